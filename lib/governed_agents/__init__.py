@@ -1,0 +1,1 @@
+"""Deterministic verification and reputation for delegated work."""

@@ -1,0 +1,3 @@
+"""A local governor for Claude Code."""
+
+__version__ = "0.1.0"
