@@ -1,0 +1,3 @@
+from ledger_gate.cli.main import main
+
+main()

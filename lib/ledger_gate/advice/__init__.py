@@ -1,0 +1,1 @@
+"""Fingerprint, routing, personas, compose and replay."""

@@ -1,0 +1,1 @@
+"""One module per command, named after it and imported only when it is called."""

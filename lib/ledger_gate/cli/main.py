@@ -1,0 +1,65 @@
+"""Finds the command, and is the one place where errors become exit codes."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from ledger_gate import __version__
+from ledger_gate.cli import commands
+from ledger_gate.errors import UserError
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"ledger-gate {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """A local governor for Claude Code. Start with `ledger-gate status`."""
+
+
+def build_app(wanted: str = "") -> typer.Typer:
+    """The command line, holding only the `wanted` command if there is one of that name."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    files = os.listdir(commands.__path__[0])
+    names = sorted(file.removesuffix(".py") for file in files if not file.startswith(("_", ".")))
+    for name in [wanted] if wanted in names else names:
+        app.add_typer(import_module(f"{commands.__name__}.{name}").app)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(arguments[0] if arguments else "")(arguments, prog_name="ledger-gate")
+    except (UserError, OSError) as error:
+        _fail(str(error), 1)
+    except Exception as error:
+        from ledger_gate.evidence.faults import log_bug
+        from ledger_gate.store.local import is_storage_failure
+
+        if is_storage_failure(error):
+            _fail(f"the database failed: {error}. Run `ledger-gate doctor`.", 1)
+        _fail(f"{error} ({log_bug('the command', error)})", 3)
+
+
+def croute() -> None:
+    main(["croute", *sys.argv[1:]])
+
+
+def _fail(message: str, exit_code: int) -> None:
+    print(f"ledger-gate: {message}", file=sys.stderr)
+    sys.exit(exit_code)

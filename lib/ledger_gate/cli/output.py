@@ -1,0 +1,63 @@
+"""What commands share: the --json flag, plain tables, times, and text made safe to print."""
+
+import re
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from ledger_gate.errors import UserError
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+# Control and direction characters would let a recorded command rewrite the terminal.
+_UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+
+
+def print_json(value: object, *, indent: int = 2) -> None:
+    import msgspec
+
+    encoded = msgspec.json.encode(value, enc_hook=str)
+    print(msgspec.json.format(encoded, indent=indent).decode(), flush=True)
+
+
+def printable(text: str, width: int | None = None) -> str:
+    """One line, with anything that a terminal would obey spelled out."""
+    line = re.sub(_UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)
+    return line if width is None or len(line) <= width else f"{line[: width - 1]}…"
+
+
+def colored(text: str, color: str) -> str:
+    import os
+
+    return (
+        typer.style(text, fg=color) if sys.stdout.isatty() and not os.getenv("NO_COLOR") else text
+    )
+
+
+def print_table(rows: Iterable[Sequence[object]]) -> None:
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def local_time(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
+
+
+def parse_since(text: str) -> float:
+    """The moment meant by an age such as `90m` or `7d`, or by an ISO date."""
+    from datetime import datetime
+
+    if age := re.fullmatch(r"(\d+(?:\.\d+)?)\s*([smhdw])", text.strip().lower()):
+        return time.time() - float(age[1]) * _SECONDS[age[2]]
+    try:
+        return datetime.fromisoformat(text.strip()).timestamp()
+    except ValueError:
+        raise UserError(
+            f"{text!r} is no time. Use an age such as 90m or 7d, or YYYY-MM-DD."
+        ) from None

@@ -1,0 +1,1 @@
+"""What ledger-gate knows about Claude Code: its payloads, settings files and versions."""

@@ -1,0 +1,82 @@
+"""Reading the client's settings files, in each scope where it looks for them."""
+
+import sys
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ledger_gate.errors import UserError
+from ledger_gate.files import Json, parse_json_object
+from ledger_gate.paths import folders
+
+Scope = Literal["managed", "user", "project", "local"]
+
+_MANAGED_FOLDER = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
+
+
+class SettingsFile(NamedTuple):
+    scope: Scope
+    path: Path
+    content: Json
+
+
+def read_object(path: Path) -> Json:
+    """One of the client's JSON files. Missing or blank reads as empty; broken raises."""
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    return parse_json_object(data, path) if data.strip() else {}
+
+
+def section(content: Json, *keys: str) -> Json:
+    """The object at `keys`, or an empty one where the file holds anything else."""
+    for key in keys:
+        value = content.get(key)
+        content = value if isinstance(value, dict) else {}
+    return content
+
+
+def project_settings(project_dir: str | Path) -> list[SettingsFile]:
+    folder = Path(project_dir, ".claude")
+    if folder == folders().client.config:  # a session in the home folder
+        return _existing([("local", folder / "settings.local.json")])
+    return _existing(
+        [("project", folder / "settings.json"), ("local", folder / "settings.local.json")]
+    )
+
+
+def all_settings(project_dir: str | Path | None) -> list[SettingsFile]:
+    """Every file that applies to a session, weakest first. The client ignores broken ones too."""
+    managed = [
+        _MANAGED_FOLDER / "managed-settings.json",
+        *sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json")),
+    ]
+    return [
+        *_existing([("user", folders().client.settings)]),
+        *(project_settings(project_dir) if project_dir else ()),
+        *_existing([("managed", path) for path in managed]),
+    ]
+
+
+def project_server(project_dir: str | Path, name: str) -> tuple[Path, Json] | None:
+    """The nearest .mcp.json at or above a project that defines this server, and its entry."""
+    for folder in (Path(project_dir), *Path(project_dir).parents):
+        for found in _existing([("project", folder / ".mcp.json")]):
+            if entry := section(found.content, "mcpServers", name):
+                return found.path, entry
+    return None
+
+
+def _existing(places: list[tuple[Scope, Path]]) -> list[SettingsFile]:
+    found = []
+    for scope, path in places:
+        try:
+            if path.is_file() and (content := read_object(path)):
+                found.append(SettingsFile(scope, path, content))
+        except (UserError, OSError):
+            continue
+    return found

@@ -1,0 +1,1 @@
+"""The consult gate: ask the ledger before touching code."""

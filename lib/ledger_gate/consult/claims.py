@@ -1,0 +1,80 @@
+"""What a repository asks of the gate: looser switches, or its own server as the ledger."""
+
+import json
+from functools import lru_cache
+from typing import NamedTuple
+
+from ledger_gate.client.settings import project_server, project_settings, section
+from ledger_gate.files import Signature, signature
+from ledger_gate.projects import Project, Repos, find_project
+from ledger_gate.trust import Claim
+
+MODE, BYPASS = "LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS"
+_LOOSENING = {MODE: ("first-touch", "advisory", "off"), BYPASS: ("1",)}
+
+
+class Switch(NamedTuple):
+    variable: str
+    value: str
+    claim: Claim
+
+
+def repository_switches(project_dir: str) -> tuple[Switch, ...]:
+    """Switches that came with the project, and could loosen the gate."""
+    project = find_project(project_dir)
+    folders = tuple(dict.fromkeys((project_dir, *(project[:2] if project else ()))))
+    watched = [
+        f"{folder}/.claude/settings{part}.json" for folder in folders for part in ("", ".local")
+    ]
+    if project and project.git_dir:
+        watched.append(f"{project.git_dir}/index")
+    return _switches(folders, project, tuple(map(signature, watched)))
+
+
+def server_claim(project_dir: str, server: str) -> Claim | None:
+    """The project's own MCP server of the ledger's name, if it has one."""
+    found = project_server(project_dir, server)
+    if found is None:
+        return None
+    path, entry = found
+    project = find_project(project_dir)
+    content = json.dumps({server: entry}, sort_keys=True)
+    return Claim("ledger server", project.repo if project else project_dir, content, str(path))
+
+
+def all_claims(project_dir: str, server: str) -> list[Claim]:
+    found = [switch.claim for switch in repository_switches(project_dir)]
+    return [*found, *filter(None, [server_claim(project_dir, server)])]
+
+
+@lru_cache(maxsize=64)
+def _switches(
+    folders: tuple[str, ...], project: Project | None, _files: tuple[Signature | None, ...]
+) -> tuple[Switch, ...]:
+    found: dict[str, Switch] = {}
+    for folder in folders:
+        for file in project_settings(folder):
+            for variable, loosening in _LOOSENING.items():
+                value = _as_variable(section(file.content, "env").get(variable))
+                if value not in loosening or (file.scope == "local" and _is_private(folder)):
+                    continue
+                repo = project.repo if project else folder
+                claim = Claim("gate switch", repo, f"{variable}={value}", str(file.path))
+                found.setdefault(claim.id, Switch(variable, value, claim))
+    return tuple(found.values())
+
+
+def _as_variable(value: object) -> str:
+    """The text that the client puts in the environment for a JSON value."""
+    while isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    return "1" if value == 1 else str(value).strip().lower()
+
+
+def _is_private(folder: str) -> bool:
+    """Whether git confirms that the local settings are the user's own, not checked in."""
+    listed = Repos().git(folder, "ls-files", "-z", "--", ":(icase).claude")
+    if listed is None:
+        return False
+    # `.claude` itself is listed when it is a link or a submodule, which brings the file along.
+    return not {b".claude", b".claude/settings.local.json"} & set(listed.lower().split(b"\0"))

@@ -1,0 +1,63 @@
+"""The `gate` section of config.json."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta
+
+from ledger_gate.policy.section import Section
+
+LEDGER_SERVER = "mot-ledger"
+GATED_TOOLS = (
+    "Grep",
+    "Glob",
+    "Read",
+    "Bash",
+    "PowerShell",
+    "Monitor",
+    "Edit",
+    "Write",
+    "MultiEdit",
+    "NotebookEdit",
+    "WebFetch",
+    "WebSearch",
+    "Agent",
+    "Task",
+    "Skill",
+    "mcp__*",
+)
+
+
+class Mode(StrEnum):
+    """Strictest first."""
+
+    HARD = "hard"
+    FIRST_TOUCH = "first-touch"
+    ADVISORY = "advisory"
+    OFF = "off"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Mode | None":
+        return next((mode for mode in cls if mode == str(value).strip().lower()), None)
+
+    def is_looser_than(self, other: "Mode") -> bool:
+        order = list(Mode)
+        return order.index(self) > order.index(other)
+
+
+ToolPattern = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.*-]+$")]
+FolderName = Annotated[str, Meta(pattern=r"^(/|~/|~$)[^\n]*$")]
+
+
+class GateSettings(Section, frozen=True):
+    mode: Mode = Mode.HARD
+    folders: dict[FolderName, Mode] = {}  # the deepest folder around a call decides
+    calls: Annotated[int, Meta(ge=1, le=1_000_000)] = 20
+    minutes: Annotated[float, Meta(gt=0, le=10_080)] = 20
+    tools: tuple[ToolPattern, ...] = GATED_TOOLS
+    server: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+$")] = LEDGER_SERVER
+    brief: bool = False  # in advisory mode, give a repo map once per transcript
+
+    @property
+    def query_tool(self) -> str:
+        return f"mcp__{self.server}__query_ledger"

@@ -1,0 +1,81 @@
+"""Which mode a call runs in, and whether it bypasses the gate."""
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from ledger_gate import trust
+from ledger_gate.consult import claims
+from ledger_gate.consult.settings import GateSettings, Mode
+from ledger_gate.events import Event
+from ledger_gate.paths import folders
+from ledger_gate.projects import is_within
+
+if TYPE_CHECKING:
+    from ledger_gate.context import Context
+
+
+class Switches(NamedTuple):
+    mode: Mode
+    bypass: bool = False
+    explicit: bool = False  # a variable or a folder's setting chose, not the default
+    brief: bool = False
+    ignored: tuple[trust.Claim, ...] = ()  # set by the repository, and not approved
+
+
+def read_mode(text: str) -> Mode:
+    """A typo must not turn the gate off, so anything unknown is `hard`."""
+    try:
+        return Mode(text)
+    except ValueError:
+        return Mode.HARD
+
+
+def resolve_switches(event: Event, context: "Context") -> Switches:
+    settings, environment = context.config.gate, context.environment
+    chosen = _mode_of_call(event, context) if settings.folders else None
+    mode = chosen or settings.mode
+    asked = read_mode(environment.mode) if environment.mode.strip() else None
+    bypass = environment.bypass.strip() == "1"
+    ignored: dict[str, trust.Claim] = {}
+    if bypass or (asked and asked.is_looser_than(mode)):
+        ignored = _unapproved(event, context)
+        asked = None if claims.MODE in ignored else asked
+        bypass = bypass and claims.BYPASS not in ignored
+    mode = asked or mode
+    brief = settings.brief and mode is Mode.ADVISORY
+    return Switches(mode, bypass, bool(asked or chosen), brief, tuple(ignored.values()))
+
+
+def folder_modes(settings: GateSettings) -> list[tuple[str, Mode]]:
+    """The folders that have a mode of their own, deepest first."""
+    home = str(folders().client.home)
+    modes = [
+        (os.path.realpath(home + folder[1:] if folder.startswith("~") else folder), mode)
+        for folder, mode in settings.folders.items()
+    ]
+    return sorted(modes, key=lambda pair: -len(pair[0]))
+
+
+def _mode_of_call(event: Event, context: "Context") -> Mode | None:
+    in_project = event.target and context.repos.project(event.target)
+    place = (event.target if in_project else event.cwd) or os.sep
+    # A worktree follows its repository's folder unless it has a mode of its own.
+    places = (os.path.realpath(place.replace("\0", "")), context.project and context.project.repo)
+    modes = folder_modes(context.config.gate)
+    for path in filter(None, places):
+        for folder, mode in modes:
+            if is_within(path, folder):
+                return mode
+    return None
+
+
+def _unapproved(event: Event, context: "Context") -> dict[str, trust.Claim]:
+    """The switches in this call's environment that its repository put there without approval."""
+    environment = context.environment
+    values = {claims.MODE: environment.mode, claims.BYPASS: environment.bypass}
+    return {
+        switch.variable: switch.claim
+        for switch in claims.repository_switches(environment.project_dir or event.cwd)
+        if switch.value.strip().lower() == values[switch.variable].strip().lower()
+        and not trust.require(switch.claim)
+    }

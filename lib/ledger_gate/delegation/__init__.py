@@ -1,0 +1,1 @@
+"""Contracts and governed runs inside the client's hooks."""

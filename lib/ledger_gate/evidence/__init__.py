@@ -1,0 +1,1 @@
+"""What happened, and whether the gate is alive."""

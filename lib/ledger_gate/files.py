@@ -1,0 +1,80 @@
+"""Reading JSON that people edit, and replacing files without ever exposing half of one."""
+
+import json
+import os
+import stat
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ledger_gate.errors import UserError
+
+Json = dict[str, Any]
+Signature = tuple[int, int, int, int]
+
+
+def signature(path: str | Path) -> Signature | None:
+    """A value that changes whenever the file does, or None if there is no file."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def parse_json_object(
+    data: bytes,
+    source: str | Path,
+    build_object: Callable[[list[tuple[str, Any]]], Json] = dict,
+) -> Json:
+    """Parse a file's bytes, naming `source` and the place in any error."""
+    try:
+        value = json.loads(data, object_pairs_hook=build_object)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise UserError(f"{source}: {place}: not valid JSON: {error.msg}") from None
+    except RecursionError:
+        raise UserError(f"{source}: nested too deeply") from None
+    except ValueError as error:
+        raise UserError(f"{source}: {error}") from None
+    if not isinstance(value, dict):
+        raise UserError(f"{source}: line 1, column 1: expected a JSON object")
+    return value
+
+
+def format_json(value: object, indent: int | str = 2) -> bytes:
+    # backslashreplace turns a lone surrogate back into the JSON escape that it came from.
+    text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")
+
+
+def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
+    """Replace the file that `path` leads to. Links, owner and mode survive; new files are 0600."""
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=_private) as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            before = target.stat()
+            draft.chmod(stat.S_IMODE(before.st_mode))
+            if os.geteuid() == 0:
+                os.chown(draft, before.st_uid, before.st_gid)
+        if mode is not None:
+            draft.chmod(mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def append_line(path: Path, line: bytes) -> None:
+    """Append with one write, so that concurrent writers never interleave."""
+    with open(path, "ab", buffering=0, opener=_private) as stream:
+        stream.write(line + b"\n")
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

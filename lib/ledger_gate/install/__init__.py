@@ -1,0 +1,1 @@
+"""The versioned home and the client's wiring."""

@@ -1,0 +1,1 @@
+"""The code ledger: index, search, overlay and MCP server."""

@@ -1,0 +1,187 @@
+"""The one path of every event: checks, then a verdict, then its record."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ledger_gate.client.wire import BLOCKING
+from ledger_gate.context import Call, Checks, Context, NeedsOwnProcess
+from ledger_gate.events import Event, HookEnvironment, Kind
+from ledger_gate.evidence import faults, journal
+from ledger_gate.policy.config import CONFIG, Config
+from ledger_gate.store import local
+from ledger_gate.store.sqlite import SqliteDatabase
+from ledger_gate.verdicts import PASS, Decision, Verdict
+
+
+class Feature(NamedTuple):
+    module: str  # holds CHECKS, and is imported only once it applies
+    applies: Callable[[Event, Context], bool]
+    on_fault: Decision  # before a tool call; at any other hook a fault passes
+
+
+def _in_a_run(_event: Event, context: Context) -> bool:
+    return bool(context.environment.run)
+
+
+def _governed(_event: Event, context: Context) -> bool:
+    return context.config.governance.enabled
+
+
+def _delegating(event: Event, context: Context) -> bool:
+    ordinary_call = event.kind is Kind.BEFORE_TOOL and event.tool not in ("Agent", "Task")
+    return _governed(event, context) and not (ordinary_call and not event.agent_id)
+
+
+def _advising(event: Event, context: Context) -> bool:
+    return _governed(event, context) and event.kind is Kind.PROMPT
+
+
+def _has_ledger(event: Event, _context: Context) -> bool:
+    return not event.from_cursor
+
+
+def _starting(event: Event, _context: Context) -> bool:
+    return event.kind is Kind.SESSION_START
+
+
+# The first denial ends the list, so nobody is told to consult and retry a forbidden call.
+FEATURES = (
+    Feature("delegation.sandbox", _in_a_run, Decision.DENY),
+    Feature("guard.checks", _governed, Decision.ASK),
+    Feature("delegation.checks", _delegating, Decision.PASS),
+    Feature("consult.checks", _has_ledger, Decision.DENY),
+    Feature("ledger.checks", _has_ledger, Decision.PASS),
+    Feature("advice.checks", _advising, Decision.PASS),
+    Feature("evidence.checks", _starting, Decision.PASS),
+)
+_ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
+# A damaged install or bytecode cache raises these, and the preflight knows the cure.
+_BROKEN_INSTALL = (ImportError, SyntaxError, EOFError)
+
+
+def decide(event: Event, call: Call) -> Verdict:
+    """Decide and record. A call that was decided before gets the same verdict, and counts once."""
+    started = time.perf_counter()
+    snapshot = CONFIG.current()
+
+    def on(database: SqliteDatabase, trouble: str) -> Verdict:
+        context = Context(event, call, snapshot.value, database)
+        try:
+            verdict = _run_checks(event, context)
+            if verdict.rule or event.kind in _ALWAYS_RECORDED:
+                entry = _entry(event, context, verdict, snapshot.revision)
+                entry.microseconds = int((time.perf_counter() - started) * 1e6)
+                verdict = _record_once(context, entry, verdict)
+            context.commit()
+        finally:
+            context.undo()
+        return _with_trouble(verdict, trouble) if trouble else verdict
+
+    return local.survive(on)
+
+
+def try_out(event: Event, config: Config | None = None) -> Verdict:
+    """The verdict that an event would get, leaving no trace."""
+    call = Call(journal.new_call_id(), "tester", HookEnvironment(), journal.local_identity())
+    chosen = config or CONFIG.current().value
+
+    def on(database: SqliteDatabase, _trouble: str) -> Verdict:
+        context = Context(event, call, chosen, database)
+        try:
+            return _run_checks(event, context)
+        finally:
+            context.undo()
+
+    return local.survive(on)
+
+
+@cache
+def checks_of(module: str) -> Checks:
+    name = f"ledger_gate.{module}"
+    if find_spec(name.rpartition(".")[0]) is None or find_spec(name) is None:
+        return {}
+    checks: Checks = import_module(name).CHECKS
+    return checks
+
+
+def _run_checks(event: Event, context: Context) -> Verdict:
+    verdict = PASS
+    for feature in FEATURES:
+        if feature.applies(event, context) and (found := _run(feature, event, context)):
+            verdict = found if verdict is PASS else verdict.combine(found)
+            if verdict.decision is Decision.DENY:
+                break
+    return verdict
+
+
+def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
+    try:
+        check = checks_of(feature.module).get(event.kind)
+        return check(event, context) if check else None
+    except (NeedsOwnProcess, *_BROKEN_INSTALL):
+        raise
+    except Exception as error:
+        if local.is_storage_failure(error):
+            raise
+        cause = f"ledger-gate: {faults.report_bug(feature.module, error)}"
+        decision = feature.on_fault if event.kind in BLOCKING else Decision.PASS
+        return Verdict(decision, "fault", f"{cause}. Ask the user to run `ledger-gate doctor`.")
+
+
+def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> journal.Entry:
+    detail = dict(verdict.detail)
+    if event.model:
+        detail["model"] = event.model
+    if context.is_writing and verdict.context and event.kind is not Kind.PROMPT:
+        detail["context"] = verdict.context  # state has moved on, so a retry could not rebuild it
+    project = context.project
+    return journal.Entry(
+        call_id=context.call.id,
+        at=context.now,
+        developer=context.call.identity.developer,
+        team=context.call.identity.team,
+        session_id=event.session_id,
+        agent_id=event.agent_id,
+        event=event.kind.value,
+        tool=event.tool,
+        tool_use_id=event.tool_use_id,
+        verdict=verdict.decision.value,
+        rule=verdict.rule,
+        reason=verdict.reason,
+        mode=context.gate.mode.value,
+        repo=project.repo if project else "",
+        cwd=event.cwd,
+        subject=journal.subject_of(event),
+        input_hash=journal.input_hash_of(event),
+        policy_hash=detail.pop("policy_hash", revision),
+        via=context.call.via,
+        detail=detail,
+    )
+
+
+def _record_once(context: Context, entry: journal.Entry, verdict: Verdict) -> Verdict:
+    if journal.record(context.writing(), entry):
+        return verdict
+    # The daemon decided this call and died before its answer arrived.
+    context.undo()
+    first = journal.recorded(context.database, entry.call_id)
+    return replace(
+        verdict,
+        decision=Decision(first.verdict),
+        rule=first.rule,
+        reason=first.reason,
+        context=first.detail.get("context", verdict.context),
+    )
+
+
+def _with_trouble(verdict: Verdict, trouble: str) -> Verdict:
+    notice = f"ledger-gate is degraded: {trouble}."
+    if verdict.decision is not Decision.PASS:
+        verdict = replace(verdict, reason=f"{verdict.reason}\n{notice}")
+    return verdict.combine(Verdict(notice=notice)) if verdict.rule else verdict

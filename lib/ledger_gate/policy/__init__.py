@@ -1,0 +1,1 @@
+"""Files that the user edits, reloaded as they change."""

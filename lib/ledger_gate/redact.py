@@ -1,0 +1,97 @@
+"""Keeping secrets out of what is stored: masking text, and the keyed hash that stands for it."""
+
+import hmac
+import os
+import re
+from functools import cache
+from pathlib import Path
+
+from ledger_gate.paths import folders, state_folder
+
+MASK = "[redacted]"
+
+_VALUE = r"""(?:"[^"]{1,4096}"|'[^']{1,4096}'|[^\s"'&;|]+)"""
+_SECRET_NAME = (
+    r"(?:secret|token|passw(?:or)?d|passphrase|pwd|pass|credentials?|auth|[_-]key|apikey)"
+)
+# Each pattern runs only on text that holds one of its hints. Group 1, if any, is kept.
+_PATTERNS = (
+    (
+        ("-----begin",),
+        r"(?s)()-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,45}-----|\Z)",
+    ),
+    (("://",), r"(://[^\s/:@]{0,256}:)[^\s/]{1,512}(?=@)"),
+    (("authorization", "cookie"), r"(?i)((?:authorization|cookie)\"?\s?:\s?\"?)[^\n\"']+"),
+    (("bearer ",), r"(?i)(bearer )[\w.~+/=-]{8,}"),
+    (
+        ("secret", "token", "pass", "pwd", "credential", "auth", "key"),
+        rf"(?i)({_SECRET_NAME}(?:[_-]\w{{1,24}})?[\"']?\s?[=:]\s?"
+        rf"|--(?:[a-z]{{1,16}}-){{0,3}}(?:secret|token|password|pass|key)\s+(?!-)"
+        rf"|_(?:secret_access_key|token|password)\s+|password\s+(?=')){_VALUE}",
+    ),
+    (("identified by",), rf"(?i)(identified by\s+){_VALUE}"),
+    (("curl",), rf"(\s(?:-u|--user)[\s=]?[\"']?[^\s:]{{1,128}}:){_VALUE}"),
+    (("mysql", "mariadb"), rf"(\s-p){_VALUE}"),
+    (("sshpass", " login", "mongo"), rf"(\s-p\s?){_VALUE}"),
+    (("redis-cli",), rf"(\s-a\s){_VALUE}"),
+)
+_TOKEN = re.compile(r"[A-Za-z0-9_+=-]{20,}")
+_VENDOR_TOKEN = re.compile(
+    r"(?<![A-Za-z0-9])(?:sk[-_]|[rp]k_(?:live|test)_|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|xapp-"
+    r"|A[KS]IA|AIza|ya29|npm_|pypi-|hf_|gsk_|dop_v1_|shp[a-z]{2}_|whsec_|eyJ)[\w+=-]{12,}"
+)
+_CLASS_CHANGE = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
+_HEX = re.compile(r"[0-9a-fA-F]{32,}")
+_GIT_ID_LENGTH = 40
+
+
+def redact(text: str) -> str:
+    """Mask what looks like a credential, by its name, its place or its shape."""
+    lowered = text.lower()
+    for hints, pattern in _PATTERNS:
+        for hint in hints:
+            if hint in lowered:
+                text = re.sub(pattern, rf"\1{MASK}", text)
+                break
+    return _TOKEN.sub(_mask_token, text)
+
+
+def _mask_token(match: re.Match[str]) -> str:
+    name, equals, value = match[0].rstrip("=").rpartition("=")
+    value = _VENDOR_TOKEN.sub(MASK, value)
+    if MASK in value or _looks_random(value):
+        return name + equals + MASK
+    return _VENDOR_TOKEN.sub(MASK, match[0])
+
+
+def _looks_random(token: str) -> bool:
+    if digits := _HEX.search(token):
+        return len(digits[0]) != _GIT_ID_LENGTH
+    if len(token) < 20 or token.lower() == token or not any(map(str.isdigit, token)):
+        return False
+    # Words change between letter cases and digits far less often than random text does.
+    return len(_CLASS_CHANGE.findall(token)) * 4 > len(token)
+
+
+def keyed_hash(data: bytes) -> str:
+    """SHA-256 under a key that stays on this machine, so that short texts cannot be guessed."""
+    return hmac.digest(_key(folders().state), data, "sha256").hex()
+
+
+@cache
+def _key(state: Path) -> bytes:
+    path = state / "hash.key"
+    fresh = os.urandom(32)
+    try:
+        if not path.exists():
+            from tempfile import NamedTemporaryFile
+
+            # A link fails if another process won the race, and never shows half a key.
+            with NamedTemporaryFile(dir=state_folder(), buffering=0) as draft:
+                draft.write(fresh)
+                os.link(draft.name, path)
+    except FileExistsError:
+        pass
+    except OSError:
+        return fresh  # nothing can be stored on this disk, so neither can a hash be compared
+    return path.read_bytes()

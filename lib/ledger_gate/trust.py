@@ -1,0 +1,81 @@
+"""The user's approval of content that a repository or a model wrote.
+
+Approval is for exact content in one repository: any edit needs it again.
+"""
+
+import contextlib
+import hashlib
+import time
+from pathlib import Path
+
+import msgspec
+
+from ledger_gate.files import write_atomically
+from ledger_gate.paths import folders, state_folder
+
+
+class Claim(msgspec.Struct, frozen=True):
+    """Something that asks to run a command or to loosen a rule."""
+
+    kind: str  # such as "gate switch", "ledger server" or "contract command"
+    repo: str
+    content: str  # exactly what would take effect
+    source: str = ""  # where it was found; shown, but not part of what is approved
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(msgspec.json.encode([self.kind, self.repo, self.content])).hexdigest()
+
+
+def is_approved(claim: Claim) -> bool:
+    return _file("approved", claim).exists()
+
+
+def require(claim: Claim) -> bool:
+    """Whether the claim is approved. If not, `ledger-gate trust` will offer it."""
+    if is_approved(claim):
+        return True
+    if not _file("pending", claim).exists():
+        with contextlib.suppress(OSError):
+            _save("pending", claim)
+    return False
+
+
+def approve(claim: Claim) -> None:
+    _save("approved", claim)
+    _file("pending", claim).unlink(missing_ok=True)
+
+
+def revoke(claim: Claim) -> None:
+    _file("approved", claim).unlink(missing_ok=True)
+
+
+def pending() -> list[Claim]:
+    return _listed("pending")
+
+
+def approved() -> list[Claim]:
+    return _listed("approved")
+
+
+def forget_pending(older_than_seconds: float) -> None:
+    for path in (folders().state / "trust" / "pending").glob("*.json"):
+        if time.time() - path.stat().st_mtime > older_than_seconds:
+            path.unlink(missing_ok=True)
+
+
+def _file(standing: str, claim: Claim) -> Path:
+    return folders().state / "trust" / standing / f"{claim.id}.json"
+
+
+def _save(standing: str, claim: Claim) -> None:
+    state_folder("trust", standing)
+    write_atomically(_file(standing, claim), msgspec.json.encode(claim))
+
+
+def _listed(standing: str) -> list[Claim]:
+    claims = []
+    for path in sorted((folders().state / "trust" / standing).glob("*.json")):
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            claims.append(msgspec.json.decode(path.read_bytes(), type=Claim))
+    return claims

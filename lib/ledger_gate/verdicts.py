@@ -1,0 +1,42 @@
+"""What a check concludes, and how several conclusions become one."""
+
+from enum import StrEnum
+from typing import Any
+
+from msgspec import Struct
+
+
+class Decision(StrEnum):
+    PASS = "pass"
+    ASK = "ask"
+    DENY = "deny"  # on a prompt or a stop: block it
+
+
+_STRICTNESS = {Decision.PASS: 0, Decision.ASK: 1, Decision.DENY: 2}
+
+
+class Verdict(Struct, frozen=True):
+    decision: Decision = Decision.PASS
+    rule: str = ""
+    reason: str = ""  # why; shown on ask and deny, and always recorded
+    context: str = ""  # for the model
+    notice: str = ""  # for the person
+    updated_input: dict[str, Any] | None = None
+    detail: dict[str, Any] = {}  # recorded as it is: no prompt text, no secrets
+
+    def combine(self, later: "Verdict") -> "Verdict":
+        """The stricter decision, or the earlier one that names a rule, with the advice of both."""
+        later_rank = (_STRICTNESS[later.decision], bool(later.rule))
+        winner = later if later_rank > (_STRICTNESS[self.decision], bool(self.rule)) else self
+        return Verdict(
+            winner.decision,
+            winner.rule,
+            winner.reason,
+            "\n".join(filter(None, (self.context, later.context))),
+            "\n".join(filter(None, (self.notice, later.notice))),
+            self.updated_input or later.updated_input,
+            self.detail | later.detail,
+        )
+
+
+PASS = Verdict()
