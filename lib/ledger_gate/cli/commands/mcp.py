@@ -1,0 +1,13 @@
+import os
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def mcp() -> None:
+    """Run the ledger's MCP server on standard input and output. The client starts it."""
+    from ledger_gate.ledger.server import serve
+
+    serve(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())

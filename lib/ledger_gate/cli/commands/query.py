@@ -1,0 +1,37 @@
+import os
+from typing import Annotated
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, print_json
+
+app = typer.Typer()
+
+
+@app.command()
+def query(
+    text: Annotated[
+        list[str], typer.Argument(help='A question, a symbol, or an "exact string" in quotes.')
+    ],
+    root: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The folder to search. Default: this project.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="The most files to show.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Search the code ledger."""
+    from ledger_gate.ledger import api
+    from ledger_gate.ledger.access import absolute, agent_session
+    from ledger_gate.ledger.roots import project_or_folder
+
+    answer = api.query(
+        " ".join(text),
+        absolute(root, os.getcwd()) if root else project_or_folder(os.getcwd()),
+        api.DEFAULT_LIMIT if limit is None else limit,
+        session=agent_session(),
+    )
+    if as_json:
+        fields = ("root", "lane", "pending", "citations", "text")
+        print_json({name: getattr(answer, name) for name in fields})
+    else:
+        print(answer.text)

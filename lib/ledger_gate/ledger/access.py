@@ -1,0 +1,161 @@
+"""What an agent may search. The ledger's tools ask no permission, so they must not widen any."""
+
+import os
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from ledger_gate.client.settings import SettingsFile, all_settings, section
+from ledger_gate.errors import UserError
+from ledger_gate.ledger.ignores import compile_patterns
+from ledger_gate.ledger.roots import Root, is_too_wide, open_root, project_or_folder
+from ledger_gate.ledger.scan import Scanner
+from ledger_gate.paths import folders
+from ledger_gate.policy.config import config
+from ledger_gate.projects import Project, find_project, is_within
+
+_READ_RULE = re.compile(r"\s*(?:Read|\*)(?:\((.*)\))?\s*", re.DOTALL)
+
+
+class Session:
+    """An agent's session, known by the folder in which it started."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = os.path.realpath(folder)
+        self.top = project_or_folder(self.folder)
+        self._project = find_project(self.folder)
+        self._settings = all_settings(self.folder)
+        if self.top != self.folder:
+            self._settings += [
+                file for file in all_settings(self.top) if file not in self._settings
+            ]
+
+    def open_root(self, folder: str) -> Root:
+        root = open_root(folder)
+        project = root.project
+        bases = self._listed_folders()
+        if project and (self._is_worktree(project) or self._is_below_home_session(project)):
+            bases.append(project.root)
+        if not is_too_wide(self.top):
+            bases.append(self.top)
+        around = [base for base in bases if is_within(root.path, base)]
+        if not around:
+            raise UserError(
+                f"{root.path} is outside this session's project ({self.top}) and its worktrees. "
+                "The user can list it under ledger.roots in config.json."
+            )
+        base = max(around, key=len)
+        if base != root.path:
+            scanner = Scanner(Root(base, find_project(base)), config().ledger.max_files)
+            if not scanner.enters(os.path.relpath(root.path, base)):
+                raise UserError(
+                    f"{root.path} is an ignored folder, which the ledger does not read."
+                )
+        return root
+
+    def denied_reads(self, root: Root) -> Callable[[str], bool]:
+        """Whether a `Read` rule would stop the agent, or ask the user, for an absolute path."""
+        files, twins = list(self._settings), []
+        if root.project and root.project.root != self.top:
+            files += [file for file in all_settings(root.project.root) if file not in files]
+            if self._is_worktree(root.project):
+                twins = [root.project.root]
+        rules = [rule for file in files for rule in self._read_rules(file)]
+        if not rules:
+            return lambda _path: False
+
+        def is_denied(path: str) -> bool:
+            # A rule about the project's files holds for their copies in a worktree.
+            names = [path, *(self.top + path.removeprefix(twin) for twin in twins)]
+            return any(rule(name) for rule in rules for name in names)
+
+        return is_denied
+
+    def _read_rules(self, file: SettingsFile) -> list[Callable[[str], bool]]:
+        entries = [*_strings(file, "deny"), *_strings(file, "ask")]
+        matches = filter(None, map(_READ_RULE.fullmatch, entries))
+        return [
+            _rule(base, pattern)
+            for match in matches
+            for base, pattern in self._anchored((match[1] or "").strip(), file)
+        ]
+
+    def _anchored(self, pattern: str, file: SettingsFile) -> list[tuple[str, str]]:
+        """The folders that a rule may be counted from. Where clients differ, every one counts."""
+        if pattern in ("", "*"):
+            return [("/", "*")]
+        if pattern.startswith("//"):
+            return [("/", pattern[1:])]
+        if pattern.startswith("~/"):
+            return [(str(folders().client.home), pattern[1:])]
+        bases = {self.folder, self.top}
+        if file.scope in ("project", "local"):
+            bases.add(str(file.path.parent.parent))
+        if pattern.startswith("/"):
+            return [(base, pattern) for base in {*bases, str(file.path.parent), "/"}]
+        pattern = pattern.removeprefix("./")
+        if pattern.startswith("../"):
+            return [("/", os.path.normpath(f"{self.folder}/{pattern}"))]
+        if re.fullmatch(r"[^/]+/\*\*", pattern):
+            pattern = f"**/{pattern}"
+        return [(base, pattern) for base in bases]
+
+    def _listed_folders(self) -> list[str]:
+        """Only the user's own files count here: a repository's settings cannot add a root."""
+        listed = list(config().ledger.roots)
+        for file in self._settings:
+            if file.scope in ("user", "managed"):
+                listed += _strings(file, "additionalDirectories")
+        return [os.path.realpath(absolute(folder, self.folder)) for folder in listed]
+
+    def _is_worktree(self, project: Project) -> bool:
+        """A folder can claim any repository, so the repository must name the folder too."""
+        if self._project is None or project.repo != self._project.repo or not project.git_dir:
+            return False
+        if project.root == project.repo:
+            return True
+        pointer = Path(project.git_dir, "gitdir")
+        if not is_within(project.git_dir, project.repo) or not pointer.is_file():
+            return False
+        named = os.path.join(project.git_dir, os.fsdecode(pointer.read_bytes()).strip())
+        return os.path.realpath(named) == f"{project.root}/.git"
+
+    def _is_below_home_session(self, project: Project) -> bool:
+        """A session in the home folder has no project, and works on the ones in plain sight."""
+        is_at_home = self.folder == os.path.realpath(folders().client.home)
+        is_hidden = "/." in project.root.removeprefix(self.folder)
+        return is_at_home and is_within(project.root, self.folder) and not is_hidden
+
+
+def agent_session() -> str | None:
+    """The session's folder if an agent runs this command, which the client marks; else None."""
+    if not os.environ.get("CLAUDECODE"):
+        return None
+    return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+
+
+def absolute(folder: str, start: str) -> str:
+    if folder == "~" or folder.startswith("~/"):
+        return f"{folders().client.home}{folder[1:]}"
+    return os.path.join(start, folder)
+
+
+def _strings(file: SettingsFile, key: str) -> list[str]:
+    value = section(file.content, "permissions").get(key)
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+@lru_cache(maxsize=1024)
+def _rule(base: str, pattern: str) -> Callable[[str], bool]:
+    # Paths here have their links resolved, so the fixed start of a pattern is resolved too.
+    fixed = re.match(r"(?:/[^/*?\[\\]+)*(?=/|$)", pattern) if pattern.startswith("/") else None
+    start = fixed[0] if fixed else ""
+    rest = pattern.removeprefix(start)
+    folder = os.path.realpath(base.rstrip("/") + start or "/").lower().rstrip("/")
+    if start and not rest.strip("/"):
+        return lambda path: is_within(path.lower(), folder)
+    spec = compile_patterns([rest.lower()])
+    return lambda path: (
+        is_within(path.lower(), folder or "/") and spec.match_file(path.lower()[len(folder) + 1 :])
+    )

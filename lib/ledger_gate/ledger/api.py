@@ -1,0 +1,107 @@
+"""The ledger for the rest of the product. Heavy to import: never use it in the hook daemon.
+
+`session` is the folder in which an agent's session started, and holds the call to what that agent
+may read. Leave it out when a person asks. Expected failures raise `UserError`.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from ledger_gate.errors import UserError
+from ledger_gate.ledger.access import Session, absolute
+from ledger_gate.ledger.answer import Answer, write_answer
+from ledger_gate.ledger.forbidden import forbidden_reads
+from ledger_gate.ledger.index import Index
+from ledger_gate.ledger.lanes.choose import search
+from ledger_gate.ledger.recovery import rebuilding_if_damaged
+from ledger_gate.ledger.repo_map import draw_map
+from ledger_gate.ledger.roots import Root, open_root, project_or_folder
+from ledger_gate.ledger.view import StaleFile, View
+from ledger_gate.policy.config import config
+from ledger_gate.projects import is_within
+
+DEFAULT_LIMIT = 10
+MAX_LIMIT = 100
+MAX_QUERY_CHARACTERS = 10_000
+_WAIT_SECONDS = 3.0
+_OPEN_INDEXES = 4
+_ATTEMPTS = 5
+
+T = TypeVar("T")
+
+_indexes: dict[str, Index] = {}
+_lock = threading.Lock()
+
+
+def query(
+    text: str, root: str | None = None, limit: int = DEFAULT_LIMIT, *, session: str | None = None
+) -> Answer:
+    """Search `root`, by default the project of the session or of the working directory."""
+    text = text.encode(errors="replace").decode().replace("\0", " ").strip()
+    if not text:
+        raise UserError("The query is empty. Give a question, a symbol or a quoted string.")
+    if len(text) > MAX_QUERY_CHARACTERS:
+        raise UserError(f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters.")
+    if limit < 1:
+        raise UserError(f"The limit must be at least 1, not {limit}.")
+
+    def ask(view: View) -> Answer:
+        lane, found = search(view, text, min(limit, MAX_LIMIT))
+        return write_answer(view.root, lane, found, view.pending, None)
+
+    start = session or os.getcwd()
+    return _with_view(absolute(root, start) if root else project_or_folder(start), session, ask)
+
+
+def orient(path: str | None = None, *, session: str | None = None) -> str:
+    """A map of a folder, or the outline of a file, in at most 4,000 characters."""
+    top = project_or_folder(session or os.getcwd())
+    if "\0" in (path or "") or not os.path.exists(target := absolute(path or "", top)):
+        raise UserError(f"{path} does not exist.")
+    target = os.path.realpath(target)
+    root = project_or_folder(target if os.path.isdir(target) else os.path.dirname(target))
+    if is_within(root, top) and not os.path.exists(f"{root}/.git") and top != os.sep:
+        root = top
+    scope = target.removeprefix(root).strip("/")
+    return _with_view(root, session, lambda view: draw_map(view, scope))
+
+
+def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:
+    deadline = time.monotonic() + _WAIT_SECONDS
+    refusals = [forbidden_reads()]
+    if session is None:
+        root = open_root(folder)
+    else:
+        agent = Session(session)
+        root = agent.open_root(folder)
+        refusals.append(agent.denied_reads(root))
+
+    def may_read(path: str) -> bool:
+        return not any(refuses(f"{root.path}/{path}") for refuses in refusals)
+
+    def work() -> T:
+        index = _index_of(root)
+        for _ in range(_ATTEMPTS):
+            try:
+                return use(index.view(may_read, deadline))
+            except StaleFile as stale:
+                index.writer.remove([stale.path])
+        raise UserError(f"Files in {root.path} keep changing during the search. Ask again.")
+
+    with _lock:
+        return rebuilding_if_damaged(root, work)
+
+
+def _index_of(root: Root) -> Index:
+    max_files = config().ledger.max_files
+    index = _indexes.pop(root.path, None)
+    if index and (index.was_discarded or (index.root, index.max_files) != (root, max_files)):
+        index.close()
+        index = None
+    _indexes[root.path] = index = index or Index(root, max_files)
+    if len(_indexes) > _OPEN_INDEXES:
+        _indexes.pop(next(iter(_indexes))).close()
+    return index

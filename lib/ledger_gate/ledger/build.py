@@ -1,0 +1,79 @@
+"""Builds or updates a root's index on all cores. Queries and hooks run this as a process."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from filelock import FileLock, Timeout
+
+from ledger_gate.errors import UserError
+from ledger_gate.ledger.index import Index
+from ledger_gate.ledger.recovery import rebuilding_if_damaged
+from ledger_gate.ledger.roots import Root, open_root
+from ledger_gate.policy.config import config
+
+_MAX_WORKERS = 8  # the one process that writes the database keeps up with about this many
+_PASSES = 3
+_QUERY_PATIENCE_SECONDS = 5
+
+Progress = Callable[[int, int], None]
+"""Told how many more files are done, and how many there are in all."""
+
+
+class Built(NamedTuple):
+    root: str
+    files: int
+    parsed: int
+    reused: int
+    removed: int
+    seconds: float
+
+
+def build(root: Root, progress: Progress | None = None, patience: float = -1) -> Built:
+    """Raises `Timeout` if another build of the repository outlasts `patience` seconds."""
+    started = time.perf_counter()
+
+    def work() -> Built:
+        with (
+            closing(Index(root, config().ledger.max_files)) as index,
+            FileLock(index.file.with_suffix(".lock"), timeout=patience),
+        ):
+            parsed, reused, removed = _update(index, progress or (lambda _done, _total: None))
+            seconds = round(time.perf_counter() - started, 3)
+            return Built(root.path, index.file_count, parsed, reused, removed, seconds)
+
+    return rebuilding_if_damaged(root, work)
+
+
+def _update(index: Index, progress: Progress) -> tuple[int, int, int]:
+    parsed = reused = removed = 0
+    for _ in range(_PASSES):  # files can change while others are parsed
+        changes = index.changes()
+        index.writer.remove(changes.removed)
+        removed += len(changes.removed)
+        if not changes.changed:
+            break
+        new = index.writer.adopt(changes.changed)
+        reused += len(changes.changed) - len(new)
+        parsed += len(new)
+        if not new:
+            break
+        index.writer.add(new, _worker_count(), lambda done, total=parsed: progress(done, total))  # type: ignore[misc]
+    index.writer.sweep()
+    return parsed, reused, removed
+
+
+def _worker_count() -> int:
+    usable = getattr(os, "sched_getaffinity", None)
+    return min(_MAX_WORKERS, len(usable(0)) if usable else os.cpu_count() or 1)
+
+
+if __name__ == "__main__":
+    try:
+        with suppress(Timeout):
+            build(open_root(sys.argv[1]), patience=_QUERY_PATIENCE_SECONDS)
+    except UserError as error:
+        sys.exit(str(error))

@@ -1,0 +1,106 @@
+"""The index on disk: one SQLite file for a repository, shared by all its worktrees.
+
+A document is one version of one path. A tree is a worktree's list of the documents that it has.
+"""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from ledger_gate.ledger.roots import FORMAT
+
+SEARCHED_COLUMNS = "path_terms, types, symbols, names, body"
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS documents (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    path_terms BLOB, types BLOB, symbols BLOB, names BLOB, outline BLOB, body BLOB,
+    UNIQUE (path, digest)
+);
+CREATE TABLE IF NOT EXISTS files (
+    root TEXT NOT NULL,
+    path TEXT NOT NULL,
+    stamp INTEGER NOT NULL,
+    document INTEGER,
+    PRIMARY KEY (root, path)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS files_by_document ON files (document);
+CREATE VIRTUAL TABLE IF NOT EXISTS search USING fts5(
+    {SEARCHED_COLUMNS}, content=documents, content_rowid=id, tokenize=ascii
+);
+INSERT INTO search (search, rank) VALUES ('hashsize', 16000000);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class FileRow(NamedTuple):
+    stamp: int
+    document: int | None
+    """None for a file that was read and found unfit, so that it is not read again."""
+
+
+def connect(file: Path) -> sqlite3.Connection:
+    file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    if not file.exists():
+        file.touch(mode=0o600)
+    connection = sqlite3.connect(file, timeout=10, isolation_level=None, check_same_thread=False)
+    try:
+        if connection.execute("PRAGMA user_version").fetchone()[0] != FORMAT:
+            _create(connection, file)
+        connection.execute("PRAGMA synchronous = NORMAL")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _create(connection: sqlite3.Connection, file: Path) -> None:
+    from filelock import FileLock
+
+    # Switching to WAL fails at once, without waiting, if another process is doing the same.
+    with FileLock(file.with_suffix(".create"), timeout=10):
+        connection.execute("PRAGMA page_size = 16384")
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.executescript(_SCHEMA)
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+def files_of(connection: sqlite3.Connection, root: str) -> dict[str, FileRow]:
+    rows = connection.execute("SELECT path, stamp, document FROM files WHERE root = ?", (root,))
+    return {path: FileRow(stamp, document) for path, stamp, document in rows}
+
+
+def is_damage(error: Exception) -> bool:
+    """Tells a broken index from a busy or full disk, which rebuilding would not cure."""
+    if isinstance(error, sqlite3.Error):
+        return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in _DAMAGE_CODES
+    return isinstance(error, msgspec.DecodeError)
+
+
+def discard(file: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)
+
+
+def identity(file: Path) -> int | None:
+    """Changes when another process has discarded the file."""
+    try:
+        return os.stat(file).st_ino
+    except OSError:
+        return None

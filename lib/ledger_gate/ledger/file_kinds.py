@@ -1,0 +1,79 @@
+"""What a path says about a file: its format, and the part it plays in the project."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from ledger_gate.ledger.syntax.grammars import BY_SUFFIX
+
+Format = Literal["code", "sql", "markdown", "prose", "config", "other"]
+Role = Literal["source", "test", "example", "vendored", "docs", "config", "other"]
+
+_OTHER_CODE = (
+    "swift kt kts scala ex exs erl hrl hs lua zig dart r jl pl pm ps1 psm1 groovy gradle clj cljs "
+    "el lisp ml mli fs nim cr m mm vue svelte astro sol proto graphql gql prisma tf vb fish d v"
+)
+_FORMATS: dict[str, Format] = {
+    **dict.fromkeys([*BY_SUFFIX, *_OTHER_CODE.split()], "code"),
+    **dict.fromkeys(["sql", "ddl", "psql"], "sql"),
+    **dict.fromkeys(["md", "mdx", "markdown"], "markdown"),
+    **dict.fromkeys(["rst", "txt", "adoc", "rdoc", "org", "tex"], "prose"),
+    **dict.fromkeys(
+        ["json", "jsonc", "yml", "yaml", "toml", "ini", "cfg", "conf", "properties", "mk"], "config"
+    ),
+    "makefile": "config",
+    "justfile": "config",
+}
+_NEVER_READ = re.compile(
+    r"(?:\.(?:png|jpe?g|gif|ico|svg|webp|pdf|zip|gz|jar|woff2?|ttf|eot|mp[34]|pyc|so|dll|exe|o|a"
+    r"|class|wasm|map|lock|lockb|snap|pbxproj|sqlite3?|db)|[.-]min\.(?:js|css)|-lock\.(?:json|yaml)"
+    r"|^go\.sum|^npm-shrinkwrap\.json)$",
+    re.IGNORECASE,
+)
+_TEST = re.compile(
+    r"(?:^|/)(?:(?i:(?:[^/]*[._-])?_*(?:tests?|specs?|e2e|fixtures?|mocks?|testdata)_*"
+    r"|tests?[._-][^/]*)|[^/]*[a-z]Tests?)/"
+    r"|(?:^|/)(?:test[_-][^/]*|conftest\.py|tests?\.\w+)$"
+    r"|(?:[._-](?:tests?|spec|test-d)|[a-z0-9](?:Tests?|Spec))\.\w+$"
+)
+_EXAMPLE = re.compile(
+    r"(?:^|/)(?:[^/]*[._ -])?_?(?:examples?|samples?|demos?|bench(?:es|marks?)?|playground"
+    r"|tutorials?|fuzz(?:ing)?|docs?(?:_src)?|documentation|www|website)/|\.stories\.\w+$",
+    re.IGNORECASE,
+)
+_VENDORED = re.compile(
+    r"(?:^|/)(?:vendor(?:ed)?|_vendor|third[_-]?party|extern(?:al)?|deps|dist|generated|legacy"
+    r"|deprecated|compat)/|[._](?:pb|pb2|g|gen|generated|designer)\.\w+$",
+    re.IGNORECASE,
+)
+# In a Java-style tree the folders are a package name, such as com/example.
+_PACKAGE_FOLDERS = re.compile(r"(?<=src/main/)(?:java|kotlin|scala)/.*/")
+
+
+def suffix_of(path: str) -> str:
+    """The part after the last dot in lower case, or the whole name if it has no dot."""
+    return path.rpartition("/")[2].rpartition(".")[2].lower()
+
+
+def format_of(path: str) -> Format:
+    return _FORMATS.get(suffix_of(path), "other")
+
+
+def is_worth_reading(name: str) -> bool:
+    """False for media, compiled files, lock files and minified files."""
+    return not _NEVER_READ.search(name)
+
+
+@lru_cache(maxsize=20_000)
+def role_of(path: str) -> Role:
+    path = _PACKAGE_FOLDERS.sub("", path)
+    file_format = format_of(path)
+    if _TEST.search(path) and file_format not in ("markdown", "prose"):
+        return "test"
+    if file_format in ("markdown", "prose"):
+        return "docs"
+    if file_format in ("config", "other"):
+        return "config" if file_format == "config" else "other"
+    if _EXAMPLE.search(path):
+        return "example"
+    return "vendored" if _VENDORED.search(path) else "source"

@@ -1,0 +1,122 @@
+"""A symbol: where it is defined, then who uses it."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from ledger_gate.ledger import terms
+from ledger_gate.ledger.file_kinds import role_of
+from ledger_gate.ledger.lanes.exact import matching_lines
+from ledger_gate.ledger.lanes.hit import Found, Hit, span_around, span_of
+from ledger_gate.ledger.syntax.definition import (
+    CALLABLE_KINDS,
+    SECONDARY_KINDS,
+    TYPE_KINDS,
+    Definition,
+)
+from ledger_gate.ledger.view import View, quoted
+
+_MAX_DEFINING_FILES = 300
+_OTHER_DEFINITIONS = 4
+_DEFINITION_LINES = 6
+_SEPARATOR = re.compile(r"::|->|[.#\\]")
+_IMPORT = re.compile(
+    r"\s*(?:pub |export )?(?:import|from|use|using|require|#include)\b|\s*\w+,\s*$"
+)
+_COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)")
+_ROLE_SCORES = {"source": 0, "vendored": -3, "example": -4, "test": -5, "config": -4}
+_OTHER_ROLE_SCORE = -7
+
+
+def search(view: View, symbol: str, limit: int) -> Found:
+    *owners, name = _SEPARATOR.split(symbol)
+    wholes = [terms.whole(word) for word in terms.words(name)]
+    if not wholes or not all(wholes):
+        return Found([])
+    expression = " AND ".join(map(quoted, wholes))
+    mentions = _by_promise(view, view.scored(f"body: ({expression})"))
+    defining = set(view.matching(f"symbols: ({expression})"))
+    documents = [document for document in mentions if document in defining][:_MAX_DEFINING_FILES]
+    defined = _definitions(view, documents, name, owners)
+    if not defined:
+        return Found([])
+    hits = [_definition_hit(view, document, found) for document, found in defined[:limit]]
+    spelling = defined[0][1][0].name
+    shown = {document for document, _ in defined}
+    users = _users(view, [item for item in mentions if item not in shown], spelling)
+    hits += islice(users, limit - len(hits))
+    return Found(hits, "" if spelling == name else f"No {name}; the nearest is {spelling}.")
+
+
+def _by_promise(view: View, rows: list[tuple[int, float]]) -> list[int]:
+    rows.sort(key=lambda row: (-_role_score(view.paths[row[0]]), -row[1]))
+    return [document for document, _ in rows]
+
+
+def _role_score(path: str) -> float:
+    return _ROLE_SCORES.get(role_of(path), _OTHER_ROLE_SCORE)
+
+
+def _definitions(
+    view: View, documents: list[int], name: str, owners: list[str]
+) -> list[tuple[int, list[Definition]]]:
+    """Each defining file with its definitions, the likeliest first."""
+    plain = _plain(name)
+    scored = []
+    for document in documents:
+        path = view.paths[document]
+        if view.may_read(path):
+            found = [
+                item for item in view.outline(document).definitions if _plain(item.name) == plain
+            ]
+            scored += [(_score(path, item, name, owners), document, item) for item in found]
+    if any(item.name == name for _, _, item in scored):
+        scored = [entry for entry in scored if entry[2].name == name]
+    by_file: dict[int, list[Definition]] = {}
+    for _, document, item in sorted(scored, key=lambda entry: -entry[0]):
+        by_file.setdefault(document, []).append(item)
+    return list(by_file.items())
+
+
+def _plain(name: str) -> str:
+    return name.replace("_", "").lower().rstrip("?!")
+
+
+def _score(path: str, item: Definition, name: str, owners: list[str]) -> float:
+    score = _role_score(path) + 0.25 * math.log(1 + item.end - item.start) - 0.15 * path.count("/")
+    if item.kind in TYPE_KINDS:
+        score += 3
+    elif item.kind in CALLABLE_KINDS:
+        score += 2 if item.kind == "method" else 2.5
+    elif item.kind not in SECONDARY_KINDS:
+        score += 1 if item.parent else 2
+    path_names = [_plain(word) for word in terms.words(path)]
+    if _plain(name) in path_names[-3:]:
+        score += 1.5 if _plain(name) == path_names[-2:][0] else 0.7
+    if owners and _plain(owners[-1]) == _plain(item.parent.rpartition(".")[2]):
+        score += 8
+    return score + sum(2 for owner in owners if _plain(owner) in path_names)
+
+
+def _definition_hit(view: View, document: int, found: list[Definition]) -> Hit:
+    lines = view.text(document).split("\n")
+    best, *others = found
+    numbers = range(best.line, min(best.end + 1, best.line + _DEFINITION_LINES))
+    excerpt = [(number, lines[number - 1]) for number in numbers]
+    return Hit(
+        view.paths[document], span_of(best), excerpt, [*map(span_of, others[:_OTHER_DEFINITIONS])]
+    )
+
+
+def _users(view: View, documents: list[int], name: str) -> Iterator[Hit]:
+    # The look-behind follows the name so that the search can skip ahead to the literal.
+    pattern = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})")
+    for document in documents:
+        if not view.may_read(view.paths[document]):
+            continue
+        lines = list(islice(matching_lines(view.text(document), pattern), 20))
+        lines.sort(key=lambda line: bool(_IMPORT.match(line[1]) or _COMMENT.match(line[1])))
+        if lines:
+            span = span_around(view.outline(document), lines[0][0])
+            yield Hit(view.paths[document], span, lines[:1], is_use=True)

@@ -1,0 +1,83 @@
+"""A question in words: FTS5 proposes files, and `ranking` orders them."""
+
+from heapq import nlargest
+from itertools import islice
+
+from ledger_gate.ledger import terms
+from ledger_gate.ledger.file_kinds import role_of
+from ledger_gate.ledger.lanes.hit import Found, Hit, Span, is_short, span_of
+from ledger_gate.ledger.lanes.question import Question, read_question
+from ledger_gate.ledger.lanes.ranking import Candidate, rank
+from ledger_gate.ledger.syntax.definition import VALUE_KINDS, Outline
+from ledger_gate.ledger.view import View, quoted
+
+_CANDIDATES = 30
+_OUTSIDE_SOURCE = 0.55
+_MIN_KNOWN_SHARE = 0.5
+_OTHER_PASSAGES = 2
+_OTHER_PASSAGE_SHARE = 0.75
+_EXCERPT_LINES = 4
+# Later hits are shown by their signature alone.
+_HITS_WITH_EXCERPTS = 5
+
+
+def search(view: View, text: str, limit: int) -> Found:
+    question = read_question(view, text)
+    note = f"Not in this project: {', '.join(question.unknown[:8])}." if question.unknown else ""
+    if not question.weights or question.known_share < _MIN_KNOWN_SHARE:
+        return Found([], note)
+    ranked = rank(view, question, propose(view, question, max(_CANDIDATES, limit)))
+    hits = [
+        _hit(view, question, candidate, place < _HITS_WITH_EXCERPTS)
+        for place, candidate in enumerate(ranked[:limit])
+    ]
+    return Found(hits, note)
+
+
+def propose(view: View, question: Question, count: int) -> list[tuple[int, float]]:
+    def promise(row: tuple[int, float]) -> float:
+        return row[1] * (1 if role_of(view.paths[row[0]]) == "source" else _OUTSIDE_SOURCE)
+
+    rows = sorted(
+        view.scored(" OR ".join(map(quoted, question.weights))), key=promise, reverse=True
+    )
+    return list(islice((row for row in rows if view.may_read(view.paths[row[0]])), count))
+
+
+def _hit(view: View, question: Question, candidate: Candidate, with_excerpt: bool) -> Hit:
+    outline = view.outline(candidate.document)
+    lines = view.text(candidate.document).split("\n")
+    scores = candidate.passage_scores
+    best, *others = nlargest(1 + _OTHER_PASSAGES, range(len(scores)), key=scores.__getitem__)
+    span = _span(outline, best)
+    first, last = outline.passage(best)
+    shown = [span.definition.line] if span.definition else []
+    if with_excerpt or not shown:
+        shown += _telling_lines(question, lines, first, last)
+    close = (other for other in others if scores[other] > _OTHER_PASSAGE_SHARE * scores[best])
+    other_spans = dict.fromkeys(_span(outline, other) for other in close if with_excerpt)
+    return Hit(
+        view.paths[candidate.document],
+        span,
+        [(number, lines[number - 1]) for number in dict.fromkeys(shown or [first])],
+        [other for other in other_spans if other != span],
+    )
+
+
+def _span(outline: Outline, passage: int) -> Span:
+    first, last = outline.passage(passage)
+    opened = [item for item in outline.definitions if first <= item.line <= last]
+    major = [item for item in opened if item.kind not in VALUE_KINDS or item.end - item.start >= 3]
+    definition = major[0] if major else outline.enclosing(first)
+    if definition and is_short(definition):
+        return span_of(definition)
+    return Span(first, last, definition)
+
+
+def _telling_lines(question: Question, lines: list[str], first: int, last: int) -> list[int]:
+    weights = {term.encode(): weight for term, weight in question.weights.items()}
+    scores = {}
+    for number in range(first, last + 1):
+        if found := weights.keys() & terms.of_bytes(lines[number - 1].encode()).split():
+            scores[number] = sum(weights[term] for term in found)
+    return nlargest(_EXCERPT_LINES, scores, key=scores.__getitem__)

@@ -1,0 +1,100 @@
+"""A map of a repository or folder: its parts, then the files that most others depend on."""
+
+import math
+from collections import Counter
+from heapq import nlargest
+
+from ledger_gate.ledger import terms
+from ledger_gate.ledger.answer import one_line, unfinished
+from ledger_gate.ledger.file_kinds import role_of
+from ledger_gate.ledger.syntax.definition import CALLABLE_KINDS, TYPE_KINDS, Definition
+from ledger_gate.ledger.view import View, quoted
+
+MAX_CHARACTERS = 4000
+_FOLDERS_SHOWN = 14
+_NAMES_SHOWN = 6
+# Bounds on the work in a large tree: its longest files are weighed, by their longest definitions.
+_FILES_WEIGHED = 400
+_NAMES_WEIGHED = 16
+_ROLE_WEIGHTS = {"source": 1.0, "example": 0.05, "test": 0.03, "vendored": 0.05}
+
+
+def draw_map(view: View, scope: str = "") -> str:
+    """`scope` is a folder or a file, from the root."""
+    inside = {
+        document: path
+        for document, path in view.paths.items()
+        if (not scope or path == scope or path.startswith(f"{scope}/")) and view.may_read(path)
+    }
+    title = f"root: {view.root}" + (f", in {scope}" if scope else "")
+    lines = [f"{title} ({len(inside):,} files)", unfinished(view.pending)]
+    if list(inside.values()) == [scope]:
+        lines += _file_outline(view, *inside)
+    elif inside:
+        lines += [_folders(list(inside.values()), scope), *_ranked_files(view, inside)]
+    elif not view.pending:
+        lines.append("Nothing is indexed there.")
+    return _fitted(list(filter(None, lines)))
+
+
+def _fitted(lines: list[str]) -> str:
+    text = "\n".join(lines)
+    if len(text) <= MAX_CHARACTERS:
+        return text
+    return text[: MAX_CHARACTERS - 2].rpartition("\n")[0] + "\n…"
+
+
+def _folders(paths: list[str], scope: str) -> str:
+    inner = [path.removeprefix(f"{scope}/").split("/") for path in paths]
+    counts = Counter(parts[0] for parts in inner if len(parts) > 1)
+    shown = [f"{one_line(name, 60)}/ {count}" for name, count in counts.most_common(_FOLDERS_SHOWN)]
+    return f"folders: {', '.join(shown)}" if shown else ""
+
+
+def _file_outline(view: View, document: int) -> list[str]:
+    view.text(document)  # refuses lines that are out of date
+    definitions = view.outline(document).definitions
+    if len(definitions) > 80:
+        longest = nlargest(80, definitions, key=lambda item: item.end - item.start)
+        definitions = sorted(longest, key=lambda item: item.start)
+    return [
+        f"{item.start}-{item.end} {item.kind} {one_line(item.qualified_name)}"
+        for item in definitions
+    ]
+
+
+def _ranked_files(view: View, inside: dict[int, str]) -> list[str]:
+    def weight(document: int) -> float:
+        return _ROLE_WEIGHTS.get(role_of(inside[document]), 0.01)
+
+    sizes = view.outline_sizes()
+    weighed = nlargest(_FILES_WEIGHED, inside, key=lambda item: weight(item) * sizes.get(item, 0))
+    scored = []
+    for document in weighed:
+        reach = _reach_by_name(view, document)
+        names = nlargest(_NAMES_SHOWN, reach, key=reach.__getitem__)
+        line = inside[document] + (f": {', '.join(names)}" if names else "")
+        scored.append((weight(document) * (0.1 + sum(reach[name] for name in names)), line))
+    scored.sort(key=lambda entry: (-entry[0], entry[1]))
+    is_large = len(scored) > 40
+    return [line for score, line in scored if not is_large or score > 0.03 * scored[0][0]]
+
+
+def _reach_by_name(view: View, document: int) -> dict[str, float]:
+    definitions = [
+        item
+        for item in view.outline(document).definitions
+        if item.kind in TYPE_KINDS | CALLABLE_KINDS and not item.name.startswith("_")
+    ]
+    longest = nlargest(_NAMES_WEIGHED, definitions, key=lambda item: item.end - item.start)
+    return {item.name: _reach(view, item) for item in reversed(longest)}
+
+
+def _reach(view: View, item: Definition) -> float:
+    """How many files use a name, shared among the files that define it."""
+    term = quoted(terms.whole(item.name))
+    users = view.count(term) / max(1, view.count(f"symbols: {term}"))
+    # A plain word such as `get` is mostly mentioned for other reasons.
+    is_distinct = item.kind in TYPE_KINDS or len(terms.parts(item.name)) > 1
+    certainty = (1 if is_distinct else 0.3) * (0.5 if item.kind == "method" else 1)
+    return certainty * math.log(1 + users) * math.log(2 + item.end - item.start)

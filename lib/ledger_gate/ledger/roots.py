@@ -1,0 +1,59 @@
+"""A folder to search, and where its index is kept."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger_gate.errors import UserError
+from ledger_gate.paths import folders
+from ledger_gate.projects import Project, find_project, is_within
+
+FORMAT = 1
+"""Part of every file name here. An index is a cache, so a new format builds new files."""
+
+
+class Root(NamedTuple):
+    path: str
+    project: Project | None
+
+    @property
+    def index_file(self) -> Path:
+        """The same for the same folder of every worktree of a repository."""
+        project = self.project
+        shared = project.repo + self.path.removeprefix(project.root) if project else self.path
+        return _cache_file(shared, "sqlite")
+
+    def own_file(self, suffix: str) -> Path:
+        return _cache_file(self.path, suffix)
+
+
+def open_root(folder: str | Path) -> Root:
+    if "\0" in str(folder) or not os.path.isdir(path := os.path.realpath(folder)):
+        raise UserError(f"{folder} is not a folder.")
+    if is_too_wide(path):
+        raise UserError(
+            f"{path} is a home folder or lies above one, so it is not indexed. "
+            "Pass a project's folder as the root."
+        )
+    if not path.isprintable():
+        raise UserError(f"{path!a} has unprintable characters in its name, so it is not indexed.")
+    return Root(path, find_project(path))
+
+
+def is_too_wide(path: str) -> bool:
+    return is_within(os.path.realpath(folders().client.home), path)
+
+
+def project_or_folder(folder: str) -> str:
+    project = find_project(folder)
+    return project.root if project else os.path.realpath(folder)
+
+
+def index_folder() -> Path:
+    return folders().cache / "indexes"
+
+
+def _cache_file(path: str, suffix: str) -> Path:
+    key = hashlib.sha256(os.fsencode(path)).hexdigest()[:20]
+    return index_folder() / f"{key}-v{FORMAT}.{suffix}"

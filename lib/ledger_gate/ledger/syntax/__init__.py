@@ -1,0 +1,1 @@
+"""Finds the definitions in a file."""

@@ -1,0 +1,45 @@
+"""Picks the way to find a file's definitions."""
+
+import re
+
+from ledger_gate.ledger.file_kinds import format_of, suffix_of
+from ledger_gate.ledger.syntax import patterns
+from ledger_gate.ledger.syntax.definition import TYPE_KINDS, Definition
+from ledger_gate.ledger.syntax.grammars import BY_SUFFIX
+from ledger_gate.ledger.syntax.parsed import parse
+
+_INTERPRETER = re.compile(
+    rb"#!.{0,80}?\b(?:(?P<py>python)|(?P<js>node)|(?P<rb>ruby)|(?P<sh>\w*sh\b))"
+)
+_BY_FORMAT = {
+    "code": patterns.in_code,
+    "sql": patterns.in_sql,
+    "markdown": patterns.in_markdown,
+    "config": patterns.in_config,
+}
+
+
+def outline(path: str, data: bytes) -> list[Definition]:
+    """The definitions in a file, in order, each before those nested in it."""
+    grammar = BY_SUFFIX.get(suffix_of(path))
+    if grammar is None and (script := _INTERPRETER.match(data)):
+        grammar = BY_SUFFIX[str(script.lastgroup)]
+    if grammar is None:
+        find = _BY_FORMAT.get(format_of(path))
+        return find(_lines(data)) if find else []
+    found, is_understood = parse(grammar, data)
+    if not is_understood:
+        # Macros and half-typed edits make a parser miss or misread what follows them.
+        types = {item.line for item in found if item.kind in TYPE_KINDS}
+        named = {(item.line, item.name) for item in found}
+        found += [
+            item
+            for item in patterns.in_code(_lines(data))
+            if item.line not in types
+            and (item.kind in TYPE_KINDS or (item.line, item.name) not in named)
+        ]
+    return sorted(found, key=lambda item: (item.start, -item.end))
+
+
+def _lines(data: bytes) -> list[str]:
+    return data.decode(errors="replace").removesuffix("\n").split("\n")
