@@ -63,7 +63,9 @@ class _Vocabulary(threading.local):
     def __init__(self) -> None:
         self._english: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
         pairs = (pair.split(":") for pair in _SHORT_FORMS.split())
-        self._long_forms = {self._english(short): self._english(long) for short, long in pairs}
+        self._long_forms: dict[str, str] = {
+            self._english(short): self._english(long) for short, long in pairs
+        }
         self.stems = _Memo(self._stem)
         self.expansions = _Memo(_expand)
 
