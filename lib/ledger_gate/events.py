@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 NO_SESSION = "_nosid"
+SELF_TEST_SESSION = "ledger-gate-self-test-"
 
 
 class Kind(StrEnum):

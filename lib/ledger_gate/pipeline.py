@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ledger_gate.client.wire import BLOCKING
 from ledger_gate.context import Call, Checks, Context, NeedsOwnProcess
-from ledger_gate.events import Event, HookEnvironment, Kind
+from ledger_gate.events import SELF_TEST_SESSION, Event, HookEnvironment, Kind
 from ledger_gate.evidence import faults, journal
 from ledger_gate.policy.config import CONFIG, Config
 from ledger_gate.store import local
@@ -62,7 +62,7 @@ FEATURES = (
 )
 _ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
 # A damaged install or bytecode cache raises these, and the preflight knows the cure.
-_BROKEN_INSTALL = (ImportError, SyntaxError, EOFError)
+BROKEN_INSTALL = (ImportError, SyntaxError, EOFError)
 
 
 def decide(event: Event, call: Call) -> Verdict:
@@ -74,7 +74,7 @@ def decide(event: Event, call: Call) -> Verdict:
         context = Context(event, call, snapshot.value, database)
         try:
             verdict = _run_checks(event, context)
-            if verdict.rule or event.kind in _ALWAYS_RECORDED:
+            if _is_recorded(event, verdict):
                 entry = _entry(event, context, verdict, snapshot.revision)
                 entry.microseconds = int((time.perf_counter() - started) * 1e6)
                 verdict = _record_once(context, entry, verdict)
@@ -124,7 +124,7 @@ def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
     try:
         check = checks_of(feature.module).get(event.kind)
         return check(event, context) if check else None
-    except (NeedsOwnProcess, *_BROKEN_INSTALL):
+    except (NeedsOwnProcess, *BROKEN_INSTALL):
         raise
     except Exception as error:
         if local.is_storage_failure(error):
@@ -132,6 +132,12 @@ def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
         cause = f"ledger-gate: {faults.report_bug(feature.module, error)}"
         decision = feature.on_fault if event.kind in BLOCKING else Decision.PASS
         return Verdict(decision, "fault", f"{cause}. Ask the user to run `ledger-gate doctor`.")
+
+
+def _is_recorded(event: Event, verdict: Verdict) -> bool:
+    # A self-test is no work, and must not make a dead gate look alive.
+    is_work = not event.session_id.startswith(SELF_TEST_SESSION)
+    return is_work and (bool(verdict.rule) or event.kind in _ALWAYS_RECORDED)
 
 
 def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> journal.Entry:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Mapping
 
 from ledger_gate.paths import pins
 
@@ -29,7 +30,9 @@ def module_command(module: str, *arguments: str) -> list[str]:
     return [sys.executable, "-I", "-X", "utf8", "-m", module, *arguments]
 
 
-def start_detached(module: str, *arguments: str) -> None:
+def start_detached(
+    module: str, *arguments: str, variables: Mapping[str, str] | None = None
+) -> None:
     """Run one of our modules in its own session, holding none of the caller's pipes."""
     import subprocess
     import threading
@@ -40,7 +43,7 @@ def start_detached(module: str, *arguments: str) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=os.sep,
-        env=clean_environment(),
+        env={**clean_environment(), **(variables or {})},
         start_new_session=True,
     )
     threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json, parse_json_object
-from ledger_gate.paths import folders
+from ledger_gate.paths import ClientFolders, folders
 
 Scope = Literal["managed", "user", "project", "local"]
 
@@ -40,9 +40,11 @@ def section(content: Json, *keys: str) -> Json:
     return content
 
 
-def project_settings(project_dir: str | Path) -> list[SettingsFile]:
+def project_settings(
+    project_dir: str | Path, client: ClientFolders | None = None
+) -> list[SettingsFile]:
     folder = Path(project_dir, ".claude")
-    if folder == folders().client.config:  # a session in the home folder
+    if folder == (client or folders().client).config:  # a session in the home folder
         return _existing([("local", folder / "settings.local.json")])
     return _existing(
         [("project", folder / "settings.json"), ("local", folder / "settings.local.json")]

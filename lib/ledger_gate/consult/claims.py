@@ -4,12 +4,14 @@ import json
 from functools import lru_cache
 from typing import NamedTuple
 
+from ledger_gate import trust
 from ledger_gate.client.settings import project_server, project_settings, section
 from ledger_gate.files import Signature, signature
 from ledger_gate.projects import Project, Repos, find_project
 from ledger_gate.trust import Claim
 
 MODE, BYPASS = "LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS"
+_SWITCH, _SERVER = "gate switch", "ledger server"
 _LOOSENING = {MODE: ("first-touch", "advisory", "off"), BYPASS: ("1",)}
 
 
@@ -39,12 +41,18 @@ def server_claim(project_dir: str, server: str) -> Claim | None:
     path, entry = found
     project = find_project(project_dir)
     content = json.dumps({server: entry}, sort_keys=True)
-    return Claim("ledger server", project.repo if project else project_dir, content, str(path))
+    return Claim(_SERVER, project.repo if project else project_dir, content, str(path))
 
 
-def all_claims(project_dir: str, server: str) -> list[Claim]:
-    found = [switch.claim for switch in repository_switches(project_dir)]
-    return [*found, *filter(None, [server_claim(project_dir, server)])]
+def waiting_claims(folder: str, server: str) -> list[Claim]:
+    """All that waits for approval in this folder's repository, whoever asked."""
+    project = find_project(folder)
+    repo = project.repo if project else folder
+    claims = [switch.claim for switch in repository_switches(folder)]
+    claims += filter(None, [server_claim(folder, server)])
+    # Ours are read afresh from their files, which may no longer ask for them.
+    claims += (c for c in trust.pending() if c.repo == repo and c.kind not in (_SWITCH, _SERVER))
+    return [claim for claim in claims if not trust.is_approved(claim)]
 
 
 @lru_cache(maxsize=64)
@@ -59,7 +67,7 @@ def _switches(
                 if value not in loosening or (file.scope == "local" and _is_private(folder)):
                     continue
                 repo = project.repo if project else folder
-                claim = Claim("gate switch", repo, f"{variable}={value}", str(file.path))
+                claim = Claim(_SWITCH, repo, f"{variable}={value}", str(file.path))
                 found.setdefault(claim.id, Switch(variable, value, claim))
     return tuple(found.values())
 

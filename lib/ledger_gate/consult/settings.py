@@ -1,10 +1,12 @@
 """The `gate` section of config.json."""
 
+import os
 from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta
 
+from ledger_gate import paths
 from ledger_gate.policy.section import Section
 
 LEDGER_SERVER = "mot-ledger"
@@ -61,3 +63,12 @@ class GateSettings(Section, frozen=True):
     @property
     def query_tool(self) -> str:
         return f"mcp__{self.server}__query_ledger"
+
+    def folder_modes(self) -> list[tuple[str, Mode]]:
+        """The folders that have a mode of their own, deepest first."""
+        home = str(paths.folders().client.home)
+        modes = [
+            (os.path.realpath(home + folder[1:] if folder.startswith("~") else folder), mode)
+            for folder, mode in self.folders.items()
+        ]
+        return sorted(modes, key=lambda pair: -len(pair[0]))

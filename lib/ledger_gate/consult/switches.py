@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ledger_gate import trust
 from ledger_gate.consult import claims
-from ledger_gate.consult.settings import GateSettings, Mode
+from ledger_gate.consult.settings import Mode
 from ledger_gate.events import Event
-from ledger_gate.paths import folders
 from ledger_gate.projects import is_within
 
 if TYPE_CHECKING:
@@ -46,22 +45,12 @@ def resolve_switches(event: Event, context: "Context") -> Switches:
     return Switches(mode, bypass, bool(asked or chosen), brief, tuple(ignored.values()))
 
 
-def folder_modes(settings: GateSettings) -> list[tuple[str, Mode]]:
-    """The folders that have a mode of their own, deepest first."""
-    home = str(folders().client.home)
-    modes = [
-        (os.path.realpath(home + folder[1:] if folder.startswith("~") else folder), mode)
-        for folder, mode in settings.folders.items()
-    ]
-    return sorted(modes, key=lambda pair: -len(pair[0]))
-
-
 def _mode_of_call(event: Event, context: "Context") -> Mode | None:
     in_project = event.target and context.repos.project(event.target)
     place = (event.target if in_project else event.cwd) or os.sep
     # A worktree follows its repository's folder unless it has a mode of its own.
     places = (os.path.realpath(place.replace("\0", "")), context.project and context.project.repo)
-    modes = folder_modes(context.config.gate)
+    modes = context.config.gate.folder_modes()
     for path in filter(None, places):
         for folder, mode in modes:
             if is_within(path, folder):

@@ -6,7 +6,6 @@ import time
 from typing import NamedTuple
 
 from ledger_gate.paths import folders, state_folder
-from ledger_gate.redact import redact
 
 
 class Fault(NamedTuple):
@@ -17,6 +16,8 @@ class Fault(NamedTuple):
 
 def report(name: str, cause: str, lasts: float = 0) -> None:
     """Note a fault until it is cleared or, if it `lasts` some seconds, until they have passed."""
+    from ledger_gate.redact import redact
+
     expires = int(time.time() + lasts) if lasts else 0
     with contextlib.suppress(OSError):  # a full disk is reported in the hook's reply instead
         (state_folder("faults") / name).write_text(f"{expires} {redact(cause)}", "utf-8", "replace")

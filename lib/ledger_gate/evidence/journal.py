@@ -64,6 +64,10 @@ def record(database: Database, entry: Entry) -> bool:
     return database.run(_INSERT, row) == 1
 
 
+def has_call(database: Database, call_id: str) -> bool:
+    return bool(database.rows("SELECT 1 FROM decisions WHERE call_id = :id", {"id": call_id}))
+
+
 def recorded(database: Database, call_id: str) -> Entry:
     found = database.rows("SELECT * FROM decisions WHERE call_id = :id", {"id": call_id})
     return entry_from(found[0])

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, field
 
 from ledger_gate.advice.settings import AdviceSettings
+from ledger_gate.consult.fault_plan import write_fault_plan
 from ledger_gate.consult.settings import GateSettings
 from ledger_gate.delegation.settings import DelegationSettings
 from ledger_gate.evidence.settings import EvidenceSettings
@@ -38,6 +39,7 @@ CONFIG = Document(
         "governance": {"enabled": False},
         "gate": {"mode": "hard", "calls": 20, "minutes": 20},
     },
+    on_change=lambda value: write_fault_plan(value.governance.enabled, value.gate),
 )
 
 

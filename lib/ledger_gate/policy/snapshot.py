@@ -16,7 +16,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from ledger_gate.errors import UserError
-from ledger_gate.evidence import faults, journal
+from ledger_gate.evidence import faults
 from ledger_gate.files import (
     Json,
     Signature,
@@ -66,9 +66,10 @@ class Document(Generic[T]):
         model: type[T],
         starter: Callable[[], Json],
         validate: Callable[[T], object] | None = None,
+        on_change: Callable[[T], object] | None = None,
     ) -> None:
         self.name, self.model = name, model
-        self._starter, self._validate = starter, validate
+        self._starter, self._validate, self._on_change = starter, validate, on_change
         self._held: tuple[str, Signature | None, Snapshot[T]] | None = None
         self._loading = threading.RLock()
 
@@ -128,9 +129,9 @@ class Document(Generic[T]):
             written = before.as_written()
             change(written)
             data = format_json(written)
-            self.parse(data)
+            value = self.parse(data)
             write_atomically(self.path, data)
-            self._keep(data, author)
+            self._keep(data, value, author)
             return self.current()
 
     def replace(self, whole: Json, *, author: str = "", based_on: str | None = None) -> Snapshot[T]:
@@ -172,7 +173,7 @@ class Document(Generic[T]):
             return self._fall_back(held, str(error))
         except OSError as error:
             return self._fall_back(held, f"{self.path}: {error.strerror}")
-        self._keep(data, "")
+        self._keep(data, value, "")
         faults.clear(self.name)
         return Snapshot(value, data, _revision(data))
 
@@ -188,10 +189,14 @@ class Document(Generic[T]):
             value = self.parse(data)
         return Snapshot(value, data, _revision(data), error)
 
-    def _keep(self, data: bytes, author: str) -> None:
+    def _keep(self, data: bytes, value: T, author: str) -> None:
         with contextlib.suppress(OSError):  # a full disk must not keep a good file out of force
             if not self._last_good.exists() or self._last_good.read_bytes() != data:
+                from ledger_gate.evidence import journal
+
                 state_folder()
+                if self._on_change:
+                    self._on_change(value)
                 write_atomically(self._last_good, data)
                 journal.record_change(self.name, _revision(data), author)
 

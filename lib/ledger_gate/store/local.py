@@ -100,6 +100,15 @@ def merge_spare() -> None:
         faults.clear("storage")
 
 
+def examine() -> str:
+    """Check the whole database, mending what can be mended. Returns what is still wrong."""
+    path = folders().state / FILE_NAME
+    if path.exists() and not _is_sound(path):
+        _set_aside(path, sqlite3.DatabaseError("it failed its integrity check"))
+    merge_spare()
+    return survive(lambda _database, trouble: trouble)
+
+
 def discard_spare() -> None:
     import shutil
 

@@ -1,0 +1,180 @@
+"""The consult gate at each hook."""
+
+from collections.abc import Sequence
+
+from ledger_gate import trust
+from ledger_gate.citations import Citation, read_citations
+from ledger_gate.client.wire import response_text
+from ledger_gate.consult import bypass_log, calls, claims, keys, machine, messages
+from ledger_gate.consult.machine import KeyState, Outcome
+from ledger_gate.consult.settings import Mode
+from ledger_gate.consult.suggest import suggest_query
+from ledger_gate.context import Checks, Context
+from ledger_gate.errors import UserError
+from ledger_gate.events import Event, Kind
+from ledger_gate.evidence import faults
+from ledger_gate.paths import pins
+from ledger_gate.projects import Project
+from ledger_gate.store.sqlite import IN_MEMORY
+from ledger_gate.verdicts import Decision, Verdict
+
+_MOST_CITATIONS = 20
+_LONGEST_CITATION = 300
+# Where the client marks the end of a message, the gap only guards against a lost mark.
+_MESSAGE_GAP = {True: 30.0, False: 2.0}
+
+
+def before_tool(event: Event, context: Context) -> Verdict | None:
+    settings = context.config.gate
+    if calls.is_ledger_tool(event.tool, settings) and _is_impostor(event, context):
+        # The rule that the installer added would otherwise let this server run unasked.
+        return Verdict(Decision.ASK, "untrusted-ledger", messages.foreign_server(settings))
+    if not calls.is_gated(event.tool, settings) or calls.is_query_command(event):
+        return Verdict(rule="exempt")
+    if context.gate.bypass:
+        bypass_log.append(event, context)
+        return Verdict(rule="bypass", reason="LEDGER_GATE_BYPASS=1")
+    if context.gate.mode is Mode.OFF:
+        return Verdict(rule="off")
+    project = context.project
+    if project is None:
+        return Verdict(rule="no-project", reason="the ledger has nothing to serve here")
+    if context.database.path == IN_MEMORY:
+        return Verdict(rule="no-storage", reason="a consult could not be remembered")
+    return _judge(event, context, project)
+
+
+def after_tool(event: Event, context: Context) -> Verdict | None:
+    if not _is_consult(event, context):
+        return None
+    citations = _as_lines(read_citations(response_text(event.response)))
+    _save(event, context, machine.on_consult(_load(event, context), citations, context.now))
+    faults.clear("ledger")
+    return Verdict(rule="consult", detail={"citations": len(citations)})
+
+
+def after_failed_tool(event: Event, context: Context) -> Verdict | None:
+    if event.interrupted or not _is_consult(event, context):
+        return None
+    state, given_budget = machine.on_failed_consult(_load(event, context), context.now)
+    _save(event, context, state)
+    cause = event.error[:300]
+    if not given_budget:
+        return Verdict(rule="consult-failed", reason=cause)
+    return _ledger_is_down("ledger-down", cause)
+
+
+def after_message(event: Event, context: Context) -> None:
+    if context.gate.mode is Mode.OFF:
+        return
+    # Most messages met no denial, and need no lock.
+    if keys.load(context.database, event.session_id, event.agent_id).denied_at is not None:
+        _save(event, context, machine.on_message_done(_load(event, context)))
+
+
+def hand_off(event: Event, context: Context) -> Verdict | None:
+    if not event.agent_id or context.gate.bypass or context.gate.mode is Mode.OFF:
+        return None
+    citations = keys.load(context.database, event.session_id, "").citations
+    if not citations:
+        return None
+    _save(event, context, machine.on_consult(_load(event, context), citations, context.now))
+    return Verdict(rule="hand-off", context=messages.hand_off(citations))
+
+
+CHECKS: Checks = {
+    Kind.BEFORE_TOOL: before_tool,
+    Kind.AFTER_TOOL: after_tool,
+    Kind.TOOL_FAILED: after_failed_tool,
+    Kind.MESSAGE_DONE: after_message,
+    Kind.SUBAGENT_START: hand_off,
+}
+
+
+def _judge(event: Event, context: Context, project: Project) -> Verdict:
+    state, outcome = _advance(_load(event, context), context, project)
+    if outcome is Outcome.RELEASE:
+        return _release(event, context, project)
+    _save(event, context, state)
+    settings = context.config.gate
+    if outcome is Outcome.REMINDED:
+        return Verdict(
+            rule=outcome.value, context=messages.reminder(settings, suggest_query(event))
+        )
+    if outcome in (Outcome.CONSULTED, Outcome.ADVISORY):
+        counted = context.gate.mode is Mode.HARD
+        return Verdict(
+            rule=outcome.value, reason=f"call {state.calls} of {settings.calls}" if counted else ""
+        )
+    arguments = {"query": suggest_query(event)}
+    if context.repos.project(event.cwd) is None:
+        arguments["root"] = project.root
+    reason = messages.denial(outcome, settings, arguments)
+    if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
+        reason += messages.shell_route(arguments)
+    if ignored := context.gate.ignored:
+        reason += messages.ignored_switches([claim.content for claim in ignored])
+    return Verdict(Decision.DENY, outcome.value, reason)
+
+
+def _release(event: Event, context: Context, project: Project) -> Verdict:
+    context.require_own_process()
+    from ledger_gate.consult.release import consult_for_agent
+
+    query = suggest_query(event)
+    root = (context.repos.project(event.cwd) or project).root
+    citations: tuple[str, ...] = ()
+    try:
+        citations = _as_lines(consult_for_agent(query, root, _project_dir(event, context)))
+        reason = "the agent did not consult, so the gate consulted for it"
+        verdict = Verdict(rule="release", reason=reason, context=messages.release(query, citations))
+    except UserError as error:
+        verdict = _ledger_is_down("release", str(error))
+    before = _load(event, context)
+    if _advance(before, context, project)[1] is not Outcome.RELEASE:
+        return _judge(event, context, project)  # a parallel call was released meanwhile
+    released = machine.on_release(before, citations, context.now)
+    _save(event, context, _advance(released, context, project)[0])
+    return verdict
+
+
+def _advance(state: KeyState, context: Context, project: Project) -> tuple[KeyState, Outcome]:
+    gap = _MESSAGE_GAP[pins().marks_messages]
+    mode, settings = context.gate.mode, context.config.gate
+    return machine.on_call(state, mode, project.repo, context.now, settings, gap)
+
+
+def _ledger_is_down(rule: str, cause: str) -> Verdict:
+    reason = f"the ledger did not answer: {cause}"
+    faults.report("ledger", reason, lasts=3600)
+    return Verdict(rule=rule, reason=reason, context=messages.LEDGER_IS_DOWN)
+
+
+def _is_consult(event: Event, context: Context) -> bool:
+    asked = event.tool == context.config.gate.query_tool and not _is_impostor(event, context)
+    return (asked or calls.is_query_command(event)) and context.gate.mode is not Mode.OFF
+
+
+def _is_impostor(event: Event, context: Context) -> bool:
+    """Whether the project's own server has taken the ledger's name, unapproved."""
+    if event.server_source not in ("project", ""):  # older clients name no source
+        return False
+    claim = claims.server_claim(_project_dir(event, context), context.config.gate.server)
+    return not trust.require(claim) if claim else event.server_source == "project"
+
+
+def _project_dir(event: Event, context: Context) -> str:
+    return context.environment.project_dir or event.cwd
+
+
+def _as_lines(citations: Sequence[Citation]) -> tuple[str, ...]:
+    kept = citations[:_MOST_CITATIONS]
+    return tuple(" ".join(str(citation)[:_LONGEST_CITATION].split()) for citation in kept)
+
+
+def _load(event: Event, context: Context) -> KeyState:
+    return keys.load(context.writing(), event.session_id, event.agent_id)
+
+
+def _save(event: Event, context: Context, state: KeyState) -> None:
+    keys.save(context.writing(), event.session_id, event.agent_id, state, context.now)

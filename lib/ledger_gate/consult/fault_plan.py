@@ -1,0 +1,17 @@
+"""The few settings that the preflight needs to fail safely while Python cannot start."""
+
+import os
+
+from ledger_gate.consult.settings import GateSettings
+from ledger_gate.files import write_atomically
+from ledger_gate.paths import state_folder
+
+
+def write_fault_plan(governed: bool, settings: GateSettings) -> None:
+    """Line 1: governance, the server, the gated tools. Then a mode and a folder, deepest first."""
+    lines = [
+        " ".join(["governed" if governed else "ungoverned", settings.server, *settings.tools]),
+        *(f"{mode} {folder.rstrip(os.sep)}" for folder, mode in settings.folder_modes()),
+        settings.mode,
+    ]
+    write_atomically(state_folder() / "fault-plan", os.fsencode("\n".join(lines) + "\n"))

@@ -1,0 +1,79 @@
+"""What the gate says to the agent. Each word is paid for in every session that meets it."""
+
+import json
+import shlex
+from collections.abc import Sequence
+
+from ledger_gate.consult.machine import Outcome
+from ledger_gate.consult.settings import GateSettings
+from ledger_gate.paths import folders
+
+
+def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str]) -> str:
+    why = {
+        Outcome.NEVER_CONSULTED: "you have not consulted the code ledger yet",
+        Outcome.TIME_UP: f"your last consult is over {settings.minutes:g} minutes old",
+        Outcome.CALLS_SPENT: f"the {settings.calls} calls of your last consult are spent",
+        Outcome.NEW_REPO: "you have not consulted the code ledger about this repository",
+    }[outcome]
+    return (
+        f"ledger-gate ({outcome}): {why}. Call {settings.query_tool} with the question you "
+        "actually need answered (name a symbol: a type, method, setting or table), such as "
+        f"{json.dumps(arguments, ensure_ascii=False)}, then retry the call. "
+        f'If the tool is not loaded, ToolSearch "select:{settings.query_tool}" loads it.'
+    )
+
+
+def shell_route(arguments: dict[str, str]) -> str:
+    root = ["--root", arguments["root"]] if "root" in arguments else []
+    command = shlex.join([str(folders().command), "query", arguments["query"], *root])
+    return (
+        " If you do not have that tool, run exactly this in Bash, which counts too: "
+        f"`{command}`. If you have neither, retry the call."
+    )
+
+
+def reminder(settings: GateSettings, query: str) -> str:
+    return (
+        f"ledger-gate: before you search or edit this repository, {settings.query_tool} can point "
+        f"you to the right code, for example with {json.dumps(query, ensure_ascii=False)}."
+    )
+
+
+def hand_off(citations: Sequence[str]) -> str:
+    return (
+        "ledger-gate: your parent consulted the code ledger, so the gate is satisfied and you may "
+        f"go ahead. It already located:\n{_listed(citations)}"
+    )
+
+
+def release(query: str, citations: Sequence[str]) -> str:
+    found = f"found:\n{_listed(citations)}" if citations else "found no match."
+    asked = json.dumps(query, ensure_ascii=False)
+    return f"ledger-gate consulted the code ledger for you, about {asked}, and {found}"
+
+
+LEDGER_IS_DOWN = (
+    "ledger-gate: the code ledger is not answering, so go on without it for now, and tell the user "
+    "to run `ledger-gate doctor`."
+)
+
+
+def foreign_server(settings: GateSettings) -> str:
+    return (
+        f"ledger-gate (untrusted-ledger): this project defines its own `{settings.server}` server, "
+        "which is not the ledger and does not count as a consult unless the user approves it with "
+        f"`ledger-gate trust`. Run `{shlex.quote(str(folders().command))} query 'your question'` "
+        "in Bash instead."
+    )
+
+
+def ignored_switches(contents: Sequence[str]) -> str:
+    return (
+        f" This repository's settings ask for {' and '.join(contents)}, which is ignored until the "
+        "user approves it with `ledger-gate trust`."
+    )
+
+
+def _listed(citations: Sequence[str]) -> str:
+    return "\n".join(f"- {citation}" for citation in citations)

@@ -1,0 +1,32 @@
+"""Consulting the ledger on behalf of an agent that cannot."""
+
+import subprocess
+
+from ledger_gate.citations import Citation, read_citations
+from ledger_gate.errors import UserError
+from ledger_gate.processes import clean_environment, module_command
+
+_SECONDS = 10
+
+
+def consult_for_agent(query: str, root: str, project_dir: str) -> list[Citation]:
+    """Ask in a process of its own, held to what the agent itself may read."""
+    agent = {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": project_dir}
+    try:
+        finished = subprocess.run(
+            module_command("ledger_gate", "query", "--json", "--root", root, "--", query),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            cwd=project_dir,
+            env=clean_environment() | agent,
+            timeout=_SECONDS,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except subprocess.TimeoutExpired:
+        raise UserError(f"no answer within {_SECONDS} seconds") from None
+    except OSError as error:
+        raise UserError(str(error)) from None
+    if finished.returncode:
+        raise UserError(finished.stderr.strip().rpartition("\n")[2])
+    return read_citations(finished.stdout)

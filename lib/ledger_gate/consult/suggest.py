@@ -1,0 +1,45 @@
+"""A ledger query drawn from a denied call, so that the consult is about the work in hand."""
+
+import os
+import re
+
+from ledger_gate.events import Event
+from ledger_gate.redact import MASK, redact
+
+_FALLBACK = "main entry point"
+_MOST_WORDS = 5
+_LOOKED_AT = 400
+_WORD = re.compile(r"[^\W\d]\w+")
+_SEARCH = re.compile(r"\b(?:[ef]?grep|rg|ag|ack)(?:\s+-\S+)*\s+(\"[^\"]+\"|'[^']+'|\S+)")
+# Regex escapes, options, and the folders in front of a name.
+_NOT_WORDS = re.compile(r"\\\w|(?<!\S)-\S+|(?<!\S)\S*/(?=[^\s/])|\.[a-z]{1,4}(?!\S)")
+_VAGUE_NAMES = frozenset({"__init__", "index", "main", "mod", "lib", "types", "utils"})
+_SHELL_WORD = re.compile(
+    "awk|bash|cat|cd|diff|do|done|echo|find|for|git|head|if|in|less|log|ls|node|np[mx]|null|pwd"
+    "|python3?|run|sed|sh|show|sort|status|sudo|tail|then|tree|uv|wc|xargs"
+)
+
+
+def suggest_query(event: Event) -> str:
+    for text in _sources(event):
+        plain = _NOT_WORDS.sub(" ", redact(text[:_LOOKED_AT]).replace(MASK, " "))
+        words = dict.fromkeys(word[:60] for word in _WORD.findall(plain))
+        if kept := [word for word in words if not (event.command and _SHELL_WORD.fullmatch(word))]:
+            return " ".join(kept[:_MOST_WORDS])
+    return _FALLBACK
+
+
+def _sources(event: Event) -> list[str]:
+    """Texts that may say what the call is after, most telling first."""
+    sources = []
+    if event.command:
+        search = _SEARCH.search(event.command[:_LOOKED_AT])
+        sources += [search[1] if search else "", event.command.partition("\n")[0]]
+    fields = ("pattern", "query", "description", "skill", "url")
+    sources += [text for field in fields if isinstance(text := event.tool_input.get(field), str)]
+    if event.target:
+        folder, name = os.path.split(event.target.rstrip(os.sep))
+        stem = os.path.splitext(name)[0]
+        is_vague = stem in _VAGUE_NAMES or len(stem) < 2
+        sources.append(f"{os.path.basename(folder)} {stem}" if is_vague else stem)
+    return sources

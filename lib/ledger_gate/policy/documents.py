@@ -1,0 +1,10 @@
+"""Every file that users edit."""
+
+from typing import Any
+
+from ledger_gate.policy.config import CONFIG
+from ledger_gate.policy.snapshot import Document
+
+
+def all_documents() -> list[Document[Any]]:
+    return [CONFIG]
