@@ -1,0 +1,37 @@
+"""Answering one hook call without a daemon, with the verdict that the daemon would give."""
+
+import contextlib
+import os
+import sys
+
+from ledger_gate.client.wire import BLOCKING, LARGEST_PAYLOAD
+from ledger_gate.context import Call
+from ledger_gate.daemon import control, protocol
+from ledger_gate.events import HookEnvironment
+from ledger_gate.evidence import faults, journal
+
+
+def run(hook: str) -> None:
+    """With the preflight's arguments, reply with a frame; with none, as a plain hook."""
+    call_id, spooled, daemon_was, daemon_pid = sys.argv[1:] or (journal.new_call_id(), "", "", "")
+    payload = (
+        protocol.read_spool(call_id) if spooled else sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+    )
+    if daemon_was == "mute" and daemon_pid.isdecimal():
+        control.kill(int(daemon_pid))  # first, as it may have stopped while holding the database
+    call = Call(call_id, "entrypoint", HookEnvironment.read(os.environ), journal.local_identity())
+    frame = protocol.answer(hook, payload, call)
+    faults.clear("python")
+    if daemon_was in ("down", "mute"):
+        with contextlib.suppress(OSError):  # an unwritable disk has no room for a daemon's files
+            control.start_unless_replaced(daemon_pid)
+    exit_code = 0
+    if daemon_was:
+        sys.stdout.buffer.write(frame.encode())
+    else:
+        sys.stdout.buffer.write(frame.stdout)
+        sys.stderr.buffer.write(frame.stderr)
+        exit_code = 2 if frame.status != "pass" and protocol.HOOKS[hook][0] in BLOCKING else 0
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(exit_code)  # closing the database would wait for the disk

@@ -1,0 +1,43 @@
+"""The daemon's life: come up, do the chores, and leave when idle, replaced or told to."""
+
+import os
+import signal
+import threading
+import time
+from typing import NoReturn
+
+from ledger_gate.daemon import control
+from ledger_gate.daemon.chores import do_chores
+from ledger_gate.daemon.server import Server
+from ledger_gate.evidence import faults
+from ledger_gate.files import write_atomically
+from ledger_gate.paths import CODE_ROOT, folders, state_folder
+from ledger_gate.policy.config import config
+
+_LOOK_SECONDS = 0.5
+
+
+def live() -> NoReturn:
+    server = Server()
+    signal.signal(signal.SIGTERM, lambda *_: server.leaving.set())
+    state_folder("spool")
+    config()
+    server.start()
+    write_atomically(control.endpoint_file(), " ".join(server.endpoint).encode() + b"\n")
+    control.starting_mark().unlink(missing_ok=True)
+    faults.clear("python")
+    threading.Thread(target=do_chores, daemon=True).start()
+    while not server.leaving.wait(_LOOK_SECONDS) and _is_wanted(server):
+        pass
+    if control.read_endpoint() == server.endpoint:
+        control.endpoint_file().unlink()
+    # A call that is cut off here is decided again by an entrypoint, and still counts once.
+    os._exit(0)
+
+
+def _is_wanted(server: Server) -> bool:
+    return (
+        control.read_endpoint() == server.endpoint
+        and folders().client.active_link.resolve() == CODE_ROOT
+        and time.monotonic() - server.last_call < config().daemon.idle_minutes * 60
+    )
