@@ -41,10 +41,9 @@ def build_app(wanted: str = "") -> typer.Typer:
     return app
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def run(app: typer.Typer, arguments: list[str]) -> None:
     try:
-        build_app(arguments[0] if arguments else "")(arguments, prog_name="ledger-gate")
+        app(arguments, prog_name="ledger-gate")
     except (UserError, OSError) as error:
         _fail(str(error), 1)
     except Exception as error:
@@ -54,10 +53,6 @@ def main(arguments: list[str] | None = None) -> None:
         if is_storage_failure(error):
             _fail(f"the database failed: {error}. Run `ledger-gate doctor`.", 1)
         _fail(f"{error} ({log_bug('the command', error)})", 3)
-
-
-def croute() -> None:
-    main(["croute", *sys.argv[1:]])
 
 
 def _fail(message: str, exit_code: int) -> None:

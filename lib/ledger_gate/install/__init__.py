@@ -1,1 +1,5 @@
-"""The versioned home and the client's wiring."""
+"""The versioned home and the client's wiring.
+
+Planning, applying and removing need only the standard library: they run before an environment
+exists, and when it is broken. `prepare`, `selftest` and `doctor` run inside the installed copy.
+"""

@@ -1,0 +1,33 @@
+from typing import Annotated
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, local_time, parse_since, print_json, printable
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: ledger-gate bypasses --since 7d")
+def bypasses(
+    since: Annotated[str, typer.Option(help="An age such as 90m or 7d, or a date.")] = "30d",
+    as_json: JsonFlag = False,
+) -> None:
+    """Review the calls that skipped the gate, grouped by person, session and repository."""
+    from ledger_gate.evidence.bypasses import review
+    from ledger_gate.evidence.preflight_log import whole_journal
+
+    groups = review(whole_journal(), parse_since(since))
+    if as_json:
+        print_json({"calls": sum(group.calls for group in groups), "groups": groups})
+        return
+    if not groups:
+        print(f"No call has bypassed the gate since {local_time(parse_since(since))}.")
+    for group in groups:
+        subagents = f" and {len(group.agents)} of its subagents" if group.agents else ""
+        tools = ", ".join(f"{tool} {calls}" for tool, calls in sorted(group.tools.items()))
+        print(
+            printable(f"{group.developer} in {group.place}, session {group.session_id}{subagents}")
+        )
+        print(printable(f"  {local_time(group.first)} to {local_time(group.last)}: {tools}"))
+        for example in group.examples:
+            print(f"    {printable(example, 110)}")

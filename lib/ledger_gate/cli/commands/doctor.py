@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, colored, print_json, printable
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(as_json: JsonFlag = False) -> None:
+    """Run the installed hooks for real, and name the fix for each way they can be dead here."""
+    from ledger_gate.install.doctor import examine
+
+    results = examine(Path.cwd())
+    healthy = not any(results.values())
+    if as_json:
+        checks = [
+            {"name": name, "ok": not problems, "problems": [each._asdict() for each in problems]}
+            for name, problems in results.items()
+        ]
+        print_json({"ok": healthy, "checks": checks})
+    else:
+        for name, problems in results.items():
+            print(colored("FAIL", "red") if problems else colored("ok  ", "green"), name)
+            for problem in problems:
+                print(f"     {printable(problem.what)}\n     Fix: {printable(problem.fix)}")
+    raise typer.Exit(0 if healthy else 1)

@@ -1,0 +1,76 @@
+import os
+from typing import Any
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, print_json, print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def status(as_json: JsonFlag = False) -> None:
+    """Show what is installed, what is switched on, and anything that needs you."""
+    report = _gather()
+    print_json(report) if as_json else print_table(_as_rows(report))
+
+
+def _gather() -> dict[str, Any]:
+    from ledger_gate import __version__
+    from ledger_gate.consult.claims import waiting_claims
+    from ledger_gate.daemon import control
+    from ledger_gate.evidence import faults
+    from ledger_gate.paths import folders, pins
+    from ledger_gate.policy.config import config
+
+    places, settings = folders(), config()
+    endpoint = control.answering()
+    found = faults.active()
+    return {
+        "version": __version__,
+        "install": pins().version if places.client.active_link.exists() else None,
+        "gate": {
+            "mode": settings.gate.mode,
+            "calls": settings.gate.calls,
+            "minutes": settings.gate.minutes,
+            "server": settings.gate.server,
+            "folders": settings.gate.folders,
+        },
+        "switches": {
+            name: os.environ[name]
+            for name in ("LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS")
+            if os.environ.get(name)
+        },
+        "governance": {"enabled": settings.governance.enabled},
+        "daemon": {"pid": int(endpoint.pid) if endpoint else None},
+        "degraded": bool(found),
+        "faults": [fault._asdict() for fault in found],
+        "untrusted": waiting_claims(os.getcwd(), settings.gate.server),
+        "paths": {"config": places.config, "state": places.state, "cache": places.cache},
+    }
+
+
+def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
+    gate, pid = report["gate"], report["daemon"]["pid"]
+    budget = f": a consult lasts {gate['calls']} calls or {gate['minutes']:g} minutes"
+    installed = report["install"] or "not installed; run ./install.sh --apply"
+    return [
+        ("ledger-gate", f"{report['version']} ({installed})"),
+        ("Gate", gate["mode"] + (budget if gate["mode"] == "hard" else "")),
+        *(("", f"{mode} in {folder}") for folder, mode in gate["folders"].items()),
+        *(("This shell", f"{name}={value}") for name, value in report["switches"].items()),
+        (
+            "Governance",
+            "on" if report["governance"]["enabled"] else "off; `ledger-gate enable` turns it on",
+        ),
+        ("Daemon", f"running, pid {pid}" if pid else "not running; the next hook call starts it"),
+        *(("Degraded", fault["cause"]) for fault in report["faults"]),
+        *(
+            (
+                "Untrusted",
+                f"{claim.kind} {claim.content} in {claim.source}; see `ledger-gate trust`",
+            )
+            for claim in report["untrusted"]
+        ),
+        *((name.capitalize(), str(path)) for name, path in report["paths"].items()),
+    ]

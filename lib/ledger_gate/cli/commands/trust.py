@@ -1,0 +1,65 @@
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, print_json, printable
+from ledger_gate.errors import UserError
+
+if TYPE_CHECKING:
+    from ledger_gate.trust import Claim
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: ledger-gate trust --list")
+def trust(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)] = Path(),
+    only_list: Annotated[bool, typer.Option("--list", help="Show, and change nothing.")] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw its approvals.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Approve without asking.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Approve what a repository or a model asks for here: looser switches, a server, commands."""
+    from ledger_gate import trust as approvals
+    from ledger_gate.consult.claims import waiting_claims
+    from ledger_gate.policy.config import config
+    from ledger_gate.projects import find_project
+
+    here = str(folder.resolve())
+    project = find_project(here)
+    repo = project.repo if project else here
+    if revoke:
+        for claim in approvals.approved():
+            if claim.repo == repo:
+                approvals.revoke(claim)
+    elif not only_list:
+        for claim in waiting_claims(here, config().gate.server):
+            if _agrees(claim, ask=not yes and sys.stdin.isatty()):
+                approvals.approve(claim)
+    standing = {
+        "approved": [claim for claim in approvals.approved() if claim.repo == repo],
+        "waiting": waiting_claims(here, config().gate.server),
+    }
+    if as_json:
+        print_json(standing)
+        return
+    if not any(standing.values()):
+        print(f"Nothing in {repo} is approved or waiting for approval.")
+    for name, claims in standing.items():
+        for claim in claims:
+            print(f"{name}: {_described(claim)}")
+
+
+def _agrees(claim: "Claim", ask: bool) -> bool:
+    # The client sets this for its shell. An agent must not approve what it wrote itself.
+    if os.environ.get("CLAUDECODE"):
+        raise UserError("only the user can approve. Run `ledger-gate trust` in your own terminal.")
+    return not ask or typer.confirm(f"Approve {_described(claim)}?", err=True)
+
+
+def _described(claim: "Claim") -> str:
+    origin = f" (from {claim.source})" if claim.source else ""
+    return printable(f"{claim.kind} {claim.content}{origin}")

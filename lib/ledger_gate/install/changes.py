@@ -1,0 +1,107 @@
+"""Changes to the user's files: shown as a diff, made together, and undone together."""
+
+import difflib
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger_gate.client.settings import read_object
+from ledger_gate.errors import UserError
+from ledger_gate.files import Json, format_json, write_atomically
+
+
+class Change(NamedTuple):
+    path: Path
+    before: bytes | None  # None: no file
+    after: bytes | None
+    mode: int | None = None
+    is_users: bool = False  # the file holds more than our entries, so it is backed up
+
+    def diff(self) -> str:
+        before, after = (
+            (data or b"").decode("utf-8-sig", "replace").splitlines() for data in self[1:3]
+        )
+        old, new = (os.devnull if data is None else str(self.path) for data in self[1:3])
+        # No context lines: these files also hold keys and tokens, and plans get pasted.
+        return "\n".join(difflib.unified_diff(before, after, old, new, n=0, lineterm=""))
+
+
+def read_or_none(path: Path) -> bytes | None:
+    return path.read_bytes() if path.exists() else None
+
+
+def json_change(path: Path, edit: Callable[[Json], Json]) -> Change:
+    """Edit one of the client's files, keeping its indentation and line ends."""
+    current = read_object(path)
+    before = read_or_none(path)
+    try:
+        edited = edit(current)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    if edited == current:
+        return Change(path, before, before, is_users=True)
+    indent = re.search(rb"\n([ \t]+)\S", before or b"")
+    after = format_json(edited, indent[1].decode() if indent else 2)
+    if b"\r\n" in (before or b""):
+        after = after.replace(b"\n", b"\r\n")
+    return Change(path, before, after, is_users=True)
+
+
+def backup_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.ledger-gate-{time.strftime('%Y%m%d-%H%M%S')}.bak")
+
+
+@contextmanager
+def made(changes: Sequence[Change]) -> Iterator[None]:
+    """Make the changes, and take them all back if that or the block fails."""
+    with ExitStack() as undo:
+        for change in changes:
+            if change.before == change.after:
+                continue
+            if change.is_users and change.before is not None:
+                _back_up(change.path, change.before)
+            undo.callback(_put, change.path, change.before, change.mode)
+            _put(change.path, change.after, change.mode)
+        yield
+        undo.pop_all()
+
+
+@contextmanager
+def linked(link: Path, target: str) -> Iterator[None]:
+    """Point `link` at `target`, and back again if the block fails."""
+    before = os.readlink(link) if link.is_symlink() else None
+    _point(link, target)
+    try:
+        yield
+    except BaseException:
+        if before is None:
+            link.unlink()
+        else:
+            _point(link, before)
+        raise
+
+
+def _point(link: Path, target: str) -> None:
+    draft = link.with_name(f".{link.name}.link")
+    draft.unlink(missing_ok=True)
+    draft.symlink_to(target)
+    draft.replace(link)
+
+
+def _back_up(path: Path, data: bytes) -> None:
+    backup = backup_path(path)
+    while backup.exists():  # a second change within the second
+        backup = backup.with_suffix(".1.bak")
+    write_atomically(backup, data)
+    print(f"Backed up {path} to {backup.name}")
+
+
+def _put(path: Path, data: bytes | None, mode: int | None) -> None:
+    if data is None:
+        path.resolve().unlink(missing_ok=True)
+    elif data != read_or_none(path):
+        write_atomically(path, data, mode)

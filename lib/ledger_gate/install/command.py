@@ -1,0 +1,178 @@
+"""`install.sh`: plan, apply, roll back or uninstall."""
+
+import argparse
+import contextlib
+import fcntl
+import os
+import shlex
+import shutil
+import signal
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from ledger_gate.client import versions
+from ledger_gate.client.settings import SettingsFile, read_object, section
+from ledger_gate.errors import UserError
+from ledger_gate.install import changes, environment, hazards, home, plan, source, wiring
+from ledger_gate.paths import CODE_ROOT, ClientFolders, client_folders_from_environment, read_pins
+
+_VERSIONS_KEPT = 3
+
+
+def main(arguments: list[str], program: str = "install.sh") -> None:
+    options = _parser(program).parse_args(arguments)
+    client = client_folders_from_environment()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that changes are taken back
+    try:
+        if options.apply:
+            _apply(client, options)
+        elif options.rollback:
+            _roll_back(client)
+        elif options.uninstall:
+            _uninstall(client)
+        else:
+            _show_plan(client)
+    except (UserError, OSError) as error:
+        sys.exit(f"ledger-gate: {error}\nYour settings were left as they were.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _parser(program: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=program, description="With no option, show what --apply would change."
+    )
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--apply", action="store_true", help="install, upgrade or repair")
+    action.add_argument("--rollback", action="store_true", help="undo the last install")
+    action.add_argument("--uninstall", action="store_true", help="remove it; your data stays")
+    parser.add_argument("--enable", action="store_true", help="with --apply: turn governance on")
+    return parser
+
+
+class _Upgrade:
+    """This copy of the source, as the next version."""
+
+    def __init__(self, client: ClientFolders) -> None:
+        self.client = client
+        self.files = source.source_files()
+        self.home = client.hooks / source.version_of(self.files)
+        self.client_version = versions.installed_version(client.home)
+        from_wheel = source.TOP != CODE_ROOT
+        installer = shlex.quote(str(source.TOP / "install.sh"))
+        self.repair = f"{'ledger-gate install' if from_wheel else installer} --apply"
+
+    def changes(self) -> list[changes.Change]:
+        user = SettingsFile("user", self.client.settings, read_object(self.client.settings))
+        for problem in hazards.hook_killers(user):
+            raise UserError(f"{problem.what}. {problem.fix}")
+        receipt = plan.read_receipt(self.client)
+        earlier = [version for version in receipt.versions if version != self.home.name]
+        receipt = receipt._replace(versions=[*earlier, self.home.name][-_VERSIONS_KEPT:])
+        template = self.files[source.TEMPLATE]
+        return plan.install_changes(
+            self.client, receipt, template, self.client_version, self.repair
+        )
+
+    def build(self) -> None:
+        marks_messages = versions.understands(self.client_version, "PostToolBatch")
+        pinned = [self.repair, "yes" if marks_messages else ""]
+        if home.matches_its_name(self.home) and environment.is_whole(self.home):
+            home.pin(self.home, self.home, pinned)
+        else:
+            print(f"Building {self.home}", flush=True)
+            home.build(self.home, self.files, pinned)
+
+
+def _show_plan(client: ClientFolders) -> None:
+    upgrade = _Upgrade(client)
+    planned = [change for change in upgrade.changes() if change.before != change.after]
+    if not planned:
+        print(
+            f"{upgrade.home.name} is installed and wired. --apply would only check and repair it."
+        )
+    else:
+        print(f"Would build {upgrade.home}, with {source.real_python()}.")
+        for change in planned:
+            print(change.diff() if change.is_users else f"Would write {change.path}")
+        print("Nothing was changed. Run again with --apply to install.")
+    _report_copies(client)
+
+
+def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
+    upgrade = _Upgrade(client)
+    upgrade.changes()  # stop before building if the user's files cannot take them
+    with _alone(client):
+        upgrade.build()
+        # Worked out again, as a running client may have rewritten its files meanwhile.
+        _activate(client, upgrade.home, upgrade.changes(), *["--enable"] * options.enable)
+    server = section(read_object(client.registry), "mcpServers", wiring.SERVER)
+    if not wiring.is_our_server(server):
+        print(f"Your own `{wiring.SERVER}` server was kept, and is the ledger.")
+    if shutil.which("ledger-gate") is None:
+        print(f"Add {client.bin} to your PATH to use the `ledger-gate` command.")
+    _report_copies(client)
+    print(f"Done: {upgrade.home.name} is installed. Start a new Claude Code session to use it.")
+
+
+def _roll_back(client: ClientFolders) -> None:
+    if not plan.receipt_path(client).exists():
+        raise UserError("ledger-gate is not installed, so there is nothing to roll back.")
+    if len(plan.read_receipt(client).versions) < 2:
+        print("There is no earlier version, so this undoes the install itself.")
+        _uninstall(client)
+        return
+    with _alone(client):
+        receipt = plan.read_receipt(client)
+        receipt = receipt._replace(versions=receipt.versions[:-1])
+        earlier = client.hooks / receipt.versions[-1]
+        pins = read_pins(earlier)
+        if pins is None:
+            raise UserError(f"the earlier version, {earlier}, is gone. Use --apply or --uninstall.")
+        template = (earlier / source.TEMPLATE).read_bytes()
+        version = versions.installed_version(client.home)
+        _activate(
+            client, earlier, plan.install_changes(client, receipt, template, version, pins.repair)
+        )
+    print(f"Done: rolled back to {earlier.name}.")
+
+
+def _uninstall(client: ClientFolders) -> None:
+    planned = plan.uninstall_changes(client, plan.read_receipt(client))
+    if not client.active_link.is_symlink() and all(each.before == each.after for each in planned):
+        print("ledger-gate is not installed.")
+        return
+    with _alone(client), changes.made(planned):
+        active = client.active_link.resolve()
+        client.active_link.unlink(missing_ok=True)
+        kept = ""
+        with contextlib.suppress(UserError):  # without its link, a daemon leaves by itself too
+            kept = environment.run_module(active, "ledger_gate.install.lifecycle", "remove")
+        home.uninstall_all(client.hooks)
+    print(f"Done: ledger-gate is uninstalled. {kept}".rstrip())
+
+
+def _activate(
+    client: ClientFolders, chosen: Path, planned: list[changes.Change], *flags: str
+) -> None:
+    with changes.linked(client.active_link, chosen.name), changes.made(planned):
+        print(environment.run_module(chosen, "ledger_gate.install.lifecycle", "prove", *flags))
+    home.retire_unused(client.hooks, plan.read_receipt(client).versions)
+
+
+def _report_copies(client: ClientFolders) -> None:
+    for problem in hazards.copies_of_the_gate(client, Path.cwd()):
+        print(f"Warning: {problem.what}. {problem.fix}")
+
+
+@contextlib.contextmanager
+def _alone(client: ClientFolders) -> Iterator[None]:
+    """One installer at a time. filelock is not installed yet, and a folder needs no lock file."""
+    client.hooks.mkdir(parents=True, exist_ok=True)
+    folder = os.open(client.hooks, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)

@@ -1,0 +1,169 @@
+"""Every way in which the gate can be dead or weakened in a folder, each with its fix."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from ledger_gate.client import versions
+from ledger_gate.client.settings import all_settings, read_object, section
+from ledger_gate.consult import claims
+from ledger_gate.consult.settings import Mode
+from ledger_gate.consult.switches import read_mode
+from ledger_gate.daemon import control
+from ledger_gate.errors import UserError
+from ledger_gate.evidence import faults
+from ledger_gate.install import hazards, home, wiring
+from ledger_gate.install.hazards import Problem
+from ledger_gate.install.selftest import self_test
+from ledger_gate.install.source import TEMPLATE
+from ledger_gate.paths import client_folders_from_environment, folders, pins
+from ledger_gate.policy.config import config
+from ledger_gate.policy.documents import all_documents
+from ledger_gate.projects import find_project
+from ledger_gate.store import local
+
+Problems = Iterator[Problem]
+
+
+def examine(here: Path) -> dict[str, list[Problem]]:
+    if not folders().client.active_link.exists():
+        return {"installed": [Problem("ledger-gate is not installed", _repair())]}
+    checks: dict[str, Callable[[Path], Problems]] = {
+        "installed files": _files,
+        "hooks are wired": _wiring,
+        "no setting turns hooks off": _settings,
+        "the ledger is registered and allowed": _ledger,
+        "the gate is switched on": _switches,
+        "nothing waits for approval": _trust,
+        "the gate runs once": lambda folder: hazards.copies_of_the_gate(folders().client, folder),
+        "deny, consult, pass through the installed hooks": _round_trip,
+        "the daemon answers": _daemon,
+        "storage and policy files": _faults,
+    }
+    results = {}
+    for name, check in checks.items():
+        try:
+            results[name] = list(check(here))
+        except (UserError, OSError) as error:
+            results[name] = [Problem(str(error), f"Mend that, if it is your file. {_repair()}")]
+    return results
+
+
+def _repair() -> str:
+    return f"Run {pins().repair}"
+
+
+def _active() -> Path:
+    client = folders().client
+    return client.hooks / os.readlink(client.active_link)
+
+
+def _session_folders(here: Path) -> list[Path]:
+    project = find_project(here)
+    return list(dict.fromkeys([here, Path(project.root) if project else here]))
+
+
+def _files(_here: Path) -> Problems:
+    if not home.matches_its_name(_active()):
+        yield Problem(f"files in {_active()} are missing or were changed", _repair())
+
+
+def _wiring(_here: Path) -> Problems:
+    client = folders().client
+    if (used := client_folders_from_environment().config) != client.config:
+        yield Problem(
+            f"the client reads {used}, but the gate is wired in {client.config}", _repair()
+        )
+    version = versions.installed_version(client.home)
+    wanted = wiring.wanted_settings((_active() / TEMPLATE).read_bytes(), _active(), client, version)
+    expected, found = (
+        [(event, group.get("matcher"), hook) for event, group, hook in wiring.hooks_in(settings)]
+        for settings in (wanted, read_object(client.settings))
+    )
+    found = [entry for entry in found if wiring.is_our_hook(entry[2])]
+    wrong = {entry[0] for entry in expected + found if expected.count(entry) != found.count(entry)}
+    if wrong:
+        events = ", ".join(sorted(wrong))
+        yield Problem(
+            f"{client.settings}: missing, changed or outdated hooks for {events}", _repair()
+        )
+
+
+def _settings(here: Path) -> Problems:
+    files = {file.path: file for folder in _session_folders(here) for file in all_settings(folder)}
+    for file in files.values():
+        yield from hazards.hook_killers(file)
+
+
+def _ledger(here: Path) -> Problems:
+    client, gate = folders().client, config().gate
+    registry = read_object(client.registry)
+    if gate.server == wiring.SERVER and not section(registry, "mcpServers", gate.server):
+        yield Problem(f"the {gate.server} server is not in {client.registry}", _repair())
+    for folder in _session_folders(here):
+        disabled = section(registry, "projects", str(folder)).get("disabledMcpServers") or ()
+        if gate.server in disabled:
+            yield Problem(f"{gate.server} is disabled for {folder}", "Enable it with /mcp.")
+    covering = {gate.query_tool, f"mcp__{gate.server}", f"mcp__{gate.server}__*"}
+    allowed = False
+    for file in all_settings(_session_folders(here)[-1]):
+        for kind, rules in section(file.content, "permissions").items():
+            if isinstance(rules, list) and covering.intersection(map(str, rules)):
+                allowed |= kind == "allow"
+                if kind == "deny":
+                    yield Problem(f"{file.path} denies {gate.query_tool}", "Remove that rule.")
+    if not allowed:
+        fix = f"Add it to permissions.allow in {client.settings}."
+        yield Problem(f"{gate.query_tool} is not allowed, so headless sessions cannot consult", fix)
+
+
+def _switches(here: Path) -> Problems:
+    from_repository = {switch.claim.source for switch in claims.repository_switches(str(here))}
+    places = {"this shell": dict(os.environ)} | {
+        str(file.path): section(file.content, "env")
+        for file in all_settings(_session_folders(here)[-1])
+        if str(file.path) not in from_repository
+    }
+    for place, variables in places.items():
+        if read_mode(str(variables.get(claims.MODE))) is Mode.OFF:
+            yield Problem(f"{place} sets {claims.MODE}=off", "Remove it, unless you mean it.")
+        if str(variables.get(claims.BYPASS)).strip() == "1":
+            yield Problem(f"{place} sets {claims.BYPASS}=1", "Remove it, unless you mean it.")
+    if config().gate.mode is Mode.OFF:
+        yield Problem("config.json sets gate.mode to off", "Set it to hard, unless you mean it.")
+
+
+def _trust(here: Path) -> Problems:
+    for claim in claims.waiting_claims(str(here), config().gate.server):
+        yield Problem(
+            f"{claim.source} asks for a {claim.kind}, which is ignored: {claim.content}",
+            "Approve it with `ledger-gate trust`, or remove it.",
+        )
+
+
+def _round_trip(_here: Path) -> Problems:
+    try:
+        self_test()
+    except UserError as error:
+        yield Problem(str(error), _repair())
+
+
+def _daemon(_here: Path) -> Problems:
+    try:
+        control.start()
+    except UserError:
+        fix = f"Make {folders().state} writable and allow connections to 127.0.0.1. {_repair()}"
+        yield Problem("the daemon does not start, so every hook call is slow", fix)
+
+
+def _faults(_here: Path) -> Problems:
+    names = {document.name for document in all_documents() if document.current().error}
+    if trouble := local.examine():
+        yield Problem(trouble, "Free some space, or make that folder writable.")
+    for fault in faults.active():
+        if fault.name in names:
+            yield Problem(fault.cause, "Mend that file.")
+        elif fault.name != "storage":
+            yield Problem(
+                fault.cause, "If this is past, nothing: the report clears within an hour."
+            )

@@ -1,0 +1,115 @@
+"""A version's own Python environment, holding exactly the locked dependencies."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from collections.abc import Iterable
+from importlib import metadata
+from pathlib import Path
+
+from ledger_gate.errors import UserError
+from ledger_gate.install.source import LOCK, real_python
+
+_SITE_PACKAGES = f"venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
+_PROBE = "import ledger_gate.daemon.life, ledger_gate.cli.main, filelock, platformdirs, psutil"
+
+
+def python_of(home: Path) -> Path:
+    return home / "venv" / "bin" / "python"
+
+
+def run_module(home: Path, module: str, *arguments: str) -> str:
+    """Run one of an installed version's modules, and return what it printed."""
+    return _run([python_of(home), "-I", "-X", "utf8", "-m", module, *arguments])
+
+
+def is_whole(home: Path) -> bool:
+    if _locked_files(home, home / _SITE_PACKAGES) is None:
+        return False
+    try:
+        return _run([python_of(home), "-I", "-c", f"{_PROBE}; print('whole')"]) == "whole"
+    except UserError:
+        return False
+
+
+def build(home: Path, other_homes: Iterable[Path]) -> None:
+    """Share the packages of an environment that has them all, and download only otherwise."""
+    donors = [
+        Path(sysconfig.get_path("purelib")),
+        *(other / _SITE_PACKAGES for other in other_homes),
+    ]
+    for donor in donors:
+        if (files := _locked_files(home, donor)) is not None:
+            _create(home, "--without-pip")
+            _share(donor, files, home / _SITE_PACKAGES)
+            if is_whole(home):
+                break
+    else:
+        print("Downloading the locked dependencies...", flush=True)
+        _create(home)
+        pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-user"]
+        exact = ["--no-deps", "--only-binary", ":all:", "--no-compile", "-r", str(home / LOCK)]
+        _run([python_of(home), "-I", *pip, *exact], "pip could not install the dependencies")
+    _run([python_of(home), "-I", "-m", "compileall", "-q", "-j", "0", home / "lib"])
+
+
+def _create(home: Path, *options: str) -> None:
+    advice = "could not create a virtual environment (on Debian or Ubuntu, install python3-venv)"
+    _run([real_python(), "-I", "-m", "venv", "--clear", *options, home / "venv"], advice)
+    # Relative, so that it still holds once the finished home is moved into place.
+    (home / _SITE_PACKAGES / "ledger-gate.pth").write_text("../../../../lib\n")
+
+
+def _locked_files(home: Path, site_packages: Path) -> set[str] | None:
+    """The top-level names of the locked packages, if all are there at their size."""
+    present = {
+        (re.sub(r"[-_.]+", "-", name).lower(), version): found
+        for found in site_packages.glob("*.dist-info")
+        for name, _, version in [found.stem.rpartition("-")]
+    }
+    names = set()
+    lock = (home / LOCK).read_text("utf-8")
+    for name, version, only_some_platforms in re.findall(r"(?m)^([\w.-]+)==(\S+)( ;)?", lock):
+        if (name, version) not in present:
+            if only_some_platforms:
+                continue
+            return None
+        for file in metadata.PathDistribution(present[name, version]).files or ():
+            if file.parts[0] in ("..", "__pycache__") or not file.size:
+                continue
+            path = f"{site_packages}/{file}"
+            if not os.path.isfile(path) or os.path.getsize(path) != file.size:
+                return None
+            names.add(file.parts[0])
+    return names
+
+
+def _share(donor: Path, names: set[str], site_packages: Path) -> None:
+    for name in names:
+        if (donor / name).is_dir():
+            shutil.copytree(donor / name, site_packages / name, copy_function=_link_or_copy)
+        else:
+            _link_or_copy(str(donor / name), str(site_packages / name))
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:  # another file system, or another user's file
+        shutil.copy2(source, target)
+
+
+def _run(command: list[str | Path], failure: str = "") -> str:
+    try:
+        finished = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
+        )
+    except OSError as error:
+        raise UserError(f"{command[0]} cannot start: {error.strerror}") from None
+    if finished.returncode:
+        said = (finished.stderr or finished.stdout).strip()[-2000:]
+        raise UserError(f"{failure}:\n{said}" if failure else said)
+    return finished.stdout.strip()

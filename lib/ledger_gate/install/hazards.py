@@ -1,0 +1,76 @@
+"""Settings that leave hooks wired and yet dead, or run the gate twice."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger_gate.client.settings import SettingsFile, project_settings, read_object, section
+from ledger_gate.install.wiring import command_text, hooks_in, is_our_hook
+from ledger_gate.paths import ClientFolders
+
+_GATE_SCRIPT = r"(?i)(require|mark)[-_]ledger[-_]consulted"
+# The client drops every hook of a file in which one of these has another type.
+_TYPES: dict[tuple[str, ...], tuple[type, str]] = {
+    ("model",): (str, "text"),
+    ("env",): (dict, "an object"),
+    ("disableAllHooks",): (bool, "true or false"),
+    ("permissions", "deny"): (list, "a list"),
+    ("permissions", "ask"): (list, "a list"),
+    ("permissions", "defaultMode"): (str, "text"),
+    ("permissions", "disableBypassPermissionsMode"): (str, '"disable"'),
+}
+
+
+class Problem(NamedTuple):
+    what: str
+    fix: str
+
+
+def hook_killers(file: SettingsFile) -> Iterator[Problem]:
+    content = file.content
+    if content.get("disableAllHooks") is True:
+        yield Problem(f"{file.path} sets disableAllHooks, so no hook runs", "Remove that key.")
+    only_managed = file.scope == "managed" and content.get("allowManagedHooksOnly") is True
+    if only_managed and not any(is_our_hook(hook) for _, _, hook in hooks_in(content)):
+        yield Problem(
+            f"{file.path} sets allowManagedHooksOnly, so the user's hooks do not run",
+            "Have its owner add the output of `ledger-gate policy export-managed`.",
+        )
+    if file.scope == "user":
+        for place, expected in _wrong_types(file):
+            yield Problem(
+                f"`{place}` in {file.path} is invalid, so the client ignores that file's hooks",
+                f"Make it {expected}.",
+            )
+
+
+def copies_of_the_gate(client: ClientFolders, here: Path) -> Iterator[Problem]:
+    """Repositories that wire a gate of their own, among those the client knows and this one."""
+    known = {here, *here.parents, *map(Path, section(read_object(client.registry), "projects"))}
+    worktrees = {tree for folder in known for tree in folder.glob(".claude/worktrees/*")}
+    for folder in sorted(known | worktrees):
+        for file in project_settings(folder, client):
+            texts = (command_text(hook) for _, _, hook in hooks_in(file.content))
+            if any(
+                re.search(_GATE_SCRIPT, text) or "/hooks/preflight.sh" in text for text in texts
+            ):
+                yield Problem(
+                    f"{file.path} holds a copy of the gate, so calls there are judged twice",
+                    "Remove those hooks; the user's settings cover every repository.",
+                )
+
+
+def _wrong_types(file: SettingsFile) -> Iterator[tuple[str, str]]:
+    for (*parents, key), (kind, expected) in _TYPES.items():
+        holder = section(file.content, *parents)
+        if key in holder and not isinstance(holder[key], kind):
+            yield ".".join([*parents, key]), expected
+    for event, _, hook in hooks_in(file.content):
+        if event != "PreToolUse":
+            continue
+        timeout = hook.get("timeout", 1)
+        if type(timeout) not in (int, float) or timeout <= 0:
+            yield "hooks.PreToolUse[].timeout", "a positive number"
+        if hook.get("onFailure", "block") not in ("block", "continue"):
+            yield "hooks.PreToolUse[].onFailure", '"block", or remove it'

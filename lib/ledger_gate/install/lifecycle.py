@@ -1,0 +1,49 @@
+"""The installer's steps that run inside the installed version: prove it, or wind it up."""
+
+import shutil
+import sys
+
+from ledger_gate.consult.fault_plan import write_fault_plan
+from ledger_gate.daemon import control
+from ledger_gate.errors import UserError
+from ledger_gate.install.selftest import self_test
+from ledger_gate.paths import folders
+from ledger_gate.policy.config import config, set_governance
+from ledger_gate.policy.documents import all_documents
+from ledger_gate.store import local
+
+
+def prove(*flags: str) -> None:
+    control.stop()  # it may run older code, or code that has just been repaired
+    for document in all_documents():
+        document.write_schema()
+        if error := document.current().error:
+            print(f"Warning: {error}. The last good copy stays in force.")
+    write_fault_plan(config().governance.enabled, config().gate)
+    try:
+        control.start()
+        print(f"Proved through the installed hooks: {', '.join(self_test())}.")
+    finally:
+        control.stop()  # the first session starts its own, where its hooks can reach it
+    if "--enable" in flags:
+        set_governance(True)
+    if config().governance.enabled:
+        print("Governance (guard, prompt screens, advice) is on.")
+    else:
+        print(
+            "Governance (guard, prompt screens, advice) is off. `ledger-gate enable` turns it on."
+        )
+
+
+def remove() -> None:
+    control.stop()
+    local.merge_spare()
+    places = folders()
+    shutil.rmtree(places.cache, ignore_errors=True)
+    print(f"Your policy ({places.config}) and records ({places.state}) were kept.")
+
+
+try:
+    prove(*sys.argv[2:]) if sys.argv[1] == "prove" else remove()
+except UserError as error:
+    sys.exit(str(error))

@@ -1,0 +1,28 @@
+"""Run by a new version's own Python: record the folders that it will use from now on."""
+
+import os
+import sys
+from pathlib import Path
+
+from ledger_gate.files import format_json, write_atomically
+from ledger_gate.install.source import PREFLIGHT, with_pins
+from ledger_gate.paths import CODE_ROOT, PINS_FILE, Pins, folders_from_environment
+
+
+def main(home: str, repair: str, marks_messages: str) -> None:
+    places = folders_from_environment()
+    # A relative entry would find programs inside whichever repository a hook looks at.
+    search_path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+    pins = Pins(Path(home).name, places, search_path, repair, bool(marks_messages))
+    write_atomically(CODE_ROOT / PINS_FILE, format_json(pins.to_json()), 0o644)
+    pinned = {
+        "home": home,
+        "state": str(places.state),
+        "active": str(places.client.active_link),
+        "repair": repair,
+    }
+    preflight = CODE_ROOT / PREFLIGHT
+    write_atomically(preflight, with_pins(preflight.read_bytes(), pinned), 0o755)
+
+
+main(*sys.argv[1:])

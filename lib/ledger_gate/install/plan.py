@@ -1,0 +1,119 @@
+"""Working out the changes that wire a version in, or take ours out."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import NamedTuple
+
+from ledger_gate.client.settings import read_object, section
+from ledger_gate.client.versions import Version
+from ledger_gate.errors import UserError
+from ledger_gate.files import Json, format_json, parse_json_object
+from ledger_gate.install import wiring
+from ledger_gate.install.changes import Change, json_change, read_or_none
+from ledger_gate.install.environment import python_of
+from ledger_gate.paths import ClientFolders
+
+_COMMANDS = {"ledger-gate": "", "croute": " croute"}
+_MARK = b"# Written by the ledger-gate installer."
+_SHIM = """#!/bin/sh
+{mark}
+python={python}
+probe='import ledger_gate.cli.main, ledger_gate.pipeline'
+if [ ! -x "$python" ] || {{ [ "$1" = doctor ] && ! "$python" -I -c "$probe"; }}; then
+  echo 'ledger-gate: its Python cannot start. Repair it with:' {repair} >&2
+  exit 1
+fi
+exec "$python" -I -X utf8 -m ledger_gate{command} "$@"
+"""
+
+
+class Receipt(NamedTuple):
+    """What the installer has done here, so that it can undo just that."""
+
+    versions: list[str]  # oldest first; the last is active
+    rules: list[str]  # the permission rules that we added
+    settings_before: str | None  # the file before the first install; None if there was none
+    openclaw: str = ""  # the workspace that holds our skill
+
+
+def receipt_path(client: ClientFolders) -> Path:
+    return client.hooks / "ledger-gate.json"
+
+
+def read_receipt(client: ClientFolders) -> Receipt:
+    if saved := read_object(receipt_path(client)):
+        return Receipt(*(saved[field] for field in Receipt._fields))
+    before = read_or_none(client.settings)
+    return Receipt([], [], None if before is None else os.fsdecode(before))
+
+
+def install_changes(
+    client: ClientFolders, receipt: Receipt, template: bytes, version: Version, repair: str
+) -> list[Change]:
+    """Changes that make the receipt's last version the active one. The wiring comes last."""
+    home = client.hooks / receipt.versions[-1]
+    wanted = wiring.wanted_settings(template, home, client, version)
+    settings = json_change(
+        client.settings, lambda current: wiring.with_settings(current, wanted, receipt.rules)
+    )
+    present = section(read_object(client.settings), "permissions").get("allow", [])
+    rules = [
+        rule
+        for rule in wanted["permissions"]["allow"]
+        if rule in receipt.rules or rule not in present
+    ]
+    saved = format_json({"format": 1, **receipt._replace(rules=rules)._asdict()})
+    server = wiring.wanted_server(home, version)
+    return [
+        Change(receipt_path(client), read_or_none(receipt_path(client)), saved),
+        *_command_changes(client, home, repair),
+        json_change(client.registry, lambda current: wiring.with_server(current, server)),
+        settings,
+    ]
+
+
+def uninstall_changes(client: ClientFolders, receipt: Receipt) -> list[Change]:
+    def without_ours(current: Json) -> Json:
+        return wiring.with_settings(current, {}, receipt.rules)
+
+    settings = json_change(client.settings, without_ours)
+    original = None if receipt.settings_before is None else os.fsencode(receipt.settings_before)
+    was = parse_json_object(original, client.settings) if original and original.strip() else {}
+    if without_ours(read_object(client.settings)) == without_ours(was) and not any(
+        wiring.is_our_hook(hook) for _, _, hook in wiring.hooks_in(was)
+    ):
+        settings = settings._replace(after=original)  # nothing else changed: restore every byte
+    commands = [
+        Change(path, data, None, 0o755) for path, data in _commands(client) if _is_ours(data)
+    ]
+    return [
+        settings,
+        json_change(client.registry, lambda current: wiring.with_server(current, None)),
+        *commands,
+        Change(receipt_path(client), read_or_none(receipt_path(client)), None),
+    ]
+
+
+def _command_changes(client: ClientFolders, home: Path, repair: str) -> list[Change]:
+    changes = []
+    for path, before in _commands(client):
+        if before is None or _is_ours(before):
+            shim = _SHIM.format(
+                mark=_MARK.decode(),
+                python=shlex.quote(str(python_of(home))),
+                repair=shlex.quote(repair),
+                command=_COMMANDS[path.name],
+            )
+            changes.append(Change(path, before, os.fsencode(shim), 0o755))
+        elif b"ledger_gate" not in before:  # else pip, pipx or uv put it there, and owns it
+            raise UserError(f"{path} belongs to another program. Move it away, then try again.")
+    return changes
+
+
+def _commands(client: ClientFolders) -> list[tuple[Path, bytes | None]]:
+    return [(client.bin / name, read_or_none(client.bin / name)) for name in _COMMANDS]
+
+
+def _is_ours(command: bytes | None) -> bool:
+    return _MARK in (command or b"")

@@ -1,0 +1,58 @@
+"""The files that make up a version, wherever this copy of the installer came from."""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+from ledger_gate.paths import CODE_ROOT
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_IN_WHEEL = _PACKAGE / "shipped"
+# A wheel carries inside the package what a checkout keeps at its top.
+TOP = _IN_WHEEL if _IN_WHEEL.is_dir() else CODE_ROOT
+PREFLIGHT = "hooks/preflight.sh"
+LOCK = "requirements/runtime.txt"
+TEMPLATE = "settings.template.json"
+
+
+def source_files(top: Path = TOP, lib: Path = _PACKAGE.parent) -> dict[str, bytes]:
+    """Each file of a versioned home, by its place there."""
+    trees = {
+        "hooks": top / "hooks",
+        "lib/ledger_gate": lib / "ledger_gate",
+        "lib/governed_agents": lib / "governed_agents",
+    }
+    files = {name: (top / name).read_bytes() for name in ("install.sh", LOCK, TEMPLATE)}
+    for place, tree in trees.items():
+        for path in tree.rglob("*"):
+            inside = path.relative_to(tree)
+            if path.is_file() and not {"__pycache__", "shipped"} & set(inside.parts):
+                files[f"{place}/{inside}"] = path.read_bytes()
+    files[PREFLIGHT] = with_pins((top / PREFLIGHT).read_bytes(), {})
+    return files
+
+
+def with_pins(preflight: bytes, pinned: dict[str, str]) -> bytes:
+    """The preflight with its line of pinned values filled in."""
+    values = (
+        f"{name}={_quoted(pinned.get(name, ''))}" for name in ("home", "state", "active", "repair")
+    )
+    before, _, rest = preflight.partition(b"\nhome=")
+    return before + os.fsencode(f"\n{' '.join(values)}\n\n") + rest.partition(b"\n\n")[2]
+
+
+def real_python() -> str:
+    """The interpreter itself, past any version manager's shim or virtual environment."""
+    return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+
+
+def version_of(files: dict[str, bytes]) -> str:
+    digest = hashlib.sha256(os.fsencode(f"{real_python()} {sys.version_info[:2]}"))
+    for name in sorted(files):
+        digest.update(os.fsencode(name) + hashlib.sha256(files[name]).digest())
+    return f"v{digest.hexdigest()[:12]}"
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "'\\''") + "'"

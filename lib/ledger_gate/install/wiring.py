@@ -1,0 +1,136 @@
+"""Our entries in the client's files: what they are, and how to add or remove only them."""
+
+import copy
+import json
+import re
+import shlex
+import shutil
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+from ledger_gate.client import versions
+from ledger_gate.client.settings import section
+from ledger_gate.errors import UserError
+from ledger_gate.files import Json
+from ledger_gate.install.environment import python_of
+from ledger_gate.install.source import PREFLIGHT
+from ledger_gate.paths import ClientFolders
+
+SERVER = "mot-ledger"
+_OUR_PREFLIGHT = r"/v[0-9a-f]{12}/hooks/preflight\.sh"
+
+
+def wanted_settings(
+    template: bytes, home: Path, client: ClientFolders, version: versions.Version = versions.NEWEST
+) -> Json:
+    """The template filled in, less whatever that version of the client would not understand."""
+    values = {
+        "@BASH@": shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash") or "bash",
+        "@PREFLIGHT@": str(home / PREFLIGHT),
+        "@COMMAND@": shlex.quote(str(client.bin / "ledger-gate")),
+    }
+    filled = re.sub(
+        "|".join(values), lambda found: json.dumps(values[found[0]])[1:-1], template.decode()
+    )
+    settings: Json = json.loads(filled)
+    for event in list(settings["hooks"]):
+        if not versions.understands(version, event):
+            del settings["hooks"][event]
+    for _, _, hook in hooks_in(settings):
+        if not versions.understands(version, "onFailure"):
+            hook.pop("onFailure", None)
+        if not versions.understands(version, "args"):
+            hook["command"] = shlex.join([hook["command"], *hook.pop("args")])
+    return settings
+
+
+def wanted_server(home: Path, version: versions.Version) -> Json:
+    arguments = ["-I", "-X", "utf8", "-m", "ledger_gate", "mcp"]
+    server: Json = {"type": "stdio", "command": str(python_of(home)), "args": arguments}
+    # Otherwise every session would spend a ToolSearch before its first consult.
+    return server | {"alwaysLoad": True} if versions.understands(version, "alwaysLoad") else server
+
+
+def hooks_in(settings: Json) -> Iterator[tuple[str, Json, Json]]:
+    """Each hook, with its event and its group. Anything of another shape is passed over."""
+    for event, groups in section(settings, "hooks").items():
+        for group in _objects(groups):
+            for hook in _objects(group.get("hooks")):
+                yield event, group, hook
+
+
+def command_text(hook: Json) -> str:
+    return f"{hook.get('command')} {hook.get('args')}"
+
+
+def is_our_hook(hook: object) -> bool:
+    return isinstance(hook, dict) and bool(re.search(_OUR_PREFLIGHT, command_text(hook)))
+
+
+def is_our_server(server: Json) -> bool:
+    return "ledger_gate" in (server.get("args") or ())
+
+
+def with_settings(current: Json, wanted: Json, stale_rules: Collection[str] = ()) -> Json:
+    """`current`, with our hooks replaced in place by the `wanted` ones, and our rules added."""
+    settings = copy.deepcopy(current)
+    events = _child(settings, "hooks", dict)
+    for event in dict.fromkeys([*events, *section(wanted, "hooks")]):
+        ours = section(wanted, "hooks").get(event, [])
+        if ours or any(name == event and is_our_hook(hook) for name, _, hook in hooks_in(settings)):
+            events[event] = _swap_groups(_child(events, event, list, "hooks."), ours)
+            _drop_if_empty(events, event)
+    permissions = _child(settings, "permissions", dict)
+    allowed = _child(permissions, "allow", list, "permissions.")
+    rules = section(wanted, "permissions").get("allow", [])
+    kept = [rule for rule in allowed if rule in rules or rule not in list(stale_rules)]
+    permissions["allow"] = kept + [rule for rule in rules if rule not in kept]
+    _drop_if_empty(permissions, "allow")
+    _drop_if_empty(settings, "permissions")
+    _drop_if_empty(settings, "hooks")
+    return settings
+
+
+def with_server(current: Json, wanted: Json | None) -> Json:
+    """`current`, with our server set or removed. The user's own ledger of that name stays."""
+    registry = copy.deepcopy(current)
+    servers = _child(registry, "mcpServers", dict)
+    if SERVER not in servers or is_our_server(section(servers, SERVER)):
+        if wanted:
+            servers[SERVER] = section(servers, SERVER) | wanted
+        else:
+            servers.pop(SERVER, None)
+    _drop_if_empty(registry, "mcpServers")
+    return registry
+
+
+def _swap_groups(groups: list[Any], ours: list[Json]) -> list[Any]:
+    kept: list[Any] = []
+    place = None
+    for group in groups:
+        hooks = group.get("hooks") if isinstance(group, dict) else None
+        if not isinstance(hooks, list) or not any(map(is_our_hook, hooks)):
+            kept.append(group)
+            continue
+        place = len(kept) if place is None else place
+        if foreign := [hook for hook in hooks if not is_our_hook(hook)]:
+            kept.append(group | {"hooks": foreign})
+    place = len(kept) if place is None else place
+    return [*kept[:place], *ours, *kept[place:]]
+
+
+def _child(parent: Json, key: str, kind: type, within: str = "") -> Any:
+    child = parent.setdefault(key, kind())
+    if not isinstance(child, kind):
+        raise UserError(f"`{within}{key}` must be {'a list' if kind is list else 'an object'}")
+    return child
+
+
+def _drop_if_empty(parent: Json, key: str) -> None:
+    if not parent[key]:
+        del parent[key]
+
+
+def _objects(value: object) -> list[Json]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
