@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: scratch installs, the real client, pinned tools."""

@@ -1,0 +1,36 @@
+"""Pinned programs from npm, installed once into .tools/."""
+
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+from filelock import FileLock
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+CLIENT_VERSION = "2.1.358"
+
+
+def npm_tool(package, version):
+    """The node_modules folder that holds this exact package."""
+    folder = CHECKOUT / ".tools" / f"{package.rpartition('/')[2]}-{version}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        if not (folder / "ready").exists():
+            options = [
+                "--prefix",
+                folder,
+                "--ignore-scripts",
+                "--no-audit",
+                "--no-fund",
+                "--silent",
+            ]
+            subprocess.run(["npm", "install", *options, f"{package}@{version}"], check=True)
+            (folder / "ready").touch()
+    return folder / "node_modules"
+
+
+def client_binary(version=CLIENT_VERSION):
+    processor = "x64" if platform.machine() == "x86_64" else "arm64"
+    modules = npm_tool("@anthropic-ai/claude-code", version)
+    return modules / "@anthropic-ai" / f"claude-code-{sys.platform}-{processor}" / "claude"
