@@ -1,0 +1,104 @@
+"""One classification of a task, from which routing and personas both follow."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from ledger_gate.advice.reading.clauses import Clause, clauses_in
+from ledger_gate.advice.reading.files import files_in, sign_of
+from ledger_gate.advice.reading.terms import read_clause
+
+
+class Category(StrEnum):
+    """In the order that breaks a tie."""
+
+    SECURITY = "security"
+    SQL = "sql"
+    PERF = "perf"
+    TEST = "test"
+    DOCS = "docs"
+    UI = "ui"
+    GENERAL = "general"
+
+
+class Fingerprint(Struct, frozen=True):
+    category: Category
+    files: list[str]
+    context_tokens: int
+    blast_radius: int
+    text: str  # the part of the task that was read
+    words: list[str]  # its words, less those that name what is not wanted
+
+
+# What is asked stands before or after a long paste, not inside it.
+_HEAD, _TAIL = 3000, 2000
+_SEARCHED_FOR_FILES = 2 * 1024 * 1024
+_CHARACTERS_PER_TOKEN = 4
+_TOKENS_PER_FILE = 2000
+
+_GENERAL_START, _GENERAL_SHARE = 1.3, 0.5
+_EACH_FURTHER_SIGN = 0.6
+_PASTED, _IN_A_NAME, _LATER_CLAUSE, _AFTERTHOUGHT = 0.55, 0.5, 0.85, 0.2
+_WIDE = "wide"
+
+Signs = dict[str, dict[str, float]]  # by section, then by term
+
+
+def fingerprint(task: str) -> Fingerprint:
+    text = task if len(task) <= _HEAD + _TAIL else _ends(task)
+    signs: Signs = {}
+    words: list[str] = []
+    for place, clause in enumerate(clauses_in(text)):
+        words += _weigh(clause, _LATER_CLAUSE if place else 1, signs)
+    files = files_in(task[:_SEARCHED_FOR_FILES])
+    return Fingerprint(
+        category=max(Category, key=lambda category: _score(category, signs)),
+        files=files,
+        context_tokens=-(-len(task) // _CHARACTERS_PER_TOKEN) + _TOKENS_PER_FILE * len(files),
+        blast_radius=len(files) + int(sum(signs.get(_WIDE, {}).values())),
+        text=text,
+        words=words,
+    )
+
+
+def _ends(task: str) -> str:
+    # Cutting a word in two could make another: "test" of "latest".
+    head = task[:_HEAD].rpartition(" ")[0] or task[:_HEAD]
+    tail = task[-_TAIL:].partition(" ")[2] or task[-_TAIL:]
+    was_open, is_open = head.count("```") % 2, task.count("```", 0, -len(tail)) % 2
+    return head + ("\n" if was_open == is_open else "\n```\n") + tail
+
+
+def _weigh(clause: Clause, share: float, signs: Signs) -> list[str]:
+    """Add the clause's signs, and return the words of what it asks for."""
+    reading = read_clause(clause)
+    found = [
+        (hit.term.section, hit.term.text, hit.term.weight, hit.place in clause.in_names)
+        for hit in reading.hits
+    ]
+    if reading.wanted == len(clause.words):
+        found += [
+            (sign[0], "a file", sign[1], False) for sign in map(sign_of, clause.files) if sign
+        ]
+    for section, term, weight, in_name in found:
+        if section == _WIDE:
+            strength = 0.0 if clause.pasted or in_name else weight
+        else:
+            strength = weight * share * _discount(clause, section, in_name)
+        held = signs.setdefault(section, {})
+        held[term] = max(held.get(term, 0), strength)
+    return clause.words[: reading.wanted]
+
+
+def _discount(clause: Clause, section: str, in_name: bool) -> float:
+    # "... and add tests" is how any task may end.
+    if clause.added_on and section in (Category.TEST, Category.DOCS):
+        return _AFTERTHOUGHT
+    return (_PASTED if clause.pasted else 1) * (_IN_A_NAME if in_name else 1)
+
+
+def _score(category: Category, signs: Signs) -> float:
+    """Each further sign counts for less, so that a pile of hints cannot outvote the ask."""
+    strongest_first = sorted(signs.get(category, {}).values(), reverse=True)
+    total = sum(one * _EACH_FURTHER_SIGN**rank for rank, one in enumerate(strongest_first))
+    return _GENERAL_START + _GENERAL_SHARE * total if category is Category.GENERAL else total

@@ -1,0 +1,31 @@
+"""The client's model aliases, from the cheapest to the strongest."""
+
+from ledger_gate.policy.snapshot import InvalidDocument
+
+LADDER = ("haiku", "sonnet", "opus", "fable")
+
+
+def family_of(model: str) -> str | None:
+    """The alias of an alias or of a full id such as `claude-opus-4-8`."""
+    return next((alias for alias in LADDER if alias in model.lower()), None)
+
+
+def rung_of(model: str) -> int:
+    return LADDER.index(family) if (family := family_of(model)) else -1
+
+
+def next_stronger(model: str) -> str:
+    return LADDER[rung_of(model) + 1] if 0 <= rung_of(model) < len(LADDER) - 1 else model
+
+
+def tidy(model: str) -> str:
+    """An alias in the client's spelling; an id as it is."""
+    return model.lower() if model.lower() in LADDER else model
+
+
+def check_model(model: str | None, place: str) -> None:
+    if model is None:
+        return
+    is_one_word = len(model.split(" ")) == 1 and model.isprintable() and model[:1].isalnum()
+    if not is_one_word or family_of(model) is None:
+        raise InvalidDocument(f"{model!r} is no model: use {', '.join(LADDER)} or a full id", place)

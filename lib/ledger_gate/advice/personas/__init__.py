@@ -1,0 +1,1 @@
+"""Experts worth calling in for a task."""

@@ -1,0 +1,61 @@
+"""personas.json: the experts, and what calls for each."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, field
+
+from ledger_gate.advice.ladder import check_model
+from ledger_gate.advice.personas.triggers import Triggers, check_triggers
+from ledger_gate.policy.section import Section
+from ledger_gate.policy.snapshot import Document, InvalidDocument
+
+ToolNames = tuple[Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_.-]*\*?$(?!\n)")], ...]
+Id = Annotated[str, Meta(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$(?!\n)", max_length=64)]
+
+
+class Persona(Section, frozen=True):
+    name: Annotated[str, Meta(min_length=1, max_length=80)]
+    wrapper_prompt: Annotated[str, Meta(min_length=1, max_length=20_000)]
+    id: Id | None = None
+    expertise: Annotated[str, Meta(max_length=500)] = ""
+    enabled: bool = True
+    recommended_model: str | None = None  # the routed model if left out
+    allow_tools: ToolNames = ()  # every tool if empty
+    deny_tools: ToolNames = ()
+    triggers: Triggers = field(default_factory=Triggers)
+
+    @property
+    def slug(self) -> str:
+        """The id, which is also the name of the exported subagent."""
+        return self.id or "-".join(re.findall(r"[a-z0-9]+", self.name.lower()))[:64].strip("-")
+
+
+class Library(Section, frozen=True):
+    personas: Annotated[tuple[Persona, ...], Meta(max_length=500)]
+    version: Literal[1] = 1
+
+
+def _validate(library: Library) -> None:
+    seen: set[str] = set()
+    for number, persona in enumerate(library.personas):
+        place = f"$.personas[{number}]"
+        if not persona.name.isprintable() or persona.name.isspace():
+            raise InvalidDocument("a name is one line of text", f"{place}.name")
+        if not persona.slug:
+            raise InvalidDocument("this name gives no id, so set one", f"{place}.id")
+        if persona.slug in seen:
+            raise InvalidDocument(f"the id {persona.slug!r} is used twice", f"{place}.id")
+        seen.add(persona.slug)
+        check_model(persona.recommended_model, f"{place}.recommendedModel")
+        check_triggers(persona.triggers, f"{place}.triggers")
+
+
+PERSONAS = Document(
+    "personas.json",
+    Library,
+    starter=lambda: json.loads(Path(__file__).with_name("starters.json").read_bytes()),
+    validate=_validate,
+)

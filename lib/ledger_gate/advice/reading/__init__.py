@@ -1,0 +1,1 @@
+"""Reading a task as developers type it: its files, its clauses and the terms in them."""

@@ -1,0 +1,115 @@
+"""Cutting a task into clauses of words, and telling what was typed from what was pasted."""
+
+# ruff: noqa: SIM905 (the formatter would give each word of a list a line)
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from ledger_gate.advice.reading.files import paths_in
+
+_FILLERS = frozenset(
+    "a an the this these those our my your their its his her some any all please pls plz just "
+    "really very more few couple also still s".split()
+)
+_OPENERS = frozenset(
+    "can could would will you u we i id need needs want wanna like to lets let us help me should "
+    "must have now and also then but so hey hi ok okay go ahead please pls plz just quickly first "
+    "try do properly better".split()
+)
+_LINKS = frozenset({"and", "then", "also", "plus", "with", "including", "afterwards", "but"})
+_CHANGING_VERBS = frozenset(
+    "add fix implement build create make write refactor rename move remove delete replace change "
+    "update upgrade bump migrate port convert extract split support wire set hook integrate "
+    "optimize optimise speed reduce patch harden sanitize restyle redesign rewrite handle".split()
+)
+_CLOSING_VERBS = frozenset("add write update include make run ensure keep document dont".split())
+_STOPS = ".,;:!?"
+_LONGEST_WORD = 40
+_WORD = re.compile(r"[^\W\d_][^\W_]*|\d+")
+_HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PASTED_STARTS = ("    ", "\t", "  at ", '  File "', "Traceback", "$ ", "> ", "E  ")
+_PASTED_ENDS = ("{", "}", ");", "):")
+
+
+class Clause(Struct):
+    words: list[str] = []  # in lower case, without fillers
+    in_names: set[int] = set()  # the places of words that are only part of an identifier
+    files: list[str] = []
+    verb: int | None = None  # the place of the word that opens an instruction
+    pasted: bool = False
+    added_on: bool = False  # it is tacked on to an earlier request for a change
+    opened: bool = False
+
+    def add(self, word: str, in_name: bool) -> None:
+        if not self.opened and word not in _OPENERS:
+            self.opened = True
+            if word not in _FILLERS and not in_name and not self.pasted:
+                self.verb = len(self.words)
+        if in_name:
+            self.in_names.add(len(self.words))
+        # An "s" after a number is seconds.
+        if word not in _FILLERS or (word == "s" and self.words and self.words[-1].isdigit()):
+            self.words.append(word)
+
+
+def clauses_in(text: str) -> list[Clause]:
+    found: list[Clause] = []
+    fenced = change_was_asked = False
+    for line in text.splitlines():
+        if line.lstrip().startswith("```") and line.count("```") == 1:
+            fenced = not fenced
+        pasted = fenced or line.startswith(_PASTED_STARTS) or line.endswith(_PASTED_ENDS)
+        for clause in _clauses_of_line(line, pasted):
+            if clause.words or clause.files:
+                verb = "" if clause.verb is None else clause.words[clause.verb]
+                clause.added_on = change_was_asked and (clause.added_on or verb in _CLOSING_VERBS)
+                change_was_asked = change_was_asked or verb in _CHANGING_VERBS
+                found.append(clause)
+    return found
+
+
+def words_in(text: str) -> list[str]:
+    """The words of a keyword, cut just as those of a task are."""
+    return [word for piece in text.split() for word, _ in _words(piece) if word not in _FILLERS]
+
+
+def _clauses_of_line(line: str, pasted: bool) -> Iterator[Clause]:
+    clause = Clause(pasted=pasted)
+    for piece in line.split():
+        if piece.lower() in _LINKS and not pasted and clause.words[-1:] not in (["drag"], ["do"]):
+            yield clause
+            clause = Clause(added_on=piece.lower() != "but")
+            continue
+        _add_piece(clause, piece)
+        if piece[-1] in _STOPS or piece in ("-", "--", "—"):
+            yield clause
+            clause = Clause(pasted=pasted)
+    yield clause
+
+
+def _add_piece(clause: Clause, piece: str) -> None:
+    if "://" in piece:
+        return
+    if "." in piece and (paths := paths_in(piece)):
+        clause.files += paths
+        # README.md is as much a word as a file.
+        name = paths[0].rpartition("/")[2].partition(".")[0]
+        clause.add(name.lower() if name.isupper() else "file", in_name=False)
+        return
+    for word, in_name in _words(piece):
+        clause.add(word, in_name)
+
+
+def _words(piece: str) -> Iterator[tuple[str, bool]]:
+    if piece.isalpha() and piece.islower():
+        yield piece[:_LONGEST_WORD], False
+        return
+    piece = piece.replace("’", "'").replace("'s", "").replace("'", "")  # noqa: RUF001
+    is_name = "_" in piece or "." in piece.strip(_STOPS)
+    for word in _WORD.findall(piece):
+        word = word[:_LONGEST_WORD]
+        has_humps = not word[1:].islower() and not word.isupper() and word.isalpha()
+        yield word.lower(), is_name and not word.isdigit() and not has_humps
+        if has_humps and len(humps := _HUMP.findall(word)) > 1:
+            yield from ((hump.lower(), True) for hump in humps)

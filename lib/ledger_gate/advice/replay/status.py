@@ -1,0 +1,63 @@
+"""How the latest run stands, for any process to read."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from filelock import BaseFileLock, FileLock, Timeout
+
+from ledger_gate.files import write_atomically
+from ledger_gate.paths import state_folder
+
+
+class Status(msgspec.Struct, rename="camel"):
+    """`stopped` ended early by itself or on request; `interrupted` was killed."""
+
+    version: Literal[1] = 1
+    state: Literal["idle", "running", "done", "stopped", "interrupted"] = "idle"
+    run_id: str = ""
+    started_at: float | None = None
+    models: list[str] = []
+    total: int = 0  # tasks times models
+    done: int = 0  # judged, in this run or an earlier one
+    errors: int = 0  # left unjudged by a fault of the API, the judge or the ledger
+    spent_usd: float = 0
+    budget_usd: float = 0
+    message: str = ""
+
+    def save(self) -> None:
+        write_atomically(_path("status.json"), msgspec.json.encode(self))
+
+
+def run_lock() -> BaseFileLock:
+    """Held by the process that runs a replay. The wait outlasts a look by `current_status`."""
+    return FileLock(state_folder("locks") / "replay", timeout=1)
+
+
+def current_status() -> Status:
+    status = _saved()
+    if status.state != "running":
+        return status
+    try:
+        with run_lock().acquire(timeout=0.05):
+            status = _saved()
+    except Timeout:
+        return status
+    if status.state == "running":
+        status.state, status.message = "interrupted", "its process ended"
+    return status
+
+
+def stop_request(run_id: str) -> Path:
+    return _path(f"stop-{run_id}")
+
+
+def _saved() -> Status:
+    try:
+        return msgspec.json.decode(_path("status.json").read_bytes(), type=Status)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return Status()
+
+
+def _path(name: str) -> Path:
+    return state_folder("replay") / name
