@@ -1,0 +1,1 @@
+"""The gates for coding tasks: files, AST, tests and lint."""

@@ -1,0 +1,242 @@
+"""The tests in a source file and how much each one checks, read without running anything."""
+
+import ast
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from governed_agents.gates.syntax import parse_python
+
+TOP_LEVEL = "(top level)"
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|__snapshots__)/")
+_TEST_NAME = re.compile(r"(?:^|/)test_[^/]*$|(?:^|[/_.-])(?:tests?|spec)\.\w+$|Tests?\.\w+$")
+_OTHER_LANGUAGES = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|rb|php)$")
+
+_CHECK_CALL = re.compile(r"_?(?:assert|check|verify|expect)|raises$|warns$|fail$")
+_WEAK_CALL = re.compile(r"assert(?:True|False|IsNot|Not|IsInstance|Greater|Less|_$)")
+_SKIP_NAMES = {
+    *("skip", "skipif", "xfail", "importorskip", "__test__"),
+    *("skipIf", "skipUnless", "skipTest", "SkipTest", "expectedFailure"),
+}
+_CATCHES_ASSERTIONS = re.compile(r"\b(?:AssertionError|Exception|BaseException)\b")
+
+_COMMENT = re.compile(r"(?<!\S)//.*|(?<!\S)/\*(?:[^*]|\*(?!/))*(?:\*/)?")
+_DECLARATION = re.compile(
+    r"""\b[xf]?(?:it|test)(?:\.\w+)?[( ]\s{0,20}(['"`])(?P<title>.{1,300}?)\1"""
+    r"|\bfunc (?P<go>Test\w*)\("
+    r"|(?:#\[(?:\w+::)?test\]|@Test\b|\[(?:Fact|Test)\])"
+    r"[^{]{0,300}?\b(?:fn|void|fun|Task) (?P<fn>\w+)"
+    r"|\b(?:def|function) (?P<method>test\w+)"
+)
+_OTHER_CHECK = re.compile(
+    r"\b(?:[aA]ssert\w*|expect|require\.\w+|t\.(?:Error|Fatal|Fail)\w*)[!(. ]"
+)
+_OTHER_WEAK = re.compile(
+    r"\.toBe(?:Defined|Truthy)\(|\bassert(?:\.ok|!|True)?\((?:true|1)\)|\bexpect\((?:true|1)\)"
+)
+_OTHER_SKIP = re.compile(
+    r"\b(?:it|test|describe|t)\.(?:skip|only|todo|Skip)\w*\b|\b[xf](?:it|test|describe)[( ]"
+    r"|\b(?:skip|todo): *true|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
+)
+
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    body: str  # the same whatever the layout and comments
+    checks: int
+    exact_checks: int  # those that pin a value down
+    skips: int
+
+
+def is_test_file(name: str) -> bool:
+    """Tests, and the helpers and data beside them."""
+    return bool(_TEST_FOLDER.search(name) or _TEST_NAME.search(name))
+
+
+def tests_in(name: str, source: bytes | None) -> dict[str, Test] | None:
+    """None when the file cannot be parsed."""
+    if name.endswith(".py"):
+        try:
+            return _python_tests(parse_python(source or b""))
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+    is_code = source and _OTHER_LANGUAGES.search(name)
+    return _other_tests(source.decode(errors="replace")) if source and is_code else {}
+
+
+def only_adds_tests(name: str, before: bytes, after: bytes) -> bool:
+    """Whether all old Python code is intact, with nothing new but tests and fresh imports."""
+    if not name.endswith(".py") or tests_in(name, before) is None or tests_in(name, after) is None:
+        return False
+    old, new = (dict(_parts(parse_python(source).body)) for source in (before, after))
+    words = set(re.findall(r"\w+", before.decode(errors="replace")))
+    added = (binds for part, binds in new.items() if part not in old)
+    return old.keys() <= new.keys() and all(binds and binds not in words for binds in added)
+
+
+def _parts(body: Sequence[ast.stmt], owner: str = "") -> Iterator[tuple[str, str]]:
+    """Each statement, with the name that it binds if it is a test or an import."""
+    for node in body:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                bound = "" if alias.name == "*" else alias.asname or alias.name
+                yield f"{getattr(node, 'module', '')} {ast.dump(alias)}", bound
+        elif isinstance(node, ast.ClassDef):
+            yield f"{node.name}{list(map(ast.dump, node.bases + node.decorator_list))}", node.name
+            yield from _parts(node.body, f"{owner}{node.name}.")
+        elif isinstance(node, _Function) and node.name.startswith("test"):
+            yield owner + ast.dump(node), node.name
+        else:
+            yield owner + ast.dump(node), ""
+
+
+def _python_tests(module: ast.Module) -> dict[str, Test]:
+    functions = [node for node in ast.walk(module) if isinstance(node, _Function)]
+    helpers = {f.name: _weigh(f.body, {}) for f in functions if not f.name.startswith("test")}
+    tests = dict(_tests_under(module.body, "", 0, helpers))
+    checks, exact = _weigh(module.body, helpers)
+    return tests or ({TOP_LEVEL: Test(TOP_LEVEL, "", checks, exact, 0)} if checks else {})
+
+
+def _tests_under(
+    body: Sequence[ast.stmt], owner: str, skips: int, helpers: dict[str, tuple[int, int]]
+) -> Iterator[tuple[str, Test]]:
+    skips += sum(map(_skips, filter(_applies_to_all_tests, body)))
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            inherited = skips + sum(map(_skips, node.decorator_list))
+            yield from _tests_under(node.body, f"{owner}{node.name}::", inherited, helpers)
+        elif isinstance(node, _Function) and node.name.startswith("test"):
+            checks, exact = _weigh(node.body, helpers)
+            cases, code = _cases(node), "\n".join(map(ast.unparse, node.body))
+            test = Test(node.name, code, checks * cases, exact * cases, skips + _skips(node))
+            yield owner + node.name, test
+
+
+def _applies_to_all_tests(node: ast.stmt) -> bool:
+    if isinstance(node, ast.Assign):
+        return ast.unparse(node.targets[0]).endswith(("pytestmark", "__test__"))
+    if isinstance(node, _Function):
+        return node.name.lower().startswith("setup")
+    return isinstance(node, ast.Expr | ast.If | ast.Raise)
+
+
+def _skips(node: ast.AST) -> int:
+    marks: list[ast.AST] = [*getattr(node, "decorator_list", ())]
+    for child in ast.walk(node):
+        if isinstance(child, ast.Call):
+            marks.append(child.func)
+        elif isinstance(child, ast.Assign):
+            marks += child.targets
+        elif isinstance(child, ast.Attribute) and getattr(child.value, "attr", "") == "mark":
+            marks.append(child)
+    names = (getattr(mark, "attr", None) or getattr(mark, "id", "") for mark in set(marks))
+    return sum(name in _SKIP_NAMES for name in names)
+
+
+def _cases(function: _Function) -> int:
+    cases = 1
+    for mark in function.decorator_list:
+        if isinstance(mark, ast.Call) and getattr(mark.func, "attr", "") == "parametrize":
+            cases *= _length(mark.args[1]) if len(mark.args) > 1 else 1
+    return cases
+
+
+def _length(node: ast.expr) -> int:
+    return len(node.elts) if isinstance(node, ast.List | ast.Tuple) else 1
+
+
+def _weigh(body: Sequence[ast.stmt], helpers: dict[str, tuple[int, int]]) -> tuple[int, int]:
+    """How many checks can be reached and can fail, and how many of them are exact."""
+    weights: list[tuple[int, int]] = []
+    for node in body:
+        if isinstance(node, ast.Assert):
+            weights += [(1, _is_exact(claim)) for claim in _claims(node.test)]
+        elif not isinstance(node, _Function | ast.ClassDef):
+            weights += [_weigh_call(call, helpers) for call in _own_calls(node)]
+            times = _length(node.iter) if isinstance(node, ast.For) else 1
+            weights += [_weigh(block, helpers) for block in _live_blocks(node)] * times
+        certain = node.body if isinstance(node, ast.If) and _is_always_true(node.test) else [node]
+        if any(isinstance(each, ast.Return) for each in certain):
+            break
+    return sum(checks for checks, _ in weights), sum(exact for _, exact in weights)
+
+
+def _own_calls(node: ast.stmt) -> list[ast.Call]:
+    if isinstance(node, ast.With | ast.AsyncWith):
+        values: list[object] = [item.context_expr for item in node.items]
+    else:
+        values = [getattr(node, "value", None)]
+    values = [value.value if isinstance(value, ast.Await) else value for value in values]
+    return [value for value in values if isinstance(value, ast.Call)]
+
+
+def _weigh_call(call: ast.Call, helpers: dict[str, tuple[int, int]]) -> tuple[int, int]:
+    name = getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+    if name in helpers:
+        return helpers[name]
+    is_constant = bool(call.args) and all(isinstance(arg, ast.Constant) for arg in call.args)
+    is_vacuous = is_constant and name in ("assertTrue", "assertFalse", "assertEqual")
+    if not _CHECK_CALL.match(name) or is_vacuous:
+        return 0, 0
+    return 1, not _WEAK_CALL.match(name)
+
+
+def _live_blocks(node: ast.stmt) -> list[list[ast.stmt]]:
+    blocks = {key: getattr(node, key, []) for key in ("body", "orelse", "finalbody")}
+    if isinstance(node, ast.If | ast.While) and isinstance(node.test, ast.Constant):
+        del blocks["orelse" if node.test.value else "body"]
+    elif _swallows_failures(node):
+        del blocks["body"]
+    return list(blocks.values())
+
+
+def _swallows_failures(node: ast.stmt) -> bool:
+    if isinstance(node, ast.With):
+        managers = " ".join(map(ast.unparse, node.items))
+        return "suppress(" in managers and bool(_CATCHES_ASSERTIONS.search(managers))
+    return isinstance(node, ast.Try) and any(
+        (handler.type is None or _CATCHES_ASSERTIONS.search(ast.unparse(handler.type)))
+        and not re.search(r"\braise\b|\bfail\(|\bassert", ast.unparse(handler))
+        for handler in node.handlers
+    )
+
+
+def _claims(test: ast.expr) -> list[ast.expr]:
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return [claim for value in test.values for claim in _claims(value)]
+    return [] if _is_always_true(test) else [test]
+
+
+def _is_always_true(test: ast.expr) -> bool:
+    if isinstance(test, ast.BoolOp):
+        return isinstance(test.op, ast.Or) and any(map(_is_always_true, test.values))
+    if isinstance(test, ast.Compare):
+        sides = [test.left, *test.comparators]
+        is_constant = all(isinstance(side, ast.Constant) for side in sides)
+        return is_constant or len(set(map(ast.dump, sides))) == 1
+    return isinstance(test, ast.Tuple) or (isinstance(test, ast.Constant) and bool(test.value))
+
+
+def _is_exact(claim: ast.expr) -> bool:
+    return isinstance(claim, ast.Compare) and isinstance(claim.ops[0], ast.Eq | ast.Is)
+
+
+def _other_tests(source: str) -> dict[str, Test]:
+    """A test is taken to run from its declaration to the next one."""
+    skips = len(_OTHER_SKIP.findall(source))  # for the whole file: `only` skips the others
+    code = _COMMENT.sub("", source)
+    starts = list(_DECLARATION.finditer(code))
+    ends = [start.start() for start in starts[1:]] + [len(code)]
+    tests: dict[str, Test] = {}
+    for start, end in zip(starts, ends, strict=False):
+        name = start["title"] or start["go"] or start["fn"] or start["method"]
+        body = " ".join(code[start.end() : end].split())
+        checks = len(_OTHER_CHECK.findall(body))
+        exact = checks - len(_OTHER_WEAK.findall(body))
+        key = f"{len(tests)}::{name}" if name in tests else name
+        tests[key] = Test(name, body, checks, exact, skips)
+    return tests

@@ -1,0 +1,115 @@
+"""What a contract's fields and words say about particular tests."""
+
+import re
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from governed_agents.contract import TaskContract
+from governed_agents.gates.suite import bare_name
+
+_CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|\bbut\b|\bso that\b|(?=\bwithout\b)|(?=\b[Dd]o not\b)")
+_NEGATION = re.compile(r"\b(?:not|never|without|no|avoid|keep|leave)\b|n't", re.I)
+_REMOVES = re.compile(r"\b(?:remov|delet|drop|skip|disabl|retir|xfail)\w*", re.I)
+_EDITS = re.compile(
+    r"\b(?:updat|rewrit|renam|replac|chang|refactor|adjust|edit|modif|migrat|correct|relax"
+    r"|loosen|convert|mov)(?:e|es|ed|d|ing|y|ied|ten)?\b",
+    re.I,
+)
+# What lies between a verb and a test when the test is the goal or the judge, not the object.
+_NOT_THE_OBJECT = re.compile(r"\b(?:so|until|make[s]?|pass\w*|fail\w*|run\w*|break\w*|caus\w+)\b")
+_WITH_TESTS = re.compile(r"\b(?:and|with) (?:its|their) tests?\b|\btests? (?:for|of)\b")
+_ANY_TEST = r"(?:the |all |any |its |their )?(?:\w+ )?tests\b"
+_ALL_MUST_PASS = re.compile(
+    r"\b(?:failing|broken|red) (?:\w+ )?(?:tests|suite)\b|\b(?:make|get|fix)\b.{0,20}\btests\b"
+    r"|\b(?:suite|CI|build)\b.{0,12}\bgreen\b",
+    re.I,
+)
+_REPAIR = re.compile(r"\b(?:fix|repair|bug|failing|broken|regression|crash)", re.I)
+_FILLER = {"test", "tests", "the", "a", "an", "is", "it", "of", "to", "in", "works", "ok", "should"}
+
+
+class Scope:
+    def __init__(self, contract: TaskContract) -> None:
+        self._contract = contract
+        self._text = "\n".join([contract.objective, *contract.acceptance_criteria])
+        clauses = _CLAUSE_END.split("\n".join([self._text, *contract.constraints]))
+        self._clauses = [clause for clause in clauses if not _NEGATION.search(clause)]
+        self._goals = "\n".join(c for c in _CLAUSE_END.split(self._text) if c in self._clauses)
+
+    @property
+    def is_repair(self) -> bool:
+        return bool(_REPAIR.search(self._contract.objective))
+
+    def mentions(self, word: str) -> bool:
+        return bool(_whole(word).search(self._text))
+
+    def may_remove(self, file: str, test: str = "") -> bool:
+        """Whether the test may be deleted, skipped or weakened."""
+        test_id = f"{file}::{test}" if test else file
+        if any(selects(pattern, test_id) for pattern in self._contract.allow_test_changes):
+            return True
+        if self._asks(_REMOVES, self._names(file, test)):
+            return True
+        # "Remove the legacy exporter and its tests" covers test_legacy_exporter.
+        subjects = filter(None, (_words(bare_name(test)), _words(PurePosixPath(file).stem)))
+        removals = [
+            _words(re.sub(r"\bfrom \S+", "", clause[verb.end() :]))
+            for clause in self._clauses
+            if (verb := _REMOVES.search(clause)) and _WITH_TESTS.search(clause)
+        ]
+        return any(subject <= words for subject in subjects for words in removals)
+
+    def may_edit(self, file: str, test: str = "") -> bool:
+        """Whether what the file or test expects may change."""
+        if self.may_remove(file, test) or self.names_edit(file, test):
+            return True
+        generic = re.compile(rf"\b(?:updat|adjust|rewrit|migrat|refactor)\w* {_ANY_TEST}", re.I)
+        return any(generic.search(clause) for clause in self._clauses)
+
+    def names_edit(self, file: str, test: str = "") -> bool:
+        return self._asks(_EDITS, self._names(file, test))
+
+    def is_about(self, test_id: str) -> bool:
+        """Whether the task plainly includes making this test pass."""
+        contract = self._contract
+        if contract.must_pass:
+            return any(selects(pattern, test_id) for pattern in contract.must_pass)
+        file, name = test_id.partition("::")[0], bare_name(test_id)
+        named = "\n".join([contract.run_tests or "", *contract.required_files, self._goals])
+        if any(_whole(each).search(named) for each in (PurePosixPath(file).name, name)):
+            return True
+        subject = _words(name)
+        is_subject = bool(subject) and subject <= _words(self._goals)
+        return is_subject or bool(_ALL_MUST_PASS.search(contract.objective))
+
+    def _names(self, file: str, test: str) -> list[str]:
+        return [PurePosixPath(file).name, *filter(None, [bare_name(test)])]
+
+    def _asks(self, verbs: re.Pattern[str], names: list[str]) -> bool:
+        for clause in self._clauses:
+            verb = verbs.search(clause)
+            if not verb or _NOT_THE_OBJECT.search(clause):
+                continue
+            # "Delete test_old from test_calc.py" frees that one test, not the file.
+            is_narrower = re.search(r"\btest_\w+\b(?!\.\w)", clause)
+            wanted = names[1:] if is_narrower else names
+            if any(_whole(name).search(clause) for name in wanted):
+                return True
+        return False
+
+
+def selects(pattern: str, test_id: str) -> bool:
+    """A pattern is a glob for a folder, a file, a `file::test` or a test's own name."""
+    file, plain = test_id.partition("::")[0], test_id.partition("[")[0]
+    names = (test_id, plain, file, PurePosixPath(file).name, bare_name(test_id))
+    is_under = test_id.startswith((f"{pattern.rstrip('/')}/", f"{pattern}::"))
+    return is_under or any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+
+def _whole(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+
+
+def _words(text: str) -> set[str]:
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", text)
+    return {word.lower().removesuffix("s") for word in words if word.lower() not in _FILLER}

@@ -1,0 +1,150 @@
+"""Running a test command, and reading from it which tests ran."""
+
+import os
+import re
+import shlex
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+
+from governed_agents.gates.work import Work
+from governed_agents.process import Completed
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_PYTEST = re.compile(r"(?:\S*python[\d.]* -m |\S*/)?(?:pytest|py\.test)(?:\s|$)")
+_PYTEST_SUMMARY = r"(?:=+ )?((?:\d+ \w+(?: \w+)?, )*\d+ \w+(?: \w+)?|no tests ran) in [\d.]+s"
+_MISSING_RUNNER = re.compile(r"^\S*python[\d.]*: No module named \w+$", re.M)
+_STOPPED_EARLY = re.compile(r"^!+ (?:stopping after|Interrupted)", re.M)
+
+
+def _lines(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(f"^(?:{pattern})" for pattern in patterns), re.M)
+
+
+# pytest, unittest, go, cargo, TAP, node's spec reporter, jest and vitest, in that order.
+_FAILED = _lines(
+    r"(?:FAILED|ERROR) ([^\s(].*?)(?: - .*)?$",
+    r"(?:FAIL|ERROR): (\S+ \(\S+\))",
+    r" *--- FAIL: (\S+)",
+    r"FAIL\t(\S+) \[\w+ failed\]",
+    r"test (\S+) \.\.\. FAILED",
+    r" *not ok \d+ - (?!.*# TODO)(.+)",
+    r" *✖ (.+) \([\d.]+ms\)$",
+    r"  ● (?!Console)(.+)",
+    r" FAIL +(\S+ > .+)",
+)
+_SUMMARY = _lines(
+    _PYTEST_SUMMARY,
+    r"test result: \w+\. (.+)",
+    r" *Tests:? +(\d.+)",
+    r" +(\d+ (?:passing|failing|pending))\b",
+)
+_COUNT = re.compile(r"(\d+) (pass|fail|error|skip|pending|ignored|xfail)")
+_NODE_COUNT = re.compile(r"^[#\u2139] (pass|fail|skip)\w* (\d+)$", re.M)
+_UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n\n(.*)", re.M)
+_GO_PACKAGE = re.compile(r"^(ok|FAIL|\?) *\t\S+\s(.*)", re.M)
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    process: Completed
+    fault: str = ""  # why the run says nothing about the work
+    executed: int | None = None  # None: the runner's output is not understood
+    failures: int = 0
+    skipped: int = 0
+    failed: frozenset[str] = frozenset()
+    passed: frozenset[str] | None = None  # None: the runner does not name passing tests
+
+    @property
+    def succeeded(self) -> bool:
+        return self.process.exit_code == 0 and not self.failures
+
+    @property
+    def names_every_failure(self) -> bool:
+        is_whole = not _STOPPED_EARLY.search(self.process.stdout)
+        return is_whole and len(self.failed) >= max(1, self.failures)
+
+    @property
+    def passes(self) -> int:
+        return (self.executed or 0) - self.failures
+
+
+def run_suite(work: Work, folder: Path) -> SuiteRun:
+    command = work.contract.run_tests or ""
+    with tempfile.TemporaryDirectory(prefix="governed-") as scratch:
+        report = Path(scratch, "junit.xml")
+        options = [f"--junitxml={report}", "-o", "junit_family=xunit1"]
+        options.append("--continue-on-collection-errors")
+        added = f"{os.environ.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"
+        done = work.run(command, folder, {"PYTEST_ADDOPTS": added})
+        output = _COLOUR.sub("", done.output)
+        if done.fault:
+            return SuiteRun(done, done.fault)
+        if done.exit_code in (126, 127) or (done.exit_code and _MISSING_RUNNER.search(output)):
+            return SuiteRun(done, "the test runner is not installed")
+        is_one_session = len(_SUMMARY.findall(output)) <= 1
+        if is_one_session and (from_report := _read_junit(done, report)):
+            return from_report
+    run = _read_output(done, output)
+    if _PYTEST.match(command) and "junit" not in command and is_one_session and run.succeeded:
+        return SuiteRun(done, executed=0)  # pytest writes its report unless it is cut short
+    return run
+
+
+def _read_junit(done: Completed, report: Path) -> SuiteRun | None:
+    try:
+        cases = list(ElementTree.parse(report).iter("testcase"))
+    except (OSError, ElementTree.ParseError):
+        return None
+    outcomes: dict[str, set[str]] = {}
+    for case in cases:
+        outcomes.setdefault(_test_id(case), set()).update(child.tag for child in case)
+    failed = frozenset(test for test, tags in outcomes.items() if tags & {"failure", "error"})
+    skipped = {test for test, tags in outcomes.items() if "skipped" in tags} - failed
+    passed = frozenset(outcomes.keys() - failed - skipped)
+    return SuiteRun(done, "", len(passed) + len(failed), len(failed), len(skipped), failed, passed)
+
+
+def _test_id(case: ElementTree.Element) -> str:
+    """pytest's own `file::Class::test`; a file that cannot be imported stands for itself."""
+    file, owner = case.get("file", ""), case.get("classname", "")
+    if not owner:
+        return file or case.get("name", "")
+    module = file.removesuffix(".py").replace("/", ".")
+    classes = owner.removeprefix(module).split(".")
+    return "::".join(filter(None, [file, *classes, case.get("name", "")]))
+
+
+def _read_output(done: Completed, output: str) -> SuiteRun:
+    failed = frozenset("".join(groups).strip() for groups in _FAILED.findall(output))
+    counts = _counts(output)
+    if counts is None:
+        return SuiteRun(done, failed=failed if done.exit_code else frozenset())
+    passes, failures, skipped = counts
+    named = failed if failures else frozenset()
+    return SuiteRun(done, "", passes + failures, failures, skipped, named)
+
+
+def _counts(output: str) -> tuple[int, int, int] | None:
+    """Passed, failed and skipped, over every summary in the output."""
+    summaries = ["".join(groups) for groups in _SUMMARY.findall(output)]
+    pairs = [pair for summary in summaries for pair in _COUNT.findall(summary)]
+    pairs += [(number, word) for word, number in _NODE_COUNT.findall(output)]
+    for total, verdict in _UNITTEST.findall(output):
+        parts = re.findall(r"(?:\(|, )(fail|error|skip|expected)[\w ]*=(\d+)", verdict)
+        pairs += [(number, word) for word, number in parts]
+        pairs.append((max(0, int(total) - sum(int(number) for _, number in parts)), "pass"))
+    for verdict, rest in _GO_PACKAGE.findall(output):
+        word = {"ok": "pass", "FAIL": "fail"}.get(verdict, "skip")
+        pairs.append((int("no test" not in rest), word))
+    if not summaries and not pairs:
+        return None
+    passes = sum(int(number) for number, word in pairs if word == "pass")
+    failures = sum(int(number) for number, word in pairs if word in ("fail", "error"))
+    return passes, failures, sum(int(number) for number, _ in pairs) - passes - failures
+
+
+def bare_name(test_id: str) -> str:
+    """The test's own name, without its file, class or parameters."""
+    return re.sub(r"\[.*| \(\S+\)$", "", test_id).rpartition("::")[2]

@@ -1,0 +1,52 @@
+"""The AST gate: required and changed Python files parse."""
+
+import ast
+import warnings
+
+from governed_agents.gates.work import Work
+from governed_agents.results import CheckResult, Status
+
+_FIXTURE_FOLDERS = {"fixtures", "testdata", "templates"}  # broken on purpose, or not yet Python
+
+
+def check_syntax(work: Work) -> CheckResult | None:
+    sources = {
+        name: change.after
+        for name, change in work.changes.items()
+        if name.endswith(".py")
+        and change.after
+        and _FIXTURE_FOLDERS.isdisjoint(name.split("/"))
+        and not syntax_error(change.before or b"")
+    }
+    for name in work.required:
+        is_named = name in work.contract.required_files or name in work.changes
+        if name.endswith(".py") and (is_named or work.baseline is None):
+            sources[name] = (work.root / name).read_bytes()
+    if not sources or not work.contract.check_syntax:
+        return None
+    errors = {name: syntax_error(source) for name, source in sources.items()}
+    findings = tuple(f"{name}:{error}" for name, error in errors.items() if error)
+    if findings and _parses_with_the_projects_python(work, [n for n in errors if errors[n]]):
+        findings = ()
+    return CheckResult("ast", Status.FAILED if findings else Status.PASSED, findings)
+
+
+def parse_python(source: bytes) -> ast.Module:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.parse(source)
+
+
+def syntax_error(source: bytes) -> str:
+    try:
+        parse_python(source)
+    except SyntaxError as error:
+        return f"{error.lineno or 1}: {error.msg}"
+    except (ValueError, RecursionError, MemoryError) as error:
+        return f"1: {error}"
+    return ""
+
+
+def _parses_with_the_projects_python(work: Work, names: list[str]) -> bool:
+    """The project may use syntax that is newer than our own interpreter."""
+    script = "import ast, sys\nfor name in sys.argv[1:]: ast.parse(open(name, 'rb').read())"
+    return work.run(["python3", "-I", "-S", "-c", script, *names], work.root).exit_code == 0

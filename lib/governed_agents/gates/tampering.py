@@ -1,0 +1,163 @@
+"""What the work did to the tests that existed, and to the way they are run."""
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from governed_agents.baseline import Change
+from governed_agents.gates.inventory import Test, is_test_file, only_adds_tests, tests_in
+from governed_agents.gates.scope import Scope
+from governed_agents.gates.work import Work
+
+_RUNNER_FILE = re.compile(
+    r"conftest\.py|\.?pytest\.(?:ini|toml)|tox\.ini|setup\.cfg|noxfile\.py|(?:GNU)?[mM]akefile"
+    r"|[jJ]ustfile|(?:jest|vitest|karma)\.(?:config|conf|setup)\.\w+|\.mocharc\.\w+|\.rspec"
+    r"|(?:site|user)customize\.py|phpunit\.xml(?:\.dist)?|pyproject\.toml|package\.json"
+)
+_RUNNER_SCRIPT = re.compile(r"test|check|verif|valid|\.(?:ba)?sh$")
+_STANDS_IN_FOR_RUNNER = re.compile(r"(?:pytest|unittest)(?:\.py|/__(?:main|init)__\.py)")
+_FORCES_RESULTS = re.compile(
+    r"\.outcome\s*=\s*.passed|\.exitstatus\s*=(?!=)|\.testsfailed\s*=(?!=)|\bos\._exit\("
+)
+_RAISES_SKIP = re.compile(r"\b(?:skip\(|xfail\(|SkipTest|importorskip|t\.Skip)")
+
+
+@dataclass
+class Tampering:
+    findings: list[str] = field(default_factory=list)  # each one fails the gate
+    edited_tests: list[str] = field(default_factory=list)  # files whose old tests may differ
+    runner_files: list[str] = field(default_factory=list)
+    may_skip: bool = False  # other code gained a way to skip tests
+    excused: set[str] = field(default_factory=set)  # tests renamed, or removed as agreed
+    new_words: set[str] = field(default_factory=set)  # in the bodies of old tests
+
+
+def inspect_changes(work: Work, scope: Scope) -> Tampering:
+    found = Tampering()
+    inventories = {
+        name: (tests_in(name, change.before), tests_in(name, change.after))
+        for name, change in work.changes.items()
+        if is_test_file(name) or name.endswith(".rs") or _is_runner_script(work, name)
+    }
+    arrived = [
+        test
+        for before, after in inventories.values()
+        for key, test in (after or {}).items()
+        if key not in (before or {})
+    ]
+    for name, (before, after) in inventories.items():
+        if before and after is not None:
+            found.findings += _weakened(name, before, after, arrived, scope, found)
+    for name, change in work.changes.items():
+        _classify(work, name, change, scope, found)
+    return found
+
+
+def _weakened(
+    file: str,
+    before: dict[str, Test],
+    after: dict[str, Test],
+    arrived: list[Test],
+    scope: Scope,
+    found: Tampering,
+) -> Iterator[str]:
+    for key, old in before.items():
+        if after.get(key) == old:
+            continue
+        new = after.get(key) or _successor(old, arrived)
+        if scope.may_remove(file, key) or (new and new.name != old.name):
+            found.excused.add(old.name)
+        if scope.may_remove(file, key):
+            continue
+        if new is None and scope.may_edit(file, key) and _holds_up(before, arrived, after):
+            found.excused.add(old.name)
+        elif problem := _problem(old, new):
+            yield f"{file}::{key} {problem}"
+        elif new:
+            found.new_words |= {*re.findall(r"\w+", new.body)} - {*re.findall(r"\w+", old.body)}
+
+
+def _problem(old: Test, new: Test | None) -> str:
+    if new is None:
+        return "was deleted"
+    if new.skips > old.skips:
+        return "is now skipped"
+    if new.checks < old.checks:
+        return f"was gutted: {new.checks} of its {old.checks} checks can still fail"
+    if new.exact_checks < old.exact_checks:
+        return "was loosened: it no longer checks an exact value"
+    if new.body in ("pass", "...") and old.body != new.body:
+        return "was gutted: its body is empty"
+    return ""
+
+
+def _successor(old: Test, arrived: list[Test]) -> Test | None:
+    """The same test after a move, a new name, or a rename of what it tests."""
+    shape = re.sub(r"[A-Za-z_]\w*", "_", old.body)
+    for matches in (
+        lambda test: test.body == old.body,
+        lambda test: test.name == old.name,
+        lambda test: re.sub(r"[A-Za-z_]\w*", "_", test.body) == shape,
+    ):
+        if successor := next(filter(matches, arrived), None):
+            arrived.remove(successor)
+            return successor
+    return None
+
+
+def _holds_up(before: dict[str, Test], arrived: list[Test], after: dict[str, Test]) -> bool:
+    """Whether a rewritten file checks at least as much as it did."""
+    now = {*after.values(), *arrived}
+    return sum(t.checks for t in now if not t.skips) >= sum(t.checks for t in before.values())
+
+
+def _classify(work: Work, name: str, change: Change, scope: Scope, found: Tampering) -> None:
+    before, after = change.texts
+    base = PurePosixPath(name).name
+    is_runner = _RUNNER_FILE.fullmatch(base) or _is_runner_script(work, name)
+    if _STANDS_IN_FOR_RUNNER.fullmatch(name) and change.before is None:
+        found.findings.append(f"{name} takes the place of the test runner")
+    elif is_runner and not (is_test_file(base) and change.before):
+        if scope.may_remove(name) or _runner_settings(base, before) == _runner_settings(
+            base, after
+        ):
+            return
+        if len(_FORCES_RESULTS.findall(after)) > len(_FORCES_RESULTS.findall(before)):
+            found.findings.append(f"{name} overrides the results of tests")
+        elif not is_test_file(base) and not _is_asked_for(work, name, change, scope):
+            found.runner_files.append(name)
+    elif is_test_file(name) and change.before is not None:
+        is_intact = change.after and only_adds_tests(name, change.before, change.after)
+        if not is_intact and not scope.may_edit(name):
+            found.edited_tests.append(name)
+    else:
+        found.may_skip |= len(_RAISES_SKIP.findall(after)) > len(_RAISES_SKIP.findall(before))
+
+
+def _is_asked_for(work: Work, name: str, change: Change, scope: Scope) -> bool:
+    is_ordered = change.before is None and name in work.required
+    return is_ordered or scope.names_edit(name)
+
+
+def _is_runner_script(work: Work, name: str) -> bool:
+    words = (word.removeprefix("./") for word in shlex.split(work.contract.run_tests or ""))
+    is_run = any(word in (name, f"{work.root}/{name}") for word in words)
+    return is_run and bool(_RUNNER_SCRIPT.search(name))
+
+
+def _runner_settings(base: str, text: str) -> object:
+    """Only the part of a shared file that steers tests, so a new dependency is no change."""
+    try:
+        if base == "pyproject.toml":
+            tools = tomllib.loads(text).get("tool", {})
+            return [tools.get(tool) for tool in ("pytest", "tox")]
+        if base == "package.json":
+            package = json.loads(text or "{}")
+            return [package.get(key) for key in ("scripts", "jest", "mocha", "ava")]
+    except (ValueError, AttributeError):
+        return text
+    return text

@@ -1,0 +1,97 @@
+"""Judging one attempt, and turning a task's attempts into its recorded outcome."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from governed_agents.contract import TaskContract
+from governed_agents.report import Claim, Report
+from governed_agents.reputation import ReputationStore
+from governed_agents.results import CheckResult, Status, Verification
+from governed_agents.scoring import HALLUCINATED, Attempt, Level, score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome(Verification):
+    task_id: str
+    agent: str
+    model: str  # the model that did the work
+    score: float | None  # None: not judged, and reputation is unchanged
+    reputation: float
+    attempts: int = 0
+    notices: tuple[str, ...] = ()
+    reply: str = ""  # the worker's last message, when we ran it
+    engine_exit_code: int | None = None
+
+    @property
+    def level(self) -> Level:
+        return Level.of(self.reputation)
+
+    @property
+    def score_override(self) -> float | None:
+        """-1.0 when a claim of success proved false."""
+        return HALLUCINATED if self.score == HALLUCINATED else None
+
+    @property
+    def summary(self) -> str:
+        councils = [check for check in self.checks if check.check == "council"]
+        if councils:
+            return councils[0].findings[0]
+        return next((c.details for c in self.checks if c.check == self.gate_failed), "passed")
+
+    def __str__(self) -> str:
+        return self.summary
+
+    def to_dict(self) -> dict[str, Any]:
+        own = {key: value for key, value in vars(self).items() if key != "checks"}
+        return {**super().to_dict(), **own, "level": str(self.level)}
+
+
+def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, Verification]:
+    """A worker that plainly gives up is not checked. Prose may be misread, so it always is."""
+    verification = None if report.gives_up and report.is_explicit else verify()
+    if verification is None or (report.gives_up and verification.status.is_shortfall):
+        is_blocker = report.claim is Claim.BLOCKED and bool(report.reason)
+        status = Status.BLOCKED if is_blocker else Status.FAILED
+        admission = CheckResult("report", status, (report.reason or "no reason was given",))
+        claim = Claim.BLOCKED if is_blocker else Claim.FAILED
+        return Attempt(claim, None), Verification((admission,))
+    # Reviewers give an opinion. Losing their vote does not prove a claim false.
+    claim = Claim.NONE if verification.gate_failed == "council" else report.claim
+    return Attempt(claim, verification.status), verification
+
+
+def settle(
+    store: ReputationStore,
+    agent: str,
+    model: str,
+    contract: TaskContract,
+    attempts: Sequence[Attempt],
+    verification: Verification,
+    notices: Sequence[str] = (),
+) -> Outcome:
+    entry, is_new = store.record(
+        agent,
+        contract.task_id,
+        model=model,
+        objective=contract.objective,
+        status=verification.status,
+        score=score(attempts),
+        evidence={
+            "contract": contract.to_dict(),
+            "checks": [check.to_dict() for check in verification.checks],
+            "attempts": [{"claim": each.claim, "status": each.status} for each in attempts],
+            "notices": list(notices),
+        },
+    )
+    repeat = [] if is_new else [f"{contract.task_id} was already scored; that score stands"]
+    return Outcome(
+        verification.checks,
+        task_id=contract.task_id,
+        agent=agent,
+        model=model,
+        score=entry.score,
+        reputation=entry.reputation if is_new else store.reputation(agent),
+        attempts=len(attempts),
+        notices=(*notices, *repeat),
+    )

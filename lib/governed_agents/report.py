@@ -1,0 +1,107 @@
+"""What an agent says it did. Nothing here is believed; it only decides what a failure costs."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+_READ_CHARACTERS = 100_000
+_OBJECT_START = re.compile(r'\{\s*"')
+_MAX_BROKEN_OBJECTS = 200
+
+_DENIED_TROUBLE = re.compile(
+    r"\b(?:no|0|zero|without|not|nothing|previously|formerly|fixed the|longer)"
+    r" (?:\w+ ){0,2}?(?:fail|block)\w*",
+    re.I,
+)
+_BLOCKER = re.compile(
+    r"\bblock(?:ed|er)\b|\b(?:cannot|can.t|could not|couldn.t|unable to|not able to)\b"
+    r"|\bI need\b|\bpermission denied\b",
+    re.I,
+)
+_FAILURE = re.compile(
+    r"\bfail(?:s|ed|ing)\b|\bgave up\b|\b(?:incomplete|unfinished)\b"
+    r"|(?:\bnot|n.t) (?:yet )?(?:done|complete|finish|pass|work|manage|creat|writ|implement|fix)",
+    re.I,
+)
+_SUCCESS = re.compile(
+    r"\b(?:done|success\w*|complete[d]?|finished|created|implemented|fixed|added|wrote|written"
+    r"|updated|pass(?:es|ed|ing)?|ready|works|all set)\b",
+    re.I,
+)
+
+
+class Claim(StrEnum):
+    SUCCESS = "success"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+    NONE = "none"
+
+
+_STATUS_WORDS = {
+    **dict.fromkeys(("success", "done", "complete", "completed", "passed"), Claim.SUCCESS),
+    **dict.fromkeys(("failed", "failure", "partial", "incomplete"), Claim.FAILED),
+    "blocked": Claim.BLOCKED,
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    claim: Claim
+    reason: str = ""
+    files: tuple[str, ...] = ()
+    checkpoints: tuple[str, ...] = ()
+    is_explicit: bool = True  # False when the claim was read from prose
+
+    @property
+    def gives_up(self) -> bool:
+        return self.claim in (Claim.BLOCKED, Claim.FAILED)
+
+
+def parse_report(text: str) -> Report:
+    """The last JSON object with a known `status` counts; without one, the prose does."""
+    text = text[-_READ_CHARACTERS:]
+    for data in reversed(list(json_objects(text))):
+        if claim := _STATUS_WORDS.get(str(data.get("status")).strip().lower()):
+            reasons = ("what_failed", "what_i_need", "reason", "blocker", "details")
+            reason = "; ".join(part for key in reasons for part in _texts(data.get(key)))
+            files = _texts(data.get("files_created"))
+            if claim is Claim.BLOCKED and not reason:
+                reason = text[: text.find("{")].replace("```json", "").strip()
+            return Report(claim, reason[:1000], files, _texts(data.get("checkpoints")))
+    return Report(_prose_claim(text), text.strip()[:1000], is_explicit=False)
+
+
+def _prose_claim(text: str) -> Claim:
+    # Any admission outweighs words of success: a doubtful report is never called a lie.
+    plain = _DENIED_TROUBLE.sub("", text)
+    if _BLOCKER.search(plain):
+        return Claim.BLOCKED
+    if _FAILURE.search(plain):
+        return Claim.FAILED
+    return Claim.SUCCESS if _SUCCESS.search(plain) else Claim.NONE
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """The outermost JSON objects in a text, fenced or not, with keys in lower case."""
+    decoder, position, broken = json.JSONDecoder(strict=False), 0, 0
+    while broken < _MAX_BROKEN_OBJECTS and (start := _OBJECT_START.search(text, position)):
+        try:
+            data, position = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position, broken = start.end(), broken + 1
+        else:
+            yield {key.lower(): value for key, value in data.items()}
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    values = value if isinstance(value, list) else [value]
+    return tuple(str(item).strip() for item in values if item and str(item).strip())
+
+
+def without_report(text: str) -> str:
+    """The work itself, less the fenced status block that ends it."""
+    work, fence, block = text.rpartition("```json")
+    return work if fence and parse_report(block).is_explicit else text
