@@ -47,13 +47,14 @@ relay() {
     [[ $version == "${home##*/}" ]] && kill -0 "$pid" &&
     exec 3<>"/dev/tcp/127.0.0.1/$port" && printf %s "$hello" >&3 && daemon=mute
 
-  # Past 16 KB a fork is cheaper than bash's own reading.
+  # Past 16 KB a fork is cheaper than bash's own reading. No -t: it costs two calls a byte.
   # shellcheck source=hooks/preflight-spool.sh
-  IFS= read -r -t 5 -d '' "$count" 16384 payload && . "$home/hooks/preflight-spool.sh"
+  IFS= read -r -d '' "$count" 16384 payload && . "$home/hooks/preflight-spool.sh"
 
   # Nothing of the call is sent until the listener has proved that it is our daemon.
+  # shellcheck disable=SC2229
   [[ $daemon == mute && -z $status ]] &&
-    read -r -t 2 -n 32 answer <&3 && [[ $answer == "$proof" ]] &&
+    read -r -t 2 "$count" 16 answer <&3 && [[ $answer == "$proof" ]] &&
     printf '%s\0' "$id" "$hook" "$spool" "${LEDGER_GATE_MODE-}" "${LEDGER_GATE_BYPASS-}" \
       "${CLAUDE_PROJECT_DIR-}" "${LEDGER_GATE_RUN-}" "$payload" >&3 &&
     receive 4 && daemon=up

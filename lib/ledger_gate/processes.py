@@ -15,8 +15,6 @@ def clean_environment() -> dict[str, str]:
         "HOME": str(places.client.home),
         "PATH": pinned.search_path,
         "LANG": "C.UTF-8",
-        # One malloc arena per thread would keep the memory of every large payload.
-        "MALLOC_ARENA_MAX": "2",
     }
     if places.client.registry.parent == places.client.config:
         environment["CLAUDE_CONFIG_DIR"] = str(places.client.config)

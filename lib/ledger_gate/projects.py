@@ -1,8 +1,9 @@
 """Which project a path belongs to, found from the file system alone."""
 
 import os
+import stat
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -70,11 +71,16 @@ def _too_wide(home: Path) -> frozenset[str]:
 
 
 def _git_project(root: str) -> Project:
-    git_dir = f"{root}/.git"
-    if os.path.isdir(git_dir):
-        return Project(root, root, git_dir)
+    found = os.stat(f"{root}/.git")
+    if stat.S_ISDIR(found.st_mode):
+        return Project(root, root, f"{root}/.git")
+    return _linked_project(root, found.st_ctime_ns)
+
+
+@lru_cache(maxsize=256)
+def _linked_project(root: str, _changed: int) -> Project:
     # In a worktree or a submodule .git is a file that points at the real folder.
-    git_dir = _follow(git_dir, root) or git_dir
+    git_dir = _follow(f"{root}/.git", root) or f"{root}/.git"
     common = _follow(f"{git_dir}/commondir", git_dir) or git_dir
     return Project(root, common.removesuffix("/.git"), git_dir)
 

@@ -70,13 +70,13 @@ def start_unless_replaced(failed_pid: str) -> None:
     # Only spares racing hooks the cost of extra starts; the daemon's lock keeps it single.
     with contextlib.suppress(FileExistsError):
         mark.touch(exist_ok=False)
-        start_detached(MODULE, str(folders().state))
+        _spawn()
 
 
 def start() -> Endpoint:
     if found := answering():
         return found
-    start_detached(MODULE, str(folders().state))
+    _spawn()
     deadline = time.monotonic() + 3 * START_SECONDS
     while time.monotonic() < deadline:
         time.sleep(0.02)
@@ -116,6 +116,16 @@ def kill(pid: int) -> None:
         if _is_daemon(process := psutil.Process(pid)):
             process.kill()
             _ends_within(process, 1)
+
+
+def _spawn() -> None:
+    # Left to itself, glibc keeps the memory of the largest payload, once for each thread.
+    malloc = {
+        "MALLOC_ARENA_MAX": "1",
+        "MALLOC_MMAP_THRESHOLD_": "2097152",
+        "MALLOC_TOP_PAD_": "4194304",
+    }
+    start_detached(MODULE, str(folders().state), variables=malloc)
 
 
 def _is_daemon(process: "psutil.Process") -> bool:

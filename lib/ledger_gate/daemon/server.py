@@ -7,6 +7,7 @@ seven fields and the payload, each ended by a NUL, which bash variables cannot c
 import contextlib
 import hmac
 import os
+import secrets
 import socket
 import struct
 import threading
@@ -22,7 +23,7 @@ from ledger_gate.pipeline import BROKEN_INSTALL
 
 _WORKERS = 16
 _PARTS = 8
-_TOKEN_LENGTH = 32
+_TOKEN_LENGTH = 16  # 96 bits
 _LARGEST_REQUEST = 65 * 1024 * 1024
 _PATIENCE = struct.pack("ll", 2, 0)  # a timeval of two seconds
 
@@ -30,7 +31,7 @@ _PATIENCE = struct.pack("ll", 2, 0)  # a timeval of two seconds
 class Server:
     def __init__(self) -> None:
         self._listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-        hello, proof = (os.urandom(_TOKEN_LENGTH // 2).hex() for _ in range(2))
+        hello, proof = (secrets.token_urlsafe(_TOKEN_LENGTH * 3 // 4) for _ in range(2))
         port = self._listener.getsockname()[1]
         self.endpoint = Endpoint(str(port), str(os.getpid()), pins().version, hello, proof)
         self._hello, self._proof = hello.encode(), proof.encode()
