@@ -56,7 +56,11 @@ def suffix_of(path: str) -> str:
 
 
 def format_of(path: str) -> Format:
-    return _FORMATS.get(suffix_of(path), "other")
+    return (
+        "config"
+        if path.endswith(("CMakeLists.txt", "requirements.txt"))
+        else _FORMATS.get(suffix_of(path), "other")
+    )
 
 
 def is_worth_reading(name: str) -> bool:

@@ -13,7 +13,7 @@ from ledger_gate.ledger.forbidden import forbidden_reads
 from ledger_gate.ledger.roots import Root
 from ledger_gate.ledger.scan import Scanner
 from ledger_gate.ledger.sources import MAX_FILE_BYTES
-from ledger_gate.ledger.view import View
+from ledger_gate.ledger.view import Catalog, View
 from ledger_gate.ledger.writer import Writer
 from ledger_gate.processes import clean_environment, module_command
 
@@ -40,8 +40,7 @@ class Index:
         self.writer = Writer(self._connection, root.path)
         self._version: tuple[int, int] | None = None
         self._row_stamps: dict[str, int] = {}
-        self._paths: dict[int, str] = {}
-        self._counts: dict[str, int] = {}
+        self._catalog = Catalog({})
         self._builder: subprocess.Popen[bytes] | None = None
 
     @property
@@ -51,7 +50,7 @@ class Index:
     @property
     def file_count(self) -> int:
         self._load()
-        return len(self._paths)
+        return len(self._catalog.paths)
 
     def close(self) -> None:
         self._connection.close()
@@ -71,12 +70,11 @@ class Index:
             self._catch_up(changed, deadline)
         if changed or removed:
             changed, removed = self._compare()
-        paths = self._paths
-        if changed or removed:
-            outdated = {*changed, *removed}
-            paths = {document: path for document, path in paths.items() if path not in outdated}
-        counts = self._counts if paths is self._paths else {}
-        return View(self._connection, self.root.path, paths, len(changed), may_read, counts)
+        catalog = self._catalog
+        if outdated := {*changed, *removed}:
+            paths = catalog.paths.items()
+            catalog = Catalog({document: path for document, path in paths if path not in outdated})
+        return View(self._connection, self.root.path, catalog, len(changed), may_read)
 
     def _compare(self) -> Changes:
         self._load()
@@ -97,8 +95,9 @@ class Index:
         if version != self._version:
             rows = database.files_of(self._connection, self.root.path)
             self._row_stamps = {path: row.stamp for path, row in rows.items()}
-            self._paths = {row.document: path for path, row in rows.items() if row.document}
-            self._counts = {}
+            self._catalog = Catalog(
+                {row.document: path for path, row in rows.items() if row.document}
+            )
             self._version = version
 
     def _catch_up(self, changed: dict[str, int], deadline: float) -> None:

@@ -1,16 +1,18 @@
 """What one query may see: the indexed files that are current and that its asker may read."""
 
-import math
 import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
 from ledger_gate.ledger import sources
+from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.syntax.definition import Outline
 
+_MAX_COUNTS = 20_000
 _OUTLINE = msgspec.msgpack.Decoder(Outline)
 
 
@@ -23,52 +25,70 @@ class StaleFile(Exception):
 
 
 class DocumentTerms(NamedTuple):
-    path: bytes
-    types: bytes
-    symbols: bytes
     names: bytes
     body: bytes
 
 
+class Count(NamedTuple):
+    files: int
+    source: int
+
+
 @dataclass(frozen=True)
-class View:
-    connection: sqlite3.Connection
-    root: str
+class Catalog:
+    """A tree's current documents. It lasts until one changes, and remembers what it counted."""
+
     paths: dict[int, str]
-    """The path of each current document."""
-    pending: int
-    """How many files are waiting to be indexed."""
-    may_read: Callable[[str], bool]
-    counts: dict[str, int] = field(default_factory=dict)
-    """Kept between queries for as long as the index does not change."""
+    counts: dict[str, Count] = field(default_factory=dict)
+
+    @cached_property
+    def source(self) -> frozenset[int]:
+        return frozenset(item for item, path in self.paths.items() if role_of(path) == "source")
+
+
+class View:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        root: str,
+        catalog: Catalog,
+        pending: int,
+        may_read: Callable[[str], bool],
+    ) -> None:
+        self.root = root
+        self.paths = catalog.paths
+        self.source = catalog.source
+        self.pending = pending  # how many files are waiting to be indexed
+        self.may_read = may_read
+        self._connection = connection
+        self._counts = catalog.counts
 
     def matching(self, expression: str) -> list[int]:
-        rows = self.connection.execute("SELECT rowid FROM search(?)", (expression,))
+        rows = self._connection.execute("SELECT rowid FROM search(?)", (expression,))
         return [document for (document,) in rows if document in self.paths]
 
     def scored(self, expression: str) -> list[tuple[int, float]]:
-        rows = self.connection.execute(
+        rows = self._connection.execute(
             "SELECT rowid, -bm25(search, 10, 4, 0, 3, 1) FROM search(?)", (expression,)
         )
         return [row for row in rows if row[0] in self.paths]
 
-    def count(self, expression: str) -> int:
-        if expression not in self.counts:
-            self.counts[expression] = len(self.matching(expression))
-        return self.counts[expression]
-
-    def rarity(self, term: str) -> float:
-        count = self.count(quoted(term))
-        return math.log(1 + (len(self.paths) - count + 0.5) / (count + 0.5))
+    def count(self, expression: str) -> Count:
+        if expression not in self._counts:
+            if len(self._counts) > _MAX_COUNTS:
+                self._counts.clear()
+            found = self.matching(expression)
+            self._counts[expression] = Count(len(found), len(self.source.intersection(found)))
+        return self._counts[expression]
 
     def terms(self, document: int) -> DocumentTerms:
-        return DocumentTerms(*self._row("path_terms, types, symbols, names, body", document))
+        return DocumentTerms(*self._row("names, body", document))
 
     def outline(self, document: int) -> Outline:
         return _OUTLINE.decode(self._row("outline", document)[0])
 
     def outline_sizes(self) -> dict[int, int]:
-        return dict(self.connection.execute("SELECT id, length(outline) FROM documents"))
+        return dict(self._connection.execute("SELECT id, length(outline) FROM documents"))
 
     def text(self, document: int) -> str:
         """The file as it is on disk now, which must be the version that was indexed."""
@@ -79,7 +99,7 @@ class View:
 
     def _row(self, columns: str, document: int) -> tuple[bytes, ...]:
         query = f"SELECT {columns} FROM documents WHERE id = ?"
-        row: tuple[bytes, ...] | None = self.connection.execute(query, (document,)).fetchone()
+        row: tuple[bytes, ...] | None = self._connection.execute(query, (document,)).fetchone()
         if row is None:
             raise StaleFile(self.paths[document])
         return row

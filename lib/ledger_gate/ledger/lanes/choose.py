@@ -3,9 +3,12 @@
 import re
 
 from ledger_gate.ledger import terms
+from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes import exact, symbol, words
-from ledger_gate.ledger.lanes.hit import Found
-from ledger_gate.ledger.view import View
+from ledger_gate.ledger.lanes.hit import Found, Hit
+from ledger_gate.ledger.lanes.signals import path_terms
+from ledger_gate.ledger.syntax.definition import TYPE_KINDS
+from ledger_gate.ledger.view import View, quoted
 
 _QUOTED = re.compile(r"""(["'])(.+)\1""", re.DOTALL)
 _SYMBOL = re.compile(
@@ -23,15 +26,26 @@ def search(view: View, query: str, limit: int) -> tuple[str, Found]:
         return _one_name(view, match[1].lstrip("$@"), limit)
     if _CODE_MARKS.search(query) or not terms.words(query):
         found = exact.search(view, query, limit)
-        if found.hits:
+        if any(role_of(hit.path) not in ("docs", "other") for hit in found.hits):
             return "exact", found
     return "words", words.search(view, query, limit)
 
 
 def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
     found = symbol.search(view, name, limit)
-    if found.hits:
+    if found.hits and not _is_topic(view, name, found.hits[0]):
         return "symbol", found
     if len(terms.of_text(name)) > 1 and (found := exact.search(view, name, limit)).hits:
         return "exact", found
     return "words", words.search(view, name, limit)
+
+
+def _is_topic(view: View, name: str, best: Hit) -> bool:
+    """A plain word that names a source file, and otherwise only a member or a variable."""
+    kind = best.span.definition.kind if best.span.definition else ""
+    if not (name.isalpha() and name.islower()) or kind in {*TYPE_KINDS, "function"}:
+        return False
+    term = terms.whole(name)
+    named = view.source.intersection(view.matching(f"path_terms: {quoted(term)}"))
+    namesakes = {view.paths[item] for item in named if path_terms(view.paths[item]).whole == term}
+    return bool(namesakes) and best.path not in namesakes

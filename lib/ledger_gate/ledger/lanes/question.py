@@ -1,12 +1,15 @@
 """Reads a question as weighted search terms."""
 
+import math
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.view import View, quoted
 
-_MAX_TERMS = 24
+_MAX_WORDS = 150
+_MAX_TERMS = 20
 
 _STOP_WORDS = frozenset(
     terms.words(
@@ -27,56 +30,53 @@ _TASK_WORDS = frozenset(
 _TASK_WEIGHT = 0.3
 _PART_WEIGHT = 0.6
 _JOINED_WEIGHT = 0.6
+_OUTSIDE_SOURCE_WEIGHT = 0.2
+_TOKEN = re.compile(r"\w+(?:[.:/-]+\w+)*")
+_LOOKS_LIKE_CODE = re.compile(r"\w[.:/_-]+\w|[a-z][A-Z]|[A-Z]{2}")
 
 
 @dataclass(frozen=True)
 class Question:
-    weights: dict[str, float]
-    """The terms that occur in the project, weighted by rarity. The weights add up to one."""
+    even: dict[str, float]
+    """The terms that occur in the project. The weights add up to one."""
+    rare: dict[str, float]
+    """The same terms, with more weight on those that few source files have."""
+    said: frozenset[str]
+    """Every term, whether or not it occurs, and the initials of runs of words."""
     pairs: list[tuple[str, str]]
     """Neighbouring terms."""
-    identifiers: list[str]
-    """The whole terms of words that are written like code."""
+    literals: list[bytes]
+    """The terms of each piece that is written like code, such as `res.status`."""
+    verbatim: bytes
+    """The terms of the whole text, which may be a message that the code prints."""
     unknown: list[str]
     """Words that occur nowhere in the project."""
     known_share: float
 
 
 def read_question(view: View, text: str) -> Question:
-    every_word = terms.words(text)
+    every_word = terms.words(text)[:_MAX_WORDS]
     words = [word for word in every_word if word.lower() not in _STOP_WORDS] or every_word
-    weights = _raw_weights(every_word, words)
-    known = {
-        term: view.rarity(term) * weight
-        for term, weight in weights.items()
-        if view.count(quoted(term))
-    }
-    known = dict(sorted(known.items(), key=lambda item: -item[1])[:_MAX_TERMS])
-    total = sum(known.values())
+    weights = _weights(every_word, words)
+    rare = {term: weight * _rarity(view, term) for term, weight in weights.items()}
+    kept = sorted(filter(rare.get, rare), key=lambda term: -rare[term])[:_MAX_TERMS]
     sequence = [part for word in words for part in terms.parts(word)]
     telling = [word for word in words if terms.whole(word) not in _TASK_WORDS] or words
     unknown = [word for word in telling if not _is_known(view, word)]
+    literals = filter(_LOOKS_LIKE_CODE.search, _TOKEN.findall(text)[:_MAX_WORDS])
     return Question(
-        weights={term: weight / total for term, weight in known.items()},
-        pairs=[pair for pair in dict.fromkeys(pairwise(sequence)) if known.keys() >= set(pair)],
-        identifiers=[
-            terms.whole(word)
-            for word in words
-            if len(terms.parts(word)) > 1 or (word[0].isupper() and not text.startswith(word))
-        ],
+        even=_shares({term: weights[term] for term in kept}),
+        rare=_shares({term: rare[term] for term in kept}),
+        said=frozenset([*weights, *_initials(words)]),
+        pairs=[pair for pair in dict.fromkeys(pairwise(sequence)) if set(pair) <= set(kept)],
+        literals=list(dict.fromkeys(map(_phrase, literals)))[:_MAX_TERMS],
+        verbatim=_phrase(text) if len(every_word) > 3 else b"",
         unknown=list(dict.fromkeys(unknown)),
         known_share=1 - len(unknown) / max(1, len(telling)),
     )
 
 
-def _is_known(view: View, word: str) -> bool:
-    parts = terms.parts(word)
-    return bool(view.count(quoted(terms.whole(word)))) or all(
-        view.count(quoted(part)) for part in parts
-    )
-
-
-def _raw_weights(every_word: list[str], words: list[str]) -> dict[str, float]:
+def _weights(every_word: list[str], words: list[str]) -> dict[str, float]:
     weights: dict[str, float] = {}
     for first, second in pairwise(every_word):
         if first in words and second in words:
@@ -89,3 +89,31 @@ def _raw_weights(every_word: list[str], words: list[str]) -> dict[str, float]:
             term = terms.whole(word)
             weights[term] = _TASK_WEIGHT if term in _TASK_WORDS else 1.0
     return weights
+
+
+def _rarity(view: View, term: str) -> float:
+    count = view.count(quoted(term))
+    if not count.files:
+        return 0
+    rarity = math.log(1 + (len(view.source) - count.source + 0.5) / (count.source + 0.5))
+    return rarity if count.source else rarity * _OUTSIDE_SOURCE_WEIGHT
+
+
+def _is_known(view: View, word: str) -> bool:
+    spellings = [terms.whole(word)], terms.parts(word)
+    return any(all(view.count(quoted(term)).files for term in found) for found in spellings)
+
+
+def _shares(weights: dict[str, float]) -> dict[str, float]:
+    total = sum(weights.values())
+    return {term: weight / total for term, weight in weights.items()}
+
+
+def _initials(words: list[str]) -> list[str]:
+    """So that "server-sent events" finds sse.ts."""
+    letters = "".join(word[0].lower() for word in words)
+    return [letters[at : at + size] for size in (3, 4) for at in range(len(letters) - size + 1)]
+
+
+def _phrase(text: str) -> bytes:
+    return b" %b " % terms.of_bytes(text.encode())

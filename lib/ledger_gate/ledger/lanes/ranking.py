@@ -2,53 +2,88 @@
 
 import math
 from dataclasses import dataclass
-from heapq import nlargest
-from itertools import repeat
 
-from ledger_gate.ledger import terms
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.question import Question
+from ledger_gate.ledger.lanes.signals import TextMatch, match_text, path_signals, path_terms
 from ledger_gate.ledger.view import View
 
-_WEIGHTS = {"bm25": 1.0, "passage": 2.0, "passages": 1.0, "name": 1.0, "size": 0.05, "source": 1.5}
+WEIGHTS = {
+    "bm25": 1.6,
+    "config": -2.2,
+    "docs": -3.9,
+    "example": -1.0,
+    "folder_fit": 0.6,
+    "folders": 4.0,
+    "history": -2.4,
+    "literals": 0.7,
+    "mentions": 1.5,
+    "name_fit": 1.9,
+    "named_code": 0.8,
+    "other": -3.6,
+    "pairs": 1.4,
+    "passage": 1.6,
+    "path": 2.2,
+    "role_asked": 1.5,
+    "share": 1.8,
+    "test": -1.8,
+    "tested": 1.2,
+    "vendored": -0.5,
+    "verbatim": 2,
+}
 
 
 @dataclass(frozen=True)
 class Candidate:
     document: int
+    path: str
+    match: TextMatch
     signals: dict[str, float]
-    passage_scores: list[float]
 
     @property
     def score(self) -> float:
-        return sum(_WEIGHTS[name] * value for name, value in self.signals.items())
+        return sum(WEIGHTS.get(name, 0) * value for name, value in self.signals.items())
 
 
 def rank(view: View, question: Question, proposed: list[tuple[int, float]]) -> list[Candidate]:
-    best = max((bm25 for _, bm25 in proposed), default=1)
-    candidates = [_measure(view, question, document, bm25 / best) for document, bm25 in proposed]
+    best_bm25 = max((bm25 for _, bm25 in proposed), default=1)
+    candidates = []
+    for document, bm25 in proposed:
+        path = view.paths[document]
+        match = match_text(question, view.terms(document))
+        signals = {"bm25": bm25 / best_bm25, **path_signals(question, path), **match.signals}
+        candidates.append(Candidate(document, path, match, signals))
+    if candidates:
+        _compare(question, candidates)
+        _credit_from_tests(candidates)
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
-def _measure(view: View, question: Question, document: int, bm25: float) -> Candidate:
-    stored = view.terms(document)
-    path = view.paths[document]
-    bodies, names = stored.body.split(b"\n"), stored.names.split(b"\n")
-    scores = [0.0] * len(bodies)
-    for term, weight in question.weights.items():
-        needle = f" {term} ".encode()
-        for number, count in enumerate(map(bytes.count, bodies, repeat(needle))):
-            if count:
-                count += 3 * (needle in names[number])
-                scores[number] += weight * count / (count + 0.6 + len(bodies[number]) / 1000)
-    top = nlargest(4, scores)
-    name = set(terms.of_text(path.rpartition("/")[2].rpartition(".")[0]))
-    signals = {
-        "bm25": bm25,
-        "passage": top[0],
-        "passages": sum(top[1:]) / 3,
-        "name": sum(weight for term, weight in question.weights.items() if term in name),
-        "size": math.log(len(stored.body)),
-        "source": float(role_of(path) == "source"),
-    }
-    return Candidate(document, signals, scores)
+def _compare(question: Question, candidates: list[Candidate]) -> None:
+    """Adds the signals that set a file against the other source files."""
+    peers = [item for item in candidates if role_of(item.path) == "source"] or candidates
+    best_passage = max(max(item.match.passages) for item in peers) or 1
+    totals = {term: sum(item.match.counts[term] for item in peers) or 1 for term in question.even}
+    for item in candidates:
+        item.signals["passage"] = min(1.3, max(item.match.passages) / best_passage)
+    for item in peers:
+        item.signals["share"] = sum(
+            weight * math.sqrt(item.match.counts[term] / totals[term])
+            for term, weight in question.even.items()
+        )
+
+
+def _credit_from_tests(candidates: list[Candidate]) -> None:
+    """Tests describe behaviour in words, so a matching test speaks for the file that it tests."""
+    credits: dict[str, float] = {}
+    for item in candidates:
+        if role_of(item.path) == "test":
+            subject = _subject(item.path)
+            credits[subject] = max(credits.get(subject, 0), *item.match.passages)
+    for item in candidates:
+        if role_of(item.path) != "test":
+            item.signals["tested"] = credits.get(_subject(item.path), 0)
+
+
+def _subject(path: str) -> str:
+    return "".join(part for part in path_terms(path).parts if part not in ("test", "spec"))

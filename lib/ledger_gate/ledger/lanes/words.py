@@ -4,15 +4,14 @@ from heapq import nlargest
 from itertools import islice
 
 from ledger_gate.ledger import terms
-from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span, is_short, span_of
 from ledger_gate.ledger.lanes.question import Question, read_question
 from ledger_gate.ledger.lanes.ranking import Candidate, rank
 from ledger_gate.ledger.syntax.definition import VALUE_KINDS, Outline
 from ledger_gate.ledger.view import View, quoted
 
-_CANDIDATES = 30
-_OUTSIDE_SOURCE = 0.55
+_CANDIDATES = 20
+_OTHER_CANDIDATES = 7
 _MIN_KNOWN_SHARE = 0.5
 _OTHER_PASSAGES = 2
 _OTHER_PASSAGE_SHARE = 0.75
@@ -24,7 +23,7 @@ _HITS_WITH_EXCERPTS = 5
 def search(view: View, text: str, limit: int) -> Found:
     question = read_question(view, text)
     note = f"Not in this project: {', '.join(question.unknown[:8])}." if question.unknown else ""
-    if not question.weights or question.known_share < _MIN_KNOWN_SHARE:
+    if not question.rare or question.known_share < _MIN_KNOWN_SHARE:
         return Found([], note)
     ranked = rank(view, question, propose(view, question, max(_CANDIDATES, limit)))
     hits = [
@@ -35,19 +34,22 @@ def search(view: View, text: str, limit: int) -> Found:
 
 
 def propose(view: View, question: Question, count: int) -> list[tuple[int, float]]:
-    def promise(row: tuple[int, float]) -> float:
-        return row[1] * (1 if role_of(view.paths[row[0]]) == "source" else _OUTSIDE_SOURCE)
+    """Source has most of the places, because tests and docs would crowd it out by their number."""
+    rows = view.scored(" OR ".join(map(quoted, question.rare)))
+    rows.sort(key=lambda row: -row[1])
 
-    rows = sorted(
-        view.scored(" OR ".join(map(quoted, question.weights))), key=promise, reverse=True
-    )
-    return list(islice((row for row in rows if view.may_read(view.paths[row[0]])), count))
+    def best(are_source: bool, places: int) -> list[tuple[int, float]]:
+        wanted = (row for row in rows if (row[0] in view.source) is are_source)
+        return list(islice((row for row in wanted if view.may_read(view.paths[row[0]])), places))
+
+    source = best(True, count)
+    return source + best(False, max(_OTHER_CANDIDATES, count - len(source)))
 
 
 def _hit(view: View, question: Question, candidate: Candidate, with_excerpt: bool) -> Hit:
     outline = view.outline(candidate.document)
     lines = view.text(candidate.document).split("\n")
-    scores = candidate.passage_scores
+    scores = candidate.match.passages
     best, *others = nlargest(1 + _OTHER_PASSAGES, range(len(scores)), key=scores.__getitem__)
     span = _span(outline, best)
     first, last = outline.passage(best)
@@ -75,7 +77,7 @@ def _span(outline: Outline, passage: int) -> Span:
 
 
 def _telling_lines(question: Question, lines: list[str], first: int, last: int) -> list[int]:
-    weights = {term.encode(): weight for term, weight in question.weights.items()}
+    weights = {term.encode(): weight for term, weight in question.rare.items()}
     scores = {}
     for number in range(first, last + 1):
         if found := weights.keys() & terms.of_bytes(lines[number - 1].encode()).split():

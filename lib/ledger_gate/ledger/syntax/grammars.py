@@ -125,7 +125,7 @@ _C_SHARP = Grammar(
     _wrappers(
         "namespace_declaration declaration_list enum_member_declaration_list field_declaration "
         "event_field_declaration variable_declaration global_statement preproc_if preproc_else "
-        "preproc_elif"
+        "preproc_elif file_scoped_namespace_declaration"
     ),
 )
 _C = Grammar(

@@ -1,0 +1,131 @@
+"""What one file's path and text say about a question. Each signal is roughly between 0 and 1."""
+
+import math
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import compress, count, repeat
+from typing import NamedTuple
+
+from ledger_gate.ledger import terms
+from ledger_gate.ledger.file_kinds import Role, role_of
+from ledger_gate.ledger.lanes.question import Question
+from ledger_gate.ledger.view import DocumentTerms
+
+# Such a file is known by its folder's name.
+_UNNAMED = frozenset({"index", "mod", "__init__", "init", "lib", "main"})
+_HISTORY = re.compile(
+    r"(?:^|/)(?:change-?log|changes|history|news|release.?notes)\b", re.IGNORECASE
+)
+_NEAR_MATCH = 0.8
+_NAME_COUNTS_AS = 3
+_ROLE_WORDS: dict[Role, frozenset[str]] = {
+    "test": frozenset(terms.of_text("test spec fixture")),
+    "example": frozenset(terms.of_text("example sample demo benchmark bench")),
+    "docs": frozenset(terms.of_text("docs documentation readme guide changelog")),
+    "config": frozenset(
+        terms.of_text("yaml yml toml ci workflow makefile dockerfile dependencies")
+    ),
+}
+
+
+class PathTerms(NamedTuple):
+    whole: str
+    parts: list[str]
+    name: frozenset[str]
+    folders: frozenset[str]
+    last_folder: frozenset[str]
+
+
+@dataclass(frozen=True)
+class TextMatch:
+    counts: dict[str, int]
+    passages: list[float]
+    signals: dict[str, float]
+
+
+@lru_cache(maxsize=4096)
+def path_terms(path: str) -> PathTerms:
+    *folders, file = path.split("/")
+    name = file.rpartition(".")[0] or file
+    folders = [folder for folder in folders if folder != "src"]
+    if name in _UNNAMED and folders:
+        name = folders.pop()
+    whole = terms.whole("".join(terms.words(name)))
+    return PathTerms(
+        whole,
+        _parts(name),
+        frozenset([whole, *terms.of_text(name)]),
+        frozenset(terms.of_text(" ".join(folders))),
+        frozenset(_parts(folders[-1]) if folders else ()),
+    )
+
+
+def path_signals(question: Question, path: str) -> dict[str, float]:
+    known = path_terms(path)
+    role = role_of(path)
+    fits = [_fit(question, part) for part in known.parts] or [0]
+    name_fit = 1 if known.whole in question.said else sum(fits) / len(fits)
+    return {
+        role: 1,
+        "role_asked": _weight_of(question.even, _ROLE_WORDS.get(role, frozenset())) ** 0.5,
+        "name_fit": name_fit,
+        "history": bool(_HISTORY.search(path)),
+        "path": _weight_of(question.rare, known.name | known.folders),
+        "folders": _weight_of(question.even, known.folders - known.name),
+        "folder_fit": bool(known.last_folder) and known.last_folder <= question.said,
+    }
+
+
+def match_text(question: Question, stored: DocumentTerms) -> TextMatch:
+    bodies, names = stored.body.split(b"\n"), stored.names.split(b"\n")
+    passages = [0.0] * len(bodies)
+    named = [0.0] * len(bodies)
+    counts = {}
+    for term, rare in question.rare.items():
+        needle = f" {term} ".encode()
+        found = list(map(bytes.count, bodies, repeat(needle)))
+        counts[term] = sum(found)
+        weight = (rare + question.even[term]) / 2
+        for number in compress(count(), found):
+            times = found[number]
+            if needle in names[number]:
+                times += _NAME_COUNTS_AS
+                named[number] += weight
+            passages[number] += weight * times / (times + 0.6 + len(bodies[number]) / 1000)
+    named_code = sum(named[n] ** 2 * len(bodies[n]) for n in compress(count(), named))
+    literals = [literal in stored.body for literal in question.literals] or [False]
+    signals = {
+        "mentions": sum(weight * math.log1p(counts[t]) for t, weight in question.even.items()) / 3,
+        "coverage": sum(weight for term, weight in question.even.items() if counts[term]) ** 2,
+        "named_code": math.log1p(named_code / 30) / 4,
+        "pairs": sum(
+            question.rare[first] + question.rare[second]
+            for first, second in question.pairs
+            if counts[first] and counts[second] and f" {first} {second} ".encode() in stored.body
+        ),
+        "literals": sum(literals) / len(literals),
+        "verbatim": bool(question.verbatim) and question.verbatim in stored.body,
+    }
+    return TextMatch(counts, passages, signals)
+
+
+def _parts(text: str) -> list[str]:
+    return [part for word in terms.words(text) for part in terms.parts(word)]
+
+
+def _weight_of(weights: dict[str, float], present: frozenset[str]) -> float:
+    return sum(weight for term, weight in weights.items() if term in present)
+
+
+def _fit(question: Question, part: str) -> float:
+    if part in question.said:
+        return 1
+    return _NEAR_MATCH * any(_is_near(term, part) for term in question.even)
+
+
+def _is_near(first: str, second: str) -> bool:
+    """As `log` is to `logger`, which a stemmer keeps apart."""
+    return min(len(first), len(second)) >= 3 and (
+        first.startswith(second) or second.startswith(first)
+    )
