@@ -36,9 +36,11 @@ _SEARCHED_FOR_FILES = 2 * 1024 * 1024
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_FILE = 2000
 
-_GENERAL_START, _GENERAL_SHARE = 1.3, 0.5
+_GENERAL_START, _GENERAL_SHARE = 1.65, 0.25
 _EACH_FURTHER_SIGN = 0.6
 _PASTED, _IN_A_NAME, _LATER_CLAUSE, _AFTERTHOUGHT = 0.55, 0.5, 0.85, 0.2
+_SUBJECT, _UNMISTAKABLE = 0.5, 4
+_DELIVERABLES = (Category.TEST, Category.DOCS)
 _WIDE = "wide"
 
 Signs = dict[str, dict[str, float]]  # by section, then by term
@@ -71,28 +73,34 @@ def _ends(task: str) -> str:
 
 def _weigh(clause: Clause, share: float, signs: Signs) -> list[str]:
     """Add the clause's signs, and return the words of what it asks for."""
-    reading = read_clause(clause)
-    found = [
-        (hit.term.section, hit.term.text, hit.term.weight, hit.place in clause.in_names)
-        for hit in reading.hits
-    ]
-    if reading.wanted == len(clause.words):
-        found += [
-            (sign[0], "a file", sign[1], False) for sign in map(sign_of, clause.files) if sign
-        ]
-    for section, term, weight, in_name in found:
-        if section == _WIDE:
-            strength = 0.0 if clause.pasted or in_name else weight
-        else:
-            strength = weight * share * _discount(clause, section, in_name)
+
+    def note(section: str, term: str, strength: float) -> None:
         held = signs.setdefault(section, {})
         held[term] = max(held.get(term, 0), strength)
+
+    reading = read_clause(clause)
+    deliverable = ""
+    for hit in reading.hits:
+        section, weight = hit.term.section, hit.term.weight
+        in_name = hit.place in clause.in_names
+        if section == _WIDE:
+            note(section, hit.term.text, 0 if clause.pasted or in_name else weight)
+            continue
+        strength = weight * share * _discount(clause, section, in_name)
+        # In "a guide to rotating the keys", what follows the guide is only its subject.
+        is_subject = deliverable not in ("", section)
+        note(section, hit.term.text, strength * _SUBJECT if is_subject else strength)
+        if section in _DELIVERABLES and weight >= _UNMISTAKABLE and not in_name:
+            deliverable = deliverable or section
+    if reading.wanted == len(clause.words):
+        for section, weight in filter(None, map(sign_of, clause.files)):
+            note(section, "a file", weight * share * _discount(clause, section, in_name=False))
     return clause.words[: reading.wanted]
 
 
 def _discount(clause: Clause, section: str, in_name: bool) -> float:
     # "... and add tests" is how any task may end.
-    if clause.added_on and section in (Category.TEST, Category.DOCS):
+    if clause.added_on and section in _DELIVERABLES:
         return _AFTERTHOUGHT
     return (_PASTED if clause.pasted else 1) * (_IN_A_NAME if in_name else 1)
 

@@ -9,8 +9,8 @@ from msgspec import Struct
 from ledger_gate.advice.reading.files import paths_in
 
 _FILLERS = frozenset(
-    "a an the this these those our my your their its his her some any all please pls plz just "
-    "really very more few couple also still s".split()
+    "a an the this these those our my your their its his her some please pls plz just "
+    "really very more few couple also s".split()
 )
 _OPENERS = frozenset(
     "can could would will you u we i id need needs want wanna like to lets let us help me should "
@@ -23,11 +23,15 @@ _CHANGING_VERBS = frozenset(
     "update upgrade bump migrate port convert extract split support wire set hook integrate "
     "optimize optimise speed reduce patch harden sanitize restyle redesign rewrite handle".split()
 )
-_CLOSING_VERBS = frozenset("add write update include make run ensure keep document dont".split())
+_CLOSING_VERBS = frozenset(
+    "add write update include make run ensure keep document dont cover mention".split()
+)
 _STOPS = ".,;:!?"
 _LONGEST_WORD = 40
+_LONGEST_ADDITION = 4
 _WORD = re.compile(r"[^\W\d_][^\W_]*|\d+")
 _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_PER_SECOND = re.compile(r"/s(?:ec)?\b")
 _PASTED_STARTS = ("    ", "\t", "  at ", '  File "', "Traceback", "$ ", "> ", "E  ")
 _PASTED_ENDS = ("{", "}", ");", "):")
 
@@ -35,6 +39,7 @@ _PASTED_ENDS = ("{", "}", ");", "):")
 class Clause(Struct):
     words: list[str] = []  # in lower case, without fillers
     in_names: set[int] = set()  # the places of words that are only part of an identifier
+    in_capitals: set[int] = set()
     files: list[str] = []
     verb: int | None = None  # the place of the word that opens an instruction
     pasted: bool = False
@@ -63,7 +68,8 @@ def clauses_in(text: str) -> list[Clause]:
         for clause in _clauses_of_line(line, pasted):
             if clause.words or clause.files:
                 verb = "" if clause.verb is None else clause.words[clause.verb]
-                clause.added_on = change_was_asked and (clause.added_on or verb in _CLOSING_VERBS)
+                is_short = clause.added_on and len(clause.words) <= _LONGEST_ADDITION
+                clause.added_on = change_was_asked and (is_short or verb in _CLOSING_VERBS)
                 change_was_asked = change_was_asked or verb in _CHANGING_VERBS
                 found.append(clause)
     return found
@@ -77,7 +83,9 @@ def words_in(text: str) -> list[str]:
 def _clauses_of_line(line: str, pasted: bool) -> Iterator[Clause]:
     clause = Clause(pasted=pasted)
     for piece in line.split():
-        if piece.lower() in _LINKS and not pasted and clause.words[-1:] not in (["drag"], ["do"]):
+        if piece.lower() in _LINKS and not pasted and clause.words[-1:] != ["do"]:
+            if piece == "with":
+                clause.words.append(piece)
             yield clause
             clause = Clause(added_on=piece.lower() != "but")
             continue
@@ -97,6 +105,8 @@ def _add_piece(clause: Clause, piece: str) -> None:
         name = paths[0].rpartition("/")[2].partition(".")[0]
         clause.add(name.lower() if name.isupper() else "file", in_name=False)
         return
+    if piece.isupper():
+        clause.in_capitals.add(len(clause.words))
     for word, in_name in _words(piece):
         clause.add(word, in_name)
 
@@ -106,7 +116,8 @@ def _words(piece: str) -> Iterator[tuple[str, bool]]:
         yield piece[:_LONGEST_WORD], False
         return
     piece = piece.replace("’", "'").replace("'s", "").replace("'", "")  # noqa: RUF001
-    is_name = "_" in piece or "." in piece.strip(_STOPS)
+    piece = _PER_SECOND.sub(" per second", piece) if "/s" in piece else piece
+    is_name = "_" in piece or ("." in piece.strip(_STOPS) and not piece[0].isdigit())
     for word in _WORD.findall(piece):
         word = word[:_LONGEST_WORD]
         has_humps = not word[1:].islower() and not word.isupper() and word.isalpha()
