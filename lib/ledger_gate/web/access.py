@@ -1,0 +1,114 @@
+"""Who may ask: the Host and Origin of every request, and the token of every route."""
+
+import contextlib
+from collections.abc import Callable
+from enum import Enum
+from ipaddress import ip_address
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+
+from ledger_gate.store.database import Database
+from ledger_gate.web import tokens
+from ledger_gate.web.refusals import Refusal
+
+_PROXY_HEADERS = (
+    "forwarded",
+    "x-forwarded-",
+    "x-original-forwarded-",
+    "x-real-ip",
+    "x-client-ip",
+    "true-client-ip",
+    "cf-connecting-ip",
+    "tailscale-",
+    "via",
+)
+
+
+class Access(Enum):
+    PUBLIC = "Needs no token."
+    SIGN_IN = "Needs a sign-in link's code, or an admin token."
+    DEVELOPER = "Needs a token."
+    ADMIN = "Needs an admin token, and loopback unless the server allows remote admins."
+
+
+class Exposure(NamedTuple):
+    """How far beyond loopback the operator chose to open the server."""
+
+    hosts: frozenset[str] = frozenset()
+    remote_admin: bool = False
+
+
+def check_site(request: Request, exposure: Exposure) -> None:
+    """Refuse a name that was rebound to this address, and any other site's page."""
+    name = _host_name(request)
+    own_address = request.scope["server"][0]
+    if not (_is_loopback_name(name) or name == own_address or name in exposure.hosts):
+        raise Refusal(403, "not a name of this server; `serve --allow-host` adds one", "Host")
+    origin = request.headers.get("origin")
+    if origin is not None and origin.lower() != f"{_scheme(request)}://{_host(request)}":
+        raise Refusal(403, "requests from another site are refused", "Origin")
+
+
+def authorize(
+    request: Request, access: Access, exposure: Exposure, database: Callable[[], Database]
+) -> tokens.Token | None:
+    if access is Access.PUBLIC:
+        return None
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not bearer.strip():
+        raise Refusal(
+            401, "send `Bearer` and a token from `ledger-gate token create`", "Authorization"
+        )
+    if _came_in_the_clear(request):
+        raise Refusal(
+            403, "Tokens are taken only over HTTPS or loopback. Put a TLS proxy in front."
+        )
+    token = tokens.authenticate(database(), bearer.strip())
+    if token.kind == "link" and access is not Access.SIGN_IN:
+        raise Refusal(401, "This is the code of a sign-in link, and not a token.")
+    if access is not Access.DEVELOPER:
+        if not token.admin:
+            raise Refusal(403, "This route needs an admin token: `token create NAME --admin`.")
+        if not (exposure.remote_admin or is_loopback(request)):
+            raise Refusal(403, "Admin routes answer only on loopback, and never through a proxy.")
+    return token
+
+
+def is_loopback(request: Request) -> bool:
+    """A proxy on this machine connects from loopback too, so any sign of one rules that out."""
+    proxied = any(name.startswith(_PROXY_HEADERS) for name in request.headers)
+    return _peer_is_loopback(request) and _is_loopback_name(_host_name(request)) and not proxied
+
+
+def _came_in_the_clear(request: Request) -> bool:
+    stated = "x-forwarded-proto" in request.headers
+    return _scheme(request) != "https" and (stated or not _peer_is_loopback(request))
+
+
+def _scheme(request: Request) -> str:
+    return request.headers.get("x-forwarded-proto", "http").partition(",")[0].strip().lower()
+
+
+def _peer_is_loopback(request: Request) -> bool:
+    return request.client is not None and _is_loopback_name(request.client.host)
+
+
+def _host(request: Request) -> str:
+    return request.headers.get("host", "").lower()
+
+
+def _host_name(request: Request) -> str:
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(f"//{_host(request)}")
+        if parts.netloc == _host(request) and parts.username is None:
+            return parts.hostname or ""
+    return ""
+
+
+def _is_loopback_name(name: str) -> bool:
+    try:
+        return name == "localhost" or ip_address(name).is_loopback
+    except ValueError:
+        return False

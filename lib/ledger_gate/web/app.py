@@ -1,0 +1,96 @@
+"""The ASGI application: the routes, the console's files, and what holds for every response."""
+
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ledger_gate.files import Json
+from ledger_gate.web import openapi, routes
+from ledger_gate.web.access import Access, Exposure, check_site
+from ledger_gate.web.backend import Backend
+from ledger_gate.web.endpoint import Asked, Endpoint, Router, refuse
+from ledger_gate.web.refusals import Refusal
+
+STATIC = Path(__file__).with_name("static")
+_HEADERS = {
+    # Trusted types make the browser refuse any text that a script tries to use as markup.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(backend: Backend, exposure: Exposure) -> ASGIApp:
+    by_path: dict[str, dict[str, Endpoint]] = {}
+    for router in _routers(backend, by_path):
+        for endpoint in router.endpoints:
+            by_path.setdefault(endpoint.path, {})[endpoint.method] = endpoint
+
+    async def dispatch(methods: dict[str, Endpoint], request: Request) -> Response:
+        endpoint = methods["GET" if request.method == "HEAD" else request.method]
+        return await endpoint.respond(request, backend, exposure)
+
+    served: list[BaseRoute] = [
+        Route(path, partial(dispatch, methods), methods=list(methods))
+        for path, methods in by_path.items()
+    ]
+    served.append(Route("/", _console_page))
+    for name, folder in backend.extensions.items():
+        served.append(Mount(f"/static/{name}", StaticFiles(directory=folder)))
+    served.append(Mount("/static", StaticFiles(directory=STATIC)))
+    app = Starlette(routes=served, exception_handlers={HTTPException: _no_such_route})
+    return partial(_guarded, app, exposure)
+
+
+def _routers(backend: Backend, by_path: dict[str, dict[str, Endpoint]]) -> list[Router]:
+    """The `router` of every module in `routes`, then the backend's own."""
+    own = Router()
+
+    @own.route("GET", "/openapi.json", Access.DEVELOPER)
+    def description(_asked: Asked) -> Json:
+        """This description."""
+        return openapi.describe([one for methods in by_path.values() for one in methods.values()])
+
+    names = [f"{routes.__name__}.{module.name}" for module in iter_modules(routes.__path__)]
+    return [*(import_module(name).router for name in names), own, *backend.routers()]
+
+
+async def _console_page(_request: Request) -> Response:
+    return FileResponse(STATIC / "index.html")
+
+
+async def _no_such_route(_request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    response = refuse(Refusal(error.status_code, f"{error.detail}. See /openapi.json."))
+    response.headers.update(error.headers or {})
+    return response
+
+
+async def _guarded(
+    app: ASGIApp, exposure: Exposure, scope: Scope, receive: Receive, send: Send
+) -> None:
+    async def send_with_headers(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+            MutableHeaders(scope=message).update({**_HEADERS, "Cache-Control": caching})
+        await send(message)
+
+    try:
+        check_site(Request(scope), exposure)
+    except Refusal as refusal:
+        app = refuse(refusal)
+    await app(scope, receive, send_with_headers)

@@ -1,0 +1,142 @@
+"""Typed routes. A handler's annotations give its validation and its OpenAPI description.
+
+A handler is a plain function, run on a worker thread. It takes `asked: Asked`, and optionally
+`query` and `body`, each a type that msgspec can convert to; a `bytes` body is passed unread.
+It returns what msgspec can encode, or a Response.
+"""
+
+import codecs
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar, get_type_hints
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+from ledger_gate.store.database import Database
+from ledger_gate.web.access import Access, Exposure, authorize
+from ledger_gate.web.backend import Backend
+from ledger_gate.web.refusals import Refusal, refusal_for
+from ledger_gate.web.tokens import Token
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+MEGABYTE = 1024 * 1024
+LARGEST_BODY = 8 * MEGABYTE
+
+
+class Body(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
+    """The base of request bodies and queries. An unknown key is an error, as in the files."""
+
+
+class Asked(NamedTuple):
+    request: Request
+    backend: Backend
+    credentials: Token | None
+    reply_headers: dict[str, str]
+
+    @property
+    def token(self) -> Token:
+        assert self.credentials, "a public route has no token"
+        return self.credentials
+
+    @property
+    def database(self) -> Database:
+        return self.backend.database
+
+
+class Endpoint:
+    def __init__(
+        self, method: str, path: str, access: Access, handler: Callable[..., Any], limit: int
+    ) -> None:
+        self.method, self.path, self.access = method, path, access
+        self.handler, self.limit = handler, limit
+
+    @cached_property
+    def types(self) -> dict[str, Any]:
+        return get_type_hints(self.handler, include_extras=True)
+
+    async def respond(self, request: Request, backend: Backend, exposure: Exposure) -> Response:
+        def admit() -> Token | None:
+            return authorize(request, self.access, exposure, lambda: backend.database)
+
+        try:
+            # The token comes first, so that a stranger's body is never held in memory.
+            token = await run_in_threadpool(backend.serving, admit)
+            data = await _read_body(request, self.limit) if "body" in self.types else b""
+            asked = Asked(request, backend, token, {})
+            return await run_in_threadpool(backend.serving, lambda: self._handle(asked, data))
+        except ClientDisconnect:
+            return refuse(Refusal(400, "The request was cut short."))
+        except Exception as error:
+            return refuse(refusal_for(error))
+
+    def _handle(self, asked: Asked, data: bytes) -> Response:
+        arguments: dict[str, Any] = {}
+        if "query" in self.types:
+            given = {name: value for name, value in asked.request.query_params.items() if value}
+            arguments["query"] = msgspec.convert(given, self.types["query"], strict=False)
+        if "body" in self.types:
+            arguments["body"] = _decode(data, self.types["body"])
+        result = self.handler(asked, **arguments)
+        response = result if isinstance(result, Response) else json_response(result)
+        response.headers.update(asked.reply_headers)
+        return response
+
+
+class Router:
+    def __init__(self, prefix: str = "", access: Access = Access.ADMIN) -> None:
+        self._prefix, self._access = prefix, access
+        self.endpoints: list[Endpoint] = []
+
+    def route(
+        self, methods: str, path: str, access: Access | None = None, limit: int = LARGEST_BODY
+    ) -> Callable[[Handler], Handler]:
+        """`methods` is one or more words, such as "PUT POST"."""
+
+        def add(handler: Handler) -> Handler:
+            self.endpoints += (
+                Endpoint(method, self._prefix + path, access or self._access, handler, limit)
+                for method in methods.split()
+            )
+            return handler
+
+        return add
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value, enc_hook=str), status, media_type="application/json")
+
+
+def refuse(refusal: Refusal) -> Response:
+    response = json_response(refusal.problem, refusal.status)
+    if refusal.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+async def _read_body(request: Request, limit: int) -> bytes:
+    too_large = Refusal(413, f"The body is over the limit of {limit / MEGABYTE:g} MB.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > limit:
+            raise too_large
+    return bytes(data)
+
+
+def _decode(data: bytes, model: Any) -> Any:
+    if model is bytes:
+        return data
+    try:
+        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8) or b"{}", type=model)
+    except msgspec.ValidationError:
+        raise
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise Refusal(400, f"The body is not valid JSON: {error}") from None
+    except RecursionError:
+        raise Refusal(400, "The body is nested too deeply.") from None

@@ -1,0 +1,49 @@
+"""Why a request was not served, as the status and the JSON that its sender gets."""
+
+import re
+
+import msgspec
+
+from ledger_gate.errors import UserError
+from ledger_gate.evidence import faults
+from ledger_gate.policy.snapshot import InvalidDocument, StaleEdit
+from ledger_gate.store.local import is_storage_failure
+
+
+class Problem(msgspec.Struct, omit_defaults=True):
+    """The body of every error."""
+
+    error: str
+    field: str = ""  # such as `blockedActions[2].when`
+    cause: str = ""  # what is wrong with that field
+
+
+class Refusal(UserError):
+    def __init__(self, status: int, cause: str, field: str = "") -> None:
+        super().__init__(f"{field}: {cause}" if field else cause)
+        self.status = status
+        self.problem = Problem(str(self), field, cause if field else "")
+
+
+def bad_field(cause: str, place: str) -> Refusal:
+    """`place` is a JSON path. A missing or unknown key is named in the cause, so it is added."""
+    if key := re.search(r"(?:missing required field|unknown field|unknown key) `(.*)`", cause):
+        place += f".{key[1]}"
+    return Refusal(400, cause, place.removeprefix("$").removeprefix("."))
+
+
+def refusal_for(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, msgspec.ValidationError):
+        cause, _, place = str(error).partition(" - at `")
+        return bad_field(cause, place.rstrip("`"))
+    if isinstance(error, InvalidDocument):
+        return bad_field(error.cause, error.place)
+    if isinstance(error, UserError):
+        return Refusal(409 if isinstance(error, StaleEdit) else 400, str(error))
+    if is_storage_failure(error):
+        return Refusal(503, f"The database failed: {error}. Run `ledger-gate doctor`.")
+    if isinstance(error, OSError):
+        return Refusal(503, str(error))
+    return Refusal(500, faults.log_bug("the server", error))

@@ -1,0 +1,139 @@
+"""Reading and saving the policy files, with their history.
+
+A GET gives the revision as its ETag. A save that sends it back as If-Match is refused with 409 if
+someone else has saved meanwhile.
+"""
+
+import difflib
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from ledger_gate.advice.personas.library import PERSONAS
+from ledger_gate.advice.routing import ROUTING
+from ledger_gate.files import Json, format_json
+from ledger_gate.policy.config import CONFIG
+from ledger_gate.policy.documents import all_documents
+from ledger_gate.policy.snapshot import Document, Snapshot
+from ledger_gate.web import versions
+from ledger_gate.web.endpoint import Asked, Body, Router
+from ledger_gate.web.openapi import describes
+from ledger_gate.web.refusals import Refusal
+
+router = Router("/api/admin/governance")
+
+_LISTED_VERSIONS = 100
+
+
+class Switch(Body, frozen=True):
+    enabled: bool
+
+
+class File(Body, frozen=True):
+    file: str
+
+
+class FileVersion(File, frozen=True):
+    revision: str
+
+
+class History(msgspec.Struct):
+    revision: str  # the one in force
+    versions: list[versions.Version]
+
+
+def read(asked: Asked, document: Document[Any]) -> Json:
+    return _shown(asked, asked.backend.read(document))
+
+
+def save(asked: Asked, document: Document[Any], change: Callable[[Json], object]) -> Json:
+    expected = asked.request.headers.get("if-match", "*").removeprefix("W/").strip('"')
+    based_on = None if expected == "*" else expected
+    author = asked.token.developer
+    return _shown(asked, asked.backend.save(document, change, author=author, based_on=based_on))
+
+
+def replace(asked: Asked, document: Document[Any], whole: Json) -> Json:
+    def swap(written: Json) -> None:
+        for key in written.keys() - {"$schema"}:
+            del written[key]
+        written.update(whole)
+
+    return save(asked, document, swap)
+
+
+def serve_document(path: str, document: Document[Any]) -> None:
+    def get(asked: Asked) -> Json:
+        return read(asked, document)
+
+    def put(asked: Asked, body: Json) -> Json:
+        if not body:  # which would be valid, and would drop every rule
+            raise Refusal(400, f"The body is empty. Send the whole of {document.name}.")
+        return replace(asked, document, body)
+
+    get.__doc__ = f"Read {document.name}. The ETag is its revision."
+    put.__doc__ = f"Validate and replace {document.name}. If-Match guards against a lost edit."
+    describes(router.route("GET", path)(get), returns=document.model)
+    describes(router.route("PUT POST", path)(put), document.model, document.model)
+
+
+serve_document("/routing-table", ROUTING)
+serve_document("/personas", PERSONAS)
+
+
+@router.route("GET", "/enabled")
+def is_enabled(asked: Asked) -> Switch:
+    """Whether governance is on."""
+    return Switch(asked.backend.read(CONFIG).value.governance.enabled)
+
+
+@router.route("POST PUT", "/enabled")
+def set_enabled(asked: Asked, body: Switch) -> Switch:
+    """Turn governance on or off. The next hook call follows."""
+    save(asked, CONFIG, lambda file: file.setdefault("governance", {}).update(enabled=body.enabled))
+    return body
+
+
+@router.route("GET", "/history")
+def history(asked: Asked, query: File) -> History:
+    """The saved versions of a file, newest first."""
+    document = _named(query.file)
+    listed = versions.newest(asked.database, document.name, _LISTED_VERSIONS)
+    return History(asked.backend.read(document).revision, listed)
+
+
+@router.route("GET", "/history/diff")
+def difference(asked: Asked, query: FileVersion) -> list[str]:
+    """What restoring a version would change, as the lines of a unified diff."""
+    document = _named(query.file)
+    sides = (
+        asked.backend.read(document).as_written(),
+        versions.content_of(asked.database, document.name, query.revision),
+    )
+    now, then = (format_json(side).decode().splitlines() for side in sides)
+    return list(difflib.unified_diff(now, then, lineterm=""))[2:]
+
+
+@router.route("POST", "/history/restore")
+def restore(asked: Asked, body: FileVersion) -> Json:
+    """Save an earlier version as the newest one."""
+    document = _named(body.file)
+    return replace(
+        asked, document, versions.content_of(asked.database, document.name, body.revision)
+    )
+
+
+def _named(name: str) -> Document[Any]:
+    documents = {document.name: document for document in (*all_documents(), ROUTING, PERSONAS)}
+    if name not in documents:
+        raise Refusal(400, f"must be one of {', '.join(documents)}", "file")
+    return documents[name]
+
+
+def _shown(asked: Asked, snapshot: Snapshot[Any]) -> Json:
+    """The file as written, so that saving it back adds no noise, with every top-level key."""
+    asked.reply_headers["ETag"] = f'"{snapshot.revision}"'
+    shown: Json = msgspec.to_builtins(snapshot.value) | snapshot.as_written()
+    shown.pop("$schema", None)
+    return shown

@@ -1,0 +1,127 @@
+"""What the client and `croute` call: the two hooks, routing, and the policy's freshness."""
+
+import time
+from typing import Any
+
+from msgspec import Struct
+
+from ledger_gate.advice import routing
+from ledger_gate.advice.personas.library import PERSONAS
+from ledger_gate.client import wire
+from ledger_gate.context import Call
+from ledger_gate.events import HookEnvironment, Kind
+from ledger_gate.evidence import faults, journal
+from ledger_gate.files import Json
+from ledger_gate.policy.config import CONFIG
+from ledger_gate.policy.documents import all_documents
+from ledger_gate.verdicts import Decision, Verdict
+from ledger_gate.web.access import Access
+from ledger_gate.web.endpoint import Asked, Router
+from ledger_gate.web.openapi import describes
+from ledger_gate.web.refusals import Refusal
+
+router = Router(access=Access.DEVELOPER)
+
+
+class ToolCall(Struct):
+    """The client's PreToolUse payload."""
+
+    tool_name: str
+    tool_input: dict[str, Any] = {}
+    session_id: str = ""
+    cwd: str = ""
+
+
+class Prompt(Struct):
+    """The client's UserPromptSubmit payload."""
+
+    prompt: str
+    session_id: str = ""
+    cwd: str = ""
+
+
+class Task(Struct):
+    task: str
+
+    def text(self) -> str:
+        if not self.task.strip():
+            raise Refusal(400, "is empty; say what is to be done", "task")
+        return self.task
+
+
+class Freshness(Struct, rename="camel"):
+    enabled: bool
+    policy_hash: str
+    routing_generated_utc: str | None
+    persona_count: int
+    degraded: bool
+    last_error: str | None
+
+
+@router.route("POST", "/hook/pre-tool-use", limit=wire.LARGEST_PAYLOAD)
+def pre_tool_use(asked: Asked, body: bytes) -> Json:
+    """Judge a tool call. While governance is off the answer is `{}`."""
+    return _answer(asked, body, Kind.BEFORE_TOOL)
+
+
+@router.route("POST", "/hook/user-prompt-submit", limit=wire.LARGEST_PAYLOAD)
+def user_prompt_submit(asked: Asked, body: bytes) -> Json:
+    """Screen a prompt and advise on it. While governance is off the answer is `{}`."""
+    return _answer(asked, body, Kind.PROMPT)
+
+
+describes(pre_tool_use, body=ToolCall)
+describes(user_prompt_submit, body=Prompt)
+
+
+@router.route("POST", "/route")
+def route(_asked: Asked, body: Task) -> routing.Route:
+    """Name the cheapest model that is shown to be good enough for a task."""
+    return routing.route(body.text())
+
+
+@router.route("GET", "/hook/health")
+def freshness(asked: Asked) -> Freshness:
+    """Whether governance is on, and which policy is in force."""
+    read = asked.backend.read
+    snapshots = {document.name: read(document) for document in all_documents()}
+    errors = [snapshot.error for snapshot in snapshots.values() if snapshot.error]
+    errors += (fault.cause for fault in faults.active())
+    return Freshness(
+        enabled=read(CONFIG).value.governance.enabled,
+        policy_hash=snapshots.get("policy.json", read(CONFIG)).revision,
+        routing_generated_utc=read(routing.ROUTING).value.generated_utc,
+        persona_count=len(read(PERSONAS).value.personas),
+        degraded=bool(errors),
+        last_error=errors[0] if errors else None,
+    )
+
+
+def _answer(asked: Asked, payload: bytes, kind: Kind) -> Json:
+    if not asked.backend.read(CONFIG).value.governance.enabled:
+        return {}
+    call = Call(journal.new_call_id(), "http", HookEnvironment(), asked.token.identity)
+    try:
+        verdict = asked.backend.decide(wire.parse(payload, (kind,)), call)
+    except wire.UnreadablePayload as error:
+        verdict = _unreadable(asked, call, kind, str(error))
+    return wire.reply_body(kind, verdict)
+
+
+def _unreadable(asked: Asked, call: Call, kind: Kind, cause: str) -> Verdict:
+    """The client lets a call through on an error status, so this is a verdict instead."""
+    decision = Decision.DENY if kind in wire.BLOCKING else Decision.PASS
+    verdict = Verdict(decision, "unreadable", f"ledger-gate: {cause}")
+    entry = journal.Entry(
+        call_id=call.id,
+        at=time.time(),
+        developer=call.identity.developer,
+        team=call.identity.team,
+        event=kind.value,
+        verdict=decision.value,
+        rule=verdict.rule,
+        reason=verdict.reason,
+        via=call.via,
+    )
+    journal.record(asked.database, entry)
+    return verdict

@@ -1,0 +1,100 @@
+"""Listening, and telling `ledger-gate console` where."""
+
+import contextlib
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from ledger_gate.errors import UserError
+from ledger_gate.files import write_atomically
+from ledger_gate.paths import state_folder
+from ledger_gate.web.access import Exposure
+from ledger_gate.web.backend import Backend
+from ledger_gate.web.refusals import refusal_for
+
+LOOPBACK = "127.0.0.1"
+USUAL_PORT = 7433
+_UPKEEP_SECONDS = 2
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        cause = (error.strerror or str(error)).partition(" (while")[0]
+        raise UserError(f"cannot listen on {host} port {port}: {cause}. See --port.") from None
+    # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def serve(
+    listener: socket.socket, backend: Backend, exposure: Exposure, on_ready: Callable[[], object]
+) -> None:
+    """Answer until interrupted."""
+    import uvicorn
+
+    from ledger_gate.web.app import create_app
+
+    config = uvicorn.Config(
+        create_app(backend, exposure),
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_level="warning",
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,  # the peer's real address decides what counts as loopback
+        timeout_graceful_shutdown=3,
+    )
+    backend.upkeep()
+    threading.Thread(target=_keep_up, args=(backend,), daemon=True).start()
+    with _published(listener, backend), contextlib.suppress(KeyboardInterrupt):
+        on_ready()
+        uvicorn.Server(config).run([listener])
+
+
+def running_address() -> str | None:
+    """Where this machine's server listens. Its lock shows that the port is still its own."""
+    try:
+        with _lock():
+            return None
+    except Timeout:
+        return _address_file().read_text("ascii") if _address_file().exists() else None
+
+
+@contextlib.contextmanager
+def _published(listener: socket.socket, backend: Backend) -> Iterator[None]:
+    with contextlib.ExitStack() as held:
+        if not backend.is_team and listener.getsockname()[0] == LOOPBACK:
+            with contextlib.suppress(Timeout):  # another server was first
+                held.enter_context(_lock())
+                write_atomically(_address_file(), address_of(listener).encode())
+        yield
+
+
+def _lock() -> BaseFileLock:
+    return FileLock(state_folder("locks") / "server", timeout=0)
+
+
+def _address_file() -> Path:
+    return state_folder() / "server.address"
+
+
+def _keep_up(backend: Backend) -> None:
+    while True:
+        time.sleep(_UPKEEP_SECONDS)
+        try:
+            backend.upkeep()
+        except Exception as error:
+            refusal_for(error)  # logs a bug; requests meet storage trouble too, and report it
