@@ -16,6 +16,7 @@ from ledger_gate.ledger.answer import Answer, write_answer
 from ledger_gate.ledger.forbidden import forbidden_reads
 from ledger_gate.ledger.index import Index
 from ledger_gate.ledger.lanes.choose import search
+from ledger_gate.ledger.overlay import request_refresh
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
 from ledger_gate.ledger.repo_map import draw_map
 from ledger_gate.ledger.roots import Root, open_root, project_or_folder
@@ -67,6 +68,13 @@ def orient(path: str | None = None, *, session: str | None = None) -> str:
         root = top
     scope = target.removeprefix(root).strip("/")
     return _with_view(root, session, lambda view: draw_map(view, scope))
+
+
+def refresh(root: str) -> str:
+    """Has a folder indexed in the background, debounced. Returns the folder's real path."""
+    opened = open_root(root)
+    request_refresh(opened, config().ledger.debounce_seconds)
+    return opened.path
 
 
 def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:

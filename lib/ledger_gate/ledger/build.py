@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from ledger_gate.errors import UserError
 from ledger_gate.ledger.index import Index
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
-from ledger_gate.ledger.roots import Root, open_root
+from ledger_gate.ledger.roots import Root, open_root, prune_cache
 from ledger_gate.policy.config import config
 
 _MAX_WORKERS = 8  # the one process that writes the database keeps up with about this many
@@ -45,6 +45,7 @@ def build(root: Root, progress: Progress | None = None, patience: float = -1) ->
             seconds = round(time.perf_counter() - started, 3)
             return Built(root.path, index.file_count, parsed, reused, removed, seconds)
 
+    prune_cache()
     return rebuilding_if_damaged(root, work)
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from ledger_gate.projects import Project, find_project, is_within
 
 FORMAT = 1
 """Part of every file name here. An index is a cache, so a new format builds new files."""
+
+_KEPT_SECONDS = 30 * 86_400
 
 
 class Root(NamedTuple):
@@ -22,10 +26,10 @@ class Root(NamedTuple):
         """The same for the same folder of every worktree of a repository."""
         project = self.project
         shared = project.repo + self.path.removeprefix(project.root) if project else self.path
-        return _cache_file(shared, "sqlite")
+        return cache_file(shared, "sqlite")
 
     def own_file(self, suffix: str) -> Path:
-        return _cache_file(self.path, suffix)
+        return cache_file(self.path, suffix)
 
 
 def open_root(folder: str | Path) -> Root:
@@ -54,6 +58,14 @@ def index_folder() -> Path:
     return folders().cache / "indexes"
 
 
-def _cache_file(path: str, suffix: str) -> Path:
-    key = hashlib.sha256(os.fsencode(path)).hexdigest()[:20]
+def cache_file(name: str, suffix: str) -> Path:
+    key = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:20]
     return index_folder() / f"{key}-v{FORMAT}.{suffix}"
+
+
+def prune_cache() -> None:
+    """Removes indexes and marks that have not been written for a long time."""
+    for file in index_folder().glob("*"):
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > _KEPT_SECONDS:
+                file.unlink()

@@ -1,0 +1,67 @@
+"""The few lines that tell an agent how to use the ledger, and their copy in a CLAUDE.md."""
+
+import re
+from pathlib import Path
+
+from ledger_gate.consult.settings import GateSettings
+from ledger_gate.errors import UserError
+from ledger_gate.files import write_atomically
+
+_BEGIN = "<!-- ledger-gate guidance: begin -->"
+_END = "<!-- ledger-gate guidance: end -->"
+_BLOCK = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
+
+
+def guidance(gate: GateSettings) -> str:
+    """The same in every project and mode, so that a checked-in copy stays true."""
+    return (
+        f"Consult the code ledger first: call {gate.query_tool} before you read, search, edit or "
+        "run anything here, and again for each new question.\n"
+        "- How or where something is done: ask in words (`how are retries scheduled`).\n"
+        "- A symbol: give its name (`Client.send`) for the definition, then its users.\n"
+        '- An exact string: put it in double quotes (`"connection reset"`).\n'
+        f"- New to a folder: mcp__{gate.server}__orient_me maps it.\n"
+        "In a git worktree, pass that worktree's folder as `root`."
+    )
+
+
+def write_copy(file: Path, text: str) -> bool:
+    """Puts the text in the file's marked block. Returns whether the file changed."""
+    before = _read(file) if file.exists() else ""
+    newline = "\r\n" if "\r\n" in before else "\n"
+    block = _block(text).replace("\n", newline)
+    if found := _find_block(file, before):
+        after = before[: found.start()] + block + before[found.end() :]
+    else:
+        gap = "" if not before else newline if before.endswith("\n") else newline * 2
+        after = before + gap + block + newline
+    if after != before:
+        mode = None if file.exists() else 0o644
+        write_atomically(file, after.encode(errors="surrogateescape"), mode)
+    return after != before
+
+
+def is_copy_current(file: Path, text: str) -> bool:
+    found = _find_block(file, _read(file)) if file.exists() else None
+    # Editors and formatters change line ends and add blank lines.
+    return found is not None and found[0].split() == _block(text).split()
+
+
+def _block(text: str) -> str:
+    return f"{_BEGIN}\n{text}\n{_END}"
+
+
+def _read(file: Path) -> str:
+    data = file.read_bytes()
+    if b"\0" in data:
+        raise UserError(f"{file} is not UTF-8 text. Save it as UTF-8 and try again.")
+    return data.decode(errors="surrogateescape")
+
+
+def _find_block(file: Path, content: str) -> re.Match[str] | None:
+    found = _BLOCK.search(content)
+    if not content.count(_BEGIN) == content.count(_END) == bool(found):
+        raise UserError(
+            f"{file} must have one {_BEGIN} and then one {_END}, or neither. Correct the markers."
+        )
+    return found
