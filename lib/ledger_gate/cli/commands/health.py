@@ -1,0 +1,125 @@
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, colored, print_json, print_table, printable
+
+if TYPE_CHECKING:
+    from ledger_gate.evidence.health import Health
+
+app = typer.Typer()
+
+# The codes of Nagios and its kin: OK, warning, critical, unknown.
+_EXIT_CODES = {"healthy": 0, "degraded": 1, "SILENT": 2, "unknown": 3}
+_COLORS = {"healthy": "green", "degraded": "yellow", "SILENT": "red", "unknown": "cyan"}
+_MOST_SESSIONS = 10
+_LONGEST_LINE = 100
+
+
+@app.command(epilog="Exit codes: 0 healthy, 1 degraded, 2 SILENT, 3 unknown.")
+def health(
+    line: Annotated[
+        bool, typer.Option("--line", help="One line for the client's status line. Exits 0.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show whether the gate judged the work that sessions did in the last hour."""
+    import msgspec
+
+    from ledger_gate.evidence import health as gate_health
+    from ledger_gate.evidence.preflight_log import whole_journal
+
+    if line and not as_json:
+        print(printable(_one_line(gate_health.look(whole_journal())), _LONGEST_LINE))
+        return
+    found = gate_health.health()
+    warnings = list(dict.fromkeys(_warnings(found)))
+    if as_json:
+        print_json(msgspec.structs.asdict(found) | {"warnings": warnings})
+    else:
+        _print(found, warnings)
+    raise typer.Exit(_EXIT_CODES[found.status])
+
+
+def _one_line(found: "Health") -> str:
+    counts = found.counts
+    if found.status == "degraded":
+        return f"gate degraded: {found.summary}"
+    if found.status == "SILENT":
+        return f"gate SILENT: {counts.missed_calls} unjudged, see ledger-gate health"
+    skips = {"off": counts.off, "bypassed": counts.bypassed}
+    notes = [f", {name} for {n} of {counts.verdicts} calls" for name, n in skips.items() if n]
+    return f"gate {found.status}{''.join(notes)}"
+
+
+def _warnings(found: "Health") -> Iterator[str]:
+    """What has drifted since the install, and what may have silenced a session."""
+    from ledger_gate.client.settings import all_settings
+    from ledger_gate.install import hazards
+    from ledger_gate.projects import find_project
+
+    places: list[str | None] = [None]
+    for session in found.sessions[:_MOST_SESSIONS]:
+        if session.missed_calls and session.cwd and "\0" not in session.cwd:
+            project = find_project(session.cwd)
+            places += [session.cwd, project.root if project else None]
+    for place in dict.fromkeys(places):
+        for file in all_settings(place):
+            yield from (f"{each.what}. {each.fix}" for each in hazards.hook_killers(file))
+    yield from _drift()
+
+
+def _drift() -> Iterator[str]:
+    from ledger_gate.client.settings import all_settings
+    from ledger_gate.install import home, wiring
+    from ledger_gate.install.source import TEMPLATE
+    from ledger_gate.paths import folders, pins
+
+    client, repair = folders().client, f"Run {pins().repair}"
+    if not client.active_link.exists():
+        yield f"ledger-gate is not installed. {repair}"
+        return
+    active = client.active_link.resolve()
+    if not home.matches_its_name(active):
+        yield f"files in {active} are missing or were changed. {repair}"
+        return
+    wired = [
+        (event, group.get("matcher"))
+        for file in all_settings(None)
+        for event, group, hook in wiring.hooks_in(file.content)
+        if file.scope == "managed" or wiring.is_our_hook(hook)
+    ]
+    # What the oldest client gets, as asking the client for its version would be slow.
+    wanted = wiring.wanted_settings((active / TEMPLATE).read_bytes(), active, client, (0, 0, 0))
+    hooks = wiring.hooks_in(wanted)
+    if lost := {event for event, group, _ in hooks if (event, group.get("matcher")) not in wired}:
+        yield f"{client.settings} has lost hooks for {', '.join(sorted(lost))}. {repair}"
+
+
+def _print(found: "Health", warnings: list[str]) -> None:
+    print(f"{colored(found.status, _COLORS[found.status])}: {printable(found.summary)}")
+    for fault in found.faults[1:]:
+        print(f"Also: {printable(fault.cause)}")
+    if found.sessions:
+        print()
+        heading = ("Session", "Prompts", "Calls", "Verdicts", "Missed", "Off", "Bypassed", "Folder")
+        rows = [
+            (
+                *(each.session_id[:8], each.prompts, each.gated_calls, each.verdicts),
+                *(each.missed_calls, each.off, each.bypassed, each.cwd),
+            )
+            for each in found.sessions[:_MOST_SESSIONS]
+        ]
+        print_table([heading, *rows])
+        if len(found.sessions) > _MOST_SESSIONS:
+            print(f"and {len(found.sessions) - _MOST_SESSIONS} more, which --json lists")
+        print()
+    skipped = found.skipped_lines
+    if skipped.torn or skipped.huge or skipped.unknown:
+        kinds = f"{skipped.torn} torn, {skipped.huge} huge, {skipped.unknown} unknown"
+        print(f"Transcript lines skipped: {kinds}")
+    for warning in warnings:
+        print(f"Warning: {printable(warning)}")
+    if found.status == "SILENT" and not warnings:
+        print("Run `ledger-gate doctor` in that folder. --bare and --safe-mode skip hooks too.")

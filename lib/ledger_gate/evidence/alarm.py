@@ -1,0 +1,41 @@
+"""Telling someone that the gate is dead or degraded, by ways that need no hook."""
+
+import time
+
+from ledger_gate.evidence import faults
+from ledger_gate.evidence.health import Status, look
+from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.store.local import is_storage_failure
+
+# An answer is reused for a while, so that looking takes a twentieth of a busy server's time.
+_REST_FACTOR = 20
+_LONGEST_REST_SECONDS = 5
+_latest: tuple[float, str | None] = (0.0, None)
+
+
+def warning() -> str | None:
+    """A line to add to one of the ledger's answers, or None when all is well. It never raises."""
+    global _latest
+    started = time.monotonic()
+    if started >= _latest[0]:
+        text = _fresh_warning()
+        ended = time.monotonic()
+        _latest = ended + min((ended - started) * _REST_FACTOR, _LONGEST_REST_SECONDS), text
+    return _latest[1]
+
+
+def _fresh_warning() -> str | None:
+    try:
+        found = look(whole_journal())
+    except Exception as error:
+        if not isinstance(error, OSError) and not is_storage_failure(error):
+            faults.log_bug("health", error)
+        trouble = "cannot check its own health"
+    else:
+        if found.status is Status.SILENT:
+            trouble = f"is SILENT: {found.summary}, so its hooks are not running there"
+        elif found.status is Status.DEGRADED:
+            trouble = "is degraded"  # a cause can quote a file, which is not for the model
+        else:
+            return None
+    return f"Warning: ledger-gate {trouble}. Tell the user to run `ledger-gate health`."
