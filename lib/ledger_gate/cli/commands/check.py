@@ -1,0 +1,130 @@
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, colored, print_json, printable
+from ledger_gate.errors import UserError
+
+if TYPE_CHECKING:
+    from ledger_gate.events import Event
+    from ledger_gate.guard.explain import Match
+    from ledger_gate.guard.layers import Layer
+    from ledger_gate.guard.surroundings import Surroundings
+
+app = typer.Typer()
+
+_COLORS = {"deny": "red", "ask": "yellow", "pass": "green"}
+_WIDTH = 160
+
+
+@app.command(
+    context_settings={"ignore_unknown_options": True},
+    epilog="Examples: ledger-gate check 'git reset --hard'; ledger-gate check --tool Read .env",
+)
+def check(
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="COMMAND", help="A command, a path or a prompt; - reads stdin."),
+    ] = None,
+    tool: Annotated[str, typer.Option(help="Such as Read, PowerShell or an MCP tool.")] = "Bash",
+    tool_input: Annotated[str, typer.Option("--input", help="The tool's input, as JSON.")] = "",
+    prompt: Annotated[bool, typer.Option("--prompt", help="Screen it as a prompt.")] = False,
+    cwd: Annotated[Path, typer.Option(exists=True, file_okay=False)] = Path(),
+    policy: Annotated[Path | None, typer.Option(help="Try this file as the user's policy.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Explain what the guard would say about a command, tool call or prompt. Nothing is run."""
+    import shlex
+
+    from ledger_gate.guard.explain import layers_for
+    from ledger_gate.guard.layers import standing_layers, with_user_policy
+    from ledger_gate.guard.policy import read_policy
+    from ledger_gate.guard.surroundings import Surroundings
+    from ledger_gate.policy.config import config
+
+    if not words and not tool_input:
+        raise UserError("give a command to check, such as: ledger-gate check 'git push --force'")
+    words = words or [""]
+    text = words[0] if len(words) == 1 else (" ".join if prompt else shlex.join)(words)
+    text = (sys.stdin.buffer.read() if text == "-" else os.fsencode(text)).decode(errors="replace")
+    event = _event(tool, text, tool_input, os.path.abspath(cwd))
+    around = Surroundings(event.cwd)
+    standing = with_user_policy(read_policy(policy)) if policy else standing_layers()
+    layers = layers_for(event, around, standing)
+    report = _of_prompt(text, layers) if prompt else _of_call(event, layers, around)
+    report["governance"] = config().governance.enabled
+    report["problems"] = [layer.problem for layer in layers if layer.problem]
+    print_json(report) if as_json else _show(report, event.command)
+
+
+def _event(tool: str, text: str, given: str, cwd: str) -> "Event":
+    from ledger_gate.client.wire import tool_event
+    from ledger_gate.files import parse_json_object
+    from ledger_gate.guard.analysis import main_field, proper_name
+
+    tool = proper_name(tool)
+    tool_input = parse_json_object(os.fsencode(given), "--input") if given else {}
+    return tool_event(tool, ({main_field(tool): text} if text else {}) | tool_input, cwd)
+
+
+def _of_call(event: "Event", layers: list["Layer"], around: "Surroundings") -> dict[str, Any]:
+    from ledger_gate.guard.catalog import narrow_exception
+    from ledger_gate.guard.explain import explain
+
+    found = explain(event, layers, around)
+    winner = found.winner
+    return {
+        "decision": found.decision,
+        "rule": winner.rule if winner else None,
+        "reason": winner.message if winner else None,
+        "matches": found.matches,
+        "exception": narrow_exception(winner) if winner else None,
+    }
+
+
+def _of_prompt(text: str, layers: list["Layer"]) -> dict[str, Any]:
+    from ledger_gate.guard.prompts import screen_prompt
+
+    found = screen_prompt(text, layers=layers)
+    return {
+        "decision": "deny" if found.blocks else "pass",
+        "rule": found.blocks[0].rule if found.blocks else None,
+        "reason": found.blocks[0].message if found.blocks else None,
+        "blocks": found.blocks,
+        "lenses": found.lenses,
+    }
+
+
+def _show(report: dict[str, Any], command: str | None) -> None:
+    import json
+
+    decision = str(report["decision"])
+    print(colored(decision, _COLORS[decision]), f"by {report['rule']}" if report["rule"] else "")
+    for match in report.get("matches", ()):
+        _show_match(match, command)
+    for block in report.get("blocks", ()):
+        print(f"  {printable(block.message)}")
+    for lens in report.get("lenses", ()):
+        print(f"  lens {printable(lens.id)} adds: {printable(lens.text)}")
+    if report.get("exception"):
+        print(f"\nTo let just this through, add to `exceptions`: {json.dumps(report['exception'])}")
+    for problem in report["problems"]:
+        print(f"\nDegraded: {printable(problem)}")
+    if not report["governance"]:
+        print("\nGovernance is off, so nothing is enforced yet. `ledger-gate enable` turns it on.")
+
+
+def _show_match(match: "Match", command: str | None) -> None:
+    state = f"lifted by {match.lifted_by}" if match.lifted_by else match.decision.value
+    print(f"\n  {printable(match.rule)} ({match.layer}): {printable(state)}")
+    if command and command.isprintable() and len(command) <= _WIDTH:
+        print(f"    {command}\n    {' ' * match.start}{'^' * (match.end - match.start)}")
+    else:
+        print(f"    {printable(match.part, _WIDTH)}")
+    details = {"Path": match.path, "Why": match.reason, "Instead": match.instead}
+    for label, text in details.items():
+        if text:
+            print(f"    {label}: {printable(text)}")

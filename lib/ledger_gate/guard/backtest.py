@@ -1,0 +1,95 @@
+"""Replays recorded calls against a candidate policy."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct, json
+
+from ledger_gate.client.wire import tool_event
+from ledger_gate.guard.analysis import MAIN_FIELDS, main_field
+from ledger_gate.guard.explain import explain, layers_for
+from ledger_gate.guard.layers import Layer, standing_layers, with_user_policy
+from ledger_gate.guard.policy import Policy, compiled
+from ledger_gate.guard.rules.conditions import field_of, leaves
+from ledger_gate.guard.rules.facts import FIELDS
+from ledger_gate.guard.rules.grammar import Comparison
+from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.store.database import Database, Row
+
+DEFAULT_LIMIT = 20_000
+_RECORDED = """
+    SELECT tool, subject, cwd, count(*) AS calls, max(id) AS latest FROM decisions
+    WHERE event IN ('PreToolUse', 'PreSkillShellCommand') AND tool <> '' AND at >= :since
+    GROUP BY tool, subject, cwd ORDER BY latest DESC LIMIT :limit
+"""
+
+
+class Change(Struct, frozen=True):
+    tool: str
+    subject: str
+    cwd: str
+    calls: int
+    before: str
+    before_rule: str
+    after: str
+    after_rule: str
+
+
+class Backtest(Struct, frozen=True):
+    calls: int
+    changed: int  # calls, of which `changes` lists the distinct ones, newest first
+    changes: list[Change]
+    baseline: str  # "policy in force", or "recorded verdicts" if the candidate is that policy
+    untested_rules: list[str]  # they look at input that is never recorded
+    truncated: bool
+
+
+def backtest(
+    candidate: Policy, database: Database, since: float = 0, limit: int = DEFAULT_LIMIT
+) -> Backtest:
+    """Both policies judge each call now, so a file that has changed since makes no difference."""
+    current = standing_layers()
+    proposed = with_user_policy(candidate)
+    is_in_force = all(old.policy == new.policy for old, new in zip(current, proposed, strict=True))
+    rows = database.rows(_RECORDED, {"since": since, "limit": limit + 1})
+    changes = []
+    for row in rows[:limit]:
+        around = Surroundings(row["cwd"])
+        before = _recorded(database, row) if is_in_force else _judged(row, current, around)
+        after = _judged(row, proposed, around)
+        if before[0] != after[0]:
+            changes.append(
+                Change(row["tool"], row["subject"], row["cwd"], row["calls"], *before, *after)
+            )
+    return Backtest(
+        calls=sum(row["calls"] for row in rows[:limit]),
+        changed=sum(change.calls for change in changes),
+        changes=changes,
+        baseline="recorded verdicts" if is_in_force else "policy in force",
+        untested_rules=list(_untested(candidate)),
+        truncated=len(rows) > limit,
+    )
+
+
+def _judged(row: Row, standing: list[Layer], around: Surroundings) -> tuple[str, str]:
+    tool, subject = row["tool"], row["subject"]
+    is_path = subject.startswith("/") and main_field(tool) != "command"
+    field = "file_path" if is_path else main_field(tool).replace("path", "pattern")
+    event = tool_event(tool, {field: subject} if subject else {}, row["cwd"])
+    found = explain(event, layers_for(event, around, standing), around)
+    return found.decision.value, found.winner.rule if found.winner else ""
+
+
+def _recorded(database: Database, row: Row) -> tuple[str, str]:
+    """The guard's own verdict: a denial by the consult gate is none of the policy's doing."""
+    sql = "SELECT verdict, rule, detail FROM decisions WHERE id = :id"
+    latest = database.rows(sql, {"id": row["latest"]})[0]
+    detail = json.decode(latest["detail"])
+    return detail.get("guard", "pass"), latest["rule"] if "guard" in detail else ""
+
+
+def _untested(candidate: Policy) -> Iterator[str]:
+    recorded = {*FIELDS, *MAIN_FIELDS.values(), "pattern"}
+    for rule in compiled(candidate).rules:
+        parts = leaves(rule.condition.tree)
+        if any(isinstance(part, Comparison) and field_of(part) not in recorded for part in parts):
+            yield rule.written.id

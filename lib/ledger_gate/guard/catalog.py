@@ -1,0 +1,123 @@
+"""Every rule with its state, and the edits that switch one off or make an exception to it."""
+
+import hashlib
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ledger_gate.errors import UserError
+from ledger_gate.files import Json
+from ledger_gate.guard.explain import BUILT_IN, Match
+from ledger_gate.guard.layers import Layer, standing_layers
+from ledger_gate.guard.packs import Pack, PackRule, packs
+from ledger_gate.guard.policy import POLICY, BlockedAction, policy
+from ledger_gate.guard.rules.grammar import quoted
+
+
+class ListedRule(Struct, frozen=True):
+    id: str
+    layer: str
+    pack: str  # empty unless it is built in
+    enabled: bool
+    decision: str  # deny or defer
+    applies_to: str  # tools, or for a built-in rule kinds of action
+    commands: list[str]
+    when: str
+    reason: str
+    instead: str
+
+
+def list_rules(layers: Sequence[Layer] = ()) -> list[ListedRule]:
+    """The layers' own rules, then the built-in ones."""
+    layers = layers or standing_layers()
+    listed: list[ListedRule] = []
+    off: set[str] = set()
+    for layer in layers:
+        off |= layer.rules.disabled
+        listed += [_own(rule, layer, off) for rule in layer.policy.blocked_actions]
+    return listed + [_built_in(rule, pack, layers[0]) for pack in packs() for rule in pack.rules]
+
+
+def _own(rule: BlockedAction, layer: Layer, off: set[str]) -> ListedRule:
+    return ListedRule(
+        id=rule.id,
+        layer=layer.name,
+        pack="",
+        enabled=rule.enabled and rule.id not in off,
+        decision="deny" if rule.decision == "deny" else "defer",
+        applies_to=rule.tool or "*",
+        commands=[],
+        when=rule.when or "",
+        reason=rule.reason,
+        instead=rule.instead,
+    )
+
+
+def _built_in(rule: PackRule, pack: Pack, owner: Layer) -> ListedRule:
+    is_on = owner.rules.disabled.isdisjoint((pack.id, rule.id))
+    terms = (rule.commands, rule.when, rule.reason, rule.instead)
+    return ListedRule(rule.id, BUILT_IN, pack.id, is_on, rule.decision, ", ".join(rule.on), *terms)
+
+
+def known_ids(layers: Sequence[Layer]) -> set[str]:
+    """What `disabledRules` can name."""
+    ids = {rule.id for rule in list_rules(layers)} | {pack.id for pack in packs()}
+    for layer in layers:
+        ids.update(screen.id for screen in layer.policy.blocked_prompts)
+        ids.update(lens.id for lens in layer.policy.lenses)
+    return ids
+
+
+def switch_rule(rule_id: str, enabled: bool, author: str = "") -> None:
+    """Switch a rule, or a whole pack, on or off in the user's policy."""
+    if rule_id not in known_ids([Layer("user", policy())]) | set(policy().disabled_rules):
+        raise UserError(f"there is no rule {rule_id!r}; `ledger-gate policy rules` lists them")
+
+    def change(written: Json) -> None:
+        off = [name for name in written.get("disabledRules", []) if name != rule_id]
+        for pack in packs() if enabled else ():
+            if pack.id in off and any(rule.id == rule_id for rule in pack.rules):
+                off.remove(pack.id)
+                off += [rule.id for rule in pack.rules if rule.id not in (rule_id, *off)]
+        written["disabledRules"] = off if enabled else [*off, rule_id]
+        for key in ("blockedActions", "blockedPrompts", "lenses") if enabled else ():
+            for item in written.get(key, []):
+                if item["id"] == rule_id:
+                    item.pop("enabled", None)
+
+    POLICY.update(change, author=author)
+
+
+def narrow_exception(match: Match) -> Json:
+    """An entry for `exceptions` that lets this very command, in this very folder, through."""
+    terms = [f"cmd == {quoted(match.part)}"] if match.is_command else []
+    if match.path and "…" not in match.path:
+        terms.append(f"path == {quoted(match.path)}")
+    elif match.cwd:
+        terms.append(f"cwd == {quoted(match.cwd)}")
+    when = " and ".join(terms)
+    name = f"{match.rule[:100]}-{hashlib.sha256(when.encode()).hexdigest()[:6]}"
+    return {"id": name, "rule": match.rule, "when": when}
+
+
+def add_exception(exception: Json, author: str = "") -> None:
+    def change(written: Json) -> None:
+        others = [old for old in written.get("exceptions", []) if old["id"] != exception.get("id")]
+        written["exceptions"] = [*others, exception]
+
+    POLICY.update(change, author=author)
+
+
+def tools_denied_outright(layers: Sequence[Layer] = ()) -> list[str]:
+    """The tools, as the rules spell them, that no call may use."""
+    layers = layers or standing_layers()
+    lifted = {rule for layer in layers for rule in layer.rules.exceptions}
+    rules = (rule for layer in layers for rule in layer.rules.rules)
+    return [
+        tool
+        for rule in rules
+        if rule.written.decision == "deny"
+        and not rule.written.when
+        and rule.written.id not in lifted
+        for tool in rule.tools
+    ]

@@ -1,0 +1,42 @@
+"""The guard's part in the pipeline."""
+
+from ledger_gate.context import Checks, Context
+from ledger_gate.events import Event, Kind
+from ledger_gate.guard.explain import explain, layers_for
+from ledger_gate.guard.prompts import screen_prompt
+from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.verdicts import Decision, Verdict
+
+
+def before_tool(event: Event, context: Context) -> Verdict:
+    around = Surroundings(event.cwd, context.environment.project_dir, context.repos)
+    layers = layers_for(event, around)
+    found = explain(event, layers, around)
+    detail: dict[str, object] = {"policy_hash": layers[0].revision}
+    if lifted := sorted({match.lifted_by for match in found.matches if match.lifted_by}):
+        detail["exceptions"] = lifted
+    if found.winner is None:
+        return Verdict(detail=detail)
+    detail.update(guard=found.decision.value, layer=found.winner.layer)
+    return Verdict(found.decision, found.winner.rule, found.winner.message, detail=detail)
+
+
+def on_prompt(event: Event, context: Context) -> Verdict | None:
+    if not event.typed_by_person:
+        return None
+    around = Surroundings(event.cwd, context.environment.project_dir, context.repos)
+    layers = layers_for(event, around)
+    found = screen_prompt(event.prompt, layers=layers)
+    detail: dict[str, object] = {"policy_hash": layers[0].revision}
+    if found.blocks:
+        return Verdict(Decision.DENY, found.blocks[0].rule, found.blocks[0].message, detail=detail)
+    if found.lenses:
+        detail["lenses"] = [lens.id for lens in found.lenses]
+    return Verdict(context=found.context, detail=detail)
+
+
+CHECKS: Checks = {
+    Kind.BEFORE_TOOL: before_tool,
+    Kind.BEFORE_SKILL_SHELL: before_tool,
+    Kind.PROMPT: on_prompt,
+}

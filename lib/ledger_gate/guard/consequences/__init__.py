@@ -1,0 +1,1 @@
+"""What a command that is already suspect would really cost, by a look at the disk and at git."""

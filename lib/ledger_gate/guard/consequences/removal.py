@@ -1,0 +1,165 @@
+"""What a removal would cost, from the worst to nothing."""
+
+import os
+import re
+import tempfile
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Literal
+
+from ledger_gate.guard.actions import Action
+from ledger_gate.guard.consequences.work import is_disposable, removal_loses
+from ledger_gate.guard.places import has_wildcard
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.surroundings import Surroundings, TooManyFiles
+from ledger_gate.projects import Project, is_within
+
+Loss = Literal["system", "project", "history", "work", "outside", "unknown", "nothing"]
+
+_VITAL = re.compile(
+    r"(?i)/|(?:/private)?/(?:bin|boot|dev|etc|home|lib\w*|opt|proc|root|sbin|srv|sys|usr|var|mnt"
+    r"|users|system|library|applications|volumes|private|c)|/(?:home|users|c/users)/[^/]+"
+    r"|/usr/(?:s?bin|lib\w*|local|share|include)|/var/lib|/c/(?:windows|users|program files)"
+)
+_EVERYTHING = frozenset({"*", "**", ".*", "?*", "*.*", ".[!.]*", ".[^.]*", ".??*", "..?*", ""})
+
+
+@cache
+def _temp_folders() -> frozenset[str]:
+    usual = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", tempfile.gettempdir())
+    return frozenset({*usual, *map(os.path.realpath, usual)})
+
+
+def loss_of(around: Surroundings, action: Action) -> Loss:
+    if not marks.is_known(action.path[:1]):
+        return _of_unknown(around, action)
+    return _Removal(around, action).loss()
+
+
+def _of_unknown(around: Surroundings, action: Action) -> Loss:
+    name = os.path.basename(action.path.rstrip("/"))
+    if ".." not in action.path and is_disposable(around, action.path):
+        return "nothing"
+    is_one_file = not (action.recursive or has_wildcard(name) or name == marks.OUTPUT)
+    return "nothing" if is_one_file else "unknown"
+
+
+class _Removal:
+    """The path is split into a literal `base` and the `pattern` below it, which may be empty."""
+
+    def __init__(self, around: Surroundings, action: Action) -> None:
+        self.around, self.action = around, action
+        self.is_local = not action.command.remote
+        path = action.path
+        is_literal = marks.is_known(path) and (
+            not has_wildcard(path) or (self.is_local and os.path.lexists(path))
+        )
+        segments = (path if is_literal else os.path.normpath(path)).split("/")
+        cut = len(segments) if is_literal else _first_wildcard(segments)
+        self.pattern = segments[cut:]
+        self.base = self._resolved("/".join(segments[:cut]) or "/")
+        self.is_sweeping = action.recursive or bool(self.pattern)
+        self.is_whole = self.is_sweeping and _EVERYTHING.issuperset(self.pattern)
+
+    def _resolved(self, base: str) -> str:
+        """Removing a link removes only the link, unless the path goes through it."""
+        folder, _, name = re.sub(r"//+", "/", base).rpartition("/")
+        if not self.is_local:
+            return os.path.normpath(f"{folder}/{name}")
+        if self.pattern or name in ("", ".", ".."):
+            return self.around.real(f"{folder}/{name}")
+        return os.path.join(self.around.real(folder or "/"), name)
+
+    def loss(self) -> Loss:
+        around, base = self.around, self.base
+        is_vital = _VITAL.fullmatch(base) or base == around.real(around.home)
+        if (is_vital and self.is_whole) or (base == "/" and self._picks_top_folders()):
+            return "system"
+        if self.is_local and self._takes(around.root):
+            return "project"
+        project = around.repos.project(base) if self.is_local else None
+        is_session = (
+            self.is_local and is_within(base, around.root) and not self._is_wide(around.root)
+        )
+        if project is None and is_session:
+            project = Project(around.root, around.root, None)
+        if not is_session and self._is_temporary():
+            return self._in_project(project) if project and project.git_dir else "nothing"
+        if project is None or not is_within(base, project.root):
+            return "nothing" if self._is_cache() else "outside"
+        if self._takes(project.root):
+            return "project"
+        return "history" if self._is_history(project) else self._in_project(project)
+
+    def _picks_top_folders(self) -> bool:
+        return self.action.recursive and len(self.pattern) == 1 and self.pattern != ["**"]
+
+    def _is_wide(self, folder: str) -> bool:
+        is_home = folder == self.around.real(self.around.home)
+        return is_home or folder in _temp_folders() or bool(_VITAL.fullmatch(folder))
+
+    def _takes(self, root: str) -> bool:
+        """Whether all of a folder would go."""
+        if not self.is_sweeping or not is_within(root, self.base) or self._is_wide(root):
+            return False
+        below = root[len(self.base) :].strip("/").split("/")
+        if self.is_whole or not self.action.recursive or below == [""]:
+            return self.is_whole and self.base not in _temp_folders()
+        is_deep = len(self.pattern) <= len(below) and "**" not in self.pattern
+        return is_deep and all(map(fnmatchcase, below, self.pattern))
+
+    def _is_temporary(self) -> bool:
+        around, base = self.around, self.base
+        temp = next((folder for folder in _temp_folders() if is_within(base, folder)), None)
+        if temp is None or (base == temp and (self.is_whole or not self.pattern)):
+            return False
+        # A home or a project may itself be in a temp folder, and its neighbours are no scratch.
+        home = around.real(around.home)
+        if is_within(base, home) and not is_within(temp, home):
+            return False
+        cwd = around.real(self.action.command.cwd)
+        is_beside = is_within(cwd, around.root) or cwd == os.path.dirname(around.root)
+        is_relative = not self.action.written.startswith("/")
+        return not (is_relative and is_beside and cwd != temp)
+
+    def _is_cache(self) -> bool:
+        path = "/".join([self.base, *self.pattern])
+        if not self.is_local and is_disposable(self.around, os.path.basename(path)):
+            return True
+        names = (path, *path.split("/"))
+        return any("caches" in self.around.places.of(name) for name in names)
+
+    def _is_history(self, project: Project) -> bool:
+        path = "/".join([self.base, *self.pattern])[len(project.root) :]
+        if path.endswith(".lock") or "/node_modules/" in path:
+            return False
+        return ".git" in path.split("/") or (
+            len(self.pattern) == 1
+            and self.pattern[0][0] == "."
+            and fnmatchcase(".git", self.pattern[0])
+        )
+
+    def _in_project(self, project: Project) -> Loss:
+        around = self.around
+        if not os.path.lexists(self.base) or os.path.islink(self.base):
+            return "nothing"
+        if not self.pattern and not self.action.recursive and os.path.isdir(self.base):
+            return "nothing"
+        if self.is_whole or not self.pattern:
+            is_named = not self.pattern
+            return "work" if removal_loses(around, project, self.base, is_named) else "nothing"
+        if "**" in self.pattern:
+            relative = os.path.relpath("/".join([self.base, *self.pattern]), project.root)
+            return "nothing" if is_disposable(around, relative) else "unknown"
+        try:
+            paths = around.matching("/".join([self.base, *self.pattern]))
+        except TooManyFiles:
+            return "unknown"
+        paths = [path for path in paths if self.action.recursive or not os.path.isdir(path)]
+        is_lost = any(removal_loses(around, project, path, is_named=False) for path in paths)
+        return "work" if is_lost else "nothing"
+
+
+def _first_wildcard(segments: list[str]) -> int:
+    wild = (n for n, name in enumerate(segments) if has_wildcard(name) or not marks.is_known(name))
+    return next(wild, len(segments))

@@ -1,0 +1,182 @@
+"""Matches a call against every rule. The hook, `check`, backtests and testers all call `explain`.
+
+Precedence is fixed: an exception lifts only the rule that it names, a denial beats a question,
+and among equals the earlier layer wins, with the built-in rules last.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ledger_gate.events import Event, Kind
+from ledger_gate.guard.actions import Action
+from ledger_gate.guard.analysis import actions_of, whole_call
+from ledger_gate.guard.layers import Layer, repository_layers, standing_layers
+from ledger_gate.guard.packs import PackRule
+from ledger_gate.guard.policy import BlockedAction
+from ledger_gate.guard.rules import builtin
+from ledger_gate.guard.rules.facts import CallFacts, Facts
+from ledger_gate.guard.rules.ruleset import Rule
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.verdicts import Decision
+
+BUILT_IN = "built-in"
+_MAX_TESTS = 100_000  # of a user's rule against an action, for one call
+_LONGEST_PART = 300
+
+
+class Match(Struct, frozen=True):
+    rule: str
+    layer: str
+    decision: Decision
+    reason: str
+    instead: str
+    part: str  # the offending command, as written
+    start: int  # where that is in the call's command, in characters
+    end: int
+    is_command: bool  # if not, `part` is the call's path or its tool
+    path: str  # the file at stake, if there is one
+    cwd: str  # where that command runs, if that is known
+    lifted_by: str  # the exception that lets it through, if there is one
+
+    @property
+    def message(self) -> str:
+        """What the agent is told, and what the user is shown when asked."""
+        part = self.part if len(self.part) <= _LONGEST_PART else f"{self.part[:_LONGEST_PART]}…"
+        about = f" ({self.path[:_LONGEST_PART]})" if self.path not in self.part else ""
+        verb = "denied" if self.decision is Decision.DENY else "needs approval for"
+        instead = self.instead or "Do not work around this rule; ask the user how to go on."
+        reason = self.reason or f"The {self.layer} policy does not allow it."
+        return f"ledger-gate {verb} `{part}`{about} [rule {self.rule}]: {reason} Instead: {instead}"
+
+
+class Explanation(Struct, frozen=True):
+    decision: Decision
+    winner: Match | None
+    matches: list[Match]  # strictest first, lifted ones last
+
+
+class _Hit(NamedTuple):
+    rule: BlockedAction | PackRule
+    layer: int  # past the last for a built-in rule
+    rank: int
+    action: Action
+
+
+def layers_for(event: Event, around: Surroundings, standing: Sequence[Layer] = ()) -> list[Layer]:
+    """The `standing` layers, by default the real ones, then those of the repositories involved."""
+    projects = (around.repos.project(path) for path in (event.cwd, event.target) if path)
+    roots = [project.root for project in projects if project]
+    return [*(standing or standing_layers()), *repository_layers(around.root, *roots)]
+
+
+def explain(
+    event: Event, layers: Sequence[Layer] = (), around: Surroundings | None = None
+) -> Explanation:
+    """Every rule that matches a tool call, and the one that decides it."""
+    around = around or Surroundings(event.cwd)
+    layers = layers or layers_for(event, around)
+    call = CallFacts(event, around)
+    actions = actions_of(event, around)
+    hits = list(_user_hits(call, actions, layers))
+    disabled = layers[0].rules.disabled
+    for action in actions:
+        for rule in builtin.matching(Facts(call, action), disabled):
+            hits.append(_Hit(rule.written, len(layers), rule.rank, action))
+    hits.sort(key=lambda hit: (hit.rule.decision != "deny", hit.layer, hit.rank))
+    matches = list(dict.fromkeys(_match(hit, call, layers) for hit in hits))
+    matches.sort(key=lambda match: bool(match.lifted_by))
+    winner = matches[0] if matches and not matches[0].lifted_by else None
+    return Explanation(winner.decision if winner else Decision.PASS, winner, matches)
+
+
+def forbids_reading(root: str, layers: Sequence[Layer]) -> Callable[[str], bool]:
+    """A test of whether the policies' own rules would stop the Read tool at a path."""
+    around = Surroundings(root)
+
+    def test(path: str) -> bool:
+        given = {"file_path": path}
+        event = Event(kind=Kind.BEFORE_TOOL, tool="Read", tool_input=given, target=path, cwd=root)
+        call = CallFacts(event, around)
+        hits = _user_hits(call, actions_of(event, around), layers)
+        return any(not _match(hit, call, layers).lifted_by for hit in hits)
+
+    return test
+
+
+def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) -> Iterator[_Hit]:
+    """The policies' own rules that match. If there is too much to try, `actions` says so."""
+    tests = 0
+    # The index looks for a protected path itself, and would miss the removal of its folder.
+    takes_folders = any(action.recursive and action.kind != "read" for action in actions)
+    for number, layer in enumerate(layers):
+        rules = layer.rules.rules
+        ranks = layer.rules.index.candidates(lambda: _searchable(call, actions))
+        if takes_folders:
+            ranks = sorted({*ranks, *(n for n, rule in enumerate(rules) if rule.is_about_paths)})
+        for rank in ranks:
+            if any(rules[rank].written.id in above.rules.disabled for above in layers[:number]):
+                continue
+            if (tests := tests + len(actions)) > _MAX_TESTS:
+                whole = whole_call(call.event, call.around)
+                actions.append(Action("unclear", whole, text="too many rules could apply to it"))
+                return
+            for action in _offending(rules[rank], call, actions):
+                yield _Hit(rules[rank].written, number, rank, action)
+
+
+def _offending(rule: Rule, call: CallFacts, actions: list[Action]) -> list[Action]:
+    if not rule.names(call.event.tool):
+        actions = [a for a in actions if a.kind in rule.kinds and not a.path.startswith("/dev/")]
+    holds = rule.condition.holds
+    found = [action for action in actions if holds(Facts(call, action))]
+    if not found:
+        return []
+    parts = [action for action in found if holds(Facts(call, action, narrow=True))]
+    if not rule.is_about_paths:
+        parts = [action for action in parts if action.kind in ("run", "query")] or parts
+    return parts or [Action("run", whole_call(call.event, call.around))]
+
+
+def _searchable(call: CallFacts, actions: list[Action]) -> str:
+    """All the text that a condition could compare."""
+    around = call.around
+    texts = [call.event.tool, *call.inputs]
+    for action in actions:
+        command = action.command
+        if action.kind == "run":
+            texts += (command.text, *command.operands[:1], command.cwd, around.real(command.cwd))
+        texts += around.forms(action) if action.path else (action.text,)
+        texts.append(command.source)
+    return "\n".join(dict.fromkeys(texts))
+
+
+def _match(hit: _Hit, call: CallFacts, layers: Sequence[Layer]) -> Match:
+    rule, action, command = hit.rule, hit.action, hit.action.command
+    is_builtin = hit.layer == len(layers)
+    facts = Facts(call, action, narrow=True)
+    lifting = (
+        name
+        for layer in layers[: 1 if is_builtin else hit.layer + 1]
+        for name, condition in layer.rules.exceptions.get(rule.id, ())
+        if condition.holds(facts)
+    )
+    return Match(
+        rule=rule.id,
+        layer=BUILT_IN if is_builtin else layers[hit.layer].name,
+        decision=Decision.DENY if rule.decision == "deny" else Decision.ASK,
+        reason=f"{rule.reason}: {action.text}."
+        if action.kind == "unclear" and is_builtin
+        else rule.reason,
+        instead=rule.instead,
+        part=marks.replaced(command.source) or call.event.tool,
+        start=command.start,
+        end=command.end,
+        path=marks.replaced(os.path.normpath(action.path)) if action.path else "",
+        is_command=call.event.command is not None,
+        cwd=command.cwd if marks.is_known(command.cwd) else "",
+        lifted_by=next(lifting, ""),
+    )

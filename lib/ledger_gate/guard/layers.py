@@ -1,0 +1,81 @@
+"""The policies in force, from the one with most authority to the one with least.
+
+A layer's exceptions and disabled rules reach its own rules and those of the layers after it. The
+built-in rules belong to the first. So a later layer can add, and can never loosen.
+"""
+
+import os
+from typing import NamedTuple
+
+from ledger_gate.evidence import faults
+from ledger_gate.files import Signature, signature
+from ledger_gate.guard.policy import POLICY, Policy, compiled, read_policy
+from ledger_gate.guard.rules.ruleset import RuleSet
+from ledger_gate.policy.snapshot import InvalidDocument
+from ledger_gate.projects import find_project
+
+REPOSITORY_POLICY = ".ledger-gate/policy.json"
+_FAULT = "repository-policy"
+_MAX_REPOSITORIES = 256
+
+
+class Layer(NamedTuple):
+    name: str  # such as "user" or "repository"
+    policy: Policy
+    revision: str = ""
+    problem: str = ""  # why the file on disk is not what is in force
+
+    @property
+    def rules(self) -> RuleSet:
+        return compiled(self.policy)
+
+
+def user_layer() -> Layer:
+    snapshot = POLICY.current()
+    return Layer("user", snapshot.value, snapshot.revision, snapshot.error or "")
+
+
+def standing_layers() -> list[Layer]:
+    """The layers that hold in every folder."""
+    return [user_layer()]
+
+
+def with_user_policy(candidate: Policy) -> list[Layer]:
+    """The standing layers as they would be if the user's policy were `candidate`."""
+    return [Layer("user", candidate) if old.name == "user" else old for old in standing_layers()]
+
+
+def layers_in(folder: str) -> list[Layer]:
+    project = find_project(folder)
+    return [*standing_layers(), *repository_layers(project.root if project else "")]
+
+
+def repository_layers(*roots: str) -> list[Layer]:
+    found = (
+        _repository_layer(f"{root}/{REPOSITORY_POLICY}") for root in dict.fromkeys(roots) if root
+    )
+    return [layer for layer in found if layer]
+
+
+_held: dict[str, tuple[Signature, Layer]] = {}
+
+
+def _repository_layer(path: str) -> Layer | None:
+    seen = signature(path)
+    held = _held.get(path)
+    if seen is None or (held and held[0] == seen):
+        return held[1] if seen and held else None
+    try:
+        # A cloned repository can put a link to a device here, and reading that would never end.
+        if not os.path.isfile(path):
+            raise InvalidDocument("not a regular file", source=path)
+        layer = Layer("repository", read_policy(path))
+        if held and held[1].problem:
+            faults.clear(_FAULT)
+    except InvalidDocument as error:
+        layer = Layer("repository", held[1].policy if held else Policy(), problem=str(error))
+        faults.report(_FAULT, str(error), lasts=3600)
+    if len(_held) >= _MAX_REPOSITORIES:
+        _held.clear()
+    _held[path] = seen, layer
+    return layer

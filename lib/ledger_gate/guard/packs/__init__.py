@@ -1,0 +1,50 @@
+"""The built-in rules, one JSON file for each family. They ship with the code, so upgrades apply."""
+
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ledger_gate.guard.actions import Kind
+
+
+class PackRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    reason: str
+    instead: str
+    decision: Literal["deny", "defer"] = "defer"
+    on: tuple[Kind, ...] = ("run",)
+    commands: list[str] = []  # patterns, as `runs(…)` takes them
+    when: str = ""
+    backstop: list[str] = []  # its commonest forms, as the client's own permission rules
+
+
+class Pack(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    title: str
+    rules: list[PackRule]
+    places: dict[str, list[str]] = {}
+
+
+FOLDER = Path(__file__).parent
+# Where two rules are equally strict the earlier one is reported, so the specific come first.
+_ORDER = (
+    "self",
+    "credentials",
+    "git",
+    "files",
+    "downloads",
+    "databases",
+    "containers",
+    "cloud",
+    "system",
+    "publishing",
+    "analysis",
+)
+
+
+@cache
+def packs() -> tuple[Pack, ...]:
+    decode = msgspec.json.Decoder(Pack).decode
+    return tuple(decode((FOLDER / f"{name}.json").read_bytes()) for name in _ORDER)

@@ -1,0 +1,108 @@
+"""Named sets of paths, such as `secret-files`, as the packs define them.
+
+A pattern without a slash is a file name. One with a slash covers everything beneath it too, and
+is found at any depth unless it starts with `/` or `~`. A leading `!` takes paths out again.
+Letter case is ignored, as it is by default on macOS.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cache
+
+from ledger_gate.guard.packs import packs
+from ledger_gate.paths import Folders
+
+SECRET_PLACES = frozenset({"credential-stores", "secret-files", "private-keys"})
+_SOMEONES_HOME = re.compile(r"(?:/home/[^/]+|/users/[^/]+|(?:/var)?/root|/c/users/[^/]+)(?=/|$)")
+_NOWHERE: frozenset[str] = frozenset()
+
+
+def has_wildcard(text: str) -> bool:
+    return "*" in text or "?" in text or "[" in text
+
+
+class Places:
+    def __init__(self, folders: Folders) -> None:
+        home = str(folders.client.home)
+        self._homes = {home.lower(), os.path.realpath(home).lower()} - {"/"}
+        self._names: dict[str, list[str]] = {}
+        self._shapes: dict[str, list[tuple[str, str, str]]] = {}  # by a literal end's character
+        self._inside: dict[str, list[tuple[list[str], str]]] = {}  # by their first segment
+        variables = {
+            "$CONFIG": folders.config,
+            "$STATE": folders.state,
+            "$CACHE": folders.cache,
+            "$CLIENT": folders.client.config,
+        }
+        for pack in packs():
+            for place, patterns in pack.places.items():
+                for pattern in patterns:
+                    variable, _, rest = pattern.partition("/")
+                    if variable in variables:
+                        path = f"{variables[variable]}/{rest}"
+                        self._add(path, place)
+                        self._add(os.path.realpath(path), place)
+                    else:
+                        self._add(pattern.removeprefix("!"), "!" * (pattern[0] == "!") + place)
+
+    def _add(self, pattern: str, place: str) -> None:
+        pattern = pattern.lower()
+        if "/" in pattern:
+            first, *rest = self._segments(pattern.rstrip("/"))
+            self._inside.setdefault(first, []).append((rest, place))
+        elif "*" in pattern:
+            start, _, end = pattern.partition("*")
+            self._shapes.setdefault(start[:1] or f"*{end[-1]}", []).append((start, end, place))
+        else:
+            self._names.setdefault(pattern, []).append(place)
+
+    def _segments(self, path: str) -> list[str]:
+        for home in self._homes:
+            if path.startswith(home) and path[len(home) : len(home) + 1] in ("", "/"):
+                return f"~{path[len(home) :]}".split("/")
+        if found := _SOMEONES_HOME.match(path):
+            path = f"~{path[found.end() :]}"
+        return path.split("/")
+
+    def of(self, path: str) -> frozenset[str]:
+        """The places that a normalised path is in. The disk is not consulted."""
+        segments = self._segments(path.lower())
+        name = segments[-1]
+        found = list(self._names.get(name, ()))
+        for key in (name[:1], f"*{name[-1:]}"):
+            for start, end, place in self._shapes.get(key, ()):
+                if name.startswith(start) and name.endswith(end):
+                    found.append(place)
+        for depth, segment in enumerate(segments, start=1):
+            for rest, place in self._inside.get(segment, ()):
+                if not rest or _begins(segments, depth, rest):
+                    found.append(place)
+        if not found:
+            return _NOWHERE
+        return frozenset(place for place in found if place[0] != "!" and f"!{place}" not in found)
+
+    def spelled_out(self, path: str) -> Iterator[str]:
+        """The known names that `.en?` or `~/.s*h` could stand for, whether or not they exist."""
+        segments = path.split("/")
+        for depth, segment in enumerate(segments):
+            if has_wildcard(segment) and (segment[0] == "." or "*" not in segment):
+                for name in (*self._names, *self._inside):
+                    if fnmatchcase(name, segment):
+                        yield "/".join([*segments[:depth], name, *segments[depth + 1 :]])
+                return
+
+
+def _begins(segments: list[str], depth: int, wanted: list[str]) -> bool:
+    if len(segments) - depth < len(wanted):
+        return False
+    for segment, pattern in zip(segments[depth:], wanted, strict=False):
+        if segment != pattern and not (pattern[-1:] == "*" and segment.startswith(pattern[:-1])):
+            return False
+    return True
+
+
+@cache
+def places_for(folders: Folders) -> Places:
+    return Places(folders)

@@ -1,0 +1,60 @@
+"""Programs that pack and unpack files."""
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs import files
+from ledger_gate.guard.programs.manual import Parsed, parse_options
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.effects import absolute
+from ledger_gate.guard.shell.walk import Shell
+
+
+def tar(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if command.arguments and not command.arguments[0].startswith("-"):
+        _read_bundled_letters(command)
+    archive = command.value("--file", "-")
+    folder = absolute(command.value("--directory", "."), command.cwd)
+    for action in command.values("--checkpoint-action"):
+        shell.script(command, action.removeprefix("exec="), shell.child(command))
+    if command.has("--create", "--append", "--update"):
+        members = [absolute(path, folder) for path in command.operands]
+        packed = _pack(shell, command, members, archive)
+        for member in members if command.has("--remove-files") else ():
+            shell.touch("delete", command, member, recursive=True)
+        return packed
+    if command.has("--extract") and command.has("--directory"):
+        shell.touch("write", command, f"{folder}/*")
+    return marks.derived(shell.known_content(command, archive) or "")
+
+
+def _read_bundled_letters(command: Command) -> None:
+    """In `tar cfz a b`, the values follow in the order of their letters."""
+    letters, *rest = command.arguments
+    spelled = []
+    for letter in letters[:32]:
+        spelled.append(f"-{letter}")
+        if letter in "fCTXb" and rest:
+            spelled.append(rest.pop(0))
+    command.options, command.operands = {}, []
+    parse_options(command, "tar", spelled + rest)
+
+
+def pack(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """zip and 7z: the archive, then its members."""
+    archive, *members = command.own_operands or ["-"]
+    packed = _pack(shell, command, members, archive)
+    for member in members if command.has("--move") else ():
+        shell.touch("delete", command, member, recursive=True)
+    return packed
+
+
+def _pack(shell: Shell, command: Command, members: list[str], archive: str) -> str:
+    packed = marks.derived("".join([shell.read(command, path, True) for path in members]))
+    shell.write(command, archive, packed)
+    return packed
+
+
+def compress(shell: Shell, command: Command, parsed: Parsed) -> str:
+    data = marks.derived(files.contents(shell, command, parsed))
+    for path in command.operands if marks.FETCHED in data else ():
+        shell.write(command, path.rpartition(".")[0], data)
+    return data

@@ -1,0 +1,42 @@
+"""Database clients: the statements that they are given, without comments and string literals."""
+
+import re
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs.manual import Parsed
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.effects import Effects
+from ledger_gate.guard.shell.walk import Shell
+
+_NOT_CODE = re.compile(r"'[^']*+'|--[^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?")
+_SHELL_ESCAPE = re.compile(r"^[ \t]*(?:\\!|\.shell|\.system|system) +(.+)", re.MULTILINE)
+
+
+def query(effects: Effects, command: Command, text: str) -> None:
+    code = _NOT_CODE.sub(lambda found: "''" if found[0].startswith("'") else " ", text)
+    for statement in code.split(";"):
+        if words := statement.split():
+            effects.note("query", command, " ".join(words))
+
+
+def client(shell: Shell, command: Command, parsed: Parsed) -> str:
+    texts = [command.stdin, *parsed.roles.get("code", ())]
+    texts += [shell.known_content(command, path) or "" for path in parsed.roles.get("source", ())]
+    texts += [operand for operand in command.own_operands if " " in operand]
+    for text in texts:
+        query(shell, command, text)
+        for escape in _SHELL_ESCAPE.finditer(text):
+            shell.script(command, escape[1], shell.child(command))
+    return marks.OUTPUT
+
+
+def sqlite(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A database in memory holds nothing to lose."""
+    is_scratch = command.operands[:1] in ([], [":memory:"])
+    return marks.OUTPUT if is_scratch else client(shell, command, parsed)
+
+
+def redis(shell: Shell, command: Command, parsed: Parsed) -> str:
+    for line in command.stdin.splitlines() if not command.operands else ():
+        shell.start(command, [command.program, *line.split()] if line.strip() else [])
+    return marks.OUTPUT

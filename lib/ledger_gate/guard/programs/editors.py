@@ -1,0 +1,46 @@
+"""Programs that print a file or, when told to, change it in place."""
+
+import re
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs import files
+from ledger_gate.guard.programs.manual import Parsed
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.walk import Shell
+
+# One-line scripts only: longer ones are mostly text to insert.
+_SED_COMMAND = re.compile(r"(?:\d+|\$|/[^/\n]*/)? *([ewr]) +([^\n]+)")
+_SED_SUBSTITUTION = re.compile(r"s([/|#])[^/|#\n]*\1([^\n]*)\1[gp]*e[gp]*")
+
+
+def sed(shell: Shell, command: Command, parsed: Parsed) -> str:
+    # BSD sed takes the backup suffix as an argument of its own.
+    if command.has("--in-place") and command.operands[:1] == [""]:
+        del command.operands[0]
+    for script in parsed.roles.get("code") or command.operands[:1]:
+        if found := _SED_COMMAND.fullmatch(script):
+            if found[1] == "e":
+                shell.script(command, found[2], shell.child(command))
+            else:
+                shell.touch("write" if found[1] == "w" else "read", command, found[2])
+        elif len(script) < 1000 and (found := _SED_SUBSTITUTION.fullmatch(script)):
+            shell.script(command, found[2], shell.child(command))
+    return edit(shell, command, parsed)
+
+
+def edit(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if not command.has("--in-place"):
+        return files.read(shell, command, parsed)
+    for path in files.file_operands(command, parsed):
+        shell.write(command, path, marks.derived(shell.known_content(command, path) or ""))
+    return ""
+
+
+def visit(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """An editor, which both shows and may change its files."""
+    for order in [*command.values("-c"), *(o[1:] for o in command.operands if o.startswith("+"))]:
+        if order.lstrip(":").startswith("!"):
+            shell.script(command, order.lstrip(":!"), shell.child(command))
+    for path in command.operands:
+        shell.touch("write", command, path)
+    return files.read(shell, command, parsed)

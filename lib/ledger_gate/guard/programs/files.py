@@ -1,0 +1,191 @@
+"""Programs that read, write, copy and remove files."""
+
+import os
+import re
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs.manual import Parsed
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.effects import absolute
+from ledger_gate.guard.shell.walk import Shell
+
+_ON_A_HOST = re.compile(r"[^/:]+:")
+_PLAIN_NAME = re.compile(r"[^\s=:]{1,512}")
+
+
+def file_operands(command: Command, parsed: Parsed) -> list[str]:
+    is_given = not parsed.roles.keys().isdisjoint(("text", "code", "source"))
+    return command.operands[command.subcommands + (0 if is_given else parsed.manual.skip) :]
+
+
+def contents(shell: Shell, command: Command, parsed: Parsed, recursive: bool = False) -> str:
+    """The text of the files among the operands, or else of standard input."""
+    paths = file_operands(command, parsed)
+    return "".join([shell.read(command, path, recursive) for path in paths]) or command.stdin
+
+
+def other(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A program without a model may print any file that it is given, unless through an option."""
+    given = [command.stdin]
+    if not parsed.manual.options:
+        for place, operand in enumerate(command.operands):
+            is_path = place not in command.maybe_values and _PLAIN_NAME.fullmatch(operand)
+            looks_hidden = is_path and (operand.startswith(".") or "/" in operand)
+            if looks_hidden and shell.is_secret(shell.at("read", command, operand)):
+                given.append(shell.read(command, operand))
+    return marks.derived("".join(given))
+
+
+def ignore(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A program that uses the files it is given without showing what is in them."""
+    return marks.OUTPUT
+
+
+def silent(shell: Shell, command: Command, parsed: Parsed) -> str:
+    return ""
+
+
+def read_whole(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Prints its input, or whole lines of it."""
+    return contents(shell, command, parsed)
+
+
+def read(shell: Shell, command: Command, parsed: Parsed) -> str:
+    return marks.derived(contents(shell, command, parsed))
+
+
+def read_matches(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if command.has(
+        "--quiet", "--count", "--files-with-matches", "--files-without-match", "--files"
+    ):
+        return marks.OUTPUT
+    recursive = command.family != "grep" or command.has("--recursive")
+    for pattern in command.values("--include", "--glob"):
+        if shell.is_secret(shell.at("read", command, f"**/{pattern}")):
+            return shell.read(command, f"**/{pattern}")
+    return contents(shell, command, parsed, recursive)
+
+
+def write(shell: Shell, command: Command, parsed: Parsed) -> str:
+    for path in file_operands(command, parsed):
+        shell.write(command, path, command.stdin, command.has("--append"))
+    return command.stdin
+
+
+def make_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
+    shell.folders.update(os.path.normpath(absolute(path, command.cwd)) for path in command.operands)
+    return ""
+
+
+def remove(shell: Shell, command: Command, parsed: Parsed) -> str:
+    recursive = command.has("--recursive") or command.family == "rimraf"
+    for path in file_operands(command, parsed):
+        shell.touch("delete", command, path, recursive)
+    return ""
+
+
+def truncate(shell: Shell, command: Command, parsed: Parsed) -> str:
+    write(shell, command, parsed)
+    return remove(shell, command, parsed) if command.value("--size") == "0" else ""
+
+
+def permit(shell: Shell, command: Command, parsed: Parsed) -> str:
+    # A mode such as `-x` looks like an option, which leaves only files among the operands.
+    is_mode_given = command.has("--reference") or len(command.operands) == 1
+    for path in command.operands[0 if is_mode_given else parsed.manual.skip :]:
+        shell.touch("permit", command, path, command.has("--recursive"))
+    return ""
+
+
+def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """cp, install, scp, rsync and uploads to a bucket."""
+    if command.has("--dry-run", "--list-only", "--directory"):
+        return marks.OUTPUT
+    recursive = command.has("--recursive", "--archive") or "sync" in command.operands[:2]
+    pairs = _pairs(shell, command)
+    for origin, destination in pairs:
+        if _ON_A_HOST.match(origin):
+            content = marks.FETCHED
+        elif _keeps_secret(shell, command, origin, destination):
+            content = marks.SECRET
+        elif origin == "/dev/null":
+            content = ""
+            shell.touch("delete", command, destination)
+        else:
+            content = shell.read(command, origin, recursive)
+        if not _ON_A_HOST.match(destination):
+            shell.write(command, destination, content)
+        if command.has("--remove-source-files"):
+            shell.touch("delete", command, origin, recursive)
+    if pairs and command.has("--delete") and not _ON_A_HOST.match(command.operands[-1]):
+        shell.touch("delete", command, command.operands[-1], recursive=True)
+    return "".join(shell.contents.get(absolute(path, "/"), "") for _, path in pairs if path == "-")
+
+
+def move(shell: Shell, command: Command, parsed: Parsed) -> str:
+    for origin, destination in _pairs(shell, command):
+        if destination == "/dev/null":
+            shell.touch("delete", command, origin, recursive=True)
+            continue
+        content = shell.known_content(command, origin) or marks.OUTPUT
+        is_secret = shell.is_secret(shell.at("read", command, origin))
+        if is_secret and not _keeps_secret(shell, command, origin, destination):
+            content = shell.read(command, origin)
+        shell.touch("write", command, origin, recursive=True)
+        shell.write(command, destination, content)
+    return ""
+
+
+def link(shell: Shell, command: Command, parsed: Parsed) -> str:
+    for origin, destination in _pairs(shell, command):
+        shell.write(command, destination, shell.known_content(command, origin) or marks.OUTPUT)
+        name = os.path.normpath(absolute(destination, command.cwd))
+        base = os.path.dirname(name) if command.has("--symbolic") else command.cwd
+        shell.links[name] = os.path.normpath(absolute(origin, base))
+    return ""
+
+
+def _pairs(shell: Shell, command: Command) -> list[tuple[str, str]]:
+    """Each source with the name that it gets."""
+    folder = command.value("--target-directory")
+    *origins, last = [*command.own_operands, folder] if folder else command.own_operands or [""]
+    full = os.path.normpath(absolute(last, command.cwd))
+    if (
+        folder
+        or len(origins) > 1
+        or last.endswith("/")
+        or full in shell.folders
+        or os.path.isdir(full)
+    ):
+        return [(path, os.path.join(last, os.path.basename(path.rstrip("/")))) for path in origins]
+    return [(path, last) for path in origins]
+
+
+def _keeps_secret(shell: Shell, command: Command, origin: str, destination: str) -> bool:
+    """A local copy that is guarded just as the original is reveals nothing."""
+    return not _ON_A_HOST.match(destination) and all(
+        shell.is_secret(shell.at("read", command, path)) for path in (origin, destination)
+    )
+
+
+def dd(shell: Shell, command: Command, parsed: Parsed) -> str:
+    given = dict(operand.partition("=")[::2] for operand in command.operands)
+    content = shell.read(command, given["if"]) if "if" in given else command.stdin
+    if "of" not in given:
+        return content
+    shell.write(command, given["of"], content)
+    if given.get("if") in ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom"):
+        shell.touch("delete", command, given["of"])
+    return ""
+
+
+def shred(shell: Shell, command: Command, parsed: Parsed) -> str:
+    write(shell, command, parsed)
+    return remove(shell, command, parsed)
+
+
+def signal(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """In `kill -9 -1` the second number is no option: it stands for every process."""
+    if command.arguments[1:][-1:] == ["-1"]:
+        command.operands.append("-1")
+    return ""

@@ -1,0 +1,152 @@
+"""git: its global options and aliases, and what each subcommand is aimed at."""
+
+import os
+import re
+import shlex
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs.dispatch import perform
+from ledger_gate.guard.programs.manual import MANUALS, Parsed, parse_options
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.effects import absolute
+from ledger_gate.guard.shell.walk import Shell
+
+_RUNS_ITS_VALUE = re.compile(
+    r"core\.(?:pager|editor|sshcommand|fsmonitor|askpass)|sequence\.editor|diff\.external"
+    r"|pager\..*|.*\.(?:textconv|clean|smudge|cmd|command)"
+)
+_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+_BRINGS_BACK_WORK = re.compile(r"stash (?:pop|apply)|apply|reset (?!--hard)")
+
+
+def git(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if not command.operands:
+        return marks.OUTPUT
+    variables = shell.state.variables | command.variables
+    settings = _settings(command, variables)
+    for key, value in settings.items():
+        _run_setting(shell, command, key, value, aliases=False)
+    name, *arguments = command.operands
+    alias = settings.get(f"alias.{name.lower()}")
+    if alias is not None and f"git-{name}" not in MANUALS:
+        return _run_alias(shell, command, alias, arguments)
+    is_elsewhere = command.has("--git-dir", "--work-tree") or any(
+        variables.get(variable) for variable in _OTHER_REPOSITORY
+    )
+    command.operands, command.options, command.subcommands = [name], {}, 1
+    command.maybe_values, command.after_dashes = set(), None
+    if "core.hookspath" in settings or variables.get("HUSKY") == "0":
+        command.options["--no-verify"] = []
+    if settings.get("clean.requireforce", "").lower() in ("false", "no", "off", "0"):
+        command.options["--force"] = []
+    subcommand = parse_options(command, f"git-{name}", arguments)
+    if command.has("-h"):
+        command.options["--help"] = []
+    output = perform(shell, command, subcommand) if subcommand.manual.does else marks.OUTPUT
+    # The repository as it is now says nothing about a command that runs after these.
+    if is_elsewhere or "git" in shell.changed:
+        command.cwd = marks.OUTPUT
+    if _BRINGS_BACK_WORK.match(" ".join([name, *arguments[:1]])):
+        shell.changed.add("git")
+    return output
+
+
+def _settings(command: Command, variables: dict[str, str]) -> dict[str, str]:
+    pairs = [setting.partition("=")[::2] for setting in command.values("-c")]
+    for setting in command.values("--config-env"):
+        key, _, name = setting.partition("=")
+        pairs.append((key, variables.get(name, marks.INHERITED)))
+    for name, key in variables.items():
+        if name.startswith("GIT_CONFIG_KEY_"):
+            pairs.append((key, variables.get(name.replace("KEY", "VALUE"), "")))
+    pairs += re.findall(r"'([^'=]+)'?='?([^']*)'", variables.get("GIT_CONFIG_PARAMETERS", ""))
+    return {key.lower(): value for key, value in pairs}
+
+
+def _run_setting(shell: Shell, command: Command, key: str, value: str, aliases: bool) -> None:
+    if aliases and key.startswith("alias."):
+        _run_alias(shell, command, value, [])
+    elif _RUNS_ITS_VALUE.fullmatch(key) or (key == "credential.helper" and value[:1] == "!"):
+        shell.script(command, value.removeprefix("!"), shell.child(command))
+
+
+def _run_alias(shell: Shell, command: Command, alias: str, arguments: list[str]) -> str:
+    others = [f"-c{setting}" for setting in command.values("-c") if not setting.endswith(alias)]
+    line = alias[1:] if alias.startswith("!") else f"git {shlex.join(others)} {alias}"
+    return shell.script(command, f"{line} {shlex.join(arguments)}", shell.child(command))
+
+
+def config(shell: Shell, command: Command, parsed: Parsed) -> str:
+    words = [word for word in command.own_operands if word != "set"]
+    if len(words) > 1 and words[0] != "get":
+        command.options["--set"] = [words[0].lower()]
+        _run_setting(shell, command, words[0].lower(), words[1], aliases=True)
+    return marks.OUTPUT
+
+
+def checkout(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Tell paths from the branch, as git does: by `--`, by their place or by what exists."""
+    names = command.own_operands
+    if command.after_dashes is not None:
+        command.paths = command.operands[command.after_dashes :]
+        names = names[: len(names) - len(command.paths)]
+    elif names and not command.has("-b", "-B", "--orphan", "--detach"):
+        first = names[0]
+        is_path = "*" in first or first[:1] == ":" or os.path.lexists(absolute(first, command.cwd))
+        command.paths, names = (names, []) if is_path else (names[1:], names[:1])
+    if command.paths or command.has("--pathspec-from-file", "--patch"):
+        command.options.update({"--": [], "--source": names} if names else {"--": []})
+    return marks.OUTPUT
+
+
+def on_paths(shell: Shell, command: Command, parsed: Parsed) -> str:
+    command.paths = command.own_operands
+    return marks.OUTPUT
+
+
+def on_branches(shell: Shell, command: Command, parsed: Parsed) -> str:
+    command.branches = command.own_operands
+    return marks.OUTPUT
+
+
+def worktree_remove(shell: Shell, command: Command, parsed: Parsed) -> str:
+    command.cwd = absolute(command.operands[-1], command.cwd)
+    return marks.OUTPUT
+
+
+def push(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """`+ref` forces and `:ref` deletes, so they count as those options."""
+    for refspec in command.own_operands[1:] or ["HEAD"]:
+        origin, colon, destination = refspec.removeprefix("+").partition(":")
+        command.branches.append((destination or origin).removeprefix("refs/heads/"))
+        if refspec.startswith("+"):
+            command.options.update({"--force": [], "-f": []})
+        if colon and destination and not origin:
+            command.options.update({"--delete": [], "-d": []})
+    if command.has("--all", "--mirror"):
+        command.branches = ["main", "master"]
+    return marks.OUTPUT
+
+
+def show(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Subcommands that print files: from history as `revision:path`, or from anywhere."""
+    paths = [name.partition(":")[2] for name in command.own_operands if ":" in name]
+    if command.has("--no-index"):
+        paths = command.own_operands
+    return marks.derived("".join([shell.read(command, path) for path in paths]))
+
+
+def rev_parse(shell: Shell, command: Command, parsed: Parsed) -> str:
+    folder = command.cwd
+    if not command.has("--show-toplevel", "--git-dir") or command.remote:
+        return marks.OUTPUT
+    while not os.path.lexists(f"{folder}/.git") and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return f"{folder}/.git" if command.has("--git-dir") else folder
+
+
+def add(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Forcing an ignored credential file into a commit is the first step to publishing it."""
+    for path in command.own_operands if command.has("--force") else ():
+        shell.read(command, path)
+    return ""

@@ -1,0 +1,232 @@
+"""Short programs in Python, JavaScript, Perl, Ruby, PHP, Lua and awk.
+
+These are scanned, not parsed: strings and comments are told from code, and calls that run a
+command or touch a file are followed when their arguments are literals or simple variables.
+"""
+
+import functools
+import re
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.escapes import unescape
+from ledger_gate.guard.shell.walk import Shell
+
+_CALLS = {
+    "run": "system popen exec execSync execFile execFileSync spawn spawnSync shell_exec passthru"
+    " proc_open execute execv execvp execl execlp run call check_call check_output Popen getoutput"
+    " getstatusoutput capture2 capture3 popen3 Command script create_subprocess_shell",
+    "remove tree": "rmtree rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree"
+    " removeSync rimraf rimrafSync emptyDirSync",
+    "remove": "remove unlink unlinkSync rm rmSync rmdirSync rm_f delete",
+    "open": "open fopen openSync",
+    "read": "readFile readFileSync createReadStream readTextFile readTextFileSync read readlines"
+    " read_text read_bytes binread foreach file file_get_contents readfile slurp dotenv_values",
+    "write": "writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile"
+    " write_text write_bytes file_put_contents write truncate",
+    "copy": "copy copy2 copyfile copytree copyFile copyFileSync cpSync cp move rename renameSync",
+    "permit": "chmod chmodSync chown",
+    "evaluate": "eval Function runInThisContext runInNewContext instance_eval",
+}
+_EFFECT = {name: effect for effect, names in _CALLS.items() for name in names.split()}
+# Everyday method names count only when they are called on one of these.
+_COMMON = frozenset({"run", "call", "remove", "delete", "read", "write", "copy", "move", "rename"})
+_OWNERS = frozenset({"os", "subprocess", "sp", "shutil", "File", "IO", "FileUtils", "Deno", "Bun"})
+_HOME = frozenset({"homedir", "home", "HOME"})
+_HERE = frozenset({"cwd", "getcwd", "pwd"})
+_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|`(?:[^`\\]++|\\.)*+`"""
+_TRIPLE = r"'''(?:[^'\\]++|\\.|'(?!''))*+'''|" + r'"""(?:[^"\\]++|\\.|"(?!""))*+"""'
+_FETCHES = frozenset({"urlopen", "requests", "httpx", "fetch", "https", "HTTP", "LWP", "URI"})
+_DECODES = frozenset({"b64decode", "atob", "base64_decode", "decode64", "decode_base64", "fromhex"})
+_SOCKETS = frozenset({"socket", "Socket", "fsockopen", "TCPSocket", "net"})
+_SHELL_PATH = re.compile(r"""["'](?:/usr)?(?:/bin/)?(?:ba|z|da)?sh(?: -i[^"']*)?["']""")
+_PLACEHOLDER = re.compile(r"[$#]?\{([^{}]*)\}")
+_MAX_ARGUMENT_TOKENS = 64
+
+
+@functools.cache
+def _tokens(language: str) -> re.Pattern[str]:
+    comment = r"//[^\n]*|/\*.*?(?:\*/|\Z)" if language in ("node", "php") else r"(?<!\$)#[^\n]*"
+    quoted = {
+        "python": _TRIPLE,
+        "perl": r"q[qx]?(?:\([^)]*+\)|\{[^}]*+\}|/[^/]*+/)",
+        "ruby": r"%[qQx]?(?:\([^)]*+\)|\{[^}]*+\}|\[[^\]]*+\])",
+        "awk": r"(?<![\w)])/(?:[^/\\\n]++|\\.)++/",
+    }.get(language, _STRING)
+    return re.compile(rf"{comment}|({quoted}|{_STRING}|\w+|[()\[\],;=+|<>\n])", re.DOTALL)
+
+
+def follow(shell: Shell, command: Command, language: str, code: str) -> str:
+    """Record what the program would do, and return what it would print."""
+    if marks.FETCHED in code[:4] or marks.DECODED in code[:4]:
+        shell.note("execute", command, code)
+    shell.budget.spend(len(code) // 64)
+    tokens = [token for token in _tokens(language).findall(code) if token]
+    words = set(tokens)
+    scan = _Scan(shell, command, language, tokens)
+    if language in ("awk", "perl", "ruby", "php", "node") or not words.isdisjoint(_EFFECT):
+        scan.run()
+    if not words.isdisjoint(_SOCKETS) and ("dup2" in words or _SHELL_PATH.search(code)):
+        shell.note("execute", command, marks.FETCHED)
+    if scan.evaluates:
+        origin = command.stdin + marks.FETCHED * (not words.isdisjoint(_FETCHES))
+        origin += marks.DECODED * (not words.isdisjoint(_DECODES) or "'base64'" in words)
+        if marks.FETCHED in origin or marks.DECODED in origin:
+            shell.note("execute", command, origin)
+    return marks.derived(command.stdin + scan.output)
+
+
+class _Scan:
+    def __init__(self, shell: Shell, command: Command, language: str, tokens: list[str]) -> None:
+        self.shell = shell
+        self.command = command
+        self.language = language
+        self.tokens = tokens
+        self.assigned: dict[str, int] = {}
+        self.evaluates = False  # it runs text that is not in the program
+        self.output = ""
+
+    def run(self) -> None:
+        tokens = self.tokens
+        for place, token in enumerate(tokens):
+            if token == "=":
+                self.assigned[tokens[place - 1]] = place + 1
+            elif token in _EFFECT:
+                self._call(place)
+            elif token.startswith(("`", "qx", "%x")) and _is_string(token):
+                if self.language != "node" or tokens[place - 1] in ("Bun", "await"):
+                    self._run([self._literal(token)])
+            elif self.language == "awk" and token in "|<>":
+                self._awk_redirection(place)
+
+    def _call(self, place: int) -> None:
+        name = self.tokens[place]
+        owner = self.tokens[place - 1] if place else ""
+        is_called = self.tokens[place + 1 : place + 2] == ["("]
+        if not is_called and self.language in ("python", "node", "awk", "php"):
+            return
+        arguments = self._arguments(place + 1 + is_called)
+        if owner == ")" and self.language == "python" and (path := self._receiver(place)):
+            arguments = [path, *arguments]
+        elif name in _COMMON and owner not in _OWNERS:
+            return
+        self.shell.budget.spend(8)
+        self._perform(name, arguments or [marks.OUTPUT], place)
+
+    def _perform(self, name: str, arguments: list[str], place: int) -> None:
+        effect, first = _EFFECT[name], arguments[0]
+        is_code = effect == "evaluate" or (name == "exec" and self.language == "python")
+        if is_code or effect == "run":
+            self.evaluates |= not marks.is_known(first[:1])
+        if is_code:
+            with self.shell.budget:
+                follow(self.shell, self.command, self.language, first)
+        elif name == "execute" and self.language != "lua":
+            return
+        elif effect == "run":
+            self._run(arguments)
+        elif first != marks.OUTPUT:
+            ahead = self.tokens[place : place + _MAX_ARGUMENT_TOKENS]
+            self._on_file(effect, arguments, effect == "remove tree" or "recursive" in ahead)
+
+    def _on_file(self, effect: str, arguments: list[str], recursive: bool) -> None:
+        shell, command = self.shell, self.command
+        if effect == "open" and self.language == "perl":
+            mode, path = re.findall(r"(?s)([<>+]*) *(.*)", "".join(arguments[1:]))[0]
+            arguments = [path, "w" if ">" in mode else "r"]
+        path, mode = [*arguments, ""][:2]
+        if effect.startswith("remove"):
+            # Folders that a script makes and clears under names of its own are its business.
+            if marks.is_known(path):
+                shell.touch("delete", command, path, recursive)
+        elif effect == "permit":
+            shell.touch("permit", command, path)
+        elif effect == "write" or (effect == "open" and re.fullmatch(r"[rbt]*[wax+][bt+]*", mode)):
+            shell.write(command, path)
+        else:
+            self.output += shell.read(command, path)
+            shell.write(command, mode if effect == "copy" else "")
+
+    def _run(self, arguments: list[str]) -> None:
+        shell, command = self.shell, self.command
+        if " " in arguments[0].strip():
+            self.output += shell.script(command, arguments[0], shell.child(command))
+        elif marks.is_known(arguments[0]):
+            words = [word for word in arguments if word != marks.OUTPUT]
+            self.output += shell.start(command, words[words[1:2] == words[:1] :])
+
+    def _awk_redirection(self, place: int) -> None:
+        before, operator, after = [*self.tokens[place - 1 : place + 2], "", "", ""][:3]
+        if operator == "|" and after == "getline" and _is_string(before):
+            self._run([self._literal(before)])
+        elif _is_string(after) and operator == "|" and before != "|":
+            printed = self._literal(before) if _is_string(before) else marks.OUTPUT
+            self.command.stdin, earlier = printed + self.command.stdin, self.command.stdin
+            self._run([self._literal(after)])
+            self.command.stdin = earlier
+        elif _is_string(after) and operator != "|":
+            self._on_file("read" if operator == "<" else "write", [self._literal(after)], False)
+
+    def _receiver(self, place: int) -> str:
+        """The path in `Path(…).method()`."""
+        for start in range(place - 2, max(place - 16, -1), -1):
+            if self.tokens[start] == "Path":
+                return self._value(self.tokens[start:place])
+            if self.tokens[start] in ("\n", ";", "open"):
+                break
+        return ""
+
+    def _arguments(self, start: int) -> list[str]:
+        """The values up to the end of a call or statement, with lists flattened."""
+        groups: list[list[str]] = [[]]
+        depth = 0
+        for token in self.tokens[start : start + _MAX_ARGUMENT_TOKENS]:
+            depth += (token == "(") - (token == ")")
+            if depth < 0 or token == ";" or (token == "\n" and self.tokens[start - 1] != "("):
+                break
+            if token == "," and depth == 0:
+                groups.append([])
+            elif token != "\n":
+                groups[-1].append(token)
+        return [value for group in groups if group for value in self._values(group)]
+
+    def _values(self, group: list[str]) -> list[str]:
+        if len(group) == 1 and (start := self.assigned.pop(group[0], None)):
+            values = self._arguments(start)
+            self.assigned[group[0]] = start
+            return values or [marks.OUTPUT]
+        return [self._value(group)]
+
+    def _value(self, group: list[str]) -> str:
+        """One expression: its literals in order, joined as text or else as a path."""
+        if "=" in group and group[0] not in ("mode", "args", "path", "file"):
+            return marks.OUTPUT
+        pieces = []
+        for place, token in enumerate(group):
+            if token.strip("'\"") in _HOME and (token in _HOME or place):
+                pieces.append(self.shell.state.home)
+            elif _is_string(token):
+                text = self._literal(token)
+                is_template = group[place - 1 : place] == ["f"] or token[0] == "`"
+                pieces.append(_PLACEHOLDER.sub(marks.OUTPUT, text) if is_template else text)
+            elif token in _HERE:
+                pieces.append(self.command.cwd)
+            elif _is_variable(group, place):
+                pieces.append(self._values([token])[0] if len(group) > 1 else marks.OUTPUT)
+        return ("" if "+" in group else "/").join(pieces) or marks.OUTPUT
+
+    def _literal(self, token: str) -> str:
+        if token[0] in "q%":
+            return token.lstrip("%qQx")[1:-1]
+        width = 3 if token[:3] in ("'''", '"""') and len(token) > 5 else 1
+        return unescape(token[width:-width])
+
+
+def _is_string(token: str) -> bool:
+    return len(token) > 1 and (token[0] in "'\"`" or (token[0] in "q%" and token[-1] in ")}]/"))
+
+
+def _is_variable(group: list[str], place: int) -> bool:
+    """A name that stands for itself: no function, module or prefix of a string."""
+    following = group[place + 1 : place + 2] or [")"]
+    return bool(re.match(r"[A-Za-z_]", group[place])) and following[0] in (")", ",", "+", "]")

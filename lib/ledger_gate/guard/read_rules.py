@@ -1,0 +1,42 @@
+"""Which files must never be handed to an agent, for tools that read on its behalf."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+
+from ledger_gate.guard.places import SECRET_PLACES, places_for
+from ledger_gate.paths import folders
+
+
+def forbidden_reads(root: str = "") -> Callable[[str], bool]:
+    """A test of absolute paths: true for credentials, and for what a policy forbids reading.
+
+    It holds whether or not governance is on. Given the project's `root`, it is quicker.
+    """
+    from ledger_gate.guard.layers import repository_layers, standing_layers
+    from ledger_gate.projects import find_project
+
+    places = places_for(folders())
+    standing = standing_layers()
+
+    @cache
+    def policy_test(top: str) -> Callable[[str], bool] | None:
+        layers = [*standing, *repository_layers(top)]
+        if not any(rule.names("Read") for layer in layers for rule in layer.rules.rules):
+            return None
+        from ledger_gate.guard.explain import forbids_reading
+
+        return forbids_reading(top, layers)
+
+    @cache
+    def top_of(folder: str) -> str:
+        project = find_project(folder)
+        return project.root if project else ""
+
+    def is_forbidden(path: str) -> bool:
+        if not SECRET_PLACES.isdisjoint(places.of(path)):
+            return True
+        test = policy_test(root or top_of(os.path.dirname(path)))
+        return test is not None and test(path)
+
+    return is_forbidden

@@ -1,0 +1,65 @@
+"""The packs' rules, indexed by program and kind of action, and compiled on first use."""
+
+import itertools
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.packs import PackRule, packs
+from ledger_gate.guard.rules.commands import CommandPattern
+from ledger_gate.guard.rules.conditions import Test, compile_condition
+from ledger_gate.guard.rules.facts import Facts
+
+ANY_PROGRAM = ""
+_REHEARSALS = ("--dry-run", "--dryrun", "--help", "--what-if", "--generate-cli-skeleton", "-help")
+
+
+class BuiltinRule:
+    def __init__(self, pack: str, written: PackRule, rank: int) -> None:
+        self.pack, self.written, self.rank = pack, written, rank
+
+    @cached_property
+    def holds(self) -> Test:
+        return compile_condition(self.written.when).holds
+
+
+@cache
+def builtin_rules() -> list[BuiltinRule]:
+    written = ((pack.id, rule) for pack in packs() for rule in pack.rules)
+    return [BuiltinRule(pack, rule, rank) for rank, (pack, rule) in enumerate(written)]
+
+
+@cache
+def _index() -> dict[tuple[str, str], list[tuple[BuiltinRule, str]]]:
+    index: dict[tuple[str, str], list[tuple[BuiltinRule, str]]] = {}
+    for rule in builtin_rules():
+        for pattern in rule.written.commands or [ANY_PROGRAM]:
+            for key in itertools.product(rule.written.on, pattern.partition(" ")[0].split("|")):
+                index.setdefault(key, []).append((rule, pattern))
+    return index
+
+
+_pattern = cache(CommandPattern)
+
+
+def matching(facts: Facts, disabled: frozenset[str]) -> Iterator[BuiltinRule]:
+    kind, command = facts.action.kind, facts.command
+    index = _index()
+    named = index.get((kind, command.family), ()) if command.family else ()
+    if named and kind == "run" and _is_rehearsal(command):
+        named = ()
+    for rule, pattern in (*named, *index.get((kind, ANY_PROGRAM), ())):
+        is_on = rule.written.id not in disabled and rule.pack not in disabled
+        if is_on and (not pattern or _pattern(pattern).fits(command)) and rule.holds(facts):
+            yield rule
+
+
+def _is_rehearsal(command: Command) -> bool:
+    if command.has("--no-dry-run"):
+        return False
+    if command.family == "aws" and command.operands[-1:] == ["help"]:
+        return True
+    return any(
+        command.has(name) and command.value(name).lower() not in ("none", "false")
+        for name in _REHEARSALS
+    )

@@ -1,0 +1,237 @@
+"""Turns a `when` into a test of one action."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ledger_gate.guard.packs import packs
+from ledger_gate.guard.places import has_wildcard
+from ledger_gate.guard.rules import grammar
+from ledger_gate.guard.rules.commands import Choice, CommandPattern, Flag
+from ledger_gate.guard.rules.facts import ALIASES, FIELDS, Facts
+from ledger_gate.guard.rules.grammar import (
+    And,
+    BadCondition,
+    Comparison,
+    Not,
+    Or,
+    Predicate,
+    Substring,
+    Tree,
+)
+from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
+from ledger_gate.guard.shell import marks
+from ledger_gate.paths import folders
+
+Test = Callable[[Facts], bool]
+PATH_PREDICATES = {"reads": ("read",), "writes": ("write", "delete"), "deletes": ("delete",)}
+
+_CARRIED = {"secret": marks.SECRET, "token": marks.TOKEN, "environment": marks.ENVIRONMENT}
+_CARRIED |= {"download": marks.FETCHED, "decoded": marks.DECODED}
+_WORK = ("edits", "changes", "untracked", "ignored", "commits")
+_LONG_TEXT = 200
+
+
+class Condition(NamedTuple):
+    tree: Tree
+    holds: Test
+
+
+def compile_condition(text: str) -> Condition:
+    tree = grammar.parse(text, _PREDICATE_NAMES)
+    return Condition(tree, _compile(tree))
+
+
+def leaves(tree: Tree) -> Iterator[Tree]:
+    if isinstance(tree, And | Or):
+        for part in tree.parts:
+            yield from leaves(part)
+    else:
+        yield from leaves(tree.inner) if isinstance(tree, Not) else (tree,)
+
+
+def field_of(comparison: Comparison) -> str:
+    name = comparison.field
+    lowered = ALIASES.get(name.lower(), name.lower())
+    return lowered if lowered in FIELDS else name
+
+
+def with_home(path: str) -> str:
+    return re.sub(r"^(?:~|\$HOME)(?=/|$)", lambda _: str(folders().client.home), path)
+
+
+def _compile(tree: Tree) -> Test:
+    match tree:
+        case And() | Or():
+            tests = [_compile(part) for part in tree.parts]
+            combine = all if isinstance(tree, And) else any
+            return lambda facts: combine(test(facts) for test in tests)
+        case Not():
+            inner = _compile(tree.inner)
+            return lambda facts: not inner(facts)
+        case Substring():
+            contains = _text_test("~=", tree.text)
+            return lambda facts: _any_of(facts, contains, facts.everything())
+        case Comparison():
+            return _comparison(tree)
+    if tree.name not in _PREDICATES:
+        raise BadCondition(f"there is no {tree.name}(); use one of {', '.join(_PREDICATES)}")
+    if bool(tree.arguments) == (tree.name in _STATES) or not all(map(str.strip, tree.arguments)):
+        wanted = "no argument" if tree.name in _STATES else "at least one argument, none empty"
+        raise BadCondition(f"{tree.name}() takes {wanted}")
+    return _PREDICATES[tree.name](tree)
+
+
+def _comparison(tree: Comparison) -> Test:
+    field = field_of(tree)
+    value = with_home(tree.value) if field in ("path", "cwd") else tree.value
+    if field == "path" and tree.operator == "glob":
+        return _path_test((value,))
+    test = _text_test(tree.operator, value)
+    if tree.operator != "!=":
+        return lambda facts: _any_of(facts, test, facts.values(field))
+    return lambda facts: bool(values := facts.values(field)) and value not in values
+
+
+def _text_test(operator: str, value: str) -> Callable[[str], bool]:
+    if operator in ("==", "!="):
+        return value.__eq__
+    if operator == "matches":
+        return Regex(value).finds
+    if operator == "glob":
+        is_path = value.startswith("/")
+        return Regex(glob_as_regex(value)).finds if is_path else Choice(value).takes
+    lowered = value.lower()
+    return lambda text: lowered in text.lower()
+
+
+def _any_of(facts: Facts, test: Callable[[str], bool], values: list[str]) -> bool:
+    answers = facts.call.answers
+    for value in values:
+        if len(value) > _LONG_TEXT and (test, value) not in answers:
+            answers[test, value] = test(value)
+        if answers[test, value] if len(value) > _LONG_TEXT else test(value):
+            return True
+    return False
+
+
+def _path_test(patterns: tuple[str, ...]) -> Test:
+    """Whether the action's path is in a named place or matches a glob."""
+    places = {pattern[1:] for pattern in patterns if pattern.startswith("@")}
+    known = {place for pack in packs() for place in pack.places} if places else places
+    if unknown := places - known:
+        raise BadCondition(f"there is no @{unknown.pop()}; use one of @{', @'.join(sorted(known))}")
+    globs = [_Glob(with_home(pattern)) for pattern in patterns if not pattern.startswith("@")]
+
+    def test(facts: Facts) -> bool:
+        if not facts.action.path:
+            return False
+        if places and not places.isdisjoint(facts.around.places_of(facts.action)):
+            return True
+        return any(glob.covers(facts) for glob in globs)
+
+    return test
+
+
+class _Glob:
+    def __init__(self, glob: str) -> None:
+        self._regex = Regex(glob_as_regex(glob))
+        self._is_absolute = glob.startswith("/")
+        literal = re.split(r"[*?\[{]", glob.removeprefix("./"), maxsplit=1)[0]
+        self._folder = literal.rpartition("/")[0] + "/" if "/" in literal else None
+
+    def covers(self, facts: Facts) -> bool:
+        action, around = facts.action, facts.around
+        paths = around.forms(action) if self._is_absolute else around.relative_forms(action)
+        if any(map(self._regex.finds, paths)):
+            return True
+        # Removing or moving a folder takes what is protected inside it.
+        if self._folder is None or not action.recursive or action.kind == "read":
+            return False
+        tops = (path.removesuffix("*").removesuffix("**/") for path in paths)
+        return any(self._folder.startswith(f"{top.rstrip('/')}/") for top in tops if top)
+
+
+def _on_path(tree: Predicate) -> Test:
+    kinds, test = PATH_PREDICATES[tree.name], _path_test(tree.arguments)
+    return lambda facts: facts.action.kind in kinds and test(facts)
+
+
+def _runs(tree: Predicate) -> Test:
+    patterns = [CommandPattern(argument) for argument in tree.arguments]
+
+    def test(facts: Facts) -> bool:
+        command = facts.command
+        name = command.program.removesuffix(".exe")
+        return any(p.program.takes(name) and p.fits(command) for p in patterns) and bool(name)
+
+    return test
+
+
+def _flag(tree: Predicate) -> Test:
+    if not all(argument.startswith("-") for argument in tree.arguments):
+        raise BadCondition("flag() takes options with their dashes, such as '--force'")
+    flags = [Flag(argument) for argument in tree.arguments]
+    return lambda facts: any(flag.is_in(facts.command) for flag in flags)
+
+
+def _arg(tree: Predicate) -> Test:
+    choice = Choice("|".join(tree.arguments))
+    return lambda facts: any(map(choice.takes, facts.command.operands))
+
+
+def _sets(tree: Predicate) -> Test:
+    choice = Choice(
+        "|".join(a if "=" in a or has_wildcard(a) else f"{a}=*" for a in tree.arguments)
+    )
+
+    def test(facts: Facts) -> bool:
+        command = facts.command
+        pairs = [f"{name}={value}" for name, value in command.variables.items()]
+        is_export = command.family in ("export", "declare")
+        return any(map(choice.takes, pairs + command.operands if is_export else pairs))
+
+    return test
+
+
+def _one_of(tree: Predicate, known: tuple[str, ...]) -> None:
+    if not set(tree.arguments).issubset(known):
+        raise BadCondition(f"{tree.name}() takes any of {', '.join(known)}")
+
+
+def _carries(tree: Predicate) -> Test:
+    _one_of(tree, tuple(_CARRIED))
+    return lambda facts: any(_CARRIED[name] in facts.action.text for name in tree.arguments)
+
+
+def _loses(tree: Predicate) -> Test:
+    _one_of(tree, _WORK)
+
+    def test(facts: Facts) -> bool:
+        from ledger_gate.guard.consequences.work import git_loses
+
+        return any(git_loses(facts.around, facts.command, kind) for kind in tree.arguments)
+
+    return test
+
+
+_STATES: dict[str, Test] = {
+    "recursive": lambda facts: facts.action.recursive,
+    "remote": lambda facts: facts.command.remote,
+    "exists": lambda facts: any(map(os.path.lexists, facts.around.forms(facts.action))),
+    "secret": lambda facts: facts.around.is_secret(facts.action),
+    "shown": lambda facts: not facts.command.into,
+    "exported": lambda facts: facts.command.into == "export",
+}
+_PREDICATES: dict[str, Callable[[Predicate], Test]] = {
+    "runs": _runs,
+    "flag": _flag,
+    "arg": _arg,
+    "sets": _sets,
+    **dict.fromkeys(PATH_PREDICATES, _on_path),
+    "loses": _loses,
+    "carries": _carries,
+    **dict.fromkeys(_STATES, lambda tree: _STATES[tree.name]),
+}
+_PREDICATE_NAMES = frozenset(_PREDICATES)

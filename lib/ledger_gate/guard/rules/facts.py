@@ -1,0 +1,110 @@
+"""What a condition can ask about one action of one call."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from ledger_gate.events import Event
+from ledger_gate.guard.actions import Action
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.surroundings import Surroundings
+
+ALIASES = {"command": "cmd", "file_path": "path", "notebook_path": "path"}
+
+
+class CallFacts:
+    """Shared by all actions of a call, so that nothing long is searched twice."""
+
+    def __init__(self, event: Event, around: Surroundings) -> None:
+        self.event, self.around = event, around
+        self.answers: dict[tuple[object, str], bool] = {}
+        self.losses: dict[tuple[str, str, bool, bool], str] = {}
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        return list(_texts(self.event.tool_input))
+
+    def input(self, field: str) -> list[str]:
+        value: object = self.event.tool_input
+        for key in field.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return list(_texts(value))
+
+
+class Facts:
+    """When `narrow`, `cmd` is only the action's own command and not also the whole call."""
+
+    __slots__ = ("action", "around", "call", "command", "narrow")
+
+    def __init__(self, call: CallFacts, action: Action, narrow: bool = False) -> None:
+        self.call, self.action, self.narrow = call, action, narrow
+        self.command = action.command
+        self.around = call.around
+
+    def values(self, field: str) -> list[str]:
+        derived = FIELDS.get(field)
+        return (derived(self) if derived else []) or self.call.input(field)
+
+    def everything(self) -> list[str]:
+        own = _commands(self) if self.call.event.command is not None else []
+        return own if self.narrow and own else own + self.call.inputs
+
+
+def _commands(facts: Facts) -> list[str]:
+    whole = facts.call.event.command
+    if whole is None:
+        return facts.call.input("command")
+    own = (
+        [facts.command.source, facts.command.text]
+        if facts.command.program
+        else [facts.command.source]
+    )
+    return own if facts.narrow else [*own, whole, whole.strip()]
+
+
+def _paths(facts: Facts) -> list[str]:
+    action, around = facts.action, facts.around
+    return [*around.forms(action), *around.relative_forms(action)] if action.path else []
+
+
+def _branches(facts: Facts) -> list[str]:
+    if facts.call.event.command is None and (given := facts.call.input("branch")):
+        return given
+    names = facts.command.branches or ["HEAD"]
+    here = facts.around.branch(facts.command.cwd) if "HEAD" in names else ""
+    return [name for name in (here if name == "HEAD" else name for name in names) if name]
+
+
+def _loss(facts: Facts) -> list[str]:
+    action = facts.action
+    if action.kind != "delete":
+        return []
+    from ledger_gate.guard.consequences.removal import loss_of
+
+    key = action.path, action.written, action.recursive, action.command.remote
+    if key not in facts.call.losses:
+        facts.call.losses[key] = loss_of(facts.around, action)
+    return [facts.call.losses[key]]
+
+
+FIELDS: dict[str, Callable[[Facts], list[str]]] = {
+    "cmd": _commands,
+    "path": _paths,
+    "branch": _branches,
+    "loss": _loss,
+    "tool": lambda facts: [facts.call.event.tool],
+    "cwd": lambda facts: [facts.command.cwd, facts.around.real(facts.command.cwd)],
+    "program": lambda facts: [facts.command.program] if facts.command.program else [],
+    "statement": lambda f: [marks.replaced(f.action.text)] if f.action.kind == "query" else [],
+}
+
+
+def _texts(value: object) -> Iterator[str]:
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, dict):
+            waiting += value.values()
+        elif isinstance(value, list):
+            waiting += value
+        elif value is not None:
+            yield str(value).lower() if isinstance(value, bool) else str(value)

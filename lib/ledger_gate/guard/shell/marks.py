@@ -1,0 +1,34 @@
+"""Stand-ins for text that is only known once the command runs.
+
+Each is one Unicode noncharacter inside an ordinary string, so it travels through variables,
+pipes, files and `eval` with no bookkeeping, and still says where the text came from.
+"""
+
+import re
+
+INHERITED = "\ufdd0"  # a variable that the command did not set
+OUTPUT = "\ufdd1"  # what a local program prints
+FETCHED = "\ufdd2"  # what came from the network
+DECODED = "\ufdd3"  # precedes text that was unpacked from base64 or the like
+SECRET = "\ufdd4"  # the content of a credential file
+TOKEN = "\ufdd5"  # the value of a variable that is named like a secret
+ENVIRONMENT = "\ufdd6"  # a listing of all variables
+FIELD = "\ufdd7"  # the border between two elements of an array or of "$@"
+
+_ANY = re.compile("[\ufdd0-\ufdd7]")
+_ORIGINS = (FETCHED, DECODED, SECRET, TOKEN, ENVIRONMENT)
+
+
+def is_known(text: str) -> bool:
+    return text.isascii() or _ANY.search(text) is None
+
+
+def derived(text: str) -> str:
+    """Unknown text made from `text`, which keeps its origins."""
+    if text.isascii():
+        return OUTPUT
+    return OUTPUT + "".join(mark for mark in _ORIGINS if mark in text)
+
+
+def replaced(text: str, stand_in: str = "…") -> str:
+    return text if text.isascii() else _ANY.sub(stand_in, text)

@@ -1,0 +1,55 @@
+"""Redirections: where a command's input comes from and where its output goes."""
+
+from typing import NamedTuple
+
+from ledger_gate.guard.actions import Command
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.effects import SOCKETS, STDOUT, Effects
+from ledger_gate.guard.shell.expand import Expander
+from ledger_gate.guard.shell.syntax import Redirect
+
+
+class Output(NamedTuple):
+    path: str
+    append: bool
+    is_stdout: bool
+
+
+def open_all(
+    effects: Effects, command: Command, redirects: list[Redirect], expander: Expander
+) -> list[Output]:
+    """Give `command` its input, and return the files that it writes."""
+    outputs = []
+    for redirect in redirects:
+        operator = redirect.operator
+        if operator.startswith("<<"):
+            text = expander.text(redirect.target).replace(marks.FIELD, " ")
+            _feed(effects, command, redirect, text + "\n" * (operator == "<<<"))
+            continue
+        for target in expander.fields(redirect.target):
+            is_descriptor = operator[-1] == "&" and (target.isdigit() or target == "-")
+            path = f"/dev/fd/{target}" if is_descriptor else target
+            if operator[0] == "<" or (operator == ">&" and path.startswith(SOCKETS)):
+                _feed(effects, command, redirect, effects.read(command, path))
+            if ">" in operator and not is_descriptor and path not in STDOUT:
+                outputs.append(Output(path, ">>" in operator, redirect.descriptor in ("", "1")))
+    if any(output.is_stdout for output in outputs):
+        command.into = ">"
+    return outputs
+
+
+def deliver(effects: Effects, command: Command, outputs: list[Output], text: str) -> str:
+    """Write what the command printed, and return what is left for a pipe."""
+    for output in outputs:
+        effects.write(command, output.path, text if output.is_stdout else "", output.append)
+    return "" if any(output.is_stdout for output in outputs) else text
+
+
+def _feed(effects: Effects, command: Command, redirect: Redirect, text: str) -> None:
+    if redirect.descriptor in ("", "0"):
+        command.stdin = text
+    elif redirect.descriptor.isdigit():
+        effects.contents[f"/dev/fd/{redirect.descriptor}"] = text
+    else:
+        # `{name}<…` takes a free descriptor, whose number the script reads from `$name`.
+        effects.contents[f"/dev/fd/{marks.INHERITED}"] = text

@@ -1,0 +1,82 @@
+"""What a shell knows at one point of a script."""
+
+import os
+import re
+import tempfile
+
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.syntax import Node
+
+_SECRET_NAME = re.compile(
+    r"(?:^|_)(?:TOKEN|SECRET|PASSW(?:OR)?D|PAT|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)$|^PGPASSWORD$"
+)
+_UNDER_HOME = {
+    "HOME": "",
+    "USERPROFILE": "",
+    "XDG_CONFIG_HOME": "/.config",
+    "XDG_STATE_HOME": "/.local/state",
+    "XDG_DATA_HOME": "/.local/share",
+    "XDG_CACHE_HOME": "/.cache",
+    "CLAUDE_CONFIG_DIR": "/.claude",
+    "KUBECONFIG": "/.kube/config",
+    "HISTFILE": "/.bash_history",
+}
+_USUAL = {"SHELL": "/bin/sh", "BASH": "/bin/bash", "IFS": " \t\n", "$": "1000", "RANDOM": "1000"}
+_MAX_DOUBTS = 8
+
+
+class State:
+    __slots__ = ("doubts", "exits_on_error", "functions", "home", "remote", "variables")
+
+    def __init__(self, cwd: str, home: str, remote: bool = False) -> None:
+        self.variables = {"PWD": cwd}
+        self.functions: dict[str, Node] = {}
+        self.home = home
+        self.remote = remote
+        self.exits_on_error = False
+        # Values that a variable still has if a branch was not taken or a `cd` failed.
+        self.doubts: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def cwd(self) -> str:
+        return self.variables.get("PWD") or marks.INHERITED
+
+    def copy(self) -> "State":
+        other = State("", self.home, self.remote)
+        other.variables = self.variables.copy()
+        other.functions = self.functions.copy()
+        other.exits_on_error = self.exits_on_error
+        other.doubts = self.doubts
+        return other
+
+    def get(self, name: str) -> str:
+        if (value := self.variables.get(name)) is not None:
+            return value
+        if name in _UNDER_HOME:
+            return self.home + _UNDER_HOME[name]
+        if name in ("TMPDIR", "TEMP", "TMP"):
+            return tempfile.gettempdir()
+        if name == "USER":
+            return os.path.basename(self.home)
+        if name.isdigit() and "@" in self.variables:
+            return self._argument(int(name))
+        return _USUAL.get(name) or (marks.TOKEN if _SECRET_NAME.search(name) else marks.INHERITED)
+
+    def set(self, name: str, value: str) -> None:
+        self.variables[name] = value
+        if self.doubts and name != "PWD":
+            self.doubts = tuple(doubt for doubt in self.doubts if doubt[0] != name)
+
+    def doubt(self, name: str, value: str) -> None:
+        if (name, value) not in self.doubts and len(self.doubts) < _MAX_DOUBTS:
+            self.doubts += ((name, value),)
+
+    def trust_cwd(self) -> None:
+        self.doubts = tuple(doubt for doubt in self.doubts if doubt[0] != "PWD")
+
+    def set_arguments(self, arguments: list[str]) -> None:
+        self.variables["@"] = marks.FIELD.join(arguments)
+
+    def _argument(self, number: int) -> str:
+        arguments = self.variables["@"].split(marks.FIELD)
+        return arguments[number - 1] if 0 < number <= len(arguments) else ""

@@ -1,0 +1,288 @@
+"""Follows a script command by command, and collects what each would do.
+
+Every branch is taken. Each step returns the text that it would print, with marks for what is
+unknown, so that data can be followed through pipes, variables and files.
+"""
+
+import os
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from ledger_gate.guard.actions import Action, Command
+from ledger_gate.guard.programs import dispatch
+from ledger_gate.guard.shell import marks, redirects
+from ledger_gate.guard.shell.effects import Effects
+from ledger_gate.guard.shell.expand import Expander
+from ledger_gate.guard.shell.limits import Budget, TooComplex, Unclear
+from ledger_gate.guard.shell.parser import parse
+from ledger_gate.guard.shell.state import State
+from ledger_gate.guard.shell.syntax import (
+    Chain,
+    ForEach,
+    Function,
+    Maybe,
+    Node,
+    Pipeline,
+    Redirected,
+    Sequence,
+    Simple,
+    Subshell,
+    Substitution,
+    Word,
+)
+
+_TESTS = frozenset({"[", "test", "false", "grep", "command", "which", "type"})
+
+
+class Shell(Effects):
+    """One analysis. Program models call back into it to run what they wrap."""
+
+    def __init__(self, call: Command, home: str, is_secret: Callable[[Action], bool]) -> None:
+        self.budget = Budget()
+        super().__init__(self.budget, home, is_secret)
+        self.state = State(call.cwd, home)
+        self._call = call
+        self._outer = call  # the command whose script is being followed
+        self._into = ""
+        self._running: list[str] = []
+
+    def follow(self, model: Callable[["Shell", Command], object]) -> list[Action]:
+        """Everything that the whole call would do, starting from `model`."""
+        try:
+            model(self, self._call)
+        except Unclear as problem:
+            self.actions.append(Action("unclear", self._call, text=str(problem)))
+        return self.actions
+
+    def script(self, command: Command, text: str, state: State | None = None) -> str:
+        """Follow `text` as the script of `command`, in `state` or else in the current shell."""
+        if marks.FETCHED in text or marks.DECODED in text:
+            self.note("execute", command, text)
+            text = text.replace(marks.DECODED, "").replace(marks.FETCHED, marks.OUTPUT)
+        try:
+            tree = parse(text, self.budget)
+        except TooComplex:
+            raise
+        except Unclear as problem:
+            self.note("unclear", command, str(problem))
+            return marks.OUTPUT
+        saved = self._outer, self._into
+        self._outer, self._into = command, command.into
+        output = self._within(state or self.state, tree, command.stdin)
+        self._outer, self._into = saved
+        return output
+
+    def child(self, command: Command, arguments: list[str] | None = None) -> State:
+        """The state of a shell that `command` starts."""
+        is_local = command.remote == self.state.remote
+        state = self._copy() if is_local else State(command.cwd, "/root", remote=True)
+        state.variables.update(command.variables, PWD=command.cwd)
+        state.variables.pop("IFS", None)
+        state.trust_cwd()
+        if arguments is not None:
+            state.variables["0"] = arguments[0] if arguments else "sh"
+            state.set_arguments(arguments[1:])
+        return state
+
+    def start(self, parent: Command, words: list[str]) -> str:
+        """Run `words` as a program that `parent` starts, with its input, folder and variables."""
+        with self.budget:
+            self.budget.spend(4 + len(words))
+            return dispatch.run(self, parent, words) if words else ""
+
+    def _copy(self) -> State:
+        self.budget.spend((len(self.state.variables) + len(self.state.functions)) // 64)
+        return self.state.copy()
+
+    def _within(self, state: State, node: Node, stdin: str) -> str:
+        outer, self.state = self.state, state
+        output = self._run(node, stdin)
+        self.state = outer
+        return output
+
+    def _run(self, node: Node, stdin: str) -> str:
+        if isinstance(node, Simple):
+            return self._simple(node, stdin)
+        with self.budget:
+            output = self._compound(node, stdin)
+        self.budget.spend(characters=len(output))
+        return output
+
+    def _compound(self, node: Node, stdin: str) -> str:
+        match node:
+            case Sequence():
+                return "".join([self._statement(item, stdin) for item in node.items])
+            case Pipeline():
+                return self._pipeline(node, stdin)
+            case Chain():
+                return self._chain(node, stdin)
+            case Subshell():
+                return self._within(self._copy(), node.body, stdin)
+            case Maybe():
+                return self._maybe(node.body, stdin)
+            case ForEach():
+                return self._for_each(node, stdin)
+            case Function():
+                self.state.functions[node.name] = node.body
+            case Redirected():
+                command = self._command(node, stdin)
+                expander = self._expander(stdin, "$")
+                outputs = redirects.open_all(self, command, node.redirects, expander)
+                return redirects.deliver(
+                    self, command, outputs, self._run(node.body, command.stdin)
+                )
+        return ""
+
+    def _statement(self, node: Node, stdin: str) -> str:
+        before = self.state.cwd
+        output = self._run(node, stdin)
+        after = self.state.cwd
+        if after != before and not (self.state.exits_on_error or _stops_on_failure(node)):
+            is_there = after in self.folders or self.state.remote or os.path.isdir(after)
+            if not is_there and marks.is_known(after):
+                self.state.doubt("PWD", before)
+        return output
+
+    def _pipeline(self, node: Pipeline, stdin: str) -> str:
+        outer = self._into
+        self._into = dispatch.consumer(_first_word(node.stages[-1])) or outer
+        for stage in node.stages[:-1]:
+            stdin = self._within(self._copy(), stage, stdin)
+        self._into = outer
+        return self._within(self._copy(), node.stages[-1], stdin)
+
+    def _chain(self, node: Chain, stdin: str) -> str:
+        outputs = [self._run(node.first, stdin)]
+        before = self._copy() if _first_word(node.first) in _TESTS else None
+        for operator, item in node.rest:
+            outputs.append(self._maybe(item, stdin) if operator == "||" else self._run(item, stdin))
+        if before:
+            self._doubt_changes(before)
+        return "".join(outputs)
+
+    def _maybe(self, body: Node, stdin: str) -> str:
+        before = self._copy()
+        output = self._run(body, stdin)
+        self._doubt_changes(before)
+        return output
+
+    def _doubt_changes(self, before: State) -> None:
+        for name, value in (*before.variables.items(), *before.doubts):
+            if self.state.variables.get(name) != value and name != "OLDPWD":
+                self.state.doubt(name, value)
+
+    def _for_each(self, node: ForEach, stdin: str) -> str:
+        expander = self._expander(stdin, "$")
+        outputs = []
+        for value in [field for item in node.items for field in expander.fields(item)] or [""]:
+            self.state.set(node.name, value)
+            outputs.append(self._run(node.body, stdin))
+        return "".join(outputs)
+
+    def _simple(self, node: Simple, stdin: str) -> str:
+        for name, value in self.state.doubts:
+            if name == "PWD" or name in node.source:
+                other = self._copy()
+                other.doubts = ()
+                other.variables[name] = value
+                self._within(other, node, stdin)
+        self.budget.spend(2 + len(node.words), len(node.source))
+        command = self._command(node, stdin)
+        expander = self._expander(stdin, dispatch.taker(_first_word(node), self._into))
+        words = [field for word in node.words for field in expander.fields(word)]
+        for assignment in node.assignments:
+            name, value = self.assignment(expander.text(assignment))
+            if words:
+                command.variables[name] = value
+            else:
+                self.state.set(name, value)
+        if not node.redirects:
+            return self._invoke(command, words)
+        outputs = redirects.open_all(self, command, node.redirects, expander)
+        first = len(self.actions)
+        output = self._invoke(command, words) if words else command.stdin
+        # A rule about a redirection can then name the program that it belongs to.
+        owner = self.actions[first].command if len(self.actions) > first else command
+        return redirects.deliver(self, replace(owner, cwd=command.cwd), outputs, output)
+
+    def assignment(self, text: str) -> tuple[str, str]:
+        """The name and the new value in `name=value`, `name+=value` or `name[key]=value`."""
+        target, _, value = text.partition("=")
+        name = target.removesuffix("+").partition("[")[0]
+        if name != target:
+            earlier = self.state.variables.get(name, "")
+            value = (
+                earlier + (marks.FIELD if "[" in target or marks.FIELD in earlier else "") + value
+            )
+            self.budget.spend(characters=len(value))
+        return name, value
+
+    def _invoke(self, command: Command, words: list[str]) -> str:
+        body = self.state.functions.get(words[0]) if words else None
+        if body is None:
+            return self.start(command, words)
+        if words[0] in self._running:
+            if _starts_copies(body, words[0]):
+                self.note("multiply", command)
+            return marks.OUTPUT
+        arguments = self.state.get("@")
+        self.state.set_arguments(words[1:])
+        self._running.append(words[0])
+        with self.budget:
+            output = self._run(body, command.stdin)
+        self._running.pop()
+        self.state.variables["@"] = arguments
+        return output
+
+    def _command(self, node: Simple | Redirected, stdin: str) -> Command:
+        """A command without a program yet, placed in the text of the whole call."""
+        text, outer = self._call.source, self._outer
+        if outer is self._call and text.startswith(node.source, node.start):
+            start = node.start
+        else:
+            self.budget.spend(characters=(outer.end - outer.start) // 16)
+            start = text.find(node.source, outer.start)
+        start, end = (start, start + len(node.source)) if start >= 0 else (outer.start, outer.end)
+        state = self.state
+        return Command(
+            "", [], state.cwd, node.source, start, end, stdin, {}, state.remote, self._into
+        )
+
+    def _expander(self, stdin: str, into: str) -> Expander:
+        def substitute(substitution: Substitution) -> str:
+            outer, self._into = self._into, into
+            output = self._within(self._copy(), substitution.body, stdin)
+            self._into = outer
+            if substitution.kind == "$":
+                return output.rstrip("\n")
+            path = f"/dev/fd/{63 + len(self.contents)}"
+            self.contents[path] = output
+            if substitution.kind == ">":
+                self.listeners[path] = lambda data: self._run(Subshell(substitution.body), data)
+            return path
+
+        return Expander(self.state, self.budget, substitute)
+
+
+def _first_word(node: Node) -> str:
+    word: Word = node.words[0] if isinstance(node, Simple) and node.words else ""
+    return word if isinstance(word, str) else ""
+
+
+def _stops_on_failure(node: Node) -> bool:
+    """Only a `cd` that stands alone lets the next line run in the wrong folder unnoticed."""
+    return _first_word(node) not in ("cd", "pushd")
+
+
+def _starts_copies(node: Node, name: str, in_parallel: bool = False) -> bool:
+    match node:
+        case Simple():
+            return in_parallel and _first_word(node) == name
+        case Pipeline():
+            return any(_starts_copies(stage, name, True) for stage in node.stages[1:])
+        case Subshell():
+            return _starts_copies(node.body, name, True)
+        case Sequence():
+            return any(_starts_copies(item, name, in_parallel) for item in node.items)
+    return False

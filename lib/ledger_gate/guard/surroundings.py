@@ -1,0 +1,137 @@
+"""The files and repositories around one call, each looked at once and only on demand."""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+
+from ledger_gate.guard.actions import Action
+from ledger_gate.guard.places import SECRET_PLACES, has_wildcard, places_for
+from ledger_gate.guard.shell import marks
+from ledger_gate.paths import folders
+from ledger_gate.projects import Repos, is_within
+
+_GIT_SECONDS = 0.8  # for all questions about one call together
+_MAX_ENTRIES = 20_000  # of folders listed for one call
+
+
+class TooManyFiles(Exception):
+    pass
+
+
+class Surroundings:
+    def __init__(self, cwd: str, project_dir: str = "", repos: Repos | None = None) -> None:
+        known = folders()
+        self.cwd = cwd or "/"
+        self.home = str(known.client.home)
+        self.places = places_for(known)
+        self.repos = repos or Repos()
+        self._project_dir = project_dir
+        self._forms: dict[tuple[str, bool], list[str]] = {}
+        self._places: dict[tuple[str, bool], frozenset[str]] = {}
+        self._folders: dict[str, str] = {}
+        self._answers: dict[tuple[str, ...], bytes | None] = {}
+        self._git_seconds = _GIT_SECONDS
+        self._entries = _MAX_ENTRIES
+
+    @cached_property
+    def root(self) -> str:
+        """The top of the session's project, or the session's folder if it is in none."""
+        folder = self._project_dir or self.cwd
+        project = self.repos.project(folder)
+        return project.root if project else self.real(folder)
+
+    def real(self, path: str) -> str:
+        if not path.startswith("/") or "\0" in path:
+            return os.path.normpath(path)
+        folder, _, name = path.rpartition("/")
+        if folder not in self._folders:
+            self._folders[folder] = os.path.realpath(folder or "/").rstrip("/")
+        path = f"{self._folders[folder]}/{name}"
+        return os.path.realpath(path) if os.path.islink(path) else os.path.normpath(path)
+
+    def forms(self, action: Action) -> list[str]:
+        """The action's path as given, where its links lead, and what its wildcards stand for."""
+        path, is_remote = key = action.path, action.command.remote
+        if key not in self._forms:
+            paths = [path]
+            if has_wildcard(path):
+                paths += self.places.spelled_out(path)
+                with contextlib.suppress(TooManyFiles):
+                    paths += () if is_remote or "**" in path else self.matching(path)
+            found = [os.path.normpath(path) for path in paths]
+            found += () if is_remote else map(self.real, paths)
+            self._forms[key] = list(dict.fromkeys(found))
+        return self._forms[key]
+
+    def relative_forms(self, action: Action) -> list[str]:
+        """Its forms from the top of their project. Those in no project stay as they are."""
+        found = []
+        for path in self.forms(action):
+            project = self.repos.project(self.cwd)
+            roots = (project.root if project else self.cwd, self.root)
+            root = next((root for root in roots if is_within(path, root)), None)
+            if root is None and (project := self.repos.project(os.path.dirname(path))):
+                root = project.root if is_within(path, project.root) else None
+            found.append(path[len(root.rstrip("/")) + 1 :] if root else path)
+        return found
+
+    def places_of(self, action: Action) -> frozenset[str]:
+        key = action.path, action.command.remote
+        if key not in self._places:
+            found = frozenset().union(*map(self.places.of, self.forms(action)))
+            # A folder of source code may be called `credentials`, and a virtualenv `.env`.
+            if "secret-files" in found and os.path.isdir(action.path):
+                found -= {"secret-files"}
+            self._places[key] = found
+        return self._places[key]
+
+    def is_secret(self, action: Action) -> bool:
+        if action.recursive and os.path.normpath(action.path) == self.home:
+            return True
+        return not SECRET_PLACES.isdisjoint(self.places_of(action))
+
+    def matching(self, pattern: str) -> list[str]:
+        """What the shell would expand an absolute pattern to."""
+        paths = [""] if pattern.startswith("/") else []
+        for segment in marks.replaced(pattern, "*").split("/")[1:]:
+            if not has_wildcard(segment):
+                paths = [f"{path}/{segment}" for path in paths]
+                continue
+            paths = [
+                entry.path
+                for path in paths
+                for entry in self.listing(path or "/")
+                if fnmatchcase(entry.name, segment) and (entry.name[0] != "." or segment[0] == ".")
+            ]
+        return paths
+
+    def listing(self, folder: str) -> Iterator[os.DirEntry[str]]:
+        with contextlib.suppress(OSError, ValueError), os.scandir(folder) as entries:
+            for entry in entries:
+                self._entries -= 1
+                if self._entries < 0:
+                    raise TooManyFiles
+                yield entry
+
+    def git(self, folder: str, *arguments: str) -> bytes | None:
+        """Git's answer, or None if it has none or the time for this call is used up."""
+        key = (folder, *arguments)
+        if key not in self._answers:
+            if self._git_seconds <= 0 or any("\0" in word for word in key):
+                return None
+            started = time.monotonic()
+            self._answers[key] = self.repos.git(folder, *arguments, timeout=self._git_seconds)
+            self._git_seconds -= time.monotonic() - started
+        return self._answers[key]
+
+    def branch(self, folder: str) -> str:
+        project = self.repos.project(folder)
+        head = f"{project.git_dir}/HEAD" if project and project.git_dir else ""
+        if not os.path.isfile(head):
+            return ""
+        with contextlib.suppress(OSError), open(head, errors="replace") as stream:
+            return stream.readline(1024).strip().partition("ref: refs/heads/")[2]
+        return ""

@@ -1,0 +1,59 @@
+"""Checks the files that users edit, without putting them in force."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from ledger_gate.errors import UserError
+from ledger_gate.guard.catalog import known_ids
+from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, layers_in
+from ledger_gate.guard.policy import POLICY, Policy, read_document
+from ledger_gate.policy.documents import all_documents
+from ledger_gate.projects import find_project
+
+
+class FileReport(Struct, frozen=True):
+    path: str
+    error: str | None = None  # with the file, the place and the cause
+    warnings: list[str] = []  # valid, but without effect
+
+
+def files_in_use(cwd: str) -> list[Path]:
+    paths = []
+    for document in dict.fromkeys([*all_documents(), POLICY]):
+        document.current()  # which writes a starter file on first run
+        paths.append(document.path)
+    project = find_project(cwd)
+    own = Path(project.root, REPOSITORY_POLICY) if project else None
+    return [*paths, own] if own and own.exists() else paths
+
+
+def check_file(path: Path) -> FileReport:
+    """A file is taken for a policy unless it is named like one of the others."""
+    named = (other for other in all_documents() if path.name.lower() == other.name)
+    try:
+        value = read_document(next(named, POLICY), path)
+    except UserError as error:
+        return FileReport(str(path), str(error))
+    return FileReport(
+        str(path), None, list(_warnings(value, path)) if isinstance(value, Policy) else []
+    )
+
+
+def _warnings(policy: Policy, path: Path) -> Iterator[str]:
+    layers = [Layer("", policy)]
+    if path.absolute().match(REPOSITORY_POLICY):
+        known = {rule.id for rule in policy.blocked_actions}
+        cause = "is not this file's own rule, and a repository cannot loosen others"
+    else:
+        known = known_ids(
+            layers + [x for x in layers_in(str(Path.cwd())) if x.name == "repository"]
+        )
+        cause = "names no known rule"
+    for number, name in enumerate(policy.disabled_rules):
+        if name not in known:
+            yield f"$.disabledRules[{number}]: {name!r} {cause}"
+    for number, exception in enumerate(policy.exceptions):
+        if exception.rule not in known:
+            yield f"$.exceptions[{number}].rule: {exception.rule!r} {cause}"
