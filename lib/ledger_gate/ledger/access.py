@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ledger_gate.client.settings import SettingsFile, all_settings, section
 from ledger_gate.errors import UserError
-from ledger_gate.ledger.ignores import compile_patterns
+from ledger_gate.ledger.ignores import Patterns
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root, project_or_folder
 from ledger_gate.ledger.scan import Scanner
 from ledger_gate.paths import folders
@@ -155,7 +155,7 @@ def _rule(base: str, pattern: str) -> Callable[[str], bool]:
     folder = os.path.realpath(base.rstrip("/") + start or "/").lower().rstrip("/")
     if start and not rest.strip("/"):
         return lambda path: is_within(path.lower(), folder)
-    spec = compile_patterns([rest.lower()])
+    patterns = Patterns([rest.lower()])
     return lambda path: (
-        is_within(path.lower(), folder or "/") and spec.match_file(path.lower()[len(folder) + 1 :])
+        is_within(path.lower(), folder or "/") and patterns.covers(path.lower()[len(folder) + 1 :])
     )

@@ -1,51 +1,82 @@
 """Git's ignore rules, applied without git so that any folder is treated alike."""
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore import GitIgnorePatternError
+import re2
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+from ledger_gate.errors import UserError
 from ledger_gate.git import run_git
 from ledger_gate.ledger.roots import Root
 from ledger_gate.ledger.sources import MAX_FILE_BYTES
 from ledger_gate.paths import folders
 
+# The library's regular expressions for these endings match only the start of a path.
+_OPEN_ENDING = re.compile(r"(^!?|/)\*(\*?)(/?)\s*$")
 
-def compile_patterns(lines: list[str]) -> GitIgnoreSpec:
-    patterns = []
-    for line in lines:
-        try:
-            pattern = GitIgnoreSpecPattern(line)
-        except GitIgnorePatternError:
-            continue  # Git also skips a pattern that it cannot read.
-        if pattern.include is not None:
-            patterns.append(pattern)
-    return GitIgnoreSpec(patterns)
+
+class Patterns:
+    """Lines in .gitignore syntax. Each judges one file or folder, and not what is inside it.
+
+    That is how git works, and `GitIgnoreSpec` does not: it lets `!lib/` bring back lib/debug.log.
+    """
+
+    def __init__(self, lines: list[str]) -> None:
+        options = re2.Options()
+        options.log_errors = False
+        self._set = re2.Set.FullMatchSet(options)
+        self._excludes: list[bool] = []
+        for line in lines:
+            closed = _OPEN_ENDING.sub(lambda end: f"{end[1]}{'**/' * len(end[2])}?*{end[3]}", line)
+            with suppress(ValueError, re2.error):  # git also skips a pattern that it cannot read
+                regex, excludes = GitIgnoreSpecPattern.pattern_to_regex(closed)
+                if excludes is not None:
+                    self._set.Add(regex)
+                    self._excludes.append(excludes)
+        self._set.Compile()
+
+    def verdict(self, path: str) -> bool | None:
+        """What the last matching line says, if any. A folder's path ends with a slash."""
+        matches = self._set.Match(path)
+        return self._excludes[max(matches)] if matches else None
+
+    def covers(self, path: str) -> bool:
+        """Whether a file, or any folder above it, is excluded."""
+        above = [path[: slash.end()] for slash in re.finditer("/", path)]
+        return any(map(self.verdict, [*above, path] if path else []))
 
 
 @dataclass(frozen=True)
 class Ignores:
     """The ignore files in force in one folder, innermost first, each with the folder it rules."""
 
-    layers: tuple[tuple[str, GitIgnoreSpec], ...] = ()
+    layers: tuple[tuple[str, Patterns], ...] = ()
 
     def with_file(self, file: str, folder: str) -> "Ignores":
         if not os.path.isfile(file):
             return self
         try:
             with open(file, encoding="utf-8-sig", errors="replace") as stream:
-                spec = compile_patterns(stream.read(MAX_FILE_BYTES).splitlines())
+                patterns = Patterns(stream.read(MAX_FILE_BYTES).splitlines())
         except OSError:
             return self
-        return Ignores(((folder.rstrip("/") + "/", spec), *self.layers)) if len(spec) else self
+        except re2.error:
+            raise UserError(f"{file} has too many patterns, so nothing here is indexed.") from None
+        return Ignores(((folder.rstrip("/") + "/", patterns), *self.layers))
+
+    def hides_root(self, root: str) -> bool:
+        return any(
+            patterns.covers(f"{root}/".removeprefix(folder)) for folder, patterns in self.layers
+        )
 
     def hides(self, path: str) -> bool:
         """`path` is absolute. A folder's ends with a slash."""
-        for folder, spec in self.layers:
-            verdict = spec.check_file(path.removeprefix(folder)).include
+        for folder, patterns in self.layers:
+            verdict = patterns.verdict(path.removeprefix(folder))
             if verdict is not None:
                 return verdict
         return False

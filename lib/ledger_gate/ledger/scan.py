@@ -105,7 +105,7 @@ class Scanner:
             for file, folder in self._outer_files:
                 rules = rules.with_file(file, folder)
             # Whoever names an ignored folder as the root wants what is in it.
-            self._outer = Ignores() if rules.hides(f"{self._root.path}/") else rules
+            self._outer = Ignores() if rules.hides_root(self._root.path) else rules
             self._outer_stamps = stamps
         return self._outer
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -66,6 +67,12 @@ class View:
     def matching(self, expression: str) -> list[int]:
         rows = self._connection.execute("SELECT rowid FROM search(?)", (expression,))
         return [document for (document,) in rows if document in self.paths]
+
+    def has(self, term: str) -> bool:
+        """Whether a file that the asker may read has the term."""
+        rows = self._connection.execute("SELECT rowid FROM search(?)", (quoted(term),))
+        with closing(rows):
+            return any(item in self.paths and self.may_read(self.paths[item]) for (item,) in rows)
 
     def scored(self, expression: str) -> list[tuple[int, float]]:
         rows = self._connection.execute(

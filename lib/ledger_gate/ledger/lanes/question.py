@@ -101,7 +101,7 @@ def _rarity(view: View, term: str) -> float:
 
 def _is_known(view: View, word: str) -> bool:
     spellings = [terms.whole(word)], terms.parts(word)
-    return any(all(view.count(quoted(term)).files for term in found) for found in spellings)
+    return any(all(map(view.has, found)) for found in spellings)
 
 
 def _shares(weights: dict[str, float]) -> dict[str, float]:

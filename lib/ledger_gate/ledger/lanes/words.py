@@ -12,7 +12,10 @@ from ledger_gate.ledger.view import View, quoted
 
 _CANDIDATES = 20
 _OTHER_CANDIDATES = 7
+# The share of a question's words that the project must have. A small one lacks most of English.
 _MIN_KNOWN_SHARE = 0.5
+_MIN_KNOWN_SHARE_IF_SMALL = 0.25
+_SMALL_PROJECT_FILES = 40
 _OTHER_PASSAGES = 2
 _OTHER_PASSAGE_SHARE = 0.75
 _EXCERPT_LINES = 4
@@ -23,7 +26,9 @@ _HITS_WITH_EXCERPTS = 5
 def search(view: View, text: str, limit: int) -> Found:
     question = read_question(view, text)
     note = f"Not in this project: {', '.join(question.unknown[:8])}." if question.unknown else ""
-    if not question.rare or question.known_share < _MIN_KNOWN_SHARE:
+    is_small = len(view.paths) < _SMALL_PROJECT_FILES
+    needed = _MIN_KNOWN_SHARE_IF_SMALL if is_small else _MIN_KNOWN_SHARE
+    if not question.rare or question.known_share < needed:
         return Found([], note)
     ranked = rank(view, question, propose(view, question, max(_CANDIDATES, limit)))
     hits = [

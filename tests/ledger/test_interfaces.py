@@ -1,0 +1,100 @@
+"""The command line and the MCP server, as installed."""
+
+import os
+import pty
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+from ledger_gate.citations import read_citations
+from tests.support.home import git, make_project, write_files
+from tests.support.mcp import ledger_server
+
+MANY_FILES = {f"src/m{n}.py": f"def made_{n}(): pass\n" for n in range(60)}
+
+
+def test_query_builds_the_index_and_gives_paths_from_the_root(installed, project):
+    answer = installed.json("query", "InvoiceBuilder", cwd=project / "src")
+    assert answer["citations"] == [
+        {"path": "src/billing.py", "start_line": 1, "end_line": 3, "symbol": "InvoiceBuilder"}
+    ]
+    assert (
+        installed.cli("query", "InvoiceBuilder", "--root", project).stdout == answer["text"] + "\n"
+    )
+    assert installed.json("index", "--root", project)["parsed"] == 0
+
+
+def test_an_agent_s_command_is_held_to_its_project(installed, project, tmp_path):
+    other = make_project(tmp_path / "other")
+    command = ("query", "add_numbers", "--root", other)
+    refused = installed.cli(*command, cwd=project, env={"CLAUDECODE": "1"}, check=False)
+    assert refused.returncode == 1
+    assert "ledger.roots" in refused.stderr
+    assert "src/app.py" in installed.cli(*command, cwd=project).stdout
+
+
+def test_racing_first_queries_all_answer(installed, project):
+    write_files(project, MANY_FILES)
+    with ThreadPoolExecutor(3) as pool:
+        answers = list(pool.map(lambda _: installed.json("query", "made_7", cwd=project), range(3)))
+    assert all(
+        answer["pending"] or answer["citations"][0]["path"] == "src/m7.py" for answer in answers
+    )
+    assert installed.json("index", cwd=project)["files"] == 63
+
+
+def test_index_shows_progress_on_a_terminal(installed, project):
+    write_files(project, MANY_FILES)
+    ours, theirs = pty.openpty()
+    environment = installed.environment | {"TERM": "xterm"}
+    subprocess.run(
+        [installed.command, "index"], cwd=project, env=environment, stderr=theirs, check=True
+    )
+    assert b"63/63" in os.read(ours, 65_536)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_the_server_answers_in_plain_text_and_leaves_with_its_client(installed, project):
+    git(project, "worktree", "add", "-q", "../worktree")
+    write_files(project.parent, {"worktree/new.py": "def worktree_only(): pass\n"})
+    with ledger_server(installed, project) as server:
+        tools = server.request("tools/list")["tools"]
+        assert [tool["name"] for tool in tools] == ["query_ledger", "orient_me", "suggest_personas"]
+        assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
+        assert "structuredContent" not in server.call("query_ledger", query="add_numbers")
+        answer = server.text("query_ledger", query="worktree_only", root="../worktree")
+        assert answer.startswith(f"root: {project.parent}/worktree\n")
+        assert read_citations(answer)[0].path == "new.py"
+        assert read_citations(server.text("query_ledger", query="worktree_only")) == []
+        assert "src/billing.py: InvoiceBuilder" in server.text("orient_me")
+        assert "SQL" in server.text("suggest_personas", task="speed up this slow SQL query")
+        for arguments, cause in [
+            ({}, "missing required field `query`"),
+            ({"query": "a", "limit": "many"}, "limit"),
+            ({"query": "a", "root": "nowhere"}, "not a folder"),
+        ]:
+            result = server.call("query_ledger", **arguments)
+            assert result["isError"]
+            assert cause in result["content"][0]["text"]
+        server.process.stdin.close()
+        assert server.process.wait(20) == 0
+
+
+def test_guidance_is_written_once_and_checked(installed, project):
+    file = project / "CLAUDE.md"
+    own = b"\xef\xbb\xbf# Rules\r\n\r\nCaf\xe9."
+    file.write_bytes(own)
+    assert installed.cli("guidance", "--check", file, check=False).returncode == 1
+    assert installed.json("guidance", "--write", file)["changed"]
+    assert not installed.json("guidance", "--write", file)["changed"]
+    written = file.read_bytes()
+    assert written.startswith(own)
+    assert installed.cli("guidance").stdout.replace("\n", "\r\n").encode() in written
+    file.write_bytes(written.replace(b"first", b"last") + b"More.\r\n")
+    assert installed.cli("guidance", "--check", file, check=False).returncode == 1
+    installed.cli("guidance", "--write", file)
+    installed.cli("guidance", "--check", file)
+    assert file.read_bytes() == written + b"More.\r\n"
+    file.write_bytes(written[:-20])
+    assert "markers" in installed.cli("guidance", "--write", file, check=False).stderr
+    assert file.read_bytes() == written[:-20]

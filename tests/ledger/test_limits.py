@@ -1,0 +1,157 @@
+import os
+import random
+import shlex
+
+import pytest
+
+from ledger_gate.errors import UserError
+from ledger_gate.ledger import api
+from ledger_gate.ledger.roots import open_root
+from ledger_gate.ledger.scan import Scanner
+from tests.support.home import git, make_project, write_files
+
+SECRET = "needle_value = 1\n"
+
+
+def test_unfit_files_are_neither_returned_nor_stored(found, home, project, tmp_path):
+    write_files(tmp_path, {"outside/leak.py": SECRET})
+    write_files(home.path, {".config/git/ignore": "personal.py\n"})
+    names = ["built/a.py", "deep/local.py", "excluded.py", "personal.py", ".env", "keys/id_rsa"]
+    write_files(
+        project,
+        dict.fromkeys([*names, "node_modules/p/i.js", "app.min.js", "env/lib/a.py"], SECRET),
+    )
+    write_files(
+        project,
+        {
+            ".gitignore": "\ufeffbuilt/\r\n",
+            "deep/.gitignore": "local.py\n",
+            ".git/info/exclude": "excluded.py\n",
+            "env/pyvenv.cfg": "",
+            "binary.py": SECRET + "\0",
+            "large.py": SECRET + "#\n" * 500_000,
+            "bundle.js": "needle_value=1;" * 500,
+            "server.txt": f"{SECRET}-----BEGIN RSA PRIVATE KEY-----\n{'A' * 64}\n",
+        },
+    )
+    (project / "link.py").symlink_to(tmp_path / "outside/leak.py")
+    (project / "linked").symlink_to(tmp_path / "outside")
+    os.mkfifo(project / "pipe.py")
+    assert found("needle_value") == found('"needle_val"') == []
+    assert not any(b"needl" in file.read_bytes() for file in home.cache.glob("indexes/*"))
+
+
+def test_a_new_ignore_rule_takes_effect_at_once(found, project):
+    write_files(project, {".gitignore": "nothing\n", "src/extra.py": SECRET})
+    assert found("needle_value") == ["src/extra.py"]
+    write_files(project, {".gitignore": "extra.py\n"})
+    assert found("needle_value") == found("needle_value", project / "src") == []
+
+
+def test_ignore_rules_agree_with_git(home, tmp_path):
+    chance = random.Random(4)
+    files = [
+        f"{a}{b}{name}"
+        for a in ("", "a/", "b/")
+        for b in ("", "a/", "c/")
+        for name in ("x.py", "y.js")
+    ]
+    project = make_project(tmp_path / "ignoring", {"keep": ""})
+    write_files(project, dict.fromkeys(files, ""))
+    patterns = shlex.split("* */ a a/ /a a/* a/** **/a a/**/x.py *.py /x.py b/* [xy].js c/**/ ** [")
+    for _ in range(150):
+        rules = {
+            f"{folder}.gitignore": "".join(
+                chance.choice(["", "", "!"]) + pattern + "\n"
+                for pattern in chance.sample(patterns, chance.randint(0, 3))
+            )
+            for folder in ("", "a/")
+        }
+        write_files(project, rules)
+        ours = set(Scanner(open_root(project), 1000).scan()) - {"keep"}
+        assert ours == set(git(project, "ls-files", "-o", "--exclude-standard").split()), rules
+
+
+def test_a_folder_outside_git_and_files_as_windows_saves_them(ask, tmp_path):
+    (tmp_path / "plain").mkdir()
+    (tmp_path / "plain/A.PY").write_bytes(
+        b"\xef\xbb\xbfdef first():\r\n    # caf\xe9\r\n    pass\r\n"
+    )
+    assert str(ask("first", tmp_path / "plain").citations[0]) == "A.PY:1-3 first"
+
+
+def test_a_home_folder_or_a_huge_tree_is_refused(ask, home):
+    for folder in (home.path, "/"):
+        with pytest.raises(UserError, match="home folder"):
+            ask("anything", folder)
+    home.configure(ledger={"maxFiles": 2})
+    with pytest.raises(UserError, match="more than 2 files"):
+        ask("anything")
+    assert not list(home.cache.glob("indexes/*"))
+
+
+def test_a_repository_cannot_make_the_ledger_run_a_program(found, project, tmp_path):
+    for key in ("core.fsmonitor", "filter.x.clean", "core.pager"):
+        git(project, "config", key, f"touch {tmp_path}/ran")
+    write_files(project, {".gitattributes": "* filter=x\n"})
+    assert found("add_numbers")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_agent_reads_only_its_project_its_worktrees_and_listed_roots(found, home, project):
+    other = make_project(project.parent / "other")
+    git(project, "worktree", "add", "-q", "../worktree")
+    write_files(project.parent, {"claim/.git": f"gitdir: {project}/.git/worktrees/worktree"})
+    write_files(project, {".gitignore": "private/\n", "private/a.py": SECRET})
+    write_files(
+        project, {".claude/settings.json": {"permissions": {"additionalDirectories": [str(other)]}}}
+    )
+    (project / "door").symlink_to(other)
+    assert found("add_numbers", "../worktree", session=project) == ["src/app.py"]
+    assert found("add_numbers", project, session=project.parent / "worktree") == ["src/app.py"]
+    assert found("add_numbers", "src", session=project) == ["app.py"]
+    for root in (other, "door", "..", "../claim", "private", ".git"):
+        with pytest.raises(UserError, match=r"outside this session|ignored folder|home folder"):
+            found("add_numbers", root, session=project)
+    with pytest.raises(UserError, match="outside this session"):
+        api.orient(str(other), session=str(project))
+    home.configure(ledger={"roots": [str(other)]})
+    assert found("add_numbers", other, session=project) == ["src/app.py"]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "Read(./src/billing.py)",
+        "Read(src/**)",
+        "Read(billing.*)",
+        "Read(/src/bill*)",
+        "Read(**/billing.py)",
+        "Read(/{project}/src)",
+        "Read(//**/billing.py)",
+        "Read(~/link/src/*.py)",
+        "Read(../project/src/billing.py)",
+        "Read",
+    ],
+)
+def test_a_read_rule_added_later_hides_the_file_from_an_agent(ask, found, home, project, rule):
+    (home.path / "link").symlink_to(project)
+    git(project, "worktree", "add", "-q", "../worktree")
+    assert found("InvoiceBuilder", session=project) == ["src/billing.py"]
+    denied = {"permissions": {"deny": [rule.format(project=project)]}}
+    write_files(project, {".claude/settings.local.json": denied})
+    for root in (project, "src", "../worktree"):
+        for query in ("InvoiceBuilder", "total due of an invoice", '"total_due"'):
+            assert "billing" not in ask(query, root, session=project).text
+    assert "Invoice" not in api.orient(session=str(project))
+    assert found("InvoiceBuilder") == ["src/billing.py"]
+
+
+def test_an_answer_does_not_reveal_which_words_a_denied_file_has(ask, home, project):
+    write_files(
+        home.path, {".claude/settings.json": {"permissions": {"deny": ["Read(src/billing.py)"]}}}
+    )
+    present, absent = (
+        ask(f"{word} numbers", session=project).text for word in ("invoice", "walrus")
+    )
+    assert present.replace("invoice", "walrus") == absent
