@@ -1,4 +1,4 @@
-"""Runs under semble's Python for `bench.ledger`: indexes each tree that it is sent, and times it."""
+"""Runs under the Python of semble for `bench.ledger`: times the indexing of each tree sent."""
 
 import sys
 import time
