@@ -4,18 +4,45 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from ledger_gate.evidence import faults, preflight_log, retention
+from ledger_gate.evidence import otlp_progress, preflight_log, retention, worker
+from ledger_gate.evidence.audit import trail
 from ledger_gate.policy.config import config
 from ledger_gate.store import local
 from ledger_gate.store.sqlite import SqliteDatabase
 
-Chore = Callable[[SqliteDatabase], object]
+# A chore may return the seconds until its next run, in place of the usual ones.
+Chore = Callable[[SqliteDatabase], float | None]
+
+_TICK_SECONDS = 0.4
+
+
+def _write_audit(database: SqliteDatabase) -> float | None:
+    due = trail.rows_due(database)
+    if due > trail.BATCH:
+        worker.start("audit")
+        return 2
+    if due > 0:
+        trail.catch_up(database, most_batches=1)
+    return None
+
+
+def _send_otlp(database: SqliteDatabase) -> float | None:
+    settings = config().evidence.otlp
+    if settings is None:
+        otlp_progress.forget()
+    elif otlp_progress.is_behind(database):
+        worker.start("otlp")
+        return settings.interval_seconds
+    return None
+
 
 # Each with the seconds between its runs.
 CHORES: tuple[tuple[Chore, float], ...] = (
     (lambda _: local.merge_spare(), 1),
-    (preflight_log.take_in, 2),
-    (lambda database: retention.prune(database, config().evidence.retention_days), 3600),
+    (preflight_log.take_in, 0),
+    (_write_audit, 0),
+    (_send_otlp, 1),
+    (lambda database: retention.prune(database, config().evidence), 3600),
 )
 
 
@@ -26,13 +53,22 @@ def do_chores() -> NoReturn:
         for number, (chore, interval) in enumerate(CHORES):
             if time.monotonic() < due[number]:
                 continue
+            asked = None
             try:
                 if database is None or database.was_replaced:
                     database = local.open_database()
-                chore(database)
+                asked = chore(database)
             except Exception as error:
-                # Hooks meet the same storage trouble, and report it with its cause.
-                if not isinstance(error, OSError) and not local.is_storage_failure(error):
-                    faults.report_bug("upkeep", error)
-            due[number] = time.monotonic() + interval
-        time.sleep(0.5)
+                worker.report_failure(error)
+            due[number] = time.monotonic() + (asked or interval)
+        time.sleep(_TICK_SECONDS)
+
+
+def wind_up() -> None:
+    """Write the audit lines that are due, in a process that is about to end."""
+    try:
+        database = local.database()
+        preflight_log.take_in(database)
+        trail.catch_up(database, most_batches=1, wait_seconds=0.3)
+    except Exception as error:
+        worker.report_failure(error)

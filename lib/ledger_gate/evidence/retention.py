@@ -5,24 +5,46 @@ import os
 import time
 
 from ledger_gate import trust
+from ledger_gate.evidence.audit import trail
+from ledger_gate.evidence.position import id_reached
+from ledger_gate.evidence.settings import EvidenceSettings
 from ledger_gate.paths import folders
 from ledger_gate.store.database import Database
 
 _DAY = 86_400
-_BATCH = 500  # small enough that no hook notices the lock
+_BATCH = 100  # small enough that no hook notices the lock
+_BATCHES_AT_ONCE = 30  # then the other chores get their turn
 _LARGEST_LOG = 16 * 1024 * 1024
 
 
-def prune(database: Database, days: int) -> None:
-    before = time.time() - days * _DAY
-    # The newest row stays, so that ids keep rising and a reader's position stays valid.
-    while database.run(
-        "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE at < :before "
-        "AND id < (SELECT max(id) FROM decisions) LIMIT :batch)",
-        {"before": before, "batch": _BATCH},
-    ):
-        time.sleep(0.01)
+def prune(database: Database, settings: EvidenceSettings) -> float | None:
+    """Returns the seconds until it should run again, if it had to leave old rows behind."""
+    before = time.time() - settings.retention_days * _DAY
+    is_done = _prune_journal(database, before)
     database.run("DELETE FROM gate_keys WHERE updated_at < :before", {"before": before})
+    with contextlib.suppress(OSError):
+        trail.drop_old_files(settings.audit_days)
+    _prune_files(settings.retention_days, before)
+    return None if is_done else 1
+
+
+def _prune_journal(database: Database, before: float) -> bool:
+    # Rows that have no audit line yet stay. So does the last that has, as the trail's position.
+    audited = id_reached(database, trail.read_head().position)
+    for _ in range(_BATCHES_AT_ONCE):
+        old = database.rows(
+            "SELECT id FROM decisions WHERE at < :before ORDER BY at LIMIT :batch",
+            {"before": before, "batch": _BATCH},
+        )
+        ids = [str(row["id"]) for row in old if row["id"] < audited]
+        if not ids:
+            return all(row["id"] <= audited for row in old)
+        database.run(f"DELETE FROM decisions WHERE id IN ({', '.join(ids)})")
+        time.sleep(0.005)
+    return False
+
+
+def _prune_files(days: int, before: float) -> None:
     state = folders().state
     with contextlib.suppress(OSError):
         trust.forget_pending(days * _DAY)

@@ -54,9 +54,11 @@ def _one_line(found: "Health") -> str:
 
 
 def _warnings(found: "Health") -> Iterator[str]:
-    """What has drifted since the install, and what may have silenced a session."""
+    """What may have silenced a session, what has drifted, and what cannot be sent."""
     from ledger_gate.client.settings import all_settings
+    from ledger_gate.evidence import otlp_progress
     from ledger_gate.install import hazards
+    from ledger_gate.policy.config import config
     from ledger_gate.projects import find_project
 
     places: list[str | None] = [None]
@@ -68,6 +70,8 @@ def _warnings(found: "Health") -> Iterator[str]:
         for file in all_settings(place):
             yield from (f"{each.what}. {each.fix}" for each in hazards.hook_killers(file))
     yield from _drift()
+    if config().evidence.otlp and (progress := otlp_progress.load()):
+        yield from progress.errors.values()
 
 
 def _drift() -> Iterator[str]:

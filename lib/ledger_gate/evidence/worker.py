@@ -1,0 +1,56 @@
+"""Chores that are too long or too heavy for the process that answers hooks, one to a run."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Callable
+
+from filelock import FileLock, Timeout
+
+from ledger_gate.evidence import faults
+from ledger_gate.evidence.audit import trail
+from ledger_gate.paths import state_folder
+from ledger_gate.policy.config import config
+from ledger_gate.processes import start_detached
+from ledger_gate.store import local
+from ledger_gate.store.database import Database
+
+
+def _send_otlp(database: Database) -> None:
+    from ledger_gate.evidence.otlp import send_due
+
+    if settings := config().evidence.otlp:
+        send_due(database, settings)
+
+
+_JOBS: dict[str, Callable[[Database], object]] = {"audit": trail.catch_up, "otlp": _send_otlp}
+
+
+def start(job: str) -> None:
+    """Run the job in a process of its own, unless one is at it already."""
+    with contextlib.suppress(Timeout):
+        _lock(job).acquire(timeout=0).lock.release()
+        start_detached(__name__, job)
+
+
+def report_failure(error: Exception) -> None:
+    # Hooks meet the same storage trouble, and report it with its cause.
+    if not isinstance(error, OSError) and not local.is_storage_failure(error):
+        faults.report_bug("upkeep", error)
+
+
+def _lock(job: str) -> FileLock:
+    return FileLock(state_folder("locks") / f"worker-{job}", mode=0o600)
+
+
+def _run(job: str) -> None:
+    try:
+        with _lock(job).acquire(timeout=0.2):
+            os.nice(10)
+            _JOBS[job](local.database())
+    except Exception as error:
+        report_failure(error)
+
+
+if __name__ == "__main__":
+    _run(sys.argv[1])

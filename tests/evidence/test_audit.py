@@ -1,0 +1,193 @@
+import hashlib
+import json
+import os
+import random
+import shutil
+import signal
+import stat
+import time
+
+import pytest
+
+from tests.evidence.journal_rows import add_rows, audit_files, audit_lines, journal_of
+from tests.support.home import wait_until
+
+DAY = 86_400
+
+
+def verify(home):
+    finished = home.cli("audit", "verify", "--json", check=False)
+    found = json.loads(finished.stdout)
+    assert finished.returncode == (0 if found["ok"] else 1)
+    return found
+
+
+def journal_ids(home):
+    with journal_of(home) as database:
+        return [row[0] for row in database.execute("SELECT call_id FROM decisions ORDER BY id")]
+
+
+def events(home):
+    return [line["event"] for line in audit_lines(home)]
+
+
+def resealed(line, **changes):
+    """The line as a forger who knows the format would write it."""
+    fields = json.loads(line) | changes
+    del fields["hash"]
+    digest = hashlib.sha256(json.dumps(fields, separators=(",", ":")).encode()).hexdigest()
+    return json.dumps(fields | {"hash": digest}, separators=(",", ":")) + "\n"
+
+
+def test_each_decision_and_policy_change_gets_a_line_unasked(installed, session):
+    session.prompt("Fix the add function.")
+    agent = session.subagent()
+    agent.fire("PreToolUse", tool_name="Read", tool_input={}, model="claude-opus-5-6")
+    wait_until(lambda: "PreToolUse" in events(installed))
+    by_event = {line["event"]: line for line in audit_lines(installed)}
+    prompt, denial = by_event["UserPromptSubmit"], by_event["PreToolUse"]
+    assert (len(prompt["prompt_hash"]), prompt["model_used"]) == (64, "unknown")
+    expected = {
+        "session_id": session.id,
+        "agent_id": "agent-1",
+        "tool": "Read",
+        "verdict": "deny",
+        "rule": "never-consulted",
+        "model_used": "claude-opus-5-6",
+        "policy_hash": by_event["PolicyChange"]["policy_hash"],
+    }
+    assert denial | expected == denial
+    assert denial["developer"]
+    assert by_event["PolicyChange"]["policy_file"] == "config.json"
+    for path in (installed.state / "audit", *audit_files(installed)):
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+
+
+def test_the_model_advised_is_recorded_with_its_reason(installed, session):
+    installed.configure(governance={"enabled": True})
+    session.prompt("Speed up the slow SQL query in the billing report")
+    wait_until(lambda: "UserPromptSubmit" in events(installed))
+    line = audit_lines(installed)[events(installed).index("UserPromptSubmit")]
+    assert line["model_advised"] in ("haiku", "sonnet", "opus", "fable")
+    assert line["model_reason"]
+
+
+def test_no_line_is_lost_or_repeated_when_the_daemon_is_killed(installed, session):
+    for _ in range(3):
+        session.read()
+        pid = wait_until(lambda: installed.daemon_pid)
+        session.read()
+        os.kill(pid, signal.SIGKILL)
+    session.read()
+    wait_until(lambda: events(installed).count("PreToolUse") >= 7)
+    assert [line["call_id"] for line in audit_lines(installed)] == journal_ids(installed)
+    assert verify(installed)["ok"]
+
+
+DAMAGE = {
+    "a changed verdict": (lambda rows: [rows[0].replace("deny", "pass"), *rows[1:]], "edited", 1),
+    "a changed number": (lambda rows: [rows[0].replace(":1,", ":7,"), *rows[1:]], "edited", 1),
+    "a forged line": (lambda rows: [rows[0], resealed(rows[1], tool="x"), *rows[2:]], "edited", 2),
+    "a forged last line": (lambda rows: [*rows[:4], resealed(rows[4], tool="x")], "edited", 5),
+    "a forged new line": (lambda rows: [*rows, resealed(rows[4], seq=6)], "added", 6),
+    "the first line gone": (lambda rows: rows[1:], "missing", 1),
+    "a middle line gone": (lambda rows: rows[:2] + rows[3:], "missing", 3),
+    "the last line gone": (lambda rows: rows[:-1], "missing", 4),
+    "a repeated line": (lambda rows: rows[:2] + rows[1:], "added", 3),
+    "a line of noise": (lambda rows: [rows[0], "noise\n", *rows[2:]], "unreadable", 2),
+}
+
+
+def test_each_kind_of_damage_is_found_at_its_line(installed):
+    add_rows(installed, 4)
+    assert verify(installed)["lines"] == 5
+    (path,) = audit_files(installed)
+    rows = path.read_text().splitlines(keepends=True)
+    for name, (damage, kind, line) in DAMAGE.items():
+        path.write_text("".join(damage(rows)))
+        problems = verify(installed)["problems"]
+        assert [(each["kind"], each["line"]) for each in problems] == [(kind, line)], name
+    path.write_text("\ufeff" + "\r\n".join(rows))
+    assert verify(installed)["ok"]
+    shutil.rmtree(path.parent)
+    assert "numbers 1 to 5 are missing" in installed.cli("audit", "verify", check=False).stdout
+
+
+def test_writing_on_after_an_edit_keeps_it_in_sight(installed):
+    add_rows(installed, 3)
+    verify(installed)
+    (path,) = audit_files(installed)
+    path.write_text(path.read_text().replace("deny", "a longer verdict").rstrip())
+    add_rows(installed, 2)
+    found = verify(installed)
+    assert ([each["line"] for each in found["problems"]], found["lines"]) == ([1], 6)
+
+
+def test_a_writer_that_stopped_at_any_byte_is_carried_on(installed):
+    add_rows(installed, 2)
+    verify(installed)
+    head, (path,) = installed.state / "audit-head.json", audit_files(installed)
+    earlier, size = head.read_bytes(), path.stat().st_size
+    add_rows(installed, 3)
+    verify(installed)
+    whole = path.read_bytes()
+    for cut in [len(whole), *random.Random(1).sample(range(size, len(whole)), 3)]:
+        head.write_bytes(earlier)
+        path.write_bytes(whole[:cut])
+        assert verify(installed)["ok"]
+        assert path.read_bytes() == whole
+
+
+@pytest.mark.parametrize("lost", ["audit-head.json", "ledger-gate.db*"])
+def test_the_chain_outlives_its_head_and_the_database(installed, lost):
+    add_rows(installed, 5)
+    assert verify(installed)["lines"] == 6
+    for path in installed.state.glob(lost):
+        path.unlink()
+    add_rows(installed, 9)
+    found = verify(installed)
+    assert (found["ok"], found["lines"]) == (True, 15)
+
+
+def test_entry_10001_and_rotation_change_no_verdict_and_exports_are_whole(installed, session):
+    installed.configure(evidence={"auditFileMegabytes": 1})
+    add_rows(installed, 10_001)
+    assert session.read().decision == "deny"
+    session.consult()
+    assert session.read().decision == "pass"
+    wait_until(lambda: events(installed).count("PreToolUse") == 10_003)
+    exported = installed.cli("audit", "export").stdout.splitlines()
+    assert [json.loads(line)["call_id"] for line in exported] == journal_ids(installed)
+    assert verify(installed)["ok"]
+    audit_files(installed)[2].unlink()
+    assert [each["kind"] for each in verify(installed)["problems"]] == ["missing"]
+
+
+def test_a_full_disk_changes_no_verdict_and_costs_no_line(installed, session):
+    add_rows(installed, 3, time.time() - 40 * DAY)
+    day = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 40 * DAY))
+    full = installed.state / f"audit/000000000001-{day}.jsonl"
+    full.parent.mkdir()
+    full.symlink_to("/dev/full") if os.path.exists("/dev/full") else full.mkdir()
+    assert session.read().decision == "deny"
+    session.consult()
+    assert session.read().decision == "pass"
+    wait_until(lambda: "audit trail" in installed.cli("health", check=False).stdout)
+    installed.cli("daemon", "stop")
+    full.unlink() if full.is_symlink() else full.rmdir()
+    assert len(journal_ids(installed)) == 7  # the old rows were not pruned meanwhile
+    assert verify(installed)["lines"] == 7
+    assert installed.json("health")["status"] == "healthy"
+
+
+def test_old_rows_and_files_go_and_the_rest_still_verifies(installed):
+    add_rows(installed, 3, time.time() - 100.5 * DAY, seconds_apart=40 * DAY)
+    verify(installed)
+    oldest = audit_files(installed)[0]
+    os.utime(oldest, (time.time() - 100 * DAY,) * 2)
+    installed.cli("daemon", "start")
+    wait_until(lambda: not oldest.exists())
+    found = verify(installed)
+    assert (found["ok"], found["first_seq"], found["lines"]) == (True, 2, 3)
+    assert len(journal_ids(installed)) == 2
+    assert len(installed.cli("audit", "export", "--since", "30d").stdout.splitlines()) == 2
