@@ -89,7 +89,7 @@ def consumer(program: str) -> str:
     """The program if it uses up what is piped into it; nothing if it may print it again."""
     manual = MANUALS.get(family_of(program))
     prints = manual is not None and manual.does.startswith(("files.read", "text.", "editors."))
-    return "" if prints or program == "tee" else program
+    return "" if prints or program in ("tee", "xargs") else program
 
 
 def taker(program: str, into: str) -> str:

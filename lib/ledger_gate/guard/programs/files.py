@@ -132,6 +132,7 @@ def move(shell: Shell, command: Command, parsed: Parsed) -> str:
         if is_secret and not _keeps_secret(shell, command, origin, destination):
             content = shell.read(command, origin)
         shell.touch("write", command, origin, recursive=True)
+        shell.moved[os.path.normpath(absolute(destination, command.cwd))] = origin, command.cwd
         shell.write(command, destination, content)
     return ""
 

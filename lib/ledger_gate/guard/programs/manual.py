@@ -50,7 +50,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 _DATA = msgspec.json.decode(Path(__file__).with_name("manuals.json").read_bytes(), type=_File)
 _FAMILY = {name: family for family, names in _DATA.families.items() for name in names}
 MANUALS = {name: manual for names, manual in _DATA.manuals.items() for name in names.split(", ")}
-_PARENTS = {name.rpartition(" ")[0] for name in MANUALS}
+_PARENTS = {name.rsplit(" ", cut)[0] for name in MANUALS if " " in name for cut in (1, 2)}
 _UNKNOWN = Manual()
 
 

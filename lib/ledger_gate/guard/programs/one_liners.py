@@ -85,6 +85,7 @@ class _Scan:
         self.assigned: dict[str, int] = {}
         self.evaluates = False  # it runs text that is not in the program
         self.output = ""
+        self.uses_child_process = language == "node" and any("child_process" in t for t in tokens)
 
     def run(self) -> None:
         tokens = self.tokens
@@ -104,6 +105,9 @@ class _Scan:
         owner = self.tokens[place - 1] if place else ""
         is_called = self.tokens[place + 1 : place + 2] == ["("]
         if not is_called and self.language in ("python", "node", "awk", "php"):
+            self.evaluates |= name == "eval"
+            return
+        if self._is_namesake(name):
             return
         arguments = self._arguments(place + 1 + is_called)
         if owner == ")" and self.language == "python" and (path := self._receiver(place)):
@@ -113,19 +117,25 @@ class _Scan:
         self.shell.budget.spend(8)
         self._perform(name, arguments or [marks.OUTPUT], place)
 
+    def _is_namesake(self, name: str) -> bool:
+        """A cursor's `execute` and a regular expression's `exec` start no program."""
+        if name == "exec" and self.language == "node":
+            return not self.uses_child_process
+        return name == "execute" and self.language != "lua"
+
     def _perform(self, name: str, arguments: list[str], place: int) -> None:
         effect, first = _EFFECT[name], arguments[0]
         is_code = effect == "evaluate" or (name == "exec" and self.language == "python")
-        if is_code or effect == "run":
-            self.evaluates |= not marks.is_known(first[:1])
+        if is_code:
+            self.evaluates |= self.tokens[place + 1 : place + 3] != ["(", ")"]
+        elif effect == "run":
+            self.evaluates |= not _DECODES.isdisjoint(self.tokens[place : place + 6])
         if is_code:
             with self.shell.budget:
                 follow(self.shell, self.command, self.language, first)
-        elif name == "execute" and self.language != "lua":
-            return
         elif effect == "run":
             self._run(arguments)
-        elif first != marks.OUTPUT:
+        elif first != marks.OUTPUT or self.language == "perl":
             ahead = self.tokens[place : place + _MAX_ARGUMENT_TOKENS]
             self._on_file(effect, arguments, effect == "remove tree" or "recursive" in ahead)
 

@@ -50,8 +50,11 @@ def interpreter(shell: Shell, command: Command, parsed: Parsed) -> str:
         return shell.start(command, [module, *command.operands])
     code = "\n".join(parsed.roles.get("code", ()))
     operands = command.own_operands
+    if command.has("--print"):
+        code = code or "".join(command.values("--print") + operands[:1])
     if code:
-        data = _data_files(shell, command, parsed) if command.has("-n", "-p", "-i") else ""
+        loops = command.family in ("perl", "ruby") and command.has("-n", "-p", "-i")
+        data = _data_files(shell, command, parsed) if loops else ""
         return one_liners.follow(shell, command, command.family, code) + data
     script = shell.known_content(command, operands[0]) if operands else command.stdin
     return one_liners.follow(shell, command, command.family, script or "")

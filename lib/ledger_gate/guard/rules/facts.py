@@ -76,7 +76,7 @@ def _branches(facts: Facts) -> list[str]:
 
 def _loss(facts: Facts) -> list[str]:
     action = facts.action
-    if action.kind != "delete":
+    if action.kind not in ("delete", "write", "permit"):
         return []
     from ledger_gate.guard.consequences.removal import loss_of
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ledger_gate.guard.actions import Action, Command, Kind
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.limits import Budget
+from ledger_gate.projects import is_within
 
 SOCKETS = ("/dev/tcp/", "/dev/udp/")
 STDIN = frozenset({"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"})
@@ -32,6 +33,7 @@ class Effects:
         self.folders: set[str] = set()
         self.listeners: dict[str, Callable[[str], object]] = {}  # the far end of `>(…)`
         self.links: dict[str, str] = {}  # where the data under a new name is now
+        self.moved: dict[str, tuple[str, str]] = {}  # each new name's old one, and from where
         self.changed: set[str] = set()  # what is no longer as the disk has it
         self.is_secret = is_secret
         self._budget = budget
@@ -58,8 +60,14 @@ class Effects:
         return Action(kind, command, full, path, recursive)
 
     def touch(self, kind: Kind, command: Command, path: str, recursive: bool = False) -> None:
-        if path:
-            self.actions.append(self.at(kind, command, path, recursive))
+        if not path:
+            return
+        action = self.at(kind, command, path, recursive)
+        self.actions.append(action)
+        for name, (origin, cwd) in self.moved.items() if kind == "delete" else ():
+            self._budget.spend()
+            if is_within(name, os.path.normpath(action.path)):
+                self.actions.append(Action(kind, command, absolute(origin, cwd), origin, recursive))
 
     def known_content(self, command: Command, path: str) -> str | None:
         """What this call itself put into a file, or into a folder that holds it."""
@@ -67,6 +75,8 @@ class Effects:
             return command.stdin
         if path.startswith(SOCKETS):
             return marks.FETCHED
+        if path == "/dev/null":
+            return ""
         if not self.contents:
             return None
         return self.contents.get(os.path.normpath(absolute(path, command.cwd)))

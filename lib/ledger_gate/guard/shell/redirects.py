@@ -40,7 +40,10 @@ def open_all(
 
 def deliver(effects: Effects, command: Command, outputs: list[Output], text: str) -> str:
     """Write what the command printed, and return what is left for a pipe."""
+    empties = not text and command.program in ("", ":", "true", "cat", "echo")
     for output in outputs:
+        if empties and output.is_stdout and not output.append and output.path[:5] != "/dev/":
+            effects.touch("delete", command, output.path)
         effects.write(command, output.path, text if output.is_stdout else "", output.append)
     return "" if any(output.is_stdout for output in outputs) else text
 

@@ -1,0 +1,36 @@
+"""The built-in rules, against the tables in cases/."""
+
+import pytest
+
+from ledger_gate.guard.packs import FOLDER, packs
+from ledger_gate.guard.programs.dispatch import model
+from ledger_gate.guard.programs.manual import MANUALS, family_of
+from ledger_gate.guard.rules.builtin import builtin_rules
+from tests.guard.scenes import TABLES, cases
+
+
+@pytest.mark.parametrize("table", TABLES, ids=lambda table: table.stem)
+def test_each_case_gets_its_decision(judge, table):
+    wrong = []
+    for tool, command, expected in cases(table):
+        found = judge(tool, command=command)
+        if found.decision != expected:
+            wrong.append(f"{command!r}: {found.decision} {found.winner and found.winner.rule}")
+    assert not wrong, "\n".join(wrong)
+
+
+def test_every_pack_is_loaded_and_every_rule_is_whole():
+    assert {pack.id for pack in packs()} == {path.stem for path in FOLDER.glob("*.json")}
+    rules = builtin_rules()
+    assert len({rule.written.id for rule in rules}) == len(rules)
+    for rule in rules:
+        assert rule.written.id.startswith(f"{rule.pack}.")
+        assert callable(rule.holds)
+        assert rule.written.reason and rule.written.instead
+        for pattern in rule.written.commands:
+            programs = pattern.split()[0].split("|")
+            assert list(map(family_of, programs)) == programs, "rules are found by family"
+
+
+def test_every_manual_names_a_model():
+    assert all(callable(model(manual.does)) for manual in MANUALS.values())
