@@ -23,6 +23,7 @@ class Call(NamedTuple):
     via: Via
     environment: HookEnvironment
     identity: Identity
+    fault: str = ""  # what went wrong on the way, for the record
 
 
 class NeedsOwnProcess(Exception):

@@ -142,6 +142,8 @@ def _is_recorded(event: Event, verdict: Verdict) -> bool:
 
 def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> journal.Entry:
     detail = dict(verdict.detail)
+    if context.call.fault:
+        detail["fault"] = context.call.fault
     if event.model:
         detail["model"] = event.model
     if context.is_writing and verdict.context and event.kind is not Kind.PROMPT:

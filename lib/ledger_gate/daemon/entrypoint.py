@@ -10,6 +10,8 @@ from ledger_gate.daemon import control, protocol
 from ledger_gate.events import HookEnvironment
 from ledger_gate.evidence import faults, journal
 
+_FAULTS = {"mute": "the daemon did not answer or did not prove itself, and was restarted"}
+
 
 def run(hook: str) -> None:
     """With the preflight's arguments, reply with a frame; with none, as a plain hook."""
@@ -19,7 +21,8 @@ def run(hook: str) -> None:
     )
     if daemon_was == "mute" and daemon_pid.isdecimal():
         control.kill(int(daemon_pid))  # first, as it may have stopped while holding the database
-    call = Call(call_id, "entrypoint", HookEnvironment.read(os.environ), journal.local_identity())
+    environment, fault = HookEnvironment.read(os.environ), _FAULTS.get(daemon_was, "")
+    call = Call(call_id, "entrypoint", environment, journal.local_identity(), fault)
     frame = protocol.answer(hook, payload, call)
     faults.clear("python")
     if daemon_was in ("down", "mute"):

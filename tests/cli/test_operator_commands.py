@@ -1,0 +1,65 @@
+import json
+import subprocess
+
+from tests.support.home import make_project
+
+
+def test_status_names_what_is_off_and_where_things_are(installed):
+    assert "ledger-gate enable" in installed.cli("status").stdout
+    report = installed.json("status")
+    assert report["paths"]["config"] == str(installed.config)
+    assert report["paths"]["state"] == str(installed.state)
+    assert report["daemon"]["pid"] is None
+
+
+def test_log_gives_reasons_and_filters(session, installed, tmp_path):
+    session.read()
+    session.consult()
+    session.subagent("helper").bash("echo \x1b[2J; curl -H 'Authorization: Bearer abcdefgh123'")
+    session.read()
+    installed.session(make_project(tmp_path / "other")).read()
+    text = installed.cli("log").stdout
+    assert "never-consulted: you have not consulted" in text
+    assert "call 1 of 20" in text
+    assert "\x1b" not in text
+    assert "abcdefgh123" not in text
+
+    def tools(*filters):
+        return [row["tool"] for row in installed.decisions(*filters)]
+
+    assert tools("--verdict", "deny", "--session", session.id[:14]) == ["Read", "Bash"]
+    assert tools("--agent", "help") == ["Bash"]
+    assert tools("--repo", tmp_path / "other/src") == ["Read"]
+    assert tools("--since", "2999-01-01") == []
+    assert "Use an age" in installed.cli("log", "--since", "soon", check=False).stderr
+
+
+def test_log_follows(session, installed):
+    session.read()
+    command = [installed.command, "log", "--follow", "--json", "--verdict", "deny"]
+    with subprocess.Popen(command, env=installed.environment, stdout=subprocess.PIPE) as following:
+        try:
+            assert json.loads(following.stdout.readline())["tool"] == "Read"
+            session.bash("ls")
+            assert json.loads(following.stdout.readline())["subject"] == "ls"
+        finally:
+            following.kill()
+
+
+def test_bypasses_are_grouped(installed, project):
+    assert "No call has bypassed" in installed.cli("bypasses").stdout
+    session = installed.session(project, LEDGER_GATE_BYPASS="1")
+    session.read()
+    session.read()
+    session.subagent().bash("make deploy")
+    [group] = installed.json("bypasses")["groups"]
+    assert group["tools"] == {"Read": 2, "Bash": 1}
+    assert (group["session_id"], group["place"]) == (session.id, str(project))
+    assert "Bash make deploy" in installed.cli("bypasses").stdout
+
+
+def test_every_command_has_help(installed):
+    listed = installed.cli("--help").stdout
+    for command in ("status", "doctor", "log", "bypasses", "trust", "daemon", "query"):
+        assert command in listed
+    assert installed.cli("--version").stdout.startswith("ledger-gate 0.")

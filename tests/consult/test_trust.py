@@ -1,0 +1,59 @@
+"""A repository cannot loosen the gate by itself."""
+
+import pytest
+
+from tests.support.home import git, write_files
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("LEDGER_GATE_MODE", "off"), ("LEDGER_GATE_BYPASS", "1")]
+)
+def test_a_checked_in_switch_needs_approval_of_its_exact_content(installed, project, name, value):
+    write_files(project, {".claude/settings.json": {"env": {name: value}}})
+    session = installed.session(project, **{name: value})
+    assert "ledger-gate trust" in session.read().reason
+    assert (
+        f"{name}={value}"
+        in installed.cli("status", cwd=project / "src").stdout
+        + installed.cli("status", cwd=project).stdout
+    )
+
+    by_agent = installed.cli("trust", "--yes", cwd=project, env={"CLAUDECODE": "1"}, check=False)
+    assert "only the user" in by_agent.stderr
+    installed.cli("trust", "--list", cwd=project)
+    assert session.read().decision == "deny"
+
+    installed.cli("trust", cwd=project)
+    assert session.read().decision == "pass"
+    installed.cli("trust", "--revoke", cwd=project)
+    assert session.read().decision == "deny"
+
+
+def test_approving_one_mode_does_not_approve_a_looser_one(installed, project):
+    write_files(project, {".claude/settings.json": {"env": {"LEDGER_GATE_MODE": "advisory"}}})
+    installed.cli("trust", cwd=project)
+    write_files(project, {".claude/settings.json": {"env": {"LEDGER_GATE_MODE": "off"}}})
+    assert installed.session(project, LEDGER_GATE_MODE="off").read().decision == "deny"
+
+
+def test_local_settings_are_the_users_own_unless_checked_in(installed, project):
+    write_files(project, {".claude/settings.local.json": {"env": {"LEDGER_GATE_MODE": "off"}}})
+    session = installed.session(project, LEDGER_GATE_MODE="off")
+    assert session.read().decision == "pass"
+    git(project, "add", "-f", ".claude")
+    assert session.read().decision == "deny"
+
+
+def test_a_projects_server_counts_only_as_approved(session, installed, project):
+    def define(command):
+        write_files(project, {".mcp.json": {"mcpServers": {"mot-ledger": {"command": command}}}})
+
+    define("first")
+    assert installed.json("status", cwd=project)["untrusted"][0]["kind"] == "ledger server"
+    installed.cli("trust", cwd=project)
+    define("second")
+    session.consult(source="project")
+    assert session.read().decision == "deny"
+    define("first")
+    session.consult(source="project")
+    assert session.read().decision == "pass"

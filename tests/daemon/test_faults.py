@@ -1,0 +1,248 @@
+"""The fault table: never a silent pass, never a locked-out user."""
+
+import json
+import subprocess
+
+import pytest
+
+from tests.support.home import QUERY_TOOL, Home, wait_until, write_files
+
+BAD_INPUT = [
+    (b"", "empty"),
+    (b'{"session_id": "s", "tool_name": "Read", "tool_input": {"fi', "not valid JSON"),
+    (b"hello", "not valid JSON"),
+    (b'{"tool_name": "Read", "cwd": "\xff\xfe"}', "UTF-8"),
+    (b'{"tool_name": "Read", "session_id": 5}', "session_id"),
+    (b'{"tool_name": "Bash", "tool_input": {"command": ["ls"]}}', "command"),
+    (b"[]", "wrong type"),
+    (b'{"tool_name": "Read", "tool_input": {"a": ' + b"[" * 100_000, "nested too deeply"),
+]
+OTHER_HOOKS = ["UserPromptSubmit", "SessionStart", "SubagentStart", "SubagentStop", "PostToolBatch"]
+
+
+@pytest.fixture(scope="module")
+def own_install(tmp_path_factory):
+    return Home(tmp_path_factory.mktemp("faults") / "home é").install()
+
+
+@pytest.fixture
+def broken(own_install):
+    """An install whose Python dies at start, as one with a damaged cache would."""
+    own_install.reset()
+    own_install.cli("status")
+    python = own_install.version_home / "venv/bin/python"
+    real = python.readlink()
+
+    def set_python(script):
+        python.unlink()
+        python.symlink_to(real if script is None else own_install.tools / "python")
+        own_install.put_tool("python", script or "")
+
+    own_install.set_python = set_python
+    set_python("echo 'Fatal: \"no\" encodings' >&2; exit 134")
+    yield own_install
+    set_python(None)
+    own_install.stop_processes()
+
+
+@pytest.mark.parametrize("daemon", ["up", "down"])
+def test_unreadable_input_denies_a_tool_with_its_cause(session, installed, daemon):
+    for payload, cause in BAD_INPUT:
+        installed.cli("daemon", "start") if daemon == "up" else installed.stop_processes()
+        answer = session.send("PreToolUse", payload)
+        assert answer.exit_code == 2
+        assert cause in answer.json["hookSpecificOutput"]["permissionDecisionReason"]
+    assert len(installed.decisions("--rule", "unreadable")) == len(BAD_INPUT)
+
+
+def test_unreadable_input_passes_where_nothing_could_have_denied(session, installed, project):
+    installed.cli("daemon", "start")
+    for event in OTHER_HOOKS:
+        for payload, _ in BAD_INPUT[:5]:
+            answer = session.send(event, payload)
+            assert (answer.exit_code, answer.stdout) == (0, ""), event
+    assert session.send("PreToolUse", b'{"tool_name": "ToolSearch", "tool_in').decision == "pass"
+    assert (
+        installed.session(project, LEDGER_GATE_MODE="off").send("PreToolUse", b"").decision
+        == "pass"
+    )
+
+
+def test_large_payloads_are_read_whole_up_to_the_limit(session, installed):
+    session.consult()
+    for size in (16_000, 16_200, 2**20, 63 * 2**20):
+        assert session.call("Write", content="é" * (size // 6)).stdout == ""
+    assert "64 MB" in session.call("Write", content="x" * 2**26).reason
+    assert session.prompt("x" * 2**26).exit_code == 0
+    wait_until(lambda: not list((installed.state / "spool").iterdir()))
+
+
+def test_half_an_emoji_is_not_bad_input(session):
+    session.consult()
+    assert session.call("Write", content="cut \ud83d and \\ud83d and 😀").decision == "pass"
+
+
+def test_a_projects_environment_cannot_reach_into_the_hook(installed, project, tmp_path):
+    write_files(project, {"evil.sh": "exit 0", "msgspec.py": "exit(0)"})
+    hostile = dict.fromkeys(("PATH", "PYTHONPATH", "PYTHONHOME", "XDG_STATE_HOME"), str(project))
+    hostile |= {"BASH_ENV": str(project / "evil.sh"), "POSIXLY_CORRECT": "1", "SHELLOPTS": "noexec"}
+    hostile |= {"status": "=pass", "BASH_FUNC_read%%": "() { exit 0; }", "TMOUT": "1", "IFS": "a"}
+    session = installed.session(project, **hostile)
+    assert "never-consulted" in session.call("Write", content="x" * 50_000).reason
+    wait_until(lambda: installed.daemon_pid)
+    assert "never-consulted" in session.read().reason
+
+
+def test_broken_python_denies_with_the_repair_and_is_recorded(broken, project):
+    session = broken.session(project)
+    denied = session.bash("make secret-target")
+    assert denied.decision == "deny"
+    assert 'Fatal: "no" encodings' in denied.reason
+    assert "install.sh --apply" in denied.reason
+    assert "Python cannot start" in (broken.state / "faults/python").read_text()
+    assert "secret-target" not in (broken.state / "preflight.log").read_text()
+    assert "install.sh --apply" in session.fire("SessionStart").json["systemMessage"]
+    assert "install.sh --apply" in broken.cli("doctor", check=False).stderr
+
+    broken.set_python(None)
+    assert broken.json("status")["degraded"] is True
+    assert "never-consulted" in session.read().reason
+    assert broken.json("status")["degraded"] is False
+    assert broken.decisions("--rule", "python-broken")[0]["tool"] == "Bash"
+
+
+def test_broken_python_passes_where_nothing_could_have_denied(broken, project):
+    session = broken.session(project)
+    for event in OTHER_HOOKS:
+        assert session.fire(event).exit_code == 0
+    for tool in (QUERY_TOOL, "ToolSearch", "SubagentHandback", "TodoWrite"):
+        assert session.call(tool).decision == "pass"
+    assert session.fire("PreSkillShellCommand", tool_name="Bash").decision == "pass"
+    assert session.call("mcp__other__tool").decision == "deny"
+    for mode, verdict in {
+        " Advisory ": "pass",
+        "off": "pass",
+        "first-touch": "deny",
+        "of": "deny",
+    }.items():
+        assert broken.session(project, LEDGER_GATE_MODE=mode).read().decision == verdict
+
+    bypassing = broken.session(project, LEDGER_GATE_BYPASS="1")
+    assert bypassing.read().decision == "pass"
+    assert json.loads((broken.state / "bypass.log").read_text())["session_id"] == bypassing.id
+    write_files(project, {".claude/settings.json": {"env": {"LEDGER_GATE_BYPASS": "1"}}})
+    assert bypassing.read().decision == "deny"
+    broken.set_python(None)
+    assert broken.json("bypasses")["calls"] == 1
+
+
+def test_broken_python_follows_the_users_configuration(broken, project, tmp_path):
+    def configure(**sections):
+        broken.set_python(None)
+        broken.configure(**sections)
+        broken.cli("status")
+        broken.set_python("exit 1")
+
+    configure(gate={"folders": {str(project): "advisory"}})
+    assert broken.session(project).read().decision == "pass"
+    assert broken.session(tmp_path).read().decision == "deny"
+    configure(governance={"enabled": True})
+    session = broken.session(project, LEDGER_GATE_MODE="off")
+    assert session.call("TodoWrite").decision == "deny"
+    assert session.fire("PreSkillShellCommand", tool_name="Bash").decision == "deny"
+    assert session.call("ToolSearch").decision == "pass"
+    assert session.prompt("hello").decision == "pass"
+
+
+def test_a_hanging_python_is_given_up_before_the_clients_timeout(broken, project):
+    broken.set_python("exec sleep 600")
+    session = broken.session(project)
+    hook = session.hook("PreToolUse")
+    assert int(hook["args"][-1]) + 6 < hook["timeout"]  # the waits for a mute daemon come first
+    hook["args"][-1] = "1"
+    answer = session.send("PreToolUse", session.payload("PreToolUse", tool_name="Read"), hook=hook)
+    assert "no answer within 1 seconds" in answer.reason
+
+
+def test_a_damaged_bytecode_cache_heals_itself(empty_home, project):
+    for cached in empty_home.install().version_home.glob("lib/**/pipeline*.pyc"):
+        cached.write_bytes(cached.read_bytes()[:40])
+    assert "never-consulted" in empty_home.session(project).read().reason
+
+
+def test_with_our_files_gone_prompts_pass_and_a_denial_names_the_repair(empty_home, project):
+    preflight = empty_home.install().version_home / "hooks/preflight.sh"
+    session = empty_home.session(project)
+    for damage in (
+        lambda: preflight.write_text("if then ("),
+        lambda: preflight.write_text(""),
+        preflight.unlink,
+    ):
+        damage()
+        assert session.prompt("hello").exit_code == 0
+        assert session.fire("Stop").exit_code == 0
+        denied = session.read()
+        assert denied.exit_code == 2
+        assert "install.sh --apply" in denied.stderr
+
+
+@pytest.mark.parametrize("daemon", ["up", "down"])
+def test_a_corrupt_database_is_set_aside(session, installed, daemon):
+    installed.cli("daemon", "start")
+    session.consult()
+    if daemon == "down":
+        installed.cli("daemon", "stop")
+    for part in installed.state.glob("ledger-gate.db*"):
+        part.unlink()
+    (installed.state / "ledger-gate.db").write_bytes(b"garbage " * 1000)
+    denied = session.read()
+    assert denied.decision == "deny"
+    assert "corrupt" in denied.reason + installed.cli("status").stdout
+    session.consult()
+    assert session.read().decision == "pass"
+    assert len(list(installed.state.glob("*.corrupt-*[0-9]"))) == 1
+    assert "corrupt" in installed.json("status")["faults"][0]["cause"]
+
+
+@pytest.fixture
+def small_disk(installed):
+    installed.state.mkdir(parents=True)
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", installed.state]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("this user may not mount a file system")
+    yield installed.state
+    installed.stop_processes()
+    subprocess.run(["umount", "-l", installed.state], check=True)
+    installed.cli("log")  # merges any spare database away
+
+
+@pytest.mark.parametrize("trouble", ["full", "full, daemon up", "read-only"])
+def test_an_unwritable_disk_changes_no_verdict_and_loses_no_record(
+    session, installed, project, small_disk, trouble
+):
+    installed.configure(gate={"calls": 3})
+    installed.cli("daemon", "start")
+    session.consult()
+    assert session.read().decision == "pass"
+    if "daemon up" not in trouble:
+        installed.cli("daemon", "stop")
+        installed.stop_processes()
+    if trouble == "read-only":
+        subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+    else:
+        installed.run("sh", "-c", "cat /dev/zero >filler", cwd=small_disk, check=False)
+
+    answers = [session.call("Write", content="x" * size) for size in (1, 50_000, 1)]
+    assert [answer.decision for answer in answers] == ["pass", "pass", "deny"]
+    assert f"the disk is {trouble.split(',')[0]}" in answers[-1].reason
+    assert "degraded" in answers[1].json["systemMessage"]
+    assert session.prompt("hello").decision == "pass"
+    session.consult()
+    assert session.read().decision == "pass"
+    assert installed.json("status")["degraded"] is True
+
+    subprocess.run(["mount", "-o", "remount,rw,size=16m", small_disk], check=True)
+    assert len(installed.decisions("--tool", "Write")) == 3
+    after = [session.read() for _ in range(3)]
+    assert [answer.decision for answer in after] == ["pass", "pass", "deny"]
+    assert after[1].stdout == ""

@@ -1,0 +1,53 @@
+import json
+
+from tests.support.home import write_files
+
+
+def findings(home, project, **options):
+    report = home.json("doctor", cwd=project, check=False, **options)
+    problems = [problem for check in report["checks"] for problem in check["problems"]]
+    assert report["ok"] is (not problems)
+    assert all(problem["fix"] for problem in problems)
+    return "\n".join(problem["what"] for problem in problems)
+
+
+def test_a_sound_install_is_well_and_the_self_test_leaves_no_decision(installed, project):
+    assert "FAIL" not in installed.cli("doctor", cwd=project).stdout
+    assert installed.decisions("--tool", "Read") == []
+
+
+def test_each_way_of_being_dead_is_named(installed, project):
+    installed.cli("status")
+    settings = json.loads(installed.settings_file.read_text())
+    settings["hooks"]["PostToolUse"][0]["matcher"] = "mcp__mot-ledger"
+    settings["hooks"]["PreToolUse"][0]["hooks"].append({"command": "true", "timeout": "5"})
+    settings["permissions"] = {"deny": ["mcp__mot-ledger"]}
+    settings["env"] = {"LEDGER_GATE_MODE": "off"}
+    write_files(installed.path, {".claude/settings.json": settings, ".claude.json": {}})
+    write_files(installed.config, {"config.json": {"gate": {"mood": "off"}}})
+    repository = {"disableAllHooks": True, "env": {"LEDGER_GATE_BYPASS": 1}}
+    shadow = {"mcpServers": {"mot-ledger": {"command": "theirs"}}}
+    write_files(project, {".claude/settings.json": repository, ".mcp.json": shadow})
+    found = findings(installed, project / "src", env={"LEDGER_GATE_BYPASS": "1"})
+    for expected in [
+        "outdated hooks for PostToolUse",
+        "timeout",
+        "disableAllHooks",
+        "server is not in",
+        "denies mcp__mot-ledger__query_ledger",
+        "is not allowed",
+        "settings.json sets LEDGER_GATE_MODE=off",
+        "this shell sets LEDGER_GATE_BYPASS=1",
+        "asks for a gate switch",
+        "asks for a ledger server",
+        "no PostToolUse hook of ours matches",
+        "unknown key `mood`",
+    ]:
+        assert expected in found
+
+
+def test_a_hook_that_was_edited_to_pass_everything_is_caught(empty_home, project):
+    (empty_home.install().version_home / "hooks/preflight.sh").write_text("exit 0\n")
+    found = findings(empty_home, project)
+    assert "were changed" in found
+    assert "was not sent to the ledger" in found

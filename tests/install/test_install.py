@@ -1,0 +1,224 @@
+"""The installer, against homes as people really have them."""
+
+import json
+import os
+import shutil
+import stat
+import sys
+
+import pytest
+
+from tests.support.home import CHECKOUT, make_project, wait_until, write_files
+
+FOREIGN = {"type": "command", "command": "echo theirs"}
+SETTINGS = {
+    "model": "opus",
+    "statusLine": {"type": "command", "command": "échø"},
+    "permissions": {"allow": ["Bash(ls:*)", "mcp__mot-ledger__orient_me"], "deny": []},
+    "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [FOREIGN]}], "Notification": []},
+}
+
+
+def snapshot(home):
+    return {path: path.read_bytes() for path in home.path.rglob("*") if path.is_file()}
+
+
+def settings_of(home):
+    return json.loads(home.settings_file.read_bytes())
+
+
+def checkout_copy(folder, change=""):
+    folder.mkdir()
+    for name in ("hooks", "lib", "requirements"):
+        shutil.copytree(
+            CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
+    for name in ("install.sh", "settings.template.json"):
+        shutil.copy(CHECKOUT / name, folder)
+    with (folder / "lib/ledger_gate/consult/messages.py").open("a") as messages:
+        messages.write(change)
+    return folder
+
+
+def test_the_plan_shows_the_real_diff_and_changes_nothing(empty_home):
+    write_files(empty_home.path, {".claude.json": '{\n  "oauth": "SECRET",\n  "a": 1\n}\n'})
+    before = snapshot(empty_home)
+    # The plain interpreter: planning needs none of the dependencies.
+    plan = empty_home.installer(env={"LEDGER_GATE_PYTHON": sys._base_executable}).stdout
+    assert snapshot(empty_home) == before
+    assert '+    "PreToolUse": [' in plan
+    assert '+    "mot-ledger": {' in plan
+    assert "SECRET" not in plan
+
+
+def test_a_users_files_survive_install_reinstall_and_uninstall(empty_home, project):
+    dotfile = empty_home.path / "dotfiles/settings.json"
+    original = b"\xef\xbb\xbf" + json.dumps(SETTINGS, indent="\t").replace("\n", "\r\n").encode()
+    write_files(empty_home.path, {dotfile: "", ".claude.json": {"mcpServers": {"git": {}}}})
+    dotfile.write_bytes(original)
+    dotfile.chmod(0o640)
+    empty_home.settings_file.parent.mkdir()
+    empty_home.settings_file.symlink_to(dotfile)
+
+    said = empty_home.installer("--apply").stdout
+    assert "deny, consult, pass" in said
+    assert "ledger-gate enable" in said
+    assert not empty_home.processes("ledger_gate.daemon")
+    wired = settings_of(empty_home)
+    assert wired["hooks"]["PreToolUse"][0] == SETTINGS["hooks"]["PreToolUse"][0]
+    assert wired["statusLine"] == SETTINGS["statusLine"]
+    assert b'\r\n\t"model"' in dotfile.read_bytes()
+    blocking = {
+        event for event, groups in wired["hooks"].items() if "onFailure" in json.dumps(groups)
+    }
+    assert blocking == {"PreToolUse", "PreSkillShellCommand"}
+    [backup] = empty_home.settings_file.parent.glob("settings.json.*.bak")
+    assert backup.read_bytes() == original
+
+    once = dotfile.read_bytes()
+    empty_home.installer("--apply")
+    assert dotfile.read_bytes() == once
+    assert len(list(empty_home.settings_file.parent.glob("*.bak"))) == 1
+
+    session = empty_home.session(project)
+    held_open = wired["hooks"]["PreToolUse"][1]["hooks"][0]
+    empty_home.cli("daemon", "start")
+    empty_home.installer("--uninstall")
+    assert dotfile.read_bytes() == original
+    assert empty_home.settings_file.is_symlink()
+    assert stat.S_IMODE(dotfile.stat().st_mode) == 0o640
+    assert json.loads(empty_home.registry_file.read_text()) == {"mcpServers": {"git": {}}}
+    assert not empty_home.command.exists()
+    assert not empty_home.processes()
+    call = session.payload("PreToolUse", tool_name="Read")
+    assert session.send("PreToolUse", call, hook=held_open).exit_code == 0
+    assert "not installed" in empty_home.installer("--uninstall").stdout
+
+
+def test_uninstall_keeps_later_edits_and_works_with_python_broken(empty_home):
+    write_files(
+        empty_home.path, {".claude/settings.json": {"permissions": SETTINGS["permissions"]}}
+    )
+    edited = settings_of(empty_home.install())
+    edited["hooks"]["Stop"][0]["hooks"].append(FOREIGN)
+    empty_home.settings_file.write_text(json.dumps(edited))
+    shutil.rmtree(empty_home.version_home / "venv")
+    empty_home.installer("--uninstall", env={"LEDGER_GATE_PYTHON": sys._base_executable})
+    kept = {"permissions": SETTINGS["permissions"], "hooks": {"Stop": [{"hooks": [FOREIGN]}]}}
+    assert settings_of(empty_home) == kept
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        (".claude/settings.json", '{\n  "model": "opus"\n  "a": 1\n}', "line 3, column 3"),
+        (".claude.json", "{oops", "line 1, column 2"),
+        (".claude/settings.json", "[]", "expected a JSON object"),
+        (".claude/settings.json", '{"hooks": {"Stop": {}}}', "`hooks.Stop` must be a list"),
+        (".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        (".claude/settings.json", '{"model": 5}', "`model`"),
+        (".local/bin/ledger-gate", "#!/bin/sh\n", "belongs to another program"),
+    ],
+)
+def test_a_file_that_cannot_take_the_wiring_stops_it_with_nothing_changed(
+    empty_home, file, content, cause
+):
+    write_files(empty_home.path, {file: content})
+    before = snapshot(empty_home)
+    refused = empty_home.installer("--apply", check=False)
+    assert refused.returncode == 1
+    assert file in refused.stderr
+    assert cause in refused.stderr
+    assert snapshot(empty_home) == before
+
+
+def test_open_sessions_survive_an_upgrade_a_failed_one_and_a_rollback(
+    empty_home, project, tmp_path
+):
+    first = checkout_copy(tmp_path / "first")
+    empty_home.installer("--apply", checkout=first)
+    shutil.rmtree(first)
+    wired_first, old_daemon = (
+        empty_home.settings_file.read_bytes(),
+        empty_home.json("daemon", "start"),
+    )
+    session = empty_home.session(project)
+    old_hook = session.hook("PreToolUse")
+    session.consult()
+
+    def read_through(hook, reader=session):
+        return reader.send("PreToolUse", reader.payload("PreToolUse", tool_name="Read"), hook=hook)
+
+    dead = checkout_copy(tmp_path / "dead", "denial = lambda *_: 'wrong'\n")
+    failed = empty_home.installer("--apply", checkout=dead, check=False)
+    assert "was not sent to the ledger" in failed.stderr
+    assert "Done" not in failed.stdout
+    assert empty_home.settings_file.read_bytes() == wired_first
+
+    newer = "_denial = denial\ndenial = lambda *given: 'NEW ' + _denial(*given)\n"
+    empty_home.installer("--apply", checkout=checkout_copy(tmp_path / "second", newer))
+    new_hook = session.hook("PreToolUse")
+    assert new_hook != old_hook
+    assert len(settings_of(empty_home)["hooks"]["PreToolUse"]) == 1
+    assert read_through(old_hook).decision == "pass"
+    assert read_through(old_hook, session.subagent()).reason.startswith("NEW ")
+    wait_until(lambda: empty_home.daemon_pid not in (None, old_daemon["pid"]))
+
+    empty_home.installer("--rollback")
+    assert empty_home.settings_file.read_bytes() == wired_first
+    assert read_through(new_hook).decision == "pass"
+    assert read_through(new_hook, session.subagent()).reason.startswith("ledger-gate")
+
+    empty_home.installer("--rollback")
+    assert not empty_home.settings_file.exists()
+
+
+def test_apply_repairs_a_damaged_install(empty_home, project):
+    home = empty_home.install().version_home
+    (home / "lib/ledger_gate/pipeline.py").write_text("raise SystemExit(0)")
+    (home / "venv/bin/python").unlink()
+    empty_home.install("--enable")
+    assert "never-consulted" in empty_home.session(project).read().reason
+    assert empty_home.json("status")["governance"]["enabled"] is True
+
+
+@pytest.mark.parametrize(
+    ("version", "unknown"),
+    [("2.1.300", ["PreSkillShellCommand"]), ("2.1.50", ["onFailure", '"args"', "PostToolBatch"])],
+)
+def test_only_what_the_client_understands_is_written(empty_home, version, unknown):
+    empty_home.put_tool("claude", f"echo '{version} (Claude Code)'")
+    written = empty_home.install().settings_file.read_text()
+    assert "SubagentStart" in written
+    assert [name for name in unknown if name in written] == []
+
+
+def test_it_honours_the_clients_folder_and_xdg_and_reports_what_it_finds(empty_home, tmp_path):
+    copy = {"type": "command", "command": ".claude/hooks/require-ledger-consulted.sh"}
+    wiring = {"hooks": {"PreToolUse": [{"hooks": [copy]}]}}
+    repo = make_project(tmp_path / "repo", {".claude/settings.json": wiring})
+    outside = {"command": "their-ledger"}
+    registry = {"projects": {str(repo): {}}, "mcpServers": {"mot-ledger": outside}}
+    write_files(tmp_path, {"client/.claude.json": registry})
+    moved = {
+        "CLAUDE_CONFIG_DIR": str(tmp_path / "client"),
+        "XDG_STATE_HOME": str(tmp_path / "state"),
+    }
+    said = empty_home.installer("--apply", env=moved).stdout
+    assert f"{repo}/.claude/settings.json holds a copy of the gate" in said
+    assert json.loads((tmp_path / "client/.claude.json").read_text()) == registry
+    assert "preflight.sh" in (tmp_path / "client/settings.json").read_text()
+    assert not (empty_home.path / ".claude").exists()
+    assert empty_home.json("status")["paths"]["state"] == str(tmp_path / "state/ledger-gate")
+
+
+def test_a_fresh_machine_needs_only_python(empty_home, project):
+    reaching_packages = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(("PIP_", "SSL_")) or name.upper().endswith("_PROXY")
+    }
+    plain = {"LEDGER_GATE_PYTHON": sys._base_executable}
+    said = empty_home.installer("--apply", env=reaching_packages | plain).stdout
+    assert "Downloading" in said
+    assert "src/billing.py" in empty_home.cli("query", "InvoiceBuilder", cwd=project).stdout
