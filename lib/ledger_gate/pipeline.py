@@ -33,17 +33,23 @@ def _governed(_event: Event, context: Context) -> bool:
     return context.config.governance.enabled
 
 
+def _is_local(context: Context) -> bool:
+    # Over HTTP no consult or stop is ever reported, and a payload must start no work here.
+    return context.call.via != "http"
+
+
 def _delegating(event: Event, context: Context) -> bool:
     ordinary_call = event.kind is Kind.BEFORE_TOOL and event.tool not in ("Agent", "Task")
-    return _governed(event, context) and not (ordinary_call and not event.agent_id)
+    concerned = event.agent_id or not ordinary_call
+    return bool(concerned) and _governed(event, context) and _is_local(context)
 
 
 def _advising(event: Event, context: Context) -> bool:
     return _governed(event, context) and event.kind is Kind.PROMPT
 
 
-def _has_ledger(event: Event, _context: Context) -> bool:
-    return not event.from_cursor
+def _has_ledger(event: Event, context: Context) -> bool:
+    return not event.from_cursor and _is_local(context)
 
 
 def _starting(event: Event, _context: Context) -> bool:
@@ -52,13 +58,13 @@ def _starting(event: Event, _context: Context) -> bool:
 
 # The first denial ends the list, so nobody is told to consult and retry a forbidden call.
 FEATURES = (
+    Feature("evidence.checks", _starting, Decision.PASS),
     Feature("delegation.sandbox", _in_a_run, Decision.DENY),
     Feature("guard.checks", _governed, Decision.ASK),
     Feature("delegation.checks", _delegating, Decision.PASS),
     Feature("consult.checks", _has_ledger, Decision.DENY),
     Feature("ledger.checks", _has_ledger, Decision.PASS),
     Feature("advice.checks", _advising, Decision.PASS),
-    Feature("evidence.checks", _starting, Decision.PASS),
 )
 _ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
 # A damaged install or bytecode cache raises these, and the preflight knows the cure.

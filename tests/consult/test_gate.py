@@ -62,7 +62,7 @@ def test_ids_are_data(session, installed):
     assert with_ids("a", "b").read().decision == "deny"
     assert with_ids("x" * 10_001, "y" * 10_000).read().decision == "deny"
     assert "_nosid" in {row[0] for row in gate_rows(installed)}
-    assert not list(installed.path.parent.rglob("escape*"))
+    assert not [*installed.state.rglob("escape*"), *installed.state.parents[1].glob("escape*")]
 
 
 def test_gated_and_exempt_tools(session):

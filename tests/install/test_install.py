@@ -177,9 +177,13 @@ def test_apply_repairs_a_damaged_install(empty_home, project):
     home = empty_home.install().version_home
     (home / "lib/ledger_gate/pipeline.py").write_text("raise SystemExit(0)")
     (home / "venv/bin/python").unlink()
-    empty_home.install("--enable")
+    empty_home.install("--enable", "--openclaw")
     assert "never-consulted" in empty_home.session(project).read().reason
     assert empty_home.json("status")["governance"]["enabled"] is True
+    skill = empty_home.path / ".openclaw/workspace/skills/governed-agents/SKILL.md"
+    assert "name: governed-agents" in skill.read_text()
+    empty_home.installer("--uninstall")
+    assert not skill.exists()
 
 
 @pytest.mark.parametrize(

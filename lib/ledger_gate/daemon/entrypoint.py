@@ -37,4 +37,7 @@ def run(hook: str) -> None:
         exit_code = 2 if frame.status != "pass" and protocol.HOOKS[hook][0] in BLOCKING else 0
     sys.stdout.flush()
     sys.stderr.flush()
+    from ledger_gate.daemon.chores import wind_up
+
+    wind_up()  # the preflight has its frame, so nobody waits for this
     os._exit(exit_code)  # closing the database would wait for the disk

@@ -7,7 +7,7 @@ import time
 from typing import NoReturn
 
 from ledger_gate.daemon import control
-from ledger_gate.daemon.chores import do_chores
+from ledger_gate.daemon.chores import do_chores, wind_up
 from ledger_gate.daemon.server import Server
 from ledger_gate.evidence import faults
 from ledger_gate.files import write_atomically
@@ -31,6 +31,7 @@ def live() -> NoReturn:
         pass
     if control.read_endpoint() == server.endpoint:
         control.endpoint_file().unlink()
+    wind_up()
     # A call that is cut off here is decided again by an entrypoint, and still counts once.
     os._exit(0)
 

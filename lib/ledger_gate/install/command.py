@@ -11,6 +11,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from governed_agents import skill
+from governed_agents.reputation import openclaw_workspace
 from ledger_gate.client import versions
 from ledger_gate.client.settings import SettingsFile, read_object, section
 from ledger_gate.errors import UserError
@@ -32,7 +34,7 @@ def main(arguments: list[str], program: str = "install.sh") -> None:
         elif options.uninstall:
             _uninstall(client)
         else:
-            _show_plan(client)
+            _show_plan(client, options)
     except (UserError, OSError) as error:
         sys.exit(f"ledger-gate: {error}\nYour settings were left as they were.")
     except KeyboardInterrupt:
@@ -48,14 +50,21 @@ def _parser(program: str) -> argparse.ArgumentParser:
     action.add_argument("--rollback", action="store_true", help="undo the last install")
     action.add_argument("--uninstall", action="store_true", help="remove it; your data stays")
     parser.add_argument("--enable", action="store_true", help="with --apply: turn governance on")
+    parser.add_argument(
+        "--openclaw", action="store_true", help="with --apply: add the governed-agents skill"
+    )
     return parser
 
 
 class _Upgrade:
     """This copy of the source, as the next version."""
 
-    def __init__(self, client: ClientFolders) -> None:
+    def __init__(self, client: ClientFolders, openclaw: bool) -> None:
         self.client = client
+        # Once asked for, the skill follows every upgrade.
+        self.workspace = (
+            str(openclaw_workspace()) if openclaw else plan.read_receipt(client).openclaw
+        )
         self.files = source.source_files()
         self.home = client.hooks / source.version_of(self.files)
         self.client_version = versions.installed_version(client.home)
@@ -69,7 +78,8 @@ class _Upgrade:
             raise UserError(f"{problem.what}. {problem.fix}")
         receipt = plan.read_receipt(self.client)
         earlier = [version for version in receipt.versions if version != self.home.name]
-        receipt = receipt._replace(versions=[*earlier, self.home.name][-_VERSIONS_KEPT:])
+        kept = [*earlier, self.home.name][-_VERSIONS_KEPT:]
+        receipt = receipt._replace(versions=kept, openclaw=self.workspace)
         template = self.files[source.TEMPLATE]
         return plan.install_changes(
             self.client, receipt, template, self.client_version, self.repair
@@ -85,8 +95,8 @@ class _Upgrade:
             home.build(self.home, self.files, pinned)
 
 
-def _show_plan(client: ClientFolders) -> None:
-    upgrade = _Upgrade(client)
+def _show_plan(client: ClientFolders, options: argparse.Namespace) -> None:
+    upgrade = _Upgrade(client, options.openclaw)
     planned = [change for change in upgrade.changes() if change.before != change.after]
     if not planned:
         print(
@@ -96,12 +106,14 @@ def _show_plan(client: ClientFolders) -> None:
         print(f"Would build {upgrade.home}, with {source.real_python()}.")
         for change in planned:
             print(change.diff() if change.is_users else f"Would write {change.path}")
+        for folder in skill.folders(Path(upgrade.workspace)) if upgrade.workspace else ():
+            print(f"Would write {folder}")
         print("Nothing was changed. Run again with --apply to install.")
     _report_copies(client)
 
 
 def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
-    upgrade = _Upgrade(client)
+    upgrade = _Upgrade(client, options.openclaw)
     upgrade.changes()  # stop before building if the user's files cannot take them
     with _alone(client):
         upgrade.build()
@@ -139,7 +151,8 @@ def _roll_back(client: ClientFolders) -> None:
 
 
 def _uninstall(client: ClientFolders) -> None:
-    planned = plan.uninstall_changes(client, plan.read_receipt(client))
+    receipt = plan.read_receipt(client)
+    planned = plan.uninstall_changes(client, receipt)
     if not client.active_link.is_symlink() and all(each.before == each.after for each in planned):
         print("ledger-gate is not installed.")
         return
@@ -150,6 +163,8 @@ def _uninstall(client: ClientFolders) -> None:
         with contextlib.suppress(UserError):  # without its link, a daemon leaves by itself too
             kept = environment.run_module(active, "ledger_gate.install.lifecycle", "remove")
         home.uninstall_all(client.hooks)
+        if receipt.openclaw:
+            skill.uninstall(Path(receipt.openclaw))
     print(f"Done: ledger-gate is uninstalled. {kept}".rstrip())
 
 
@@ -158,6 +173,8 @@ def _activate(
 ) -> None:
     with changes.linked(client.active_link, chosen.name), changes.made(planned):
         print(environment.run_module(chosen, "ledger_gate.install.lifecycle", "prove", *flags))
+        if workspace := plan.read_receipt(client).openclaw:
+            print(f"Installed the OpenClaw skill in {skill.install(Path(workspace))}")
     home.retire_unused(client.hooks, plan.read_receipt(client).versions)
 
 

@@ -1,7 +1,6 @@
 """Working out the changes that wire a version in, or take ours out."""
 
 import os
-import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,21 +10,12 @@ from ledger_gate.errors import UserError
 from ledger_gate.files import Json, format_json, parse_json_object
 from ledger_gate.install import wiring
 from ledger_gate.install.changes import Change, json_change, read_or_none
-from ledger_gate.install.environment import python_of
-from ledger_gate.paths import ClientFolders
+from ledger_gate.install.source import with_pins
+from ledger_gate.paths import ClientFolders, read_pins
 
-_COMMANDS = {"ledger-gate": "", "croute": " croute"}
+_COMMANDS = {"ledger-gate": "", "croute": "croute"}
 _MARK = b"# Written by the ledger-gate installer."
-_SHIM = """#!/bin/sh
-{mark}
-python={python}
-probe='import ledger_gate.cli.main, ledger_gate.pipeline'
-if [ ! -x "$python" ] || {{ [ "$1" = doctor ] && ! "$python" -I -c "$probe"; }}; then
-  echo 'ledger-gate: its Python cannot start. Repair it with:' {repair} >&2
-  exit 1
-fi
-exec "$python" -I -X utf8 -m ledger_gate{command} "$@"
-"""
+_SHIM = Path(__file__).with_name("shim.sh")
 
 
 class Receipt(NamedTuple):
@@ -96,16 +86,13 @@ def uninstall_changes(client: ClientFolders, receipt: Receipt) -> list[Change]:
 
 
 def _command_changes(client: ClientFolders, home: Path, repair: str) -> list[Change]:
+    pins = read_pins(home)  # none yet in a plan, which only names the file
+    pinned = {"home": str(home), "state": str(pins.folders.state) if pins else "", "repair": repair}
     changes = []
     for path, before in _commands(client):
         if before is None or _is_ours(before):
-            shim = _SHIM.format(
-                mark=_MARK.decode(),
-                python=shlex.quote(str(python_of(home))),
-                repair=shlex.quote(repair),
-                command=_COMMANDS[path.name],
-            )
-            changes.append(Change(path, before, os.fsencode(shim), 0o755))
+            shim = with_pins(_SHIM.read_bytes(), pinned | {"leading": _COMMANDS[path.name]})
+            changes.append(Change(path, before, shim, 0o755))
         elif b"ledger_gate" not in before:  # else pip, pipx or uv put it there, and owns it
             raise UserError(f"{path} belongs to another program. Move it away, then try again.")
     return changes

@@ -33,13 +33,11 @@ def source_files(top: Path = TOP, lib: Path = _PACKAGE.parent) -> dict[str, byte
     return files
 
 
-def with_pins(preflight: bytes, pinned: dict[str, str]) -> bytes:
-    """The preflight with its line of pinned values filled in."""
-    values = (
-        f"{name}={_quoted(pinned.get(name, ''))}" for name in ("home", "state", "active", "repair")
-    )
-    before, _, rest = preflight.partition(b"\nhome=")
-    return before + os.fsencode(f"\n{' '.join(values)}\n\n") + rest.partition(b"\n\n")[2]
+def with_pins(script: bytes, pinned: dict[str, str]) -> bytes:
+    """A script with its paragraph of pinned values, which starts with `home=`, filled in."""
+    values = " ".join(f"{name}={_quoted(value)}" for name, value in ({"home": ""} | pinned).items())
+    before, _, rest = script.partition(b"\nhome=")
+    return before + os.fsencode(f"\n{values}\n\n") + rest.partition(b"\n\n")[2]
 
 
 def real_python() -> str:

@@ -5,18 +5,16 @@ read-only disk), hooks share a spare one in memory-backed storage, which is merg
 """
 
 import contextlib
-import hashlib
 import os
 import sqlite3
-import stat
 import time
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from ledger_gate.evidence import faults
 from ledger_gate.paths import folders, state_folder
+from ledger_gate.store import spare_place
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 
 T = TypeVar("T")
@@ -71,14 +69,14 @@ def survive(work: Callable[[SqliteDatabase, str], T]) -> T:
             trouble = _recover(error)
             continue
         try:
-            return work(chosen, trouble or (_spare_trouble() if spare else ""))
+            return work(chosen, trouble or (spare_place.trouble() if spare else ""))
         except Replaced:
             continue
         except sqlite3.Error as error:
             if not is_storage_failure(error):
                 raise
             if spare:
-                trouble = _spare_trouble()
+                trouble = spare_place.trouble()
                 break
             trouble = _recover(error)
     return work(SqliteDatabase(IN_MEMORY), trouble)
@@ -112,7 +110,7 @@ def examine() -> str:
 def discard_spare() -> None:
     import shutil
 
-    shutil.rmtree(_spare_folder(folders().state), ignore_errors=True)
+    shutil.rmtree(spare_place.folder(), ignore_errors=True)
 
 
 def _code(error: BaseException) -> int:
@@ -167,42 +165,25 @@ def _is_sound(path: Path) -> bool:
         return _code(error) not in _CORRUPT
 
 
-@cache
-def _spare_folder(state: Path) -> str:
-    name = hashlib.sha256(os.fsencode(state)).hexdigest()[:12]
-    return f"{'/dev/shm' if os.path.isdir('/dev/shm') else '/tmp'}/ledger-gate-{name}"
-
-
-def _is_private(folder: str) -> bool:
-    found = os.lstat(folder)
-    return stat.S_ISDIR(found.st_mode) and found.st_uid == os.getuid() and not found.st_mode & 0o077
-
-
 def _spare_in_use() -> SqliteDatabase | None:
-    folder = _spare_folder(folders().state)
+    folder = spare_place.folder()
     path = f"{folder}/{FILE_NAME}"
     if not os.access(path, os.F_OK):
         return None
     try:
-        if _is_private(folder) and (path not in _shared or _shared[path].was_replaced):
+        if spare_place.is_private() and (path not in _shared or _shared[path].was_replaced):
             _shared[path] = SqliteDatabase(path)
     except (OSError, sqlite3.Error):
         return None
     return _shared.get(path)
 
 
-def _spare_trouble() -> str:
-    with contextlib.suppress(OSError):
-        return Path(_spare_folder(folders().state), "trouble").read_text("utf-8")
-    return "cannot write the database"
-
-
 def _start_spare(main: Path, trouble: str) -> None:
-    folder = _spare_folder(folders().state)
+    folder = spare_place.folder()
     os.makedirs(folder, mode=0o700, exist_ok=True)
-    if not _is_private(folder):
+    if not spare_place.is_private():
         return
-    Path(folder, "trouble").write_text(trouble, "utf-8")
+    spare_place.note_trouble(trouble)
     # Filled under another name, so that no hook counts calls in an empty spare.
     draft = f"{folder}/{os.urandom(4).hex()}.db"
     try:
