@@ -1,10 +1,11 @@
 """The advice that goes with a prompt."""
 
-from ledger_gate.advice.fingerprint import Category, fingerprint
-from ledger_gate.advice.personas.suggest import Match, alias_for, rank
+from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
+from ledger_gate.advice.personas.ranking import Match, alias_for, rank
 from ledger_gate.advice.routing import ROUTING, Route, route_for
 from ledger_gate.context import Checks, Context
 from ledger_gate.events import Event, Kind
+from ledger_gate.guard.policy import policy
 from ledger_gate.verdicts import Verdict
 
 _MOST_PERSONAS = 3
@@ -15,7 +16,23 @@ _FEWEST_WORDS = 4
 def advise(event: Event, context: Context) -> Verdict | None:
     if not event.typed_by_person or not event.prompt or event.prompt.isspace():
         return None
+    settings = policy().classifier
+    asks_a_model = settings.enabled and context.call.via != "tester"
+    if asks_a_model:
+        context.require_own_process()
     task = fingerprint(event.prompt)
+    detail: dict[str, object] = {}
+    if asks_a_model:
+        from ledger_gate.advice.assistant import NoAnswer, refine
+
+        try:
+            task, detail["classifier"] = refine(task, settings), "used"
+        except NoAnswer as error:
+            detail["classifier"] = f"failed: {error}"
+    return Verdict(detail=detail).combine(_advice(task))
+
+
+def _advice(task: Fingerprint) -> Verdict:
     route = route_for(task.category, ROUTING.current().value)
     matches = rank(task)[:_MOST_PERSONAS]
     is_chat = task.category is Category.GENERAL and len(task.words) < _FEWEST_WORDS

@@ -4,6 +4,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ledger_gate.advice.personas.library import Persona
+from ledger_gate.consult.settings import GATED_TOOLS
+from ledger_gate.guard.catalog import tools_denied_outright
 from ledger_gate.policy.config import config
 
 
@@ -13,8 +15,7 @@ class Scope(NamedTuple):
 
 
 def tool_scope(persona: Persona) -> Scope:
-    """A rule with a condition is no part of it: the hook applies that to each call."""
-    deny = list(dict.fromkeys([*persona.deny_tools]))
+    deny = list(dict.fromkeys([*persona.deny_tools, *_denied_outright(persona.allow_tools)]))
     if not persona.allow_tools:
         return Scope([], deny)
     allow = [
@@ -22,3 +23,13 @@ def tool_scope(persona: Persona) -> Scope:
     ]
     # The gate asks every agent to consult. This also keeps the list from ever being empty.
     return Scope(list(dict.fromkeys([*allow, config().gate.query_tool])), deny)
+
+
+def _denied_outright(allowed: tuple[str, ...]) -> list[str]:
+    """In the client's spelling. Rules with a condition are left to the hook."""
+    known = (*GATED_TOOLS, *allowed)
+    return [
+        tool
+        for pattern in tools_denied_outright()
+        for tool in [one for one in known if fnmatchcase(one.lower(), pattern)] or [pattern]
+    ]

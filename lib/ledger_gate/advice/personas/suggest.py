@@ -1,19 +1,11 @@
-"""Ranking the personas for a task."""
+"""The ranked personas, each with all that is needed to start it."""
 
 from msgspec import Struct
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint
-from ledger_gate.advice.ladder import family_of
-from ledger_gate.advice.personas.library import PERSONAS, Persona
+from ledger_gate.advice.personas.ranking import alias_for, rank
 from ledger_gate.advice.personas.scope import tool_scope
-from ledger_gate.advice.personas.triggers import fired
 from ledger_gate.advice.routing import ROUTING, read_task, route_for
-
-
-class Match(Struct, frozen=True):
-    persona: Persona
-    score: int
-    why: str
 
 
 class Suggestion(Struct, frozen=True, rename="camel"):
@@ -52,18 +44,3 @@ def suggestions_for(task: Fingerprint) -> list[Suggestion]:
         )
         for match in rank(task)
     ]
-
-
-def rank(task: Fingerprint) -> list[Match]:
-    """The enabled personas that the task calls for, best first, then in the file's order."""
-    spaced_words = f" {' '.join(task.words)}"
-    matches = [
-        Match(persona, sum(one.score for one in signals), ", ".join(one.why for one in signals))
-        for persona in PERSONAS.current().value.personas
-        if persona.enabled and (signals := fired(persona.triggers, task, spaced_words))
-    ]
-    return sorted(matches, key=lambda match: -match.score)
-
-
-def alias_for(persona: Persona, routed: str) -> str:
-    return family_of(persona.recommended_model or routed) or routed

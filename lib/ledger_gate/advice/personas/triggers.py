@@ -1,7 +1,5 @@
 """The five kinds of trigger, and which of them a task fires."""
 
-from collections.abc import Callable
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Annotated, NamedTuple
 
@@ -10,6 +8,8 @@ from msgspec import Meta
 from ledger_gate.advice.fingerprint import Category, Fingerprint
 from ledger_gate.advice.reading.clauses import words_in
 from ledger_gate.advice.reading.vocabulary import base_forms
+from ledger_gate.guard.rules.grammar import BadCondition
+from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
 from ledger_gate.policy.section import Section
 from ledger_gate.policy.snapshot import InvalidDocument
 
@@ -42,11 +42,15 @@ def check_triggers(triggers: Triggers, place: str) -> None:
     for number, keyword in enumerate(triggers.keywords):
         if not words_in(keyword):
             raise InvalidDocument(f"{keyword!r} holds no word", f"{place}.keywords[{number}]")
-    if triggers.regex:
+    try:
+        _regex(triggers.regex or "")
+    except BadCondition as error:
+        raise InvalidDocument(str(error), f"{place}.regex") from None
+    for number, glob in enumerate(triggers.file_globs):
         try:
-            _regex(triggers.regex)
-        except ValueError as error:
-            raise InvalidDocument(str(error), f"{place}.regex") from None
+            _glob(glob)
+        except BadCondition:
+            raise InvalidDocument("not a valid glob", f"{place}.fileGlobs[{number}]") from None
 
 
 def fired(triggers: Triggers, task: Fingerprint, spaced_words: str) -> list[Signal]:
@@ -61,10 +65,10 @@ def fired(triggers: Triggers, task: Fingerprint, spaced_words: str) -> list[Sign
     ][:_MOST_KEYWORDS]
     if keywords:
         signals.append(Signal(_KEYWORD * len(keywords), f"matches {'/'.join(keywords)}"))
-    if triggers.regex and _regex(triggers.regex)(task.text):
+    if triggers.regex and _regex(triggers.regex).finds(task.text):
         signals.append(Signal(_REGEX, "matches its pattern"))
     for glob in triggers.file_globs if task.files else ():
-        if any(map(_glob(glob), task.files)):
+        if any(map(_glob(glob).finds, task.files)):
             signals.append(Signal(_FILE, f"touches {glob}"))
             break
     if triggers.min_blast_radius and task.blast_radius >= triggers.min_blast_radius:
@@ -98,21 +102,12 @@ def _is_word(typed: str, wanted: str) -> bool:
     return is_prefix or wanted in base_forms(typed)
 
 
-@lru_cache(maxsize=1024)
-def _regex(pattern: str) -> Callable[[str], object]:
-    import re2
-
-    options = re2.Options()
-    options.case_sensitive = options.log_errors = False
-    try:
-        compiled = re2.compile(pattern, options)
-    except re2.error as error:
-        raise ValueError(f"not a valid pattern: {error.args[0].decode()}") from None
-    return lambda text: compiled.search(text.encode(errors="replace"))
+@lru_cache(maxsize=4096)
+def _regex(pattern: str) -> Regex:
+    return Regex(pattern)
 
 
-@lru_cache(maxsize=1024)
-def _glob(glob: str) -> Callable[[str], object]:
-    """A task may name a file by any part of its path, so a glob matches at any depth."""
-    anywhere = "*/" + glob.strip().removeprefix("./").removeprefix("**/").lstrip("/")
-    return lambda path: fnmatchcase(f"/{path}", anywhere.replace("**/", "*"))
+@lru_cache(maxsize=4096)
+def _glob(glob: str) -> Regex:
+    """A task may name a file from any folder, so a glob matches at any depth."""
+    return Regex(glob_as_regex(f"**/{glob.strip().removeprefix('./').lstrip('/')}"))

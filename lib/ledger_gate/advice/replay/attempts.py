@@ -8,7 +8,6 @@ import msgspec
 from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.replay.tasks import Task
 from ledger_gate.store import local
-from ledger_gate.store.database import Database
 
 
 class Attempt(msgspec.Struct):
@@ -58,10 +57,3 @@ def unjudged(tasks: list[Task], models: list[str]) -> list[tuple[Task, Attempt]]
         for model in models
     ]
     return [(task, attempt) for task, attempt in pairs if attempt.passed is None]
-
-
-def forget_texts(database: Database, before: float) -> None:
-    """Drop old tasks and unfinished conversations. Judged attempts hold no text, and stay."""
-    moment = {"before": before}
-    database.run("DELETE FROM replay_sample WHERE at < :before", moment)
-    database.run("DELETE FROM replay_attempts WHERE passed IS NULL AND at < :before", moment)

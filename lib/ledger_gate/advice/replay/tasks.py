@@ -1,9 +1,10 @@
 """The tasks to replay: where they come from, and the sample that is kept for the next run."""
 
 import os
+import shlex
 import time
 from collections import Counter
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, zip_longest
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict
@@ -40,16 +41,32 @@ def new_task(text: str, root: str, category: Category | None = None, expected: s
 def recorded_tasks(database: Database | None = None) -> list[Task]:
     """The distinct queries that agents put to the ledger, the latest first."""
     rows = (database or local.database()).rows(
-        "SELECT subject, repo, MAX(at) AS latest FROM decisions "
+        "SELECT tool, subject, repo, MAX(at) AS latest FROM decisions "
         "WHERE rule = 'consult' AND subject <> '' "
-        "GROUP BY subject, repo ORDER BY latest DESC LIMIT :most",
+        "GROUP BY tool, subject, repo ORDER BY latest DESC LIMIT :most",
         {"most": _MOST_QUERIES},
     )
-    return distinct([new_task(row["subject"].strip(), row["repo"]) for row in rows])
+    asked = ((_query_in(row["tool"], row["subject"]), row["repo"]) for row in rows)
+    return distinct([new_task(query, repo) for query, repo in asked if query])
+
+
+def _query_in(tool: str, subject: str) -> str:
+    """A consult through Bash is recorded as its whole `ledger-gate query` command."""
+    if tool != "Bash":
+        return subject.strip()
+    try:
+        words = shlex.split(subject.removesuffix(" 2>&1"))[1:]
+    except ValueError:  # masking a secret can take a quote with it
+        return ""
+    return " ".join(
+        word
+        for before, word in pairwise(words)
+        if not word.startswith("--") and before not in ("--root", "--limit")
+    ).strip()
 
 
 def replayable(tasks: list[Task]) -> list[Task]:
-    return [task for task in tasks if task.task and os.path.isdir(task.root)]
+    return [task for task in tasks if os.path.isdir(task.root)]
 
 
 def distinct(tasks: list[Task]) -> list[Task]:

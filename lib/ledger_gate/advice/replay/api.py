@@ -1,0 +1,73 @@
+"""Replay for the command line, the HTTP routes and the console. Failures raise `UserError`.
+
+Show `estimate(plan)` for a `make_plan(...)`, and call `start(plan)` only once the user confirms.
+"""
+
+import os
+import time
+
+from ledger_gate.advice.replay.boundaries import boundaries, pass_rates
+from ledger_gate.advice.replay.plan import Plan, api_key, estimate, make_plan
+from ledger_gate.advice.replay.status import Status, current_status, stop_request
+from ledger_gate.advice.replay.tasks import Cluster, clusters_of, keep_sample, recorded_tasks
+from ledger_gate.errors import UserError
+from ledger_gate.evidence.journal import new_call_id
+from ledger_gate.paths import folders
+from ledger_gate.processes import start_detached
+from ledger_gate.store.database import Database
+
+__all__ = [
+    "AlreadyRunning",
+    "boundaries",
+    "current_status",
+    "estimate",
+    "make_plan",
+    "pass_rates",
+    "start",
+    "stop",
+    "task_clusters",
+]
+
+_START_SECONDS = 30
+_NETWORK_VARIABLES = ("_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
+
+
+class AlreadyRunning(UserError):
+    def __init__(self) -> None:
+        super().__init__("A replay is running already. See `ledger-gate replay status`.")
+
+
+def task_clusters(database: Database | None = None) -> list[Cluster]:
+    return clusters_of(recorded_tasks(database))
+
+
+def start(plan: Plan) -> Status:
+    """Run the plan in a process of its own, and return once that has begun."""
+    api_key()
+    if current_status().state == "running":
+        raise AlreadyRunning
+    keep_sample(plan.tasks)
+    run_id = new_call_id()
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith("ANTHROPIC_") or name.upper().endswith(_NETWORK_VARIABLES)
+    }
+    runner = "ledger_gate.advice.replay.runner"
+    start_detached(runner, run_id, str(plan.budget_usd), *plan.models, variables=variables)
+    deadline = time.monotonic() + _START_SECONDS
+    while (status := current_status()).run_id != run_id:
+        if status.state == "running":
+            raise AlreadyRunning
+        if time.monotonic() > deadline:
+            raise UserError(f"The replay did not start. See {folders().state / 'errors.log'}.")
+        time.sleep(0.05)
+    return status
+
+
+def stop() -> Status:
+    """Ask the run to end once the calls under way are answered."""
+    status = current_status()
+    if status.state == "running":
+        stop_request(status.run_id).touch()
+    return status

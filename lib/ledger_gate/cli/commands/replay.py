@@ -1,0 +1,207 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ledger_gate.cli.output import JsonFlag, print_json, print_table, printable
+from ledger_gate.errors import UserError
+
+if TYPE_CHECKING:
+    from ledger_gate.advice.replay.plan import Estimate
+    from ledger_gate.advice.replay.status import Status
+
+app = typer.Typer(
+    name="replay",
+    help="Measure which model is good enough for each category.",
+    no_args_is_help=True,
+)
+
+Count = Annotated[int | None, typer.Option("--n", "-n", help="How many tasks. Default: 25.")]
+TaskFile = Annotated[
+    Path | None,
+    typer.Option("--tasks", metavar="FILE", help="Take tasks from a file, not recorded queries."),
+]
+Root = Annotated[
+    str | None, typer.Option(metavar="DIR", help="The project of those tasks. Default: this one.")
+]
+Models = Annotated[
+    list[str] | None,
+    typer.Option(metavar="A,B", help="Aliases or ids. Default: haiku,sonnet,opus."),
+]
+Budget = Annotated[
+    float | None, typer.Option(metavar="USD", help="The most that this run may spend.")
+]
+
+
+@app.command()
+def sample(
+    count: Count = None, task_file: TaskFile = None, root: Root = None, as_json: JsonFlag = False
+) -> None:
+    """Choose the tasks for the next run, and show the task clusters. Free."""
+    from ledger_gate.advice.replay import plan, tasks
+
+    among = plan.candidates(task_file, root)
+    chosen, clusters = plan.draw(among, count), tasks.clusters_of(among)
+    tasks.keep_sample(chosen)
+    cost = plan.estimate(plan.make_plan())
+    if as_json:
+        print_json({"tasks": chosen, "clusters": clusters, "estimate": cost})
+        return
+    taken = [task.category for task in chosen]
+    rows = [
+        (one.category, one.count, taken.count(one.category), printable(one.examples[0], 70))
+        for one in clusters
+    ]
+    print_table([("CATEGORY", "TASKS", "SAMPLED", "EXAMPLE"), *rows])
+    print(f"\n{_describe(cost)}\nStart it with `ledger-gate replay run`.")
+
+
+@app.command()
+def estimate(
+    count: Count = None,
+    models: Models = None,
+    task_file: TaskFile = None,
+    root: Root = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show how many calls a run needs, and their likely cost. Free."""
+    from ledger_gate.advice.replay import plan
+
+    cost = plan.estimate(plan.make_plan(count, _split(models), None, task_file, root))
+    if as_json:
+        print_json(cost)
+    else:
+        print(_describe(cost))
+
+
+@app.command()
+def run(
+    count: Count = None,
+    models: Models = None,
+    budget: Budget = None,
+    task_file: TaskFile = None,
+    root: Root = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Spend without asking.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run each task on each model and judge the answers. Spends money; resumes a run cut short."""
+    from ledger_gate.advice.replay import plan
+
+    planned = plan.make_plan(count, _split(models), budget, task_file, root)
+    cost = plan.estimate(planned)
+    print(_describe(cost), file=sys.stderr)
+    plan.api_key()
+    if cost.model_runs and not yes:
+        _confirm(cost)
+    from ledger_gate.advice.replay import runner
+
+    ended = runner.run(planned, _show_progress)
+    if sys.stderr.isatty():
+        print(file=sys.stderr)
+    _report(ended, as_json)
+    if ended.state != "done":
+        raise typer.Exit(1)
+
+
+@app.command()
+def status(as_json: JsonFlag = False) -> None:
+    """Show how the latest run stands."""
+    from ledger_gate.advice.replay.status import current_status
+
+    _report(current_status(), as_json)
+
+
+@app.command()
+def stop() -> None:
+    """End the run once the calls under way are answered."""
+    from ledger_gate.advice.replay import api
+
+    print("Asked the run to stop." if api.stop().state == "running" else "No replay is running.")
+
+
+@app.command()
+def boundaries(
+    threshold: Annotated[
+        float | None, typer.Option(help="The pass rate needed, from 0 to 1. Default: the table's.")
+    ] = None,
+    min_samples: Annotated[
+        int | None, typer.Option(help="The samples needed. Default: the table's.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Publish nothing.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Pick the cheapest good-enough model for each category, and publish the routing table."""
+    from ledger_gate.advice.replay import boundaries as deriving
+    from ledger_gate.advice.routing import ROUTING
+
+    found = deriving.boundaries(threshold, min_samples, publish=not dry_run)
+    if as_json:
+        print_json(found)
+        return
+    if not found.evidence:
+        print("There are no outcomes yet, so the table is unchanged. See `ledger-gate replay run`.")
+        return
+    chosen = {(category, bucket.model) for category, bucket in found.buckets.items()}
+    rows = [
+        (
+            one.category,
+            one.model,
+            f"{one.passed}/{one.samples}",
+            f"{one.pass_rate:.0%}",
+            f"{one.interval[0]:.0%}-{one.interval[1]:.0%}",
+            "-" if one.mean_cost_usd is None else f"${one.mean_cost_usd:.4f}",
+            "chosen"
+            if (one.category, one.model) in chosen
+            else "too few" * (one.samples < found.min_samples),
+        )
+        for one in found.evidence
+    ]
+    print_table([("CATEGORY", "MODEL", "PASSED", "RATE", "95% INTERVAL", "COST", ""), *rows])
+    print(f"\nA model needs {found.threshold:.0%} over {found.min_samples} samples or more.")
+    print(f"Published to {ROUTING.path}." if found.published else "Nothing was published.")
+
+
+def _split(models: list[str] | None) -> list[str]:
+    return " ".join(models or ()).replace(",", " ").split()
+
+
+def _describe(cost: "Estimate") -> str:
+    judged = f" ({cost.already_judged} are judged already)" if cost.already_judged else ""
+    return (
+        f"{cost.tasks} tasks x {len(cost.models)} models: {cost.model_runs} model runs + "
+        f"{cost.judge_calls} judge calls{judged}.\nAbout ${cost.estimated_usd:.2f} at the prices "
+        f"of {cost.prices_as_of}; the budget is ${cost.budget_usd:.2f}."
+    )
+
+
+def _confirm(cost: "Estimate") -> None:
+    if not sys.stdin.isatty():
+        raise UserError("Nothing was spent. Confirm with --yes.")
+    question = f"Send these tasks and excerpts of your code, spending up to ${cost.budget_usd:.2f}?"
+    if not typer.confirm(question, err=True):
+        raise UserError("Nothing was spent.")
+
+
+def _progress(now: "Status") -> str:
+    errors = f", {now.errors} left unjudged by errors" if now.errors else ""
+    spent = f"${now.spent_usd:.2f} of ${now.budget_usd:.2f} spent"
+    return f"{now.done}/{now.total} judged, {spent}{errors}"
+
+
+def _show_progress(now: "Status") -> None:
+    print(_progress(now), end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+
+
+def _report(now: "Status", as_json: bool) -> None:
+    if as_json:
+        print_json(now)
+    elif now.state == "idle":
+        print("No replay has run.")
+    elif now.state == "done":
+        print(f"done: {_progress(now)}. Publish with `ledger-gate replay boundaries`.")
+    elif now.state == "running":
+        print(f"running: {_progress(now)}")
+    else:
+        print(f"{now.state}: {_progress(now)}.\nCause: {printable(now.message)}")
+        print("The same `ledger-gate replay run` resumes it.")

@@ -1,0 +1,81 @@
+import json
+
+import pytest
+
+from tests.advice.servers import ChatServer
+
+SLOW = "optimise the slow zebra query"
+
+
+def prompt_row(home):
+    [row] = [one for one in home.decisions() if one["event"] == "UserPromptSubmit"]
+    return row
+
+
+def detail(home):
+    return prompt_row(home)["detail"]
+
+
+def test_a_prompt_gets_one_short_piece_of_advice_and_leaves_no_words(governed, session):
+    assert session.prompt(SLOW).context == (
+        "ledger-gate: sql task. If you delegate it, use model sonnet, then opus if that fails.\n"
+        "Consider wrapping sub-agents: SQL Optimiser (sql task); Performance Tuner (matches "
+        "slow/optimi). suggest_personas gives their prompts and tools."
+    )
+    assert (detail(governed)["category"], detail(governed)["model_advised"]) == ("sql", "sonnet")
+    files = (path for path in governed.state.rglob("*") if path.is_file())
+    assert not any(b"zebra" in path.read_bytes() for path in files)
+
+
+def test_nothing_is_said_when_nothing_fits_or_no_person_typed(governed, session):
+    for prompt in ("rename foo to bar", "", f"<task-notification>{SLOW}", f"<agent-message>{SLOW}"):
+        assert session.prompt(prompt).json == {}
+
+
+def test_nothing_is_said_while_governance_is_off(session):
+    assert session.prompt(SLOW).json == {}
+
+
+def test_the_running_daemon_follows_the_table(governed, session, write_config):
+    governed.cli("daemon", "start")
+    assert session.prompt("rename foo to bar everywhere").context == ""
+    bucket = {"model": "haiku", "confidence": 0.9, "samples": 20}
+    write_config(routing_table={"buckets": {"general": bucket}})
+    advice = session.prompt("rename foo to bar everywhere").context
+    assert "use model haiku (it passed 90% of 20 general tasks)" in advice
+    assert session.prompt("yes, go on").context == ""
+
+
+def classifier(server, **settings):
+    return {"classifier": {"enabled": True, "baseUrl": f"{server.url}/v1"} | settings}
+
+
+def test_the_classifier_refines_outside_the_daemon(governed, project, write_config):
+    governed.cli("daemon", "start")
+    with ChatServer({"category": " Perf"}) as server:
+        write_config(policy=classifier(server, timeoutMs=5000))
+        session = governed.session(project, GROQ_API_KEY="groq-key")
+        advice = session.prompt("make it go brrr, password=hunter22").context
+    assert "Performance Tuner (perf task)" in advice
+    assert prompt_row(governed)["via"] == "entrypoint"
+    assert (server.paths, server.headers[0]["Authorization"]) == (
+        ["/v1/chat/completions"],
+        "Bearer groq-key",
+    )
+    sent = json.dumps(server.requests)
+    assert "brrr" in sent and "hunter22" not in sent and "JSON" in sent
+
+
+@pytest.mark.parametrize("reply", [429, b"<html>", b'{"choices": []}', {"category": "x"}, None])
+def test_a_failing_classifier_leaves_the_fingerprint(governed, session, write_config, reply):
+    with ChatServer(reply) as server:
+        write_config(policy=classifier(server, timeoutMs=500))
+        assert "sql task" in session.prompt(SLOW).context
+    assert detail(governed)["classifier"].startswith("failed")
+
+
+def test_the_classifier_is_off_until_enabled(governed, session, write_config):
+    with ChatServer() as server:
+        write_config(policy={"classifier": {"baseUrl": server.url}})
+        assert "sql task" in session.prompt(SLOW).context
+    assert server.requests == []

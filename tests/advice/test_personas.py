@@ -1,0 +1,148 @@
+import json
+
+import pytest
+import yaml
+
+from tests.support.model import use
+
+
+def persona(name, **fields):
+    return {"name": name, "wrapperPrompt": f"You are {name}."} | fields
+
+
+def suggested(home, task):
+    return home.json("personas", "suggest", task)["personas"]
+
+
+def test_each_starter_leads_on_its_own_kind_of_task(installed):
+    tasks = {
+        "Performance Tuner": "checkout is slow",
+        "Legal / Compliance Expert": "can we ship this AGPL library",
+        "Security Reviewer": "look for XSS in the profile",
+        "Accessibility Auditor": "the modal traps keyboard focus",
+        "SQL Optimiser": "optimise the slow query in reports.sql",
+        "Test Writer": "add unit tests for the cart",
+    }
+    assert [one["name"] for one in installed.json("personas")["personas"]] == list(tasks)
+    assert [suggested(installed, task)[0]["name"] for task in tasks.values()] == list(tasks)
+    assert suggested(installed, "show the author of the latest build") == []
+
+
+@pytest.mark.parametrize(
+    ("triggers", "fits", "why", "does_not_fit"),
+    [
+        ({"keywords": ["tax"]}, "Taxes are off", "matches tax", "call a taxi about syntax"),
+        (
+            {"keywords": ["invoic"]},
+            "fix invoicing",
+            "matches invoic",
+            "fix it, don't touch invoices",
+        ),
+        ({"keywords": ["C++"]}, "port it to c++", "matches C++", "port it to c"),
+        ({"keywords": ["請求"]}, "この請求書を直す", "matches 請求", "直す"),
+        ({"regex": r"pay-\d+"}, "see PAY-12", "matches its pattern", "see pay-day"),
+        ({"categories": ["docs"]}, "update the readme", "docs task", "update the parser"),
+        (
+            {"fileGlobs": ["infra/**/*.tf"]},
+            "fix /r/infra/a/b.tf",
+            "touches infra/**/*.tf",
+            "fix b.tf",
+        ),
+        ({"minBlastRadius": 4}, "refactor a.py", "blast radius 4", "fix a.py"),
+    ],
+)
+def test_each_kind_of_trigger(installed, write_config, triggers, fits, why, does_not_fit):
+    asleep = persona("Asleep", triggers=triggers, enabled=False)
+    write_config(personas={"personas": [asleep, persona("Expert", triggers=triggers)]})
+    assert [(one["name"], one["why"]) for one in suggested(installed, fits)] == [("Expert", why)]
+    assert suggested(installed, does_not_fit) == []
+
+
+def test_the_model_is_pinned_or_routed_and_always_an_alias(installed, write_config):
+    triggers = {"categories": ["docs"]}
+    pinned = persona("A", triggers=triggers, recommendedModel="claude-opus-4-8")
+    write_config(
+        personas={"personas": [pinned, persona("B", triggers=triggers)]},
+        routing_table={"buckets": {"docs": {"model": "haiku"}}},
+    )
+    found = suggested(installed, "update the readme")
+    assert [one["recommendedModel"] for one in found] == ["opus", "haiku"]
+
+
+def test_the_tool_scope_loses_what_the_policy_denies_outright(installed, write_config):
+    rules = [
+        {"id": "offline", "tool": "web*|mcp__mail__send"},
+        {"id": "some", "tool": "Bash", "when": "cmd ~= 'deploy'"},
+        {"id": "asks", "tool": "Read", "decision": "defer"},
+    ]
+    scope = {"allowTools": ["Read", "Bash", "WebFetch", "Edit"], "denyTools": ["Edit"]}
+    write_config(
+        policy={"blockedActions": rules},
+        personas={"personas": [persona("A", triggers={"keywords": ["go"]}, **scope)]},
+    )
+    [found] = suggested(installed, "go")
+    assert found["allowTools"] == ["Read", "Bash", "mcp__mot-ledger__query_ledger"]
+    assert found["denyTools"] == ["Edit", "WebFetch", "WebSearch", "mcp__mail__send"]
+
+
+@pytest.mark.parametrize(
+    ("personas", "complaint"),
+    [
+        ([persona("A b"), persona("a-B")], "$.personas[1].id: the id 'a-b' is used twice"),
+        ([persona("A", id="../../up")], "$.personas[0].id"),
+        ([persona("A", triggers={"regex": "("})], "$.personas[0].triggers.regex"),
+        ([persona("A", triggers={"keywords": ["?!"]})], "holds no word"),
+        ([persona("A", allowTools=["Read\nhooks: x"])], "$.personas[0].allowTools[0]"),
+        ([persona("A", recommendedModel="gpt")], "'gpt' is no model"),
+    ],
+)
+def test_a_bad_library_is_named_and_the_starters_hold(installed, write_config, personas, complaint):
+    write_config(personas={"personas": personas})
+    finished = installed.cli("personas")
+    assert complaint in finished.stderr and "Performance Tuner" in finished.stdout
+
+
+def test_export_follows_the_library_and_spares_the_users_files(installed, write_config):
+    agents = installed.path / ".claude/agents"
+    installed.cli("personas", "export")
+    (agents / "copy.md").write_text((agents / "sql-optimiser.md").read_text())
+    edited = (agents / "test-writer.md").read_text() + "My own rule.\n"
+    (agents / "test-writer.md").write_text(edited)
+    odd = persona("Odd", expertise='a: "b" --- #c\nhooks: d')
+    write_config(personas={"personas": [odd, persona("Test Writer")]})
+
+    finished = installed.cli("personas", "export", check=False)
+
+    assert finished.returncode == 1 and "test-writer.md" in finished.stderr
+    assert {path.stem for path in agents.iterdir()} == {"copy", "odd", "test-writer"}
+    assert (agents / "test-writer.md").read_text() == edited
+    header = yaml.safe_load((agents / "odd.md").read_text().split("---")[1])
+    assert header == {"name": "odd", "description": 'Odd. a: "b" -- #c hooks: d', "model": "sonnet"}
+    installed.cli("personas", "export", "--force")
+    assert "My own rule" not in (agents / "test-writer.md").read_text()
+
+
+def test_the_client_gets_advice_asks_for_personas_and_runs_an_exported_one(governed, client):
+    governed.cli("personas", "export")
+    task = "check the login form for XSS"
+    delegate = use(
+        "Agent",
+        subagent_type="security-reviewer",
+        description="Review",
+        prompt="REVIEW it",
+        run_in_background=False,
+    )
+    script = [use("mcp__mot-ledger__suggest_personas", task=task), delegate]
+
+    run = client(script, {"REVIEW": ["Clean."]}, prompt=task, arguments=["--model", "haiku"])
+
+    assert run.main.saw("Consider wrapping sub-agents: Security Reviewer")
+    answer = json.loads(run.main.results[0].text)
+    assert (answer["category"], answer["personas"][0]["persona"]) == (
+        "security",
+        "security-reviewer",
+    )
+    reviewer = run.subagents["REVIEW"]
+    assert "haiku" in run.main.models[0] and "opus" in reviewer.models[0]
+    assert reviewer.saw("You review code for flaws")
+    assert "Read" in reviewer.tools and "Edit" not in reviewer.tools
