@@ -18,7 +18,7 @@ Phrases = Annotated[tuple[Annotated[str, Meta(max_length=200)], ...], Meta(max_l
 # A shorter keyword would start too many other words: "auth" starts "author".
 _SHORTEST_PREFIX = 5
 _MOST_KEYWORDS = 3
-_CATEGORY, _REGEX, _KEYWORD, _FILE, _RADIUS = 4, 3, 2, 2, 1
+_CATEGORY, _REGEX, _KEYWORD, _FILE, _RADIUS = 5, 3, 2, 2, 1
 
 
 class Triggers(Section, frozen=True):

@@ -18,9 +18,3 @@ def route(task: TaskWords, as_json: JsonFlag = False) -> None:
     else:
         print(f"{found.model}: {found.reason}")
         print(f"category {found.category}, escalation {found.escalation_model}")
-
-
-def plain(words: list[str], as_json: bool) -> bool:
-    if words:
-        route(words, as_json)
-    return bool(words)
