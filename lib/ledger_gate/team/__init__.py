@@ -1,0 +1,1 @@
+"""Teams: a laptop's part in `laptop`, the server's in `backend` and `server`."""
