@@ -168,4 +168,12 @@ def test_mangled_files_give_lines_inside_the_file(name, tmp_path):
             assert 1 <= item.start <= item.line <= item.end <= line_count, data
         (tmp_path / name).write_bytes(data)
         document = build(str(tmp_path), name)
-        assert document.names.count(b"\n") == document.body.count(b"\n")
+        assert (
+            len(
+                {
+                    codes.decode("utf-32-le").count("\n")
+                    for codes in (document.name_codes, document.body_codes)
+                }
+            )
+            == 1
+        )

@@ -22,7 +22,7 @@ class Answer:
     text: str
 
 
-def write_answer(root: str, lane: str, found: Found, pending: int, warning: str | None) -> Answer:
+def write_answer(root: str, lane: str, found: Found, pending: int) -> Answer:
     citations = [_citation(hit) for hit in found.hits]
     lines = [f"root: {root}", unfinished(pending), found.note]
     if not found.hits:
@@ -37,7 +37,7 @@ def write_answer(root: str, lane: str, found: Found, pending: int, warning: str 
         lines += excerpt
         if hit.others:
             lines.append(f"  also {'; '.join(map(_place, hit.others))}")
-    text = "\n".join(filter(None, [*lines, warning, cited_block(citations)]))
+    text = "\n".join(filter(None, [*lines, cited_block(citations)]))
     return Answer(root, lane, found.hits, pending, citations, text)
 
 

@@ -8,12 +8,13 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 from ledger_gate.errors import UserError
+from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger.access import Session, absolute
 from ledger_gate.ledger.answer import Answer, write_answer
-from ledger_gate.ledger.forbidden import forbidden_reads
 from ledger_gate.ledger.index import Index
 from ledger_gate.ledger.lanes.choose import search
 from ledger_gate.ledger.overlay import request_refresh
@@ -24,7 +25,7 @@ from ledger_gate.ledger.view import StaleFile, View
 from ledger_gate.policy.config import config
 from ledger_gate.projects import is_within
 
-DEFAULT_LIMIT = 10
+DEFAULT_LIMIT = 8
 MAX_LIMIT = 100
 MAX_QUERY_CHARACTERS = 10_000
 _WAIT_SECONDS = 3.0
@@ -51,7 +52,7 @@ def query(
 
     def ask(view: View) -> Answer:
         lane, found = search(view, text, min(limit, MAX_LIMIT))
-        return write_answer(view.root, lane, found, view.pending, None)
+        return write_answer(view.root, lane, found, view.pending)
 
     start = session or os.getcwd()
     return _with_view(absolute(root, start) if root else project_or_folder(start), session, ask)
@@ -79,16 +80,15 @@ def refresh(root: str) -> str:
 
 def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:
     deadline = time.monotonic() + _WAIT_SECONDS
-    refusals = [forbidden_reads()]
-    if session is None:
-        root = open_root(folder)
-    else:
-        agent = Session(session)
-        root = agent.open_root(folder)
-        refusals.append(agent.denied_reads(root))
+    agent = None if session is None else Session(session)
+    root = agent.open_root(folder) if agent else open_root(folder)
+    is_forbidden = forbidden_reads(root.top)
+    is_denied = agent.denied_reads(root) if agent else None
 
+    @cache
     def may_read(path: str) -> bool:
-        return not any(refuses(f"{root.path}/{path}") for refuses in refusals)
+        file = f"{root.path}/{path}"
+        return not (is_forbidden(file) or (is_denied and is_denied(file)))
 
     def work() -> T:
         index = _index_of(root)

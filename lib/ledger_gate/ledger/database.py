@@ -14,6 +14,7 @@ import msgspec
 
 from ledger_gate.ledger.roots import FORMAT
 
+CODES_ENCODING = "utf-32-le"
 SEARCHED_COLUMNS = "path_terms, types, symbols, names, body"
 
 _SCHEMA = f"""
@@ -22,7 +23,8 @@ CREATE TABLE IF NOT EXISTS documents (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL,
     digest BLOB NOT NULL,
-    path_terms BLOB, types BLOB, symbols BLOB, names BLOB, outline BLOB, body BLOB,
+    outline BLOB, name_codes BLOB, body_codes BLOB,
+    path_terms BLOB, types BLOB, symbols BLOB, names BLOB, body BLOB,
     UNIQUE (path, digest)
 );
 CREATE TABLE IF NOT EXISTS files (
@@ -41,6 +43,21 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+class Document(NamedTuple):
+    """Columns that are searched hold terms. Those for ranking hold a line of codes per passage."""
+
+    path: str
+    digest: bytes
+    outline: bytes
+    name_codes: bytes
+    body_codes: bytes
+    path_terms: bytes
+    types: bytes
+    symbols: bytes
+    names: bytes
+    body: bytes
 
 
 class FileRow(NamedTuple):

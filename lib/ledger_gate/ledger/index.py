@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ledger_gate.errors import UserError
+from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger import database
-from ledger_gate.ledger.forbidden import forbidden_reads
 from ledger_gate.ledger.roots import Root
 from ledger_gate.ledger.scan import Scanner
-from ledger_gate.ledger.sources import MAX_FILE_BYTES
+from ledger_gate.ledger.sources import size_of
 from ledger_gate.ledger.view import Catalog, View
 from ledger_gate.ledger.writer import Writer
 from ledger_gate.processes import clean_environment, module_command
@@ -81,7 +81,7 @@ class Index:
         stamps, stored = self._stamps, self._row_stamps
         if stamps == stored:
             return Changes({}, [])
-        is_forbidden = forbidden_reads()
+        is_forbidden = forbidden_reads(self.root.top)
         differing = {path: stamp for path, stamp in stamps.items() if stored.get(path) != stamp}
         withheld = {path for path in differing if is_forbidden(f"{self.root.path}/{path}")}
         return Changes(
@@ -117,14 +117,8 @@ class Index:
         self._stamps = self._scanner.scan()
 
     def _is_little(self, changed: dict[str, int]) -> bool:
-        if len(changed) > _INLINE_FILES:
-            return False
-        total = 0
-        for path in changed:
-            with suppress(OSError):
-                size = os.lstat(f"{self.root.path}/{path}").st_size
-                total += size if size <= MAX_FILE_BYTES else 0
-        return total <= _INLINE_BYTES
+        sizes = (size_of(self.root.path, path) for path in changed)
+        return len(changed) <= _INLINE_FILES and sum(sizes) <= _INLINE_BYTES
 
     def _start_builder(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(

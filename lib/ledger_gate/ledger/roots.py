@@ -11,7 +11,7 @@ from ledger_gate.errors import UserError
 from ledger_gate.paths import folders
 from ledger_gate.projects import Project, find_project, is_within
 
-FORMAT = 1
+FORMAT = 2
 """Part of every file name here. An index is a cache, so a new format builds new files."""
 
 _KEPT_SECONDS = 30 * 86_400
@@ -27,6 +27,10 @@ class Root(NamedTuple):
         project = self.project
         shared = project.repo + self.path.removeprefix(project.root) if project else self.path
         return cache_file(shared, "sqlite")
+
+    @property
+    def top(self) -> str:
+        return self.project.root if self.project else self.path
 
     def own_file(self, suffix: str) -> Path:
         return cache_file(self.path, suffix)

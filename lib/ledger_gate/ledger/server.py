@@ -12,6 +12,7 @@ from mcp.server.stdio import stdio_server
 
 from ledger_gate import __version__
 from ledger_gate.consult.settings import LEDGER_SERVER
+from ledger_gate.evidence.alarm import warning
 from ledger_gate.ledger.tools import LEDGER_TOOLS, Tool, call_tool
 
 
@@ -45,7 +46,7 @@ def serve(session: str) -> None:
     async def answer(
         _context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        result = worker.submit(call_tool, _TOOLS, call.name, call.arguments or {}, session)
+        result = worker.submit(_call, call.name, call.arguments or {}, session)
         text, is_error = await asyncio.wrap_future(result)
         return types.CallToolResult(
             content=[types.TextContent(type="text", text=text)], is_error=is_error
@@ -59,6 +60,15 @@ def serve(session: str) -> None:
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     asyncio.run(run())
+
+
+def _call(name: str, arguments: dict[str, Any], session: str) -> tuple[str, bool]:
+    """With dead hooks, an answer is the one way left to say so. The cited block stays last."""
+    text, is_error = call_tool(_TOOLS, name, arguments, session)
+    if name in LEDGER_TOOLS and (trouble := warning()):
+        found, fence, cited = text.partition("\n```")
+        text = f"{found}\n{trouble}{fence}{cited}"
+    return text, is_error
 
 
 async def _list_tools(

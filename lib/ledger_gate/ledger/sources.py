@@ -27,6 +27,15 @@ def read(root: str, path: str) -> bytes | None:
     return data
 
 
+def size_of(root: str, path: str) -> int:
+    """How many bytes `read` would read."""
+    try:
+        size = os.lstat(f"{root}/{path}").st_size
+    except OSError:
+        return 0
+    return size if size <= MAX_FILE_BYTES else 0
+
+
 def digest(data: bytes) -> bytes:
     return hashlib.sha1(data, usedforsecurity=False).digest()
 

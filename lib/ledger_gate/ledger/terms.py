@@ -1,21 +1,25 @@
 """Turns code and questions into the same search terms.
 
 `parseHTTPRequests` becomes `parsehttprequest pars http request`: the whole name, then its parts,
-each stemmed. Indexes store terms, so a change here needs a new `roots.FORMAT`.
+each stemmed. Ranking counts terms in many files, so each term also has a code of one character,
+which is several times quicker to count. Indexes store both: a change needs a new `roots.FORMAT`.
 """
 
 import re
 import threading
 import unicodedata
+import zlib
 from collections.abc import Callable
+from operator import itemgetter
 from typing import TypeVar
 
 import Stemmer
 
-_Text = TypeVar("_Text", str, bytes)
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 _MAX_WORD_BYTES = 200
-_MAX_CACHED_WORDS = 100_000
+_MAX_CACHED_WORDS = 50_000
 
 _WORD_BYTES = bytes(
     byte if byte >= 0x80 or chr(byte).isalnum() or byte == ord("_") else ord(" ")
@@ -44,13 +48,13 @@ _SHORT_FORMS = """
 """
 
 
-class _Memo(dict[_Text, _Text]):
+class _Memo(dict[_Key, _Value]):
     """A cache that `map` reads without entering Python, quicker than `functools.cache`."""
 
-    def __init__(self, compute: Callable[[_Text], _Text]) -> None:
-        self._compute: Callable[[_Text], _Text] = compute
+    def __init__(self, compute: Callable[[_Key], _Value]) -> None:
+        self._compute: Callable[[_Key], _Value] = compute
 
-    def __missing__(self, key: _Text) -> _Text:
+    def __missing__(self, key: _Key) -> _Value:
         if len(self) >= _MAX_CACHED_WORDS:
             self.clear()
         value = self[key] = self._compute(key)
@@ -67,6 +71,7 @@ class _Vocabulary(threading.local):
             self._english(short): self._english(long) for short, long in pairs
         }
         self.stems = _Memo(self._stem)
+        self.codes = _Memo(_code)
         self.expansions = _Memo(_expand)
 
     def _stem(self, word: str) -> str:
@@ -98,25 +103,42 @@ def whole(word: str) -> str:
     return _vocabulary.stems[word.replace("_", "")]
 
 
-def of_bytes(data: bytes) -> bytes:
-    """The terms of UTF-8 text, separated by spaces."""
-    return b" ".join(map(_vocabulary.expansions.__getitem__, data.translate(_WORD_BYTES).split()))
+def code(term: str) -> str:
+    return _vocabulary.codes[term]
+
+
+def of_bytes(data: bytes) -> tuple[bytes, str]:
+    """The terms of UTF-8 text with spaces between them, and their codes."""
+    found = list(map(_vocabulary.expansions.__getitem__, data.translate(_WORD_BYTES).split()))
+    return b" ".join(map(itemgetter(0), found)), "".join(map(itemgetter(1), found))
 
 
 def of_text(text: str) -> list[str]:
-    return of_bytes(text.encode(errors="replace")).decode().split()
+    return of_bytes(text.encode(errors="replace"))[0].decode().split()
 
 
-def _expand(token: bytes) -> bytes:
+def codes_of(text: str) -> str:
+    return of_bytes(text.encode(errors="replace"))[1]
+
+
+def _code(term: str) -> str:
+    # One of a million characters. Two terms that share one can only shift a rank a little.
+    return chr(0x10000 + zlib.crc32(term.encode()) % 0x100000)
+
+
+def _expand(token: bytes) -> tuple[bytes, str]:
     if len(token) > _MAX_WORD_BYTES and token.isascii():
-        return b""
+        return b"", ""
+    if token.isalpha() and token[1:].islower():
+        term = _vocabulary.stems[token.decode()]
+        return term.encode(), _vocabulary.codes[term]
     terms = []
     for word in words(token.decode(errors="replace")):
         pieces = parts(word)
         if len(pieces) > 1:
             terms.append(whole(word))
         terms += pieces
-    return " ".join(terms).encode()
+    return " ".join(terms).encode(), "".join(map(_vocabulary.codes.__getitem__, terms))
 
 
 _vocabulary = _Vocabulary()

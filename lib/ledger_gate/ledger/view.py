@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from ledger_gate.ledger import sources
+from ledger_gate.ledger.database import CODES_ENCODING
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.syntax.definition import Outline
 
@@ -25,9 +26,11 @@ class StaleFile(Exception):
         self.path = path
 
 
-class DocumentTerms(NamedTuple):
-    names: bytes
-    body: bytes
+class Codes(NamedTuple):
+    """A document's terms as codes, with a line for each passage."""
+
+    names: str
+    body: str
 
 
 class Count(NamedTuple):
@@ -88,8 +91,9 @@ class View:
             self._counts[expression] = Count(len(found), len(self.source.intersection(found)))
         return self._counts[expression]
 
-    def terms(self, document: int) -> DocumentTerms:
-        return DocumentTerms(*self._row("names, body", document))
+    def codes(self, document: int) -> Codes:
+        columns = self._row("name_codes, body_codes", document)
+        return Codes(*(column.decode(CODES_ENCODING) for column in columns))
 
     def outline(self, document: int) -> Outline:
         return _OUTLINE.decode(self._row("outline", document)[0])

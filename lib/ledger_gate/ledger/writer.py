@@ -1,22 +1,14 @@
 """Brings a tree's rows up to date with its files."""
 
-import multiprocessing
 import os
-import signal
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Callable, Iterable
 
 from ledger_gate.ledger import sources
-from ledger_gate.ledger.database import SEARCHED_COLUMNS, transaction
-from ledger_gate.ledger.documents import Document, build
-from ledger_gate.ledger.file_kinds import role_of, suffix_of
+from ledger_gate.ledger.database import SEARCHED_COLUMNS, Document, transaction
 
-_BATCH_FILES = 12
-_COMMIT_SECONDS = 0.7
+_COMMIT_SECONDS = 0.1
 _CLOCK_STEP_SECONDS = 0.012
 
 _Built = list[tuple[str, Document | None]]
@@ -52,11 +44,11 @@ class Writer:
 
     def add(self, stamps: dict[str, int], workers: int, advance: Callable[[int], None]) -> None:
         """Parses and stores files. Commits as it goes, so that queries can use the first ones."""
-        # Source comes first because early queries want it; one language at a time loads less.
-        paths = sorted(stamps, key=lambda path: (role_of(path) != "source", suffix_of(path)))
+        from ledger_gate.ledger.workers import build_all  # most queries parse nothing
+
         pending: _Built = []
         committed = time.monotonic()
-        for built in _build_all(self._root, paths, workers):
+        for built in build_all(self._root, list(stamps), workers) if stamps else ():
             pending += built
             advance(len(built))
             if time.monotonic() - committed > _COMMIT_SECONDS:
@@ -104,27 +96,3 @@ class Writer:
             "WHERE id IS NOT NULL OR :digest IS NULL",
             {"root": self._root, "path": path, "stamp": stamp, "digest": digest},
         )
-
-
-def _build_all(root: str, paths: list[str], workers: int) -> Iterator[_Built]:
-    batches = (paths[start : start + _BATCH_FILES] for start in range(0, len(paths), _BATCH_FILES))
-    if workers < 2 or len(paths) <= _BATCH_FILES:
-        yield from (_build_batch(root, batch) for batch in batches)
-        return
-    context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(workers, context, initializer=_prepare_worker) as pool:
-        # A bounded window keeps memory flat when the workers outrun the database.
-        window = [pool.submit(_build_batch, root, batch) for batch in islice(batches, workers * 16)]
-        while window:
-            yield window.pop(0).result()
-            window += [pool.submit(_build_batch, root, batch) for batch in islice(batches, 1)]
-
-
-def _build_batch(root: str, paths: list[str]) -> _Built:
-    return [(path, build(root, path)) for path in paths]
-
-
-def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(OSError):
-        os.nice(5)

@@ -43,12 +43,12 @@ class Question:
     """The same terms, with more weight on those that few source files have."""
     said: frozenset[str]
     """Every term, whether or not it occurs, and the initials of runs of words."""
-    pairs: list[tuple[str, str]]
-    """Neighbouring terms."""
-    literals: list[bytes]
-    """The terms of each piece that is written like code, such as `res.status`."""
-    verbatim: bytes
-    """The terms of the whole text, which may be a message that the code prints."""
+    pairs: dict[str, float]
+    """The codes of neighbouring terms, with the weight of both."""
+    literals: list[str]
+    """The codes of each piece that is written like code, such as `res.status`."""
+    verbatim: str
+    """The codes of the whole text, which may be a message that the code prints."""
     unknown: list[str]
     """Words that occur nowhere in the project."""
     known_share: float
@@ -60,17 +60,22 @@ def read_question(view: View, text: str) -> Question:
     weights = _weights(every_word, words)
     rare = {term: weight * _rarity(view, term) for term, weight in weights.items()}
     kept = sorted(filter(rare.get, rare), key=lambda term: -rare[term])[:_MAX_TERMS]
+    rare = _shares({term: rare[term] for term in kept})
     sequence = [part for word in words for part in terms.parts(word)]
     telling = [word for word in words if terms.whole(word) not in _TASK_WORDS] or words
     unknown = [word for word in telling if not _is_known(view, word)]
     literals = filter(_LOOKS_LIKE_CODE.search, _TOKEN.findall(text)[:_MAX_WORDS])
     return Question(
         even=_shares({term: weights[term] for term in kept}),
-        rare=_shares({term: rare[term] for term in kept}),
+        rare=rare,
         said=frozenset([*weights, *_initials(words)]),
-        pairs=[pair for pair in dict.fromkeys(pairwise(sequence)) if set(pair) <= set(kept)],
-        literals=list(dict.fromkeys(map(_phrase, literals)))[:_MAX_TERMS],
-        verbatim=_phrase(text) if len(every_word) > 3 else b"",
+        pairs={
+            terms.code(first) + terms.code(second): rare[first] + rare[second]
+            for first, second in pairwise(sequence)
+            if first in rare and second in rare
+        },
+        literals=list(dict.fromkeys(map(terms.codes_of, literals)))[:_MAX_TERMS],
+        verbatim=terms.codes_of(text) if len(every_word) > 3 else "",
         unknown=list(dict.fromkeys(unknown)),
         known_share=1 - len(unknown) / max(1, len(telling)),
     )
@@ -113,7 +118,3 @@ def _initials(words: list[str]) -> list[str]:
     """So that "server-sent events" finds sse.ts."""
     letters = "".join(word[0].lower() for word in words)
     return [letters[at : at + size] for size in (3, 4) for at in range(len(letters) - size + 1)]
-
-
-def _phrase(text: str) -> bytes:
-    return b" %b " % terms.of_bytes(text.encode())

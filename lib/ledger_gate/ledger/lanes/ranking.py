@@ -50,7 +50,7 @@ def rank(view: View, question: Question, proposed: list[tuple[int, float]]) -> l
     candidates = []
     for document, bm25 in proposed:
         path = view.paths[document]
-        match = match_text(question, view.terms(document))
+        match = match_text(question, view.codes(document))
         signals = {"bm25": bm25 / best_bm25, **path_signals(question, path), **match.signals}
         candidates.append(Candidate(document, path, match, signals))
     if candidates:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.file_kinds import Role, role_of
 from ledger_gate.ledger.lanes.question import Question
-from ledger_gate.ledger.view import DocumentTerms
+from ledger_gate.ledger.view import Codes
 
 # Such a file is known by its folder's name.
 _UNNAMED = frozenset({"index", "mod", "__init__", "init", "lib", "main"})
@@ -77,33 +77,30 @@ def path_signals(question: Question, path: str) -> dict[str, float]:
     }
 
 
-def match_text(question: Question, stored: DocumentTerms) -> TextMatch:
-    bodies, names = stored.body.split(b"\n"), stored.names.split(b"\n")
+def match_text(question: Question, stored: Codes) -> TextMatch:
+    bodies, names = stored.body.split("\n"), stored.names.split("\n")
     passages = [0.0] * len(bodies)
     named = [0.0] * len(bodies)
-    counts = {}
+    counts = dict.fromkeys(question.rare, 0)
     for term, rare in question.rare.items():
-        needle = f" {term} ".encode()
-        found = list(map(bytes.count, bodies, repeat(needle)))
+        code = terms.code(term)
+        if code not in stored.body:
+            continue
+        found = list(map(str.count, bodies, repeat(code)))
         counts[term] = sum(found)
         weight = (rare + question.even[term]) / 2
         for number in compress(count(), found):
             times = found[number]
-            if needle in names[number]:
+            if code in names[number]:
                 times += _NAME_COUNTS_AS
                 named[number] += weight
-            passages[number] += weight * times / (times + 0.6 + len(bodies[number]) / 1000)
+            passages[number] += weight * times / (times + 0.6 + len(bodies[number]) / 150)
     named_code = sum(named[n] ** 2 * len(bodies[n]) for n in compress(count(), named))
     literals = [literal in stored.body for literal in question.literals] or [False]
     signals = {
         "mentions": sum(weight * math.log1p(counts[t]) for t, weight in question.even.items()) / 3,
-        "coverage": sum(weight for term, weight in question.even.items() if counts[term]) ** 2,
-        "named_code": math.log1p(named_code / 30) / 4,
-        "pairs": sum(
-            question.rare[first] + question.rare[second]
-            for first, second in question.pairs
-            if counts[first] and counts[second] and f" {first} {second} ".encode() in stored.body
-        ),
+        "named_code": math.log1p(named_code / 5) / 4,
+        "pairs": sum(weight for pair, weight in question.pairs.items() if pair in stored.body),
         "literals": sum(literals) / len(literals),
         "verbatim": bool(question.verbatim) and question.verbatim in stored.body,
     }
@@ -121,7 +118,7 @@ def _weight_of(weights: dict[str, float], present: frozenset[str]) -> float:
 def _fit(question: Question, part: str) -> float:
     if part in question.said:
         return 1
-    return _NEAR_MATCH * any(_is_near(term, part) for term in question.even)
+    return _NEAR_MATCH * any(_is_near(term, part) for term in question.even if term[0] == part[0])
 
 
 def _is_near(first: str, second: str) -> bool:

@@ -82,9 +82,9 @@ def _span(outline: Outline, passage: int) -> Span:
 
 
 def _telling_lines(question: Question, lines: list[str], first: int, last: int) -> list[int]:
-    weights = {term.encode(): weight for term, weight in question.rare.items()}
+    weights = {terms.code(term): weight for term, weight in question.rare.items()}
     scores = {}
     for number in range(first, last + 1):
-        if found := weights.keys() & terms.of_bytes(lines[number - 1].encode()).split():
+        if found := weights.keys() & terms.codes_of(lines[number - 1]):
             scores[number] = sum(weights[term] for term in found)
     return nlargest(_EXCERPT_LINES, scores, key=scores.__getitem__)
