@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from governed_agents.documents import DocumentError, Fields, as_flag, parse, read_text
+from governed_agents.documents import DocumentError, Fields, as_flag, check_version, parse, read_text
 from governed_agents.open_ended.profiles import PROFILES
 
 FORMAT_VERSION = 1
@@ -46,11 +46,11 @@ class TaskContract:
         vars(self).update(_validated(Fields(vars(self), None)))
 
     @classmethod
-    def from_dict(cls, data: object) -> "TaskContract":
+    def from_dict(cls, data: object, objective: str = "") -> "TaskContract":
+        """`objective` stands in when the data gives none."""
         given = Fields(data, ["version", *(each.name for each in fields(cls))])
-        if given.integer("version", FORMAT_VERSION, 1, 1000) != FORMAT_VERSION:
-            given.refuse("version", f"is newer than this program, which reads {FORMAT_VERSION}")
-        return cls(**_validated(given))
+        check_version(given, FORMAT_VERSION)
+        return cls(**_validated(given, objective))
 
     def to_dict(self) -> dict[str, Any]:
         return {"version": FORMAT_VERSION, **asdict(self)}
@@ -83,10 +83,10 @@ def load_contract(path: str | Path) -> TaskContract:
         raise DocumentError(f"{path}: {error}") from None
 
 
-def _validated(given: Fields) -> dict[str, Any]:
+def _validated(given: Fields, objective: str = "") -> dict[str, Any]:
     lint = given.raw("run_lint")
     return {
-        "objective": given.required_text("objective"),
+        "objective": given.text("objective", objective) or given.required_text("objective"),
         "acceptance_criteria": given.texts("acceptance_criteria"),
         "required_files": _paths(given, "required_files"),
         "run_tests": _command(given, "run_tests"),

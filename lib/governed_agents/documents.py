@@ -2,12 +2,14 @@
 
 import difflib
 import json
+import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
 MAX_DOCUMENT_BYTES = 1 << 20
 _MAX_YAML_DEPTH = 50
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.S | re.M)
 
 
 class DocumentError(ValueError):
@@ -157,7 +159,7 @@ class Fields:
             texts.append(str(item).strip())
         return [text for text in texts if text]
 
-    def section(self, key: str, known: Collection[str]) -> "Fields":
+    def section(self, key: str, known: Collection[str] | None) -> "Fields":
         value = self.raw(key)
         return Fields({} if value is None else value, known, f"{self._prefix}{key}")
 
@@ -167,3 +169,14 @@ def as_flag(value: object) -> bool | None:
     if word in ("true", "yes", "on"):
         return True
     return False if word in ("false", "no", "off") else None
+
+
+def split_front_matter(text: str) -> tuple[Fields, str]:
+    if not (parts := _FRONT_MATTER.match(text)):
+        raise DocumentError("must start with front matter between two `---` lines")
+    return Fields(parse(f"\n{parts[1]}"), None), parts[2].strip()
+
+
+def check_version(given: Fields, newest: int) -> None:
+    if given.integer("version", newest, 1, 1000) > newest:
+        given.refuse("version", f"is newer than this program, which reads {newest}")

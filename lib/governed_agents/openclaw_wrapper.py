@@ -9,9 +9,9 @@ from governed_agents.contract import TaskContract
 from governed_agents.engines import EngineReply, EngineRequest, engine_named, run_engine
 from governed_agents.open_ended.council import Reviewers
 from governed_agents.orchestrator import AgentSuspendedException, GovernedOrchestrator
-from governed_agents.outcome import Outcome
+from governed_agents.outcome import Outcome, lacks_checkpoints
 from governed_agents.prompts import CHECKPOINTS_MISSING, feedback
-from governed_agents.report import Claim, parse_report
+from governed_agents.report import parse_report
 from governed_agents.scoring import Level
 
 _log = logging.getLogger("governed_agents")
@@ -99,11 +99,10 @@ class _Run:
         verification = self._task.check(self._reply.text, self._reviewers)
         if verification.status.is_shortfall:
             return feedback(verification)
-        lacks = report.claim is Claim.SUCCESS and not report.checkpoints
-        is_due = verification.passed and self._task.level.needs_checkpoints
-        if is_due and lacks and not self._asked_for_checkpoints:
+        lacks = lacks_checkpoints(self._task.contract, report, verification)
+        if lacks and self._task.level.needs_checkpoints and not self._asked_for_checkpoints:
             self._asked_for_checkpoints = True
-            return "" if self._task.contract.is_open_ended else CHECKPOINTS_MISSING
+            return CHECKPOINTS_MISSING
         return ""
 
     def described(self, outcome: Outcome) -> Outcome:

@@ -7,7 +7,7 @@ from typing import Any
 
 from governed_agents.contract import TaskContract
 from governed_agents.open_ended.council import Reviewers, read_vote, review_prompts, tally
-from governed_agents.outcome import Outcome, judge, settle
+from governed_agents.outcome import Outcome, judge, settle, with_attempt
 from governed_agents.prompts import worker_prompt
 from governed_agents.report import Claim, Report, parse_report, without_report
 from governed_agents.reputation import ReputationStore
@@ -157,9 +157,6 @@ class GovernedOrchestrator:
         )
 
     def _add(self, attempt: Attempt, verification: Verification) -> Verification:
-        # An attempt that passed, or that nobody could judge, does not make the next a retry.
-        settled = (Status.PASSED, Status.BLOCKED)
-        self._attempts = [each for each in self._attempts if each.status not in settled]
-        self._attempts.append(attempt)
+        self._attempts = with_attempt(self._attempts, attempt)
         self._latest = verification
         return verification

@@ -61,6 +61,19 @@ def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, 
     return Attempt(claim, verification.status), verification
 
 
+def lacks_checkpoints(
+    contract: TaskContract, report: Report, verification: Verification
+) -> bool:
+    """Whether sound work is to be sent back for its checkpoints, which costs no score."""
+    return verification.passed and not contract.is_open_ended and not report.checkpoints
+
+
+def with_attempt(attempts: Sequence[Attempt], attempt: Attempt) -> list[Attempt]:
+    """An attempt that passed, or that nobody could judge, does not make the next a retry."""
+    settled = (Status.PASSED, Status.BLOCKED)
+    return [*(each for each in attempts if each.status not in settled), attempt]
+
+
 def settle(
     store: ReputationStore,
     agent: str,

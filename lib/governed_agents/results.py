@@ -16,8 +16,8 @@ class Status(StrEnum):
 
     @property
     def exit_code(self) -> int:
-        """2 is left out: command-line parsers use it for wrong usage."""
-        return {"passed": 0, "failed": 1, "incomplete": 3, "blocked": 4}[self]
+        """2 and 3 are left out: the command line uses them for wrong usage and for a bug."""
+        return {"passed": 0, "failed": 1, "incomplete": 4, "blocked": 5}[self]
 
     @property
     def is_shortfall(self) -> bool:

@@ -13,6 +13,7 @@ from governed_agents.engines.base import Engine, EngineReply, EngineRequest
 __all__ = ["ENGINES", "EngineReply", "EngineRequest", "engine_named", "run_attached", "run_engine"]
 
 REVIEWER_VARIABLE = "GOVERNED_AGENTS_REVIEWER"
+_LONGEST_ARGUMENT = 100_000
 ENGINES: dict[str, Engine] = {
     "claude": claude.ENGINE,
     "codex": codex.ENGINE,
@@ -54,14 +55,18 @@ def run_engine(name: str, request: EngineRequest) -> EngineReply:
 
 
 def run_attached(prompt: str, model: str, arguments: Sequence[str] = ()) -> int:
-    """Run the headless client on our own terminal and return its exit code.
+    """Hand our terminal, signals and exit code to the headless client.
 
+    It takes this process's place, unless the prompt is too long for a command line.
     Raises FileNotFoundError when it cannot start.
     """
     if fault := cannot_start("claude"):
         raise FileNotFoundError(fault)
     command = [claude.ENGINE.program, "-p", "--model", model, *arguments]
-    code = subprocess.run(command, input=prompt.encode(errors="replace")).returncode
+    text = prompt.encode(errors="replace")
+    if len(text) <= _LONGEST_ARGUMENT and b"\0" not in text:
+        os.execvp(command[0], [*command, "--", text])
+    code = subprocess.run(command, input=text).returncode
     return code if code >= 0 else 128 - code
 
 

@@ -1,7 +1,37 @@
 """The `delegation` section of config.json."""
 
+import os
+from typing import Any
+
 from ledger_gate.policy.section import Section
+
+_READ_ONLY_AGENTS = ("Explore", "Plan", "claude-code-guide", "statusline-setup")
+
+
+class DefaultContract(Section, frozen=True):
+    """Applies to the subagents of one repository, with or without a contract of their own."""
+
+    repo: str
+    contract: dict[str, Any]
+    agent_types: tuple[str, ...] = ()  # none: every type that can edit
+
+    def __post_init__(self) -> None:
+        from governed_agents.contract import TaskContract
+
+        if not os.path.isabs(os.path.expanduser(self.repo)):
+            raise ValueError("repo must be an absolute path")
+        TaskContract.from_dict(self.contract, objective="any")
+
+    def covers(self, repo: str, agent_type: str) -> bool:
+        types = self.agent_types
+        is_listed = agent_type in types if types else agent_type not in _READ_ONLY_AGENTS
+        return is_listed and os.path.realpath(os.path.expanduser(self.repo)) == repo
 
 
 class DelegationSettings(Section, frozen=True):
-    pass
+    default_contracts: tuple[DefaultContract, ...] = ()
+    reviewer_model: str = "sonnet"
+
+    def default_for(self, repo: str, agent_type: str) -> dict[str, Any] | None:
+        covering = (each for each in self.default_contracts if each.covers(repo, agent_type))
+        return next((each.contract for each in covering), None)

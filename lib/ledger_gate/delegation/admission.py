@@ -1,0 +1,140 @@
+"""An Agent call that has a contract: freeze the contract, and apply the agent's reputation."""
+
+import contextlib
+import os
+import re
+import shlex
+import textwrap
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from governed_agents.contract import TaskContract
+from governed_agents.documents import DocumentError, parse, read_text, split_front_matter
+from governed_agents.prompts import terms
+from governed_agents.scoring import Level
+from ledger_gate.advice.ladder import family_of
+from ledger_gate.context import Context
+from ledger_gate.delegation import approval, records, table
+from ledger_gate.events import Event
+from ledger_gate.paths import folders
+from ledger_gate.verdicts import Decision, Verdict
+
+TERMS_HEADING = "\n\n# Contract, added by ledger-gate\n\n"
+_UNKNOWN_MODEL = "default"
+
+
+def admit(
+    event: Event,
+    context: Context,
+    repo: str,
+    agent_type: str,
+    fences: list[re.Match[str]],
+    default: dict[str, Any] | None,
+) -> Verdict:
+    title = str(event.tool_input.get("description") or "").strip() or "A subagent's task"
+    try:
+        own = TaskContract.from_dict(_fenced(fences), objective=title) if fences else None
+    except DocumentError as error:
+        return Verdict(Decision.DENY, "contract-invalid", f"The contract block {_cause(error)}")
+    users = TaskContract.from_dict(default, objective=title) if default is not None else None
+    contract = _anchored(_merged(own, users, title), event)
+
+    model = _model_of(event, agent_type, repo)
+    agent = f"{repo}:{agent_type}:{model}"
+    reputation = records.subagent_store().reputation(agent)
+    level = Level.of(reputation)
+    standing = f"{agent_type} on {model} is {level} here (reputation {reputation:.2f})"
+    prompt = f"{event.tool_input.get('prompt', '')}{TERMS_HEADING}"
+    changes = {"prompt": prompt + terms(contract, checkpoints=level.needs_checkpoints)}
+    notices = []
+    if model != _UNKNOWN_MODEL and (stronger := level.model_override(model)):
+        changes["model"] = stronger
+        notices.append(f"{standing}, so this call runs on {stronger}.")
+
+    vetted = approval.actions_of(users) if users else []
+    delegation = table.Delegation(
+        session_id=event.session_id,
+        tool_use_id=event.tool_use_id or context.call.id,
+        at=context.now,
+        parent_id=event.agent_id,
+        agent_type=agent_type,
+        agent=agent,
+        repo=repo,
+        root=os.path.realpath(event.cwd),
+        contract=contract.to_dict(),
+        is_default=own is None,
+        has_objective=contract.objective != title,
+        unvetted=[action for action in approval.actions_of(contract) if action not in vetted],
+        needs_checkpoints=level.needs_checkpoints,
+        notices=notices[:],
+    )
+    if context.call.via != "tester":
+        if waiting := approval.unapproved(delegation.unvetted, repo, "an Agent call"):
+            notices.append(f"{approval.waiting(waiting).findings[0]}.")
+        table.forget_old(context.writing())
+        table.save(context.writing(), delegation)
+    said = "\n".join(f"ledger-gate: {notice}" for notice in notices)
+    verdict = Verdict(context=said, notice=said, updated_input=event.tool_input | changes)
+    verdict = verdict.combine(Verdict(detail={"reputation": reputation, "level": level.value}))
+    if level is not Level.SUSPENDED:
+        return verdict
+    reason = (
+        f"{standing}. Let this call through and verified work earns its way back, "
+        f"or run: ledger-gate agents --reset {shlex.quote(agent)}"
+    )
+    return verdict.combine(Verdict(Decision.ASK, "agent-suspended", reason))
+
+
+def _cause(error: DocumentError) -> str:
+    problem = f"is invalid: {error}" if str(error).startswith("`") else str(error)
+    return f"{problem}. Correct it and call again."
+
+
+def _fenced(fences: list[re.Match[str]]) -> object:
+    if len(fences) > 1:
+        raise DocumentError("appears more than once")
+    opening = fences[0]
+    closing = re.compile(rf"^[ \t]*{opening[2]}", re.M).search(opening.string, opening.end())
+    if closing is None:
+        raise DocumentError("has no closing fence")
+    text = opening.string[opening.end() : closing.start()].replace("\r\n", "\n")
+    return parse(textwrap.dedent(text).lstrip("\n"))
+
+
+def _merged(own: TaskContract | None, users: TaskContract | None, title: str) -> TaskContract:
+    """A call may add to the user's default contract, and takes nothing away from it."""
+    if own is None or users is None:
+        return own or users or TaskContract(title)
+    plain, merged = vars(TaskContract(title)), vars(own).copy()
+    for name, value in vars(users).items():
+        if isinstance(value, list):
+            merged[name] = list(dict.fromkeys([*value, *merged[name]]))
+        elif name != "objective" and value != plain[name]:
+            merged[name] = value
+    return TaskContract(**merged)
+
+
+def _anchored(contract: TaskContract, event: Event) -> TaskContract:
+    """With an id that no model chose, and with paths that also hold in a worktree."""
+    files = [name.removeprefix(f"{event.cwd}/") for name in contract.required_files]
+    return replace(contract, required_files=files, task_id="")
+
+
+def _model_of(event: Event, agent_type: str, repo: str) -> str:
+    """The model that the call names, else its agent's definition, else the parent's own."""
+    named = str(event.tool_input.get("model") or "") or _defined_model(agent_type, repo)
+    if named in ("", "inherit"):
+        named = "" if ":" in agent_type else event.model  # a plugin's definitions are not read
+    return family_of(named) or _UNKNOWN_MODEL
+
+
+def _defined_model(agent_type: str, repo: str) -> str:
+    for folder in (Path(repo, ".claude"), folders().client.config):
+        for path in filter(Path.is_file, sorted(folder.glob("agents/**/*.md"))):
+            with contextlib.suppress(DocumentError):
+                text = read_text(path)
+                header = split_front_matter(text)[0] if agent_type in text else None
+                if header and header.text("name") == agent_type:
+                    return header.text("model")
+    return ""

@@ -1,0 +1,49 @@
+"""`ledger-gate verify`: a contract file against a folder whose work is already done."""
+
+import contextlib
+from pathlib import Path
+
+from governed_agents.baseline import Baseline, BaselineError
+from governed_agents.contract import load_contract
+from governed_agents.documents import DocumentError
+from governed_agents.open_ended.council import Reviewers
+from governed_agents.outcome import judge, settle
+from governed_agents.report import Claim, Report
+from governed_agents.reputation import ReputationError, ReputationStore
+from governed_agents.results import Verification, blocked
+from governed_agents.verification import verify
+from ledger_gate.delegation import approval, terminal
+
+
+def verify_file(
+    path: Path, root: Path, base: str | None, agent: str | None, reviewers: Reviewers
+) -> Verification:
+    """With `agent`, the work counts as that agent's claim of success, and is scored."""
+    try:
+        contract = load_contract(path)
+        baseline = _baseline(root, base)
+    except (DocumentError, BaselineError) as error:
+        return Verification((blocked("contract", str(error)),))
+    if terminal.started_by_agent():
+        actions = approval.actions_of(contract)
+        if waiting := approval.unapproved(actions, terminal.repo_of(root), str(path)):
+            return Verification((approval.waiting(waiting),))
+        if agent:
+            return Verification((blocked("trust", "an agent may not award scores"),))
+    attempt, found = judge(
+        Report(Claim.SUCCESS), lambda: verify(contract, root, baseline, reviewers=reviewers)
+    )
+    try:
+        return settle(ReputationStore(), agent, agent, contract, [attempt], found) if agent else found
+    except ReputationError as error:
+        return Verification((*found.checks, blocked("reputation", str(error))))
+
+
+def _baseline(root: Path, base: str | None) -> Baseline | None:
+    if base is not None:
+        return Baseline.at_commit(root, base)
+    with contextlib.suppress(BaselineError):
+        # With nothing uncommitted, HEAD is the work itself, and every fault would look old.
+        if (head := Baseline.at_commit(root, "HEAD")).changes():
+            return head
+    return None

@@ -1,0 +1,87 @@
+"""Reputation, contracts and runs, as plain data for commands, routing and the console."""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from governed_agents.reputation import Entry, ReputationStore, Standing
+from governed_agents.results import Status
+from ledger_gate.errors import UserError
+from ledger_gate.files import append_line
+from ledger_gate.paths import folders, state_folder
+
+_RUN_INDEX = "runs.jsonl"
+
+
+class VerifiedOutcome(NamedTuple):
+    task: str
+    model: str  # the one that did the work
+    passed: bool  # at the first attempt
+    at: float
+
+
+def subagent_store() -> ReputationStore:
+    """For the client's own subagents. The library's workers have the library's store."""
+    return ReputationStore(folders().state / "reputation.db")
+
+
+def standings() -> list[Standing]:
+    """Every agent, the latest to work first."""
+    found = (standing for store in _stores() for standing in store.standings())
+    return sorted(found, key=lambda standing: -standing.updated_at)
+
+
+def history(agent: str | None = None, limit: int = 200) -> list[Entry]:
+    """Tasks and resets, newest first, each with its evidence and the reputation after it."""
+    entries = (entry for store in _stores() for entry in store.history(agent, limit))
+    return sorted(entries, key=lambda entry: -entry.at)[:limit]
+
+
+def named(part: str) -> str:
+    """The agent of this name, or the only one whose name contains it."""
+    agents = [standing.agent for standing in standings()]
+    matches = [part] if part in agents else [agent for agent in agents if part in agent]
+    if not matches:
+        raise UserError(f"no agent is named {part!r}. `ledger-gate agents` lists them.")
+    if len(matches) > 1:
+        raise UserError(f"{part!r} could be any of: {', '.join(matches)}")
+    return matches[0]
+
+
+def reset(agent: str) -> None:
+    for store in _stores():
+        if store.history(agent, limit=1):
+            store.reset(agent)
+
+
+def verified_outcomes(limit: int = 10_000) -> list[VerifiedOutcome]:
+    """Tasks that were really judged: nothing that was blocked, by a fault or by the worker."""
+    return [
+        VerifiedOutcome(entry.objective, entry.model, entry.score == 1, entry.at)
+        for entry in history(limit=limit)
+        if entry.score is not None and entry.status != Status.BLOCKED
+    ]
+
+
+def note_run(run_dir: Path) -> None:
+    line = json.dumps({"version": 1, "path": str(run_dir)})
+    append_line(state_folder() / _RUN_INDEX, f"{line}\n".encode())
+
+
+def runs(limit: int = 100) -> list[dict[str, Any]]:
+    """The run.json of each governed run whose folder still exists, newest first."""
+    from governed_agents.runs.context import read_records
+    from governed_agents.runs.state import read_state
+
+    states: list[dict[str, Any]] = []
+    for noted in reversed(read_records(folders().state / _RUN_INDEX)):
+        with contextlib.suppress(OSError, ValueError, KeyError):
+            states.append(read_state(Path(noted["path"])))
+        if len(states) == limit:
+            break
+    return states
+
+
+def _stores() -> tuple[ReputationStore, ReputationStore]:
+    return subagent_store(), ReputationStore()

@@ -1,0 +1,77 @@
+"""The hooks of a governed run: each call is put to the run's rules before it happens."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from governed_agents.documents import DocumentError
+from governed_agents.results import blocked
+from governed_agents.runs import RunContext, check_tool_permission
+from governed_agents.runs.context import Effect
+from governed_agents.runs.tool_kinds import kind_of
+from ledger_gate.context import Checks, Context
+from ledger_gate.events import Event, Kind
+from ledger_gate.redact import redact
+from ledger_gate.verdicts import Decision, Verdict
+
+READY_EVENT = "sandbox_ready"
+_RULE = "run-sandbox"
+_PATTERN_FIELDS = {"Glob": "pattern", "Grep": "glob"}
+_LEAVES_FOLDER = re.compile(r"(?:^|[{,])[/~]|(?:^|[/{,])\.\.")
+
+
+def on_session_start(event: Event, context: Context) -> None:
+    RunContext.open(context.environment.run).folder.log(READY_EVENT)
+
+
+def before_tool(event: Event, context: Context) -> Verdict | None:
+    try:
+        run = RunContext.open(context.environment.run)
+    except DocumentError as error:
+        return Verdict(Decision.DENY, _RULE, f"This run's config.yaml {error}, so no tool may run.")
+    refusal = _refusal(event, replace(run, shell_effects=lambda _: _shell_effects(event)))
+    subject = redact((event.command or event.target or "")[:500])
+    call = {"tool": event.tool, "subject": subject, "agent_id": event.agent_id}
+    if not refusal:
+        run.folder.log("tool_allowed", **call)
+        return None
+    run.folder.log_result(blocked("tool", redact(f"{event.tool}: {refusal}")), **call)
+    return Verdict(Decision.DENY, _RULE, f"Blocked by the run's sandbox: {refusal}.")
+
+
+def _refusal(event: Event, run: RunContext) -> str:
+    given, kind = event.tool_input, kind_of(event.tool)
+    if kind == "subagents" and given.get("isolation"):
+        return "a subagent must work in the run's own folder"
+    pattern = str(given.get(_PATTERN_FIELDS.get(event.tool, ""), ""))
+    if _LEAVES_FOLDER.search(pattern.replace(f"{run.run_dir}/", "")):
+        return f"the pattern {pattern} reaches outside this run's folder"
+    action = (event.command or "") if kind == "shell" else event.target or event.cwd
+    return check_tool_permission(event.tool, action, run).reason
+
+
+def _shell_effects(event: Event) -> Iterator[Effect]:
+    from ledger_gate.guard.analysis import actions_of
+    from ledger_gate.guard.shell import marks
+    from ledger_gate.guard.surroundings import Surroundings
+
+    around = Surroundings(event.cwd)
+    for action in actions_of(event, around):
+        command = action.command
+        if action.kind == "run" and command.program:
+            yield Effect("run", marks.replaced(command.program))
+        elif action.kind in ("execute", "unclear", "multiply", "send"):
+            yield Effect("unknown", marks.replaced(command.source)[:200])
+        elif action.path and not marks.is_known(action.path):
+            yield Effect("unknown", f"the path {marks.replaced(action.written)}")
+        elif action.path and action.path != os.devnull:
+            kind = "write" if action.kind == "permit" else action.kind
+            yield from (Effect(kind, path) for path in [action.path, *around.matching(action.path)])
+
+
+CHECKS: Checks = {
+    Kind.SESSION_START: on_session_start,
+    Kind.BEFORE_TOOL: before_tool,
+    Kind.BEFORE_SKILL_SHELL: before_tool,
+}

@@ -1,0 +1,24 @@
+"""What `verify` and `run` share as commands that a person, CI or an agent may start."""
+
+import os
+import signal
+from pathlib import Path
+
+from ledger_gate.projects import find_project
+
+
+def started_by_agent() -> bool:
+    """The client sets this in its shell. Otherwise, typing the command is the user's approval."""
+    return bool(os.environ.get("CLAUDECODE"))
+
+
+def repo_of(folder: Path) -> str:
+    project = find_project(folder.resolve())
+    return project.repo if project else str(folder.resolve())
+
+
+def stop_in_good_order() -> None:
+    """Treat every polite request to stop as Ctrl-C, so that cleaning up happens."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
