@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from ledger_gate.activity import rollup
 from ledger_gate.context import Call
 from ledger_gate.events import Event
 from ledger_gate.files import Json, format_json
@@ -54,6 +55,7 @@ class Backend:
         from ledger_gate.evidence.preflight_log import whole_journal
 
         whole_journal()
+        rollup.catch_up(self.database)
 
     def decide(self, event: Event, call: Call) -> Verdict:
         from ledger_gate import pipeline

@@ -25,6 +25,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 MEGABYTE = 1024 * 1024
 LARGEST_BODY = 8 * MEGABYTE
+_LONGEST_PARAMETER = 4096
 
 
 class Body(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="camel"):
@@ -76,8 +77,7 @@ class Endpoint:
     def _handle(self, asked: Asked, data: bytes) -> Response:
         arguments: dict[str, Any] = {}
         if "query" in self.types:
-            given = {name: value for name, value in asked.request.query_params.items() if value}
-            arguments["query"] = msgspec.convert(given, self.types["query"], strict=False)
+            arguments["query"] = _read_query(asked.request, self.types["query"])
         if "body" in self.types:
             arguments["body"] = _decode(data, self.types["body"])
         result = self.handler(asked, **arguments)
@@ -115,6 +115,14 @@ def refuse(refusal: Refusal) -> Response:
     if refusal.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
+
+
+def _read_query(request: Request, model: Any) -> Any:
+    given = {name: value for name, value in request.query_params.items() if value}
+    for name, value in given.items():
+        if len(value) > _LONGEST_PARAMETER or "\0" in value:
+            raise Refusal(400, f"must be text of {_LONGEST_PARAMETER} characters at most", name)
+    return msgspec.convert(given, model, strict=False)
 
 
 async def _read_body(request: Request, limit: int) -> bytes:

@@ -1,0 +1,94 @@
+"""Folding new decisions into small tables, after the hooks have answered.
+
+An index or a trigger on `decisions` would cost every hook call. Instead the journal is cut into
+blocks of ids, and `activity_blocks` says which blocks hold a given rule, tool or session. Ids must
+become visible in rising order.
+"""
+
+import time
+
+from ledger_gate.store.database import Database
+
+BLOCK = 1024
+FACETS = ("verdict", "rule", "tool", "repo", "session_id", "developer", "team")
+NAMED_FACETS = ("rule", "tool", "developer", "team")
+# Microseconds. A timing is counted under the first edge that it does not pass.
+EDGES = tuple(step * 10**power for power in range(1, 8) for step in (1, 2, 3, 5, 7))
+
+_BATCH = 4 * BLOCK
+_NEW = "FROM decisions WHERE id > :after AND id <= :last"
+# The engines share no floor(), and disagree on whether a cast rounds.
+_HOUR = "CAST(round(at / 3600 - 0.4999999) AS BIGINT)"
+_EDGE = " ".join(f"WHEN microseconds <= {edge} THEN {edge}" for edge in EDGES)
+_STATEMENTS = (
+    f"INSERT INTO activity_counts AS old (hour, team, event, verdict, rule, calls) "
+    f"SELECT {_HOUR}, team, event, verdict, rule, count(*) {_NEW} GROUP BY 1, 2, 3, 4, 5 "
+    "ON CONFLICT (hour, team, event, verdict, rule) "
+    "DO UPDATE SET calls = old.calls + excluded.calls",
+    f"INSERT INTO activity_timings AS old (hour, team, up_to, calls) "
+    f"SELECT {_HOUR}, team, CASE {_EDGE} ELSE {EDGES[-1]} END, count(*) {_NEW} "
+    "AND event = 'PreToolUse' AND microseconds > 0 GROUP BY 1, 2, 3 "
+    "ON CONFLICT (hour, team, up_to) DO UPDATE SET calls = old.calls + excluded.calls",
+    "INSERT INTO activity_sessions AS old "
+    "(session_id, developer, team, repo, first_at, last_at, calls, asked, denied) "
+    "SELECT session_id, developer, max(team), max(repo), min(at), max(at), count(*), "
+    "count(*) FILTER (WHERE verdict = 'ask'), count(*) FILTER (WHERE verdict = 'deny') "
+    f"{_NEW} AND session_id <> '' GROUP BY 1, 2 "
+    "ON CONFLICT (session_id, developer) DO UPDATE SET "
+    "repo = CASE WHEN old.repo = '' THEN excluded.repo ELSE old.repo END, "
+    "first_at = CASE WHEN old.first_at < excluded.first_at "
+    "THEN old.first_at ELSE excluded.first_at END, "
+    "last_at = CASE WHEN old.last_at > excluded.last_at "
+    "THEN old.last_at ELSE excluded.last_at END, "
+    "calls = old.calls + excluded.calls, asked = old.asked + excluded.asked, "
+    "denied = old.denied + excluded.denied",
+    *(
+        f"INSERT INTO activity_blocks (facet, value, block) "
+        f"SELECT DISTINCT '{facet}', {facet}, id / {BLOCK} {_NEW} AND {facet} <> '' "
+        "ON CONFLICT DO NOTHING"
+        for facet in FACETS
+    ),
+    *(
+        f"INSERT INTO activity_names (facet, value, block) "
+        f"SELECT '{facet}', {facet}, max(id) / {BLOCK} {_NEW} AND {facet} <> '' GROUP BY 2 "
+        "ON CONFLICT (facet, value) DO UPDATE SET block = excluded.block"
+        for facet in NAMED_FACETS
+    ),
+)
+
+
+def catch_up(database: Database) -> int:
+    """Fold in all that is new, and return the newest id. Any number of processes may call this."""
+    newest: int = database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0
+    while (after := _rolled_id(database)) < newest:
+        first = database.rows("SELECT min(id) AS id FROM decisions WHERE id > :id", {"id": after})
+        span = {"after": after, "last": min((first[0]["id"] or newest) + _BATCH, newest)}
+        with database.transaction():
+            claim = "UPDATE activity_progress SET rolled_id = :last WHERE rolled_id = :after"
+            if database.run(claim, span):
+                for statement in _STATEMENTS:
+                    database.run(statement, span)
+        if span["last"] < newest:
+            time.sleep(0.005)  # lets a waiting hook take the lock
+    return newest
+
+
+def prune(database: Database) -> None:
+    """Forget what retention has taken from the journal."""
+    (oldest,) = database.rows(
+        "SELECT (SELECT min(id) FROM decisions) AS id, (SELECT min(at) FROM decisions) AS at"
+    )
+    if oldest["id"] is None:
+        return
+    for table, column, limit in (
+        ("activity_counts", "hour", int(oldest["at"] // 3600)),
+        ("activity_timings", "hour", int(oldest["at"] // 3600)),
+        ("activity_sessions", "last_at", oldest["at"]),
+        ("activity_blocks", "block", oldest["id"] // BLOCK),
+        ("activity_names", "block", oldest["id"] // BLOCK),
+    ):
+        database.run(f"DELETE FROM {table} WHERE {column} < :limit", {"limit": limit})
+
+
+def _rolled_id(database: Database) -> int:
+    return int(database.rows("SELECT rolled_id FROM activity_progress")[0]["rolled_id"])

@@ -1,0 +1,113 @@
+"""Finding decisions and sessions. One request reads a bounded part of the journal."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct, json
+
+from ledger_gate.activity import rollup
+from ledger_gate.activity.rollup import BLOCK
+from ledger_gate.store.database import Database, Row
+
+_MOST_BLOCKS = 128
+_MOST_NAMES = 2000
+_SEARCHED = ("subject", "reason", "rule", "tool", "repo", "session_id", "developer")
+
+
+class Wanted(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Empty fields match everything. `text` may stand anywhere, in any letter case."""
+
+    verdict: str = ""
+    rule: str = ""
+    tool: str = ""
+    repo: str = ""
+    session_id: str = ""
+    developer: str = ""
+    team: str = ""
+    text: str = ""
+
+    @property
+    def facets(self) -> dict[str, str]:
+        return {name: value for name in rollup.FACETS if (value := getattr(self, name))}
+
+
+class Page(Struct):
+    decisions: list[Row]  # newest first
+    newest: int  # ask again with this as `after` for what is new
+    older: int | None  # ask again with this as `before`; null at the end
+
+
+def find(database: Database, wanted: Wanted, limit: int, before: int = 0, after: int = 0) -> Page:
+    newest = rollup.catch_up(database)
+    below = min(before or newest + 1, newest + 1)
+    where, parameters = _conditions(wanted)
+    blocks = _blocks(database, wanted, after // BLOCK, (below - 1) // BLOCK)
+    found: list[Row] = []
+    for block in blocks[:_MOST_BLOCKS]:
+        span = {"low": max(block * BLOCK, after + 1), "high": min((block + 1) * BLOCK, below)}
+        found += database.rows(
+            f"SELECT * FROM decisions WHERE id >= :low AND id < :high{where} "
+            "ORDER BY id DESC LIMIT :limit",
+            parameters | span | {"limit": limit + 1 - len(found)},
+        )
+        if len(found) > limit:
+            return Page(_decoded(found[:limit]), newest, found[limit - 1]["id"])
+    older = blocks[_MOST_BLOCKS - 1] * BLOCK if len(blocks) > _MOST_BLOCKS else None
+    return Page(_decoded(found), newest, older)
+
+
+def decision(database: Database, row_id: int) -> Row | None:
+    rows = database.rows("SELECT * FROM decisions WHERE id = :id", {"id": row_id})
+    return _decoded(rows)[0] if rows else None
+
+
+def sessions(database: Database, limit: int, developer: str = "", team: str = "") -> list[Row]:
+    """The sessions that were active last."""
+    rollup.catch_up(database)
+    return database.rows(
+        "SELECT * FROM activity_sessions WHERE (:developer = '' OR developer = :developer) "
+        "AND (:team = '' OR team = :team) ORDER BY last_at DESC LIMIT :limit",
+        {"developer": developer, "team": team, "limit": limit},
+    )
+
+
+def names(database: Database) -> dict[str, list[str]]:
+    """The values worth offering as filters."""
+    rollup.catch_up(database)
+    sql = "SELECT value FROM activity_names WHERE facet = :facet ORDER BY block DESC LIMIT :limit"
+    return {
+        facet: sorted(
+            row["value"] for row in database.rows(sql, {"facet": facet, "limit": _MOST_NAMES})
+        )
+        for facet in rollup.NAMED_FACETS
+    }
+
+
+def _blocks(database: Database, wanted: Wanted, lowest: int, highest: int) -> Sequence[int]:
+    """The blocks that could hold a match, newest first, and one more if there are more."""
+    if not wanted.facets:
+        oldest = database.rows("SELECT min(id) AS id FROM decisions")[0]["id"] or 0
+        return range(highest, max(lowest, oldest // BLOCK) - 1, -1)[: _MOST_BLOCKS + 1]
+    holding = " INTERSECT ".join(
+        f"SELECT block FROM activity_blocks WHERE facet = '{name}' AND value = :{name} "
+        "AND block >= :lowest AND block <= :highest"
+        for name in wanted.facets
+    )
+    rows = database.rows(
+        f"{holding} ORDER BY block DESC LIMIT {_MOST_BLOCKS + 1}",
+        wanted.facets | {"lowest": lowest, "highest": highest},
+    )
+    return [row["block"] for row in rows]
+
+
+def _conditions(wanted: Wanted) -> tuple[str, dict[str, str]]:
+    where, parameters = "".join(f" AND {name} = :{name}" for name in wanted.facets), wanted.facets
+    if text := wanted.text.strip():
+        searched = " || ' ' || ".join(_SEARCHED)
+        where += f" AND lower({searched}) LIKE lower(:text) ESCAPE '!'"
+        parameters["text"] = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
+    return where, parameters
+
+
+def _decoded(rows: list[Row]) -> list[Row]:
+    return [row | {"detail": json.decode(row["detail"])} for row in rows]

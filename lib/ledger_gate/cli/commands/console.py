@@ -1,0 +1,19 @@
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+Port = Annotated[
+    int | None, typer.Option(min=0, max=65_535, help="7433 if that is free, else any free one.")
+]
+Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in a browser.")]
+
+
+@app.command()
+def console(port: Port = None, open_browser: Open = True) -> None:
+    """Open the console, signed in. Serves it until Ctrl-C, unless a server runs already."""
+    from ledger_gate.web import launch
+    from ledger_gate.web.backend import Backend
+
+    launch.open_console(Backend(), port, open_browser)

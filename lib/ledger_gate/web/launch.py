@@ -1,0 +1,52 @@
+"""Opening the console in a browser, signed in as the person at the terminal."""
+
+import os
+import sys
+import threading
+import webbrowser
+
+from ledger_gate.errors import UserError
+from ledger_gate.evidence.journal import local_identity
+from ledger_gate.web import server, tokens
+from ledger_gate.web.access import Exposure
+from ledger_gate.web.backend import Backend
+
+
+def open_console(backend: Backend, port: int | None, open_browser: bool) -> None:
+    if port is None and (address := server.running_address()):
+        link = _announce(backend, address)
+        if open_browser:
+            _browse(link)
+        return
+    try:
+        listener = server.listen(server.LOOPBACK, server.USUAL_PORT if port is None else port)
+    except UserError:
+        if port is not None:
+            raise
+        listener = server.listen(server.LOOPBACK, 0)
+
+    def on_ready() -> None:
+        link = _announce(backend, server.address_of(listener))
+        print("Serving until Ctrl-C.", flush=True)
+        if open_browser:  # some browsers do not return until they are closed
+            threading.Thread(target=_browse, args=(link,), daemon=True).start()
+
+    server.serve(listener, backend, Exposure(), on_ready)
+
+
+def _announce(backend: Backend, address: str) -> str:
+    # A fragment is never sent, so the code reaches no log.
+    link = f"{address}/#/overview?code={_code(backend)}"
+    print(f"Console: {link}\nThe link signs in once, within ten minutes.", flush=True)
+    # The browser gets a code of its own, so that the printed link still works in another.
+    return f"{address}/#/overview?code={_code(backend)}"
+
+
+def _code(backend: Backend) -> str:
+    return tokens.create(backend.database, local_identity(), admin=True, kind="link")
+
+
+def _browse(link: str) -> None:
+    # With no display Python would pick a text browser, which takes the terminal and runs no script.
+    if sys.platform == "darwin" or any(map(os.getenv, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))):
+        webbrowser.open(link)

@@ -1,0 +1,65 @@
+// The health strip above every screen: is the gate alive, is governance on, is anything wrong.
+
+import { fill, h } from "../ui/dom.js";
+import { ago, plural } from "../ui/format.js";
+import { badge, button, dot, notice } from "../ui/parts.js";
+import { toast } from "../ui/toast.js";
+import { link } from "./address.js";
+import { GOVERNANCE, get, post } from "./api.js";
+import { every } from "./timers.js";
+
+const GATE_STATES = {
+  healthy: { tone: "good", word: "Healthy" },
+  degraded: { tone: "warn", word: "Degraded" },
+  silent: { tone: "bad", word: "Silent" },
+  unknown: { tone: "plain", word: "Unknown" },
+};
+
+export const gateState = (health) => GATE_STATES[health.status.toLowerCase()] ?? GATE_STATES.unknown;
+
+export function healthStrip(session, signal) {
+  const strip = h("section.strip.row", { "aria-label": "Health" });
+  const alerts = h(".alerts", { role: "alert" });
+  let shown;
+
+  async function refresh() {
+    const state = await Promise.all([get("/api/gate-health"), get("/hook/health")]).catch((error) => error.message);
+    if (JSON.stringify(state) === shown) return;
+    shown = JSON.stringify(state);
+    if (typeof state === "string") {
+      fill(strip, h("span.row", dot("bad halo"), "No answer from the server"));
+      fill(alerts, notice("bad", state));
+    } else {
+      fill(strip, contents(session, ...state, setEnabled));
+      fill(alerts, state[1].lastError && notice("warn", state[1].lastError));
+    }
+  }
+
+  async function setEnabled(enabled) {
+    await post(`${GOVERNANCE}/enabled`, { enabled });
+    const undo = button("Undo", () => setEnabled(!enabled), { kind: "compact", id: "undo" });
+    toast(`Governance is ${enabled ? "on" : "off"}`, { action: undo });
+    await refresh();
+  }
+
+  addEventListener("policy-saved", refresh, { signal });
+  every(5000, signal, refresh);
+  return { elements: [strip, alerts], loaded: refresh() };
+}
+
+function contents(session, health, policy, setEnabled) {
+  const { tone, word } = gateState(health);
+  const measured = Date.parse(policy.routingGeneratedUtc) / 1000;
+  return [
+    h("a.row", { href: link("overview"), "data-key": "gate" }, dot(`${tone} halo`), `Gate ${word.toLowerCase()}`),
+    h("span.soft.wide", "Policy ", h("code", policy.policyHash.slice(0, 8))),
+    h("span.soft.roomy", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
+    h("span.soft.roomy", plural(policy.personaCount, "persona")),
+    h("span.push.wide", session.isDemo && badge("Sample data", "warn")),
+    h("span.row.state", dot(policy.enabled ? "good" : "plain"), `Governance ${policy.enabled ? "on" : "off"}`),
+    button(policy.enabled ? "Disable" : "Enable", () => setEnabled(!policy.enabled), {
+      kind: policy.enabled ? "" : "primary",
+      "data-key": "enable",
+    }),
+  ];
+}

@@ -1,0 +1,75 @@
+// A card that lists one array of a policy file, and adds, edits, switches and deletes its entries.
+
+import { requireUnchanged, same } from "../core/policy-file.js";
+import { fill, h } from "./dom.js";
+import { formDialog } from "./form.js";
+import { capital, count } from "./format.js";
+import { button, card, empty, toggle } from "./parts.js";
+import { table } from "./table.js";
+
+const SHOWN = 100;
+const FILTERED_FROM = 12;
+
+/** `kind` is { key, noun, title, about, columns, fields, picture, advice, nameOf, preview, broad }. */
+export function collection(file, kind) {
+  const list = h("div");
+  const filter = h("input", { type: "search", placeholder: "Filter", "aria-label": `Filter ${kind.title}`, oninput: () => draw() });
+  const add = button(`Add ${kind.noun}`, () => editEntry(file, kind), { picture: "plus" });
+  const nameOf = kind.nameOf ?? ((entry) => entry.id);
+  const switchOf = (entry) =>
+    toggle(`Enable ${nameOf(entry)}`, entry.enabled !== false, (enabled) =>
+      file.save(`${capital(kind.noun)} turned ${enabled ? "on" : "off"}`, replacing(kind, entry, { ...entry, enabled })),
+    );
+  const columns = [...kind.columns, { title: "On", cell: switchOf, width: 56, class: "end" }];
+  const options = { onOpen: (entry) => editEntry(file, kind, entry), rowClass: (entry) => entry.enabled === false && "off" };
+
+  function draw() {
+    const entries = file.value[kind.key];
+    filter.hidden = entries.length < FILTERED_FROM;
+    const wanted = filter.hidden ? "" : filter.value.toLowerCase();
+    const found = entries.filter((entry) => !wanted || JSON.stringify(Object.values(entry)).toLowerCase().includes(wanted));
+    if (!entries.length) return fill(list, empty(kind.picture, `No ${kind.title.toLowerCase()} yet`, kind.advice));
+    if (!found.length) return fill(list, empty("search", "Nothing matches", "Try fewer letters."));
+    const more = found.length > SHOWN && h("p.toolbar.soft", `The first ${SHOWN} of ${count(found.length)}. Filter to find the others.`);
+    fill(list, table(kind.title, columns, found.slice(0, SHOWN), options), more);
+  }
+
+  file.watch(draw);
+  return card({ title: kind.title, about: kind.about, actions: [filter, add] }, list);
+}
+
+function editEntry(file, kind, entry) {
+  const noun = capital(kind.noun);
+  const extras = (form, close) => {
+    const result = h(".stack", { "aria-live": "polite" });
+    const remove = async () => {
+      await file.save(`${noun} deleted`, replacing(kind, entry));
+      close();
+    };
+    const preview = async (edited) => {
+      fill(result, await kind.preview(file.draft(replacing(kind, entry, edited))));
+      result.scrollIntoView({ block: "center" });
+    };
+    const actions = [
+      entry && button("Delete", () => form.run(remove), { kind: "danger" }),
+      kind.preview && button("Backtest", () => form.run(preview)),
+    ];
+    return { content: result, actions };
+  };
+  formDialog({
+    title: `${entry ? "Edit" : "Add"} ${kind.noun}`,
+    fields: kind.fields,
+    value: entry ?? {},
+    broad: kind.broad,
+    extras,
+    onSubmit: (edited) => file.save(`${noun} ${entry ? "saved" : "added"}`, replacing(kind, entry, edited)),
+  });
+}
+
+/** The change that puts `edited` in the place of `entry`. Either may be missing. */
+const replacing = (kind, entry, edited) => (content) => {
+  const entries = content[kind.key];
+  const place = entry ? entries.findIndex((one) => same(one, entry)) : entries.length;
+  requireUnchanged(place >= 0);
+  entries.splice(place, 1, ...(edited ? [edited] : []));
+};
