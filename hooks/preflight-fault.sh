@@ -19,7 +19,7 @@ field() {
 # A switch that the repository may have set needs an approval that only Python can check.
 is_users_own() {
   ! command -p grep -qs "$1" "${CLAUDE_PROJECT_DIR:-$cwd}"/.claude/settings{,.local}.json ||
-    [[ ${CLAUDE_PROJECT_DIR:-$cwd}/.claude -ef ${home%/hooks/*} ]]
+    [[ ${CLAUDE_PROJECT_DIR:-$cwd} -ef $HOME ]]
 }
 
 mode_may_deny() {
@@ -45,7 +45,7 @@ is_gated() {
 
 could_have_denied() {
   [[ $event == Pre* ]] || return 1
-  case $tool in "mcp__${server}__"* | ToolSearch | SubagentHandback) return 1 ;; esac
+  case $tool in "$ledger"* | ToolSearch | SubagentHandback) return 1 ;; esac
   [[ ${LEDGER_GATE_RUN-} ]] && return 0
   [[ $bypassed ]] && return 1
   [[ $governance != ungoverned ]] && return 0
@@ -64,10 +64,10 @@ case $hook in
   *) event=${event#Pre} ;;
 esac
 
-governance='' server=mot-ledger gated='*' mode=hard bypassed=''
+governance='' ledger=mcp__mot-ledger__ gated='*' mode=hard bypassed=''
 {
   {
-    read -r governance server gated
+    read -r governance ledger gated
     while read -r mode folder && [[ $folder && $place/ != "$folder"/* ]]; do :; done
   } <"$state/fault-plan"
 } 2>/dev/null

@@ -1,15 +1,18 @@
 """Starts the command line."""
 
 import gc
+import os
 import sys
 
 
 def main(*leading: str) -> None:
     # Nothing that start-up creates is garbage, and looking through it costs a fifth of a command.
     gc.disable()
+    arguments = [*leading, *sys.argv[1:]]
+    if os.path.isdir(os.path.join(os.path.dirname(__file__), "shipped")):
+        _hand_over(arguments)
     from ledger_gate.cli import main as command_line
 
-    arguments = [*leading, *sys.argv[1:]]
     app = command_line.build_app(arguments[0] if arguments else "")
     gc.freeze()
     gc.enable()
@@ -17,6 +20,15 @@ def main(*leading: str) -> None:
         command_line.run(app, arguments)
     finally:
         gc.freeze()
+
+
+def _hand_over(arguments: list[str]) -> None:
+    """A copy from pip, pipx or uv installs; the version that it installed does everything else."""
+    from ledger_gate.paths import client_folders_from_environment
+
+    python = client_folders_from_environment().active_link.resolve() / "venv/bin/python"
+    if arguments[:1] != ["install"] and python.exists():
+        os.execv(python, [python, "-I", "-X", "utf8", "-m", "ledger_gate", *arguments])
 
 
 def croute() -> None:

@@ -27,6 +27,7 @@ class ClientFolders(NamedTuple):
     home: Path
     config: Path
     registry: Path  # .claude.json, which lists the user's MCP servers
+    plugin_data: Path | None = None  # set when the client loads us as a plugin
 
     @property
     def settings(self) -> Path:
@@ -34,7 +35,8 @@ class ClientFolders(NamedTuple):
 
     @property
     def hooks(self) -> Path:
-        return self.config / "hooks"
+        """The folder of the versioned homes."""
+        return self.plugin_data or self.config / "hooks"
 
     @property
     def active_link(self) -> Path:
@@ -68,7 +70,7 @@ class Pins(NamedTuple):
 
     def to_json(self) -> dict[str, object]:
         ours = {name: str(getattr(self.folders, name)) for name in ("config", "state", "cache")}
-        client = {name: str(path) for name, path in self.folders.client._asdict().items()}
+        client = {name: str(path) for name, path in self.folders.client._asdict().items() if path}
         return {"format": 1, **self._asdict(), "folders": {**ours, "client": client}}
 
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support.home import CHECKOUT, make_project, wait_until, write_files
+from tests.support.home import checkout_copy, make_project, wait_until, write_files
 
 FOREIGN = {"type": "command", "command": "echo theirs"}
 SETTINGS = {
@@ -25,19 +25,6 @@ def snapshot(home):
 
 def settings_of(home):
     return json.loads(home.settings_file.read_bytes())
-
-
-def checkout_copy(folder, change=""):
-    folder.mkdir()
-    for name in ("hooks", "lib", "requirements"):
-        shutil.copytree(
-            CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-        )
-    for name in ("install.sh", "settings.template.json"):
-        shutil.copy(CHECKOUT / name, folder)
-    with (folder / "lib/ledger_gate/consult/messages.py").open("a") as messages:
-        messages.write(change)
-    return folder
 
 
 def test_the_plan_shows_the_real_diff_and_changes_nothing(empty_home):

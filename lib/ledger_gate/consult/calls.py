@@ -17,7 +17,7 @@ _LONGEST_QUERY_COMMAND = 8192
 
 
 def is_ledger_tool(tool: str, settings: GateSettings) -> bool:
-    return tool.startswith(f"mcp__{settings.server}__")
+    return tool.startswith(settings.prefixes)
 
 
 def is_gated(tool: str, settings: GateSettings) -> bool:

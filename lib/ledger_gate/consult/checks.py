@@ -151,7 +151,8 @@ def _ledger_is_down(rule: str, cause: str) -> Verdict:
 
 
 def _is_consult(event: Event, context: Context) -> bool:
-    asked = event.tool == context.config.gate.query_tool and not _is_impostor(event, context)
+    query_tools = [f"{prefix}query_ledger" for prefix in context.config.gate.prefixes]
+    asked = event.tool in query_tools and not _is_impostor(event, context)
     return (asked or calls.is_query_command(event)) and context.gate.mode is not Mode.OFF
 
 

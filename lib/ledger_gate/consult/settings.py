@@ -10,6 +10,8 @@ from ledger_gate import paths
 from ledger_gate.policy.section import Section
 
 LEDGER_SERVER = "mot-ledger"
+# How the client names our server's tools: as the user's server, and as the plugin's.
+OWN_PREFIXES = (f"mcp__{LEDGER_SERVER}__", f"mcp__plugin_ledger-gate_{LEDGER_SERVER}__")
 GATED_TOOLS = (
     "Grep",
     "Glob",
@@ -61,8 +63,15 @@ class GateSettings(Section, frozen=True):
     brief: bool = False  # in advisory mode, give a repo map once per transcript
 
     @property
+    def prefixes(self) -> tuple[str, ...]:
+        """How the names of the ledger's tools may start, the usual way first."""
+        if self.server != LEDGER_SERVER:
+            return (f"mcp__{self.server}__",)
+        return OWN_PREFIXES[::-1] if paths.folders().client.plugin_data else OWN_PREFIXES
+
+    @property
     def query_tool(self) -> str:
-        return f"mcp__{self.server}__query_ledger"
+        return f"{self.prefixes[0]}query_ledger"
 
     def folder_modes(self) -> list[tuple[str, Mode]]:
         """The folders that have a mode of their own, deepest first."""

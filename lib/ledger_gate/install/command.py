@@ -24,7 +24,7 @@ _VERSIONS_KEPT = 3
 
 def main(arguments: list[str], program: str = "install.sh") -> None:
     options = _parser(program).parse_args(arguments)
-    client = client_folders_from_environment()
+    client = client_folders_from_environment()._replace(plugin_data=options.plugin_data)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that changes are taken back
     try:
         if options.apply:
@@ -53,6 +53,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     parser.add_argument(
         "--openclaw", action="store_true", help="with --apply: add the governed-agents skill"
     )
+    parser.add_argument("--plugin-data", type=Path, help=argparse.SUPPRESS)
     return parser
 
 
@@ -67,10 +68,20 @@ class _Upgrade:
         )
         self.files = source.source_files()
         self.home = client.hooks / source.version_of(self.files)
-        self.client_version = versions.installed_version(client.home)
-        from_wheel = source.TOP != CODE_ROOT
-        installer = shlex.quote(str(source.TOP / "install.sh"))
-        self.repair = f"{'ledger-gate install' if from_wheel else installer} --apply"
+        self.client_version = (
+            versions.NEWEST if client.plugin_data else versions.installed_version(client.home)
+        )
+
+    @property
+    def repair(self) -> str:
+        def command(*words: str | Path) -> str:
+            plugin = ("--plugin-data", self.client.plugin_data) if self.client.plugin_data else ()
+            return shlex.join(map(str, (*words, "--apply", *plugin)))
+
+        if source.TOP != CODE_ROOT:
+            return command(sys.executable, "-m", "ledger_gate", "install")
+        first, second = command(CODE_ROOT / "install.sh"), command(self.home / "install.sh")
+        return first if first == second else f"{first} (or, if that is gone, {second})"
 
     def changes(self) -> list[changes.Change]:
         user = SettingsFile("user", self.client.settings, read_object(self.client.settings))
@@ -87,7 +98,7 @@ class _Upgrade:
 
     def build(self) -> None:
         marks_messages = versions.understands(self.client_version, "PostToolBatch")
-        pinned = [self.repair, "yes" if marks_messages else ""]
+        pinned = [self.repair, "yes" if marks_messages else "", str(self.client.plugin_data or "")]
         if home.matches_its_name(self.home) and environment.is_whole(self.home):
             home.pin(self.home, self.home, pinned)
         else:
@@ -120,7 +131,7 @@ def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
         # Worked out again, as a running client may have rewritten its files meanwhile.
         _activate(client, upgrade.home, upgrade.changes(), *["--enable"] * options.enable)
     server = section(read_object(client.registry), "mcpServers", wiring.SERVER)
-    if not wiring.is_our_server(server):
+    if server and not wiring.is_our_server(server):
         print(f"Your own `{wiring.SERVER}` server was kept, and is the ledger.")
     if shutil.which("ledger-gate") is None:
         print(f"Add {client.bin} to your PATH to use the `ledger-gate` command.")

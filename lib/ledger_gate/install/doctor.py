@@ -74,6 +74,11 @@ def _wiring(_here: Path) -> Problems:
         yield Problem(
             f"the client reads {used}, but the gate is wired in {client.config}", _repair()
         )
+    if client.plugin_data:
+        enabled = section(read_object(client.settings), "enabledPlugins")
+        if not any(name.startswith("ledger-gate@") and on for name, on in enabled.items()):
+            yield Problem("the plugin is not enabled for this user", "Enable it with /plugin.")
+        return
     version = versions.installed_version(client.home)
     wanted = wiring.wanted_settings((_active() / TEMPLATE).read_bytes(), _active(), client, version)
     expected, found = (
@@ -98,13 +103,14 @@ def _settings(here: Path) -> Problems:
 def _ledger(here: Path) -> Problems:
     client, gate = folders().client, config().gate
     registry = read_object(client.registry)
-    if gate.server == wiring.SERVER and not section(registry, "mcpServers", gate.server):
+    ours_to_register = gate.server == wiring.SERVER and not client.plugin_data
+    if ours_to_register and not section(registry, "mcpServers", gate.server):
         yield Problem(f"the {gate.server} server is not in {client.registry}", _repair())
     for folder in _session_folders(here):
         disabled = section(registry, "projects", str(folder)).get("disabledMcpServers") or ()
         if gate.server in disabled:
             yield Problem(f"{gate.server} is disabled for {folder}", "Enable it with /mcp.")
-    covering = {gate.query_tool, f"mcp__{gate.server}", f"mcp__{gate.server}__*"}
+    covering = {gate.query_tool, gate.prefixes[0].removesuffix("__"), f"{gate.prefixes[0]}*"}
     allowed = False
     for file in all_settings(_session_folders(here)[-1]):
         for kind, rules in section(file.content, "permissions").items():

@@ -9,8 +9,10 @@ from ledger_gate.install.source import PREFLIGHT, with_pins
 from ledger_gate.paths import CODE_ROOT, PINS_FILE, Pins, folders_from_environment
 
 
-def main(home: str, repair: str, marks_messages: str) -> None:
+def main(home: str, repair: str, marks_messages: str, plugin_data: str) -> None:
     places = folders_from_environment()
+    if plugin_data:
+        places = places._replace(client=places.client._replace(plugin_data=Path(plugin_data)))
     # A relative entry would find programs inside whichever repository a hook looks at.
     search_path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     pins = Pins(Path(home).name, places, search_path, repair, bool(marks_messages))

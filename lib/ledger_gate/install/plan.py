@@ -34,7 +34,7 @@ def receipt_path(client: ClientFolders) -> Path:
 def read_receipt(client: ClientFolders) -> Receipt:
     if saved := read_object(receipt_path(client)):
         return Receipt(*(saved[field] for field in Receipt._fields))
-    before = read_or_none(client.settings)
+    before = None if client.plugin_data else read_or_none(client.settings)
     return Receipt([], [], None if before is None else os.fsdecode(before))
 
 
@@ -43,6 +43,8 @@ def install_changes(
 ) -> list[Change]:
     """Changes that make the receipt's last version the active one. The wiring comes last."""
     home = client.hooks / receipt.versions[-1]
+    if client.plugin_data:  # the client does a plugin's wiring
+        return [_receipt_change(client, receipt), *_command_changes(client, home, repair)]
     wanted = wiring.wanted_settings(template, home, client, version)
     settings = json_change(
         client.settings, lambda current: wiring.with_settings(current, wanted, receipt.rules)
@@ -53,10 +55,9 @@ def install_changes(
         for rule in wanted["permissions"]["allow"]
         if rule in receipt.rules or rule not in present
     ]
-    saved = format_json({"format": 1, **receipt._replace(rules=rules)._asdict()})
     server = wiring.wanted_server(home, version)
     return [
-        Change(receipt_path(client), read_or_none(receipt_path(client)), saved),
+        _receipt_change(client, receipt._replace(rules=rules)),
         *_command_changes(client, home, repair),
         json_change(client.registry, lambda current: wiring.with_server(current, server)),
         settings,
@@ -81,8 +82,13 @@ def uninstall_changes(client: ClientFolders, receipt: Receipt) -> list[Change]:
         settings,
         json_change(client.registry, lambda current: wiring.with_server(current, None)),
         *commands,
-        Change(receipt_path(client), read_or_none(receipt_path(client)), None),
+        _receipt_change(client, None),
     ]
+
+
+def _receipt_change(client: ClientFolders, receipt: Receipt | None) -> Change:
+    saved = format_json({"format": 1, **receipt._asdict()}) if receipt else None
+    return Change(receipt_path(client), read_or_none(receipt_path(client)), saved)
 
 
 def _command_changes(client: ClientFolders, home: Path, repair: str) -> list[Change]:

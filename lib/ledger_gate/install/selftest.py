@@ -55,7 +55,7 @@ class _Session:
     def __init__(self, project: Path) -> None:
         self._project = str(project)
         self._id = SELF_TEST_SESSION + os.urandom(8).hex()
-        self._settings = read_object(folders().client.settings)
+        self._settings = wiring.wired_settings(folders().client)
 
     def fire(self, kind: Kind, call: Json) -> subprocess.CompletedProcess[str]:
         payload = {"session_id": self._id, "cwd": self._project, "hook_event_name": kind, **call}

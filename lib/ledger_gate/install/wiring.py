@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import shlex
 import shutil
@@ -10,11 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from ledger_gate.client import versions
-from ledger_gate.client.settings import section
+from ledger_gate.client.settings import read_object, section
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json
 from ledger_gate.install.environment import python_of
-from ledger_gate.install.source import PREFLIGHT
+from ledger_gate.install.source import PREFLIGHT, TEMPLATE
 from ledger_gate.paths import ClientFolders
 
 SERVER = "mot-ledger"
@@ -24,14 +25,17 @@ _OUR_PREFLIGHT = r"/v[0-9a-f]{12}/hooks/preflight\.sh"
 def wanted_settings(
     template: bytes, home: Path, client: ClientFolders, version: versions.Version = versions.NEWEST
 ) -> Json:
-    """The template filled in, less whatever that version of the client would not understand."""
+    """The template filled in, less whatever that version of the client would not understand.
+
+    The plugin loads the template as it stands, so its paths are the plugin's.
+    """
     values = {
-        "@BASH@": shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash") or "bash",
-        "@PREFLIGHT@": str(home / PREFLIGHT),
+        "/bin/bash": shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash") or "bash",
+        "${CLAUDE_PLUGIN_ROOT}/hooks/plugin.sh": str(home / PREFLIGHT),
         "@COMMAND@": shlex.quote(str(client.bin / "ledger-gate")),
     }
     filled = re.sub(
-        "|".join(values), lambda found: json.dumps(values[found[0]])[1:-1], template.decode()
+        "|".join(map(re.escape, values)), lambda found: json.dumps(values[found[0]])[1:-1], template.decode()
     )
     settings: Json = json.loads(filled)
     for event in list(settings["hooks"]):
@@ -43,6 +47,14 @@ def wanted_settings(
         if not versions.understands(version, "args"):
             hook["command"] = shlex.join([hook["command"], *hook.pop("args")])
     return settings
+
+
+def wired_settings(client: ClientFolders) -> Json:
+    """The settings that hold our hooks: the user's, or what the plugin brings."""
+    if not client.plugin_data:
+        return read_object(client.settings)
+    home = client.hooks / os.readlink(client.active_link)
+    return wanted_settings((home / TEMPLATE).read_bytes(), home, client)
 
 
 def wanted_server(home: Path, version: versions.Version) -> Json:

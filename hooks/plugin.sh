@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# The plugin's way in to the preflight and the MCP server. It builds the versioned home in the
+# plugin's data folder when first needed, and stands aside where install.sh has wired the gate.
+
+data=$CLAUDE_PLUGIN_DATA
+wired=${data%/plugins/*}/hooks/ledger-gate
+if [[ -d $wired ]]; then
+  [[ $1 == mcp ]] || exit 0
+  data=${wired%/*}
+elif [[ $1 == mcp || $1 == session_start ]]; then
+  # The plugin's folder moves with each update.
+  { IFS= read -r built_from <"$data/source"; } 2>/dev/null
+  if [[ $built_from != "$CLAUDE_PLUGIN_ROOT" || ! -x $data/ledger-gate/venv/bin/python ]]; then
+    # Away from the project, whose files and variables could choose the Python.
+    (
+      cd / && unset LEDGER_GATE_PYTHON XDG_CACHE_HOME
+      PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:$HOME/.local/bin:$HOME/.pyenv/shims
+      "$BASH" -p "$CLAUDE_PLUGIN_ROOT/install.sh" --apply --plugin-data "$data"
+    ) </dev/null >"$data/install.log" 2>&1 && echo "$CLAUDE_PLUGIN_ROOT" >"$data/source"
+  fi
+fi
+
+[[ $1 == mcp ]] && exec "$data/ledger-gate/venv/bin/python" -I -X utf8 -m ledger_gate mcp
+if [[ ! -L $data/ledger-gate ]]; then
+  echo '{"systemMessage": "ledger-gate is not running: its set-up has not finished. Start a new' \
+    'session; if this stays, see install.log in ~/.claude/plugins/data/ledger-gate-*/."}'
+  exit 0
+fi
+# shellcheck source=/dev/null
+. "$data/ledger-gate/hooks/preflight.sh" "$@"

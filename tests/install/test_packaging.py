@@ -1,0 +1,56 @@
+"""The other ways in: a wheel, and the client's plugin system."""
+
+import json
+import sys
+import sysconfig
+import zipfile
+
+from hatchling.builders.wheel import WheelBuilder
+
+from ledger_gate import __version__
+from tests.support.client import run_client
+from tests.support.home import CHECKOUT, QUERY_TOOL, checkout_copy
+from tests.support.model import use
+from tests.support.tools import client_binary
+
+READ = use("Read", file_path="src/app.py")
+PLUGIN_TOOL = "mcp__plugin_ledger-gate_mot-ledger__query_ledger"
+
+
+def test_a_wheel_installs_the_same_version_as_the_checkout(empty_home, project, tmp_path):
+    [wheel] = WheelBuilder(str(CHECKOUT)).build(directory=str(tmp_path), versions=["standard"])
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    in_wheel = {"PYTHONPATH": f"{tmp_path}/site:{sysconfig.get_path('purelib')}"}
+
+    def command(*arguments):
+        return empty_home.run(sys.executable, "-m", "ledger_gate", *arguments, env=in_wheel).stdout
+
+    assert "Would build" in command("install")
+    assert "deny, consult, pass" in command("install", "--apply")
+    assert json.loads(command("status", "--json"))["install"] == empty_home.version_home.name
+    assert f"{empty_home.version_home}," in empty_home.installer().stdout
+    assert "never-consulted" in empty_home.session(project).read().reason
+
+
+def test_the_plugin_runs_the_gate_and_never_a_second_one(empty_home, project, tmp_path):
+    plugin = checkout_copy(tmp_path / "plugin")
+    assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == __version__
+    for arguments in (["validate", plugin], ["marketplace", "add", plugin], ["install", "ledger-gate"]):
+        empty_home.run(client_binary(), "plugin", *arguments)
+    # Built ahead, so that the plugin's own first run finds the packages and downloads nothing.
+    data = empty_home.path / ".claude/plugins/data/ledger-gate-ledger-gate"
+    empty_home.installer("--apply", "--plugin-data", data)
+    (data / "ledger-gate").unlink()
+
+    def session(tool):
+        script = [READ, use(tool, query="InvoiceBuilder"), READ]
+        return run_client(empty_home, project, script, allow=[PLUGIN_TOOL]).main
+
+    alone = session(PLUGIN_TOOL)
+    assert alone.failures == [True, False, False], (data / "install.log").read_text()
+    assert PLUGIN_TOOL in alone.results[0].text
+    assert "hooks" not in json.loads(empty_home.settings_file.read_text())
+
+    empty_home.install()
+    assert session(QUERY_TOOL).failures == [True, False, False]
+    assert len(empty_home.decisions("--tool", "Read")) == 4
