@@ -7,7 +7,14 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from governed_agents.documents import DocumentError, Fields, as_flag, check_version, parse, read_text
+from governed_agents.documents import (
+    DocumentError,
+    Fields,
+    as_flag,
+    check_version,
+    parse,
+    read_text,
+)
 from governed_agents.open_ended.profiles import PROFILES
 
 FORMAT_VERSION = 1

@@ -61,9 +61,7 @@ def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, 
     return Attempt(claim, verification.status), verification
 
 
-def lacks_checkpoints(
-    contract: TaskContract, report: Report, verification: Verification
-) -> bool:
+def lacks_checkpoints(contract: TaskContract, report: Report, verification: Verification) -> bool:
     """Whether sound work is to be sent back for its checkpoints, which costs no score."""
     return verification.passed and not contract.is_open_ended and not report.checkpoints
 

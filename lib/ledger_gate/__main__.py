@@ -28,7 +28,7 @@ def _hand_over(arguments: list[str]) -> None:
 
     python = client_folders_from_environment().active_link.resolve() / "venv/bin/python"
     if arguments[:1] != ["install"] and python.exists():
-        os.execv(python, [python, "-I", "-X", "utf8", "-m", "ledger_gate", *arguments])
+        os.execv(python, [str(python), "-I", "-X", "utf8", "-m", "ledger_gate", *arguments])
 
 
 def croute() -> None:

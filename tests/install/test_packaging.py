@@ -35,7 +35,11 @@ def test_a_wheel_installs_the_same_version_as_the_checkout(empty_home, project, 
 def test_the_plugin_runs_the_gate_and_never_a_second_one(empty_home, project, tmp_path):
     plugin = checkout_copy(tmp_path / "plugin")
     assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == __version__
-    for arguments in (["validate", plugin], ["marketplace", "add", plugin], ["install", "ledger-gate"]):
+    for arguments in (
+        ["validate", plugin],
+        ["marketplace", "add", plugin],
+        ["install", "ledger-gate"],
+    ):
         empty_home.run(client_binary(), "plugin", *arguments)
     # Built ahead, so that the plugin's own first run finds the packages and downloads nothing.
     data = empty_home.path / ".claude/plugins/data/ledger-gate-ledger-gate"

@@ -61,7 +61,9 @@ def make_project(folder, files=SAMPLE_FILES):
 def checkout_copy(folder, change=""):
     """What the installer reads, with `change` appended to the gate's messages."""
     for name in ("hooks", "lib", "requirements", ".claude-plugin"):
-        shutil.copytree(CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            CHECKOUT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
     for name in ("install.sh", "settings.template.json"):
         shutil.copy(CHECKOUT / name, folder)
     with (folder / "lib/ledger_gate/consult/messages.py").open("a") as messages:

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from governed_agents.engines import EngineRequest, run_engine
 from governed_agents.runs import RunContext
-from governed_agents.runs.runner import Blocked, run_governed
 from governed_agents.runs.config import RunConfig
-from ledger_gate import trust
-from ledger_gate.delegation import records, terminal
+from governed_agents.runs.runner import Blocked, run_governed
 from governed_agents.runs.tool_kinds import REMEMBER_SERVER, REMEMBER_TOOL
+from ledger_gate import trust
 from ledger_gate.client.settings import read_object, section
+from ledger_gate.delegation import records, terminal
 from ledger_gate.delegation.sandbox import READY_EVENT
 from ledger_gate.files import Json
 from ledger_gate.paths import folders

@@ -34,7 +34,9 @@ def verify_file(
         Report(Claim.SUCCESS), lambda: verify(contract, root, baseline, reviewers=reviewers)
     )
     try:
-        return settle(ReputationStore(), agent, agent, contract, [attempt], found) if agent else found
+        return (
+            settle(ReputationStore(), agent, agent, contract, [attempt], found) if agent else found
+        )
     except ReputationError as error:
         return Verification((*found.checks, blocked("reputation", str(error))))
 

@@ -35,7 +35,9 @@ def wanted_settings(
         "@COMMAND@": shlex.quote(str(client.bin / "ledger-gate")),
     }
     filled = re.sub(
-        "|".join(map(re.escape, values)), lambda found: json.dumps(values[found[0]])[1:-1], template.decode()
+        "|".join(map(re.escape, values)),
+        lambda found: json.dumps(values[found[0]])[1:-1],
+        template.decode(),
     )
     settings: Json = json.loads(filled)
     for event in list(settings["hooks"]):
