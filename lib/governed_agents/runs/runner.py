@@ -70,7 +70,11 @@ class _Run:
             "status": str(Status.INCOMPLETE),  # true until shown otherwise, even after a crash
             "started_at": now(),
             "ended_at": None,
-            "task": "", "model": "", "cost_usd": None, "results": [], "refusals": [],
+            "task": "",
+            "model": "",
+            "cost_usd": None,
+            "results": [],
+            "refusals": [],
         }
         self._config_text = ""
         write_state(folder, self.state)

@@ -28,16 +28,17 @@ def run(hook: str) -> None:
     if daemon_was in ("down", "mute"):
         with contextlib.suppress(OSError):  # an unwritable disk has no room for a daemon's files
             control.start_unless_replaced(daemon_pid)
-    exit_code = 0
-    if daemon_was:
-        sys.stdout.buffer.write(frame.encode())
-    else:
-        sys.stdout.buffer.write(frame.stdout)
-        sys.stderr.buffer.write(frame.stderr)
-        exit_code = 2 if frame.status != "pass" and protocol.HOOKS[hook][0] in BLOCKING else 0
-    sys.stdout.flush()
-    sys.stderr.flush()
+    if not daemon_was:
+        _write(frame.stdout, frame.stderr)
+        os._exit(2 if frame.status != "pass" and protocol.HOOKS[hook][0] in BLOCKING else 0)
+    _write(frame.encode())
     from ledger_gate.daemon.chores import wind_up
 
     wind_up()  # the preflight has its frame, so nobody waits for this
-    os._exit(exit_code)  # closing the database would wait for the disk
+    os._exit(0)  # closing the database would wait for the disk
+
+
+def _write(stdout: bytes, stderr: bytes = b"") -> None:
+    for stream, data in ((sys.stdout, stdout), (sys.stderr, stderr)):
+        stream.buffer.write(data)
+        stream.flush()
