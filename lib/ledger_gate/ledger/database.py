@@ -60,12 +60,6 @@ class Document(NamedTuple):
     body: bytes
 
 
-class FileRow(NamedTuple):
-    stamp: int
-    document: int | None
-    """None for a file that was read and found unfit, so that it is not read again."""
-
-
 def connect(file: Path) -> sqlite3.Connection:
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     if not file.exists():
@@ -98,9 +92,16 @@ def transaction(connection: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
-def files_of(connection: sqlite3.Connection, root: str) -> dict[str, FileRow]:
-    rows = connection.execute("SELECT path, stamp, document FROM files WHERE root = ?", (root,))
-    return {path: FileRow(stamp, document) for path, stamp, document in rows}
+def others_version(connection: sqlite3.Connection) -> int:
+    """Changes whenever another connection commits."""
+    version: int = connection.execute("PRAGMA data_version").fetchone()[0]
+    return version
+
+
+def files_of(connection: sqlite3.Connection, root: str) -> list[tuple[str, int, int | None]]:
+    """Path, stamp and document. A file found unfit has no document, and is not read again."""
+    query = "SELECT path, stamp, document FROM files WHERE root = ?"
+    return connection.execute(query, (root,)).fetchall()
 
 
 def is_damage(error: Exception) -> bool:

@@ -39,6 +39,9 @@ class Patterns:
                     self._excludes.append(excludes)
         self._set.Compile()
 
+    def __bool__(self) -> bool:
+        return bool(self._excludes)
+
     def verdict(self, path: str) -> bool | None:
         """What the last matching line says, if any. A folder's path ends with a slash."""
         matches = self._set.Match(path)
@@ -66,7 +69,7 @@ class Ignores:
             return self
         except re2.error:
             raise UserError(f"{file} has too many patterns, so nothing here is indexed.") from None
-        return Ignores(((folder.rstrip("/") + "/", patterns), *self.layers))
+        return Ignores(((folder.rstrip("/") + "/", patterns), *self.layers)) if patterns else self
 
     def hides_root(self, root: str) -> bool:
         return any(

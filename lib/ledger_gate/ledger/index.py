@@ -90,14 +90,11 @@ class Index:
         )
 
     def _load(self) -> None:
-        (others,) = self._connection.execute("PRAGMA data_version").fetchone()
-        version = (others, self._connection.total_changes)
+        version = database.others_version(self._connection), self._connection.total_changes
         if version != self._version:
             rows = database.files_of(self._connection, self.root.path)
-            self._row_stamps = {path: row.stamp for path, row in rows.items()}
-            self._catalog = Catalog(
-                {row.document: path for path, row in rows.items() if row.document}
-            )
+            self._row_stamps = {path: stamp for path, stamp, _ in rows}
+            self._catalog = Catalog({document: path for path, _, document in rows if document})
             self._version = version
 
     def _catch_up(self, changed: dict[str, int], deadline: float) -> None:

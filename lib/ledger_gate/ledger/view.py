@@ -101,10 +101,13 @@ class View:
     def outline_sizes(self) -> dict[int, int]:
         return dict(self._connection.execute("SELECT id, length(outline) FROM documents"))
 
+    def contains(self, document: int, string: str) -> bool:
+        return string.encode() in sources.read(self.root, self.paths[document])
+
     def text(self, document: int) -> str:
         """The file as it is on disk now, which must be the version that was indexed."""
         data = sources.read(self.root, self.paths[document])
-        if data is None or sources.digest(data) != self._row("digest", document)[0]:
+        if sources.digest(data) != self._row("digest", document)[0]:
             raise StaleFile(self.paths[document])
         return data.decode(errors="replace")
 

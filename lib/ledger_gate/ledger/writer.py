@@ -5,8 +5,10 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterable
 
+import msgspec
+
 from ledger_gate.ledger import sources
-from ledger_gate.ledger.database import SEARCHED_COLUMNS, Document, transaction
+from ledger_gate.ledger.database import SEARCHED_COLUMNS, Document, others_version, transaction
 
 _COMMIT_SECONDS = 0.1
 _CLOCK_STEP_SECONDS = 0.012
@@ -30,16 +32,26 @@ class Writer:
         """Points files at documents that the index has already. Returns the other files."""
         # A write in the same clock step as the stamp would not change it. Read after that step.
         time.sleep(_CLOCK_STEP_SECONDS)
-        versions = "SELECT digest, id FROM documents WHERE path = ?"
+        version = others_version(self._connection)
+        known = {
+            (path, digest): document
+            for document, path, digest in self._connection.execute(
+                "SELECT id, path, digest FROM documents "
+                "WHERE path IN (SELECT value FROM json_each(?))",
+                (msgspec.json.encode(list(stamps)).decode(),),
+            )
+        }
         adopted = {}
-        for path in stamps:
-            known = dict(self._connection.execute(versions, (path,)))
-            data = sources.read(self._root, path) if known else None
-            if data is not None and (digest := sources.digest(data)) in known:
-                adopted[path] = digest
+        for path in dict.fromkeys(path for path, _ in known):
+            if document := known.get((path, sources.digest(sources.read(self._root, path)))):
+                adopted[path] = document
         with transaction(self._connection):
-            for path, digest in adopted.items():
-                self._point(path, stamps[path], digest)
+            if (
+                others_version(self._connection) != version
+            ):  # another process may have swept some meanwhile
+                left = {row[0] for row in self._connection.execute("SELECT id FROM documents")}
+                adopted = {path: document for path, document in adopted.items() if document in left}
+            self._record([(path, stamps[path], document) for path, document in adopted.items()])
         return {path: stamp for path, stamp in stamps.items() if path not in adopted}
 
     def add(self, stamps: dict[str, int], workers: int, advance: Callable[[int], None]) -> None:
@@ -85,14 +97,20 @@ class Writer:
                 f"SELECT id, {SEARCHED_COLUMNS} FROM documents WHERE id > ?",
                 (newest,),
             )
-            for path, document in built:
-                self._point(path, stamps[path], document.digest if document else None)
+            stored = "SELECT id FROM documents WHERE path = ? AND digest = ?"
+            self._record(
+                [
+                    (
+                        path,
+                        stamps[path],
+                        document and run(stored, (path, document.digest)).fetchone()[0],
+                    )
+                    for path, document in built
+                ]
+            )
 
-    def _point(self, path: str, stamp: int, digest: bytes | None) -> None:
-        # A document swept since it was looked up leaves no row, and the next scan adds the file.
-        self._connection.execute(
-            "INSERT OR REPLACE INTO files SELECT :root, :path, :stamp, id FROM "
-            "(SELECT (SELECT id FROM documents WHERE path = :path AND digest = :digest) AS id) "
-            "WHERE id IS NOT NULL OR :digest IS NULL",
-            {"root": self._root, "path": path, "stamp": stamp, "digest": digest},
+    def _record(self, rows: list[tuple[str, int, int | None]]) -> None:
+        self._connection.executemany(
+            "INSERT OR REPLACE INTO files (root, path, stamp, document) VALUES (?, ?, ?, ?)",
+            [(self._root, *row) for row in rows],
         )

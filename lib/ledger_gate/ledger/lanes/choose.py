@@ -25,7 +25,7 @@ def search(view: View, query: str, limit: int) -> tuple[str, Found]:
     if match := _SYMBOL.fullmatch(query):
         return _one_name(view, match[1].lstrip("$@"), limit)
     if _CODE_MARKS.search(query) or not terms.words(query):
-        found = exact.search(view, query, limit)
+        found = exact.search(view, query, limit, as_words=True)
         if any(role_of(hit.path) not in ("docs", "other") for hit in found.hits):
             return "exact", found
     return "words", words.search(view, query, limit)
@@ -35,7 +35,10 @@ def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
     found = symbol.search(view, name, limit)
     if found.hits and not _is_topic(view, name, found.hits[0]):
         return "symbol", found
-    if len(terms.of_text(name)) > 1 and (found := exact.search(view, name, limit)).hits:
+    if (
+        len(terms.of_text(name)) > 1
+        and (found := exact.search(view, name, limit, as_words=True)).hits
+    ):
         return "exact", found
     return "words", words.search(view, name, limit)
 

@@ -9,30 +9,36 @@ from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.hit import Found, Hit, span_around
 from ledger_gate.ledger.view import View, quoted
 
+_ROLE_ORDER = ("source", "config", "example", "test", "vendored", "other", "docs")
 _LINES_SHOWN = 3
 _COLUMNS_BEFORE = 60
 # The first and last word of a string can be the end or the start of longer ones.
 _INNER_WORD = re.compile(r"(?<=[\x00-\x7f])(?<!\w)\w+(?!\w)(?=[\x00-\x7f])", re.ASCII)
 
 
-def search(view: View, string: str, limit: int) -> Found:
-    inner = terms.of_text(" ".join(_INNER_WORD.findall(string)))
-    documents = view.matching(" ".join(map(quoted, inner))) if inner else list(view.paths)
-    documents.sort(key=lambda item: (role_of(view.paths[item]) != "source", view.paths[item]))
-    pattern = re.compile(re.escape(string).replace("\\\n", "\r?\n"))
-    hits = list(islice(occurrences(view, documents, pattern), limit + 1))
+def search(view: View, string: str, limit: int, *, as_words: bool = False) -> Found:
+    """With `as_words`, the string starts and ends where words do."""
+    inner = terms.of_text(string if as_words else " ".join(_INNER_WORD.findall(string)))
+    # Words in other scripts are left out of `inner`, so its terms need not be neighbours.
+    phrases = [" ".join(inner)] if string.isascii() else inner
+    documents = view.matching(" ".join(map(quoted, phrases))) if inner else list(view.paths)
+    documents.sort(
+        key=lambda item: (_ROLE_ORDER.index(role_of(view.paths[item])), view.paths[item])
+    )
+    hits = list(islice(_occurrences(view, documents, string), limit + 1))
     return Found(hits[:limit], "More files have it." if len(hits) > limit else "")
 
 
-def occurrences(view: View, documents: list[int], pattern: re.Pattern[str]) -> Iterator[Hit]:
-    """One hit for each file in which the pattern occurs."""
+def _occurrences(view: View, documents: list[int], string: str) -> Iterator[Hit]:
+    """One hit for each file that has the string."""
+    pattern = re.compile("\r?\n".join(map(re.escape, string.split("\n"))))
+    longest_line = max(string.split("\n"), key=len)
     for document in documents:
-        if view.may_read(view.paths[document]):
-            text = view.text(document)
-            if lines := list(islice(matching_lines(text, pattern), _LINES_SHOWN)):
-                yield Hit(
-                    view.paths[document], span_around(view.outline(document), lines[0][0]), lines
-                )
+        path = view.paths[document]
+        if not (view.contains(document, longest_line) and view.may_read(path)):
+            continue
+        if lines := list(islice(matching_lines(view.text(document), pattern), _LINES_SHOWN)):
+            yield Hit(path, span_around(view.outline(document), lines[0][0]), lines)
 
 
 def matching_lines(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, str]]:
