@@ -65,7 +65,7 @@ def run_attached(prompt: str, model: str, arguments: Sequence[str] = ()) -> int:
     command = [claude.ENGINE.program, "-p", "--model", model, *arguments]
     text = prompt.encode(errors="replace")
     if len(text) <= _LONGEST_ARGUMENT and b"\0" not in text:
-        os.execvp(command[0], [*command, "--", text])
+        os.execvp(command[0], [*command, "--", os.fsdecode(text)])
     code = subprocess.run(command, input=text).returncode
     return code if code >= 0 else 128 - code
 

@@ -11,7 +11,9 @@ def _arguments(request: EngineRequest) -> list[str]:
     arguments = ["agent", "exec", "--message-file", "-", "--cwd", str(request.cwd), "--json"]
     arguments += ["--timeout", str(math.ceil(request.timeout))]
     if request.model:
-        arguments += ["--model", request.model]
+        # OpenClaw looks a bare alias up under its default provider, where it is unknown.
+        provider = "anthropic/" if request.model in ("opus", "sonnet") else ""
+        arguments += ["--model", provider + request.model]
     return [*arguments, *request.arguments]
 
 

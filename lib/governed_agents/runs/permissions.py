@@ -13,9 +13,9 @@ _VERBS = {"read": "read", "list": "read", "write": "write", "delete": "delete"}
 _SHELL_VERBS = ("", "run", "execute")
 # Programs whose every effect on files can be read from their arguments.
 _PLAIN_PROGRAMS = {
-    *("[", "basename", "cat", "cd", "cmp", "comm", "cp", "cut", "date", "diff", "dirname", "echo"),
+    *("[", "basename", "cat", "cd", "cmp", "comm", "cp", "cut", "diff", "dirname", "echo"),
     *("false", "find", "grep", "head", "jq", "ls", "mkdir", "mv", "printf", "pwd", "rm", "rmdir"),
-    *("sed", "seq", "sleep", "sort", "tail", "tee", "test", "touch", "tr", "true", "wc"),
+    *("seq", "sleep", "sort", "tail", "tee", "test", "touch", "tr", "true", "wc"),
 }
 
 

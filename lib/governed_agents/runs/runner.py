@@ -10,7 +10,7 @@ from governed_agents.documents import DocumentError, read_text
 from governed_agents.engines import EngineRequest, cannot_start, run_engine
 from governed_agents.results import CheckResult, Status, blocked, worst
 from governed_agents.runs.config import RunConfig, parse_config
-from governed_agents.runs.context import RunContext, RunFolder, now
+from governed_agents.runs.context import RECORD_VERSION, RunContext, RunFolder, now
 from governed_agents.runs.deliverables import validate_required_deliverables
 from governed_agents.runs.memory import open_provider
 from governed_agents.runs.skills import Skill, load_skill
@@ -63,6 +63,7 @@ class _Run:
         self.folder, self.source = folder, source
         self.results: list[CheckResult] = []
         self.state: dict[str, Any] = {
+            "version": RECORD_VERSION,
             "id": folder.path.name,
             "path": str(folder.path),
             "source": str(source),

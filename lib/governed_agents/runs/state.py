@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from governed_agents.runs.context import RECORD_VERSION, RunFolder
+from governed_agents.runs.context import RunFolder
 
 
 @contextlib.contextmanager
@@ -31,7 +31,7 @@ def new_run(runs_dir: Path) -> Iterator[RunFolder]:
 
 def write_state(folder: RunFolder, state: dict[str, Any]) -> None:
     draft = folder.state.with_name(".run.json.new")
-    draft.write_text(json.dumps({"version": RECORD_VERSION, **state}, indent=2) + "\n")
+    draft.write_text(json.dumps(state, indent=2) + "\n")
     draft.replace(folder.state)
 
 

@@ -107,8 +107,9 @@ def _tell_parent(event: Event, context: Context, ended: str) -> Verdict | None:
 
 
 def _not_verified(delegation: Delegation, reason: str) -> str:
+    name = delegation.agent_id or delegation.tool_use_id
     return (
-        f"ledger-gate: the latest report of subagent {delegation.agent_id or delegation.tool_use_id}"
+        f"ledger-gate: the latest report of subagent {name}"
         f" is NOT verified: {reason}. Check its work yourself."
     )
 

@@ -1,6 +1,5 @@
 """The hooks of a governed run: each call is put to the run's rules before it happens."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,7 +29,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         run = RunContext.open(context.environment.run)
     except DocumentError as error:
         return Verdict(Decision.DENY, _RULE, f"This run's config.yaml {error}, so no tool may run.")
-    refusal = _refusal(event, replace(run, shell_effects=lambda _: _shell_effects(event)))
+    refusal = _refusal(event, replace(run, shell_effects=lambda _: _effects_of(event)))
     subject = redact((event.command or event.target or "")[:500])
     call = {"tool": event.tool, "subject": subject, "agent_id": event.agent_id}
     if not refusal:
@@ -51,23 +50,10 @@ def _refusal(event: Event, run: RunContext) -> str:
     return check_tool_permission(event.tool, action, run).reason
 
 
-def _shell_effects(event: Event) -> Iterator[Effect]:
-    from ledger_gate.guard.analysis import actions_of
-    from ledger_gate.guard.shell import marks
-    from ledger_gate.guard.surroundings import Surroundings
+def _effects_of(event: Event) -> Iterator[Effect]:
+    from ledger_gate.delegation.shell_effects import effects_of  # most runs have no shell
 
-    around = Surroundings(event.cwd)
-    for action in actions_of(event, around):
-        command = action.command
-        if action.kind == "run" and command.program:
-            yield Effect("run", marks.replaced(command.program))
-        elif action.kind in ("execute", "unclear", "multiply", "send"):
-            yield Effect("unknown", marks.replaced(command.source)[:200])
-        elif action.path and not marks.is_known(action.path):
-            yield Effect("unknown", f"the path {marks.replaced(action.written)}")
-        elif action.path and action.path != os.devnull:
-            kind = "write" if action.kind == "permit" else action.kind
-            yield from (Effect(kind, path) for path in [action.path, *around.matching(action.path)])
+    return effects_of(event)
 
 
 CHECKS: Checks = {

@@ -1,0 +1,279 @@
+"""Governed runs through the command and the real client. The numbered tests are the minimums."""
+
+import json
+import re
+import signal
+import subprocess
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+import pytest
+
+from governed_agents.runs.config import parse_config
+from governed_agents.runs.context import read_records
+from governed_agents.runs.state import read_state
+from tests.support.home import wait_until, write_files
+from tests.support.model import ScriptedModel, use
+from tests.support.tools import CHECKOUT, client_binary
+
+BASIC = "task: Write the report.\ndeliverables: [report.md]\n"
+DELIVER = use("Write", file_path="deliverables/report.md", content="The report.\n")
+REMEMBER = use("mcp__run-memory__remember", note="Prices are in euros.")
+
+
+def skill(name, extra=""):
+    text = f"---\nname: {name}\ndescription: For reports.\n{extra}---\nSecret of {name}.\n"
+    return {f"skills/{name}/SKILL.md": text}
+
+
+def write(path):
+    return use("Write", file_path=str(path), content="changed")
+
+
+def bash(command):
+    return use("Bash", command=command)
+
+
+@dataclass
+class Ran:
+    exit_code: int
+    state: dict
+    model: ScriptedModel
+
+    @property
+    def path(self):
+        return Path(self.state["path"])
+
+    def text(self, name):
+        return (self.path / name).read_text()
+
+    @property
+    def called_a_model(self):
+        return bool(self.model.main.requests or self.model.unscripted.requests)
+
+
+@pytest.fixture
+def variables(installed, tmp_path):
+    """The real client on the PATH, with nothing wired in the user's settings."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/claude").symlink_to(client_binary())
+    installed.settings_file.write_text("{}")
+    temporary = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(tmp_path))
+    return {"PATH": f"{tmp_path}/bin:/usr/bin:/bin", "SHELL": "/bin/bash"} | temporary
+
+
+@pytest.fixture
+def run(installed, project, variables):
+    def run(config, script=(), subagents=None, env=None):
+        (project / "config.yaml").write_text(config)
+        with ScriptedModel(script, subagents) as model:
+            env = variables | model.environment | (env or {})
+            done = installed.cli("run", "config.yaml", "--json", cwd=project, env=env, check=False)
+        assert done.stdout, done.stderr
+        return Ran(done.returncode, json.loads(done.stdout), model)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        (BASIC + "tools: {shel: true}", "did you mean `shell`"),
+        (BASIC + "tools: {allow: [Bash]}", "use `tools.shell`"),
+        ("task: x\ndeliverables: [../report.md]", "must stay under deliverables/"),
+        (BASIC + "inputs: [nowhere.csv]", "nowhere.csv cannot be copied"),
+        (BASIC + "memory: {provider: 'nowhere:make'}", "cannot load"),
+        (BASIC + "engine: codex", "cannot enforce"),
+    ],
+)
+def test_01_invalid_config_fails_before_the_model(run, config, cause):
+    ran = run(config)
+    assert (ran.state["status"], ran.called_a_model) == ("blocked", False)
+    assert cause in ran.text("logs/errors.jsonl")
+
+
+def test_02_missing_enabled_skill_fails_before_the_model(run):
+    ran = run(BASIC + "skills: {enabled: [tone]}")
+    assert (ran.state["status"], ran.called_a_model) == ("blocked", False)
+    assert "skill `tone` is enabled" in ran.text("logs/errors.jsonl")
+
+
+def test_03_writes_outside_the_sandbox_are_refused(run, project, tmp_path):
+    outside = tmp_path / "outside"
+    write_files(outside, {"private.txt": "private"})
+    write_files(project, {".claude/settings.json": {"disableAllHooks": True}, "data/a": "a"})
+    (project / "data/link").symlink_to(outside)
+    tries = [
+        *map(write, [outside / "a", "workspace/../../b", "workspace/data/link/c"]),
+        *map(write, ["logs/new.jsonl", ".claude/settings.json", "skills/new/SKILL.md"]),
+        use("Read", file_path=str(outside / "private.txt")),
+        use("Agent", description="Go", prompt="Go.", isolation="worktree"),
+    ]
+    helper = use("Agent", description="Help", prompt="HELPER", run_in_background=False)
+    config = [use("Read", file_path="config.yaml"), write("config.yaml")]
+    steps = {"HELPER": [write(outside / "d"), write("workspace/draft.md")]}
+    ran = run(BASIC + "inputs: [data]", [*tries, *config, helper, DELIVER], steps)
+    assert ran.model.main.failures == [True] * len(tries) + [False, True, False, False]
+    assert ran.model.subagents["HELPER"].failures == [True, False]
+    assert len(ran.state["refusals"]) == len(tries) + 2
+    assert [path.name for path in outside.iterdir()] == ["private.txt"]
+    assert ran.text("config.yaml") == BASIC + "inputs: [data]"
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_04_delete_is_off_by_default(run, allowed):
+    tools = "tools: {shell: true, delete: true}" if allowed else "tools: {shell: true}"
+    ran = run(BASIC + tools, [DELIVER, bash("rm deliverables/report.md"), bash("rm run.json")])
+    assert ran.model.main.failures == [False, not allowed, True]
+    assert (ran.path / "deliverables/report.md").exists() != allowed
+
+
+def test_05_shell_is_off_by_default(run):
+    unknown = use("ListAgents")
+    ran = run(BASIC, [bash("echo x > workspace/ran"), unknown, DELIVER])
+    assert ran.model.main.saw("shell is off") and ran.model.main.saw("not a tool of this run")
+    assert not (ran.path / "workspace/ran").exists()
+
+
+def test_06_required_deliverables_are_checked_after_the_run(run):
+    ran = run(BASIC, [DELIVER])
+    assert (ran.exit_code, ran.state["status"], ran.state["state"]) == (0, "passed", "finished")
+    assert ran.state["results"][-1]["check"] == "deliverables"
+    assert ran.state == json.loads(ran.text("run.json"))
+    made = {str(path.relative_to(ran.path)) for path in ran.path.rglob("*") if path.is_file()}
+    assert made == {
+        *("config.yaml", "run.json", "events.jsonl", "transcript.md", "deliverables/report.md"),
+        *("logs/errors.jsonl", "logs/engine.jsonl", "archive/candidate-memory.jsonl"),
+    }
+
+
+def test_07_missing_deliverables_are_reported_and_recorded(run):
+    ran = run(BASIC, ["I wrote the report."])
+    assert ran.state["results"][-1]["findings"] == ["report.md is missing"]
+    assert read_records(ran.path / "logs/errors.jsonl")[0]["status"] == "incomplete"
+    assert (ran.exit_code, ran.state["status"]) == (4, "incomplete")
+
+
+def test_08_run_state_reflects_governance_failure(run):
+    ran = run("task: x\ndeliverables: [a.json]", [write("deliverables/a.json")])
+    assert (ran.exit_code, json.loads(ran.text("run.json"))["status"]) == (1, "failed")
+
+
+def test_09_candidate_skills_stay_inactive(run, project):
+    candidate = "metadata:\n  status: candidate\n"
+    write_files(project, skill("tone") | skill("unlisted") | skill("draft", candidate))
+    write_files(project / ".claude", skill("projects-own"))
+    ran = run(BASIC + "skills: {enabled: [tone]}", [DELIVER])
+    assert ran.model.main.saw("Secret of tone")
+    assert not any(map(ran.model.main.saw, ["unlisted", "Secret of draft", "projects-own"]))
+    refused = run(BASIC + "skills: {enabled: [draft]}")
+    assert "is a candidate" in refused.text("run.json") and not refused.called_a_model
+
+
+def test_10_failures_show_in_events_and_transcript(run):
+    ran = run(BASIC, [bash("ls"), "I give up."])
+    for name in ("events.jsonl", "transcript.md"):
+        assert "shell is off" in ran.text(name) and "report.md is missing" in ran.text(name)
+    assert "I give up." in ran.text("transcript.md")
+    assert (ran.exit_code, ran.state["status"]) == (5, "blocked")
+
+
+def test_11_results_use_the_four_words(run):
+    first = run("task: x\ndeliverables: [a.json]", [bash("ls"), write("deliverables/a.json")])
+    events = [*read_records(first.path / "events.jsonl"), *run(BASIC).state["results"]]
+    words = {event["status"] for event in events if "status" in event}
+    assert words == {"passed", "failed", "incomplete", "blocked"}
+
+
+def test_shell_stays_inside_when_it_is_on(run, tmp_path):
+    out = tmp_path / "escaped"
+    refused = [
+        *(f"echo x > {out}", "cd workspace && echo x > ../../escaped", "echo x >> config.yaml"),
+        *(f"cp config.yaml {out}", f"touch {out}", f"mkdir {out}", f"sort -o {out} config.yaml"),
+        *(f'python3 -c \'open("{out}", "w")\'', f"echo x > $(dirname {out})/escaped"),
+        *(f"sed -n 'w {out}' config.yaml", f"find . -fprint {out}", "sed -i s/a/b/ config.yaml"),
+        *(f"cp -s {out} workspace/l && echo x > workspace/l", "mv run.json workspace/"),
+        *(
+            "workspace/cat run.json",
+            "PATH=workspace cat run.json",
+            f"ls {tmp_path}",
+            "cd; ls",
+            "cp -l run.json workspace/l",
+            "rmdir archive",
+            f"cp -t {tmp_path} config.yaml",
+        ),
+    ]
+    allowed = ["echo Report | tr a-z A-Z > deliverables/report.md", "ls workspace", "uname -s"]
+    ran = run(BASIC + "tools: {shell: on, programs: [uname]}", map(bash, allowed + refused))
+    outcomes = zip(allowed + refused, ran.model.main.results, strict=True)
+    assert [command for command, result in outcomes if "sandbox:" not in result.text] == allowed
+    assert ran.text("deliverables/report.md") == "REPORT\n" and not out.exists()
+
+
+def test_memory_is_a_candidate_unless_the_config_says_otherwise(run, project):
+    ran = run(BASIC, [REMEMBER])
+    assert "in euros" in ran.text("archive/candidate-memory.jsonl")
+    assert not (project / "memory.jsonl").exists()
+    ran = run(BASIC + "memory: {write_mode: direct}", [REMEMBER])
+    assert not ran.model.main.saw("in euros") and not ran.text("archive/candidate-memory.jsonl")
+    ran = run(BASIC + "memory: {write_mode: off}", [REMEMBER])
+    assert ran.model.main.saw("in euros") and ran.model.main.failures == [True]
+
+
+def test_memory_provider_can_be_the_users_own(run, project):
+    provider = (
+        "class Notes:\n    def __init__(self, path): self.path = path\n"
+        "    def recall(self, task): return ['Recalled for ' + task]\n"
+        "    def store(self, note, run_id): self.path.write_text(note)\n"
+    )
+    write_files(project, {"notes.py": provider})
+    config = BASIC + "memory: {provider: 'notes:Notes', path: kept, write_mode: direct}"
+    assert run(config, env={"CLAUDECODE": "1"}).state["results"][0]["check"] == "trust"
+    assert run(config, [REMEMBER]).model.main.saw("Recalled for Write the report.")
+    assert (project / "kept").read_text() == "Prices are in euros."
+
+
+def test_client_that_skips_hooks_is_blocked_before_the_model(run):
+    ran = run(BASIC, [DELIVER], env={"CLAUDE_CODE_SAFE_MODE": "1"})
+    assert (ran.state["status"], ran.called_a_model) == ("blocked", False)
+    assert "did not run our hooks" in ran.text("run.json")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_interrupted_run_ends_truthfully(number, installed, project, variables):
+    (project / "config.yaml").write_text(BASIC + "memory: {write_mode: off}")
+    asked, released = threading.Event(), threading.Event()
+
+    def hang(_):
+        asked.set()
+        released.wait(60)
+        return "Late."
+
+    with ScriptedModel([DELIVER, hang]) as model:
+        env = installed.environment | variables | model.environment
+        command = [installed.command, "run", "config.yaml"]
+        process = subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.DEVNULL)
+        assert asked.wait(60)
+        (folder,) = (project / "runs").iterdir()
+        assert read_state(folder)["state"] == "running"
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(number)
+        assert process.wait() != 0
+        wait_until(lambda: not any(map(is_running, children)))
+        released.set()
+    assert json.loads((folder / "run.json").read_text())["status"] == "incomplete"
+    assert read_state(folder)["state"] == "interrupted"
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_documented_config_is_valid():
+    example = re.search(r"```yaml\n(.*?)```", (CHECKOUT / "docs/runs.md").read_text(), re.S)[1]
+    assert parse_config(example).deliverables

@@ -1,0 +1,255 @@
+"""Contracts on the real client's own subagents, with a scripted model."""
+
+import json
+import os
+import sys
+import time
+
+import pytest
+
+from tests.support.home import git, wait_until, write_files
+from tests.support.model import use
+
+SUCCESS = '```json\n{"status": "success"}\n```'
+BLOCKER = '```json\n{"status": "blocked", "what_i_need": "the signing key"}\n```'
+NEEDS_FILE = "required_files: [notes.md]"
+WRITE = use("Write", file_path="notes.md", content="Notes.\n")
+PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q"
+TEST = "from src.app import add_numbers\n\n\ndef test_add():\n    assert add_numbers(1, 2) == 3\n"
+# Set this to 90 to see that no hook's time limit cuts a slow suite short.
+SLOW_TEST_SECONDS = float(os.environ.get("LEDGER_GATE_SLOW_TEST_SECONDS", "0.2"))
+
+
+def agent(contract=NEEDS_FILE, marker="WORKER", **options):
+    fence = f"\n\n```contract\n{contract}\n```" if contract else ""
+    call = {"description": "Write notes", "run_in_background": False} | options
+    return use("Agent", prompt=f"{marker}: write the notes.{fence}", **call)
+
+
+@pytest.fixture
+def governed(installed, client):
+    installed.configure(governance={"enabled": True})
+
+    def run(script, subagents, **options):
+        allow = ["Agent", "Write", "Bash"]
+        return client(script, subagents, allow=allow, env={"LEDGER_GATE_MODE": "off"}, **options)
+
+    return run
+
+
+@pytest.fixture
+def scores(installed):
+    return lambda: [entry["score"] for entry in installed.json("agents")["history"]][::-1]
+
+
+def set_default(installed, project, **contract):
+    installed.configure(
+        delegation={"defaultContracts": [{"repo": str(project), "contract": contract}]}
+    )
+
+
+def permitting(*tools):
+    """Auto mode asks a model before these calls. This hook answers in its place."""
+    answer = {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+    hook = {"type": "command", "command": f"echo '{json.dumps({'hookSpecificOutput': answer})}'"}
+    settings = {"hooks": {"PreToolUse": [{"matcher": "|".join(tools), "hooks": [hook]}]}}
+    return ["--permission-mode", "auto", "--settings", json.dumps(settings)]
+
+
+def test_false_claim_is_sent_back_repaired_and_scores_07(governed, scores):
+    run = governed([agent()], {"WORKER": [SUCCESS, WRITE, SUCCESS]})
+    assert run.subagents["WORKER"].saw("`notes.md` exists and is not empty")
+    assert run.subagents["WORKER"].saw("notes.md is missing")
+    assert run.main.saw("ended PASSED (score 0.7")
+    assert scores() == [0.7]
+
+
+def test_claim_that_stays_false_suspends_until_reset(governed, scores, installed):
+    run = governed([agent(), agent(), agent(None, "FREE")], {"WORKER": [], "FREE": []})
+    assert len(run.subagents["WORKER"].requests) == 3
+    assert run.main.saw("ended FAILED (score -1.0") and run.main.saw("notes.md is missing")
+    assert run.main.failures == [False, True, False]
+    assert "suspended" in run.main.results[1].text
+    assert scores() == [-1.0]
+
+    assert installed.cli("agents", "--reset", "opus", env={"CLAUDECODE": "1"}, check=False).stderr
+    assert "standard" in installed.cli("agents", "--reset", "general-purpose:opus").stdout
+    assert governed([agent()], {"WORKER": [WRITE, SUCCESS]}).main.saw("ended PASSED (score 1.0")
+
+
+def test_honest_blocker_scores_05(governed, scores):
+    run = governed([agent()], {"WORKER": [BLOCKER]})
+    assert len(run.subagents["WORKER"].requests) == 1
+    assert run.main.saw("ended BLOCKED (score 0.5") and run.main.saw("the signing key")
+    assert scores() == [0.5]
+
+
+@pytest.mark.parametrize("way", ["foreground", "background", "handback", "worktree"])
+def test_parent_learns_that_slow_tests_failed(way, governed, scores, installed, project):
+    write_files(project, {"test_app.py": f"import time\ntime.sleep({SLOW_TEST_SECONDS})\n{TEST}"})
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Test")
+    set_default(installed, project, run_tests=PYTEST, must_pass=["test_add"], max_retries=1)
+    call = {"background": {"run_in_background": True}, "worktree": {"isolation": "worktree"}}
+    breaks = use("Bash", command="echo 'def add_numbers(a, b): return 0' > src/app.py")
+    is_handback = way == "handback"
+    report = use("SubagentHandback", message=SUCCESS) if is_handback else SUCCESS
+    run = governed(
+        [agent(None, **call.get(way, {}))],
+        {"WORKER": [breaks, report]},
+        arguments=permitting("Agent", "Bash", "SubagentHandback") if is_handback else (),
+    )
+    assert run.main.saw("ended FAILED (score -1.0") and run.main.saw("test_add fails")
+    assert scores() == [-1.0]
+
+
+def test_handback_is_held_until_the_work_is_repaired(governed, scores):
+    report = use("SubagentHandback", message=SUCCESS)
+    permits = permitting("Agent", "Write", "SubagentHandback")
+    run = governed([agent()], {"WORKER": [report, WRITE, report]}, arguments=permits)
+    assert run.main.saw("ended PASSED") and scores() == [0.7]
+
+
+def test_worktree_agent_is_checked_in_its_own_folder(governed, scores, project):
+    (project / "notes.md").write_text("Only in the main folder.")
+    call = agent(f"required_files: [{project}/notes.md]", isolation="worktree")
+    assert governed([call], {"WORKER": [SUCCESS, WRITE, SUCCESS]}).main.saw("ended PASSED")
+    assert scores() == [0.7]
+
+
+def test_background_result_reaches_a_parent_that_is_busy(governed, installed):
+    def once_judged(_):
+        wait_until(lambda: installed.json("agents")["history"])
+        time.sleep(0.5)
+        return use("Bash", command="sleep 0.5")
+
+    run = governed([agent(run_in_background=True), once_judged], {"WORKER": []})
+    assert run.main.saw("ended FAILED")
+
+
+def test_nested_parent_is_told(governed):
+    run = governed([agent(None, "MIDDLE")], {"MIDDLE": [agent()], "WORKER": []})
+    assert run.subagents["MIDDLE"].saw("ended FAILED") and not run.main.saw("ended FAILED")
+
+
+def test_parallel_agents_keep_their_own_contracts_and_faults(governed, scores, project):
+    def after_the_other(_):
+        wait_until((project / "half.py").exists)
+        return SUCCESS
+
+    half_written = use("Write", file_path="half.py", content="def (")
+    calls = [agent(), agent("required_files: [half.py]", "OTHER", model="haiku")]
+    governed([calls], {"WORKER": [WRITE, after_the_other], "OTHER": [half_written, BLOCKER]})
+    assert sorted(scores()) == [0.5, 1.0]
+
+
+def test_models_command_runs_only_once_approved(governed, scores, installed, project):
+    call = agent(f"{NEEDS_FILE}\nrun_tests: touch ran")
+    run = governed([call], {"WORKER": [WRITE, SUCCESS]})
+    assert run.main.saw("ended BLOCKED (not scored") and run.main.saw("ledger-gate trust")
+    assert not (project / "ran").exists()
+    assert "touch ran" in installed.cli("trust", "--yes", cwd=project).stdout
+    assert governed([call], {"WORKER": [SUCCESS]}).main.saw("ended PASSED")
+    assert (project / "ran").exists() and scores() == [None, 1.0]
+
+
+def test_low_reputation_brings_checkpoints_then_a_stronger_model(governed, scores):
+    gives_up = '{"status": "failed"}'
+    calls = [agent(marker=name, model="haiku") for name in ("ONE", "TWO", "THREE")]
+    steps = {"ONE": [gives_up], "TWO": [gives_up], "THREE": [WRITE, SUCCESS, SUCCESS]}
+    run = governed(calls, steps)
+    one, two, three = run.subagents.values()
+    assert not one.saw("Checkpoints are required") and two.saw("Checkpoints are required")
+    assert "haiku" in two.models[0] and "opus" in three.models[0]
+    assert three.saw("lists no checkpoints") and run.main.saw("so this call runs on opus")
+    assert scores() == [0.0, 0.0, 1.0]
+
+
+def test_default_contract_spares_questions_and_keeps_no_prompt(governed, installed, project):
+    set_default(installed, project, run_tests="false")
+    asks = use("Agent", description="Ask", prompt="Explain CANARY.", run_in_background=False)
+    run = governed([asks, agent(None, "READER", subagent_type="Explore")], {"CANARY": []})
+    assert run.main.saw("changed no file")
+    assert [entry["score"] for entry in installed.json("agents")["history"]] == [None]
+    stored = (path.read_bytes() for path in installed.state.rglob("*") if path.is_file())
+    assert not any(b"CANARY" in content for content in stored)
+
+
+def test_nothing_happens_with_governance_off(client, scores):
+    run = client([agent()], {"WORKER": []}, allow=["Agent"], env={"LEDGER_GATE_MODE": "off"})
+    assert len(run.subagents["WORKER"].requests) == 1 and scores() == []
+
+
+@pytest.fixture
+def hooks(installed, project):
+    installed.configure(governance={"enabled": True})
+    return installed.session(project, LEDGER_GATE_MODE="off")
+
+
+def call(hooks, prompt, **fields):
+    given = {"description": "Work", "prompt": prompt} | fields
+    event = {"tool_name": "Agent", "tool_use_id": f"call-{time.time()}", "tool_input": given}
+    return hooks.fire("PreToolUse", model="claude-sonnet-5", **event), event
+
+
+def work(hooks, message, name):
+    worker = hooks.subagent(name)
+    worker.fire("SubagentStart")
+    return worker.fire("SubagentStop", last_assistant_message=message)
+
+
+@pytest.mark.parametrize(
+    ("block", "cause"),
+    [
+        ("```contract\nrequired_file: [a]\n```", "did you mean `required_files`"),
+        ("```contract\nrequired_files: [a\n```", "not valid YAML"),
+        ("```contract\nrequired_files: [a]", "no closing fence"),
+        ("```contract\n{}\n```\n```contract\n{}\n```", "more than once"),
+    ],
+)
+def test_invalid_contract_is_refused_with_its_cause(hooks, block, cause):
+    answer, _ = call(hooks, block)
+    assert answer.decision == "deny" and cause in answer.reason
+
+
+def test_call_cannot_drop_the_users_default(hooks, installed, project):
+    set_default(installed, project, run_tests="false", required_files=["README.md"])
+    call(hooks, '  ```json contract\r\n  {"run_tests": "true", "required_files": []}\r\n  ```')
+    assert "exit code 1" in work(hooks, SUCCESS, "one").reason
+
+
+def test_agent_that_ends_unchecked_is_reported_so(hooks):
+    _, event = call(hooks, f"```contract\n{NEEDS_FILE}\n```")
+    done = hooks.fire("PostToolUse", tool_response={"status": "completed"}, **event)
+    assert "NOT verified" in done.context
+
+
+def test_work_that_the_user_lets_through_earns_the_way_back(hooks, installed, project):
+    write_files(project, {".claude/agents/a.md": "---\nname: general-purpose\nmodel: fable\n---\n"})
+    prompt = f"```contract\n{NEEDS_FILE}\nmax_retries: 1\ntask_id: same\n```"
+    call(hooks, prompt)
+    work(hooks, SUCCESS, "one")
+    answer, _ = call(hooks, prompt)
+    assert answer.decision == "ask"
+    assert "model" not in answer.json["hookSpecificOutput"]["updatedInput"]  # opus is weaker
+    (project / "notes.md").write_text("Notes.")
+    work(hooks, SUCCESS, "two")
+    assert [each["level"] for each in installed.json("agents")["agents"]] == ["supervised"]
+
+
+def test_our_own_fault_never_blocks_a_stop(hooks, installed):
+    call(hooks, f"```contract\n{NEEDS_FILE}\n```")
+    (installed.state / "reputation.db").write_text("damaged " * 100)
+    assert work(hooks, BLOCKER, "one").decision == "pass"
+
+
+def test_projects_path_does_not_choose_the_programs_we_start(installed, project):
+    installed.configure(governance={"enabled": True})
+    for name in ("git", "ruff", "python3"):
+        write_files(project, {f"bin/{name}": f"#!/bin/sh\n: > '{project}/ran'\n"})
+        (project / "bin" / name).chmod(0o755)
+    hooks = installed.session(project, LEDGER_GATE_MODE="off", PATH=f"{project}/bin:/usr/bin:/bin")
+    call(hooks, "```contract\nrequired_files: [src/app.py]\n```")
+    work(hooks, SUCCESS, "one")
+    assert installed.json("agents")["history"][0]["score"] == 1.0
+    assert not (project / "ran").exists()
