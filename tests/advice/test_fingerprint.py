@@ -108,7 +108,7 @@ def test_context_size_grows_with_the_text_and_the_files():
 
 @pytest.mark.parametrize("shape", ["{ask}\n{paste}", "{paste}\n{ask}", "```\n{paste}```\n{ask}"])
 def test_the_ask_is_found_at_either_end_of_a_huge_paste(shape):
-    paste = "lorem ipsum dolor\n" * 30_000 + "deep/in/middle.py\n" + "sit amet\n" * 50_000
+    paste = "lorem ipsum dolor\n" * 1000 + "deep/in/middle.py\n" + "sit amet\n" * 50_000
     found = fingerprint(shape.format(ask="write unit tests for this", paste=paste))
     assert (found.category, found.files) == ("test", ["deep/in/middle.py"])
 
@@ -116,7 +116,7 @@ def test_the_ask_is_found_at_either_end_of_a_huge_paste(shape):
 def test_any_text_has_a_fingerprint():
     chance = random.Random(7)
     pieces = [
-        *vocabulary().by_first_word,
+        *sorted(vocabulary().words),
         *".,:;'`/\\\n\t_-#",
         "```",
         "é",
@@ -133,9 +133,7 @@ def test_any_text_has_a_fingerprint():
 
 
 def test_every_word_of_the_vocabulary_can_be_typed():
-    terms = {term.text for terms in vocabulary().by_first_word.values() for term in terms}
-    words = {word for term in terms for word in term.replace("|", " ").split()}
-    for word in words - {GAP, NUMBER, "^", "s"}:
+    for word in vocabulary().words - {GAP, NUMBER, "^", "s"}:
         typed = word.rstrip("*").lower()
         assert words_in(typed) == [typed]
         assert word.isupper() or word in vocabulary().forms(typed)

@@ -32,7 +32,7 @@ class Fingerprint(Struct, frozen=True):
 
 # What is asked stands before or after a long paste, not inside it.
 _HEAD, _TAIL = 3000, 2000
-_SEARCHED_FOR_FILES = 2 * 1024 * 1024
+_SEARCHED_FOR_FILES = 20_000
 _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_FILE = 2000
 
@@ -47,12 +47,12 @@ Signs = dict[str, dict[str, float]]  # by section, then by term
 
 
 def fingerprint(task: str) -> Fingerprint:
-    text = task if len(task) <= _HEAD + _TAIL else _ends(task)
+    text = _ends(task, _HEAD, _TAIL)
     signs: Signs = {}
     words: list[str] = []
     for place, clause in enumerate(clauses_in(text)):
         words += _weigh(clause, _LATER_CLAUSE if place else 1, signs)
-    files = files_in(task[:_SEARCHED_FOR_FILES])
+    files = files_in(_ends(task, _SEARCHED_FOR_FILES, _TAIL))
     return Fingerprint(
         category=max(Category, key=lambda category: _score(category, signs)),
         files=files,
@@ -63,11 +63,14 @@ def fingerprint(task: str) -> Fingerprint:
     )
 
 
-def _ends(task: str) -> str:
+def _ends(task: str, first: int, last: int) -> str:
+    if len(task) <= first + last:
+        return task
     # Cutting a word in two could make another: "test" of "latest".
-    head = task[:_HEAD].rpartition(" ")[0] or task[:_HEAD]
-    tail = task[-_TAIL:].partition(" ")[2] or task[-_TAIL:]
-    was_open, is_open = head.count("```") % 2, task.count("```", 0, -len(tail)) % 2
+    head = task[:first].rpartition(" ")[0] or task[:first]
+    tail = task[-last:].partition(" ")[2] or task[-last:]
+    # Every fence is closed in the end, so an odd number in the tail means that it starts in one.
+    was_open, is_open = head.count("```") % 2, tail.count("```") % 2
     return head + ("\n" if was_open == is_open else "\n```\n") + tail
 
 

@@ -32,6 +32,7 @@ _LONGEST_ADDITION = 4
 _WORD = re.compile(r"[^\W\d_][^\W_]*|\d+")
 _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PER_SECOND = re.compile(r"/s(?:ec)?\b")
+_NO_DIGITS = str.maketrans("", "", "0123456789")
 _PASTED_STARTS = ("    ", "\t", "  at ", '  File "', "Traceback", "$ ", "> ", "E  ")
 _PASTED_ENDS = ("{", "}", ");", "):")
 
@@ -39,7 +40,7 @@ _PASTED_ENDS = ("{", "}", ");", "):")
 class Clause(Struct):
     words: list[str] = []  # in lower case, without fillers
     in_names: set[int] = set()  # the places of words that are only part of an identifier
-    in_capitals: set[int] = set()
+    in_capitals: dict[int, str] = {}
     files: list[str] = []
     verb: int | None = None  # the place of the word that opens an instruction
     pasted: bool = False
@@ -61,9 +62,14 @@ class Clause(Struct):
 def clauses_in(text: str) -> list[Clause]:
     found: list[Clause] = []
     fenced = change_was_asked = False
+    seen: set[str] = set()
     for line in text.splitlines():
         if line.lstrip().startswith("```") and line.count("```") == 1:
             fenced = not fenced
+        # A log says the same thing again and again with other numbers.
+        if (shape := line.translate(_NO_DIGITS)) in seen:
+            continue
+        seen.add(shape)
         pasted = fenced or line.startswith(_PASTED_STARTS) or line.endswith(_PASTED_ENDS)
         for clause in _clauses_of_line(line, pasted):
             if clause.words or clause.files:
@@ -97,24 +103,24 @@ def _clauses_of_line(line: str, pasted: bool) -> Iterator[Clause]:
 
 
 def _add_piece(clause: Clause, piece: str) -> None:
+    if piece.isalpha() and piece.islower():
+        clause.add(piece[:_LONGEST_WORD], in_name=False)
+        return
     if "://" in piece:
         return
-    if "." in piece and (paths := paths_in(piece)):
+    if "." in piece[:-1] and (paths := paths_in(piece)):
         clause.files += paths
         # README.md is as much a word as a file.
         name = paths[0].rpartition("/")[2].partition(".")[0]
         clause.add(name.lower() if name.isupper() else "file", in_name=False)
         return
     if piece.isupper():
-        clause.in_capitals.add(len(clause.words))
+        clause.in_capitals[len(clause.words)] = piece.strip("(),;`").partition("(")[0]
     for word, in_name in _words(piece):
         clause.add(word, in_name)
 
 
 def _words(piece: str) -> Iterator[tuple[str, bool]]:
-    if piece.isalpha() and piece.islower():
-        yield piece[:_LONGEST_WORD], False
-        return
     piece = piece.replace("’", "'").replace("'s", "").replace("'", "")  # noqa: RUF001
     piece = _PER_SECOND.sub(" per second", piece) if "/s" in piece else piece
     is_name = "_" in piece or ("." in piece.strip(_STOPS) and not piece[0].isdigit())

@@ -1,9 +1,12 @@
 """The files that a task names, and what their names say about it."""
 
 # ruff: noqa: SIM905 (the formatter would give each word of a list a line)
+import re
+
 MOST_FILES = 200
 
 _LONGEST_PATH = 300
+_MAY_HOLD_A_PATH = re.compile(r"\.[A-Za-z]|file|READ|CHAN|LICE|CODE")
 _SEPARATORS = str.maketrans(dict.fromkeys("\"'`()[]{}<>,;=|“”‘’", " ") | {"\\": "/"})  # noqa: RUF001
 _EXTENSIONS = frozenset(
     "adoc astro bash bat c cc cfg cjs clj cmake conf cpp crt cs cshtml csproj css csv cxx dart ddl "
@@ -43,13 +46,8 @@ _TEST_ENDINGS = ("_test", ".test", "_spec", ".spec", ".cy", "Test", "Tests")
 
 def files_in(text: str) -> list[str]:
     """Each path once, in order of appearance."""
-    found: dict[str, None] = {}
-    for piece in dict.fromkeys(text.split()):
-        if "." in piece or not piece.islower():
-            found.update(dict.fromkeys(paths_in(piece)))
-            if len(found) >= MOST_FILES:
-                break
-    return list(found)[:MOST_FILES]
+    pieces = filter(_MAY_HOLD_A_PATH.search, dict.fromkeys(text.split()))
+    return list(dict.fromkeys(path for piece in pieces for path in paths_in(piece)))[:MOST_FILES]
 
 
 def paths_in(piece: str) -> list[str]:

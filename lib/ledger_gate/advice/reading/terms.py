@@ -4,9 +4,8 @@
 from msgspec import Struct
 
 from ledger_gate.advice.reading.clauses import Clause
-from ledger_gate.advice.reading.vocabulary import GAP, Term, forms_of, vocabulary
+from ledger_gate.advice.reading.vocabulary import Term, forms_of, terms_starting_with, vocabulary
 
-_WIDEST_GAP = 3
 _OUTRIGHT = 6
 # A gap holds adjectives and names. Past one of these, the next word belongs to another phrase.
 _PHRASE_ENDS = frozenset(
@@ -14,8 +13,6 @@ _PHRASE_ENDS = frozenset(
     "about or".split()
 )
 _ASIDE, _SETTLED, _WIDE = "aside", "settled", "wide"
-
-Forms = list[tuple[str, ...]]
 
 
 class Hit(Struct, frozen=True):
@@ -29,68 +26,73 @@ class Reading(Struct, frozen=True):
 
 
 def read_clause(clause: Clause) -> Reading:
-    forms = [forms_of(word) for word in clause.words]
-    for place in clause.in_capitals.intersection(range(len(forms))):
-        forms[place] = (clause.words[place].upper(), *forms[place])
+    finder = _Finder(clause)
     hits: list[Hit] = []
     taken: set[int] = set()
-    for place, word_forms in enumerate(forms):
+    for place, forms in enumerate(finder.forms):
         best: Term | None = None
         best_places: list[int] = []
-        for term, places in _starting_at(place, clause, forms) if word_forms else ():
+        for term, places in finder.starting_at(place) if forms else ():
             if term.section in (_SETTLED, _ASIDE):
                 return Reading(hits, place) if term.section == _ASIDE else Reading([], 0)
             if term.section == _WIDE:
                 hits.append(Hit(term, place))
-            elif places[-1] in taken or (
-                term.rest and _is_claimed(places[-1], term.section, clause, forms)
-            ):
+            elif places[-1] in taken or (term.rest and finder.is_claimed(places[-1], term.section)):
                 continue
             elif best is None or _reach(term) > _reach(best):
                 best, best_places = term, places
-        if best and (place not in taken or best.rest):
+        if best:
             hits.append(Hit(best, place))
             taken.update(best_places)
-    return Reading(hits, len(forms))
+    return Reading(hits, len(clause.words))
 
 
-def _starting_at(place: int, clause: Clause, forms: Forms) -> list[tuple[Term, list[int]]]:
-    index = vocabulary().by_first_word
-    terms = (term for form in forms[place] for term in index.get(form, ()))
-    return [(term, places) for term in terms if (places := _match(term, place, clause, forms))]
+def _reach(term: Term) -> tuple[int, bool, bool, int]:
+    """A longer term says more. Of single words, the first found is the most exact form."""
+    return len(term.rest), term.opens_clause, not term.weight, term.weight if term.rest else 0
 
 
-def _is_claimed(place: int, section: str, clause: Clause, forms: Forms) -> bool:
-    """Whether the word starts a phrase of another meaning, as in "write a migration guide"."""
-    return any(
-        term.rest[:1] not in ([], [GAP])
-        and term.section not in (section, _ASIDE, _SETTLED, _WIDE)
-        and (term.weight == 0 or term.weight >= _OUTRIGHT)
-        for term, _ in _starting_at(place, clause, forms)
-    )
+class _Finder:
+    def __init__(self, clause: Clause) -> None:
+        self._clause = clause
+        self.forms = [forms_of(word) for word in clause.words]
+        for place, word in clause.in_capitals.items():
+            if place < len(self.forms) and word in vocabulary().words:
+                self.forms[place] = (word, *self.forms[place])
+        self._present = {form for forms in self.forms for form in forms}
 
+    def starting_at(self, start: int) -> list[tuple[Term, list[int]]]:
+        """Each term that starts here, with the places of its words."""
+        terms: list[Term] = []
+        for form in self.forms[start]:
+            starting = terms_starting_with(form)
+            terms += starting.alone
+            for last in sorted(starting.by_last_word.keys() & self._present):
+                terms += starting.by_last_word[last]
+        return [(term, places) for term in terms if (places := self._match(term, start))]
 
-def _reach(term: Term) -> int:
-    return 2 * (len(term.rest) - term.rest.count(GAP)) + term.opens_clause
+    def is_claimed(self, place: int, section: str) -> bool:
+        """Whether the word starts a phrase of another meaning, as in "write a migration guide"."""
+        return any(
+            term.rest
+            and not term.rest[0][0]
+            and term.section not in (section, _ASIDE, _SETTLED, _WIDE)
+            and (term.weight == 0 or term.weight >= _OUTRIGHT)
+            for term, _ in self.starting_at(place)
+        )
 
-
-def _match(term: Term, start: int, clause: Clause, forms: Forms) -> list[int] | None:
-    """The places of the term's words, if it starts here."""
-    if term.opens_clause and (start != clause.verb or clause.words[start] not in term.text):
-        return None
-    places, slack = [start], 0
-    for wanted in term.rest:
-        if wanted == GAP:
-            slack = _WIDEST_GAP
-            continue
-        choices = wanted.split("|")
-        for place in range(places[-1] + 1, min(places[-1] + slack + 2, len(forms))):
-            if any(form in choices for form in forms[place]):
-                break
-            if clause.words[place] in _PHRASE_ENDS:
-                return None
-        else:
+    def _match(self, term: Term, start: int) -> list[int] | None:
+        words = self._clause.words
+        if term.opens_clause and (start != self._clause.verb or words[start] not in term.text):
             return None
-        places.append(place)
-        slack = 0
-    return places
+        places = [start]
+        for gap, choices in term.rest:
+            for place in range(places[-1] + 1, min(places[-1] + gap + 2, len(words))):
+                if not choices.isdisjoint(self.forms[place]):
+                    break
+                if words[place] in _PHRASE_ENDS:
+                    return None
+            else:
+                return None
+            places.append(place)
+        return places

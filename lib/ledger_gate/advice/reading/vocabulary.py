@@ -1,6 +1,7 @@
 """The terms of vocabulary.txt, and the forms under which a typed word can be one of them."""
 
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,6 +9,7 @@ from msgspec import Struct
 GAP = ".."
 NUMBER = "#"
 
+_WIDEST_GAP = 3
 _SHORTEST_PREFIX = 5
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
 
@@ -16,38 +18,53 @@ class Term(Struct, frozen=True, gc=False):
     section: str
     weight: int
     text: str
-    rest: list[str]  # the words after the first, each as `a|b`, or GAP
+    rest: tuple[tuple[int, frozenset[str]], ...]  # for each later word, its gap and its choices
     opens_clause: bool
 
 
+class Starting(Struct, frozen=True):
+    """The terms that start with one word."""
+
+    alone: list[Term] = []
+    by_last_word: dict[str, list[Term]] = {}
+
+
 class Vocabulary:
+    """A command reads one task, so only the terms of the words that it meets are ever built."""
+
     def __init__(self, source: str) -> None:
-        self.by_first_word: dict[str, list[Term]] = {}
+        self._lines: list[tuple[str, int, str]] = []
         self._spellings: dict[str, list[str]] = {"mistyped": [], "swapped": []}
         section = ""
         for line in source.splitlines():
             if line.startswith("["):
                 section = line[1:-1]
+            elif line[:1].isdigit() and section in self._spellings:
+                self._spellings[section] += line[3:].split(", ")
             elif line[:1].isdigit():
-                self._add(section, int(line[0]), line[3:].split(", "))
-        self._known = set(source.replace("|", " ").replace(",", " ").split())
+                self._lines.append((section, int(line[0]), line[3:]))
+        self._spaced = [f" {line} ".replace("|", " ").replace(",", "") for *_, line in self._lines]
+        self.words = set("".join(self._spaced).split())
 
-    def _add(self, section: str, weight: int, texts: list[str]) -> None:
-        if section in self._spellings:
-            self._spellings[section] += texts
-            return
-        for text in texts:
-            first, *rest = text.removeprefix("^ ").split(" ")
-            term = Term(section, weight, text, rest, text[0] == "^")
-            for word in first.split("|"):
-                self.by_first_word.setdefault(word, []).append(term)
+    def starting_with(self, word: str) -> Starting:
+        found, spaced = Starting(), f" {word} "
+        lines = [self._lines[at] for at, words in enumerate(self._spaced) if spaced in words]
+        for section, weight, line in lines:
+            for text in line.split(", "):
+                if word in text and word in text.removeprefix("^ ").partition(" ")[0].split("|"):
+                    term = _term(section, weight, text)
+                    for last in term.rest[-1][1] if term.rest else ():
+                        found.by_last_word.setdefault(last, []).append(term)
+                    if not term.rest:
+                        found.alone.append(term)
+        return found
 
     def forms(self, word: str) -> tuple[str, ...]:
         """The words of the vocabulary that this one can be, the most exact first."""
         if word.isdigit():
-            return (word, NUMBER)
+            return (word, NUMBER) if word in self.words else (NUMBER,)
         prefixes = (f"{word[:end]}*" for end in range(_SHORTEST_PREFIX, min(len(word), 16) + 1))
-        found = tuple(form for form in (*base_forms(word), *prefixes) if form in self._known)
+        found = tuple(form for form in (*base_forms(word), *prefixes) if form in self.words)
         if not found and (meant := self._corrected(word)) and meant != word:
             return self.forms(meant)
         return found
@@ -60,9 +77,24 @@ class Vocabulary:
         return None
 
 
+def _term(section: str, weight: int, text: str) -> Term:
+    words = text.removeprefix("^ ").split(" ")
+    rest = tuple(
+        (_WIDEST_GAP if before == GAP else 0, frozenset(word.split("|")))
+        for before, word in pairwise(words)
+        if word != GAP
+    )
+    return Term(section, weight, text, rest, text[0] == "^")
+
+
 @cache
 def vocabulary() -> Vocabulary:
     return Vocabulary(Path(__file__).with_suffix(".txt").read_text("utf-8"))
+
+
+@cache
+def terms_starting_with(form: str) -> Starting:
+    return vocabulary().starting_with(form)
 
 
 @lru_cache(maxsize=16_384)

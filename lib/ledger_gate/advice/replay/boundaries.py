@@ -9,11 +9,12 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from ledger_gate.advice.fingerprint import Category
-from ledger_gate.advice.ladder import rung_of
+from ledger_gate.advice.fingerprint import Category, fingerprint
+from ledger_gate.advice.ladder import family_of, rung_of
 from ledger_gate.advice.prices import PriceList, price_list
 from ledger_gate.advice.replay.attempts import saved_attempts
 from ledger_gate.advice.routing import ROUTING, Bucket, RoutingTable
+from ledger_gate.delegation.records import verified_outcomes
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json
 
@@ -90,11 +91,17 @@ def wilson_interval(passed: int, samples: int) -> tuple[float, float]:
 
 
 def _outcomes(prices: PriceList) -> list[Outcome]:
-    return [
+    found = [
         Outcome(attempt.category, prices.name_of(attempt.model), attempt.passed, attempt.cost_usd)
         for attempt in saved_attempts()
         if attempt.passed is not None
     ]
+    for verified in verified_outcomes():
+        # The client may run an id that has no price yet. Its alias is what a route can name.
+        if family := family_of(verified.model):
+            model = prices.name_of(verified.model) if verified.model in prices.prices else family
+            found.append(Outcome(fingerprint(verified.task).category, model, verified.passed, None))
+    return found
 
 
 def _cost_rank(model: str, prices: PriceList) -> tuple[int, float]:

@@ -1,0 +1,43 @@
+"""Giving a contract to its routed model, and to a stronger one if that falls short."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from governed_agents.baseline import BaselineError
+from governed_agents.contract import TaskContract, load_contract
+from governed_agents.documents import DocumentError
+from governed_agents.openclaw_wrapper import spawn_governed
+from governed_agents.outcome import Outcome
+from governed_agents.reputation import ReputationError
+from ledger_gate.delegation import approval, terminal
+from ledger_gate.errors import UserError
+
+
+def approved_contract(path: Path) -> TaskContract:
+    """A person who names a contract approves what it runs. An agent cannot."""
+    try:
+        contract = load_contract(path)
+    except DocumentError as error:
+        raise UserError(str(error)) from None
+    if terminal.started_by_agent():
+        actions = approval.actions_of(contract)
+        if waiting := approval.unapproved(actions, terminal.repo_of(Path.cwd()), str(path)):
+            raise UserError(approval.waiting(waiting).details)
+    return contract
+
+
+def fulfil(
+    contract: TaskContract, task: str, model: str, escalation_model: str, arguments: Sequence[str]
+) -> Outcome:
+    terminal.stop_in_good_order()
+    try:
+        return spawn_governed(
+            contract,
+            "claude",
+            model=model,
+            escalate_to=escalation_model,
+            context=task,
+            arguments=arguments,
+        )
+    except (BaselineError, ReputationError) as error:
+        raise UserError(str(error)) from None
