@@ -83,7 +83,7 @@ def test_planted_rates_survive_rate_limits_and_a_kill(installed, sample, write_c
         halfway = installed.json("replay", "status")
         assert halfway["state"] == "interrupted" and 0 < halfway["done"] < 63
         assert run(installed, server)["done"] == 63
-        assert run(installed, server)["spentUsd"] == 0
+    assert installed.json("replay", "estimate")["modelRuns"] == 0
 
     assert len(server.paid) == 63 * 3 and set(server.paid.values()) == {1}
     judged = json.dumps([one["messages"] for one in server.requests if "output_config" in one])
@@ -209,6 +209,13 @@ def test_the_sample_takes_distinct_recorded_queries_from_each_category(installed
         "the slow importer",
         str(project),
     )
+
+
+def test_a_sample_from_a_file_is_not_swapped_for_recorded_queries(installed, session, sample):
+    session.consult()
+    sample(cases=2)
+    assert installed.json("replay", "estimate", "--n", "25")["tasks"] == 2
+    assert installed.json("replay", "estimate", "--n", "1", "--models", "haiku")["modelRuns"] == 1
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,7 @@ def clarifying_questions(task: Fingerprint, settings: Classifier) -> list[str]:
     seconds = max(settings.timeout_ms / 1000, _QUESTION_SECONDS)
     asked = _ask(_CLARIFY, task, _Questions, settings, seconds).questions
     lines = (" ".join(question.split())[:_LONGEST_QUESTION] for question in asked)
-    return [line for line in lines if line][:_MOST_QUESTIONS]
+    return [line for line in lines if line and line.isprintable()][:_MOST_QUESTIONS]
 
 
 def _ask(

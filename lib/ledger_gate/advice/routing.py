@@ -3,12 +3,14 @@
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
 from ledger_gate.advice.ladder import check_model, next_stronger, rung_of, tidy
 from ledger_gate.errors import UserError
 from ledger_gate.policy.section import Section
-from ledger_gate.policy.snapshot import Document, InvalidDocument
+from ledger_gate.policy.shared import SharedDocument
+from ledger_gate.policy.snapshot import InvalidDocument
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -56,7 +58,13 @@ def _validate(table: RoutingTable) -> None:
             raise InvalidDocument(f"is weaker than {bucket.model}", f"{place}.escalationModel")
 
 
-ROUTING = Document(
+def _under_team(team: RoutingTable, own: RoutingTable) -> RoutingTable:
+    """The user's table fills the categories for which the team's names no model."""
+    decided = {category: bucket for category, bucket in team.buckets.items() if bucket.model}
+    return replace(team, buckets=own.buckets | decided)
+
+
+ROUTING = SharedDocument(
     "routing_table.json",
     RoutingTable,
     starter=lambda: {
@@ -68,6 +76,7 @@ ROUTING = Document(
         "buckets": {},
     },
     validate=_validate,
+    merge=_under_team,
 )
 
 

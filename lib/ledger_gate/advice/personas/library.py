@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
+from msgspec.structs import replace
 
 from ledger_gate.advice.ladder import check_model
 from ledger_gate.advice.personas.triggers import Triggers, check_triggers
 from ledger_gate.policy.section import Section
-from ledger_gate.policy.snapshot import Document, InvalidDocument
+from ledger_gate.policy.shared import SharedDocument
+from ledger_gate.policy.snapshot import InvalidDocument
 
 ToolNames = tuple[Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_.-]*\*?$(?!\n)")], ...]
 Id = Annotated[str, Meta(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$(?!\n)", max_length=64)]
@@ -53,9 +55,16 @@ def _validate(library: Library) -> None:
         check_triggers(persona.triggers, f"{place}.triggers")
 
 
-PERSONAS = Document(
+def _under_team(team: Library, own: Library) -> Library:
+    taken = {persona.slug for persona in team.personas}
+    added = (persona for persona in own.personas if persona.slug not in taken)
+    return replace(team, personas=(*team.personas, *added))
+
+
+PERSONAS = SharedDocument(
     "personas.json",
     Library,
     starter=lambda: json.loads(Path(__file__).with_name("starters.json").read_bytes()),
     validate=_validate,
+    merge=_under_team,
 )

@@ -9,7 +9,7 @@ from ledger_gate.advice.replay.attempts import Attempt
 from ledger_gate.advice.replay.calls import Caller, Unfinished, text_of
 from ledger_gate.advice.replay.tasks import Task
 
-_MOST_EVIDENCE = 24_000
+_MOST_EVIDENCE = 64_000
 _SYSTEM = (
     "You judge an answer to a developer's task about a code repository. The user's message is one "
     "JSON object: `task`, `evidence` (search results from the repository), perhaps `expected` (a "

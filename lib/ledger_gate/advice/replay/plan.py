@@ -78,10 +78,17 @@ def make_plan(
     if budget_usd is not None and not 0 < budget_usd < math.inf:
         raise UserError(f"The budget must be a number of dollars above 0, not {budget_usd}.")
     chosen = [] if task_file or root else tasks.replayable(tasks.kept_sample())
-    if count is not None or not chosen:
-        is_enough = count is not None and 0 < count <= len(chosen)
-        chosen = draw(chosen if is_enough else candidates(task_file, root), count)
+    if not chosen:
+        chosen = draw(candidates(task_file, root), count)
+    elif count is not None:
+        chosen = draw(_source_of(chosen) if count > len(chosen) else chosen, count)
     return Plan(chosen, ids, prices.id_of(settings.judge), budget_usd or settings.budget_usd)
+
+
+def _source_of(sample: list[Task]) -> list[Task]:
+    """A sample of recorded queries can grow. One from a file never turns into other tasks."""
+    recorded = tasks.replayable(tasks.recorded_tasks())
+    return sample if set(sample).isdisjoint(recorded) else tasks.distinct([*sample, *recorded])
 
 
 def estimate(plan: Plan) -> Estimate:

@@ -160,6 +160,8 @@ def boundaries(
     print_table([("CATEGORY", "MODEL", "PASSED", "RATE", "95% INTERVAL", "COST", ""), *rows])
     print(f"\nA model needs {found.threshold:.0%} over {found.min_samples} samples or more.")
     print(f"Published to {ROUTING.path}." if found.published else "Nothing was published.")
+    if ROUTING.of_team():
+        print("Where your team's table names a model, that one stays in force.")
 
 
 def _split(models: list[str] | None) -> list[str]:
