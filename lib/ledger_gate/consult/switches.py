@@ -7,6 +7,7 @@ from ledger_gate import trust
 from ledger_gate.consult import claims
 from ledger_gate.consult.settings import Mode
 from ledger_gate.events import Event
+from ledger_gate.evidence import experiment
 from ledger_gate.projects import is_within
 
 if TYPE_CHECKING:
@@ -42,7 +43,19 @@ def resolve_switches(event: Event, context: "Context") -> Switches:
         bypass = bypass and claims.BYPASS not in ignored
     mode = asked or mode
     brief = settings.brief and mode is Mode.ADVISORY
-    return Switches(mode, bypass, bool(asked or chosen), brief, tuple(ignored.values()))
+    switches = Switches(mode, bypass, bool(asked or chosen), brief, tuple(ignored.values()))
+    return _in_experiment(switches, event, context) if experiment.may_be_running() else switches
+
+
+def _in_experiment(switches: Switches, event: Event, context: "Context") -> Switches:
+    """The session's arm sets the mode, unless the user has chosen one."""
+    from ledger_gate.evidence.experiment.arms import arm_in_force
+
+    is_chosen = switches.explicit or switches.mode is not Mode.HARD
+    arm = arm_in_force(event, context, "bypass" if switches.bypass else "mode" if is_chosen else "")
+    if arm == "B":
+        return switches._replace(mode=Mode.FIRST_TOUCH)
+    return switches._replace(mode=Mode.ADVISORY, brief=True) if arm == "C" else switches
 
 
 def _mode_of_call(event: Event, context: "Context") -> Mode | None:

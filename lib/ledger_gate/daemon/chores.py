@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from ledger_gate.evidence import otlp_progress, preflight_log, retention, worker
+from ledger_gate.evidence import experiment, otlp_progress, preflight_log, retention, worker
 from ledger_gate.evidence.audit import trail
 from ledger_gate.policy.config import config
 from ledger_gate.store import local
@@ -36,12 +36,18 @@ def _send_otlp(database: SqliteDatabase) -> float | None:
     return None
 
 
+def _tend_experiment(_database: SqliteDatabase) -> None:
+    if experiment.may_be_running():
+        worker.start("experiment")
+
+
 # Each with the seconds between its runs.
 CHORES: tuple[tuple[Chore, float], ...] = (
     (lambda _: local.merge_spare(), 1),
     (preflight_log.take_in, 0),
     (_write_audit, 0),
     (_send_otlp, 1),
+    (_tend_experiment, 600),
     (lambda database: retention.prune(database, config().evidence), 3600),
 )
 

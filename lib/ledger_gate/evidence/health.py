@@ -130,11 +130,12 @@ def _installed_at(database: Database) -> float:
 
 
 def _verdicts_since(database: Database, since: float) -> list[Row]:
+    """A call over HTTP meets only the guard, so it is no sign that the gate ran."""
     return database.rows(
         "SELECT session_id, event, tool, verdict, rule, count(*) AS calls, max(at) AS newest, "
         "sum(CASE WHEN tool_use_id = '' THEN 1 ELSE 0 END) AS unnamed, max(cwd) AS cwd "
         "FROM decisions WHERE at >= :since AND event IN ('PreToolUse', 'UserPromptSubmit') "
-        "GROUP BY session_id, event, tool, verdict, rule",
+        "AND via <> 'http' GROUP BY session_id, event, tool, verdict, rule",
         {"since": since},
     )
 
@@ -190,7 +191,8 @@ def _missed_calls(
 
 def _judged_ids(database: Database, since: float) -> set[str]:
     rows = database.rows(
-        "SELECT tool_use_id FROM decisions WHERE at >= :since AND event = 'PreToolUse'",
+        "SELECT tool_use_id FROM decisions WHERE at >= :since AND event = 'PreToolUse' "
+        "AND via <> 'http'",
         {"since": since - _SKEW_SECONDS},
     )
     return {row["tool_use_id"] for row in rows}

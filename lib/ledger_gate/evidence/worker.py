@@ -23,7 +23,17 @@ def _send_otlp(database: Database) -> None:
         send_due(database, settings)
 
 
-_JOBS: dict[str, Callable[[Database], object]] = {"audit": trail.catch_up, "otlp": _send_otlp}
+def _tend_experiment(database: Database) -> None:
+    from ledger_gate.evidence.experiment.lifecycle import tend
+
+    tend(database)
+
+
+_JOBS: dict[str, Callable[[Database], None]] = {
+    "audit": trail.catch_up,
+    "otlp": _send_otlp,
+    "experiment": _tend_experiment,
+}
 
 
 def start(job: str) -> None:
