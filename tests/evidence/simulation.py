@@ -6,6 +6,7 @@ rate of their own, with a standard deviation of 70% of the mean.
 
 import random
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from ledger_gate.evidence.experiment.plan import WEEK_DAYS, Arm, Phase, Plan
@@ -22,6 +23,7 @@ class Truth(NamedTuple):
     share: float = 0.2
 
 
+PLANNED_SESSIONS = Plan(started_at=0, seed=0).sessions_per_arm
 USUAL = Truth()
 BETTER = Truth(searches=1, denials=1, share=0.1)
 # Each gives the truth of B and of C.
@@ -49,25 +51,24 @@ def session(chance, truth):
     return Tally(hours * 3600, *counts, int(characters * share), characters)
 
 
-def simulate(seed, b, c, sessions_per_arm=450, days=28):
-    """The plan and the rows of one experiment that has so many sessions an arm in `days`."""
-    chance = random.Random(seed)
-    plan = Plan(started_at=0, seed=seed, sessions_per_arm=sessions_per_arm)
-    rows = [
-        SessionRow(
-            Phase.LIVE, arm, days={WEEK_DAYS + chance.randrange(days): session(chance, truth)}
-        )
-        for arm, truth in zip(Arm, (USUAL, b, c), strict=True)
-        for _ in range(sessions_per_arm)
+@lru_cache(maxsize=16)
+def arm_rows(seed, arm, truth, sessions):
+    """One arm's sessions, spread over 28 days."""
+    chance = random.Random(f"{seed} {arm}")
+    return [
+        SessionRow(Phase.LIVE, arm, days={WEEK_DAYS + chance.randrange(28): session(chance, truth)})
+        for _ in range(sessions)
     ]
-    return plan, rows
 
 
-def endings(b, c, experiments, sessions_per_arm=450):
-    """How often each conclusion was reached, and how often an experiment was `aborted`."""
-    counts = Counter()
-    for seed in range(experiments):
-        plan, rows = simulate(seed, b, c, sessions_per_arm)
-        report = build_report(plan, rows, plan.start_of(70))
-        counts["aborted" if report.abort else report.conclusion.value] += 1
-    return counts
+def ending(seed, b, c, sessions):
+    """How one experiment ends: with its conclusion, or as `aborted`."""
+    plan = Plan(started_at=0, seed=seed, sessions_per_arm=sessions)
+    truths = zip(Arm, (USUAL, b, c), strict=True)
+    rows = [row for arm, truth in truths for row in arm_rows(seed, arm, truth, sessions)]
+    report = build_report(plan, rows, plan.start_of(70))
+    return "aborted" if report.abort else report.conclusion.value
+
+
+def endings(b, c, experiments, sessions=PLANNED_SESSIONS):
+    return Counter(ending(seed, b, c, sessions) for seed in range(experiments))

@@ -175,8 +175,8 @@ def test_a_full_disk_changes_no_verdict_and_costs_no_line(installed, session):
     wait_until(lambda: "audit trail" in installed.cli("health", check=False).stdout)
     installed.cli("daemon", "stop")
     full.unlink() if full.is_symlink() else full.rmdir()
-    assert len(journal_ids(installed)) == 7  # the old rows were not pruned meanwhile
-    assert verify(installed)["lines"] == 7
+    assert verify(installed)["ok"]
+    assert events(installed).count("PreToolUse") == 5  # the old rows were not pruned meanwhile
     assert installed.json("health")["status"] == "healthy"
 
 

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.evidence.transcript_files import TranscriptFile, transcript_of
+from tests.support.client import run_client
 from tests.support.home import QUERY_TOOL, write_files
 from tests.support.model import use
 
@@ -43,6 +44,7 @@ def installed_yesterday(installed):
 def test_an_idle_host_is_unknown(installed):
     report = health(installed)
     assert (report["status"], report["warnings"]) == ("unknown", [])
+    assert report["rules"]["loaded"] > report["rules"]["in_force"] == 0
     assert installed.cli("health", "--line").stdout == "gate unknown\n"
 
 
@@ -86,6 +88,28 @@ def test_a_matcher_that_misses_a_tool_is_silent(client, installed):
     report = health(installed)
     assert report["status"] == "SILENT"
     assert "lost hooks for PreToolUse" in report["warnings"][0]
+
+
+def test_broken_python_is_degraded_with_its_cause_until_it_works_again(empty_home, project):
+    interpreter = empty_home.install().version_home / "venv/bin/python"
+    interpreter.rename(kept := interpreter.with_name("kept"))
+    interpreter.write_text("#!/bin/sh\necho 'bad \"startup\" cache' >&2\nexit 134\n")
+    interpreter.chmod(0o755)
+    run_client(empty_home, project, [READ] * 3)
+    report = health(empty_home)
+    assert (report["status"], 'bad "startup" cache' in report["summary"]) == ("degraded", True)
+    assert empty_home.cli("health", "--line").stdout.startswith("gate degraded")
+    kept.replace(interpreter)
+    assert "systemMessage" not in empty_home.session(project).fire("SessionStart").json
+    report = health(empty_home)
+    assert (report["status"], report["counts"]["denials"]) == ("healthy", 3)
+
+
+def test_the_ledger_warns_a_session_whose_hooks_are_dead(client, project):
+    assert "Warning" not in client([CONSULT]).main.results[0].text
+    write_files(project, {".claude/settings.json": {"disableAllHooks": True}})
+    client([[READ] * 3])
+    assert "ledger-gate is SILENT" in client([CONSULT]).main.results[0].text
 
 
 @pytest.mark.parametrize(
@@ -208,7 +232,8 @@ def test_a_new_session_is_told_only_of_trouble(installed, session, project):
     assert "systemMessage" not in session.fire("SessionStart", source="startup").json
     unjudged_work(installed, project, result="x" * 1_000_000)
     assert "SILENT" in session.fire("SessionStart", source="startup").json["systemMessage"]
-    assert installed.decisions()[-1]["via"] == "entrypoint"  # too much to read in the daemon
+    ways = [row["via"] for row in installed.decisions("--session", session.id)]
+    assert ways == ["daemon", "entrypoint"]  # the second had too much to read for the daemon
     write_files(installed.config, {"config.json": "{"})
     assert "config.json" in session.fire("SessionStart", source="startup").json["systemMessage"]
 
@@ -222,10 +247,3 @@ def test_the_public_part_holds_only_a_status_and_counts(installed, project):
     public = json.loads(python(installed, code))
     assert public.pop("status") == "SILENT"
     assert {type(value) for value in (*public.pop("counts").values(), *public.values())} == {int}
-
-
-def test_the_ledgers_warning(installed, project):
-    code = "from ledger_gate.evidence.alarm import warning; print(warning())"
-    assert python(installed, code) == "None"
-    unjudged_work(installed, project)
-    assert "SILENT" in python(installed, code)

@@ -48,6 +48,7 @@ CHORES: tuple[tuple[Chore, float], ...] = (
     (_write_audit, 0),
     (_send_otlp, 1),
     (_tend_experiment, 600),
+    (lambda _: worker.wake_team_sync(), 5),
     (lambda database: retention.prune(database, config().evidence), 3600),
 )
 

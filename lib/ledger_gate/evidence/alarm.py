@@ -2,7 +2,7 @@
 
 import time
 
-from ledger_gate.evidence import faults
+from ledger_gate.evidence import faults, worker
 from ledger_gate.evidence.health import Status, look
 from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.store.local import is_storage_failure
@@ -27,6 +27,7 @@ def warning() -> str | None:
 def _fresh_warning() -> str | None:
     try:
         found = look(whole_journal())
+        worker.wake_team_sync()  # with dead hooks there is no daemon to tell the team
     except Exception as error:
         if not isinstance(error, OSError) and not is_storage_failure(error):
             faults.log_bug("health", error)

@@ -6,6 +6,7 @@ import time
 from typing import NamedTuple
 
 from ledger_gate.paths import folders, state_folder
+from ledger_gate.store import spare_place
 
 
 class Fault(NamedTuple):
@@ -36,6 +37,9 @@ def active() -> list[Fault]:
             if not expires.isdecimal() or not 0 < int(expires) < time.time():
                 cause = cause or f"{path.name} failed, and the cause could not be written down"
                 found.append(Fault(path.name, cause, path.stat().st_mtime))
+    # On a read-only disk no file could be written, and the spare database is the only sign.
+    if not any(fault.name == "storage" for fault in found) and (trouble := spare_place.trouble()):
+        found.append(Fault("storage", trouble, time.time()))
     return found
 
 

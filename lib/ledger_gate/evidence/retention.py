@@ -5,6 +5,7 @@ import os
 import time
 
 from ledger_gate import trust
+from ledger_gate.advice.replay.retention import forget_texts
 from ledger_gate.evidence.audit import trail
 from ledger_gate.evidence.position import id_reached
 from ledger_gate.evidence.settings import EvidenceSettings
@@ -22,6 +23,7 @@ def prune(database: Database, settings: EvidenceSettings) -> float | None:
     before = time.time() - settings.retention_days * _DAY
     is_done = _prune_journal(database, before)
     database.run("DELETE FROM gate_keys WHERE updated_at < :before", {"before": before})
+    forget_texts(database, before)
     with contextlib.suppress(OSError):
         trail.drop_old_files(settings.audit_days)
     _prune_files(settings.retention_days, before)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable
+from importlib import import_module
 
 from filelock import FileLock, Timeout
 
@@ -11,6 +12,7 @@ from ledger_gate.evidence import faults
 from ledger_gate.evidence.audit import trail
 from ledger_gate.paths import state_folder
 from ledger_gate.policy.config import config
+from ledger_gate.policy.shared import team_folder
 from ledger_gate.processes import start_detached
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
@@ -29,10 +31,15 @@ def _tend_experiment(database: Database) -> None:
     tend(database)
 
 
+def _sync_team(_database: Database) -> None:
+    import_module("ledger_gate.team.laptop.background").stay_in_touch()
+
+
 _JOBS: dict[str, Callable[[Database], None]] = {
     "audit": trail.catch_up,
     "otlp": _send_otlp,
     "experiment": _tend_experiment,
+    "team": _sync_team,
 }
 
 
@@ -41,6 +48,11 @@ def start(job: str) -> None:
     with contextlib.suppress(Timeout):
         _lock(job).acquire(timeout=0).lock.release()
         start_detached(__name__, job)
+
+
+def wake_team_sync() -> None:
+    if team_folder().exists():
+        start("team")
 
 
 def report_failure(error: Exception) -> None:

@@ -31,7 +31,7 @@ def start(
     ] = None,
     sessions: Annotated[
         int | None,
-        typer.Option(min=10, help="Weeks are added until each arm has this many. Default 450."),
+        typer.Option(min=10, help="Weeks are added until each arm has this many. Default 600."),
     ] = None,
     margin: Annotated[
         float | None,

@@ -34,11 +34,12 @@ def health(
         print(printable(_one_line(gate_health.look(whole_journal())), _LONGEST_LINE))
         return
     found = gate_health.health()
+    rules = _rules_loaded()
     warnings = list(dict.fromkeys(_warnings(found)))
     if as_json:
-        print_json(msgspec.structs.asdict(found) | {"warnings": warnings})
+        print_json(msgspec.structs.asdict(found) | {"rules": rules, "warnings": warnings})
     else:
-        _print(found, warnings)
+        _print(found, rules, warnings)
     raise typer.Exit(_EXIT_CODES[found.status])
 
 
@@ -51,6 +52,14 @@ def _one_line(found: "Health") -> str:
     skips = {"off": counts.off, "bypassed": counts.bypassed}
     notes = [f", {name} for {n} of {counts.verdicts} calls" for name, n in skips.items() if n]
     return f"gate {found.status}{''.join(notes)}"
+
+
+def _rules_loaded() -> dict[str, int]:
+    from ledger_gate.guard.catalog import list_rules
+    from ledger_gate.policy.config import config
+
+    loaded = sum(rule.enabled for rule in list_rules())
+    return {"loaded": loaded, "in_force": loaded if config().governance.enabled else 0}
 
 
 def _warnings(found: "Health") -> Iterator[str]:
@@ -75,7 +84,7 @@ def _warnings(found: "Health") -> Iterator[str]:
 
 
 def _drift() -> Iterator[str]:
-    from ledger_gate.client.settings import all_settings
+    from ledger_gate.errors import UserError
     from ledger_gate.install import home, wiring
     from ledger_gate.install.source import TEMPLATE
     from ledger_gate.paths import folders, pins
@@ -88,11 +97,13 @@ def _drift() -> Iterator[str]:
     if not home.matches_its_name(active):
         yield f"files in {active} are missing or were changed. {repair}"
         return
+    try:
+        hooks = wiring.hooks_in(wiring.wired_settings(client))
+    except UserError as error:
+        yield f"{error}. The client ignores that file's hooks."
+        return
     wired = [
-        (event, group.get("matcher"))
-        for file in all_settings(None)
-        for event, group, hook in wiring.hooks_in(file.content)
-        if file.scope == "managed" or wiring.is_our_hook(hook)
+        (event, group.get("matcher")) for event, group, hook in hooks if wiring.is_our_hook(hook)
     ]
     # What the oldest client gets, as asking the client for its version would be slow.
     wanted = wiring.wanted_settings((active / TEMPLATE).read_bytes(), active, client, (0, 0, 0))
@@ -101,7 +112,7 @@ def _drift() -> Iterator[str]:
         yield f"{client.settings} has lost hooks for {', '.join(sorted(lost))}. {repair}"
 
 
-def _print(found: "Health", warnings: list[str]) -> None:
+def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
     print(f"{colored(found.status, _COLORS[found.status])}: {printable(found.summary)}")
     for fault in found.faults[1:]:
         print(f"Also: {printable(fault.cause)}")
@@ -119,6 +130,8 @@ def _print(found: "Health", warnings: list[str]) -> None:
         if len(found.sessions) > _MOST_SESSIONS:
             print(f"and {len(found.sessions) - _MOST_SESSIONS} more, which --json lists")
         print()
+    in_force = "in force" if rules["in_force"] else "not in force while governance is off"
+    print(f"Guard: {rules['loaded']} rules loaded, {in_force}")
     skipped = found.skipped_lines
     if skipped.torn or skipped.huge or skipped.unknown:
         kinds = f"{skipped.torn} torn, {skipped.huge} huge, {skipped.unknown} unknown"

@@ -73,4 +73,6 @@ def _line(row: dict[str, Any]) -> str:
         row["reason"].removeprefix(f"ledger-gate ({row['rule']}): ").partition(". Call mcp__")[0]
     )
     why = printable(": ".join(filter(None, (row["rule"], reason))), 200)
-    return f"{local_time(row['at'])}  {who:15}  {verdict} {what}" + (f"  [{why}]" if why else "")
+    fault = printable(str(row["detail"].get("fault", "")), 200)
+    notes = "".join(f"  [{note}]" for note in (why, fault) if note)
+    return f"{local_time(row['at'])}  {who:15}  {verdict} {what}{notes}"

@@ -57,7 +57,7 @@ def tally(
 
 def _step(call: ToolCall, gate: GateSettings) -> _Step:
     step = _Step(call.at, call.tool, is_ledger_tool(call.tool, gate))
-    if call.tool == gate.query_tool:
+    if step.to_ledger and call.tool.endswith("__query_ledger"):
         step.asked = searches.identifiers(str(call.input.get("query", "")))
     elif call.tool in _MAY_SEARCH_OR_ASK:
         with contextlib.suppress(UnreadablePayload, UnicodeEncodeError):

@@ -40,7 +40,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     seed: int
     min_days: Days = 28
     max_days: Days = 56
-    sessions_per_arm: Annotated[int, Meta(ge=10, le=1_000_000)] = 450
+    sessions_per_arm: Annotated[int, Meta(ge=10, le=1_000_000)] = 600
     outcomes: tuple[Outcome, ...] = tuple(Outcome)
     margin: Annotated[float, Meta(gt=1, le=1.6)] = 1.25  # the worst ratio that is still no worse
     negligible_per_hour: float = 0.1  # so many more searches or denials are no worse either
