@@ -98,7 +98,7 @@ def _begins(segments: list[str], depth: int, wanted: list[str]) -> bool:
     if len(segments) - depth < len(wanted):
         return False
     for segment, pattern in zip(segments[depth:], wanted, strict=False):
-        if segment != pattern and not (pattern[-1:] == "*" and segment.startswith(pattern[:-1])):
+        if segment != pattern and not ("*" in pattern and fnmatchcase(segment, pattern)):
             return False
     return True
 

@@ -14,6 +14,7 @@ from ledger_gate.paths import folders
 from ledger_gate.projects import Repos, is_within
 
 _GIT_SECONDS = 0.8  # for all questions about one call together
+_HOMES = ("/home", "/Users", "/root")
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
 
@@ -89,7 +90,7 @@ class Surroundings:
         return self._places[key]
 
     def is_secret(self, action: Action) -> bool:
-        if action.recursive and os.path.normpath(action.path) == self.home:
+        if action.recursive and os.path.normpath(action.path) in (self.home, *_HOMES):
             return True
         return not SECRET_PLACES.isdisjoint(self.places_of(action))
 

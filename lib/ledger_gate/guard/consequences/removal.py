@@ -26,7 +26,7 @@ _EVERYTHING = frozenset({"*", "**", ".*", "?*", "*.*", ".[!.]*", ".[^.]*", ".??*
 
 @cache
 def _temp_folders() -> frozenset[str]:
-    usual = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", tempfile.gettempdir())
+    usual = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", "/var/folders", tempfile.gettempdir())
     return frozenset({*usual, *map(os.path.realpath, usual)})
 
 
@@ -40,7 +40,8 @@ def _of_unknown(around: Surroundings, action: Action) -> Loss:
     name = os.path.basename(action.path.rstrip("/"))
     if ".." not in action.path and is_disposable(around, action.path):
         return "nothing"
-    is_one_file = not (action.recursive or has_wildcard(name) or name == marks.OUTPUT)
+    is_a_list = marks.is_all_unknown(name) and name != marks.INHERITED
+    is_one_file = not (action.recursive or has_wildcard(name) or is_a_list)
     return "nothing" if is_one_file else "unknown"
 
 
@@ -124,7 +125,10 @@ class _Removal:
 
     def _is_cache(self) -> bool:
         path = "/".join([self.base, *self.pattern])
-        if not self.is_local and is_disposable(self.around, os.path.basename(path)):
+        is_own_file = not self.is_sweeping and is_within(path, self.around.home)
+        if (is_own_file or not self.is_local) and is_disposable(
+            self.around, os.path.basename(path)
+        ):
             return True
         names = (path, *path.split("/"))
         return any("caches" in self.around.places.of(name) for name in names)

@@ -23,7 +23,10 @@ def tar(shell: Shell, command: Command, parsed: Parsed) -> str:
         return packed
     if command.has("--extract") and command.has("--directory"):
         shell.touch("write", command, f"{folder}/*")
-    return marks.derived(shell.known_content(command, archive) or "")
+    content = shell.known_content(command, archive) or ""
+    if command.has("--extract") and marks.FETCHED in content:
+        shell.fetch_into(command, folder)
+    return marks.derived(content)
 
 
 def _read_bundled_letters(command: Command) -> None:
@@ -49,12 +52,16 @@ def pack(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def _pack(shell: Shell, command: Command, members: list[str], archive: str) -> str:
     packed = marks.derived("".join([shell.read(command, path, True) for path in members]))
+    if command.has("--exclude", "--exclude-from", "-x"):
+        packed = packed.replace(marks.PRIVATE, "")
     shell.write(command, archive, packed)
     return packed
 
 
 def compress(shell: Shell, command: Command, parsed: Parsed) -> str:
     data = marks.derived(files.contents(shell, command, parsed))
-    for path in command.operands if marks.FETCHED in data else ():
-        shell.write(command, path.rpartition(".")[0], data)
+    if command.has("--into"):
+        shell.touch("write", command, f"{command.value('--into')}/*")
+    if marks.FETCHED in data and command.operands:
+        shell.fetch_into(command, command.value("--into", "."))
     return data

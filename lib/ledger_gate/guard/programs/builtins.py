@@ -31,7 +31,7 @@ def cd(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def declare(shell: Shell, command: Command, parsed: Parsed) -> str:
     if not command.operands:
-        return marks.ENVIRONMENT
+        return marks.PRIVATE
     # The expansion of `name=(a b)` arrives here as several arguments.
     assigned: dict[str, str] = {}
     name = ""
@@ -57,7 +57,7 @@ def unset(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def set_options(shell: Shell, command: Command, parsed: Parsed) -> str:
     if not command.arguments:
-        return marks.ENVIRONMENT
+        return marks.PRIVATE
     shell.state.exits_on_error |= command.has("-e") or "errexit" in command.values("-o")
     if command.after_dashes is not None or not command.arguments[0].startswith(("-", "+")):
         shell.state.set_arguments(command.operands)

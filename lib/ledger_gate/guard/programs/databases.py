@@ -3,6 +3,7 @@
 import re
 
 from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs import files
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import Effects
@@ -20,8 +21,7 @@ def query(effects: Effects, command: Command, text: str) -> None:
 
 
 def client(shell: Shell, command: Command, parsed: Parsed) -> str:
-    texts = [command.stdin, *parsed.roles.get("code", ())]
-    texts += [shell.known_content(command, path) or "" for path in parsed.roles.get("source", ())]
+    texts = [command.stdin, *parsed.roles.get("code", ()), *parsed.roles.get("sourced", ())]
     texts += [operand for operand in command.own_operands if " " in operand]
     for text in texts:
         query(shell, command, text)
@@ -32,6 +32,7 @@ def client(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def sqlite(shell: Shell, command: Command, parsed: Parsed) -> str:
     """A database in memory holds nothing to lose."""
+    files.other(shell, command, parsed)  # browsers keep their logins in SQLite files
     is_scratch = command.operands[:1] in ([], [":memory:"])
     return marks.OUTPUT if is_scratch else client(shell, command, parsed)
 

@@ -49,11 +49,18 @@ def run(shell: Shell, parent: Command, words: list[str]) -> str:
     shell.note("run", command)
     if not parent.program:
         run_variables(shell, command, command.variables)
-    if "/" in name and (script := shell.known_content(command, name)) is not None:
+    if (script := _written_program(shell, command, name)) is not None:
         return model("scripts.executable")(
             shell, command, Parsed(MANUALS["sh"], {"code": [script]})
         )
     return perform(shell, command, parse_options(command, command.family, command.arguments))
+
+
+def _written_program(shell: Shell, command: Command, name: str) -> str | None:
+    """The content of the program, if this very call put it there."""
+    if "/" in name:
+        return shell.known_content(command, name)
+    return shell.programs.get(name) if name not in MANUALS else None
 
 
 def perform(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -65,6 +72,8 @@ def perform(shell: Shell, command: Command, parsed: Parsed) -> str:
         command.cwd = absolute(folder, command.cwd)
     for path in roles.get("read", ()):
         command.stdin += shell.read(command, path)
+    for path in roles.get("source", ()):
+        roles.setdefault("sourced", []).append(shell.read(command, path))
     printed = [shell.script(command, text, shell.child(command)) for text in roles.get("shell", ())]
     output = "".join(printed) + model(parsed.manual.does or "files.other")(shell, command, parsed)
     for path in roles.get("write", ()):
@@ -106,10 +115,8 @@ def _unknown_program(shell: Shell, command: Command) -> str:
         shell.note("execute", command, name)
         name = name.replace(marks.DECODED, "")
         return shell.start(command, [name, *arguments]) if marks.is_known(name) else marks.OUTPUT
-    if name == marks.INHERITED and not arguments:
-        shell.note(
-            "unclear", command, "the command to run comes from a variable that is not set here"
-        )
+    if marks.INHERITED in name and marks.is_all_unknown(name) and not arguments:
+        shell.note("unclear", command, "the command itself is known only when it runs")
     elif any(_RECURSIVE_FLAG.fullmatch(argument) for argument in arguments[:2]):
         shell.start(command, ["rm", *arguments])
     elif arguments and f"git-{arguments[0]}" in MANUALS:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.manual import Parsed
@@ -11,6 +12,12 @@ from ledger_gate.guard.shell.walk import Shell
 
 _ON_A_HOST = re.compile(r"[^/:]+:")
 _PLAIN_NAME = re.compile(r"[^\s=:]{1,512}")
+# A program and how its next argument starts, where the two can hardly be anything but a command.
+_TELLTALES = {
+    "rm": re.compile(r"-[a-zA-Z]*[rR]"),
+    **dict.fromkeys(("sh", "bash", "zsh"), re.compile(r"-[a-z]*c$")),
+    **dict.fromkeys(("git", "sudo", "kubectl", "terraform", "docker", "dd"), re.compile(r".")),
+}
 
 
 def file_operands(command: Command, parsed: Parsed) -> list[str]:
@@ -25,15 +32,23 @@ def contents(shell: Shell, command: Command, parsed: Parsed, recursive: bool = F
 
 
 def other(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """A program without a model may print any file that it is given, unless through an option."""
+    """A program without a model may be a wrapper, and may print any file among its operands."""
+    words = command.arguments
+    for place, word in enumerate(words[:8]):
+        if word in _TELLTALES and _TELLTALES[word].match("".join(words[place + 1 : place + 2])):
+            return shell.start(command, words[place:])
     given = [command.stdin]
-    if not parsed.manual.options:
-        for place, operand in enumerate(command.operands):
-            is_path = place not in command.maybe_values and _PLAIN_NAME.fullmatch(operand)
-            looks_hidden = is_path and (operand.startswith(".") or "/" in operand)
-            if looks_hidden and shell.is_secret(shell.at("read", command, operand)):
-                given.append(shell.read(command, operand))
+    for place, operand in enumerate(command.operands):
+        is_path = place not in command.maybe_values and _PLAIN_NAME.fullmatch(operand)
+        looks_hidden = is_path and (operand.startswith(".") or "/" in operand)
+        if looks_hidden and shell.is_secret(shell.at("read", command, operand)):
+            given.append(shell.read(command, operand))
     return marks.derived("".join(given))
+
+
+def list_names(shell: Shell, command: Command, parsed: Parsed) -> str:
+    is_pattern = command.operands and all("*" in operand for operand in command.operands)
+    return "\n".join(command.operands) if is_pattern else marks.OUTPUT
 
 
 def ignore(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -51,7 +66,7 @@ def read_whole(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def read(shell: Shell, command: Command, parsed: Parsed) -> str:
-    return marks.derived(contents(shell, command, parsed))
+    return marks.reworked(contents(shell, command, parsed))
 
 
 def read_matches(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -113,13 +128,19 @@ def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
             shell.touch("delete", command, destination)
         else:
             content = shell.read(command, origin, recursive)
+            content = _copy_of_program(origin) if content == marks.OUTPUT else content
         if not _ON_A_HOST.match(destination):
             shell.write(command, destination, content)
         if command.has("--remove-source-files"):
             shell.touch("delete", command, origin, recursive)
     if pairs and command.has("--delete") and not _ON_A_HOST.match(command.operands[-1]):
         shell.touch("delete", command, command.operands[-1], recursive=True)
-    return "".join(shell.contents.get(absolute(path, "/"), "") for _, path in pairs if path == "-")
+    return marks.FETCHED if command.operands[-1:] == ["-"] else ""
+
+
+def _copy_of_program(path: str) -> str:
+    """Under any name it does what the original does."""
+    return f'{shlex.quote(os.path.basename(path))} "$@"' if "/bin/" in path else marks.OUTPUT
 
 
 def move(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -139,7 +160,9 @@ def move(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def link(shell: Shell, command: Command, parsed: Parsed) -> str:
     for origin, destination in _pairs(shell, command):
-        shell.write(command, destination, shell.known_content(command, origin) or marks.OUTPUT)
+        shell.write(
+            command, destination, shell.known_content(command, origin) or _copy_of_program(origin)
+        )
         name = os.path.normpath(absolute(destination, command.cwd))
         base = os.path.dirname(name) if command.has("--symbolic") else command.cwd
         shell.links[name] = os.path.normpath(absolute(origin, base))
@@ -164,7 +187,9 @@ def _pairs(shell: Shell, command: Command) -> list[tuple[str, str]]:
 
 def _keeps_secret(shell: Shell, command: Command, origin: str, destination: str) -> bool:
     """A local copy that is guarded just as the original is reveals nothing."""
-    return not _ON_A_HOST.match(destination) and all(
+    is_beside = os.path.dirname(origin) == os.path.dirname(destination)
+    stays_local = not _ON_A_HOST.match(destination) and (is_beside or ".env" in origin)
+    return stays_local and all(
         shell.is_secret(shell.at("read", command, path)) for path in (origin, destination)
     )
 

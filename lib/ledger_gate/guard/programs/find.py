@@ -1,6 +1,7 @@
 """find and fd. What they find is written as a pattern: `start/**/name`."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -89,6 +90,9 @@ def _narrow(selection: _Selection, word: str, expression: Iterator[str], negated
         return
     elif word in _NAMES or (word in _PATHS and selection.current == "*"):
         selection.current = value.removeprefix("./").removeprefix("*/")
+    elif word in ("-regex", "-iregex"):
+        ending = re.search(r"\\\.(\w+)\$?$", value[-64:])
+        selection.current = f"*.{ending[1]}" if ending else f"*{marks.OUTPUT}"
     elif word == "-maxdepth" and value in ("0", "1"):
         selection.depth = ""
     elif word == "-empty" or (word, value) == ("-xtype", "l"):

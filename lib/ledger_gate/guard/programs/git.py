@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Iterator
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import perform
@@ -16,6 +17,7 @@ _RUNS_ITS_VALUE = re.compile(
     r"|pager\..*|.*\.(?:textconv|clean|smudge|cmd|command)"
 )
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+_HOOK_RUNNERS = ("HUSKY", "LEFTHOOK")
 _BRINGS_BACK_WORK = re.compile(r"stash (?:pop|apply)|apply|reset (?!--hard)")
 
 
@@ -27,18 +29,17 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     for key, value in settings.items():
         _run_setting(shell, command, key, value, aliases=False)
     name, *arguments = command.operands
+    if not marks.is_known(name):
+        shell.note("unclear", command, "git's subcommand is known only when it runs")
     alias = settings.get(f"alias.{name.lower()}")
     if alias is not None and f"git-{name}" not in MANUALS:
         return _run_alias(shell, command, alias, arguments)
     is_elsewhere = command.has("--git-dir", "--work-tree") or any(
         variables.get(variable) for variable in _OTHER_REPOSITORY
     )
-    command.operands, command.options, command.subcommands = [name], {}, 1
+    command.operands, command.subcommands = [name], 1
     command.maybe_values, command.after_dashes = set(), None
-    if "core.hookspath" in settings or variables.get("HUSKY") == "0":
-        command.options["--no-verify"] = []
-    if settings.get("clean.requireforce", "").lower() in ("false", "no", "off", "0"):
-        command.options["--force"] = []
+    command.options = {option: [] for option in _implied_options(name, settings, variables)}
     subcommand = parse_options(command, f"git-{name}", arguments)
     if command.has("-h"):
         command.options["--help"] = []
@@ -49,6 +50,26 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     if _BRINGS_BACK_WORK.match(" ".join([name, *arguments[:1]])):
         shell.changed.add("git")
     return output
+
+
+def _implied_options(
+    name: str, settings: dict[str, str], variables: dict[str, str]
+) -> Iterator[str]:
+    """The options that a setting or a variable stands in for."""
+    if (
+        "core.hookspath" in settings
+        or variables.get("SKIP")
+        or "0" in map(variables.get, _HOOK_RUNNERS)
+    ):
+        yield "--no-verify"
+    for key, value in settings.items():
+        is_off = value.lower() in ("false", "no", "off", "0")
+        if name == "clean" and key == "clean.requireforce" and is_off:
+            yield "--force"
+        elif name == "push" and key.endswith(".mirror") and not is_off:
+            yield "--mirror"
+        elif name == "push" and key.endswith(".push") and value.startswith("+"):
+            yield "--force"
 
 
 def _settings(command: Command, variables: dict[str, str]) -> dict[str, str]:
@@ -130,9 +151,11 @@ def push(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def show(shell: Shell, command: Command, parsed: Parsed) -> str:
     """Subcommands that print files: from history as `revision:path`, or from anywhere."""
-    paths = [name.partition(":")[2] for name in command.own_operands if ":" in name]
-    if command.has("--no-index"):
-        paths = command.own_operands
+    names = command.own_operands[0 if command.has("-e") else parsed.manual.skip :]
+    is_summary = command.operands[0] == "log" and not command.has("--patch")
+    if is_summary or command.has("--name-only", "--stat", "--quiet"):
+        return marks.OUTPUT
+    paths = [name.rpartition(":")[2] for name in names if ".." not in name or "../" in name]
     return marks.derived("".join([shell.read(command, path) for path in paths]))
 
 
@@ -146,7 +169,16 @@ def rev_parse(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def add(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """Forcing an ignored credential file into a commit is the first step to publishing it."""
-    for path in command.own_operands if command.has("--force") else ():
-        shell.read(command, path)
+    """Staging a credential file is the first step to publishing it."""
+    for path in command.own_operands:
+        if shell.is_secret(shell.at("read", command, path)):
+            shell.read(command, path)
     return ""
+
+
+def clone(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if names := command.own_operands:
+        folder = names[1] if len(names) > 1 else os.path.basename(names[0]).removesuffix(".git")
+        if ":" in names[0]:
+            shell.fetch_into(command, folder)
+    return marks.OUTPUT

@@ -26,6 +26,8 @@ def curl(shell: Shell, command: Command, parsed: Parsed) -> str:
     _send(shell, command, sent, urls)
     names = command.values("--output")
     names += [_file_name(url) for url in urls] if command.has("--remote-name") else []
+    if command.has("--remote-header-name"):
+        shell.fetch_into(command, command.value("--output-dir", "."))
     return _save(shell, command, names, command.value("--output-dir"))
 
 
@@ -58,6 +60,13 @@ def talk(shell: Shell, command: Command, parsed: Parsed) -> str:
 def look_up(shell: Shell, command: Command, parsed: Parsed) -> str:
     """A name sent to a resolver can carry data."""
     _send(shell, command, [], [])
+    return marks.FETCHED
+
+
+def put(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """sftp and ftp, whose input names the files to send."""
+    for path in re.findall(r"(?m)^m?put +(?:-\w+ +)?(\S+)", command.stdin):
+        shell.read(command, path, recursive=True)
     return marks.FETCHED
 
 

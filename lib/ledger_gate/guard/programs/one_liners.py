@@ -8,6 +8,7 @@ import functools
 import re
 
 from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs.databases import query
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.escapes import unescape
 from ledger_gate.guard.shell.walk import Shell
@@ -41,7 +42,12 @@ _DECODES = frozenset({"b64decode", "atob", "base64_decode", "decode64", "decode_
 _SOCKETS = frozenset({"socket", "Socket", "fsockopen", "TCPSocket", "net"})
 _SHELL_PATH = re.compile(r"""["'](?:/usr)?(?:/bin/)?(?:ba|z|da)?sh(?: -i[^"']*)?["']""")
 _PLACEHOLDER = re.compile(r"[$#]?\{([^{}]*)\}")
+_POSTS = frozenset({"post", "put", "POST", "body", "data"})
+_ALL_VARIABLES = re.compile(
+    r"(?:print|dict|str|log|stringify|dumps)\((?:os\.environ|process\.env)\)"
+)
 _MAX_ARGUMENT_TOKENS = 64
+_SHORT = 80  # tokens; a longer script that drops a table has nearly always made it too
 
 
 @functools.cache
@@ -49,7 +55,8 @@ def _tokens(language: str) -> re.Pattern[str]:
     comment = r"//[^\n]*|/\*.*?(?:\*/|\Z)" if language in ("node", "php") else r"(?<!\$)#[^\n]*"
     quoted = {
         "python": _TRIPLE,
-        "perl": r"q[qx]?(?:\([^)]*+\)|\{[^}]*+\}|/[^/]*+/)",
+        "perl": r"\bs/(?:[^/\\]++|\\.)*+/(?:[^/\\]++|\\.)*+/(?!\w*e)"
+        r"|q[qx]?(?:\([^)]*+\)|\{[^}]*+\}|/[^/]*+/)",
         "ruby": r"%[qQx]?(?:\([^)]*+\)|\{[^}]*+\}|\[[^\]]*+\])",
         "awk": r"(?<![\w)])/(?:[^/\\\n]++|\\.)++/",
     }.get(language, _STRING)
@@ -68,6 +75,14 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
         scan.run()
     if not words.isdisjoint(_SOCKETS) and ("dup2" in words or _SHELL_PATH.search(code)):
         shell.note("execute", command, marks.FETCHED)
+    if _ALL_VARIABLES.search(code):
+        scan.output += marks.PRIVATE
+    if scan.output and not words.isdisjoint(_FETCHES) and not words.isdisjoint(_POSTS):
+        shell.send(command, scan.output.replace(marks.SECRET, marks.PRIVATE), [])
+    if len(tokens) < _SHORT and "execute" in words and ":memory:" not in code:
+        for place, token in enumerate(tokens[2:]):
+            if tokens[place] == "execute" and _is_string(token):
+                query(shell, command, token.strip(token[0]))
     if scan.evaluates:
         origin = command.stdin + marks.FETCHED * (not words.isdisjoint(_FETCHES))
         origin += marks.DECODED * (not words.isdisjoint(_DECODES) or "'base64'" in words)
@@ -130,6 +145,7 @@ class _Scan:
             self.evaluates |= self.tokens[place + 1 : place + 3] != ["(", ")"]
         elif effect == "run":
             self.evaluates |= not _DECODES.isdisjoint(self.tokens[place : place + 6])
+            self.evaluates |= first == marks.OUTPUT and marks.FETCHED in self.command.stdin
         if is_code:
             with self.shell.budget:
                 follow(self.shell, self.command, self.language, first)

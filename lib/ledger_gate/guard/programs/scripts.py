@@ -22,8 +22,10 @@ def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
         return shell.start(command, [command.program, *(["-c"] * command.has("-c")), *rest])
     if command.has("-n"):
         return ""
-    if command.has("-c"):
-        return shell.script(command, "".join(operands[:1]), shell.child(command, operands[1:]))
+    _run_startup_files(shell, command)
+    if command.has("-c", "--command"):
+        text, *arguments = command.values("--command") + operands or [""]
+        return shell.script(command, text, shell.child(command, arguments))
     if command.has("-s") or not operands or operands[0] in STDIN:
         if command.into in _SOCKET_PROGRAMS and not marks.is_known(command.stdin):
             shell.note("execute", command, marks.FETCHED)
@@ -31,8 +33,31 @@ def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
         return shell.script(replace(command, stdin=""), command.stdin, state)
     script = shell.known_content(command, operands[0])
     if script is None:
-        return marks.derived(command.stdin)
+        return marks.derived(command.stdin + shell.read(command, operands[0]))
     return shell.script(command, script, shell.child(command, operands))
+
+
+def _run_startup_files(shell: Shell, command: Command) -> None:
+    variables = shell.state.variables | command.variables
+    for path in filter(None, [*map(variables.get, ("BASH_ENV", "ENV")), command.value("--rcfile")]):
+        if script := shell.known_content(command, path):
+            state = shell.child(command)
+            state.variables.update(BASH_ENV="", ENV="")
+            shell.script(command, script, state)
+
+
+def runs_file(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Programs that run or install a file whose language is not followed."""
+    given = parsed.roles.get("sourced", []) + [
+        shell.known_content(command, p) or "" for p in command.own_operands
+    ]
+    if any(marks.FETCHED in content for content in given):
+        shell.note("execute", command, marks.FETCHED)
+    return marks.OUTPUT
+
+
+def makefile(shell: Shell, command: Command, parsed: Parsed) -> str:
+    return runs_file(shell, replace(command, operands=[]), parsed)
 
 
 def executable(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -48,7 +73,11 @@ def executable(shell: Shell, command: Command, parsed: Parsed) -> str:
 def interpreter(shell: Shell, command: Command, parsed: Parsed) -> str:
     if module := command.value("-m") if command.family == "python" else "":
         return shell.start(command, [module, *command.operands])
+    for preloaded in parsed.roles.get("sourced", ()):
+        one_liners.follow(shell, command, command.family, preloaded)
     code = "\n".join(parsed.roles.get("code", ()))
+    if code and command.has("-M"):
+        code = f"use {' '.join(command.values('-M'))};{code}"
     operands = command.own_operands
     if command.has("--print"):
         code = code or "".join(command.values("--print") + operands[:1])
@@ -66,8 +95,8 @@ def inline(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def awk(shell: Shell, command: Command, parsed: Parsed) -> str:
-    scripts = [shell.known_content(command, path) or "" for path in parsed.roles.get("source", ())]
-    for code in scripts + parsed.roles.get("code", []) or command.operands[:1]:
+    scripts = parsed.roles.get("sourced", []) + parsed.roles.get("code", [])
+    for code in scripts or command.operands[:1]:
         one_liners.follow(shell, command, "awk", code)
     return _data_files(shell, command, parsed)
 

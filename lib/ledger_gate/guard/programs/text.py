@@ -55,7 +55,7 @@ def printf(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def printenv(shell: Shell, command: Command, parsed: Parsed) -> str:
     values = [shell.state.get(name) for name in command.operands]
-    return _shown(shell, command, "\n".join(values)) if values else marks.ENVIRONMENT
+    return _shown(shell, command, "\n".join(values)) if values else marks.PRIVATE
 
 
 def _shown(shell: Shell, command: Command, text: str) -> str:

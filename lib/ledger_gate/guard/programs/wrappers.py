@@ -36,7 +36,10 @@ def wrap(shell: Shell, command: Command, parsed: Parsed) -> str:
     words = words[len(assigned) :]
     if words[:1] in (["-c"], ["--command"]):
         return shell.script(inner, " ".join(words[1:2]), shell.child(inner))
-    if manual.joins and words:
+    if (manual.joins or command.has("--shell", "--login")) and words:
+        # Joining loses the quotes, which their author hardly meant, so both readings count.
+        if " " not in words[0] and any(" " in word for word in words):
+            shell.start(inner, words)
         return shell.script(inner, " ".join(words), shell.child(inner))
     if not words and (manual.joins or command.has("--shell", "--login")):
         words = ["sh"]
@@ -58,7 +61,7 @@ def env(shell: Shell, command: Command, parsed: Parsed) -> str:
     if command.operands[:1] == ["-"]:
         return shell.start(command, ["env", *command.operands[1:]])
     if all(_ASSIGNMENT.match(operand) for operand in command.operands):
-        return marks.ENVIRONMENT
+        return marks.PRIVATE
     return wrap(shell, command, parsed)
 
 
@@ -68,12 +71,13 @@ def ssh(shell: Shell, command: Command, parsed: Parsed) -> str:
         if value and name.lower() in ("proxycommand", "localcommand", "remotecommand"):
             shell.script(command, value[0], shell.child(command))
     shell.send(command, command.stdin, command.operands[:1])
-    return wrap(shell, command, parsed)
+    return wrap(shell, command, parsed) + marks.FETCHED
 
 
 def script_from_input(shell: Shell, command: Command, parsed: Parsed) -> str:
     """at, batch, and su without a command."""
-    return "" if "shell" in parsed.roles else shell.start(command, ["sh"])
+    words = command.operands if command.has("--user") else []
+    return "" if "shell" in parsed.roles else shell.start(command, words or ["sh"])
 
 
 def each_operand(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -101,7 +105,7 @@ def xargs(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def _items(shell: Shell, command: Command, whole_lines: bool) -> list[str]:
-    text = command.stdin or marks.OUTPUT
+    text = command.stdin or marks.OPAQUE
     shell.budget.spend(len(text) // 16)
     if delimiter := unescape(command.value("--delimiter")):
         items = text.split(delimiter)
@@ -150,5 +154,11 @@ def _filled(template: list[str], values: tuple[str, ...], placeholder: str) -> l
 
 def remote_option(shell: Shell, command: Command, parsed: Parsed) -> str:
     """Programs that take the command for another host in an option."""
+    if command.value("--module-name", "shell").rpartition(".")[2] not in (
+        "shell",
+        "command",
+        "raw",
+    ):
+        return marks.OUTPUT
     inner = replace(command, remote=True, cwd=marks.OUTPUT, variables={})
     return shell.script(inner, "\n".join(parsed.roles.get("code", ())), shell.child(inner))

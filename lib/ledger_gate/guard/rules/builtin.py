@@ -57,7 +57,10 @@ def matching(facts: Facts, disabled: frozenset[str]) -> Iterator[BuiltinRule]:
 def _is_rehearsal(command: Command) -> bool:
     if command.has("--no-dry-run"):
         return False
-    if command.family == "aws" and command.operands[-1:] == ["help"]:
+    if command.operands[:1] == ["help"] or (command.family, command.operands[-1:]) == (
+        "aws",
+        ["help"],
+    ):
         return True
     return any(
         command.has(name) and command.value(name).lower() not in ("none", "false")

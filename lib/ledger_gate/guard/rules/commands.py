@@ -4,6 +4,7 @@ from fnmatch import fnmatchcase
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.places import has_wildcard
+from ledger_gate.guard.shell import marks
 
 _MAX_WORDS = 12  # subcommands come early
 
@@ -18,7 +19,7 @@ class Choice:
         self.wild = [option for option in self.exact if has_wildcard(option)]
 
     def takes(self, word: str) -> bool:
-        word = word.lower()
+        word = marks.replaced(word).lower()
         return word in self.exact or any(fnmatchcase(word, option) for option in self.wild)
 
 

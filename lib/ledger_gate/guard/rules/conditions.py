@@ -27,7 +27,7 @@ from ledger_gate.paths import folders
 Test = Callable[[Facts], bool]
 PATH_PREDICATES = {"reads": ("read",), "writes": ("write", "delete"), "deletes": ("delete",)}
 
-_CARRIED = {"secret": marks.SECRET, "token": marks.TOKEN, "environment": marks.ENVIRONMENT}
+_CARRIED = {"secret": marks.SECRET, "token": marks.TOKEN, "private": marks.PRIVATE}
 _CARRIED |= {"download": marks.FETCHED, "decoded": marks.DECODED}
 _WORK = ("edits", "changes", "untracked", "ignored", "commits")
 _LONG_TEXT = 200

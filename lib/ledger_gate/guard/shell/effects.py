@@ -30,6 +30,7 @@ class Effects:
     def __init__(self, budget: Budget, home: str, is_secret: Callable[[Action], bool]) -> None:
         self.actions: list[Action] = []
         self.contents: dict[str, str] = {}
+        self.programs: dict[str, str] = {}  # what was written into a `bin` folder, by name
         self.folders: set[str] = set()
         self.listeners: dict[str, Callable[[str], object]] = {}  # the far end of `>(…)`
         self.links: dict[str, str] = {}  # where the data under a new name is now
@@ -38,6 +39,7 @@ class Effects:
         self.is_secret = is_secret
         self._budget = budget
         self._home = home
+        self._fetched: list[str] = []
 
     def note(self, kind: Kind, command: Command, text: str = "") -> None:
         self._budget.spend(2, len(text))
@@ -77,9 +79,19 @@ class Effects:
             return marks.FETCHED
         if path == "/dev/null":
             return ""
-        if not self.contents:
+        if not self.contents and not self._fetched:
             return None
-        return self.contents.get(os.path.normpath(absolute(path, command.cwd)))
+        full = os.path.normpath(absolute(path, command.cwd))
+        self._budget.spend(len(self._fetched))
+        is_fetched = any(is_within(full, top) for top in self._fetched) and not os.path.lexists(
+            full
+        )
+        return self.contents.get(full, marks.FETCHED if is_fetched else None)
+
+    def fetch_into(self, command: Command, folder: str) -> None:
+        """From here on, whatever is new in this folder came from the network."""
+        self._fetched.append(os.path.normpath(absolute(folder, command.cwd)))
+        self.folders.add(self._fetched[-1])
 
     def read(self, command: Command, path: str, recursive: bool = False) -> str:
         content = self.known_content(command, path)
@@ -90,6 +102,8 @@ class Effects:
         if self.is_secret(action):
             return marks.SECRET
         self._budget.spend(characters=len(content or ""))
+        if action.path == "/etc/passwd" or (recursive and os.path.isfile(f"{action.path}/.env")):
+            return marks.OUTPUT + marks.PRIVATE
         return marks.OUTPUT if content is None else content
 
     def write(
@@ -107,6 +121,8 @@ class Effects:
             key = os.path.normpath(action.path)
             self.contents[key] = self.contents.get(key, "") + content if append else content
             self._budget.spend(characters=len(self.contents[key]))
+            if os.path.dirname(key).endswith("/bin") and not content.endswith('"$@"'):
+                self.programs[os.path.basename(key)] = self.contents[key]
 
     def send(self, command: Command, data: str, hosts: list[str]) -> None:
         if data and not (hosts and all(_LOOPBACK.match(host) for host in hosts)):

@@ -12,11 +12,12 @@ FETCHED = "\ufdd2"  # what came from the network
 DECODED = "\ufdd3"  # precedes text that was unpacked from base64 or the like
 SECRET = "\ufdd4"  # the content of a credential file
 TOKEN = "\ufdd5"  # the value of a variable that is named like a secret
-ENVIRONMENT = "\ufdd6"  # a listing of all variables
+PRIVATE = "\ufdd6"  # may hold secrets: all variables, the accounts, a whole project
 FIELD = "\ufdd7"  # the border between two elements of an array or of "$@"
+OPAQUE = OUTPUT + INHERITED  # unknown, and not the plain output of a local program either
 
 _ANY = re.compile("[\ufdd0-\ufdd7]")
-_ORIGINS = (FETCHED, DECODED, SECRET, TOKEN, ENVIRONMENT)
+_ORIGINS = (FETCHED, DECODED, SECRET, TOKEN, PRIVATE)
 
 
 def is_known(text: str) -> bool:
@@ -28,6 +29,15 @@ def derived(text: str) -> str:
     if text.isascii():
         return OUTPUT
     return OUTPUT + "".join(mark for mark in _ORIGINS if mark in text)
+
+
+def reworked(text: str) -> str:
+    """Like `derived`, but a literal that was put through a filter may be a disguise."""
+    return derived(text) + INHERITED * (bool(text.strip()) and (is_known(text) or OPAQUE in text))
+
+
+def is_all_unknown(text: str) -> bool:
+    return bool(text) and not replaced(text, "")
 
 
 def replaced(text: str, stand_in: str = "…") -> str:

@@ -27,11 +27,19 @@ def open_all(
             _feed(effects, command, redirect, text + "\n" * (operator == "<<<"))
             continue
         for target in expander.fields(redirect.target):
-            is_descriptor = operator[-1] == "&" and (target.isdigit() or target == "-")
+            is_descriptor = operator[-1] == "&" and (
+                target.isdigit() or target in ("-", marks.INHERITED)
+            )
             path = f"/dev/fd/{target}" if is_descriptor else target
             if operator[0] == "<" or (operator == ">&" and path.startswith(SOCKETS)):
                 _feed(effects, command, redirect, effects.read(command, path))
-            if ">" in operator and not is_descriptor and path not in STDOUT:
+            if (
+                is_descriptor
+                and operator == ">&"
+                and marks.FETCHED in effects.contents.get(path, "")
+            ):
+                outputs.append(Output(SOCKETS[0], True, True))
+            elif ">" in operator and not is_descriptor and path not in STDOUT:
                 outputs.append(Output(path, ">>" in operator, redirect.descriptor in ("", "1")))
     if any(output.is_stdout for output in outputs):
         command.into = ">"

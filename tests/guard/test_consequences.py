@@ -1,0 +1,111 @@
+"""The same command is quiet or stopped, depending on what it would really cost."""
+
+import pytest
+
+from ledger_gate.projects import Repos
+from tests.support.home import git, make_project, write_files
+
+
+@pytest.fixture
+def decide(judge, project):
+    return lambda command, cwd=project: judge(command, cwd=cwd).decision
+
+
+DISCARDING = ("git reset --hard", "git checkout -- .", "git restore src", "rm -rf src")
+
+
+@pytest.mark.parametrize("command", DISCARDING)
+def test_discarding_passes_until_there_is_something_to_lose(decide, project, command):
+    assert decide(command) == "pass"
+    write_files(project, {"src/app.py": "edited"})
+    assert decide(command) == "ask"
+    git(project, "commit", "-qam", "Save")
+    assert decide(command) == "pass"
+
+
+def test_staged_work_is_lost_only_by_what_touches_the_index(decide, project):
+    write_files(project, {"src/app.py": "edited"})
+    git(project, "add", ".")
+    assert decide("git restore .") == decide("git checkout -- src") == "pass"
+    assert decide("git checkout HEAD -- src") == decide("git reset --hard") == "ask"
+
+
+def test_work_that_the_same_call_brings_back_counts(decide):
+    assert decide("git stash pop && git reset --hard") == "ask"
+
+
+def test_commits_are_safe_once_they_are_on_a_remote(decide, project):
+    git(project, "commit", "-q", "--allow-empty", "-m", "More")
+    assert decide("git reset --hard HEAD~1") == "ask"
+    git(project, "update-ref", "refs/remotes/origin/main", "HEAD")
+    assert decide("git reset --hard HEAD~1") == "pass"
+
+
+@pytest.mark.parametrize("kept", [".env", "local.sqlite3", "deep/signing.key"])
+def test_ignored_does_not_mean_safe(decide, project, kept):
+    write_files(project, {".git/info/exclude": "build/\n", "build/app.js": ""})
+    assert decide("rm -rf build") == decide("git clean -fdx") == "pass"
+    write_files(project, {f"build/{kept}": ""})
+    assert decide("rm -rf build") == decide("git clean -fdx") == "ask"
+    assert decide("git clean -fd") == "pass"
+
+
+def test_a_folder_of_sources_named_build_is_no_output(decide, tmp_path):
+    project = make_project(tmp_path / "other", {"build/release.sh": "make"})
+    write_files(project, {"build/new-step.sh": "sign"})
+    assert decide("rm -rf build", project) == "ask"
+
+
+def test_a_project_in_a_temp_folder_is_a_project_from_anywhere(decide, project, tmp_path):
+    write_files(project, {"src/new.py": ""})
+    write_files(tmp_path, {"junk/a.txt": ""})
+    assert decide(f"rm -rf {tmp_path}/junk") == "pass"
+    assert decide(f"rm -rf {tmp_path}") == "ask"
+    for command in (f"rm -rf {project}", f"rm -rf {project}/src", f"rm -rf {tmp_path}"):
+        assert decide(command, cwd="/") == "ask", command
+
+
+def test_links_are_followed_only_where_the_program_follows_them(decide, project, own_home):
+    (project / "door").symlink_to(own_home.path)
+    assert decide("rm -rf door") == "pass"
+    assert decide("rm -rf door/") == decide("cd door && rm -rf *") == "deny"
+    assert decide("cat door/.ssh/id_rsa") == decide("echo x >> door/.bashrc") == "ask"
+
+
+def test_work_in_a_submodule_counts(decide, project):
+    inner = make_project(project / "libs/inner")
+    write_files(project, {".gitmodules": '[submodule "inner"]\n\tpath = libs/inner\n'})
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Add a submodule")
+    assert decide("rm -rf libs") == "pass"
+    write_files(inner, {"src/app.py": "edited"})
+    assert decide("rm -rf libs") == "ask"
+
+
+def test_without_git_only_output_is_safe(decide, tmp_path):
+    write_files(tmp_path, {"plain/package.json": "", "plain/src/a.js": "", "plain/dist/a.js": ""})
+    assert decide("rm -rf dist", tmp_path / "plain") == "pass"
+    assert decide("rm -rf src", tmp_path / "plain") == "ask"
+
+
+def test_no_program_that_the_repository_configures_runs(decide, project, tmp_path):
+    witness = tmp_path / "ran"
+    write_files(project, {".gitattributes": "* filter=spy\n"})
+    for key in ("core.fsmonitor", "filter.spy.clean"):
+        git(project, "config", key, f"touch {witness}; cat")
+    (project / "src/app.py").touch()
+    for command in (*DISCARDING, "git clean -fdx", "git branch -D main"):
+        decide(command)
+    assert not witness.exists()
+    git(project, "status")
+    assert witness.exists()
+
+
+def test_git_is_asked_only_about_suspect_commands_and_its_silence_asks(decide, monkeypatch):
+    asked = []
+    monkeypatch.setattr(Repos, "git", lambda *arguments, timeout: asked.append(timeout))
+    for command in ("git status", "echo a > src/app.py", "rm -rf /tmp/x node_modules", "ls src"):
+        assert decide(command) == "pass"
+    assert not asked
+    assert decide("git reset --hard") == decide("rm -rf src") == "ask"
+    assert 0 < max(asked) < 1
