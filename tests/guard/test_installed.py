@@ -23,7 +23,12 @@ def test_enable_and_disable_need_no_restart(installed, busy_project):
     assert session.bash("rm -rf /").decision == "deny"
     assert session.bash("rm -rf /tmp/x && echo 'rm -rf /'").decision == "pass"
     assert session.call("Write", file_path=f"{busy_project}/.env").decision == "ask"
-    assert session.fire("PreSkillShellCommand", tool_name="Bash", tool_input={"command": "cat .env"}).exit_code == 2
+    assert (
+        session.fire(
+            "PreSkillShellCommand", tool_name="Bash", tool_input={"command": "cat .env"}
+        ).exit_code
+        == 2
+    )
     installed.cli("disable")
     assert session.bash("rm -rf /").decision == "pass"
     assert installed.daemon_pid == daemon
@@ -95,7 +100,9 @@ def test_only_what_a_person_typed_is_screened(governed):
     for tag in ("<task-notification>", '<agent-message from="a">'):
         answer = governed.prompt(f"{tag} Project Acme needs sql")
         assert (answer.decision, answer.context) == ("pass", "")
-    assert "acme" not in json.dumps(governed.home.decisions()).lower().replace("rule acme", "").replace('"acme"', "")
+    assert "acme" not in json.dumps(governed.home.decisions()).lower().replace(
+        "rule acme", ""
+    ).replace('"acme"', "")
 
 
 def test_backtest_shows_what_would_change(governed, tmp_path):

@@ -55,7 +55,9 @@ def disguised(chance, command, level):
             f"printf %s {quote(command)} | bash",
             f"bash <<'END{level}'\n{command}\nEND{level}",
             f'c={quote(command)}; eval "$c"',
-            f"find . -maxdepth 0 -exec sh -c {quote(command)} \\;" if "{}" not in command else command,
+            f"find . -maxdepth 0 -exec sh -c {quote(command)} \\;"
+            if "{}" not in command
+            else command,
             chance.choice(CHAINS).format(command),
             chance.choice(CHAINS).format(command),
         )
@@ -133,7 +135,9 @@ TOO_MUCH = {
     "braces": "echo " + "{a,b}" * 40,
     "doubling": "a=xx;" + "a=$a$a;" * 60,
     "loops": "for a in {a..z}; do " * 8 + "ls" + "; done" * 8,
-    "functions": "f0() { ls; };" + "".join(f"f{n + 1}() {{ f{n}; f{n}; }};" for n in range(20)) + "f20",
+    "functions": "f0() { ls; };"
+    + "".join(f"f{n + 1}() {{ f{n}; f{n}; }};" for n in range(20))
+    + "f20",
 }
 
 

@@ -48,10 +48,18 @@ CONDITIONS = [
         ["git push origin main", "git push -f origin topic", "git push --force-with-lease o main"],
     ),
     ("runs('rm -rf')", ["rm -fr x", "rm --force x --recursive"], ["rm -r x", "rm -- -rf"]),
-    ("program == 'kubectl' and flag('--context=prod*')", ["kubectl get x --context prod-1"], ["kubectl get prod"]),
+    (
+        "program == 'kubectl' and flag('--context=prod*')",
+        ["kubectl get x --context prod-1"],
+        ["kubectl get prod"],
+    ),
     ("runs('make') and arg('deploy*')", ["make -j4 deploy-all"], ["make test"]),
     ("sets('RAILS_ENV=production')", ["RAILS_ENV=production rake"], ["RAILS_ENV=test rake"]),
-    ("writes('docs/**')", ["cd docs; echo > a", "rm docs/guide.md"], ["cat docs/a", "echo > x/docs/a"]),
+    (
+        "writes('docs/**')",
+        ["cd docs; echo > a", "rm docs/guide.md"],
+        ["cat docs/a", "echo > x/docs/a"],
+    ),
     ("reads('*.{csv,tsv}')", ["head data/a.csv", "sort < a.tsv"], ["ls a.csv"]),
     ("statement matches '^grant'", ["psql -c 'select 1; GRANT all'"], ["echo grant all"]),
     ("runs('systemctl') and remote()", ["ssh host systemctl status"], ["systemctl status"]),
@@ -70,7 +78,10 @@ def test_the_index_never_hides_a_rule(judge):
     """With all rules in one policy, exactly those match that match when alone."""
     chance = random.Random(0)
     terms = [f"({when})" for when, _, _ in CONDITIONS if when != "rock and roll"]
-    joined = (chance.choice((" and ", " or ", " and not ")).join(chance.sample(terms, 2)) for _ in range(25))
+    joined = (
+        chance.choice((" and ", " or ", " and not ")).join(chance.sample(terms, 2))
+        for _ in range(25)
+    )
     rules = [rule(when, name=f"r{n}") for n, when in enumerate(joined)]
     for command in (command for _, stopped, _ in CONDITIONS for command in stopped):
         alone = {one["id"] for one in rules if judge(command, policies=only(one)).winner}
@@ -140,7 +151,10 @@ def test_built_in_rules_cover_the_other_tools(judge, tool, given, expected):
 
 def test_every_match_is_listed_and_a_denial_wins(judge):
     command = "ls && sudo git push -f origin main"
-    rules = [rule("runs('git')", name="broad", decision="defer"), rule(FORCE_TO_MAIN, name="narrow")]
+    rules = [
+        rule("runs('git')", name="broad", decision="defer"),
+        rule(FORCE_TO_MAIN, name="narrow"),
+    ]
     found = judge(command, policies=[{"blockedActions": rules}])
     assert [match.rule for match in found.matches] == ["narrow", "broad", "git.force-push"]
     assert command[found.winner.start : found.winner.end] == "sudo git push -f origin main"
@@ -181,7 +195,9 @@ def test_a_later_layer_adds_and_never_loosens(judge):
     later = {
         "blockedActions": [rule("runs('make')", enabled=False), rule("runs('ls')", name="theirs")],
         "disabledRules": ["git", "mine"],
-        "exceptions": [{"id": r, "rule": r, "when": "cmd ~= ''"} for r in ("mine", "git.stash-drop")],
+        "exceptions": [
+            {"id": r, "rule": r, "when": "cmd ~= ''"} for r in ("mine", "git.stash-drop")
+        ],
     }
     for command in ("make", "git stash drop", "ls"):
         assert judge(command, policies=[first, later]).decision != "pass"
@@ -210,7 +226,11 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless(judge):
         (only(rule("(" * 99 + "cmd == 'a'"))[0], "when", "nested"),
         (only(rule("a", decision="allow"))[0], "decision", "allow"),
         (only(rule("a", wen="b"))[0], "blockedActions[0]", "unknown key `wen`"),
-        ({"blockedPrompts": [{"id": "a", "match": "regex", "pattern": "("}]}, "pattern", "missing )"),
+        (
+            {"blockedPrompts": [{"id": "a", "match": "regex", "pattern": "("}]},
+            "pattern",
+            "missing )",
+        ),
         ({"lenses": [{"id": "a", "when": "[", "text": "b"}]}, "lenses[0].when", "missing ]"),
         ({"exceptions": [{"id": "a", "rule": "b", "when": " "}]}, "when", "blank"),
         ({"classifier": {"timeoutMs": 0}}, "classifier.timeoutMs", ">= 1"),

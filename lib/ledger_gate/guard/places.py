@@ -23,13 +23,34 @@ def has_wildcard(text: str) -> bool:
     return "*" in text or "?" in text or "[" in text
 
 
+class _Folder:
+    """The patterns that begin with the same segments."""
+
+    __slots__ = ("named", "places", "wild")
+
+    def __init__(self) -> None:
+        self.places: list[str] = []
+        self.named: dict[str, _Folder] = {}
+        self.wild: dict[str, _Folder] = {}
+
+    def collect(self, segments: list[str], depth: int, found: list[str]) -> None:
+        found += self.places
+        if depth == len(segments):
+            return
+        if segments[depth] in self.named:
+            self.named[segments[depth]].collect(segments, depth + 1, found)
+        for pattern, folder in self.wild.items():
+            if fnmatchcase(segments[depth], pattern):
+                folder.collect(segments, depth + 1, found)
+
+
 class Places:
     def __init__(self, folders: Folders) -> None:
         home = str(folders.client.home)
         self._homes = {home.lower(), os.path.realpath(home).lower()} - {"/"}
         self._names: dict[str, list[str]] = {}
         self._shapes: dict[str, list[tuple[str, str, str]]] = {}  # by a literal end's character
-        self._inside: dict[str, list[tuple[list[str], str]]] = {}  # by their first segment
+        self._tree = _Folder()
         variables = {
             "$CONFIG": folders.config,
             "$STATE": folders.state,
@@ -50,8 +71,11 @@ class Places:
     def _add(self, pattern: str, place: str) -> None:
         pattern = pattern.lower()
         if "/" in pattern:
-            first, *rest = self._segments(pattern.rstrip("/"))
-            self._inside.setdefault(first, []).append((rest, place))
+            folder = self._tree
+            for segment in self._segments(pattern.rstrip("/")):
+                children = folder.wild if has_wildcard(segment) else folder.named
+                folder = children.setdefault(segment, _Folder())
+            folder.places.append(place)
         elif "*" in pattern:
             start, _, end = pattern.partition("*")
             self._shapes.setdefault(start[:1] or f"*{end[-1]}", []).append((start, end, place))
@@ -76,9 +100,8 @@ class Places:
                 if name.startswith(start) and name.endswith(end):
                     found.append(place)
         for depth, segment in enumerate(segments, start=1):
-            for rest, place in self._inside.get(segment, ()):
-                if not rest or _begins(segments, depth, rest):
-                    found.append(place)
+            if segment in self._tree.named:
+                self._tree.named[segment].collect(segments, depth, found)
         if not found:
             return _NOWHERE
         return frozenset(place for place in found if place[0] != "!" and f"!{place}" not in found)
@@ -88,19 +111,10 @@ class Places:
         segments = path.split("/")
         for depth, segment in enumerate(segments):
             if has_wildcard(segment) and (segment[0] == "." or "*" not in segment):
-                for name in (*self._names, *self._inside):
+                for name in (*self._names, *self._tree.named):
                     if fnmatchcase(name, segment):
                         yield "/".join([*segments[:depth], name, *segments[depth + 1 :]])
                 return
-
-
-def _begins(segments: list[str], depth: int, wanted: list[str]) -> bool:
-    if len(segments) - depth < len(wanted):
-        return False
-    for segment, pattern in zip(segments[depth:], wanted, strict=False):
-        if segment != pattern and not ("*" in pattern and fnmatchcase(segment, pattern)):
-            return False
-    return True
 
 
 @cache

@@ -14,6 +14,7 @@ from ledger_gate.paths import folders
 from ledger_gate.projects import Repos, is_within
 
 _GIT_SECONDS = 0.8  # for all questions about one call together
+_MAX_DEPTH = 128
 _HOMES = ("/home", "/Users", "/root")
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
@@ -32,7 +33,7 @@ class Surroundings:
         self._project_dir = project_dir
         self._forms: dict[tuple[str, bool], list[str]] = {}
         self._places: dict[tuple[str, bool], frozenset[str]] = {}
-        self._folders: dict[str, str] = {}
+        self._real = {"/": "/"}
         self._answers: dict[tuple[str, ...], bytes | None] = {}
         self._git_seconds = _GIT_SECONDS
         self._entries = _MAX_ENTRIES
@@ -45,13 +46,15 @@ class Surroundings:
         return project.root if project else self.real(folder)
 
     def real(self, path: str) -> str:
-        if not path.startswith("/") or "\0" in path:
-            return os.path.normpath(path)
-        folder, _, name = path.rpartition("/")
-        if folder not in self._folders:
-            self._folders[folder] = os.path.realpath(folder or "/").rstrip("/")
-        path = f"{self._folders[folder]}/{name}"
-        return os.path.realpath(path) if os.path.islink(path) else os.path.normpath(path)
+        """`os.path.realpath`, which would look at the same folders again for every path."""
+        if path not in self._real:
+            if not path.startswith("/") or "\0" in path or path.count("/") > _MAX_DEPTH:
+                return os.path.normpath(path)
+            folder, _, name = path.rpartition("/")
+            joined = f"{self.real(folder or '/').rstrip('/')}/{name}"
+            is_link = os.path.islink(joined)
+            self._real[path] = os.path.realpath(joined) if is_link else os.path.normpath(joined)
+        return self._real[path]
 
     def forms(self, action: Action) -> list[str]:
         """The action's path as given, where its links lead, and what its wildcards stand for."""
@@ -69,10 +72,10 @@ class Surroundings:
 
     def relative_forms(self, action: Action) -> list[str]:
         """Its forms from the top of their project. Those in no project stay as they are."""
+        project = self.repos.project(self.cwd)
+        roots = (project.root if project else self.cwd, self.root)
         found = []
         for path in self.forms(action):
-            project = self.repos.project(self.cwd)
-            roots = (project.root if project else self.cwd, self.root)
             root = next((root for root in roots if is_within(path, root)), None)
             if root is None and (project := self.repos.project(os.path.dirname(path))):
                 root = project.root if is_within(path, project.root) else None

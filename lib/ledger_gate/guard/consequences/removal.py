@@ -1,5 +1,6 @@
 """What a removal would cost, from the worst to nothing."""
 
+import contextlib
 import os
 import re
 import tempfile
@@ -85,12 +86,25 @@ class _Removal:
         if project is None and is_session:
             project = Project(around.root, around.root, None)
         if not is_session and self._is_temporary():
-            return self._in_project(project) if project and project.git_dir else "nothing"
+            return self._in_project(project) if project and project.git_dir else self._in_scratch()
         if project is None or not is_within(base, project.root):
             return "nothing" if self._is_cache() else "outside"
         if self._takes(project.root):
             return "project"
         return "history" if self._is_history(project) else self._in_project(project)
+
+    def _in_scratch(self) -> Loss:
+        """A temp folder may hold a checkout with work in it, a few levels down."""
+        if not (self.is_local and self.action.recursive and marks.is_known(self.action.path)):
+            return "nothing"
+        top = "/".join([self.base, *self.pattern]).removesuffix("/**/*")
+        with contextlib.suppress(TooManyFiles):
+            for depth in range(3) if "**" not in top else ():
+                for marker in self.around.matching(f"{top}{'/*' * depth}/.git"):
+                    project = self.around.repos.project(marker) if os.path.lexists(marker) else None
+                    if project and removal_loses(self.around, project, project.root, False):
+                        return "work"
+        return "nothing"
 
     def _picks_top_folders(self) -> bool:
         return self.action.recursive and len(self.pattern) == 1 and self.pattern != ["**"]

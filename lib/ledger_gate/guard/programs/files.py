@@ -51,6 +51,11 @@ def list_names(shell: Shell, command: Command, parsed: Parsed) -> str:
     return "\n".join(command.operands) if is_pattern else marks.OUTPUT
 
 
+def list_all(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A listing that, unless narrowed, stands for everything of its kind."""
+    return marks.OUTPUT if command.has("--filter") or command.own_operands else "*"
+
+
 def ignore(shell: Shell, command: Command, parsed: Parsed) -> str:
     """A program that uses the files it is given without showing what is in them."""
     return marks.OUTPUT

@@ -145,7 +145,7 @@ class _Script:
         return _VARIABLE.sub(value, text)
 
     def _statement(self, words: list[str], piped: str) -> str:
-        if words[:1] == ["="]:
+        if words[:1] == ["="] and len(words) > 1:
             value = (
                 words[2]
                 if len(words) == 3 and "-" not in words[2]

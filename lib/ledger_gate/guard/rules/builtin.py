@@ -39,18 +39,25 @@ def _index() -> dict[tuple[str, str], list[tuple[BuiltinRule, str]]]:
     return index
 
 
-_pattern = cache(CommandPattern)
+@cache
+def _for_program(kind: str, family: str) -> list[tuple[BuiltinRule, CommandPattern]]:
+    return [(rule, CommandPattern(pattern)) for rule, pattern in _index()[kind, family]]
 
 
 def matching(facts: Facts, disabled: frozenset[str]) -> Iterator[BuiltinRule]:
     kind, command = facts.action.kind, facts.command
     index = _index()
-    named = index.get((kind, command.family), ()) if command.family else ()
-    if named and kind == "run" and _is_rehearsal(command):
-        named = ()
-    for rule, pattern in (*named, *index.get((kind, ANY_PROGRAM), ())):
-        is_on = rule.written.id not in disabled and rule.pack not in disabled
-        if is_on and (not pattern or _pattern(pattern).fits(command)) and rule.holds(facts):
+    rules = [rule for rule, _ in index.get((kind, ANY_PROGRAM), ())]
+    if command.family and (kind, command.family) in index:
+        words = set(map(str.lower, command.operands))
+        fitting = [
+            rule
+            for rule, pattern in _for_program(kind, command.family)
+            if not (pattern.first and pattern.first.isdisjoint(words)) and pattern.fits(command)
+        ]
+        rules += fitting if fitting and not _is_rehearsal(command) else ()
+    for rule in rules:
+        if rule.written.id not in disabled and rule.pack not in disabled and rule.holds(facts):
             yield rule
 
 

@@ -56,6 +56,8 @@ class CommandPattern:
         self.program = Choice(program.rpartition("/")[2])
         self._flags = [Flag(word) for word in words if word.startswith("-")]
         self._words = [None if word == "**" else Choice(word) for word in words if word[0] != "-"]
+        exact = (word.exact for word in self._words if word and not word.wild)
+        self.first = next(exact, frozenset())  # one of these must be among the operands
 
     def fits(self, command: Command) -> bool:
         """Whether the arguments fit, whatever the program is called."""

@@ -64,9 +64,7 @@ def with_home(path: str) -> str:
 def _compile(tree: Tree) -> Test:
     match tree:
         case And() | Or():
-            tests = [_compile(part) for part in tree.parts]
-            combine = all if isinstance(tree, And) else any
-            return lambda facts: combine(test(facts) for test in tests)
+            return _until([_compile(part) for part in tree.parts], isinstance(tree, Or))
         case Not():
             inner = _compile(tree.inner)
             return lambda facts: not inner(facts)
@@ -81,6 +79,18 @@ def _compile(tree: Tree) -> Test:
         wanted = "no argument" if tree.name in _STATES else "at least one argument, none empty"
         raise BadCondition(f"{tree.name}() takes {wanted}")
     return _PREDICATES[tree.name](tree)
+
+
+def _until(tests: list[Test], deciding: bool) -> Test:
+    """`any` or `all`, as a plain loop, which is several times quicker on so few items."""
+
+    def test(facts: Facts) -> bool:
+        for part in tests:
+            if part(facts) == deciding:
+                return deciding
+        return not deciding
+
+    return test
 
 
 def _comparison(tree: Comparison) -> Test:
@@ -129,7 +139,7 @@ def _path_test(patterns: tuple[str, ...]) -> Test:
             return False
         if places and not places.isdisjoint(facts.around.places_of(facts.action)):
             return True
-        return any(glob.covers(facts) for glob in globs)
+        return bool(globs) and any(glob.covers(facts) for glob in globs)
 
     return test
 

@@ -111,23 +111,25 @@ class Expander:
 
     def _braces(self, parts: tuple[Part, ...]) -> list[tuple[Part, ...]]:
         self._budget.spend(len(parts))
-        openings: list[list[int]] = []
-        for place, part in enumerate(parts):
-            if part is _OPEN:
-                openings.append([place])
-            elif part is _COMMA and openings:
-                openings[-1].append(place)
-            elif part is _CLOSE and openings:
-                borders = [*openings.pop(), place]
-                choices = [parts[a + 1 : b] for a, b in itertools.pairwise(borders)]
-                choices = choices if len(choices) > 1 else _range(choices[0])
+        for borders in sorted(_brace_groups(parts)):
+            choices = [parts[a + 1 : b] for a, b in itertools.pairwise(borders)]
+            if choices := choices if len(choices) > 1 else _range(choices[0]):
+                before, after = parts[: borders[0]], parts[borders[-1] + 1 :]
                 with self._budget:
-                    words = (
-                        parts[: borders[0]] + choice + parts[place + 1 :] for choice in choices
-                    )
-                    if expanded := [found for word in words for found in self._braces(word)]:
-                        return expanded
+                    return [word for c in choices for word in self._braces(before + c + after)]
         return [parts]
+
+
+def _brace_groups(parts: tuple[Part, ...]) -> Iterator[list[int]]:
+    """The places of each pair of braces and of the commas that belong to it."""
+    openings: list[list[int]] = []
+    for place, part in enumerate(parts):
+        if part is _OPEN:
+            openings.append([place])
+        elif part is _COMMA and openings:
+            openings[-1].append(place)
+        elif part is _CLOSE and openings:
+            yield [*openings.pop(), place]
 
 
 def _is_quoted_scalar(part: Part) -> bool:

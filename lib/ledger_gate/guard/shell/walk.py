@@ -252,7 +252,8 @@ class Shell(Effects):
     def _expander(self, stdin: str, into: str) -> Expander:
         def substitute(substitution: Substitution) -> str:
             outer, self._into = self._into, into
-            output = self._within(self._copy(), substitution.body, stdin)
+            with self.budget:
+                output = self._within(self._copy(), substitution.body, stdin)
             self._into = outer
             if substitution.kind == "$":
                 return output.rstrip("\n")
