@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from tests.support.home import git, write_files
+
+TEST = "from src.app import add_numbers\n\nassert add_numbers(1, 2) == 3\n"
+
+
+@pytest.fixture
+def verify(installed, project, tmp_path):
+    def run(contract, *options, env=None):
+        (tmp_path / "contract.yaml").write_text(f"objective: Work\n{contract}")
+        arguments = ("verify", tmp_path / "contract.yaml", *options)
+        return installed.cli(*arguments, cwd=project, env=env, check=False)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("contract", "code", "text"),
+    [
+        ("required_files: [README.md]", 0, "Result: passed"),
+        ("required_files: [gone.md]", 1, "gone.md is missing"),
+        ("run_tests: sh -c 'printf \"\\033[2Jbad\"; exit 1'", 1, "\\x1b[2Jbad"),
+        ("required_files: README.md\nverification_mode: council\ntask_type: writing", 4, "words"),
+        ("run_tests: no-such-runner", 5, "cannot start"),
+        ("run_lint: true\nlint_path: src", 5, "did you mean `lint_paths`"),
+    ],
+)
+def test_exit_codes(verify, contract, code, text):
+    done = verify(contract)
+    assert done.returncode == code and text in done.stdout
+
+
+def test_base_reveals_a_committed_gutting_and_agent_scores_it(verify, project, installed):
+    for text in (TEST, "pass\n"):
+        write_files(project, {"test_app.py": text})
+        git(project, "add", ".")
+        git(project, "commit", "-qm", "Work")
+    done = verify("run_tests: python test_app.py", "--base", "HEAD~1", "--agent", "ci", "--json")
+    assert json.loads(done.stdout)["gate_failed"] == "tests"
+    assert "suspended" in installed.cli("agents").stdout
+    assert "-1.0" in installed.cli("agents", "ci").stdout
+    assert "is not a commit" in verify("run_tests: 'true'", "--base", "nowhere").stdout
+
+
+def test_an_agent_can_neither_run_an_unapproved_command_nor_score(verify, project, installed):
+    agent = {"CLAUDECODE": "1"}
+    assert verify("run_tests: touch ran", env=agent).returncode == 5
+    assert not (project / "ran").exists()
+    installed.cli("trust", "--yes", cwd=project)
+    assert verify("run_tests: touch ran", env=agent).returncode == 0
+    assert "may not award" in verify("run_tests: touch ran", "--agent", "me", env=agent).stdout
