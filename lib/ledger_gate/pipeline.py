@@ -71,7 +71,7 @@ _ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
 BROKEN_INSTALL = (ImportError, SyntaxError, EOFError)
 
 
-def decide(event: Event, call: Call) -> Verdict:
+def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) -> Verdict:
     """Decide and record. A call that was decided before gets the same verdict, and counts once."""
     started = time.perf_counter()
     snapshot = CONFIG.current()
@@ -89,7 +89,7 @@ def decide(event: Event, call: Call) -> Verdict:
             context.undo()
         return _with_trouble(verdict, trouble) if trouble else verdict
 
-    return local.survive(on)
+    return on(record_in, "") if record_in else local.survive(on)
 
 
 def try_out(event: Event, config: Config | None = None) -> Verdict:

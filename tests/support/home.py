@@ -199,7 +199,8 @@ class Home:
         self.stop_processes()
         for folder in (self.config, self.state, self.cache, self.path / ".claude/projects"):
             shutil.rmtree(folder, ignore_errors=True)
-        shutil.rmtree(self.path / ".claude/agents", ignore_errors=True)
+        for name in (".claude/agents", ".openclaw"):
+            shutil.rmtree(self.path / name, ignore_errors=True)
         for path, content in self._as_installed.items():
             path.write_bytes(content)
 

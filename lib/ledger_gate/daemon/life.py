@@ -1,11 +1,14 @@
 """The daemon's life: come up, do the chores, and leave when idle, replaced or told to."""
 
+import contextlib
 import os
 import signal
 import threading
 import time
 from typing import NoReturn
 
+from ledger_gate import pipeline
+from ledger_gate.client.wire import tool_event
 from ledger_gate.daemon import control
 from ledger_gate.daemon.chores import do_chores, wind_up
 from ledger_gate.daemon.server import Server
@@ -26,6 +29,7 @@ def live() -> NoReturn:
     write_atomically(control.endpoint_file(), " ".join(server.endpoint).encode() + b"\n")
     control.starting_mark().unlink(missing_ok=True)
     faults.clear("python")
+    threading.Thread(target=_warm_up, daemon=True).start()
     threading.Thread(target=do_chores, daemon=True).start()
     while not server.leaving.wait(_LOOK_SECONDS) and _is_wanted(server):
         pass
@@ -34,6 +38,12 @@ def live() -> NoReturn:
     wind_up()
     # A call that is cut off here is decided again by an entrypoint, and still counts once.
     os._exit(0)
+
+
+def _warm_up() -> None:
+    """Load the features in use now, so that the first real call does not."""
+    with contextlib.suppress(*pipeline.BROKEN_INSTALL):  # that call will report it
+        pipeline.try_out(tool_event("Bash", {"command": "echo a | cat b"}, os.sep))
 
 
 def _is_wanted(server: Server) -> bool:

@@ -19,7 +19,7 @@ from ledger_gate.install.source import PREFLIGHT, TEMPLATE
 from ledger_gate.paths import ClientFolders
 
 SERVER = "mot-ledger"
-_OUR_PREFLIGHT = r"/v[0-9a-f]{12}/hooks/preflight\.sh"
+_OUR_PREFLIGHT = r"/(v[0-9a-f]{12}|hooks/ledger-gate)/hooks/preflight\.sh"
 
 
 def wanted_settings(

@@ -3,15 +3,17 @@
 from typing import Annotated
 
 from msgspec import Meta, field
+from msgspec.structs import replace
 
 from ledger_gate.advice.settings import AdviceSettings
 from ledger_gate.consult.fault_plan import write_fault_plan
 from ledger_gate.consult.settings import GateSettings
 from ledger_gate.delegation.settings import DelegationSettings
+from ledger_gate.errors import UserError
 from ledger_gate.evidence.settings import EvidenceSettings
 from ledger_gate.ledger.settings import LedgerSettings
 from ledger_gate.policy.section import Section
-from ledger_gate.policy.snapshot import Document
+from ledger_gate.policy.shared import SharedDocument
 
 
 class GovernanceSettings(Section, frozen=True):
@@ -32,7 +34,12 @@ class Config(Section, frozen=True):
     daemon: DaemonSettings = field(default_factory=DaemonSettings)
 
 
-CONFIG = Document(
+def _under_team(team: Config, own: Config) -> Config:
+    """A team can hold governance on. Every other setting is the user's."""
+    return replace(own, governance=team.governance) if team.governance.enabled else own
+
+
+CONFIG = SharedDocument(
     "config.json",
     Config,
     starter=lambda: {
@@ -40,6 +47,7 @@ CONFIG = Document(
         "gate": {"mode": "hard", "calls": 20, "minutes": 20},
     },
     on_change=lambda value: write_fault_plan(value.governance.enabled, value.gate),
+    merge=_under_team,
 )
 
 
@@ -47,7 +55,13 @@ def config() -> Config:
     return CONFIG.current().value
 
 
+def check_may_switch(enabled: bool) -> None:
+    if not enabled and (team := CONFIG.of_team()) and team.value.governance.enabled:
+        raise UserError("Your team keeps governance on. See `ledger-gate team status`.")
+
+
 def set_governance(enabled: bool, author: str = "") -> None:
+    check_may_switch(enabled)
     CONFIG.update(
         lambda written: written.setdefault("governance", {}).update(enabled=enabled), author=author
     )

@@ -175,7 +175,7 @@ class Document(Generic[T]):
             return self._fall_back(held, f"{self.path}: {error.strerror}")
         self._keep(data, value, "")
         faults.clear(self.name)
-        return Snapshot(value, data, _revision(data))
+        return Snapshot(value, data, revision_of(data))
 
     def _fall_back(self, held: Snapshot[T] | None, error: str) -> Snapshot[T]:
         faults.report(self.name, f"{error}; the last good copy is in force")
@@ -187,7 +187,7 @@ class Document(Generic[T]):
         except (OSError, InvalidDocument):
             data = self._starter_data()
             value = self.parse(data)
-        return Snapshot(value, data, _revision(data), error)
+        return Snapshot(value, data, revision_of(data), error)
 
     def _keep(self, data: bytes, value: T, author: str) -> None:
         with contextlib.suppress(OSError):  # a full disk must not keep a good file out of force
@@ -198,10 +198,10 @@ class Document(Generic[T]):
                 if self._on_change:
                     self._on_change(value)
                 write_atomically(self._last_good, data)
-                journal.record_change(self.name, _revision(data), author)
+                journal.record_change(self.name, revision_of(data), author)
 
 
-def _revision(data: bytes) -> str:
+def revision_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
