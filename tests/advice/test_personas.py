@@ -40,6 +40,7 @@ def test_each_starter_leads_on_its_own_kind_of_task(installed):
         ),
         ({"keywords": ["C++"]}, "port it to c++", "matches C++", "port it to c"),
         ({"keywords": ["請求"]}, "この請求書を直す", "matches 請求", "直す"),
+        ({"keywords": ["cafe\u0301."]}, "fix the Café", "matches café", "fix the cafe"),
         ({"regex": r"pay-\d+"}, "see PAY-12", "matches its pattern", "see pay-day"),
         ({"categories": ["docs"]}, "update the readme", "docs task", "update the parser"),
         (

@@ -1,6 +1,7 @@
 """One classification of a task, from which routing and personas both follow."""
 
 from enum import StrEnum
+from unicodedata import normalize
 
 from msgspec import Struct
 
@@ -47,7 +48,7 @@ Signs = dict[str, dict[str, float]]  # by section, then by term
 
 
 def fingerprint(task: str) -> Fingerprint:
-    text = _ends(task, _HEAD, _TAIL)
+    text = normalize("NFKC", _ends(task, _HEAD, _TAIL))
     signs: Signs = {}
     words: list[str] = []
     for place, clause in enumerate(clauses_in(text)):

@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 from typing import Annotated, Literal
+from unicodedata import normalize
 
 from msgspec import Meta, field
 from msgspec.structs import replace
@@ -32,7 +33,8 @@ class Persona(Section, frozen=True):
     @property
     def slug(self) -> str:
         """The id, which is also the name of the exported subagent."""
-        return self.id or "-".join(re.findall(r"[a-z0-9]+", self.name.lower()))[:64].strip("-")
+        plain = re.sub("[\u0300-\u036f]", "", normalize("NFKD", self.name)).lower()  # no accents
+        return self.id or "-".join(re.findall(r"[a-z0-9]+", plain))[:64].strip("-")
 
 
 class Library(Section, frozen=True):
@@ -44,7 +46,7 @@ def _validate(library: Library) -> None:
     seen: set[str] = set()
     for number, persona in enumerate(library.personas):
         place = f"$.personas[{number}]"
-        if not persona.name.isprintable() or persona.name.isspace():
+        if re.search(r"[\x00-\x1f\x7f-\x9f]", persona.name) or persona.name.isspace():
             raise InvalidDocument("a name is one line of text", f"{place}.name")
         if not persona.slug:
             raise InvalidDocument("this name gives no id, so set one", f"{place}.id")

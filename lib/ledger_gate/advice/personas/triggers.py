@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from typing import Annotated, NamedTuple
+from unicodedata import normalize
 
 from msgspec import Meta
 
@@ -35,18 +36,16 @@ class Signal(NamedTuple):
 
 
 def check_triggers(triggers: Triggers, place: str) -> None:
-    for key, phrases in (("keywords", triggers.keywords), ("fileGlobs", triggers.file_globs)):
-        for number, phrase in enumerate(phrases):
-            if not phrase.strip() or not phrase.isprintable():
-                raise InvalidDocument("expected one line of text", f"{place}.{key}[{number}]")
     for number, keyword in enumerate(triggers.keywords):
-        if not words_in(keyword):
+        if not words_in(normalize("NFKC", keyword)):
             raise InvalidDocument(f"{keyword!r} holds no word", f"{place}.keywords[{number}]")
     try:
         _regex(triggers.regex or "")
     except BadCondition as error:
         raise InvalidDocument(str(error), f"{place}.regex") from None
     for number, glob in enumerate(triggers.file_globs):
+        if not glob.strip():
+            raise InvalidDocument("it is blank", f"{place}.fileGlobs[{number}]")
         try:
             _glob(glob)
         except BadCondition:
@@ -59,9 +58,9 @@ def fired(triggers: Triggers, task: Fingerprint, spaced_words: str) -> list[Sign
     if task.category in triggers.categories:
         signals.append(Signal(_CATEGORY, f"{task.category} task"))
     keywords = [
-        keyword
-        for keyword, start in _keyword_starts(triggers.keywords)
-        if start in spaced_words and _holds(keyword, task)
+        keyword.text
+        for keyword in _keywords(triggers.keywords)
+        if keyword.start in spaced_words and keyword.is_in(task)
     ][:_MOST_KEYWORDS]
     if keywords:
         signals.append(Signal(_KEYWORD * len(keywords), f"matches {'/'.join(keywords)}"))
@@ -76,25 +75,30 @@ def fired(triggers: Triggers, task: Fingerprint, spaced_words: str) -> list[Sign
     return signals
 
 
+class _Keyword:
+    def __init__(self, written: str) -> None:
+        self.text = " ".join(normalize("NFKC", written).split()).rstrip(".")
+        self._words = words_in(self.text)
+        # Text that the task's words must hold for a closer look to be worth it.
+        first = self._words[0]
+        self.start = f" {first[:-1] or first}" if self.text.isascii() else ""
+
+    def is_in(self, task: Fingerprint) -> bool:
+        if not self.text.isascii():  # many scripts put no space between words
+            return self.text.casefold() in task.text.casefold()
+        if any(mark in self.text for mark in "+#.") and self.text.lower() not in task.text.lower():
+            return False  # as words, "c++" and "c#" are both "c"
+        wanted = self._words
+        return any(
+            all(map(_is_word, task.words[start : start + len(wanted)], wanted))
+            for start in range(len(task.words) - len(wanted) + 1)
+            if task.words[start][0] == wanted[0][0]
+        )
+
+
 @lru_cache(maxsize=1024)
-def _keyword_starts(keywords: tuple[str, ...]) -> list[tuple[str, str]]:
-    """With each keyword, text that the task's words must hold for it to be worth a closer look."""
-    firsts = (words_in(keyword)[0] for keyword in keywords)
-    starts = (f" {first[: max(len(first) - 1, 1)]}" if first.isascii() else "" for first in firsts)
-    return list(zip(keywords, starts, strict=True))
-
-
-def _holds(keyword: str, task: Fingerprint) -> bool:
-    if not keyword.isascii():  # many scripts put no space between words
-        return keyword.casefold() in task.text.casefold()
-    if any(mark in keyword for mark in "+#.") and keyword.lower() not in task.text.lower():
-        return False  # as words, "c++" and "c#" are both "c"
-    wanted = words_in(keyword)
-    return any(
-        all(map(_is_word, task.words[start : start + len(wanted)], wanted))
-        for start in range(len(task.words) - len(wanted) + 1)
-        if task.words[start][0] == wanted[0][0]
-    )
+def _keywords(written: tuple[str, ...]) -> list[_Keyword]:
+    return [_Keyword(keyword) for keyword in written]
 
 
 def _is_word(typed: str, wanted: str) -> bool:

@@ -5,6 +5,7 @@ import shlex
 import time
 from collections import Counter
 from itertools import chain, pairwise, zip_longest
+from unicodedata import normalize
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict
@@ -33,7 +34,7 @@ class Cluster(Struct, frozen=True):
 
 
 def new_task(text: str, root: str, category: Category | None = None, expected: str = "") -> Task:
-    identity = "\0".join((" ".join(text.lower().split()), root, expected))
+    identity = "\0".join((" ".join(normalize("NFKC", text).lower().split()), root, expected))
     task_id = keyed_hash(identity.encode(errors="replace"))[:24]
     return Task(task_id, text, category or fingerprint(text).category, root, expected)
 
