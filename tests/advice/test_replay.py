@@ -130,22 +130,20 @@ def test_the_budget_is_never_passed(installed, sample):
     assert status["spentUsd"] == pytest.approx(0.44) and server.paid.total() == 5
 
 
-@pytest.mark.parametrize("failing", ["answer", "judge"])
-def test_a_failure_of_the_api_or_the_judge_is_no_failed_answer(installed, sample, failing):
-    sample()
-
-    def interfere(step):
-        if step[:2] != (failing, "docs case 1"):
-            return None
-        return server.message([text("No.")], "refusal") if failing == "judge" else api_error(500)
-
-    with PlantedModels(interfere=interfere) as server:
+def test_a_failure_of_the_api_or_the_judge_is_no_failed_answer(installed, sample):
+    sample(cases=3)
+    with PlantedModels() as server:
+        failures = {
+            ("answer", "docs case 1"): api_error(500),
+            ("judge", "docs case 2"): server.message([text("No.")], "refusal"),
+        }
+        server.interfere = lambda step: failures.get(step[:2])
         status = run(installed, server, "--models", "haiku")
-        assert (status["state"], status["done"], status["errors"]) == ("stopped", 1, 1)
+        assert (status["state"], status["done"], status["errors"]) == ("stopped", 1, 2)
         assert record(installed) == {("docs", "haiku"): (1, 1)}
-        server.interfere = lambda step: None
+        failures.clear()
         run(installed, server, "--models", "haiku")
-    assert record(installed) == {("docs", "haiku"): (2, 2)} and set(server.paid.values()) == {1}
+    assert record(installed) == {("docs", "haiku"): (3, 3)} and set(server.paid.values()) == {1}
 
 
 def test_a_refused_key_ends_the_run_at_once(installed, sample):

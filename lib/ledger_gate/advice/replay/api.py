@@ -8,7 +8,7 @@ import time
 
 from ledger_gate.advice.replay.boundaries import boundaries, pass_rates
 from ledger_gate.advice.replay.plan import Plan, api_key, estimate, make_plan
-from ledger_gate.advice.replay.status import Status, current_status, stop_request
+from ledger_gate.advice.replay.status import AlreadyRunning, Status, current_status, stop_request
 from ledger_gate.advice.replay.tasks import Cluster, clusters_of, keep_sample, recorded_tasks
 from ledger_gate.errors import UserError
 from ledger_gate.evidence.journal import new_call_id
@@ -30,11 +30,6 @@ __all__ = [
 
 _START_SECONDS = 30
 _NETWORK_VARIABLES = ("_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
-
-
-class AlreadyRunning(UserError):
-    def __init__(self) -> None:
-        super().__init__("A replay is running already. See `ledger-gate replay status`.")
 
 
 def task_clusters(database: Database | None = None) -> list[Cluster]:

@@ -16,7 +16,7 @@ from ledger_gate.advice.replay.budget import Budget, Stopped
 from ledger_gate.advice.replay.calls import Caller, Unfinished
 from ledger_gate.advice.replay.judge import judge
 from ledger_gate.advice.replay.plan import Plan, api_key, make_plan
-from ledger_gate.advice.replay.status import Status, run_lock, stop_request
+from ledger_gate.advice.replay.status import AlreadyRunning, Status, run_lock, stop_request
 from ledger_gate.advice.replay.tasks import Task, keep_sample
 from ledger_gate.errors import UserError
 from ledger_gate.evidence.faults import log_bug
@@ -35,7 +35,7 @@ def run(plan: Plan, show: Callable[[Status], object], run_id: str = "") -> Statu
     try:
         held = run_lock().acquire()
     except Timeout:
-        raise UserError("A replay is running already. See `ledger-gate replay status`.") from None
+        raise AlreadyRunning from None
     with held, _stopping_on_signals(budget):
         keep_sample(plan.tasks)
         left = unjudged(plan.tasks, plan.models)

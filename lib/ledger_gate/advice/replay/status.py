@@ -6,8 +6,14 @@ from typing import Literal
 import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
 
+from ledger_gate.errors import UserError
 from ledger_gate.files import write_atomically
 from ledger_gate.paths import state_folder
+
+
+class AlreadyRunning(UserError):
+    def __init__(self) -> None:
+        super().__init__("A replay is running already. See `ledger-gate replay status`.")
 
 
 class Status(msgspec.Struct, rename="camel"):

@@ -87,7 +87,10 @@ def run(
 ) -> None:
     """Run each task on each model and judge the answers. Spends money; resumes a run cut short."""
     from ledger_gate.advice.replay import plan
+    from ledger_gate.advice.replay.status import AlreadyRunning, current_status
 
+    if current_status().state == "running":
+        raise AlreadyRunning
     planned = plan.make_plan(count, _split(models), budget, task_file, root)
     cost = plan.estimate(planned)
     print(_describe(cost), file=sys.stderr)
