@@ -51,10 +51,7 @@ class Backend:
         return handle()
 
     def upkeep(self) -> None:
-        """Called every few seconds while the server runs."""
-        from ledger_gate.evidence.preflight_log import whole_journal
-
-        whole_journal()
+        """Called before the server answers, then every few seconds."""
         rollup.catch_up(self.database)
 
     def decide(self, event: Event, call: Call) -> Verdict:

@@ -47,6 +47,11 @@ class Asked(NamedTuple):
     def database(self) -> Database:
         return self.backend.database
 
+    def require_laptop(self, what: str) -> None:
+        """For a route that needs commands, queries or files, which a team server never has."""
+        if self.backend.is_team:
+            raise Refusal(409, f"This is a team server, and {what} stay on each laptop.")
+
 
 class Endpoint:
     def __init__(

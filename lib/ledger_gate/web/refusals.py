@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from governed_agents.reputation import ReputationError
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import faults
 from ledger_gate.policy.snapshot import InvalidDocument, StaleEdit
@@ -44,6 +45,6 @@ def refusal_for(error: Exception) -> Refusal:
         return Refusal(409 if isinstance(error, StaleEdit) else 400, str(error))
     if is_storage_failure(error):
         return Refusal(503, f"The database failed: {error}. Run `ledger-gate doctor`.")
-    if isinstance(error, OSError):
+    if isinstance(error, OSError | ReputationError):
         return Refusal(503, str(error))
     return Refusal(500, faults.log_bug("the server", error))

@@ -44,6 +44,7 @@ def serve(
     """Answer until interrupted."""
     import uvicorn
 
+    from ledger_gate.daemon.chores import do_chores
     from ledger_gate.web.app import create_app
 
     config = uvicorn.Config(
@@ -59,6 +60,8 @@ def serve(
     )
     backend.upkeep()
     threading.Thread(target=_keep_up, args=(backend,), daemon=True).start()
+    if not backend.is_team:  # no daemon need be running, and the audit trail must be written
+        threading.Thread(target=do_chores, daemon=True).start()
     with _published(listener, backend), contextlib.suppress(KeyboardInterrupt):
         on_ready()
         uvicorn.Server(config).run([listener])

@@ -13,6 +13,7 @@ import msgspec
 from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.advice.routing import ROUTING
 from ledger_gate.files import Json, format_json
+from ledger_gate.guard.policy import POLICY
 from ledger_gate.policy.config import CONFIG
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.policy.snapshot import Document, Snapshot
@@ -44,14 +45,15 @@ class History(msgspec.Struct):
 
 
 def read(asked: Asked, document: Document[Any]) -> Json:
-    return _shown(asked, asked.backend.read(document))
+    return _shown(asked, document, asked.backend.read(document))
 
 
 def save(asked: Asked, document: Document[Any], change: Callable[[Json], object]) -> Json:
     expected = asked.request.headers.get("if-match", "*").removeprefix("W/").strip('"')
     based_on = None if expected == "*" else expected
     author = asked.token.developer
-    return _shown(asked, asked.backend.save(document, change, author=author, based_on=based_on))
+    saved = asked.backend.save(document, change, author=author, based_on=based_on)
+    return _shown(asked, document, saved)
 
 
 def replace(asked: Asked, document: Document[Any], whole: Json) -> Json:
@@ -78,6 +80,7 @@ def serve_document(path: str, document: Document[Any]) -> None:
     describes(router.route("PUT POST", path)(put), document.model, document.model)
 
 
+serve_document("/policy", POLICY)
 serve_document("/routing-table", ROUTING)
 serve_document("/personas", PERSONAS)
 
@@ -125,15 +128,17 @@ def restore(asked: Asked, body: FileVersion) -> Json:
 
 
 def _named(name: str) -> Document[Any]:
-    documents = {document.name: document for document in (*all_documents(), ROUTING, PERSONAS)}
+    documents = {document.name: document for document in all_documents()}
     if name not in documents:
         raise Refusal(400, f"must be one of {', '.join(documents)}", "file")
     return documents[name]
 
 
-def _shown(asked: Asked, snapshot: Snapshot[Any]) -> Json:
+def _shown(asked: Asked, document: Document[Any], snapshot: Snapshot[Any]) -> Json:
     """The file as written, so that saving it back adds no noise, with every top-level key."""
     asked.reply_headers["ETag"] = f'"{snapshot.revision}"'
-    shown: Json = msgspec.to_builtins(snapshot.value) | snapshot.as_written()
-    shown.pop("$schema", None)
-    return shown
+    written = snapshot.as_written()
+    written.pop("$schema", None)
+    # Not the snapshot's value, which on an enrolled laptop also holds the team's entries.
+    whole: Json = msgspec.to_builtins(msgspec.convert(written, document.model))
+    return whole | written

@@ -12,6 +12,7 @@ from ledger_gate.context import Call
 from ledger_gate.events import HookEnvironment, Kind
 from ledger_gate.evidence import faults, journal
 from ledger_gate.files import Json
+from ledger_gate.guard.policy import POLICY
 from ledger_gate.policy.config import CONFIG
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.verdicts import Decision, Verdict
@@ -84,12 +85,11 @@ def route(_asked: Asked, body: Task) -> routing.Route:
 def freshness(asked: Asked) -> Freshness:
     """Whether governance is on, and which policy is in force."""
     read = asked.backend.read
-    snapshots = {document.name: read(document) for document in all_documents()}
-    errors = [snapshot.error for snapshot in snapshots.values() if snapshot.error]
+    errors = [error for document in all_documents() if (error := read(document).error)]
     errors += (fault.cause for fault in faults.active())
     return Freshness(
         enabled=read(CONFIG).value.governance.enabled,
-        policy_hash=snapshots.get("policy.json", read(CONFIG)).revision,
+        policy_hash=read(POLICY).revision,
         routing_generated_utc=read(routing.ROUTING).value.generated_utc,
         persona_count=len(read(PERSONAS).value.personas),
         degraded=bool(errors),
@@ -123,5 +123,6 @@ def _unreadable(asked: Asked, call: Call, kind: Kind, cause: str) -> Verdict:
         reason=verdict.reason,
         via=call.via,
     )
-    journal.record(asked.database, entry)
+    with asked.database.transaction():
+        journal.record(asked.database, entry)
     return verdict

@@ -21,7 +21,10 @@ export class PolicyFile {
   }
 
   async reload(signal) {
-    await this.#take(await request("GET", this.path, { signal }));
+    const response = await request("GET", this.path, { signal });
+    this.value = await response.json();
+    this.revision = revisionOf(response);
+    for (const listener of this.#listeners) listener(this.value);
   }
 
   /** The content as it would be after `change`. */
@@ -35,9 +38,13 @@ export class PolicyFile {
     return this.#write(message, () => ["PUT", this.path, this.draft(change)]);
   }
 
+  /** An edit that a route of the server makes. */
+  changeThrough(message, path, body = {}, basedOn = undefined) {
+    return this.#write(message, () => ["POST", path, body], basedOn);
+  }
+
   restore(message, revision, basedOn) {
-    const body = { file: this.name, revision };
-    return this.#write(message, () => ["POST", `${GOVERNANCE}/history/restore`, body], basedOn);
+    return this.changeThrough(message, `${GOVERNANCE}/history/restore`, { file: this.name, revision }, basedOn);
   }
 
   // One at a time, so that two quick clicks do not conflict with each other.
@@ -45,14 +52,13 @@ export class PolicyFile {
     const writing = this.#saving.then(async () => {
       const before = basedOn ?? this.revision;
       const [method, path, body] = describe();
-      try {
-        await this.#take(await request(method, path, { body, headers: { "If-Match": `"${before}"` } }));
-      } catch (error) {
+      const saved = await request(method, path, { body, headers: { "If-Match": `"${before}"` } }).catch(async (error) => {
         if (error.status !== 409) throw error;
         await this.reload();
         throw new Error(`Not saved: someone else changed ${this.name} meanwhile. Their version is now loaded; check it and try again.`);
-      }
-      const after = this.revision;
+      });
+      const after = revisionOf(saved);
+      await this.reload();
       const undo = () => this.restore("Undone", before, after);
       toast(message, { action: button("Undo", undo, { kind: "compact", id: "undo", "aria-keyshortcuts": "u" }) });
       dispatchEvent(new Event("policy-saved"));
@@ -60,13 +66,9 @@ export class PolicyFile {
     this.#saving = writing.catch(() => {});
     return writing;
   }
-
-  async #take(response) {
-    this.value = await response.json();
-    this.revision = response.headers.get("ETag").replace(/^W\/|"/g, "");
-    for (const listener of this.#listeners) listener(this.value);
-  }
 }
+
+const revisionOf = (response) => response.headers.get("ETag").replace(/^W\/|"/g, "");
 
 export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 

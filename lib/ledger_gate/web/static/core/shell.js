@@ -21,9 +21,9 @@ export const brand = () => h(".row.brand", h("img", { src: "/static/icon.svg", a
 export function showShell(session, screens, signal) {
   const main = h("main", { tabindex: -1 });
   const links = new Map(screens.map((screen) => [screen, h("a", { href: link(screen.path) }, icon(screen.icon), screen.title)]));
-  const health = healthStrip(session, signal);
+  const strip = healthStrip(session, signal);
   const skip = button("Skip to content", () => main.focus(), { kind: "primary skip" });
-  fill(document.body, h(".shell", sidebar(session, screens, links, skip), h("div", health.elements, main)), toasts);
+  fill(document.body, h(".shell", sidebar(session, screens, links, skip), h("div", strip, main)), toasts);
   listenForKeys(screens, signal);
   const nextSignal = latestOnly(signal);
 
@@ -38,7 +38,7 @@ export function showShell(session, screens, signal) {
     main.ariaBusy = "true";
     const root = h(".stack");
     try {
-      await Promise.all([screen.render(root, context), health.loaded]);
+      await screen.render(root, context);
     } catch (error) {
       const failure = empty("alert", "This screen could not be loaded", error.message, button("Try again", show));
       fill(root, heading(screen.title, ""), card({}, failure));

@@ -44,7 +44,8 @@ export function healthStrip(session, signal) {
 
   addEventListener("policy-saved", refresh, { signal });
   every(5000, signal, refresh);
-  return { elements: [strip, alerts], loaded: refresh() };
+  refresh();
+  return [strip, alerts];
 }
 
 function contents(session, health, policy, setEnabled) {

@@ -1,0 +1,1 @@
+CREATE INDEX decisions_consulted ON decisions (id) WHERE rule = 'consult';

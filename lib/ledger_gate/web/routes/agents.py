@@ -1,0 +1,61 @@
+"""Reputation, the contracts behind it, and governed runs."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from governed_agents.reputation import Entry, Standing
+from ledger_gate.delegation import records
+from ledger_gate.web.endpoint import Asked, Body, Router
+
+router = Router("/api/admin/agents")
+
+_RECORDS = "contracts and runs"
+_TREND = 30
+_MOST_AGENTS = 50
+
+
+class Agent(Struct):
+    standing: Standing
+    trend: list[float]  # its reputation after each of its last tasks, oldest first
+
+
+class Named(Body, frozen=True):
+    agent: str
+
+
+class OfAgent(Body, frozen=True):
+    agent: str | None = None
+
+
+@router.route("GET", "")
+def agents(asked: Asked) -> list[Agent]:
+    """The agents that worked last, with their reputation over time."""
+    asked.require_laptop(_RECORDS)
+    return [
+        Agent(standing, [entry.reputation for entry in records.history(standing.agent, _TREND)[::-1]])
+        for standing in records.standings()[:_MOST_AGENTS]
+    ]
+
+
+@router.route("GET", "/contracts")
+def contracts(asked: Asked, query: OfAgent) -> list[Entry]:
+    """The latest tasks under contract, each with its evidence."""
+    asked.require_laptop(_RECORDS)
+    return records.history(query.agent, limit=50)
+
+
+@router.route("GET", "/runs")
+def runs(asked: Asked) -> list[dict[str, Any]]:
+    """The run.json of the latest governed runs."""
+    asked.require_laptop(_RECORDS)
+    return records.runs(limit=50)
+
+
+@router.route("POST", "/reset")
+def reset(asked: Asked, body: Named) -> str:
+    """Give an agent a newcomer's reputation again. Its history stays."""
+    asked.require_laptop(_RECORDS)
+    name = records.named(body.agent)
+    records.reset(name)
+    return name

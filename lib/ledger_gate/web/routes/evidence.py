@@ -1,0 +1,56 @@
+"""Whether the gate is alive, the ledger's overlay, and the experiment."""
+
+from msgspec import Struct
+
+from ledger_gate.evidence import health
+from ledger_gate.evidence.experiment.lifecycle import current_report
+from ledger_gate.evidence.experiment.report import Report
+from ledger_gate.web.access import Access
+from ledger_gate.web.endpoint import Asked, Router
+from ledger_gate.web.refusals import Refusal
+from ledger_gate.errors import UserError
+
+router = Router("/api")
+
+
+class Edited(Struct):
+    root: str
+    file: str | None = None  # the whole root is compared, whichever file changed
+
+
+class Refreshing(Struct):
+    root: str
+
+
+@router.route("GET", "/gate-health", Access.PUBLIC)
+def gate_health(_asked: Asked) -> health.PublicHealth:
+    """Whether the gate is alive, with counts alone."""
+    return health.health().public()
+
+
+@router.route("GET", "/admin/gate-health")
+def gate_health_in_full(asked: Asked) -> health.Health:
+    """The same, with its causes and sessions."""
+    asked.require_laptop("transcripts")
+    return health.health()
+
+
+@router.route("GET", "/admin/experiment")
+def experiment(asked: Asked) -> Report | None:
+    """The latest experiment's report, or null if none was ever started."""
+    asked.require_laptop("transcripts")
+    return current_report()
+
+
+@router.route("POST", "/admin/overlay/refresh")
+def refresh_overlay(asked: Asked, body: Edited) -> Refreshing:
+    """Have a checkout indexed again, in the background."""
+    from ledger_gate.ledger import api as ledger
+
+    asked.require_laptop("indexes")
+    if not body.root.startswith("/") or "\0" in body.root:
+        raise Refusal(400, "must be an absolute path", "root")
+    try:
+        return Refreshing(ledger.refresh(body.root))
+    except UserError as error:
+        raise Refusal(400, str(error), "root") from None

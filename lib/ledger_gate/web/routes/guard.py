@@ -1,0 +1,202 @@
+"""Rules: editing them, trying them on a call or on the past, and exporting them."""
+
+import os
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ledger_gate.activity import search
+from ledger_gate.client.settings import read_object
+from ledger_gate.client.wire import tool_event
+from ledger_gate.events import Event
+from ledger_gate.files import Json, format_json
+from ledger_gate.guard import backtest, catalog, managed
+from ledger_gate.guard.analysis import main_field, proper_name
+from ledger_gate.guard.explain import Explanation, Match, explain, layers_for
+from ledger_gate.guard.layers import standing_layers, with_user_policy
+from ledger_gate.guard.packs import packs
+from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
+from ledger_gate.guard.prompts import Screening, screen_prompt
+from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.paths import folders
+from ledger_gate.policy.snapshot import InvalidDocument
+from ledger_gate.verdicts import Decision
+from ledger_gate.web.endpoint import Asked, Body, Router
+from ledger_gate.web.openapi import describes
+from ledger_gate.web.refusals import Problem, Refusal, refusal_for
+from ledger_gate.web.routes import documents
+from ledger_gate.web.routes.activity import Id
+
+router = Router("/api/admin/governance")
+
+# Someone is waiting for the answer. `ledger-gate policy backtest` looks further back.
+_BACKTEST_ROWS = 20_000
+_BACKTEST_DISTINCT = 2000
+
+
+class Validity(Struct):
+    valid: bool
+    errors: list[Problem]
+
+
+class Actions(Body, frozen=True):
+    blocked_actions: list[Json]
+
+
+class TriedCall(Body, frozen=True):
+    """`text` is short for the tool's main input, such as its command or its path."""
+
+    tool: str
+    input: dict[str, Any] = {}
+    text: str = ""
+    cwd: str = ""
+
+
+class Judgement(Struct):
+    decision: Decision
+    rule: str | None
+    reason: str | None
+    matches: list[Match]
+
+
+class TriedPrompt(Body, frozen=True):
+    prompt: str
+
+
+class Catalog(Struct):
+    packs: dict[str, str]  # titles by id
+    rules: list[catalog.ListedRule]
+
+
+class Stopped(Body, frozen=True):
+    decision_id: Id
+
+
+class Proposal(Struct):
+    matches: list[Match]  # what stops the call now
+    exceptions: list[Json]
+    decision: Decision  # with those exceptions
+    backtest: backtest.Backtest
+
+
+class ExportFor(Body, frozen=True):
+    any_user: bool = False
+
+
+@router.route("POST", "/policy/validate")
+def validate(_asked: Asked, body: bytes) -> Validity:
+    """Check a policy without saving it."""
+    try:
+        POLICY.parse(body)
+    except InvalidDocument as error:
+        return Validity(False, [refusal_for(error).problem])
+    return Validity(True, [])
+
+
+@router.route("GET", "/blocked-actions")
+def blocked_actions(asked: Asked) -> Any:
+    """The policy's own rules. The ETag is the policy's revision."""
+    return documents.read(asked, POLICY)["blockedActions"]
+
+
+@router.route("PUT POST", "/blocked-actions")
+def replace_blocked_actions(asked: Asked, body: list[Json] | Actions) -> Any:
+    """Replace the policy's own rules, and leave the rest of it."""
+    rules = body.blocked_actions if isinstance(body, Actions) else body
+    return documents.save(asked, POLICY, lambda file: file.update(blockedActions=rules))[
+        "blockedActions"
+    ]
+
+
+@router.route("GET", "/rules")
+def rules(_asked: Asked) -> Catalog:
+    """Every rule with its state, the built-in ones included."""
+    return Catalog({pack.id: pack.title for pack in packs()}, catalog.list_rules())
+
+
+@router.route("POST", "/test-action")
+def try_action(_asked: Asked, body: TriedCall) -> Judgement:
+    """Judge a call as the hook would with governance on. Nothing is run or recorded."""
+    if not body.tool.strip():
+        raise Refusal(400, "is empty; name a tool, such as Bash", "tool")
+    tool = proper_name(body.tool.strip())
+    given = ({main_field(tool): body.text} if body.text else {}) | body.input
+    found = explain(tool_event(tool, given, os.path.abspath(os.path.expanduser(body.cwd))))
+    rule, reason = (found.winner.rule, found.winner.message) if found.winner else (None, None)
+    return Judgement(found.decision, rule, reason, found.matches)
+
+
+@router.route("POST", "/test-prompt")
+def try_prompt(_asked: Asked, body: TriedPrompt) -> Screening:
+    """The screens and lenses that a prompt would meet."""
+    return screen_prompt(body.prompt)
+
+
+@router.route("POST", "/policy/backtest")
+def try_on_the_past(asked: Asked, body: bytes) -> backtest.Backtest:
+    """Which recent calls a policy would judge differently."""
+    asked.require_laptop("the commands that a backtest needs")
+    return _backtest(asked, POLICY.parse(body))
+
+
+@router.route("POST", "/propose-exception")
+def propose_exception(asked: Asked, body: Stopped) -> Proposal:
+    """The narrowest exceptions that let a recorded call through, with their backtest."""
+    asked.require_laptop("the commands that an exception needs")
+    row = search.decision(asked.database, body.decision_id)
+    if row is None or not row["tool"]:
+        raise Refusal(404, "is no recorded tool call", "decisionId")
+    event, written = _recorded_event(row), POLICY.current().as_written()
+    stopping = [match for match in explain(event).matches if not match.lifted_by]
+    proposed = {entry["id"]: entry for entry in map(catalog.narrow_exception, stopping)}
+    exceptions = [entry for entry in proposed.values() if entry["when"]]
+    kept = [entry for entry in written.get("exceptions", []) if entry["id"] not in proposed]
+    draft = POLICY.parse(format_json(written | {"exceptions": kept + exceptions}))
+    return Proposal(stopping, exceptions, _under(draft, event).decision, _backtest(asked, draft))
+
+
+@router.route("GET POST", "/managed-settings/export")
+def export_managed(asked: Asked, query: ExportFor) -> Json:
+    """The client's managed settings for this policy, ready to save as managed-settings.json."""
+    return _export(asked, query).settings
+
+
+@router.route("GET", "/managed-settings/gaps")
+def export_gaps(asked: Asked) -> list[managed.Unexpressed]:
+    """The rules that managed settings cannot express in full."""
+    return _export(asked, ExportFor()).unexpressed
+
+
+describes(validate, body=Policy)
+describes(try_on_the_past, body=Policy)
+describes(blocked_actions, returns=list[BlockedAction])
+describes(replace_blocked_actions, list[BlockedAction], list[BlockedAction])
+
+
+def _recorded_event(row: Json) -> Event:
+    tool, subject = row["tool"], row["subject"]
+    is_path = subject.startswith("/") and main_field(tool) != "command"
+    field = "file_path" if is_path else main_field(tool).replace("path", "pattern")
+    return tool_event(tool, {field: subject} if subject else {}, row["cwd"])
+
+
+def _under(draft: Policy, event: Event) -> Explanation:
+    around = Surroundings(event.cwd)
+    return explain(event, layers_for(event, around, with_user_policy(draft)), around)
+
+
+def _backtest(asked: Asked, draft: Policy) -> backtest.Backtest:
+    cut = asked.database.rows(
+        "SELECT at FROM decisions ORDER BY at DESC LIMIT 1 OFFSET :rows", {"rows": _BACKTEST_ROWS}
+    )
+    found = backtest.backtest(draft, asked.database, cut[0]["at"] if cut else 0, _BACKTEST_DISTINCT)
+    return msgspec.structs.replace(found, truncated=found.truncated or bool(cut))
+
+
+def _export(asked: Asked, query: ExportFor) -> managed.Export:
+    layers, is_team = standing_layers(), asked.backend.is_team
+    if problem := next((layer.problem for layer in layers if layer.problem), ""):
+        raise Refusal(409, f"{problem}. Mend it before exporting.")
+    own = {} if is_team else read_object(folders().client.settings)
+    return managed.export_managed(layers, managed.our_wiring(query.any_user or is_team), own)

@@ -1,0 +1,22 @@
+import { link } from "../core/address.js";
+import { heading, tabs } from "../ui/parts.js";
+import { renderBypasses } from "./activity/bypasses.js";
+import { renderDecisions } from "./activity/decisions.js";
+import { renderSessions } from "./activity/sessions.js";
+import { renderTimeline } from "./activity/timeline.js";
+
+const PARTS = [
+  { path: "", title: "Decisions", about: "Every verdict with its reason, as it happens.", render: renderDecisions },
+  { path: "sessions", title: "Sessions", about: "Each session with its subagents.", render: renderSessions },
+  { path: "bypasses", title: "Bypasses", about: "Who skipped the gate, where, and for what.", render: renderBypasses },
+];
+
+export default { path: "activity", title: "Activity", icon: "activity", key: "a", render };
+
+function render(root, context) {
+  if (context.part === "session") return renderTimeline(root, context);
+  const part = PARTS.find((one) => one.path === context.part) ?? PARTS[0];
+  const links = PARTS.map(({ path, title }) => [link(path ? `activity/${path}` : "activity"), title]);
+  root.append(heading("Activity", part.about, tabs("Activity", links, part.title)));
+  return part.render(root, context);
+}

@@ -1,0 +1,138 @@
+// The live list of decisions.
+
+import { remember } from "../../core/address.js";
+import { ACTIVITY, get, request } from "../../core/api.js";
+import { debounced, every, latestOnly } from "../../core/timers.js";
+import { fill, h } from "../../ui/dom.js";
+import { baseName, plural, visible } from "../../ui/format.js";
+import { attempt, button, card, dot, download, empty, segments, select } from "../../ui/parts.js";
+import { table, tableRow } from "../../ui/table.js";
+import { toast } from "../../ui/toast.js";
+import { decisionColumns, showDecision } from "./decision.js";
+
+const PAGE = 60;
+const MOST_LIVE_ROWS = 300;
+const VERDICTS = [["", "All"], ["deny", "Denied"], ["ask", "Asked"], ["pass", "Passed"]];
+const CHIPS = { repo: "Repository", session_id: "Session", developer: "Developer", team: "Team" };
+const FILTERS = ["verdict", "rule", "tool", "text", ...Object.keys(CHIPS)];
+
+export async function renderDecisions(root, { parameters, session, signal }) {
+  const filter = Object.fromEntries(FILTERS.map((name) => [name, parameters[name] ?? ""]));
+  const feed = new Feed(filter, session, signal);
+  const change = (changes) => {
+    remember(Object.assign(filter, changes));
+    return feed.restart();
+  };
+  const [names] = await Promise.all([get(`${ACTIVITY}/names`, {}, signal), feed.restart()]);
+  root.append(card({}, toolbar(filter, names, change), feed.list, feed.foot));
+  every(1000, signal, () => feed.takeNew());
+}
+
+function toolbar(filter, names, change) {
+  const oninput = debounced(200, () => attempt(() => change({ text: search.value })));
+  const search = h("input", { type: "search", value: filter.text, placeholder: "Search commands, paths and reasons", "aria-label": "Search", oninput });
+  const among = (name, label, any) => {
+    const values = [...new Set([...names[name], filter[name]])].filter(Boolean);
+    return select(label, [["", any], ...values.map((value) => [value, value])], filter[name], (value) => change({ [name]: value }));
+  };
+  const chip = ([name, label]) => {
+    const remove = () => (element.remove(), change({ [name]: "" }));
+    const text = `${label}: ${visible(baseName(filter[name]).slice(0, 24))}`;
+    const element = button(text, remove, { picture: "close", "aria-label": `Remove filter ${text}` });
+    return filter[name] && element;
+  };
+  return h(
+    ".row.flow.toolbar",
+    search,
+    Object.entries(CHIPS).map(chip),
+    segments("Verdict", VERDICTS, filter.verdict, (verdict) => change({ verdict })),
+    among("rule", "Rule", "Any rule"),
+    among("tool", "Tool", "Any tool"),
+    button("Export CSV", () => exportCsv(filter), { picture: "download" }),
+  );
+}
+
+async function exportCsv(filter) {
+  const response = await request("GET", `${ACTIVITY}/decisions.csv`, { query: filter });
+  download("decisions.csv", await response.blob());
+  if (response.headers.get("X-Truncated") === "true") toast("The file holds the newest 50,000. Filter to reach older ones.", { tone: "warn" });
+}
+
+class Feed {
+  list = h("div");
+  foot = h("footer.row");
+  #rows = [];
+
+  constructor(filter, session, signal) {
+    this.filter = filter;
+    this.columns = decisionColumns(session);
+    this.options = { onOpen: (row) => showDecision(row, session) };
+    this.nextSignal = latestOnly(signal);
+  }
+
+  async restart() {
+    this.signal = this.nextSignal();
+    this.newest = null;
+    const page = await this.#ask({});
+    [this.#rows, this.older, this.newest] = [page.decisions, page.older, page.newest];
+    this.#draw();
+    if (this.#rows.length < PAGE) attempt(() => this.#takeOlder(PAGE));
+  }
+
+  async takeNew() {
+    // Rows must not move under a pointer that is about to click one.
+    const isHeld = this.#rows.length > 0 && this.list.matches(":hover");
+    this.#drawFoot(isHeld);
+    if (this.newest === null || isHeld) return;
+    const page = await this.#ask({ after: this.newest });
+    if (page.older !== null) return this.restart();
+    this.newest = page.newest;
+    if (!page.decisions.length) return;
+    const tableBody = this.list.querySelector("tbody");
+    const room = Math.max(MOST_LIVE_ROWS, this.#rows.length);
+    this.#rows.unshift(...page.decisions);
+    if (!tableBody) return this.#draw();
+    tableBody.prepend(...page.decisions.map((row) => tableRow(this.columns, row, { ...this.options, rowClass: () => "fresh" })));
+    if (this.#rows.splice(room).length) this.older = this.#rows.at(-1).id;
+    while (tableBody.children.length > room) tableBody.lastChild.remove();
+    this.#drawFoot();
+  }
+
+  // The server reads only a part of a large journal at a time.
+  async #takeOlder(wanted) {
+    const { signal } = this;
+    while (this.older !== null && this.#rows.length < wanted && !signal.aborted) {
+      const before = this.older;
+      const page = await this.#ask({ before });
+      if (before !== this.older) return;
+      this.#rows.push(...page.decisions);
+      this.older = page.older;
+      if (page.decisions.length || this.older === null) this.#draw();
+    }
+  }
+
+  #ask(place) {
+    return get(`${ACTIVITY}/decisions`, { ...this.filter, limit: PAGE, ...place }, this.signal);
+  }
+
+  #draw() {
+    fill(this.list, this.#rows.length ? table("Decisions", this.columns, this.#rows, this.options) : this.#nothing());
+    this.#drawFoot();
+  }
+
+  #nothing() {
+    if (this.older !== null) return empty("search", "Searching…", "Nothing recent matches, so older decisions are being read.");
+    if (Object.values(this.filter).some(Boolean)) return empty("search", "No decisions match", "Loosen a filter, or wait: new matches appear as they happen.");
+    return empty("activity", "No decisions yet", "Start a Claude Code session in a project. Each call appears here within a second.");
+  }
+
+  #drawFoot(isHeld) {
+    const more = () => this.#takeOlder(this.#rows.length + PAGE);
+    fill(
+      this.foot,
+      dot(isHeld ? "plain" : "good"),
+      `${isHeld ? "Paused while you point at the list" : "Live"} · ${plural(this.#rows.length, "decision")} shown`,
+      this.older !== null && button("Load older", more, { kind: "compact push", "data-key": "older" }),
+    );
+  }
+}

@@ -1,0 +1,178 @@
+import { link, remember } from "../core/address.js";
+import { ACTIVITY, get } from "../core/api.js";
+import { gateState } from "../core/strip.js";
+import { every, latestOnly } from "../core/timers.js";
+import { columnChart, ranking } from "../ui/charts.js";
+import { fill, h } from "../ui/dom.js";
+import { ago, baseName, capital, count, day, dayAndHour, elapsed, hour, percent, plural } from "../ui/format.js";
+import { body, card, dot, empty, facts, heading, line, prose, segments, select, soft, stats } from "../ui/parts.js";
+
+const PERIODS = {
+  "24h": { title: "24 hours", steps: 24, stepHours: 1, name: dayAndHour, tick: hour },
+  "7d": { title: "7 days", steps: 28, stepHours: 6, name: dayAndHour, tick: day },
+  "30d": { title: "30 days", steps: 30, stepHours: 24, name: day, tick: day },
+};
+const VERDICTS = [["fill-deny", "Denied"], ["fill-ask", "Asked"], ["fill-pass", "Passed"]];
+
+export default { path: "overview", title: "Overview", icon: "overview", key: "o", render };
+
+async function render(root, { parameters, session, signal }) {
+  const view = { period: Object.hasOwn(PERIODS, parameters.period) ? parameters.period : "24h", team: parameters.team };
+  const content = h(".stack");
+  const nextSignal = latestOnly(signal);
+  let shown;
+
+  async function load() {
+    const period = PERIODS[view.period];
+    const { steps, stepHours } = period;
+    const utcOffsetHours = Math.round(-new Date().getTimezoneOffset() / 60);
+    const current = nextSignal();
+    const data = await Promise.all([
+      get(`${ACTIVITY}/summary`, { steps, stepHours, utcOffsetHours, team: view.team }, current),
+      get(session.isTeam ? "/api/gate-health" : "/api/admin/gate-health", {}, current),
+      get(`${ACTIVITY}/bypasses`, { hours: steps * stepHours, limit: 4, team: view.team }, current),
+    ]);
+    if (JSON.stringify(data) === shown) return;
+    shown = JSON.stringify(data);
+    fill(content, tiles(period, view.team, ...data));
+  }
+
+  function change(changes) {
+    remember(Object.assign(view, changes));
+    return load();
+  }
+
+  const [names] = await Promise.all([session.isTeam && get(`${ACTIVITY}/names`, {}, signal), load()]);
+  const teams = names && [["", "All teams"], ...names.team.map((team) => [team, team])];
+  const periods = Object.entries(PERIODS).map(([name, { title }]) => [name, title]);
+  root.append(
+    heading(
+      "Overview",
+      "What your agents did, and whether the gate is alive.",
+      teams && select("Team", teams, view.team, (team) => change({ team })),
+      segments("Period", periods, view.period, (period) => change({ period })),
+    ),
+    content,
+  );
+  every(10000, signal, () => content.contains(document.activeElement) || load());
+}
+
+function tiles(period, team, summary, health, bypasses) {
+  const { verdicts, passes } = summary;
+  const total = verdicts.pass + verdicts.ask + verdicts.deny;
+  const share = (calls) => (total ? `${percent(calls / total, 1)} of decisions` : "None yet");
+  const figure = (label, value, note, filter) => ({ label, value: count(value ?? 0), note, href: link("activity", { team, ...filter }) });
+  const columns = (values) =>
+    summary.steps.map((step) => ({ name: period.name(step.start), tick: period.tick(step.start), values: values(step) }));
+  return [
+    stats([
+      figure("Decisions", total, `In the last ${period.title}`),
+      figure("Denied", verdicts.deny, share(verdicts.deny), { verdict: "deny" }),
+      figure("Asked", verdicts.ask, share(verdicts.ask), { verdict: "ask" }),
+      figure("Bypassed", passes.bypass, share(passes.bypass ?? 0), { rule: "bypass" }),
+    ]),
+    h(".columns.aside.level.health-first", verdictsTile(total, columns), healthTile(health)),
+    h(".columns.three", rulesTile(summary.topRules, team), consultsTile(passes, columns), latencyTile(summary.timings)),
+    bypassesTile(bypasses),
+  ];
+}
+
+function healthTile(health) {
+  const { tone, word } = gateState(health);
+  const { counts } = health;
+  const advice = tone === "warn" || tone === "bad" ? " Run `ledger-gate doctor`." : "";
+  return card(
+    { title: "Gate health", about: `Work in the last ${health.window_minutes} minutes, held against verdicts` },
+    body(
+      h("div", h(".row", dot(`${tone} halo`), h("b.big", word)), health.summary && h("p.soft.wrap", prose(`${capital(health.summary)}.${advice}`))),
+      facts(
+        [
+          ["Sessions", count(counts.sessions)],
+          ["Prompts", count(counts.prompts)],
+          ["Verdicts", count(counts.verdicts)],
+          ["Calls with no verdict", count(counts.missed_calls)],
+          ["Faults", count(counts.faults)],
+        ],
+        "spread",
+      ),
+    ),
+  );
+}
+
+const verdictsTile = (total, columns) =>
+  card(
+    { title: "Verdicts over time", about: "Tool calls and prompts" },
+    total
+      ? body(columnChart("Verdicts", VERDICTS, columns(({ verdicts }) => [verdicts.deny, verdicts.ask, verdicts.pass])))
+      : empty("activity", "No decisions in this period", "Start a Claude Code session in a project, and its calls appear here. `ledger-gate demo` shows the console with sample data."),
+  );
+
+function rulesTile(rules, team) {
+  const item = ({ rule, verdict, calls }) => ({
+    label: [line(rule || "unnamed", "mono"), h("span.soft.small", verdict)],
+    value: calls,
+    tone: `fill-${verdict}`,
+    href: link("activity", { rule, verdict, team }),
+  });
+  return card(
+    { title: "Top rules", about: "By calls denied or asked about" },
+    rules.length ? body(ranking(rules.map(item))) : empty("stop", "Nothing was stopped", "The rules that deny or ask most often are ranked here."),
+  );
+}
+
+function consultsTile(passes, columns) {
+  const about = { title: "Consults", about: "Questions put to the ledger" };
+  if (!passes.consult && !passes.release) {
+    return card(about, empty("search", "No consults yet", "Agents call `query_ledger` before they touch code."));
+  }
+  const perConsult = passes.consult ? ((passes.consulted ?? 0) / passes.consult).toFixed(1) : "";
+  return card(
+    about,
+    body(
+      columnChart("Consults", [["fill-accent", "Consults"]], columns((step) => [step.consults]), { low: true, ticks: 3 }),
+      facts(
+        [
+          ["Calls per consult", perConsult],
+          ["Consulted for the agent", count(passes.release ?? 0)],
+          ["Ledger did not answer", count((passes["consult-failed"] ?? 0) + (passes["ledger-down"] ?? 0))],
+        ],
+        "spread",
+      ),
+    ),
+  );
+}
+
+function latencyTile(timings) {
+  const about = { title: "Hook latency", about: "Time to decide a tool call, without start-up" };
+  if (!timings.length) return card(about, empty("clock", "No calls were timed", "Each tool call is timed as it is decided."));
+  const total = timings.reduce((sum, timing) => sum + timing.calls, 0);
+  const quantile = (share) => {
+    let seen = 0;
+    return `≤ ${elapsed(timings.find((timing) => (seen += timing.calls) >= total * share).upTo)}`;
+  };
+  const columns = timings.map(({ upTo, calls }) => ({ name: `up to ${elapsed(upTo)}`, tick: elapsed(upTo), values: [calls] }));
+  return card(
+    about,
+    body(
+      columnChart("Calls by time taken", [["fill-pass", "Calls"]], columns, { low: true, ticks: 3 }),
+      facts([["Median", quantile(0.5)], ["95th percentile", quantile(0.95)], ["99th percentile", quantile(0.99)]], "spread"),
+    ),
+  );
+}
+
+function bypassesTile(groups) {
+  const entry = (group) =>
+    h(
+      "li.row",
+      dot("warn"),
+      h("a.clip", { href: link("activity/session", { id: group.session_id }) }, baseName(group.place) || group.developer),
+      h("span.soft.keep", plural(group.calls, "call")),
+      line(group.examples[0] ?? "", "mono soft wide"),
+      h("span.push.soft.keep", ago(group.last)),
+    );
+  const review = groups.length > 0 && h("a.button.quiet", { href: link("activity/bypasses") }, "Review all");
+  return card(
+    { title: "Recent bypasses", actions: review },
+    body(groups.length ? h("ul.list", groups.map(entry)) : soft("Nobody skipped the gate in this period.")),
+  );
+}
