@@ -60,7 +60,9 @@ def serve(
     )
     backend.upkeep()
     threading.Thread(target=_keep_up, args=(backend,), daemon=True).start()
-    if not backend.is_team:  # no daemon need be running, and the audit trail must be written
+    # No daemon need be running, and the audit trail must be written. The chores start other
+    # processes, which would work on this install's folders and not on a demo's.
+    if not (backend.is_team or backend.is_demo):
         threading.Thread(target=do_chores, daemon=True).start()
     with _published(listener, backend), contextlib.suppress(KeyboardInterrupt):
         on_ready()

@@ -5,7 +5,7 @@ import typer
 app = typer.Typer()
 
 Port = Annotated[
-    int | None, typer.Option(min=0, max=65_535, help="7433 if that is free, else any free one.")
+    int | None, typer.Option(min=0, max=65_535, help="The port to serve on; 0 takes a free one.")
 ]
 Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in a browser.")]
 

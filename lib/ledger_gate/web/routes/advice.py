@@ -13,13 +13,13 @@ from ledger_gate.advice.personas.suggest import Suggestions, suggest
 from ledger_gate.advice.replay import api as replay
 from ledger_gate.advice.replay.boundaries import Boundaries
 from ledger_gate.advice.replay.boundaries import _write as write_boundaries
-from ledger_gate.advice.routing import ROUTING
-from ledger_gate.web.routes import documents
 from ledger_gate.advice.replay.plan import Estimate, Plan
 from ledger_gate.advice.replay.status import Status
 from ledger_gate.advice.replay.tasks import Cluster
+from ledger_gate.advice.routing import ROUTING
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.routes import documents
 from ledger_gate.web.routes.hooks import Task
 
 router = Router("/api/admin/governance")

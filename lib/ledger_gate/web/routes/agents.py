@@ -33,7 +33,9 @@ def agents(asked: Asked) -> list[Agent]:
     """The agents that worked last, with their reputation over time."""
     asked.require_laptop(_RECORDS)
     return [
-        Agent(standing, [entry.reputation for entry in records.history(standing.agent, _TREND)[::-1]])
+        Agent(
+            standing, [entry.reputation for entry in records.history(standing.agent, _TREND)[::-1]]
+        )
         for standing in records.standings()[:_MOST_AGENTS]
     ]
 

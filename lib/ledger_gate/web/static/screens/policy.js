@@ -45,11 +45,10 @@ const LENSES = {
 };
 
 const CLASSIFIER = [
-  { name: "classifier.enabled", label: "Ask a model to refine the category", type: "switch", hint: "This sends prompts to the endpoint below." },
+  { name: "classifier.enabled", label: "Ask a model to refine the category", type: "switch", hint: "This sends prompts to the endpoint below. If it fails, the prompt goes on without it." },
   { name: "classifier.model", label: "Model", width: "two-thirds", mono: true, placeholder: "The default" },
   { name: "classifier.timeoutMs", label: "Time limit in ms", width: "third", type: "number", placeholder: "The default" },
   { name: "classifier.baseUrl", label: "Endpoint", mono: true, placeholder: "Groq", hint: "Or the base URL of any OpenAI-compatible service." },
-  { name: "classifier.failOpen", label: "Go on without it when it fails", type: "switch", fallback: true },
 ];
 
 const TESTER = {
