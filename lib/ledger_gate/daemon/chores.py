@@ -6,6 +6,7 @@ from typing import NoReturn
 
 from ledger_gate.evidence import experiment, otlp_progress, preflight_log, retention, worker
 from ledger_gate.evidence.audit import trail
+from ledger_gate.paths import folders
 from ledger_gate.policy.config import config
 from ledger_gate.store import local
 from ledger_gate.store.sqlite import SqliteDatabase
@@ -73,6 +74,8 @@ def do_chores() -> NoReturn:
 
 def wind_up() -> None:
     """Write the audit lines that are due, in a process that is about to end."""
+    if not folders().state.exists():  # it was deleted, and must not come back
+        return
     try:
         database = local.database()
         preflight_log.take_in(database)

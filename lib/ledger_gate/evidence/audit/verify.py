@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ledger_gate.evidence.audit import lines, trail
 from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.store import local
 
 _MOST_PROBLEMS = 100
 
@@ -51,7 +52,8 @@ def export(since: float = 0) -> Iterator[bytes]:
 
 
 def _snapshot() -> tuple[trail.Head, list[Extent]]:
-    with trail.up_to_date(whole_journal()) as head:
+    whole_journal()  # may hand back the spare database, which the trail must not follow
+    with trail.up_to_date(local.database()) as head:
         return head, [(path, path.stat().st_size) for path in trail.files()]
 
 
