@@ -43,3 +43,20 @@ def cases(table):
 
 
 TABLES = sorted(Path(__file__).with_name("cases").glob("*.txt"))
+MEGABYTE = 2**20
+OVERSIZED = {
+    "substitutions": "echo " + "$(" * 1000 + "ls" + ")" * 1000,
+    "subshells": "( " * 1000 + "ls" + " )" * 1000,
+    "conditions": "if true; then " * 1000 + "ls" + "; fi" * 1000,
+    "defaults": "echo " + "${a:-" * 1000 + "}" * 1000,
+    "wrappers": "sudo " * 1000 + "ls",
+    "evals": "eval " * 1000 + "ls",
+    "commands": "ls;" * (MEGABYTE // 3),
+    "arguments": "rm " + "a " * (MEGABYTE // 2),
+    "braces": "echo " + "{a,b}" * 40,
+    "doubling": "a=xx;" + "a=$a$a;" * 60,
+    "loops": "for a in {a..z}; do " * 8 + "ls" + "; done" * 8,
+    "functions": "f0() { ls; };"
+    + "".join(f"f{n + 1}() {{ f{n}; f{n}; }};" for n in range(20))
+    + "f20",
+}

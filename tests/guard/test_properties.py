@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from tests.guard.scenes import TABLES, cases
+from tests.guard.scenes import MEGABYTE, OVERSIZED, TABLES, cases
 
 ALL = [(command, end) for t in TABLES for tool, command, end in cases(t) if tool == "Bash"]
 # Left out: what is stopped only for not parsing, and what needs git, which is slow.
@@ -122,28 +122,9 @@ def test_garbled_commands_get_a_verdict_that_points_into_them(judge, tool, tmp_p
             assert 0 <= match.start <= match.end <= len(command), command
 
 
-MEGABYTE = 2**20
-TOO_MUCH = {
-    "substitutions": "echo " + "$(" * 1000 + "ls" + ")" * 1000,
-    "subshells": "( " * 1000 + "ls" + " )" * 1000,
-    "conditions": "if true; then " * 1000 + "ls" + "; fi" * 1000,
-    "defaults": "echo " + "${a:-" * 1000 + "}" * 1000,
-    "wrappers": "sudo " * 1000 + "ls",
-    "evals": "eval " * 1000 + "ls",
-    "commands": "ls;" * (MEGABYTE // 3),
-    "arguments": "rm " + "a " * (MEGABYTE // 2),
-    "braces": "echo " + "{a,b}" * 40,
-    "doubling": "a=xx;" + "a=$a$a;" * 60,
-    "loops": "for a in {a..z}; do " * 8 + "ls" + "; done" * 8,
-    "functions": "f0() { ls; };"
-    + "".join(f"f{n + 1}() {{ f{n}; f{n}; }};" for n in range(20))
-    + "f20",
-}
-
-
-@pytest.mark.parametrize("shape", TOO_MUCH)
+@pytest.mark.parametrize("shape", OVERSIZED)
 def test_what_is_too_large_to_follow_is_asked(judge, shape):
-    assert judge(TOO_MUCH[shape]).winner.rule == "analysis.unclear"
+    assert judge(OVERSIZED[shape]).winner.rule == "analysis.unclear"
 
 
 def test_a_large_heredoc_is_only_text_and_what_follows_it_is_seen(judge):

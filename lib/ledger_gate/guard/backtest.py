@@ -17,9 +17,11 @@ from ledger_gate.store.database import Database, Row
 
 DEFAULT_LIMIT = 20_000
 _RECORDED = """
-    SELECT tool, subject, cwd, count(*) AS calls, max(id) AS latest FROM decisions
-    WHERE event IN ('PreToolUse', 'PreSkillShellCommand') AND tool <> '' AND at >= :since
-    GROUP BY tool, subject, cwd ORDER BY latest DESC LIMIT :limit
+    SELECT tool, subject, cwd, count(*) AS calls, max(id) AS latest FROM (
+        SELECT id, tool, subject, cwd FROM decisions
+        WHERE event IN ('PreToolUse', 'PreSkillShellCommand') AND tool <> '' AND at >= :since
+        ORDER BY id DESC LIMIT :limit
+    ) AS newest GROUP BY tool, subject, cwd ORDER BY latest DESC
 """
 
 
@@ -50,9 +52,9 @@ def backtest(
     current = standing_layers()
     proposed = with_user_policy(candidate)
     is_in_force = all(old.policy == new.policy for old, new in zip(current, proposed, strict=True))
-    rows = database.rows(_RECORDED, {"since": since, "limit": limit + 1})
+    rows = database.rows(_RECORDED, {"since": since, "limit": limit})
     changes = []
-    for row in rows[:limit]:
+    for row in rows:
         around = Surroundings(row["cwd"])
         before = _recorded(database, row) if is_in_force else _judged(row, current, around)
         after = _judged(row, proposed, around)
@@ -60,13 +62,14 @@ def backtest(
             changes.append(
                 Change(row["tool"], row["subject"], row["cwd"], row["calls"], *before, *after)
             )
+    calls = sum(row["calls"] for row in rows)
     return Backtest(
-        calls=sum(row["calls"] for row in rows[:limit]),
+        calls=calls,
         changed=sum(change.calls for change in changes),
         changes=changes,
         baseline="recorded verdicts" if is_in_force else "policy in force",
         untested_rules=list(_untested(candidate)),
-        truncated=len(rows) > limit,
+        truncated=calls == limit,
     )
 
 

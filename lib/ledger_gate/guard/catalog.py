@@ -70,8 +70,9 @@ def known_ids(layers: Sequence[Layer]) -> set[str]:
 
 def switch_rule(rule_id: str, enabled: bool, author: str = "") -> None:
     """Switch a rule, or a whole pack, on or off in the user's policy."""
-    if rule_id not in known_ids([Layer("user", policy())]) | set(policy().disabled_rules):
+    if rule_id not in known_ids(standing_layers()) | set(policy().disabled_rules):
         raise UserError(f"there is no rule {rule_id!r}; `ledger-gate policy rules` lists them")
+    _require_own(rule_id)
 
     def change(written: Json) -> None:
         off = [name for name in written.get("disabledRules", []) if name != rule_id]
@@ -88,6 +89,13 @@ def switch_rule(rule_id: str, enabled: bool, author: str = "") -> None:
     POLICY.update(change, author=author)
 
 
+def _require_own(rule_id: str) -> None:
+    """Under a team's policy, an edit to the user's file could not reach this rule."""
+    *above, _user = standing_layers()
+    if above and rule_id in known_ids(above):
+        raise UserError(f"{rule_id} is set by your team. Ask one of its admins.")
+
+
 def narrow_exception(match: Match) -> Json:
     """An entry for `exceptions` that lets this very command, in this very folder, through."""
     terms = [f"cmd == {quoted(match.part)}"] if match.is_command else []
@@ -101,6 +109,8 @@ def narrow_exception(match: Match) -> Json:
 
 
 def add_exception(exception: Json, author: str = "") -> None:
+    _require_own(str(exception.get("rule")))
+
     def change(written: Json) -> None:
         others = [old for old in written.get("exceptions", []) if old["id"] != exception.get("id")]
         written["exceptions"] = [*others, exception]

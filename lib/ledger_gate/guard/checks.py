@@ -3,6 +3,7 @@
 from ledger_gate.context import Checks, Context
 from ledger_gate.events import Event, Kind
 from ledger_gate.guard.explain import explain, layers_for
+from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.prompts import screen_prompt
 from ledger_gate.guard.surroundings import Surroundings
 from ledger_gate.verdicts import Decision, Verdict
@@ -12,7 +13,7 @@ def before_tool(event: Event, context: Context) -> Verdict:
     around = Surroundings(event.cwd, context.environment.project_dir, context.repos)
     layers = layers_for(event, around)
     found = explain(event, layers, around)
-    detail: dict[str, object] = {"policy_hash": layers[0].revision}
+    detail = _detail(layers)
     if lifted := sorted({match.lifted_by for match in found.matches if match.lifted_by}):
         detail["exceptions"] = lifted
     if found.winner is None:
@@ -27,12 +28,16 @@ def on_prompt(event: Event, context: Context) -> Verdict | None:
     around = Surroundings(event.cwd, context.environment.project_dir, context.repos)
     layers = layers_for(event, around)
     found = screen_prompt(event.prompt, layers=layers)
-    detail: dict[str, object] = {"policy_hash": layers[0].revision}
+    detail = _detail(layers)
     if found.blocks:
         return Verdict(Decision.DENY, found.blocks[0].rule, found.blocks[0].message, detail=detail)
     if found.lenses:
         detail["lenses"] = [lens.id for lens in found.lenses]
     return Verdict(context=found.context, detail=detail)
+
+
+def _detail(layers: list[Layer]) -> dict[str, object]:
+    return {"policy_hash": "+".join(layer.revision for layer in layers if layer.revision)}
 
 
 CHECKS: Checks = {

@@ -116,8 +116,8 @@ def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) 
         rules = layer.rules.rules
         ranks = layer.rules.index.candidates(lambda: _searchable(call, actions))
         if takes_folders:
-            ranks = sorted({*ranks, *(n for n, rule in enumerate(rules) if rule.is_about_paths)})
-        for rank in ranks:
+            ranks = [*ranks, *(n for n, rule in enumerate(rules) if rule.is_about_paths)]
+        for rank in sorted(layer.rules.concerning(call.event.tool).intersection(ranks)):
             if any(rules[rank].written.id in above.rules.disabled for above in layers[:number]):
                 continue
             if (tests := tests + len(actions)) > _MAX_TESTS:

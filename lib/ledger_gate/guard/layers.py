@@ -31,13 +31,15 @@ class Layer(NamedTuple):
 
 
 def user_layer() -> Layer:
-    snapshot = POLICY.current()
+    snapshot = POLICY.own()
     return Layer("user", snapshot.value, snapshot.revision, snapshot.error or "")
 
 
 def standing_layers() -> list[Layer]:
     """The layers that hold in every folder."""
-    return [user_layer()]
+    team = POLICY.of_team()
+    above = [Layer("team", team.value, team.revision, team.error or "")] if team else []
+    return [*above, user_layer()]
 
 
 def with_user_policy(candidate: Policy) -> list[Layer]:

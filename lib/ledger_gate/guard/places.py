@@ -56,6 +56,7 @@ class Places:
             "$STATE": folders.state,
             "$CACHE": folders.cache,
             "$CLIENT": folders.client.config,
+            "$HOOKS": folders.client.hooks,
         }
         for pack in packs():
             for place, patterns in pack.places.items():
@@ -110,7 +111,11 @@ class Places:
         """The known names that `.en?` or `~/.s*h` could stand for, whether or not they exist."""
         segments = path.split("/")
         for depth, segment in enumerate(segments):
-            if has_wildcard(segment) and (segment[0] == "." or "*" not in segment):
+            if (
+                has_wildcard(segment)
+                and len(segment) < 64
+                and (segment[0] == "." or "*" not in segment)
+            ):
                 for name in (*self._names, *self._tree.named):
                     if fnmatchcase(name, segment):
                         yield "/".join([*segments[:depth], name, *segments[depth + 1 :]])

@@ -7,6 +7,7 @@ from msgspec import Meta, field
 
 from ledger_gate.files import Json
 from ledger_gate.policy.section import Section
+from ledger_gate.policy.shared import SharedDocument
 from ledger_gate.policy.snapshot import LARGEST_FILE, Document, InvalidDocument
 
 if TYPE_CHECKING:
@@ -132,7 +133,7 @@ def _starter() -> Json:
     }
 
 
-POLICY = Document("policy.json", Policy, _starter, validate=compiled)
+POLICY = SharedDocument("policy.json", Policy, _starter, validate=compiled)
 
 
 def policy() -> Policy:

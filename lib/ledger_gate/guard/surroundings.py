@@ -15,6 +15,7 @@ from ledger_gate.projects import Repos, is_within
 
 _GIT_SECONDS = 0.8  # for all questions about one call together
 _MAX_DEPTH = 128
+_LONGEST_NAME = 255
 _HOMES = ("/home", "/Users", "/root")
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
@@ -101,7 +102,7 @@ class Surroundings:
         """What the shell would expand an absolute pattern to."""
         paths = [""] if pattern.startswith("/") else []
         for segment in marks.replaced(pattern, "*").split("/")[1:]:
-            if not has_wildcard(segment):
+            if not has_wildcard(segment) or len(segment) > _LONGEST_NAME:
                 paths = [f"{path}/{segment}" for path in paths]
                 continue
             paths = [

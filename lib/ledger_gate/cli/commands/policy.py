@@ -84,7 +84,7 @@ def on(rule_id: RuleId) -> None:
 def backtest(
     file: Annotated[Path, typer.Argument(help="A candidate policy.json.")],
     since: Annotated[str, typer.Option(help="An age such as 90m or 7d, or a date.")] = "",
-    limit: Annotated[int, typer.Option(min=1, max=10**6, help="Distinct calls.")] = 20_000,
+    limit: Annotated[int, typer.Option(min=1, max=10**6, help="Newest calls.")] = 20_000,
     as_json: JsonFlag = False,
 ) -> None:
     """Replay recorded calls against a candidate policy, and show what would change."""
@@ -111,7 +111,7 @@ def backtest(
     if result.untested_rules:
         print(f"Not tested, as their input is never recorded: {', '.join(result.untested_rules)}")
     if result.truncated:
-        print(f"Only the newest {limit} distinct calls were replayed; --limit takes more.")
+        print(f"Only the newest {limit} calls were replayed; --limit takes more.")
 
 
 @app.command()

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import re
-import tempfile
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal
@@ -27,7 +26,7 @@ _EVERYTHING = frozenset({"*", "**", ".*", "?*", "*.*", ".[!.]*", ".[^.]*", ".??*
 
 @cache
 def _temp_folders() -> frozenset[str]:
-    usual = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", "/var/folders", tempfile.gettempdir())
+    usual = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", "/var/folders")
     return frozenset({*usual, *map(os.path.realpath, usual)})
 
 

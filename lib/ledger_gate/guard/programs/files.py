@@ -16,7 +16,7 @@ _PLAIN_NAME = re.compile(r"[^\s=:]{1,512}")
 _TELLTALES = {
     "rm": re.compile(r"-[a-zA-Z]*[rR]"),
     **dict.fromkeys(("sh", "bash", "zsh"), re.compile(r"-[a-z]*c$")),
-    **dict.fromkeys(("git", "sudo", "kubectl", "terraform", "docker", "dd"), re.compile(r".")),
+    **dict.fromkeys(("git", "sudo", "kubectl", "terraform", "docker", "dd"), re.compile(r"[-a-z]")),
 }
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.manual import Parsed
+from ledger_gate.guard.programs.wrappers import filled
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.walk import Shell
 
@@ -110,7 +111,7 @@ def _until_end(expression: Iterator[str]) -> Iterator[str]:
 
 def _run(shell: Shell, command: Command, words: list[str], paths: list[str]) -> str:
     inner = replace(command, stdin="")
-    lines = ([word.replace("{}", path) for word in words] for path in paths or ["/dev/null"])
+    lines = (filled(shell, words, "{}", path) for path in paths or ["/dev/null"])
     return "".join([shell.start(inner, line) for line in lines])
 
 

@@ -35,8 +35,18 @@ _COMMON = frozenset({"run", "call", "remove", "delete", "read", "write", "copy",
 _OWNERS = frozenset({"os", "subprocess", "sp", "shutil", "File", "IO", "FileUtils", "Deno", "Bun"})
 _HOME = frozenset({"homedir", "home", "HOME"})
 _HERE = frozenset({"cwd", "getcwd", "pwd"})
-_STRING = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+"|`(?:[^`\\]++|\\.)*+`"""
-_TRIPLE = r"'''(?:[^'\\]++|\\.|'(?!''))*+'''|" + r'"""(?:[^"\\]++|\\.|"(?!""))*+"""'
+# A literal that is never closed still matches, or the search would start again at each quote.
+_STRING = r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|`(?:[^`\\]++|\\.)*+`?"""
+_ONE_LINE_STRING = r"""'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?"""
+_LITERALS = {
+    "python": r"""'{3}(?:[^'\\]++|\\.|'(?!''))*+'{0,3}|"{3}(?:[^"\\]++|\\.|"(?!""))*+"{0,3}|"""
+    + _ONE_LINE_STRING,
+    "node": _ONE_LINE_STRING,
+    "perl": r"\bs/(?:[^/\\]++|\\.)*+/(?:[^/\\]++|\\.)*+/(?!\w*e)"
+    r"|q[qx]?(?:\([^)]*+\)?|\{[^}]*+\}?|/[^/]*+/?)",
+    "ruby": r"%[qQx]?(?:\([^)]*+\)?|\{[^}]*+\}?|\[[^\]]*+\]?)",
+    "awk": r"(?<![^~(,{};&|!\n]) ?/(?:[^/\\\n]++|\\.)*+/?",
+}
 _FETCHES = frozenset({"urlopen", "requests", "httpx", "fetch", "https", "HTTP", "LWP", "URI"})
 _DECODES = frozenset({"b64decode", "atob", "base64_decode", "decode64", "decode_base64", "fromhex"})
 _SOCKETS = frozenset({"socket", "Socket", "fsockopen", "TCPSocket", "net"})
@@ -53,13 +63,7 @@ _SHORT = 80  # tokens; a longer script that drops a table has nearly always made
 @functools.cache
 def _tokens(language: str) -> re.Pattern[str]:
     comment = r"//[^\n]*|/\*.*?(?:\*/|\Z)" if language in ("node", "php") else r"(?<!\$)#[^\n]*"
-    quoted = {
-        "python": _TRIPLE,
-        "perl": r"\bs/(?:[^/\\]++|\\.)*+/(?:[^/\\]++|\\.)*+/(?!\w*e)"
-        r"|q[qx]?(?:\([^)]*+\)|\{[^}]*+\}|/[^/]*+/)",
-        "ruby": r"%[qQx]?(?:\([^)]*+\)|\{[^}]*+\}|\[[^\]]*+\])",
-        "awk": r"(?<![\w)])/(?:[^/\\\n]++|\\.)++/",
-    }.get(language, _STRING)
+    quoted = _LITERALS.get(language, _STRING)
     return re.compile(rf"{comment}|({quoted}|{_STRING}|\w+|[()\[\],;=+|<>\n])", re.DOTALL)
 
 

@@ -139,7 +139,9 @@ class _Script:
                 "NULL": "/dev/null",
                 "SYSTEMROOT": "/c/Windows",
             }
-            return known.get(found[2].upper()) or self.shell.state.get(found[2].upper())
+            text = known.get(found[2].upper()) or self.shell.state.get(found[2].upper())
+            self.shell.budget.spend(characters=len(text))
+            return text
 
         text = _SUBEXPRESSION.sub(lambda found: follow(self.shell, self.command, found[1]), text)
         return _VARIABLE.sub(value, text)
@@ -156,9 +158,10 @@ class _Script:
         words = words[words[:1] in (["&"], ["."]) :]
         for place, word in enumerate(words):
             if re.fullmatch(r"[*\d]?>>?(?:&\d)?", word):
-                output = self._statement(
-                    words[:place] + words[place + 1 + ("&" not in word) :], piped
-                )
+                with self.shell.budget:
+                    output = self._statement(
+                        words[:place] + words[place + 1 + ("&" not in word) :], piped
+                    )
                 target = "" if "&" in word else "".join(words[place + 1 : place + 2])
                 self.shell.write(self.command, self._path(target), output)
                 return output

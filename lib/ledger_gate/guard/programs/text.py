@@ -3,7 +3,6 @@
 import binascii
 import os
 import re
-import tempfile
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs import files
@@ -93,7 +92,7 @@ def path_part(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def mktemp(shell: Shell, command: Command, parsed: Parsed) -> str:
-    path = os.path.join(tempfile.gettempdir(), f"tmp.XXXXXXXX{len(shell.folders)}")
+    path = f"/tmp/tmp.XXXXXXXX{len(shell.folders)}"
     shell.folders.add(path)
     return path
 

@@ -96,12 +96,17 @@ def xargs(shell: Shell, command: Command, parsed: Parsed) -> str:
     items = _items(shell, command, whole_lines=bool(placeholder))
     inner = replace(command, stdin="")
     if placeholder:
-        lines = ([word.replace(placeholder, item) for word in words] for item in items)
+        lines = (filled(shell, words, placeholder, item) for item in items)
     elif command.value("-n") == "1" or command.has("-L"):
         lines = ([*words, item] for item in items)
     else:
         return shell.start(inner, words + items)
     return "".join([shell.start(inner, line) for line in lines])
+
+
+def filled(shell: Shell, words: list[str], placeholder: str, value: str) -> list[str]:
+    shell.budget.spend(characters=sum(len(w) + w.count(placeholder) * len(value) for w in words))
+    return [word.replace(placeholder, value) for word in words]
 
 
 def _items(shell: Shell, command: Command, whole_lines: bool) -> list[str]:
@@ -134,7 +139,8 @@ def parallel(shell: Shell, command: Command, parsed: Parsed) -> str:
     inner = replace(command, stdin="", remote=command.remote or command.has("--sshlogin"))
     outputs = []
     for values in itertools.product(*(sources or [_items(shell, command, whole_lines=True)])):
-        words = _filled(template, values, command.value("-I", "{}"))
+        shell.budget.spend(characters=sum(map(len, values)) * "".join(template).count("{"))
+        words = _with_values(template, values, command.value("-I", "{}"))
         # A shell runs the joined words. Their author may have meant them as quoted, so both count.
         if template and " " not in template[0]:
             outputs.append(shell.start(inner, words))
@@ -143,7 +149,7 @@ def parallel(shell: Shell, command: Command, parsed: Parsed) -> str:
     return "".join(outputs)
 
 
-def _filled(template: list[str], values: tuple[str, ...], placeholder: str) -> list[str]:
+def _with_values(template: list[str], values: tuple[str, ...], placeholder: str) -> list[str]:
     def fill(found: re.Match[str]) -> str:
         number = int(found[1] or 0)
         return values[number - 1] if 0 < number <= len(values) else " ".join(values)

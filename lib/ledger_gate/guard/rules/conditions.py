@@ -98,7 +98,8 @@ def _comparison(tree: Comparison) -> Test:
     value = with_home(tree.value) if field in ("path", "cwd") else tree.value
     if field == "path" and tree.operator == "glob":
         return _path_test((value,))
-    test = _text_test(tree.operator, value)
+    is_folder_glob = field == "cwd" and tree.operator == "glob"
+    test = Regex(glob_as_regex(value)).finds if is_folder_glob else _text_test(tree.operator, value)
     if tree.operator != "!=":
         return lambda facts: _any_of(facts, test, facts.values(field))
     return lambda facts: bool(values := facts.values(field)) and value not in values
@@ -110,8 +111,7 @@ def _text_test(operator: str, value: str) -> Callable[[str], bool]:
     if operator == "matches":
         return Regex(value).finds
     if operator == "glob":
-        is_path = value.startswith("/")
-        return Regex(glob_as_regex(value)).finds if is_path else Choice(value).takes
+        return Choice(value).takes
     lowered = value.lower()
     return lambda text: lowered in text.lower()
 

@@ -35,7 +35,7 @@ class RuleIndex:
     def candidates(self, text: Callable[[], str]) -> list[int]:
         if self._shortlist is None:
             return list(self._everything)
-        return sorted({*self._always, *(self._owners[found] for found in self._shortlist(text()))})
+        return self._always + [self._owners[found] for found in self._shortlist(text())]
 
 
 def _needs(tree: Tree) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from ledger_gate.guard.analysis import proper_name
@@ -82,9 +82,14 @@ class RuleSet:
             self._each(policy.blocked_prompts, "blockedPrompts", _screen, "pattern")
         )
         self.lenses = list(self._each(policy.lenses, "lenses", lambda lens: Regex(lens.when)))
+        self.concerning = lru_cache(maxsize=256)(self._concerning)
         self.exceptions: dict[str, list[tuple[str, Condition]]] = {}
         for written, condition in self._each(policy.exceptions, "exceptions", _exception):
             self.exceptions.setdefault(written.rule, []).append((written.id, condition))
+
+    def _concerning(self, tool: str) -> frozenset[int]:
+        """The rules that name the tool, and those that cover a path however it is reached."""
+        return frozenset(n for n, rule in enumerate(self.rules) if rule.kinds or rule.names(tool))
 
     @cached_property
     def index(self) -> RuleIndex:

@@ -98,6 +98,7 @@ class Expander:
             value = _element(value, index)
         operator = parameter.operator
         if operator.lstrip(":") not in ("-", "=", "+", "?"):
+            self._budget.spend(min(len(value), _MAX_PATTERN_SUBJECT) // 16 if operator else 0)
             return _edited(value, operator, argument) if operator else value
         # An inherited variable may be unset, and then the default is what runs.
         is_unset = value in ("", marks.INHERITED)

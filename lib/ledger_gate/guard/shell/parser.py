@@ -289,6 +289,7 @@ class _Parser(Scanner):
         found = self.take(_REDIRECT)
         if not found:
             return None
+        self.budget.spend()
         self.skip_blanks()
         redirect = Redirect(found[1] or "", found[2], "")
         if redirect.operator in ("<<", "<<-"):

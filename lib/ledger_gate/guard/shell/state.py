@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.syntax import Node
@@ -22,6 +21,8 @@ _UNDER_HOME = {
     "HISTFILE": "/.bash_history",
 }
 _USUAL = {"SHELL": "/bin/sh", "BASH": "/bin/bash", "IFS": " \t\n", "$": "1000", "RANDOM": "1000"}
+# Never the hook's own TMPDIR: a project can set that, and so make any folder look temporary.
+_USUAL |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), "/tmp")
 _MAX_DOUBTS = 8
 
 
@@ -54,11 +55,9 @@ class State:
             return value
         if name in _UNDER_HOME:
             return self.home + _UNDER_HOME[name]
-        if name in ("TMPDIR", "TEMP", "TMP"):
-            return tempfile.gettempdir()
         if name == "USER":
             return os.path.basename(self.home)
-        if name.isdigit() and "@" in self.variables:
+        if name.isdecimal() and len(name) < 9 and "@" in self.variables:
             return self._argument(int(name))
         return _USUAL.get(name) or (marks.TOKEN if _SECRET_NAME.search(name) else marks.INHERITED)
 

@@ -88,7 +88,7 @@ class Shell(Effects):
     def start(self, parent: Command, words: list[str]) -> str:
         """Run `words` as a program that `parent` starts, with its input, folder and variables."""
         with self.budget:
-            self.budget.spend(4 + len(words))
+            self.budget.spend(4 + len(words), len(parent.stdin) // 2)
             return dispatch.run(self, parent, words) if words else ""
 
     def _copy(self) -> State:
