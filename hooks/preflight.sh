@@ -17,7 +17,7 @@ fi
 LC_ALL=C # lengths are in bytes
 hook=$1 id=${EPOCHREALTIME-}-$$-$RANDOM$RANDOM payload='' spool='' daemon=down pid='' cause=''
 case $BASH_VERSION in 3.* | 4.0*) count=-n ;; *) count=-N ;; esac
-trap '' PIPE
+trap '' PIPE XFSZ
 
 # Reads a frame from descriptor 3. Whatever else arrives is Python's last word.
 receive() {

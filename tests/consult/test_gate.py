@@ -132,6 +132,13 @@ def test_advisory_reminds_once_for_each_repository_and_key(installed, project, t
     assert [QUERY_TOOL in answer.context for answer in answers] == [True, False, True, True]
 
 
+def test_the_reminder_stays_single_when_the_brief_comes_with_it(installed, project):
+    installed.configure(gate={"mode": "advisory", "brief": True})
+    session = installed.session(project)
+    assert "billing.py" in session.read().context
+    assert session.read().context == ""
+
+
 def test_off_touches_no_gate_state(installed, project):
     session = installed.session(project, LEDGER_GATE_MODE="OFF")
     session.consult()

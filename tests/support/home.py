@@ -192,7 +192,9 @@ class Home:
             for process in running:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
-            time.sleep(0.01)
+                    # Its ports and locks are free only once its last thread has gone.
+                    while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
+                        time.sleep(0.002)
 
     def reset(self):
         """Back to a fresh install, without paying for another one."""
