@@ -64,9 +64,10 @@ class TriedPrompt(Body, frozen=True):
     prompt: str
 
 
-class Catalog(Struct):
+class Catalog(Struct, rename="camel"):
     packs: dict[str, str]  # titles by id
     rules: list[catalog.ListedRule]
+    is_own: bool  # false on an enrolled laptop, whose team switches the built-in rules
 
 
 class Stopped(Body, frozen=True):
@@ -112,7 +113,8 @@ def replace_blocked_actions(asked: Asked, body: list[Json] | Actions) -> Any:
 @router.route("GET", "/rules")
 def rules(_asked: Asked) -> Catalog:
     """Every rule with its state, the built-in ones included."""
-    return Catalog({pack.id: pack.title for pack in packs()}, catalog.list_rules())
+    layers, titles = standing_layers(), {pack.id: pack.title for pack in packs()}
+    return Catalog(titles, catalog.list_rules(layers), layers[0].name == "user")
 
 
 @router.route("POST", "/test-action")

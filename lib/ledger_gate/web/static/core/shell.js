@@ -16,7 +16,8 @@ export const brand = () => h(".row.brand", h("img", { src: "/static/icon.svg", a
 /**
  * A screen is { path, title, icon, group, key, render(root, context) }, where the context is
  * { parameters, part, session, signal }: `part` is what follows the path in the address, and the
- * signal aborts when the screen is left. The screen appears once `render` has finished.
+ * signal aborts when the screen is left. The screen appears once `render` has finished. One that
+ * `isGoverned` says so while governance is off.
  */
 export function showShell(session, screens, signal) {
   const main = h("main", { tabindex: -1 });
@@ -45,6 +46,7 @@ export function showShell(session, screens, signal) {
     }
     if (context.signal.aborted) return;
     fill(main, root);
+    document.body.classList.toggle("governed", Boolean(screen.isGoverned));
     main.ariaBusy = "false";
     scrollTo(0, 0);
     if (event) main.querySelector("h1")?.focus({ preventScroll: true });

@@ -31,7 +31,7 @@ export function healthStrip(session, signal) {
       fill(alerts, notice("bad", state));
     } else {
       fill(strip, contents(session, ...state, setEnabled));
-      fill(alerts, state[1].lastError && notice("warn", state[1].lastError));
+      fill(alerts, warnings(...state));
     }
   }
 
@@ -47,6 +47,12 @@ export function healthStrip(session, signal) {
   refresh();
   return [strip, alerts];
 }
+
+const warnings = (health, policy) => [
+  gateState(health) === GATE_STATES.silent && notice("bad", "Agents are working, and the gate is not judging their calls. Run `ledger-gate doctor`."),
+  policy.lastError && notice("warn", policy.lastError),
+  !policy.enabled && h(".if-governed", notice("plain", "Governance is off, so nothing on this screen is enforced. Choose Enable when you are ready.")),
+];
 
 function contents(session, health, policy, setEnabled) {
   const { tone, word } = gateState(health);

@@ -4,7 +4,7 @@ import { footer, openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, baseName, capital, count, dollars, moment, visible } from "../ui/format.js";
 import { badge, block, button, card, empty, facts, heading, line, notice, soft } from "../ui/parts.js";
-import { table } from "../ui/table.js";
+import { shortTable, table } from "../ui/table.js";
 import { toast } from "../ui/toast.js";
 
 const AGENTS = "/api/admin/agents";
@@ -18,6 +18,12 @@ const runStatus = (run) => statusBadge(run.state === "finished" ? run.status : r
 const startOf = (run) => Date.parse(run.started_at) / 1000;
 const scoreOf = ({ score }) => (score === null ? soft("–") : h("span.toned", { class: score < 0 && "bad" }, score.toFixed(1)));
 
+/** A subagent is known by its repository, type and model; a library's worker by any name. */
+function nameOf(agent) {
+  const [, repo, type, model] = agent.match(/^(\/.*):([^:]+):([^:]+)$/) ?? [];
+  return repo ? h("span.clip", visible(`${type} on ${model}`), soft(` · ${visible(baseName(repo))}`)) : line(agent);
+}
+
 function trendOf({ standing, trend: values }) {
   const share = (reputation) => Math.max(0, reputation);
   const drawn = (values.length < 2 ? [NEWCOMER, ...values] : values).map(share);
@@ -25,7 +31,7 @@ function trendOf({ standing, trend: values }) {
 }
 
 const AGENT_COLUMNS = [
-  { title: "Agent", opens: true, cell: ({ standing }) => line(baseName(standing.agent)) },
+  { title: "Agent", opens: true, cell: ({ standing }) => nameOf(standing.agent) },
   { title: "Over time", cell: trendOf, width: 220, class: "wide" },
   { title: "Reputation", cell: ({ standing }) => standing.reputation.toFixed(2), width: 90, class: "end" },
   { title: "Tasks", cell: ({ standing }) => soft(count(standing.tasks)), width: 70, class: "end wide" },
@@ -35,7 +41,7 @@ const AGENT_COLUMNS = [
 const CONTRACT_COLUMNS = [
   { title: "Result", cell: (entry) => statusBadge(entry.status), width: 104 },
   { title: "Task", opens: true, cell: (entry) => line(entry.objective || "Reputation reset") },
-  { title: "Agent", cell: (entry) => line(baseName(entry.agent), "soft"), width: 230, class: "roomy" },
+  { title: "Agent", cell: (entry) => h("span.soft", nameOf(entry.agent)), width: 260, class: "roomy" },
   { title: "Score", cell: scoreOf, width: 60, class: "end" },
   { title: "When", cell: (entry) => soft(ago(entry.at)), width: 110, class: "end wide" },
 ];
@@ -43,7 +49,7 @@ const CONTRACT_COLUMNS = [
 const RUN_COLUMNS = [
   { title: "Result", cell: runStatus, width: 104 },
   { title: "Task", opens: true, cell: (run) => line(run.task || run.id) },
-  { title: "Model", cell: (run) => line(run.model, "soft"), width: 230, class: "roomy" },
+  { title: "Model", cell: (run) => line(run.model, "soft"), width: 250, class: "roomy" },
   { title: "Cost", cell: (run) => (run.cost_usd === null ? soft("–") : dollars(run.cost_usd)), width: 70, class: "end" },
   { title: "When", cell: (run) => soft(ago(startOf(run))), width: 110, class: "end wide" },
 ];
@@ -59,7 +65,7 @@ async function render(root, { session, signal }) {
 
   async function load() {
     const [agents, contracts, runs] = await Promise.all(["", "/contracts", "/runs"].map((route) => get(AGENTS + route, {}, signal)));
-    const listed = (about, columns, items, onOpen, nothing) => card(about, items.length ? table(about.title, columns, items, { onOpen }) : nothing);
+    const listed = (about, columns, items, onOpen, nothing) => card(about, items.length ? shortTable(about.title, columns, items, { onOpen }) : nothing);
     fill(
       content,
       listed(
@@ -105,7 +111,7 @@ async function showAgent({ standing }, reload) {
       footer(soft("A reset gives a newcomer's reputation, and keeps the history."), button("Reset", reset, { kind: "push danger" })),
     ];
   };
-  openDialog(visible(baseName(standing.agent)), content, { broad: true });
+  openDialog(nameOf(standing.agent), content, { broad: true });
 }
 
 const checks = (results) =>

@@ -29,10 +29,12 @@ const RULES = {
   picture: "stop",
   advice: "The built-in packs still apply. Add a rule for what is particular to your work.",
   broad: true,
+  blank: { tool: "Bash" },
+  offList: "disabledRules",
   columns: RULE_COLUMNS,
   fields: [
     { name: "id", label: "Name", width: "third", mono: true, placeholder: "no-prod-deploy" },
-    { name: "tool", label: "Tool", width: "third", mono: true, fallback: "Bash", hint: "`*` for any tool" },
+    { name: "tool", label: "Tool", width: "third", mono: true, fallback: "*", hint: "`*` for any tool" },
     { name: "decision", label: "Verdict", width: "third", type: "choice", fallback: "deny", options: [["deny", "Deny"], ["defer", "Ask the user"]] },
     { name: "when", label: "When", rows: 2, mono: true, hint: `${CONDITION} Left empty, it stops every call of the tool.` },
     { name: "reason", label: "Reason", hint: "Shown to the agent, and to you when you are asked." },
@@ -62,7 +64,7 @@ const EXCEPTIONS = {
 
 const TESTER = {
   title: "Try a call",
-  about: "Judged as the hook would, with governance on. Nothing runs.",
+  about: "Judged as the hook would. Nothing runs.",
   idle: "Type a command to see its verdict, and the part that decides it.",
   fields: [
     { name: "text", label: "Command, path or URL", rows: 3, mono: true, placeholder: "git push --force origin main" },
@@ -72,7 +74,7 @@ const TESTER = {
   ask: async (call, signal) => call.text && call.tool && judgement(call.text, await post(`${GOVERNANCE}/test-action`, call, signal)),
 };
 
-export default { path: "not-allowed", title: "Not allowed", icon: "stop", group: "Govern", key: "n", render };
+export default { path: "not-allowed", title: "Not allowed", icon: "stop", group: "Govern", key: "n", isGoverned: true, render };
 
 async function render(root, { session, signal }) {
   const [file, catalog] = await Promise.all([PolicyFile.open("policy.json", "policy", signal), get(`${GOVERNANCE}/rules`, {}, signal)]);

@@ -4,8 +4,9 @@ import { gateState } from "../core/strip.js";
 import { every, latestOnly } from "../core/timers.js";
 import { columnChart, ranking } from "../ui/charts.js";
 import { fill, h } from "../ui/dom.js";
-import { ago, baseName, capital, count, day, dayAndHour, elapsed, hour, percent, plural } from "../ui/format.js";
+import { capital, count, day, dayAndHour, elapsed, hour, percent } from "../ui/format.js";
 import { body, card, dot, empty, facts, heading, line, prose, segments, select, soft, stats } from "../ui/parts.js";
+import { bypassTable } from "./activity/bypasses.js";
 
 const PERIODS = {
   "24h": { title: "24 hours", steps: 24, stepHours: 1, name: dayAndHour, tick: hour },
@@ -161,18 +162,7 @@ function latencyTile(timings) {
 }
 
 function bypassesTile(groups) {
-  const entry = (group) =>
-    h(
-      "li.row",
-      dot("warn"),
-      h("a.clip", { href: link("activity/session", { id: group.session_id }) }, baseName(group.place) || group.developer),
-      h("span.soft.keep", plural(group.calls, "call")),
-      line(group.examples[0] ?? "", "mono soft wide"),
-      h("span.push.soft.keep", ago(group.last)),
-    );
-  const review = groups.length > 0 && h("a.button.quiet", { href: link("activity/bypasses") }, "Review all");
-  return card(
-    { title: "Recent bypasses", actions: review },
-    body(groups.length ? h("ul.list", groups.map(entry)) : soft("Nobody skipped the gate in this period.")),
-  );
+  const review = groups.length > 0 && h("a.button", { href: link("activity/bypasses") }, "Review all");
+  const nothing = body(soft("Nobody skipped the gate in this period."));
+  return card({ title: "Recent bypasses", actions: review }, groups.length ? bypassTable(groups, 1) : nothing);
 }

@@ -2,7 +2,6 @@ import { GOVERNANCE, get, post } from "../core/api.js";
 import { PolicyFile } from "../core/policy-file.js";
 import { collection } from "../ui/collection.js";
 import { h } from "../ui/dom.js";
-import { capital } from "../ui/format.js";
 import { historyButton } from "../ui/history.js";
 import { badge, heading, line, soft } from "../ui/parts.js";
 import { tester } from "../ui/tester.js";
@@ -66,7 +65,7 @@ function triggers({ categories = [], keywords = [], fileGlobs = [], regex, minBl
 }
 
 export const suggestion = (persona) =>
-  h("li", h(".row", h("strong.clip", persona.name), h("span.push", badge(persona.recommendedModel))), h("p.soft.wrap", capital(persona.why)));
+  h("li", h(".row", h("strong.clip", persona.name), h("span.push", badge(persona.recommendedModel))), h("p.soft.wrap", persona.why));
 
 const suggestions = ({ category, blastRadius, personas }) => [
   h(".row", badge(category, "info"), soft(`Blast radius ${blastRadius}`)),

@@ -9,6 +9,7 @@ import { tester } from "../ui/tester.js";
 
 const SCREENS = {
   key: "blockedPrompts",
+  offList: "disabledRules",
   noun: "screen",
   title: "Prompt screens",
   about: "A prompt that matches is blocked before the model sees it.",
@@ -28,6 +29,7 @@ const SCREENS = {
 
 const LENSES = {
   key: "lenses",
+  offList: "disabledRules",
   noun: "lens",
   title: "Lenses",
   about: "A reminder that the model gets with each prompt that matches.",
@@ -59,7 +61,7 @@ const TESTER = {
   ask: async ({ prompt }, signal) => prompt && screening(prompt, await post(`${GOVERNANCE}/test-prompt`, { prompt }, signal)),
 };
 
-export default { path: "policy", title: "Policy", icon: "policy", group: "Govern", key: "p", render };
+export default { path: "policy", title: "Policy", icon: "policy", group: "Govern", key: "p", isGoverned: true, render };
 
 async function render(root, { signal }) {
   const file = await PolicyFile.open("policy.json", "policy", signal);

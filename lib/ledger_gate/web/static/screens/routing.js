@@ -41,7 +41,7 @@ function clustersCard(clusters) {
     label: h("strong", category),
     value: count,
     tone: "fill-pass",
-    note: examples.slice(0, 2).map((example) => line(example, "soft small")),
+    note: [...new Set(examples)].slice(0, 2).map((example) => line(example, "soft small")),
   });
   const nothing = empty("search", "No queries yet", "Let agents work for a while. Their questions to the ledger become the tasks of a replay.");
   return card(CLUSTERS, clusters.length ? body(ranking(clusters.map(item))) : nothing);

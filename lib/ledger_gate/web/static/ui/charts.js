@@ -9,7 +9,8 @@ const at = (share) => `${(share * 100).toFixed(2)}%`;
 /** The least round number, with a round half, that is at least `value`. */
 export function ceiling(value) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * [1, 2, 3, 4, 6, 8, 10].find((step) => step * power >= value);
+  const steps = power >= 10 ? [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10] : [1, 2, 4, 6, 8, 10];
+  return power * steps.find((step) => step * power >= value);
 }
 
 export const legend = (entries) =>
@@ -72,19 +73,22 @@ export function trend(label, shares, tone, limit) {
 /** Points of { name, x, y, interval, tone }, where y is a share, against a dashed `limit`. */
 export function scatter(label, points, limit, formatX) {
   const widest = ceiling(Math.max(1e-6, ...points.map((point) => point.x)) * 1.15);
+  const lowest = Math.floor(Math.min(limit - 0.05, ...points.map((point) => point.interval[0])) * 5) / 5;
+  const bottom = Math.max(0, lowest);
+  const height = (share) => at((1 - share) / (1 - bottom));
   const drawn = points.map(({ name, x, y, interval, tone }) => {
-    const [left, top] = [at(x / widest), at(1 - y)];
+    const [left, top] = [at(x / widest), height(y)];
     return svg(
       "g",
       { class: tone },
-      svg("line.whisker", { x1: left, x2: left, y1: at(1 - interval[0]), y2: at(1 - interval[1]) }),
+      svg("line.whisker", { x1: left, x2: left, y1: height(interval[0]), y2: height(interval[1]) }),
       svg("circle.point", { cx: left, cy: top, r: 5.5 }),
       svg("text.name", { x: left, y: top, dx: 9, dy: 4 }, name),
     );
   });
-  const threshold = svg("line.limit", { x1: 0, x2: "100%", y1: at(1 - limit), y2: at(1 - limit) });
+  const threshold = svg("line.limit", { x1: 0, x2: "100%", y1: height(limit), y2: height(limit) });
   const ticks = [0.25, 0.5, 0.75].map((share) => [share, formatX(widest * share)]);
-  return frame(label, [1, 0.5, 0].map((share) => percent(share)), svg("svg", threshold, drawn), ticks);
+  return frame(label, [1, (1 + bottom) / 2, bottom].map((share) => percent(share)), svg("svg", threshold, drawn), ticks);
 }
 
 /** A track of marks, each { kind, from, to, tone, title }, placed by shares of its width. */

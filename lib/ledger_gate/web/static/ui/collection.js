@@ -10,18 +10,25 @@ import { table } from "./table.js";
 const SHOWN = 100;
 const FILTERED_FROM = 12;
 
-/** `kind` is { key, noun, title, about, columns, fields, picture, advice, nameOf, preview, broad }. */
+/**
+ * `kind` is { key, noun, title, about, columns, fields, picture, advice } and optionally `blank`, a
+ * new entry; `offList`, the key of a list of ids that are off; `nameOf`, `preview` and `broad`.
+ */
 export function collection(file, kind) {
   const list = h("div");
   const filter = h("input", { type: "search", placeholder: "Filter", "aria-label": `Filter ${kind.title}`, oninput: () => draw() });
   const add = button(`Add ${kind.noun}`, () => editEntry(file, kind), { picture: "plus" });
   const nameOf = kind.nameOf ?? ((entry) => entry.id);
+  const isOn = (entry) => entry.enabled !== false && !file.value[kind.offList]?.includes(entry.id);
   const switchOf = (entry) =>
-    toggle(`Enable ${nameOf(entry)}`, entry.enabled !== false, (enabled) =>
-      file.save(`${capital(kind.noun)} turned ${enabled ? "on" : "off"}`, replacing(kind, entry, { ...entry, enabled })),
+    toggle(`Enable ${nameOf(entry)}`, isOn(entry), (enabled) =>
+      file.save(`${capital(kind.noun)} turned ${enabled ? "on" : "off"}`, (content) => {
+        replacing(kind, entry, { ...entry, enabled: enabled ? undefined : false })(content);
+        if (enabled && kind.offList) content[kind.offList] = content[kind.offList].filter((id) => id !== entry.id);
+      }),
     );
   const columns = [...kind.columns, { title: "On", cell: switchOf, width: 56, class: "end" }];
-  const options = { onOpen: (entry) => editEntry(file, kind, entry), rowClass: (entry) => entry.enabled === false && "off" };
+  const options = { onOpen: (entry) => editEntry(file, kind, entry), rowClass: (entry) => !isOn(entry) && "off" };
 
   function draw() {
     const entries = file.value[kind.key];
@@ -59,7 +66,7 @@ function editEntry(file, kind, entry) {
   formDialog({
     title: `${entry ? "Edit" : "Add"} ${kind.noun}`,
     fields: kind.fields,
-    value: entry ?? {},
+    value: entry ?? kind.blank ?? {},
     broad: kind.broad,
     extras,
     onSubmit: (edited) => file.save(`${noun} ${entry ? "saved" : "added"}`, replacing(kind, entry, edited)),

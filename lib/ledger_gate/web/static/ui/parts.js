@@ -5,7 +5,7 @@ import { capital, visible } from "./format.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
 
-const VERDICT_TONES = { pass: "plain", ask: "warn", deny: "bad", changed: "info" };
+const VERDICT_TONES = { pass: "plain", ask: "warn", deny: "bad", saved: "info" };
 
 /** Text in which `backticks` mark code. */
 export const prose = (text) =>
@@ -29,7 +29,7 @@ export const soft = (...content) => h("span.soft", content);
 export const line = (text, classes = "") => h("span.clip", { class: classes, title: text.slice(0, 500) }, visible(text));
 
 export function verdictBadge(written) {
-  const verdict = written === "defer" ? "ask" : written;
+  const verdict = { defer: "ask", changed: "saved" }[written] ?? written;
   return badge(capital(verdict), VERDICT_TONES[verdict]);
 }
 

@@ -1,5 +1,5 @@
-import { h } from "./dom.js";
-import { attempt } from "./parts.js";
+import { fill, h } from "./dom.js";
+import { attempt, button } from "./parts.js";
 
 /**
  * A column is { title, cell(item), width, class, opens, unnamed }. The class `end` aligns it right,
@@ -12,6 +12,14 @@ export function table(label, columns, items, options = {}) {
   );
   const rows = items.map((item, place) => tableRow(columns, item, options, place));
   return h("table", { "aria-label": label }, h("thead", h("tr", head)), h("tbody", rows));
+}
+
+/** The first rows, and a button for the rest. */
+export function shortTable(label, columns, items, options, shown = 8) {
+  const showAll = () => fill(element, table(label, columns, items, options)).querySelector(`[data-key="${shown}"]`)?.focus();
+  const more = items.length > shown && h(".more", button(`Show all ${items.length}`, showAll, { kind: "quiet compact" }));
+  const element = h("div", table(label, columns, items.slice(0, shown), options), more);
+  return element;
 }
 
 export function tableRow(columns, item, { onOpen, rowClass }, place) {

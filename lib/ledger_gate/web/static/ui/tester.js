@@ -21,5 +21,5 @@ export function tester({ title, about, fields, value = {}, idle, ask }, file, si
   const made = form(fields, value, run);
   made.element.addEventListener("input", debounced(150, run));
   file.watch(run);
-  return card({ title, about }, body(made.element, result));
+  return h(".tester", card({ title, about }, body(made.element, result)));
 }

@@ -2,25 +2,30 @@ import { link } from "../../core/address.js";
 import { ACTIVITY, get } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
 import { baseName, count, when } from "../../ui/format.js";
-import { card, empty, line, soft } from "../../ui/parts.js";
+import { card, empty, line } from "../../ui/parts.js";
 import { table } from "../../ui/table.js";
 
 const DAYS = 30;
 
 const tools = (group) => Object.entries(group.tools).map(([tool, calls]) => `${tool} ×${calls}`).join(", ");
 
-const COLUMNS = [
-  { title: "Last", cell: (group) => soft(when(group.last)), width: 120 },
-  { title: "Where", cell: (group) => line(baseName(group.place) || group.session_id.slice(0, 8)), opens: true, width: 150 },
-  { title: "For", cell: (group) => [line(tools(group)), group.examples.map((text) => line(text, "mono soft"))], class: "wide" },
-  { title: "Developer", cell: (group) => line(group.developer, "soft"), width: 140, class: "roomy" },
-  { title: "Calls", cell: (group) => count(group.calls), width: 64, class: "end" },
-];
+export function bypassTable(groups, examples) {
+  const shown = (group) => group.examples.slice(0, examples).map((text) => line(text.replace(`${group.place}/`, ""), "mono soft"));
+  const columns = [
+    { title: "Last", cell: (group) => h("span.soft.figures", when(group.last)), width: 120 },
+    { title: "Where", cell: (group) => line(baseName(group.place) || group.session_id.slice(0, 8)), opens: true },
+    { title: "Tools", cell: (group) => line(tools(group), "soft"), class: "roomy" },
+    { title: "Such as", cell: shown, width: 300, class: "wide" },
+    { title: "Developer", cell: (group) => line(group.developer, "soft"), width: 120, class: "roomy" },
+    { title: "Calls", cell: (group) => count(group.calls), width: 64, class: "end" },
+  ];
+  const onOpen = (group) => (location.hash = link("activity/session", { id: group.session_id }));
+  return table("Bypasses", columns, groups, { onOpen });
+}
 
 export async function renderBypasses(root, { signal }) {
   const groups = await get(`${ACTIVITY}/bypasses`, { hours: DAYS * 24, limit: 100 }, signal);
-  const onOpen = (group) => (location.hash = link("activity/session", { id: group.session_id }));
   const nothing = empty("shield", "Nobody skipped the gate", `Calls made with \`LEDGER_GATE_BYPASS=1\` in the last ${DAYS} days are listed here.`);
   const note = h("footer", `The last ${DAYS} days, by session and place. A bypass skips the consult gate, and never the guard.`);
-  root.append(card({}, groups.length ? [table("Bypasses", COLUMNS, groups, { onOpen }), note] : nothing));
+  root.append(card({}, groups.length ? [bypassTable(groups, 3), note] : nothing));
 }

@@ -17,7 +17,7 @@ const EVENTS = {
 
 export const toolName = (row) => row.tool.replace(/^mcp__.+?__/, "") || (EVENTS[row.event] ?? row.event);
 const withinRepo = (row) => (row.repo && row.subject.startsWith(`${row.repo}/`) ? row.subject.slice(row.repo.length + 1) : row.subject);
-const canBeAllowed = (row, session) => !session.isTeam && row.verdict !== "pass" && "guard" in row.detail;
+const canBeAllowed = (row, session) => !session.isTeam && row.verdict === row.detail.guard;
 
 export function decisionColumns(session, origin) {
   const call = (row) => h("span.row", h("strong.keep.tool", visible(toolName(row))), line(withinRepo(row).slice(0, 300), "mono soft"));

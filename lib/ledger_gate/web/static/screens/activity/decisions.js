@@ -12,6 +12,7 @@ import { decisionColumns, showDecision } from "./decision.js";
 
 const PAGE = 60;
 const MOST_LIVE_ROWS = 300;
+const HOLD_MS = 2500;
 const VERDICTS = [["", "All"], ["deny", "Denied"], ["ask", "Asked"], ["pass", "Passed"]];
 const CHIPS = { repo: "Repository", session_id: "Session", developer: "Developer", team: "Team" };
 const FILTERS = ["verdict", "rule", "tool", "text", ...Object.keys(CHIPS)];
@@ -62,12 +63,14 @@ class Feed {
   list = h("div");
   foot = h("footer.row");
   #rows = [];
+  #pointedAt = -Infinity;
 
   constructor(filter, session, signal) {
     this.filter = filter;
     this.columns = decisionColumns(session);
     this.options = { onOpen: (row) => showDecision(row, session) };
     this.nextSignal = latestOnly(signal);
+    this.list.addEventListener("pointermove", () => (this.#pointedAt = performance.now()));
   }
 
   async restart() {
@@ -81,14 +84,14 @@ class Feed {
 
   async takeNew() {
     // Rows must not move under a pointer that is about to click one.
-    const isHeld = this.#rows.length > 0 && this.list.matches(":hover");
+    const isHeld = performance.now() - this.#pointedAt < HOLD_MS;
     this.#drawFoot(isHeld);
     if (this.newest === null || isHeld) return;
     const page = await this.#ask({ after: this.newest });
     if (page.older !== null) return this.restart();
     this.newest = page.newest;
     if (!page.decisions.length) return;
-    const tableBody = this.list.querySelector("tbody");
+    const tableBody = !this.list.querySelector(".empty") && this.list.querySelector("tbody");
     const room = Math.max(MOST_LIVE_ROWS, this.#rows.length);
     this.#rows.unshift(...page.decisions);
     if (!tableBody) return this.#draw();
@@ -111,19 +114,26 @@ class Feed {
     }
   }
 
+  get #isFiltered() {
+    return Object.values(this.filter).some(Boolean);
+  }
+
   #ask(place) {
     return get(`${ACTIVITY}/decisions`, { ...this.filter, limit: PAGE, ...place }, this.signal);
   }
 
   #draw() {
-    fill(this.list, this.#rows.length ? table("Decisions", this.columns, this.#rows, this.options) : this.#nothing());
+    const listed = this.#rows.length > 0 && table("Decisions", this.columns, this.#rows, this.options);
+    // A fresh install has recorded its starter files, and nothing else.
+    const isFresh = !this.#isFiltered && this.older === null && this.#rows.every((row) => row.event === "PolicyChange");
+    fill(this.list, listed, (!listed || isFresh) && this.#nothing());
     this.#drawFoot();
   }
 
   #nothing() {
     if (this.older !== null) return empty("search", "Searching…", "Nothing recent matches, so older decisions are being read.");
-    if (Object.values(this.filter).some(Boolean)) return empty("search", "No decisions match", "Loosen a filter, or wait: new matches appear as they happen.");
-    return empty("activity", "No decisions yet", "Start a Claude Code session in a project. Each call appears here within a second.");
+    if (this.#isFiltered) return empty("search", "No decisions match", "Loosen a filter, or wait: new matches appear as they happen.");
+    return empty("activity", "No calls yet", "Start a Claude Code session in a project. Each call appears here within a second.");
   }
 
   #drawFoot(isHeld) {

@@ -22,7 +22,8 @@ export function evidenceCard(file, initial, signal) {
   function draw() {
     const byCategory = Map.groupBy(boundaries.evidence, (rate) => rate.category);
     if (!byCategory.size) return fill(element, card(ABOUT, empty("flask", "Nothing is measured yet", "Run a replay, or let agents work under contracts: verified work counts too, for free.")));
-    if (!byCategory.has(category)) [category] = byCategory.keys();
+    const hardest = boundaries.evidence.reduce((one, other) => (other.passRate < one.passRate ? other : one));
+    if (!byCategory.has(category)) category = hardest.category;
     const chooser = select("Category", [...byCategory.keys()].map((name) => [name, name]), category, (chosen) => ((category = chosen), draw()));
     chooser.dataset.key = "category";
     const publish = button("Publish table", () => file.changeThrough("Routing table published", `${GOVERNANCE}/replay/boundaries`), { "data-key": "publish" });

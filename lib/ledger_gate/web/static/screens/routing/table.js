@@ -23,7 +23,7 @@ export function tableCard(file, { categories, models }) {
   const columns = [
     { title: "Category", cell: (category) => h("strong", category), opens: true },
     { title: "Model", cell: (category) => (inForce(category) ? line(inForce(category).model) : line(file.value.defaultModel, "soft")) },
-    { title: "If that fails", cell: (category) => line(inForce(category)?.escalationModel ?? "as by default", "soft"), class: "wide" },
+    { title: "If that fails", cell: (category) => line(inForce(category)?.escalationModel ?? "default", "soft"), class: "wide" },
     { title: "Basis", cell: basis },
   ];
   const defaults = [
@@ -50,7 +50,7 @@ function editBucket(file, category, choices) {
     });
   const fields = [
     { name: "model", label: "Model", type: "choice", options: [["", "The default"], ...choices], width: "half" },
-    { name: "escalationModel", label: "If that fails", type: "choice", options: [["", "As by default"], ...choices], width: "half" },
+    { name: "escalationModel", label: "If that fails", type: "choice", options: [["", "The default"], ...choices], width: "half" },
   ];
   formDialog({ title: `Route ${category} tasks`, fields, value: bucket ?? {}, onSubmit });
 }

@@ -21,6 +21,9 @@ export async function proposeException(row) {
   const content = (close) => {
     if (!matches.length) return [call, notice("plain", "Judged now, this call passes. The policy or the files have changed since, or its rule reads input that is not recorded.")];
     if (decision !== "pass") return [call, notice("warn", "An exception of yours cannot let this call through. Its rule belongs to your team, or stops the whole tool.")];
+    if (exceptions.some(({ when }) => when.includes("[redacted]"))) {
+      return [call, notice("warn", "A secret was masked before this call was recorded, so no exception can repeat it. Write one by hand under Not allowed.")];
+    }
     const save = () => file.save("Exception added", add).then(close, (error) => (close(), Promise.reject(error)));
     const entry = ({ rule, when }) => [h("p.soft", "Lifts ", h("code", rule), " only when:"), block("Condition", visible(when))];
     return [
