@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
@@ -16,11 +17,13 @@ from ledger_gate.ledger.roots import Root, open_root, prune_cache
 from ledger_gate.policy.config import config
 
 _MAX_WORKERS = 8  # the one process that writes the database keeps up with about this many
+# Files change during a long pass, so another one follows it.
+_LONG_PASS_SECONDS = 2
 _PASSES = 3
 _QUERY_PATIENCE_SECONDS = 5
 
 Progress = Callable[[int, int], None]
-"""Told how many more files are done, and how many there are in all."""
+"""Told how many files there are in all, and how many more of them are done."""
 
 
 class Built(NamedTuple):
@@ -41,7 +44,7 @@ def build(root: Root, progress: Progress | None = None, patience: float = -1) ->
             closing(Index(root, config().ledger.max_files)) as index,
             FileLock(index.file.with_suffix(".lock"), timeout=patience),
         ):
-            parsed, reused, removed = _update(index, progress or (lambda _done, _total: None))
+            parsed, reused, removed = _update(index, progress or (lambda _total, _done: None))
             seconds = round(time.perf_counter() - started, 3)
             return Built(root.path, index.file_count, parsed, reused, removed, seconds)
 
@@ -50,21 +53,20 @@ def build(root: Root, progress: Progress | None = None, patience: float = -1) ->
 
 
 def _update(index: Index, progress: Progress) -> tuple[int, int, int]:
-    parsed = reused = removed = 0
-    for _ in range(_PASSES):  # files can change while others are parsed
+    parsed = removed = 0
+    for _ in range(_PASSES):
+        started = time.monotonic()
         changes = index.changes()
         index.writer.remove(changes.removed)
+        new = index.writer.adopt(changes.changed) if changes.changed else {}
         removed += len(changes.removed)
-        if not changes.changed:
-            break
-        new = index.writer.adopt(changes.changed)
-        reused += len(changes.changed) - len(new)
         parsed += len(new)
-        if not new:
+        if new:
+            index.writer.add(new, _worker_count(), partial(progress, parsed))
+        if time.monotonic() - started < _LONG_PASS_SECONDS:
             break
-        index.writer.add(new, _worker_count(), lambda done, total=parsed: progress(done, total))  # type: ignore[misc]
     index.writer.sweep()
-    return parsed, reused, removed
+    return parsed, index.writer.reused, removed
 
 
 def _worker_count() -> int:

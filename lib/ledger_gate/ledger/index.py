@@ -99,7 +99,8 @@ class Index:
 
     def _catch_up(self, changed: dict[str, int], deadline: float) -> None:
         if self._is_little(changed):
-            self.writer.add(self.writer.adopt(changed), workers=1, advance=lambda _count: None)
+            if new := self.writer.adopt(changed):
+                self.writer.add(new, workers=1, advance=lambda _count: None)
             self.writer.sweep()
             return
         if self._builder is None or self._builder.poll() is not None:

@@ -20,6 +20,7 @@ class Writer:
     def __init__(self, connection: sqlite3.Connection, root: str) -> None:
         self._connection = connection
         self._root = root
+        self.reused = 0  # how many files another worktree or an earlier build had parsed
 
     def remove(self, paths: Iterable[str]) -> None:
         with transaction(self._connection):
@@ -29,30 +30,21 @@ class Writer:
             )
 
     def adopt(self, stamps: dict[str, int]) -> dict[str, int]:
-        """Points files at documents that the index has already. Returns the other files."""
+        """Records the files that need no parsing: known, empty or too large. Returns the rest."""
         # A write in the same clock step as the stamp would not change it. Read after that step.
         time.sleep(_CLOCK_STEP_SECONDS)
         version = others_version(self._connection)
-        known = {
-            (path, digest): document
-            for document, path, digest in self._connection.execute(
-                "SELECT id, path, digest FROM documents "
-                "WHERE path IN (SELECT value FROM json_each(?))",
-                (msgspec.json.encode(list(stamps)).decode(),),
-            )
-        }
-        adopted = {}
-        for path in dict.fromkeys(path for path, _ in known):
-            if document := known.get((path, sources.digest(sources.read(self._root, path)))):
-                adopted[path] = document
+        known = self._known_documents(list(stamps))
+        unread = [path for path in stamps.keys() - known if not sources.size_of(self._root, path)]
         with transaction(self._connection):
-            if (
-                others_version(self._connection) != version
-            ):  # another process may have swept some meanwhile
+            if others_version(self._connection) != version:
+                # Another process may have swept some of them meanwhile.
                 left = {row[0] for row in self._connection.execute("SELECT id FROM documents")}
-                adopted = {path: document for path, document in adopted.items() if document in left}
-            self._record([(path, stamps[path], document) for path, document in adopted.items()])
-        return {path: stamp for path, stamp in stamps.items() if path not in adopted}
+                known = {path: document for path, document in known.items() if document in left}
+            settled = dict.fromkeys(unread) | known
+            self._record([(path, stamps[path], document) for path, document in settled.items()])
+        self.reused += len(known)
+        return {path: stamp for path, stamp in stamps.items() if path not in settled}
 
     def add(self, stamps: dict[str, int], workers: int, advance: Callable[[int], None]) -> None:
         """Parses and stores files. Commits as it goes, so that queries can use the first ones."""
@@ -60,7 +52,7 @@ class Writer:
 
         pending: _Built = []
         committed = time.monotonic()
-        for built in build_all(self._root, list(stamps), workers) if stamps else ():
+        for built in build_all(self._root, list(stamps), workers):
             pending += built
             advance(len(built))
             if time.monotonic() - committed > _COMMIT_SECONDS:
@@ -76,12 +68,21 @@ class Writer:
                 if not os.path.isdir(root):
                     run("DELETE FROM files WHERE root = ?", (root,))
             unused = run(
-                "SELECT id FROM documents INDEXED BY sqlite_autoindex_documents_1 "
+                "SELECT id FROM documents "
                 "WHERE NOT EXISTS (SELECT 1 FROM files WHERE document = id)"
             )
             for row in unused.fetchall():
                 run("DELETE FROM search WHERE rowid = ?", row)
                 run("DELETE FROM documents WHERE id = ?", row)
+
+    def _known_documents(self, paths: list[str]) -> dict[str, int]:
+        rows = self._connection.execute(
+            "SELECT path, digest, id FROM documents WHERE path IN (SELECT value FROM json_each(?))",
+            (msgspec.json.encode(paths).decode(),),
+        ).fetchall()
+        stored = dict.fromkeys(path for path, _, _ in rows)
+        digests = {path: sources.digest(sources.read(self._root, path)) for path in stored}
+        return {path: document for path, digest, document in rows if digests[path] == digest}
 
     def _store(self, built: _Built, stamps: dict[str, int]) -> None:
         run = self._connection.execute
@@ -98,16 +99,9 @@ class Writer:
                 (newest,),
             )
             stored = "SELECT id FROM documents WHERE path = ? AND digest = ?"
-            self._record(
-                [
-                    (
-                        path,
-                        stamps[path],
-                        document and run(stored, (path, document.digest)).fetchone()[0],
-                    )
-                    for path, document in built
-                ]
-            )
+            for path, document in built:
+                number = run(stored, (path, document.digest)).fetchone()[0] if document else None
+                self._record([(path, stamps[path], number)])
 
     def _record(self, rows: list[tuple[str, int, int | None]]) -> None:
         self._connection.executemany(

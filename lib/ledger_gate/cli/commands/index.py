@@ -30,7 +30,7 @@ def index(
         print_json(built._asdict())
     else:
         print(
-            f"{built.root}: {built.files:,} files in the index ({built.parsed:,} read, "
+            f"{built.root}: {built.files:,} files in the index ({built.parsed:,} parsed, "
             f"{built.reused:,} reused, {built.removed:,} removed) in {built.seconds:.1f} s"
         )
 
@@ -48,5 +48,5 @@ def _build_with_bar(root: "Root") -> "Built":
     ) as bar:
         task = bar.add_task("Indexing", total=None)
         return build(
-            root, lambda done, total: bar.update(task, advance=done, total=total, refresh=True)
+            root, lambda total, done: bar.update(task, advance=done, total=total, refresh=True)
         )

@@ -31,6 +31,7 @@ _TASK_WEIGHT = 0.3
 _PART_WEIGHT = 0.6
 _JOINED_WEIGHT = 0.6
 _OUTSIDE_SOURCE_WEIGHT = 0.2
+_HOW = re.compile(r"(?:how|where|what|why|which)\b", re.IGNORECASE)
 _TOKEN = re.compile(r"\w+(?:[.:/-]+\w+)*")
 _LOOKS_LIKE_CODE = re.compile(r"\w[.:/_-]+\w|[a-z][A-Z]|[A-Z]{2}")
 
@@ -49,6 +50,7 @@ class Question:
     """The codes of each piece that is written like code, such as `res.status`."""
     verbatim: str
     """The codes of the whole text, which may be a message that the code prints."""
+    asks_how: bool
     unknown: list[str]
     """Words that occur nowhere in the project."""
     known_share: float
@@ -75,7 +77,8 @@ def read_question(view: View, text: str) -> Question:
             if first in rare and second in rare
         },
         literals=list(dict.fromkeys(map(terms.codes_of, literals)))[:_MAX_TERMS],
-        verbatim=terms.codes_of(text) if len(every_word) > 3 else "",
+        verbatim=terms.codes_of(text) if len(every_word) > 3 and len(words) > 2 else "",
+        asks_how=bool(_HOW.match(text)),
         unknown=list(dict.fromkeys(unknown)),
         known_share=1 - len(unknown) / max(1, len(telling)),
     )

@@ -8,29 +8,32 @@ from ledger_gate.ledger.lanes.question import Question
 from ledger_gate.ledger.lanes.signals import TextMatch, match_text, path_signals, path_terms
 from ledger_gate.ledger.view import View
 
+# Fitted by `python -m bench ledger_fit`. Source files are the zero of the other roles.
 WEIGHTS = {
-    "bm25": 1.6,
-    "config": -2.2,
-    "docs": -3.9,
-    "example": -1.0,
-    "folder_fit": 0.6,
-    "folders": 4.0,
-    "history": -2.4,
+    "bm25": 2.2,
+    "config": -2.5,
+    "docs": -4.1,
+    "example": -1.3,
+    "folder_fit": 0.5,
+    "folders": 5.0,
+    "history": -2.7,
     "literals": 0.7,
-    "mentions": 1.5,
-    "name_fit": 1.9,
-    "named_code": 0.8,
-    "other": -3.6,
-    "pairs": 1.4,
-    "passage": 1.6,
-    "path": 2.2,
-    "role_asked": 1.5,
-    "share": 1.8,
-    "test": -1.8,
+    "mentions": 1.8,
+    "name_fit": 4.2,
+    "name_fit_if_long": -2.4,
+    "named_code": 0.6,
+    "other": -3.2,
+    "pairs": 1.3,
+    "passage": 1.4,
+    "path": 2.3,
+    "role_asked": 5.4,
+    "share": 1.4,
+    "size_if_how": 1.7,
+    "test": -4.4,
     "tested": 1.2,
-    "vendored": -0.5,
-    "verbatim": 2,
+    "vendored": -0.6,
 }
+_VERBATIM_BONUS = 3
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,10 @@ class Candidate:
 
     @property
     def score(self) -> float:
-        return sum(WEIGHTS.get(name, 0) * value for name, value in self.signals.items())
+        score = sum(WEIGHTS.get(name, 0) * value for name, value in self.signals.items())
+        # A changelog repeats task statements word for word, and is not where the work is.
+        is_quoted = self.match.is_verbatim and not self.signals["history"]
+        return score + _VERBATIM_BONUS * is_quoted
 
 
 def rank(view: View, question: Question, proposed: list[tuple[int, float]]) -> list[Candidate]:

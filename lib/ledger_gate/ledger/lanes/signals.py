@@ -42,6 +42,7 @@ class TextMatch:
     counts: dict[str, int]
     passages: list[float]
     signals: dict[str, float]
+    is_verbatim: bool
 
 
 @lru_cache(maxsize=4096)
@@ -70,6 +71,7 @@ def path_signals(question: Question, path: str) -> dict[str, float]:
         role: 1,
         "role_asked": _weight_of(question.even, _ROLE_WORDS.get(role, frozenset())) ** 0.5,
         "name_fit": name_fit,
+        "name_fit_if_long": name_fit * math.log(len(question.even)) / 2,
         "history": bool(_HISTORY.search(path)),
         "path": _weight_of(question.rare, known.name | known.folders),
         "folders": _weight_of(question.even, known.folders - known.name),
@@ -99,12 +101,13 @@ def match_text(question: Question, stored: Codes) -> TextMatch:
     literals = [literal in stored.body for literal in question.literals] or [False]
     signals = {
         "mentions": sum(weight * math.log1p(counts[t]) for t, weight in question.even.items()) / 3,
+        "size_if_how": question.asks_how * math.log1p(len(stored.body)) / 5,
         "named_code": math.log1p(named_code / 5) / 4,
         "pairs": sum(weight for pair, weight in question.pairs.items() if pair in stored.body),
         "literals": sum(literals) / len(literals),
-        "verbatim": bool(question.verbatim) and question.verbatim in stored.body,
     }
-    return TextMatch(counts, passages, signals)
+    is_verbatim = bool(question.verbatim) and question.verbatim in stored.body
+    return TextMatch(counts, passages, signals, is_verbatim)
 
 
 def _parts(text: str) -> list[str]:
