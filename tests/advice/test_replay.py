@@ -7,6 +7,8 @@ import threading
 import pytest
 
 from ledger_gate.advice.replay.boundaries import wilson_interval
+from ledger_gate.advice.replay.retention import forget_texts
+from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from tests.advice.servers import PlantedModels, api_error, text
 from tests.support.home import wait_until
 
@@ -69,6 +71,8 @@ def test_planted_rates_survive_rate_limits_and_a_kill(installed, sample, write_c
             held.append(step)
             killed.wait()
             return api_error(500)
+        if number < 8:
+            return api_error(429, "rate_limit_error")
         return api_error(429 if number % 2 else 529) if number % 9 == 4 else None
 
     with PlantedModels(PLANTED, interfere) as server:
@@ -244,6 +248,20 @@ def test_a_bad_task_file_is_refused_with_its_place(installed, project, content, 
     (project / "a.jsonl").write_bytes(content)
     finished = installed.cli("replay", "sample", "--tasks", project / "a.jsonl", check=False)
     assert finished.returncode == 1 and complaint in finished.stderr
+
+
+def test_texts_expire_with_the_journal_and_verdicts_stay():
+    database = SqliteDatabase(IN_MEMORY)
+    database.run("INSERT INTO replay_sample VALUES ('a', 0, 1, 'a query', 'docs', '/', '')")
+    for model, passed in (("judged", 1), ("unfinished", None)):
+        database.run(
+            "INSERT INTO replay_attempts "
+            "VALUES ('a', :model, 'docs', 1, '[]', 0, 0, 0, 0, :passed, 0)",
+            {"model": model, "passed": passed},
+        )
+    forget_texts(database, before=2)
+    assert database.rows("SELECT task FROM replay_sample") == []
+    assert database.rows("SELECT model FROM replay_attempts") == [{"model": "judged"}]
 
 
 def test_no_outcomes_publish_nothing(installed):

@@ -14,6 +14,7 @@ _MOST_OUTPUT_TOKENS = 4096
 # The API adds instructions of its own to a request with tools or a schema.
 _ADDED_TOKENS = 1000
 _RETRIES = 4
+_RATE_LIMIT_ROUNDS = 3
 _TIMEOUT_SECONDS = 300
 _FAILURES_IN_A_ROW = 6
 _HOPELESS = (401, 402, 403, 404)
@@ -50,9 +51,7 @@ class Caller:
         most_usd = self._prices.cost(model, most_input, _MOST_OUTPUT_TOKENS)
         with self._budget.reserve(model, most_usd) as charge:
             try:
-                message = self._client.messages.create(
-                    model=model, max_tokens=_MOST_OUTPUT_TOKENS, **request
-                )
+                message = self._create(model=model, max_tokens=_MOST_OUTPUT_TOKENS, **request)
             except (anthropic.APIError, ValueError) as error:
                 raise self._failed(model, error) from None
             if not isinstance(message, anthropic.types.Message) or not message.usage:
@@ -63,6 +62,17 @@ class Caller:
         self._failures = 0
         blocks = [block.to_dict(mode="json", exclude_none=True) for block in message.content]
         return Reply(blocks, message.stop_reason, *tokens, cost_usd)
+
+    def _create(self, **request: Any) -> object:
+        """A rate limit that names its end is worth waiting out. A spend cap names none."""
+        for _ in range(_RATE_LIMIT_ROUNDS):
+            try:
+                return self._client.messages.create(**request)
+            except anthropic.RateLimitError as error:
+                passes = any(name.startswith("retry-after") for name in error.response.headers)
+                if not passes or self._budget.stop_cause:
+                    raise
+        return self._client.messages.create(**request)
 
     def _failed(self, model: str, error: Exception) -> Unfinished:
         cause = redact(f"{model}: {str(error).replace(self._key, '')[:300]}")
