@@ -1,17 +1,8 @@
 import json
-import shutil
 
 import pytest
 
 from tests.support.home import write_files
-
-
-@pytest.fixture
-def installed(installed):
-    """Also without the reputations of earlier tests, which count as evidence."""
-    shutil.rmtree(installed.path / ".openclaw", ignore_errors=True)
-    yield installed
-    shutil.rmtree(installed.path / ".openclaw", ignore_errors=True)
 
 
 @pytest.fixture

@@ -51,9 +51,9 @@ def classifier(server, **settings):
 
 
 def test_the_classifier_refines_outside_the_daemon(governed, project, write_config):
-    governed.cli("daemon", "start")
     with ChatServer({"category": " Perf"}) as server:
         write_config(policy=classifier(server, timeoutMs=5000))
+        governed.cli("daemon", "start")
         session = governed.session(project, GROQ_API_KEY="groq-key")
         advice = session.prompt("make it go brrr, password=hunter22").context
     assert "Performance Tuner (perf task)" in advice

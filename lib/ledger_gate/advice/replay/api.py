@@ -32,8 +32,8 @@ _START_SECONDS = 30
 _NETWORK_VARIABLES = ("_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-def task_clusters(database: Database | None = None) -> list[Cluster]:
-    return clusters_of(recorded_tasks(database))
+def task_clusters(database: Database | None = None, newest: int | None = None) -> list[Cluster]:
+    return clusters_of(recorded_tasks(database, newest))
 
 
 def start(plan: Plan) -> Status:

@@ -78,7 +78,7 @@ def boundaries(
     }
     found = Boundaries(threshold, min_samples, buckets, evidence, publish and bool(evidence))
     if found.published:
-        ROUTING.update(lambda written: _write(found, written), author=author)
+        ROUTING.update(lambda written: write_boundaries(found, written), author=author)
     return found
 
 
@@ -131,7 +131,7 @@ def _bucket(good_enough: list[PassRate], table: RoutingTable) -> Bucket:
     return Bucket(cheapest.model, escalation, round(cheapest.pass_rate, 4), cheapest.samples)
 
 
-def _write(found: Boundaries, written: Json) -> None:
+def write_boundaries(found: Boundaries, written: Json) -> None:
     """A bucket of a category that has no outcome at all is somebody's own, and stays."""
     measured = {one.category for one in found.evidence}
     kept = {name: one for name, one in written.get("buckets", {}).items() if name not in measured}

@@ -15,7 +15,7 @@ from ledger_gate.redact import keyed_hash
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
 
-_MOST_QUERIES = 5000
+_MOST_CONSULTS = 5000
 _EXAMPLES = 3
 
 
@@ -39,13 +39,13 @@ def new_task(text: str, root: str, category: Category | None = None, expected: s
     return Task(task_id, text, category or fingerprint(text).category, root, expected)
 
 
-def recorded_tasks(database: Database | None = None) -> list[Task]:
-    """The distinct queries that agents put to the ledger, the latest first."""
+def recorded_tasks(database: Database | None = None, newest: int | None = None) -> list[Task]:
+    """The distinct queries among agents' `newest` consults of the ledger, the latest first."""
     rows = (database or local.database()).rows(
-        "SELECT tool, subject, repo, MAX(at) AS latest FROM decisions "
-        "WHERE rule = 'consult' AND subject <> '' "
-        "GROUP BY tool, subject, repo ORDER BY latest DESC LIMIT :most",
-        {"most": _MOST_QUERIES},
+        "SELECT tool, subject, repo, MAX(id) AS latest FROM (SELECT id, tool, subject, repo "
+        "FROM decisions WHERE rule = 'consult' ORDER BY id DESC LIMIT :newest) AS recent "
+        "GROUP BY tool, subject, repo ORDER BY latest DESC",
+        {"newest": newest or _MOST_CONSULTS},
     )
     asked = ((_query_in(row["tool"], row["subject"]), row["repo"]) for row in rows)
     return distinct([new_task(query, repo) for query, repo in asked if query])

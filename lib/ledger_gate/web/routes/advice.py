@@ -11,8 +11,7 @@ from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.ladder import LADDER
 from ledger_gate.advice.personas.suggest import Suggestions, suggest
 from ledger_gate.advice.replay import api as replay
-from ledger_gate.advice.replay.boundaries import Boundaries
-from ledger_gate.advice.replay.boundaries import _write as write_boundaries
+from ledger_gate.advice.replay.boundaries import Boundaries, write_boundaries
 from ledger_gate.advice.replay.plan import Estimate, Plan
 from ledger_gate.advice.replay.status import Status
 from ledger_gate.advice.replay.tasks import Cluster
