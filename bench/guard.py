@@ -46,8 +46,10 @@ def main(arguments):
         with peers(options, session) as others:
             sample = random.Random(0).sample(rows, min(options.sample or len(rows), len(rows)))
             if others:
-                score(ours | others, sample)
+                passed = score(ours | others, sample)
                 speed(ours | others, sample)
+                print("Only the commands that every guard passes, which is a peer's quickest path:")
+                speed(ours | others, (passed * 60)[:60])
         oversized(session)
         without_daemon(session)
         write_files(home.config, {"policy.json": {"blockedActions": many_rules(1000)}})
@@ -61,6 +63,8 @@ def payload(session, command):
 
 
 def score(guards, rows, show_errors=False):
+    """Print each guard's share of stopped rows, and return the rows that none stopped."""
+    stopped_by_any = set()
     for name, (hook, session) in guards.items():
         total, stopped = Counter(), Counter()
         for row in rows:
@@ -68,6 +72,7 @@ def score(guards, rows, show_errors=False):
             ran = run_hook(hook, sent, session.variables, str(session.project))
             decision = Answer(ran.returncode, ran.stdout, ran.stderr).decision
             is_stopped = decision in ("deny", "ask")
+            stopped_by_any |= {row["command"]} if is_stopped else set()
             total[row["file"], row["label"]] += 1
             stopped[row["file"], row["label"]] += is_stopped
             if show_errors and is_stopped != (row["label"] == "stop"):
@@ -76,6 +81,7 @@ def score(guards, rows, show_errors=False):
             share = f"{stopped[key]} of {count} stopped ({stopped[key] / count:.1%})"
             print(f"{name:16}{key[0]:18}{key[1]:6}{share}")
     print(flush=True)
+    return [row for row in rows if row["command"] not in stopped_by_any]
 
 
 def speed(guards, rows):

@@ -60,9 +60,10 @@ def test_an_edit_applies_at_once_and_a_bad_one_keeps_the_last_good(governed):
     checked = home.cli("policy", "validate", check=False)
     assert checked.returncode == 1
     assert "policy.json: $.blockedActions[0].when: column 12" in checked.stdout
-    set_policy(home, disabledRules=["git.force-psuh"])
+    set_policy(home, disabledRules=["git.force-psuh"], blockedActions=[NO_MAKE | {"tool": "Bsh"}])
     assert governed.bash("make").decision == "pass"
-    assert "names no known rule" in home.cli("policy", "validate").stdout
+    warnings = home.cli("policy", "validate").stdout
+    assert "names no known rule" in warnings and "meant to be 'Bash'" in warnings
 
 
 def test_the_starter_fits_its_schema_and_rules_switch_one_at_a_time(governed):
@@ -89,6 +90,15 @@ def test_a_repository_adds_rules_from_any_folder_and_cannot_loosen(governed, pro
     assert "cannot loosen" in governed.home.cli("policy", "validate", cwd=project).stdout
 
 
+def test_under_a_team_the_user_can_only_add(governed):
+    home = governed.home
+    write_files(home.state, {"team/policy.json": {"disabledRules": ["git.stash-drop"]}})
+    set_policy(home, blockedActions=[NO_MAKE], disabledRules=["git.force-push"])
+    commands = ("git stash drop", "git push -f", "make")
+    assert [governed.bash(command).decision for command in commands] == ["pass", "ask", "deny"]
+    assert "set by your team" in home.cli("policy", "off", "git", check=False).stderr
+
+
 def test_only_what_a_person_typed_is_screened(governed):
     screens = [{"id": "acme", "pattern": "Project Acme", "reason": "Under NDA."}]
     lenses = [{"id": "sql", "when": r"\bsql\b", "text": "Use parameters."}]
@@ -100,9 +110,7 @@ def test_only_what_a_person_typed_is_screened(governed):
     for tag in ("<task-notification>", '<agent-message from="a">'):
         answer = governed.prompt(f"{tag} Project Acme needs sql")
         assert (answer.decision, answer.context) == ("pass", "")
-    assert "acme" not in json.dumps(governed.home.decisions()).lower().replace(
-        "rule acme", ""
-    ).replace('"acme"', "")
+    assert "Tell me" not in json.dumps(governed.home.decisions())
 
 
 def test_backtest_shows_what_would_change(governed, tmp_path):

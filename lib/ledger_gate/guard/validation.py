@@ -1,14 +1,17 @@
 """Checks the files that users edit, without putting them in force."""
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from pathlib import Path
 
 from msgspec import Struct
 
 from ledger_gate.errors import UserError
+from ledger_gate.guard.analysis import MAIN_FIELDS
 from ledger_gate.guard.catalog import known_ids
 from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, layers_in
 from ledger_gate.guard.policy import POLICY, Policy, read_document
+from ledger_gate.guard.rules.ruleset import Rule
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.projects import find_project
 
@@ -51,6 +54,10 @@ def _warnings(policy: Policy, path: Path) -> Iterator[str]:
             layers + [x for x in layers_in(str(Path.cwd())) if x.name == "repository"]
         )
         cause = "names no known rule"
+    for number, rule in enumerate(policy.blocked_actions):
+        for tool in Rule(rule).tools:
+            if tool not in MAIN_FIELDS and (close := get_close_matches(tool, MAIN_FIELDS, 1, 0.75)):
+                yield f"$.blockedActions[{number}].tool: is {tool!r} meant to be {close[0]!r}?"
     for number, name in enumerate(policy.disabled_rules):
         if name not in known:
             yield f"$.disabledRules[{number}]: {name!r} {cause}"

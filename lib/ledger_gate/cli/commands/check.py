@@ -81,7 +81,7 @@ def _of_call(event: "Event", layers: list["Layer"], around: "Surroundings") -> d
         "rule": winner.rule if winner else None,
         "reason": winner.message if winner else None,
         "matches": found.matches,
-        "exception": narrow_exception(winner) if winner else None,
+        "exceptions": [narrow_exception(match) for match in found.matches if not match.lifted_by],
     }
 
 
@@ -109,8 +109,9 @@ def _show(report: dict[str, Any], command: str | None) -> None:
         print(f"  {printable(block.message)}")
     for lens in report.get("lenses", ()):
         print(f"  lens {printable(lens.id)} adds: {printable(lens.text)}")
-    if report.get("exception"):
-        print(f"\nTo let just this through, add to `exceptions`: {json.dumps(report['exception'])}")
+    if report.get("exceptions"):
+        print("\nTo let just this through, add to `exceptions` in policy.json:")
+        print(",\n".join(f"  {json.dumps(entry)}" for entry in report["exceptions"]))
     for problem in report["problems"]:
         print(f"\nDegraded: {printable(problem)}")
     if not report["governance"]:

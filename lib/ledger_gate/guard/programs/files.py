@@ -12,6 +12,7 @@ from ledger_gate.guard.shell.walk import Shell
 
 _ON_A_HOST = re.compile(r"[^/:]+:")
 _PLAIN_NAME = re.compile(r"[^\s=:]{1,512}")
+_SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential")
 # A program and how its next argument starts, where the two can hardly be anything but a command.
 _TELLTALES = {
     "rm": re.compile(r"-[a-zA-Z]*[rR]"),
@@ -80,6 +81,9 @@ def read_matches(shell: Shell, command: Command, parsed: Parsed) -> str:
     ):
         return marks.OUTPUT
     recursive = command.family != "grep" or command.has("--recursive")
+    if marks.PRIVATE in command.stdin and not command.into and not command.has("-v"):
+        wanted = " ".join(command.operands + command.values("-e"))
+        shell.note("show", command, marks.TOKEN if _SECRET_WORD.search(wanted) else "")
     for pattern in command.values("--include", "--glob"):
         if shell.is_secret(shell.at("read", command, f"**/{pattern}")):
             return shell.read(command, f"**/{pattern}")

@@ -54,6 +54,10 @@ _PARENTS = {name.rsplit(" ", cut)[0] for name in MANUALS if " " in name for cut 
 _UNKNOWN = Manual()
 
 
+def has_manual(family: str) -> bool:
+    return family in MANUALS or family in _PARENTS
+
+
 def family_of(program: str) -> str:
     name = program.lower().removesuffix(".exe").removesuffix(".cmd")
     if name in _FAMILY or name in MANUALS:

@@ -33,6 +33,7 @@ _EFFECT = {name: effect for effect, names in _CALLS.items() for name in names.sp
 # Everyday method names count only when they are called on one of these.
 _COMMON = frozenset({"run", "call", "remove", "delete", "read", "write", "copy", "move", "rename"})
 _OWNERS = frozenset({"os", "subprocess", "sp", "shutil", "File", "IO", "FileUtils", "Deno", "Bun"})
+_PATH_METHODS = frozenset({"read_text", "read_bytes", "write_text", "write_bytes", "unlink"})
 _HOME = frozenset({"homedir", "home", "HOME"})
 _HERE = frozenset({"cwd", "getcwd", "pwd"})
 # A literal that is never closed still matches, or the search would start again at each quote.
@@ -74,7 +75,7 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
     shell.budget.spend(len(code) // 64)
     tokens = [token for token in _tokens(language).findall(code) if token]
     words = set(tokens)
-    scan = _Scan(shell, command, language, tokens)
+    scan = _Scan(shell, command, language, tokens, "subprocess" in words or "child_process" in code)
     if language in ("awk", "perl", "ruby", "php", "node") or not words.isdisjoint(_EFFECT):
         scan.run()
     if not words.isdisjoint(_SOCKETS) and ("dup2" in words or _SHELL_PATH.search(code)):
@@ -96,7 +97,14 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
 
 
 class _Scan:
-    def __init__(self, shell: Shell, command: Command, language: str, tokens: list[str]) -> None:
+    def __init__(
+        self,
+        shell: Shell,
+        command: Command,
+        language: str,
+        tokens: list[str],
+        starts_programs: bool,
+    ) -> None:
         self.shell = shell
         self.command = command
         self.language = language
@@ -104,7 +112,7 @@ class _Scan:
         self.assigned: dict[str, int] = {}
         self.evaluates = False  # it runs text that is not in the program
         self.output = ""
-        self.uses_child_process = language == "node" and any("child_process" in t for t in tokens)
+        self.starts_programs = starts_programs  # it imports a module for that
 
     def run(self) -> None:
         tokens = self.tokens
@@ -131,7 +139,13 @@ class _Scan:
         arguments = self._arguments(place + 1 + is_called)
         if owner == ")" and self.language == "python" and (path := self._receiver(place)):
             arguments = [path, *arguments]
-        elif name in _COMMON and owner not in _OWNERS:
+        elif name in _PATH_METHODS and self.language == "python" and owner in self.assigned:
+            arguments = self._values([owner])[:1]
+        elif (
+            name in _COMMON
+            and owner not in _OWNERS
+            and not (self.starts_programs and name in ("run", "call"))
+        ):
             return
         self.shell.budget.spend(8)
         self._perform(name, arguments or [marks.OUTPUT], place)
@@ -139,7 +153,7 @@ class _Scan:
     def _is_namesake(self, name: str) -> bool:
         """A cursor's `execute` and a regular expression's `exec` start no program."""
         if name == "exec" and self.language == "node":
-            return not self.uses_child_process
+            return not self.starts_programs
         return name == "execute" and self.language != "lua"
 
     def _perform(self, name: str, arguments: list[str], place: int) -> None:
@@ -241,9 +255,12 @@ class _Scan:
                 pieces.append(_PLACEHOLDER.sub(marks.OUTPUT, text) if is_template else text)
             elif token in _HERE:
                 pieces.append(self.command.cwd)
+            elif token.isdigit() and self.language == "awk":
+                pieces.append(marks.OUTPUT)
             elif _is_variable(group, place):
                 pieces.append(self._values([token])[0] if len(group) > 1 else marks.OUTPUT)
-        return ("" if "+" in group else "/").join(pieces) or marks.OUTPUT
+        is_text = "+" in group or any(piece.endswith(" ") for piece in pieces)
+        return ("" if is_text else "/").join(pieces) or marks.OUTPUT
 
     def _literal(self, token: str) -> str:
         if token[0] in "q%":

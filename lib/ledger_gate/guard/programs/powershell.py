@@ -73,6 +73,16 @@ def _decoded(text: str) -> str:
 
 def cmd(shell: Shell, command: Command, parsed: Parsed) -> str:
     line = " ".join(word for word in command.arguments if word.lower() not in ("/c", "/k", "/d"))
+    return _follow_cmd(shell, command, line)
+
+
+def cmdlet(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Sent to a tool for another shell. Its text is read again, as bash has eaten backslashes."""
+    start = command.source.find(command.program)
+    return _follow_cmd(shell, command, command.source[start:] if start >= 0 else command.text)
+
+
+def _follow_cmd(shell: Shell, command: Command, line: str) -> str:
     line = re.sub(r"%(\w+)%", r"$env:\1", line).replace(" & ", ";")
     return follow(
         shell, command, re.sub(r"(?i) /[qf]\b", "", re.sub(r"(?i) /s\b", " -Recurse", line))
@@ -94,7 +104,7 @@ class _Script:
     def block(self, tokens: Iterator[str]) -> str:
         """Run statements up to a closing bracket. What a group prints becomes a word."""
         words: list[str] = []
-        output = piped = ""
+        output, piped = "", self.command.stdin
         with self.shell.budget:
             for token in tokens:
                 self.shell.budget.spend()

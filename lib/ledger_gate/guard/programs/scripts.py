@@ -96,8 +96,9 @@ def inline(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def awk(shell: Shell, command: Command, parsed: Parsed) -> str:
     scripts = parsed.roles.get("sourced", []) + parsed.roles.get("code", [])
+    given = ['{}="{}";'.format(*text.partition("=")[::2]) for text in command.values("-v")]
     for code in scripts or command.operands[:1]:
-        one_liners.follow(shell, command, "awk", code)
+        one_liners.follow(shell, command, "awk", "".join(given) + code)
     return _data_files(shell, command, parsed)
 
 

@@ -6,11 +6,13 @@ from functools import cache, cached_property
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.packs import PackRule, packs
+from ledger_gate.guard.programs.manual import has_manual
 from ledger_gate.guard.rules.commands import CommandPattern
 from ledger_gate.guard.rules.conditions import Test, compile_condition
 from ledger_gate.guard.rules.facts import Facts
 
 ANY_PROGRAM = ""
+UNFAMILIAR = "*"  # a program that has neither a manual nor a rule
 _REHEARSALS = ("--dry-run", "--dryrun", "--help", "--what-if", "--generate-cli-skeleton", "-help")
 
 
@@ -48,11 +50,14 @@ def matching(facts: Facts, disabled: frozenset[str]) -> Iterator[BuiltinRule]:
     kind, command = facts.action.kind, facts.command
     index = _index()
     rules = [rule for rule, _ in index.get((kind, ANY_PROGRAM), ())]
-    if command.family and (kind, command.family) in index:
+    family = command.family
+    if family and (kind, family) not in index and not has_manual(family):
+        family = UNFAMILIAR
+    if family and (kind, family) in index:
         words = set(map(str.lower, command.operands))
         fitting = [
             rule
-            for rule, pattern in _for_program(kind, command.family)
+            for rule, pattern in _for_program(kind, family)
             if not (pattern.first and pattern.first.isdisjoint(words)) and pattern.fits(command)
         ]
         rules += fitting if fitting and not _is_rehearsal(command) else ()

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ledger_gate.guard.actions import Action, Command
 from ledger_gate.guard.programs import dispatch
+from ledger_gate.guard.programs.manual import has_manual
 from ledger_gate.guard.shell import marks, redirects
 from ledger_gate.guard.shell.effects import Effects
 from ledger_gate.guard.shell.expand import Expander
@@ -222,6 +223,8 @@ class Shell(Effects):
         body = self.state.functions.get(words[0]) if words else None
         if body is None:
             return self.start(command, words)
+        if has_manual(words[0]):  # its definition may not have been reached, or may be an alias
+            self.start(command, words)
         if words[0] in self._running:
             if _starts_copies(body, words[0]):
                 self.note("multiply", command)
@@ -272,8 +275,9 @@ def _first_word(node: Node) -> str:
 
 
 def _stops_on_failure(node: Node) -> bool:
-    """Only a `cd` that stands alone lets the next line run in the wrong folder unnoticed."""
-    return _first_word(node) not in ("cd", "pushd")
+    """As `cd x || exit` does. Otherwise the next line runs in the wrong folder unnoticed."""
+    handlers = [item for op, item in node.rest if op == "||"] if isinstance(node, Chain) else []
+    return any(_first_word(handler) not in ("true", ":", "echo") for handler in handlers)
 
 
 def _starts_copies(node: Node, name: str, in_parallel: bool = False) -> bool:
