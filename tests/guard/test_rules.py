@@ -137,6 +137,7 @@ def test_a_path_rule_covers_the_shell_too(judge):
         ("Write", {"file_path": "/etc/hosts"}, "system.files"),
         ("mcp__files__read_multiple_files", {"paths": ["a", ".env"]}, "credentials.read"),
         ("mcp__postgres__query", {"sql": "drop table users"}, "databases.drop"),
+        ("mcp__desktop__execute_command", {"command": "git push -f"}, "git.force-push"),
         ("Grep", {"pattern": ".env"}, None),
         ("Glob", {"pattern": "*", "path": "~/.ssh"}, None),
         ("Write", {"file_path": "notes.md", "content": "rm -rf /"}, None),
@@ -182,6 +183,20 @@ def test_a_suggested_exception_lifts_that_call_and_no_other(judge, wanted, other
     lifted = judge(wanted, policies=policies)
     assert (lifted.decision, lifted.matches[0].lifted_by) == ("pass", exception["id"])
     assert judge(f"{wanted}; {other}", policies=policies).winner.part == other
+
+
+def test_a_suggested_exception_for_another_tool_is_narrow_too(judge):
+    (policy,) = only(rule("url ~= 'example'", "WebFetch"))
+    stopped = judge("WebFetch", url="https://example.com/a", policies=[policy]).winner
+    policies = [policy | {"exceptions": [narrow_exception(stopped)]}]
+    assert judge("WebFetch", url="https://example.com/a", policies=policies).decision == "pass"
+    assert judge("WebFetch", url="https://example.com/b", policies=policies).decision == "deny"
+
+
+def test_powershell_names_the_offending_statement(judge):
+    command = "$a = 1; Remove-Item (Join-Path src a) -WhatIf; git push -f # now"
+    winner = judge("PowerShell", command=command).winner
+    assert winner.part == command[winner.start : winner.end] == "git push -f"
 
 
 def test_an_exception_covers_only_the_path_that_it_names(judge):

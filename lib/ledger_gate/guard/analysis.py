@@ -3,6 +3,8 @@
 import os
 import re
 
+from msgspec.structs import replace
+
 from ledger_gate.client.wire import SHELL_TOOLS
 from ledger_gate.events import Event
 from ledger_gate.guard.actions import Action, Command, Kind
@@ -28,6 +30,7 @@ _MCP_VERBS: dict[str, Kind] = {
     "move": "write",
     "delete": "delete",
 }
+_MCP_SHELLS = frozenset({"bash", "shell", "terminal", "command", "process", "exec"})
 # The field that says what a call is about, which is also the one that the journal keeps.
 MAIN_FIELDS = {
     **dict.fromkeys(SHELL_TOOLS, "command"),
@@ -62,7 +65,7 @@ def actions_of(event: Event, around: Surroundings) -> list[Action]:
     if event.command is not None:
         return _of_shell(event, call, around) or [Action("run", call)]
     if event.tool.startswith("mcp__"):
-        return _of_mcp_tool(event, call) or [Action("run", call, event.target or "")]
+        return _of_mcp_tool(event, call, around) or [Action("run", call, event.target or "")]
     kind = _FILE_TOOLS.get(event.tool, "run")
     if event.tool == "Grep":
         return _of_search(event, call)
@@ -87,10 +90,12 @@ def _of_search(event: Event, call: Command) -> list[Action]:
     return [Action("read", call, path, path, recursive=True) for path in paths]
 
 
-def _of_mcp_tool(event: Event, call: Command) -> list[Action]:
+def _of_mcp_tool(event: Event, call: Command, around: Surroundings) -> list[Action]:
     server, _, name = event.tool.removeprefix("mcp__").lower().partition("__")
     words = re.split(r"[_-]", name)
     given = event.tool_input
+    if isinstance(text := given.get("command"), str) and not _MCP_SHELLS.isdisjoint(words):
+        return _of_shell(event, replace(call, source=text, end=len(text)), around)
     statement = given.get("sql") or given.get("query")
     if isinstance(statement, str) and (
         "sql" in given or re.search(r"sql|postgres|db", server + name)

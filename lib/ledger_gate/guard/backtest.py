@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct, json
 
 from ledger_gate.client.wire import tool_event
+from ledger_gate.events import Event
 from ledger_gate.guard.analysis import MAIN_FIELDS, main_field
 from ledger_gate.guard.explain import explain, layers_for
 from ledger_gate.guard.layers import Layer, standing_layers, with_user_policy
@@ -73,11 +74,16 @@ def backtest(
     )
 
 
-def _judged(row: Row, standing: list[Layer], around: Surroundings) -> tuple[str, str]:
+def recorded_event(row: Row) -> Event:
+    """As much of a call as its row in the journal keeps."""
     tool, subject = row["tool"], row["subject"]
     is_path = subject.startswith("/") and main_field(tool) != "command"
     field = "file_path" if is_path else main_field(tool).replace("path", "pattern")
-    event = tool_event(tool, {field: subject} if subject else {}, row["cwd"])
+    return tool_event(tool, {field: subject} if subject else {}, row["cwd"])
+
+
+def _judged(row: Row, standing: list[Layer], around: Surroundings) -> tuple[str, str]:
+    event = recorded_event(row)
     found = explain(event, layers_for(event, around, standing), around)
     return found.decision.value, found.winner.rule if found.winner else ""
 

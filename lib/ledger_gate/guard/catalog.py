@@ -11,7 +11,6 @@ from ledger_gate.guard.explain import BUILT_IN, Match
 from ledger_gate.guard.layers import Layer, standing_layers
 from ledger_gate.guard.packs import Pack, PackRule, packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, policy
-from ledger_gate.guard.rules.grammar import quoted
 
 
 class ListedRule(Struct, frozen=True):
@@ -98,14 +97,8 @@ def _require_own(rule_id: str) -> None:
 
 def narrow_exception(match: Match) -> Json:
     """An entry for `exceptions` that lets this very command, in this very folder, through."""
-    terms = [f"cmd == {quoted(match.part)}"] if match.is_command else []
-    if match.path and "…" not in match.path:
-        terms.append(f"path == {quoted(match.path)}")
-    elif match.cwd:
-        terms.append(f"cwd == {quoted(match.cwd)}")
-    when = " and ".join(terms)
-    name = f"{match.rule[:100]}-{hashlib.sha256(when.encode()).hexdigest()[:6]}"
-    return {"id": name, "rule": match.rule, "when": when}
+    name = f"{match.rule[:100]}-{hashlib.sha256(match.exactly.encode()).hexdigest()[:6]}"
+    return {"id": name, "rule": match.rule, "when": match.exactly}
 
 
 def add_exception(exception: Json, author: str = "") -> None:

@@ -18,6 +18,7 @@ from ledger_gate.guard.packs import PackRule
 from ledger_gate.guard.policy import BlockedAction
 from ledger_gate.guard.rules import builtin
 from ledger_gate.guard.rules.facts import CallFacts, Facts
+from ledger_gate.guard.rules.grammar import quoted
 from ledger_gate.guard.rules.ruleset import Rule
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.surroundings import Surroundings
@@ -26,6 +27,7 @@ from ledger_gate.verdicts import Decision
 BUILT_IN = "built-in"
 _MAX_TESTS = 100_000  # of a user's rule against an action, for one call
 _LONGEST_PART = 300
+_LONGEST_QUOTE = 4000
 
 
 class Match(Struct, frozen=True):
@@ -39,7 +41,7 @@ class Match(Struct, frozen=True):
     end: int
     is_command: bool  # if not, `part` is the call's path or its tool
     path: str  # the file at stake, if there is one
-    cwd: str  # where that command runs, if that is known
+    exactly: str  # a condition that holds for this command, here, and for no other
     lifted_by: str  # the exception that lets it through, if there is one
 
     @property
@@ -177,6 +179,26 @@ def _match(hit: _Hit, call: CallFacts, layers: Sequence[Layer]) -> Match:
         end=command.end,
         path=marks.replaced(os.path.normpath(action.path)) if action.path else "",
         is_command=call.event.command is not None,
-        cwd=command.cwd if marks.is_known(command.cwd) else "",
+        exactly=_exactly(call.event, action),
         lifted_by=next(lifting, ""),
     )
+
+
+def _exactly(event: Event, action: Action) -> str:
+    command, path = action.command, os.path.normpath(action.path)
+    if action.path and marks.is_known(path):
+        fields = {"path": path}
+    else:
+        fields = {"cwd": command.cwd} if marks.is_known(command.cwd) else {}
+    if event.command is not None:
+        fields = {"cmd": command.source, **fields}
+    elif not action.path:
+        given = event.tool_input.items()
+        texts = {key: text for key, text in given if isinstance(text, str) and key.isidentifier()}
+        fields = {"tool": event.tool, **fields, **texts}
+    return " and ".join(_equals(field, text) for field, text in fields.items())
+
+
+def _equals(field: str, text: str) -> str:
+    operator = "==" if len(text) <= _LONGEST_QUOTE else "~="
+    return f"{field} {operator} {quoted(text[:_LONGEST_QUOTE])}"
