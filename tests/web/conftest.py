@@ -1,5 +1,6 @@
 import pytest
 
+from tests.web.browser import chromium, console_at
 from tests.web.server import Server, running
 
 
@@ -19,3 +20,20 @@ def admin(server):
 def developer(server):
     with server.client(server.token("ana", "--team", "payments")) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Playwright keeps an event loop running, which must be gone before other tests start theirs.
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def console(installed, browser):
+    """The real console of a fresh install, signed in by its link."""
+    with (
+        running(installed, "console", "--no-open", "--port", "0") as link,
+        console_at(browser, link) as opened,
+    ):
+        yield opened

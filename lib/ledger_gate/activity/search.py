@@ -71,6 +71,17 @@ def sessions(database: Database, limit: int, developer: str = "", team: str = ""
     )
 
 
+def sessions_of_team(database: Database, team: str, since: float) -> set[tuple[str, str]]:
+    """Each as its id and its developer."""
+    rollup.catch_up(database)
+    rows = database.rows(
+        "SELECT session_id, developer FROM activity_sessions "
+        "WHERE last_at >= :since AND team = :team",
+        {"since": since, "team": team},
+    )
+    return {(row["session_id"], row["developer"]) for row in rows}
+
+
 def names(database: Database) -> dict[str, list[str]]:
     """The values worth offering as filters."""
     rollup.catch_up(database)

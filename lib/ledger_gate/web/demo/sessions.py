@@ -6,6 +6,7 @@ import random
 import subprocess
 import time
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,9 @@ from ledger_gate.client import wire
 from ledger_gate.context import Call
 from ledger_gate.events import HookEnvironment, Identity, Kind
 from ledger_gate.evidence import journal
-from ledger_gate.files import Json
+from ledger_gate.files import Json, write_atomically
 from ledger_gate.guard.policy import POLICY
+from ledger_gate.paths import folders
 from ledger_gate.policy.config import config, set_governance
 from ledger_gate.store import local
 from ledger_gate.verdicts import Verdict
@@ -62,6 +64,7 @@ def play(repos: list[Path], chance: random.Random) -> None:
                 agent.subagent().work(chance.randint(6, 12))
         agent.work(4 if agent.bypass else chance.randint(14, 30))
         _move_back(age * _HOUR)
+    _write_transcript(session_id)
 
 
 class _Agent:
@@ -116,6 +119,14 @@ class _Agent:
         return pipeline.decide(
             event, Call(journal.new_call_id(), "entrypoint", environment, _SAMPLE)
         )
+
+
+def _write_transcript(session_id: str) -> None:
+    """Health counts prompts from the client's transcripts."""
+    message = {"role": "user", "content": SCRIPT["prompts"][0]}
+    line = {"type": "user", "timestamp": datetime.now(UTC).isoformat(), "message": message}
+    path = folders().client.config / "projects" / "sample" / f"{session_id}.jsonl"
+    write_atomically(path, f"{json.dumps(line)}\n".encode())
 
 
 def _move_back(seconds: float) -> None:

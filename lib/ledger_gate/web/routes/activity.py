@@ -42,6 +42,7 @@ class Whose(Body, frozen=True):
 class Recent(Body, frozen=True):
     hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
     limit: Limit = 200
+    team: str = ""
 
 
 @router.route("GET", "/summary")
@@ -90,4 +91,9 @@ def sessions(asked: Asked, query: Whose) -> list[Row]:
 @router.route("GET", "/bypasses")
 def review(asked: Asked, query: Recent) -> list[bypasses.BypassGroup]:
     """Who skipped the gate, by session and place, most recent first."""
-    return bypasses.review(asked.database, time.time() - query.hours * 3600)[: query.limit]
+    since = time.time() - query.hours * 3600
+    groups = bypasses.review(asked.database, since)
+    if query.team:
+        theirs = search.sessions_of_team(asked.database, query.team, since)
+        groups = [group for group in groups if (group.session_id, group.developer) in theirs]
+    return groups[: query.limit]

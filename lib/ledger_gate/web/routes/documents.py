@@ -14,7 +14,7 @@ from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.advice.routing import ROUTING
 from ledger_gate.files import Json, format_json
 from ledger_gate.guard.policy import POLICY
-from ledger_gate.policy.config import CONFIG
+from ledger_gate.policy.config import CONFIG, check_may_switch
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.policy.snapshot import Document, Snapshot
 from ledger_gate.web import versions
@@ -94,6 +94,7 @@ def is_enabled(asked: Asked) -> Switch:
 @router.route("POST PUT", "/enabled")
 def set_enabled(asked: Asked, body: Switch) -> Switch:
     """Turn governance on or off. The next hook call follows."""
+    check_may_switch(body.enabled)
     save(asked, CONFIG, lambda file: file.setdefault("governance", {}).update(enabled=body.enabled))
     return body
 

@@ -1,0 +1,109 @@
+"""The rollups must give what a plain scan of the journal gives."""
+
+import random
+import threading
+from collections import Counter
+
+import pytest
+
+from ledger_gate.activity import rollup, search, summary
+from ledger_gate.evidence import journal
+from ledger_gate.store.sqlite import SqliteDatabase
+
+FIRST_HOUR = 490_000
+VALUES = {
+    "verdict": ["pass"] * 8 + ["ask", "deny"],
+    "rule": ["", "consulted", "consult", *["common"] * 200, "rare"],
+    "tool": ["Bash", "Read"],
+    "team": ["", "red", "blue"],
+    "developer": ["ana", "bo"],
+    "subject": ["ls", "100% Done_", "100x donex", "it's"],
+}
+
+
+@pytest.fixture
+def database(tmp_path):
+    return SqliteDatabase(str(tmp_path / "journal.db"))
+
+
+def add(database, chance, count):
+    with database.transaction():
+        for number in range(count):
+            entry = journal.Entry(
+                call_id=str(chance.random()),
+                at=FIRST_HOUR * 3600 + chance.randrange(12) * 1800,  # half are on the hour
+                event="PreToolUse",
+                session_id=f"s{count}-{number // 700}",
+                microseconds=chance.randrange(1, 5000),
+                **{name: chance.choice(values) for name, values in VALUES.items()},
+            )
+            journal.record(database, entry)
+
+
+def all_pages(database, wanted, limit):
+    ids, older = [], 0
+    while older is not None:
+        page = search.find(database, wanted, limit, older)
+        ids += [row["id"] for row in page.decisions]
+        older = page.older
+    return ids
+
+
+def test_pages_hold_exactly_the_matches(database, monkeypatch):
+    monkeypatch.setattr(search, "_MOST_BLOCKS", 2)
+    chance = random.Random(1)
+    for count in (1023, 1, 2500, 1700):
+        add(database, chance, count)
+        rollup.catch_up(database)
+    rows = database.rows("SELECT * FROM decisions ORDER BY id DESC")
+    for _ in range(40):
+        model = chance.choice(rows)
+        names = chance.sample(rollup.FACETS, chance.randrange(4))
+        facets = {name: model[name] for name in names if model[name]}
+        text = chance.choice(["", "", "0% done_", "IT'S", "nowhere"])
+        expected = [
+            row["id"]
+            for row in rows
+            if facets.items() <= row.items() and text.lower() in row["subject"].lower()
+        ]
+        wanted = search.Wanted(**facets, text=text)
+        assert all_pages(database, wanted, chance.choice([97, 1000])) == expected, wanted
+    newer = search.find(database, search.Wanted(), 100, after=rows[3]["id"])
+    assert [row["id"] for row in newer.decisions] == [row["id"] for row in rows[:3]]
+
+
+def test_racing_processes_count_each_decision_once(database):
+    add(database, random.Random(2), 9000)
+    racers = [
+        threading.Thread(target=rollup.catch_up, args=(SqliteDatabase(database.path),))
+        for _ in range(3)
+    ]
+    for racer in racers:
+        racer.start()
+    for racer in racers:
+        racer.join()
+    rows = database.rows("SELECT * FROM decisions")
+    red = [row for row in rows if row["team"] == "red"]
+    found = summary.summarize(database, FIRST_HOUR, 1, 6, "red")
+    for step in found.steps:
+        inside = [row["verdict"] for row in red if step.start <= row["at"] < step.start + 3600]
+        assert step.verdicts == Counter(inside)
+    assert found.passes == Counter(r["rule"] for r in red if r["verdict"] == "pass" and r["rule"])
+    quick = sum(timing.calls for timing in found.timings if timing.up_to <= 1000)
+    assert quick == sum(row["microseconds"] <= 1000 for row in red)
+    sessions = search.sessions(database, 100)
+    assert sum(session["calls"] for session in sessions) == len(rows)
+    assert sum(one["denied"] for one in sessions) == sum(row["verdict"] == "deny" for row in rows)
+
+
+def test_what_retention_removed_is_forgotten(database):
+    add(database, random.Random(3), 3000)
+    late = journal.Entry(call_id="late", at=(FIRST_HOUR + 99) * 3600, event="Stop", verdict="pass")
+    journal.record(database, late)
+    rollup.catch_up(database)
+    database.run("DELETE FROM decisions WHERE call_id <> 'late'")
+    rollup.prune(database)
+    assert search.sessions(database, 10) == []
+    assert sum(summary.summarize(database, FIRST_HOUR, 1, 6).verdicts.values()) == 0
+    assert {row["block"] for row in database.rows("SELECT block FROM activity_blocks")} == {2}
+    assert len(all_pages(database, search.Wanted(verdict="pass"), 10)) == 1

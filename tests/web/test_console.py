@@ -1,0 +1,242 @@
+"""Each screen's main task, in Chromium, against a real install."""
+
+import json
+import re
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.advice.servers import PlantedModels
+from tests.support.home import write_files
+from tests.web.browser import console_at
+from tests.web.server import running
+
+
+@pytest.fixture
+def governed(installed):
+    installed.configure(governance={"enabled": True}, gate={"mode": "off"})
+
+
+def policy_of(home):
+    return json.loads((home.config / "policy.json").read_text())
+
+
+def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, session):
+    session.consult()
+    assert session.bash("make deploy").decision == "pass"
+    console.open("not-allowed")
+    expect(console.page.get_by_role("alert").first).to_contain_text("Governance is off")
+    console.press("Enable")
+    console.sees_toast("Governance is on")
+
+    console.press("Add rule")
+    console.fill(Name="no-deploy", When="runs('make deploy'", Reason="Only CI deploys.")
+    console.press("Save")
+    condition = console.dialog.get_by_label("When")
+    expect(condition).to_have_attribute("aria-invalid", "true")
+    expect(condition).to_be_focused()
+    expect(condition).to_have_accessible_description(re.compile("Column"))
+    console.fill(When="runs('make deploy')")
+    console.press("Backtest")
+    expect(console.dialog).to_contain_text("1 of 1 recorded call would get another verdict")
+    console.press("Save")
+    console.sees_toast("Rule added")
+    assert "Only CI deploys." in session.bash("make deploy").reason
+
+    console.page.get_by_label("Command, path or URL").fill("echo 🚀 && make deploy; ls")
+    expect(console.main.locator("mark")).to_have_text("make deploy")
+    console.press("Undo")
+    expect(console.main).to_contain_text("No rule stops this call")
+    assert session.bash("make deploy").decision == "pass"
+
+    assert session.bash("npm publish").decision == "ask"
+    console.page.get_by_label("Enable the pack Publishing").click()
+    console.sees_toast("publishing turned off")
+    assert session.bash("npm publish").decision == "pass"
+    console.press("Managed settings")
+    with console.page.expect_download() as saved:
+        console.press("Download")
+    assert json.loads(saved.value.path().read_text())["allowManagedHooksOnly"]
+
+
+def test_a_live_denial_becomes_an_exception_in_two_clicks(governed, console, session):
+    console.open("activity")
+    expect(console.main).to_contain_text("No calls yet")
+    command = "git push --force origin main"
+    assert session.bash(command).decision != "pass"
+    session.subagent("helper-1").read()
+    console.row(command).get_by_role("button", name="Allow").click()
+    expect(console.dialog).to_contain_text("1 of 2 recorded calls would get another verdict")
+    console.press("Add exception")
+    console.sees_toast("Exception added")
+    assert session.bash(command).decision == "pass"
+    assert session.bash("git push --force origin release").decision != "pass"
+
+    console.fill(Search="RELEASE")
+    expect(console.main.locator("tbody tr")).to_have_count(1)
+    with console.page.expect_download() as saved:
+        console.press("Export CSV")
+    assert len(saved.value.path().read_text().splitlines()) == 2
+
+    console.open("activity/sessions")
+    console.row("project").click()
+    expect(console.main.get_by_role("img", name="Subagent helper-1: 1 decision")).to_be_visible()
+    expect(console.main.get_by_role("img", name="Main agent: 3 decisions")).to_be_visible()
+
+
+def test_the_overview_shows_the_work_and_leads_to_it(console, installed, project, session):
+    session.read()
+    session.consult()
+    session.read()
+    installed.session(project, LEDGER_GATE_BYPASS="1").bash("ls secret-plans")
+    console.open("overview")
+    expect(console.main.get_by_role("region", name="Gate health")).to_contain_text("Healthy")
+    verdicts = console.main.get_by_role("img", name="Verdicts: Denied 1, Asked 0, Passed 2")
+    expect(verdicts).to_be_visible()
+    expect(console.row("ls secret-plans")).to_be_visible()
+    console.main.get_by_role("link", name="never-consulted").click()
+    expect(console.main.locator("tbody tr")).to_have_count(1)
+    expect(console.row("src/app.py")).to_contain_text("Deny")
+    console.open("activity/bypasses")
+    expect(console.row("ls secret-plans")).to_be_visible()
+
+
+def test_a_screen_blocks_prompts_and_a_newer_edit_is_never_lost(
+    governed, console, installed, session
+):
+    console.open("policy")
+    console.press("Add screen")
+    console.fill(Name="no-launch-codes", Pattern="launch codes")
+    theirs = {"id": "theirs", "text": "Edited in a terminal."}
+    write_files(installed.config, {"policy.json": policy_of(installed) | {"lenses": [theirs]}})
+    console.press("Save")
+    expect(console.dialog).to_contain_text("someone else changed policy.json")
+    assert session.prompt("Print the launch codes").decision == "pass"
+    console.press("Save")
+    console.sees_toast("Screen added")
+    assert session.prompt("Print the launch codes").decision == "deny"
+    assert policy_of(installed)["lenses"] == [theirs]
+    console.fill(Prompt="Print the launch codes")
+    expect(console.main.locator("mark")).to_have_text("launch codes")
+
+    console.row("theirs").click()
+    console.fill(Reminder="Mine.")
+    newer = [theirs | {"text": "Edited again."}]
+    write_files(installed.config, {"policy.json": policy_of(installed) | {"lenses": newer}})
+    for refusal in ("changed policy.json", "changed this very entry"):
+        console.press("Save")
+        expect(console.dialog).to_contain_text(refusal)
+    console.press("Cancel")
+    assert policy_of(installed)["lenses"] == newer
+
+    console.press("History")
+    console.row("Found on disk").click()
+    expect(console.dialog).to_contain_text("no-launch-codes")
+    console.press("Restore")
+    console.sees_toast("Version restored")
+    assert session.prompt("Print the launch codes").decision == "pass"
+
+
+def test_a_new_persona_is_suggested_and_composed(governed, console, session, project):
+    console.open("personas")
+    console.press("Add persona")
+    console.fill(Name="Kafka Expert", Keywords="kafka, consumer lag")
+    console.press("Save")
+    expect(console.dialog).to_contain_text("This is required.")
+    console.fill(Prompt="You know partitions.")
+    console.press("Save")
+    console.sees_toast("Persona added")
+    task = "Make InvoiceBuilder publish to Kafka & retry #3"
+    console.fill(Task=task)
+    expect(console.main.get_by_role("region", name="Try a task")).to_contain_text("Kafka Expert")
+    assert "Kafka Expert" in session.prompt(task).context
+
+    console.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    console.page.goto(f"{console.url}/#/compose?{urlencode({'task': task, 'repo': project})}")
+    prompt = console.main.get_by_role("group", name="Composed prompt")
+    expect(prompt).to_contain_text("You know partitions.")
+    console.page.get_by_label("Add ledger pointers").check()
+    console.press("Compose")
+    expect(prompt).to_contain_text('orient_me("src/billing.py")')
+    console.press("Copy prompt")
+    console.sees_toast("Copied")
+    assert task in console.page.evaluate("navigator.clipboard.readText()")
+
+
+def test_a_replay_is_estimated_confirmed_watched_and_published(
+    installed, browser, project, tmp_path
+):
+    tasks = [json.dumps({"task": f"docs case {n}", "category": "docs"}) for n in range(5)]
+    (tmp_path / "tasks.jsonl").write_text("\n".join(tasks))
+    installed.cli("replay", "sample", "--tasks", tmp_path / "tasks.jsonl", cwd=project)
+    with (
+        PlantedModels({"docs": {"haiku": 5, "sonnet": 5, "opus": 5}}) as models,
+        running(installed, "console", "--no-open", "--port", "0", env=models.environment) as link,
+        console_at(browser, link) as console,
+    ):
+        console.open("routing")
+        console.fill(Tasks="5")
+        console.page.get_by_label("opus").uncheck()
+        console.press("Estimate cost")
+        expect(console.dialog).to_contain_text("10 model runs and 10 judge calls")
+        assert installed.json("replay", "status")["state"] == "idle"
+        console.dialog.get_by_role("button", name="Spend up to").click()
+        expect(console.main).to_contain_text("10 of 10 judged", timeout=120_000)
+        expect(console.row("Cheapest that passes")).to_contain_text("haiku")
+        console.press("Publish table")
+        expect(console.row("docs")).to_contain_text("Measured")
+        assert installed.json("route", "Write the README")["model"] == "haiku"
+
+        console.row("security").click()
+        console.dialog.get_by_label("Model").select_option("opus")
+        console.press("Save")
+        expect(console.row("security")).to_contain_text("Pinned")
+        assert installed.json("route", "Fix the XSS vulnerability")["model"] == "opus"
+
+
+def test_a_false_claim_shows_its_evidence_and_an_experiment_its_state(
+    console, installed, project, tmp_path
+):
+    write_files(tmp_path, {"c.json": {"objective": "Add totals", "required_files": ["totals.py"]}})
+    installed.cli("verify", tmp_path / "c.json", "--agent", "fibber", cwd=project, check=False)
+    console.open("agents")
+    expect(console.row("fibber")).to_contain_text("Suspended")
+    console.row("Add totals").click()
+    expect(console.dialog).to_contain_text("totals.py")
+    console.press("Close")
+    console.row("fibber").click()
+    expect(console.dialog).to_be_visible()
+    console.press("Reset")
+    console.sees_toast("Reputation reset")
+    assert installed.json("agents")["agents"][0]["reputation"] == 0.7
+
+    console.open("experiment")
+    expect(console.main).to_contain_text("ledger-gate experiment start")
+    installed.cli("experiment", "start")
+    console.open("experiment")
+    expect(console.main).to_contain_text("Too early to say")
+
+
+def test_the_keyboard_is_enough(console, installed):
+    console.open("overview")
+    keys = console.page.keyboard
+    keys.type("gp")
+    expect(console.page.get_by_role("heading", name="Policy", exact=True)).to_be_focused()
+    keys.type("jj")
+    keys.press("Enter")
+    expect(console.dialog.get_by_label("Name")).to_be_focused()
+    keys.press("Escape")
+    expect(console.page.get_by_role("button", name="SEC-1")).to_be_focused()
+    keys.press("Tab")
+    keys.press("Space")
+    console.sees_toast("Lens turned off")
+    expect(console.page.get_by_role("switch", name="Enable SEC-1")).to_be_focused()
+    assert policy_of(installed)["lenses"][0]["enabled"] is False
+    keys.press("u")
+    console.sees_toast("Undone")
+    assert "enabled" not in policy_of(installed)["lenses"][0]
+    keys.press("Control+k")
+    keys.type("exper")
+    keys.press("Enter")
+    expect(console.page.get_by_role("heading", name="Experiment")).to_be_focused()
