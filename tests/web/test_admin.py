@@ -83,7 +83,7 @@ def test_an_overlay_refresh_indexes_the_root(installed, project, admin):
     for root in ("relative", "/no/such/folder"):
         assert admin.post(path, json={"root": root}).json()["field"] == "root"
     assert admin.post(path, json={"root": str(project), "file": "src/app.py"}).is_success
-    wait_until(lambda: any(installed.cache.rglob("*.db")))
+    wait_until(lambda: any(installed.cache.rglob("*.sqlite")))
 
 
 def test_an_export_holds_no_live_formula(admin, session):

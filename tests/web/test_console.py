@@ -131,7 +131,8 @@ def test_a_screen_blocks_prompts_and_a_newer_edit_is_never_lost(
     assert policy_of(installed)["lenses"] == newer
 
     console.press("History")
-    console.row("Found on disk").click()
+    expect(console.dialog).to_contain_text("In force")
+    console.dialog.get_by_role("row").last.click()
     expect(console.dialog).to_contain_text("no-launch-codes")
     console.press("Restore")
     console.sees_toast("Version restored")
@@ -191,6 +192,7 @@ def test_a_replay_is_estimated_confirmed_watched_and_published(
         console.row("security").click()
         console.dialog.get_by_label("Model").select_option("opus")
         console.press("Save")
+        console.sees_toast("Routing saved")
         expect(console.row("security")).to_contain_text("Pinned")
         assert installed.json("route", "Fix the XSS vulnerability")["model"] == "opus"
 

@@ -39,7 +39,7 @@ def test_markup_stays_text(console, installed, tmp_path):
 
     assert console.errors == []
     refusal = console.page.evaluate(
-        "markup => { try { document.body.innerHTML = markup } catch (error) { return error.name } }",
+        "text => { try { document.body.innerHTML = text } catch (error) { return error.name } }",
         MARKUP,
     )
     assert refusal == "TypeError"

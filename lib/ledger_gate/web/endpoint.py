@@ -84,7 +84,7 @@ class Endpoint:
         if "query" in self.types:
             arguments["query"] = _read_query(asked.request, self.types["query"])
         if "body" in self.types:
-            arguments["body"] = _decode(data, self.types["body"])
+            arguments["body"] = decode_body(data, self.types["body"])
         result = self.handler(asked, **arguments)
         response = result if isinstance(result, Response) else json_response(result)
         response.headers.update(asked.reply_headers)
@@ -142,7 +142,7 @@ async def _read_body(request: Request, limit: int) -> bytes:
     return bytes(data)
 
 
-def _decode(data: bytes, model: Any) -> Any:
+def decode_body(data: bytes, model: Any) -> Any:
     if model is bytes:
         return data
     try:

@@ -23,6 +23,7 @@ from ledger_gate.web.routes.hooks import Task
 
 router = Router("/api/admin/governance")
 
+_CLUSTERED_CONSULTS = 1000
 _QUERIES = "the queries that a replay needs"
 
 
@@ -72,9 +73,9 @@ def compose(asked: Asked, body: Composition) -> composing.Composed:
 
 @router.route("GET", "/task-clusters")
 def task_clusters(asked: Asked) -> list[Cluster]:
-    """The ledger's recorded queries, counted by category."""
+    """The distinct queries of the last thousand consults, counted by category."""
     asked.require_laptop("the queries that clusters need")
-    return replay.task_clusters(asked.database)
+    return replay.task_clusters(asked.database, _CLUSTERED_CONSULTS)
 
 
 @router.route("POST", "/replay/estimate")

@@ -3,7 +3,6 @@
 import os
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from ledger_gate.activity import search
@@ -31,8 +30,7 @@ from ledger_gate.web.routes.activity import Id
 router = Router("/api/admin/governance")
 
 # Someone is waiting for the answer. `ledger-gate policy backtest` looks further back.
-_BACKTEST_ROWS = 20_000
-_BACKTEST_DISTINCT = 2000
+_BACKTEST_CALLS = 5000
 
 
 class Validity(Struct):
@@ -149,7 +147,7 @@ def propose_exception(asked: Asked, body: Stopped) -> Proposal:
     row = search.decision(asked.database, body.decision_id)
     if row is None or not row["tool"]:
         raise Refusal(404, "is no recorded tool call", "decisionId")
-    event, written = _recorded_event(row), POLICY.current().as_written()
+    event, written = backtest.recorded_event(row), POLICY.current().as_written()
     stopping = [match for match in explain(event).matches if not match.lifted_by]
     proposed = {entry["id"]: entry for entry in map(catalog.narrow_exception, stopping)}
     exceptions = [entry for entry in proposed.values() if entry["when"]]
@@ -176,24 +174,13 @@ describes(blocked_actions, returns=list[BlockedAction])
 describes(replace_blocked_actions, list[BlockedAction], list[BlockedAction])
 
 
-def _recorded_event(row: Json) -> Event:
-    tool, subject = row["tool"], row["subject"]
-    is_path = subject.startswith("/") and main_field(tool) != "command"
-    field = "file_path" if is_path else main_field(tool).replace("path", "pattern")
-    return tool_event(tool, {field: subject} if subject else {}, row["cwd"])
-
-
 def _under(draft: Policy, event: Event) -> Explanation:
     around = Surroundings(event.cwd)
     return explain(event, layers_for(event, around, with_user_policy(draft)), around)
 
 
 def _backtest(asked: Asked, draft: Policy) -> backtest.Backtest:
-    cut = asked.database.rows(
-        "SELECT at FROM decisions ORDER BY at DESC LIMIT 1 OFFSET :rows", {"rows": _BACKTEST_ROWS}
-    )
-    found = backtest.backtest(draft, asked.database, cut[0]["at"] if cut else 0, _BACKTEST_DISTINCT)
-    return msgspec.structs.replace(found, truncated=found.truncated or bool(cut))
+    return backtest.backtest(draft, asked.database, limit=_BACKTEST_CALLS)
 
 
 def _export(asked: Asked, query: ExportFor) -> managed.Export:
