@@ -3,7 +3,8 @@
 import json
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -51,13 +52,7 @@ def format_json(value: object, indent: int | str = 2) -> bytes:
 def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
     """Replace the file that `path` leads to. Links, owner and mode survive; new files are 0600."""
     target = Path(os.path.realpath(path))
-    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
-    try:
-        with open(draft, "xb", opener=_private) as stream:
-            stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
+    with _draft_beside(target, data) as draft:
         if target.exists():
             before = target.stat()
             draft.chmod(stat.S_IMODE(before.st_mode))
@@ -66,6 +61,25 @@ def write_atomically(path: Path, data: bytes, mode: int | None = None) -> None:
         if mode is not None:
             draft.chmod(mode)
         draft.replace(target)
+
+
+def create_unless_present(path: Path, data: bytes) -> None:
+    """Create a whole file, and leave alone one that somebody else has just made."""
+    target = Path(os.path.realpath(path))
+    with _draft_beside(target, data) as draft, suppress(FileExistsError):
+        os.link(draft, target)
+
+
+@contextmanager
+def _draft_beside(target: Path, data: bytes) -> Iterator[Path]:
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=_private) as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        yield draft
     finally:
         draft.unlink(missing_ok=True)
 

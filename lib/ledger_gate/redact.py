@@ -6,7 +6,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-from ledger_gate.paths import folders, state_folder
+from ledger_gate.files import create_unless_present
+from ledger_gate.paths import folders
 
 MASK = "[redacted]"
 
@@ -84,14 +85,7 @@ def _key(state: Path) -> bytes:
     fresh = os.urandom(32)
     try:
         if not path.exists():
-            from tempfile import NamedTemporaryFile
-
-            # A link fails if another process won the race, and never shows half a key.
-            with NamedTemporaryFile(dir=state_folder(), buffering=0) as draft:
-                draft.write(fresh)
-                os.link(draft.name, path)
-    except FileExistsError:
-        pass
+            create_unless_present(path, fresh)
     except OSError:
         return fresh  # nothing can be stored on this disk, so neither can a hash be compared
     return path.read_bytes()

@@ -20,6 +20,7 @@ from ledger_gate.evidence import faults
 from ledger_gate.files import (
     Json,
     Signature,
+    create_unless_present,
     format_json,
     parse_json_object,
     signature,
@@ -165,7 +166,7 @@ class Document(Generic[T]):
         try:
             if not self.path.exists() and not self._last_good.exists():
                 self.write_schema()
-                write_atomically(self.path, self._starter_data())
+                create_unless_present(self.path, self._starter_data())
             with self.path.open("rb") as stream:
                 data = stream.read(LARGEST_FILE + 1)
             value = held.value if held and held.data == data else self.parse(data, self.path)
