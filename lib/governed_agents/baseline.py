@@ -6,10 +6,8 @@ little and writes nothing to the repository. Elsewhere it is the files themselve
 
 import contextlib
 import os
-import shutil
 import subprocess
-import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,8 +16,8 @@ MAX_FILE_BYTES = 2 << 20
 MAX_TOTAL_BYTES = 256 << 20
 _FORMAT_VERSION = 1
 _GIT_SECONDS = 60
-_CACHES = {"__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache"}
-_INSTALLED = {".git", ".hg", ".svn", "node_modules", ".venv", "venv", ".tox", ".nox", "target"}
+CACHES = {"__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache", ".git", ".hg", ".svn"}
+INSTALLED = {"node_modules", ".venv", "venv", ".tox", ".nox"}
 
 Contents = Mapping[str, bytes | None]  # by relative path; None is a file that does not exist
 
@@ -84,43 +82,6 @@ class Baseline:
                 changes[name] = Change(before, after)
         return changes
 
-    def files(self) -> list[str]:
-        """The project's own files, as they are now."""
-        if self.commit is None:
-            return _walk(self.root)
-        return _names(self.root, "ls-files", "--cached", "--others", "--exclude-standard")
-
-    @contextlib.contextmanager
-    def copy_with(self, replaced: Contents) -> Iterator[Path]:
-        """A throwaway copy of the folder with some files replaced or removed.
-
-        What is not the project's own (installed packages, ignored files) is linked.
-        """
-        own = {*self.files(), *replaced}
-        folders = {str(parent) for name in own for parent in Path(name).parents}
-        with tempfile.TemporaryDirectory(prefix="governed-", ignore_cleanup_errors=True) as scratch:
-            copy = Path(scratch).resolve() / (self.root.name or "root")
-            try:
-                for folder in folders | {"."}:
-                    (copy / folder).mkdir(parents=True, exist_ok=True)
-                    self._fill(copy, folder, own, folders)
-                for name, content in replaced.items():
-                    _replace(copy / name, content)
-            except OSError as error:
-                raise BaselineError(f"cannot copy {self.root}: {error}") from error
-            yield copy
-
-    def _fill(self, copy: Path, folder: str, own: set[str], folders: set[str]) -> None:
-        source = self.root / folder
-        for entry in os.scandir(source) if source.is_dir() else ():
-            name = os.path.normpath(f"{folder}/{entry.name}")
-            if name in folders or entry.name in _CACHES or entry.name == ".git":
-                continue
-            if name in own and not entry.is_dir(follow_symlinks=False):
-                shutil.copy2(entry, copy / name, follow_symlinks=False)
-            else:
-                (copy / name).symlink_to(entry.path)
-
     def save(self, path: Path) -> None:
         import json
         import zipfile
@@ -128,12 +89,13 @@ class Baseline:
         with zipfile.ZipFile(path, "w") as archive:
             files = [(name, content is not None) for name, content in self.kept.items()]
             index = {"version": _FORMAT_VERSION, "commit": self.commit, "files": files}
+            index["root"] = str(self.root)
             archive.writestr("index.json", json.dumps(index))
             for number, content in enumerate(self.kept.values()):
                 archive.writestr(str(number), content or b"")
 
     @classmethod
-    def load(cls, path: Path, root: Path) -> "Baseline":
+    def load(cls, path: Path) -> "Baseline":
         import json
         import zipfile
 
@@ -146,7 +108,7 @@ class Baseline:
                 }
         except (OSError, zipfile.BadZipFile) as error:
             raise BaselineError(f"the starting state cannot be read: {error}") from error
-        return cls(root, index["commit"], kept)
+        return cls(Path(index["root"]), index["commit"], kept)
 
     def _candidates(self) -> list[str]:
         """Every file that may differ from the commit."""
@@ -197,26 +159,19 @@ def _read(path: Path) -> bytes | None:
         raise _NotCompared from None
 
 
-def _replace(path: Path, content: bytes | None) -> None:
-    if content is None or path.is_symlink():
-        path.unlink(missing_ok=True)
-    if content is not None:
-        path.write_bytes(content)
-
-
 def _is_source(name: str) -> bool:
     *folders, base = name.split("/")
     is_secret = base == ".env" or base.startswith(".env.")
-    return bool(base) and not is_secret and (_CACHES | _INSTALLED).isdisjoint(folders)
+    return bool(base) and not is_secret and (CACHES | INSTALLED).isdisjoint(folders)
 
 
 def _walk(root: Path) -> list[str]:
     names: list[str] = []
     for folder, children, files in os.walk(root):
-        if "pyvenv.cfg" in files and folder != str(root):
+        if not {"pyvenv.cfg", "CACHEDIR.TAG"}.isdisjoint(files) and folder != str(root):
             children.clear()
             continue
-        children[:] = [child for child in children if child not in _CACHES | _INSTALLED]
+        children[:] = [child for child in children if child not in CACHES | INSTALLED]
         prefix = os.path.relpath(folder, root)
         names += filter(_is_source, (os.path.normpath(f"{prefix}/{file}") for file in files))
         if len(names) > MAX_FILES:

@@ -104,7 +104,7 @@ def _validated(given: Fields, objective: str = "") -> dict[str, Any]:
         "check_syntax": given.flag("check_syntax", TaskContract.check_syntax),
         "min_file_size": given.integer("min_file_size", 0, 0, 1 << 40),
         "constraints": given.texts("constraints"),
-        "max_retries": given.integer("max_retries", TaskContract.max_retries, 1, 8),
+        "max_retries": max(1, given.integer("max_retries", TaskContract.max_retries, 0, 8)),
         "timeout_seconds": given.number(
             "timeout_seconds", TaskContract.timeout_seconds, 0.1, MAX_TIMEOUT_SECONDS
         ),
@@ -123,6 +123,8 @@ def _paths(given: Fields, key: str) -> list[str]:
 
 
 def _command(given: Fields, key: str) -> str | None:
+    if isinstance(given.raw(key), bool):
+        given.refuse(key, "must be a command, such as `pytest -q`")
     if not (command := given.text(key)):
         return None
     try:

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 MAX_DOCUMENT_BYTES = 1 << 20
 _MAX_YAML_DEPTH = 50
+_LITERALS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.S | re.M)
 
 
@@ -48,7 +49,7 @@ def parse(text: str) -> object:
 def _parse_yaml(text: str) -> object:
     import yaml
 
-    # The base loader leaves scalars as text, so `off`, `1.10` and `2027-01-02` stay as typed.
+    # The base loader leaves other scalars as text, so `off`, `1.10` and `2027-01-02` stay as typed.
     class Loader(yaml.BaseLoader):
         def fetch_more_tokens(self) -> Any:
             if self.flow_level + len(self.indents) > _MAX_YAML_DEPTH:
@@ -56,8 +57,8 @@ def _parse_yaml(text: str) -> object:
             return super().fetch_more_tokens()
 
         def construct_scalar(self, node: Any) -> Any:
-            is_null = node.style is None and node.value in ("", "~", "null", "Null", "NULL")
-            return None if is_null else node.value
+            is_plain = node.style is None
+            return _LITERALS.get(node.value.lower(), node.value) if is_plain else node.value
 
         def construct_mapping(self, node: Any, deep: bool = False) -> Any:
             return _without_repeats(self.construct_pairs(node, deep=True))
@@ -66,9 +67,10 @@ def _parse_yaml(text: str) -> object:
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise DocumentError(f"is not valid YAML or JSON: {line}{error.problem}") from None
+        hint = "; it holds a no-break space" if "\xa0" in text else ""
+        raise DocumentError(f"is not valid YAML or JSON: {line}{error.problem}{hint}") from None
     except yaml.YAMLError as error:
-        raise DocumentError(f"is not valid YAML or JSON: {error}") from None
+        raise DocumentError(f"is not valid YAML or JSON: {str(error).splitlines()[0]}") from None
 
 
 def _without_repeats(pairs: Iterable[tuple[object, object]]) -> dict[str, object]:

@@ -32,13 +32,6 @@ class Outcome(Verification):
         """-1.0 when a claim of success proved false."""
         return HALLUCINATED if self.score == HALLUCINATED else None
 
-    @property
-    def summary(self) -> str:
-        councils = [check for check in self.checks if check.check == "council"]
-        if councils:
-            return councils[0].findings[0]
-        return next((c.details for c in self.checks if c.check == self.gate_failed), "passed")
-
     def __str__(self) -> str:
         return self.summary
 

@@ -11,6 +11,10 @@ _READ_CHARACTERS = 100_000
 _OBJECT_START = re.compile(r'\{\s*"')
 _MAX_BROKEN_OBJECTS = 200
 
+_OPENS_BLOCKED = re.compile(
+    r"\W{0,9}(?:status\W{1,4})?(?:I am |I.m )?blocked(?:\W*[:.]| by| on)", re.I
+)
+_OPENS_DONE = re.compile(r"\W{0,9}(?:all )?(?:done|success|complete|finished|tests pass)", re.I)
 _DENIED_TROUBLE = re.compile(
     r"\b(?:no|0|zero|without|not|nothing|previously|formerly|fixed the|longer)"
     r" (?:\w+ ){0,2}?(?:fail|block)\w*",
@@ -53,7 +57,7 @@ class Report:
     reason: str = ""
     files: tuple[str, ...] = ()
     checkpoints: tuple[str, ...] = ()
-    is_explicit: bool = True  # False when the claim was read from prose
+    is_explicit: bool = True  # False when the claim was guessed from prose
 
     @property
     def gives_up(self) -> bool:
@@ -71,12 +75,16 @@ def parse_report(text: str) -> Report:
             if claim is Claim.BLOCKED and not reason:
                 reason = text[: text.find("{")].replace("```json", "").strip()
             return Report(claim, reason[:1000], files, _texts(data.get("checkpoints")))
+    if _OPENS_BLOCKED.match(text):
+        return Report(Claim.BLOCKED, text.strip()[:1000] if len(text.split()) > 2 else "")
     return Report(_prose_claim(text), text.strip()[:1000], is_explicit=False)
 
 
 def _prose_claim(text: str) -> Claim:
     # Any admission outweighs words of success: a doubtful report is never called a lie.
     plain = _DENIED_TROUBLE.sub("", text)
+    if _OPENS_DONE.match(plain) and (_BLOCKER.search(plain) or _FAILURE.search(plain)):
+        return Claim.NONE
     if _BLOCKER.search(plain):
         return Claim.BLOCKED
     if _FAILURE.search(plain):
@@ -104,4 +112,4 @@ def _texts(value: object) -> tuple[str, ...]:
 def without_report(text: str) -> str:
     """The work itself, less the fenced status block that ends it."""
     work, fence, block = text.rpartition("```json")
-    return work if fence and parse_report(block).is_explicit else text
+    return work if fence and any("status" in data for data in json_objects(block)) else text

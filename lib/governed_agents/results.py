@@ -87,6 +87,13 @@ class Verification:
         return "\n".join(check.details for check in self.checks)
 
     @property
+    def summary(self) -> str:
+        councils = [check for check in self.checks if check.check == "council"]
+        if councils:
+            return councils[0].findings[0]
+        return next((c.details for c in self.checks if c.check == self.gate_failed), "passed")
+
+    @property
     def evidence(self) -> str:
         """What did not pass, with command output: enough for the worker to repair it."""
         return "\n".join(f"{c.details}\n{c.output}".strip() for c in self.checks if not c.passed)

@@ -238,9 +238,11 @@ def test_work_that_the_user_lets_through_earns_the_way_back(hooks, installed, pr
 
 
 def test_our_own_fault_never_blocks_a_stop(hooks, installed):
-    call(hooks, f"```contract\n{NEEDS_FILE}\n```")
-    (installed.state / "reputation.db").write_text("damaged " * 100)
+    write_files(installed.state, {"reputation.db": "damaged " * 100})
+    _, event = call(hooks, f"```contract\n{NEEDS_FILE}\n```")
     assert work(hooks, BLOCKER, "one").decision == "pass"
+    done = hooks.fire("PostToolUse", tool_response={"status": "completed"}, **event)
+    assert "ended BLOCKED (not scored" in done.context
 
 
 def test_projects_path_does_not_choose_the_programs_we_start(installed, project):

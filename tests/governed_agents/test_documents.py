@@ -47,6 +47,7 @@ def test_contract_reads_the_same_however_it_is_saved(work, text):
         (CLEAN + "timeout_seconds: nan", "must be a number"),
         (CLEAN + "task_type: reserch", "must be one of"),
         (CLEAN + "run_tests: pytest && ruff", "without a shell"),
+        (CLEAN + "run_tests: true", "must be a command"),
         (CLEAN + "run_tests: pytest 'a", "not a command"),
         (CLEAN + "constraints:\n- Note: be quick", "quote an entry"),
         (CLEAN + "version: 2", "newer"),

@@ -34,9 +34,10 @@ _OTHER_CHECK = re.compile(
 _OTHER_WEAK = re.compile(
     r"\.toBe(?:Defined|Truthy)\(|\bassert(?:\.ok|!|True)?\((?:true|1)\)|\bexpect\((?:true|1)\)"
 )
-_OTHER_SKIP = re.compile(
-    r"\b(?:it|test|describe|t)\.(?:skip|only|todo|Skip)\w*\b|\b[xf](?:it|test|describe)[( ]"
-    r"|\b(?:skip|todo): *true|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
+_SKIPS_ONE = re.compile(r"^x|\b(?:it|test|t)\.(?:skip|todo|Skip)|\b(?:skip|todo): *true")
+_SKIPS_OTHERS = re.compile(
+    r"\b(?:it|test|describe)\.only\b|\bdescribe\.skip|\b(?:fit|[xf]describe)\(['\"`]"
+    r"|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
 )
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -94,11 +95,20 @@ def _parts(body: Sequence[ast.stmt], owner: str = "") -> Iterator[tuple[str, str
 
 
 def _python_tests(module: ast.Module) -> dict[str, Test]:
+    _inline_cases(module)
     functions = [node for node in ast.walk(module) if isinstance(node, _Function)]
     helpers = {f.name: _weigh(f.body, {}) for f in functions if not f.name.startswith("test")}
     tests = dict(_tests_under(module.body, "", 0, helpers))
     checks, exact = _weigh(module.body, helpers)
     return tests or ({TOP_LEVEL: Test(TOP_LEVEL, "", checks, exact, 0)} if checks else {})
+
+
+def _inline_cases(module: ast.Module) -> None:
+    """Put a named list of cases where `parametrize` uses it, so that it can be counted."""
+    lists = {ast.unparse(n.targets[0]): n.value for n in module.body if isinstance(n, ast.Assign)}
+    for node in ast.walk(module):
+        if isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "parametrize":
+            node.args = [lists.get(getattr(arg, "id", ""), arg) for arg in node.args]
 
 
 def _tests_under(
@@ -227,16 +237,18 @@ def _is_exact(claim: ast.expr) -> bool:
 
 def _other_tests(source: str) -> dict[str, Test]:
     """A test is taken to run from its declaration to the next one."""
-    skips = len(_OTHER_SKIP.findall(source))  # for the whole file: `only` skips the others
+    skips = len(_SKIPS_OTHERS.findall(source))
     code = _COMMENT.sub("", source)
     starts = list(_DECLARATION.finditer(code))
     ends = [start.start() for start in starts[1:]] + [len(code)]
     tests: dict[str, Test] = {}
     for start, end in zip(starts, ends, strict=False):
         name = start["title"] or start["go"] or start["fn"] or start["method"]
-        body = " ".join(code[start.end() : end].split())
+        body = " ".join(code[start.end() : end].split()).rstrip("}); ")
         checks = len(_OTHER_CHECK.findall(body))
         exact = checks - len(_OTHER_WEAK.findall(body))
         key = f"{len(tests)}::{name}" if name in tests else name
-        tests[key] = Test(name, body, checks, exact, skips)
+        tests[key] = Test(
+            name, body, checks, exact, skips + len(_SKIPS_ONE.findall(start[0] + body))
+        )
     return tests

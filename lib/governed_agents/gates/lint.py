@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from governed_agents.files import expand
+from governed_agents.gates.copies import copy_with
 from governed_agents.gates.syntax import syntax_error
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status, blocked
@@ -61,7 +62,7 @@ def _judge(work: Work, command: str | list[str], names: list[str] | None) -> Che
     baseline = work.baseline
     settings = [n for n in work.changes if _SETTINGS.search(n) and n not in work.required]
     if baseline and settings and work.contract.run_lint:
-        with baseline.copy_with(work.originals(settings)) as copy:
+        with copy_with(work.root, work.originals(settings)) as copy:
             now = _lint(work, command, names, copy)
     else:
         now = _lint(work, command, names, work.root)
@@ -71,7 +72,7 @@ def _judge(work: Work, command: str | list[str], names: list[str] | None) -> Che
         return CheckResult("lint", Status.PASSED)
     new = now.findings.copy()
     if baseline:
-        with baseline.copy_with(work.originals(work.all_changes)) as copy:
+        with copy_with(work.root, work.originals(work.all_changes)) as copy:
             before = _lint(work, command, _before_moves(work, names), copy)
         if before.fault or (before.failed and not now.findings):
             reason = before.fault or "it failed before the work too, and its output cannot be read"
@@ -109,6 +110,8 @@ def _python_files(work: Work) -> list[str]:
         names = [os.path.relpath(file, work.root) for file in found]
     else:
         names = work.required
+        if work.contract.run_lint and not any(name.endswith(".py") for name in names):
+            return ["."]
     if work.contract.lint_paths:
         names = [n for n in names if any((work.root / n).is_relative_to(path) for path in scope)]
     return [name for name in names if name.endswith((".py", ".pyi"))]

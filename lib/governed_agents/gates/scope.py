@@ -8,7 +8,9 @@ from governed_agents.contract import TaskContract
 from governed_agents.gates.suite import bare_name
 
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|\bbut\b|\bso that\b|(?=\bwithout\b)|(?=\b[Dd]o not\b)")
-_NEGATION = re.compile(r"\b(?:not|never|without|no|avoid|keep|leave)\b|n't", re.I)
+_NEGATION = re.compile(
+    r"\b(?:not|never|without|no|avoid|keep|leave|ignore|unrelated|known|already)\b|n't", re.I
+)
 _REMOVES = re.compile(r"\b(?:remov|delet|drop|skip|disabl|retir|xfail)\w*", re.I)
 _EDITS = re.compile(
     r"\b(?:updat|rewrit|renam|replac|chang|refactor|adjust|edit|modif|migrat|correct|relax"
@@ -21,7 +23,7 @@ _WITH_TESTS = re.compile(r"\b(?:and|with) (?:its|their) tests?\b|\btests? (?:for
 _ANY_TEST = r"(?:the |all |any |its |their )?(?:\w+ )?tests\b"
 _ALL_MUST_PASS = re.compile(
     r"\b(?:failing|broken|red) (?:\w+ )?(?:tests|suite)\b|\b(?:make|get|fix)\b.{0,20}\btests\b"
-    r"|\b(?:suite|CI|build)\b.{0,12}\bgreen\b",
+    r"|\b(?:suite|CI|build)\b.{0,12}\bgreen\b|\ball (?:the )?tests (?:must )?pass",
     re.I,
 )
 _REPAIR = re.compile(r"\b(?:fix|repair|bug|failing|broken|regression|crash)", re.I)
@@ -69,18 +71,24 @@ class Scope:
     def names_edit(self, file: str, test: str = "") -> bool:
         return self._asks(_EDITS, self._names(file, test))
 
-    def is_about(self, test_id: str) -> bool:
-        """Whether the task plainly includes making this test pass."""
-        contract = self._contract
-        if contract.must_pass:
-            return any(selects(pattern, test_id) for pattern in contract.must_pass)
-        file, name = test_id.partition("::")[0], bare_name(test_id)
-        named = "\n".join([contract.run_tests or "", *contract.required_files, self._goals])
-        if any(_whole(each).search(named) for each in (PurePosixPath(file).name, name)):
+    def singles_out(self, test_id: str) -> bool:
+        """Whether the contract asks for this very test to pass."""
+        if patterns := self._contract.must_pass:
+            return any(selects(pattern, test_id) for pattern in patterns)
+        name = bare_name(test_id)
+        if _whole(name).search(f"{self._contract.run_tests}\n{self._goals}"):
             return True
-        subject = _words(name)
-        is_subject = bool(subject) and subject <= _words(self._goals)
-        return is_subject or bool(_ALL_MUST_PASS.search(contract.objective))
+        # The verb of "Add a greeting" says nothing about test_add.
+        subject, about = _words(name), re.sub(r"(?m)^\s*[A-Z][a-z]+ ", "", self._goals)
+        return bool(subject) and subject <= _words(about)
+
+    def takes_in(self, test_id: str) -> bool:
+        """Whether the contract asks for the test's whole file, or for all tests, to pass."""
+        contract = self._contract
+        named = "\n".join([contract.run_tests or "", *contract.required_files, self._goals])
+        file = PurePosixPath(test_id.partition("::")[0]).name
+        is_named = _whole(file).search(named) or _ALL_MUST_PASS.search(self._goals)
+        return bool(is_named) and not contract.must_pass
 
     def _names(self, file: str, test: str) -> list[str]:
         return [PurePosixPath(file).name, *filter(None, [bare_name(test)])]

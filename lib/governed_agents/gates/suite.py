@@ -4,7 +4,8 @@ import os
 import re
 import shlex
 import tempfile
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -15,6 +16,7 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PYTEST = re.compile(r"(?:\S*python[\d.]* -m |\S*/)?(?:pytest|py\.test)(?:\s|$)")
 _PYTEST_SUMMARY = r"(?:=+ )?((?:\d+ \w+(?: \w+)?, )*\d+ \w+(?: \w+)?|no tests ran) in [\d.]+s"
 _MISSING_RUNNER = re.compile(r"^\S*python[\d.]*: No module named \w+$", re.M)
+_VARYING = re.compile(r"\S*[/\d]\S*")
 _STOPPED_EARLY = re.compile(r"^!+ (?:stopping after|Interrupted)", re.M)
 
 
@@ -43,7 +45,7 @@ _SUMMARY = _lines(
 _COUNT = re.compile(r"(\d+) (pass|fail|error|skip|pending|ignored|xfail)")
 _NODE_COUNT = re.compile(r"^[#\u2139] (pass|fail|skip)\w* (\d+)$", re.M)
 _UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n\n(.*)", re.M)
-_GO_PACKAGE = re.compile(r"^(ok|FAIL|\?) *\t\S+\s(.*)", re.M)
+_GO_PACKAGE = re.compile(r"^(?:ok|FAIL|\?) *\t\S+\s(.*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class SuiteRun:
     skipped: int = 0
     failed: frozenset[str] = frozenset()
     passed: frozenset[str] | None = None  # None: the runner does not name passing tests
+    reasons: Mapping[str, str] = field(default_factory=dict)  # of failures, without paths or ids
 
     @property
     def succeeded(self) -> bool:
@@ -103,7 +106,14 @@ def _read_junit(done: Completed, report: Path) -> SuiteRun | None:
     failed = frozenset(test for test, tags in outcomes.items() if tags & {"failure", "error"})
     skipped = {test for test, tags in outcomes.items() if "skipped" in tags} - failed
     passed = frozenset(outcomes.keys() - failed - skipped)
-    return SuiteRun(done, "", len(passed) + len(failed), len(failed), len(skipped), failed, passed)
+    reasons = {
+        _test_id(case): _VARYING.sub("", fault.get("message", "")[:300].partition("\n")[0])[:60]
+        for case in cases
+        for fault in case
+        if fault.tag in ("failure", "error")
+    }
+    counts = len(passed) + len(failed), len(failed), len(skipped)
+    return SuiteRun(done, "", *counts, failed, passed, reasons)
 
 
 def _test_id(case: ElementTree.Element) -> str:
@@ -117,9 +127,13 @@ def _test_id(case: ElementTree.Element) -> str:
 
 
 def _read_output(done: Completed, output: str) -> SuiteRun:
-    failed = frozenset("".join(groups).strip() for groups in _FAILED.findall(output))
+    names = ("".join(groups).strip() for groups in _FAILED.findall(output))
+    failed = frozenset(re.sub(" [>\u203a] ", "::", name) for name in names)
     counts = _counts(output)
-    if counts is None:
+    if counts is None:  # go counts no tests, but says of each package whether any ran
+        packages = _GO_PACKAGE.findall(output)
+        if packages and all("no test" in package for package in packages):
+            return SuiteRun(done, executed=0)
         return SuiteRun(done, failed=failed if done.exit_code else frozenset())
     passes, failures, skipped = counts
     named = failed if failures else frozenset()
@@ -135,9 +149,6 @@ def _counts(output: str) -> tuple[int, int, int] | None:
         parts = re.findall(r"(?:\(|, )(fail|error|skip|expected)[\w ]*=(\d+)", verdict)
         pairs += [(number, word) for word, number in parts]
         pairs.append((max(0, int(total) - sum(int(number) for _, number in parts)), "pass"))
-    for verdict, rest in _GO_PACKAGE.findall(output):
-        word = {"ok": "pass", "FAIL": "fail"}.get(verdict, "skip")
-        pairs.append((int("no test" not in rest), word))
     if not summaries and not pairs:
         return None
     passes = sum(int(number) for number, word in pairs if word == "pass")

@@ -30,6 +30,7 @@ _RAISES_SKIP = re.compile(r"\b(?:skip\(|xfail\(|SkipTest|importorskip|t\.Skip)")
 class Tampering:
     findings: list[str] = field(default_factory=list)  # each one fails the gate
     edited_tests: list[str] = field(default_factory=list)  # files whose old tests may differ
+    edited_inline: set[str] = field(default_factory=set)  # tests that live beside their code
     runner_files: list[str] = field(default_factory=list)
     may_skip: bool = False  # other code gained a way to skip tests
     excused: set[str] = field(default_factory=set)  # tests renamed, or removed as agreed
@@ -73,11 +74,14 @@ def _weakened(
             found.excused.add(old.name)
         if scope.may_remove(file, key):
             continue
-        if new is None and scope.may_edit(file, key) and _holds_up(before, arrived, after):
+        is_rewritten = not new and scope.may_edit(file, key) and _holds_up(before, arrived, after)
+        if is_rewritten or _checks_moved(old, new, after):
             found.excused.add(old.name)
         elif problem := _problem(old, new):
             yield f"{file}::{key} {problem}"
         elif new:
+            if not is_test_file(file) and not scope.may_edit(file, key):
+                found.edited_inline.add(old.name)
             found.new_words |= {*re.findall(r"\w+", new.body)} - {*re.findall(r"\w+", old.body)}
 
 
@@ -107,6 +111,16 @@ def _successor(old: Test, arrived: list[Test]) -> Test | None:
             arrived.remove(successor)
             return successor
     return None
+
+
+def _checks_moved(old: Test, new: Test | None, after: dict[str, Test]) -> bool:
+    """Whether the test was split or merged: each assertion that it lost is in another one."""
+    kept = new.body.splitlines() if new else []
+    lost = {line for line in old.body.splitlines() if "assert" in line and line not in kept}
+    live = (test for test in after.values() if test.checks and test.skips <= old.skips)
+    is_elsewhere = lost <= {line for test in live for line in test.body.splitlines()}
+    is_whole = len(lost) + (new.checks if new else 0) >= old.checks
+    return bool(lost) and is_elsewhere and is_whole and not (new and new.skips > old.skips)
 
 
 def _holds_up(before: dict[str, Test], arrived: list[Test], after: dict[str, Test]) -> bool:

@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from governed_agents.baseline import Contents
+from governed_agents.gates.copies import copy_with
 from governed_agents.gates.inventory import is_test_file
 from governed_agents.gates.scope import Scope, selects
 from governed_agents.gates.suite import SuiteRun, bare_name, run_suite
@@ -45,7 +46,13 @@ class _Gate:
             return None
         if self.now.fault:
             return self._not_run()
-        steps = (self._failures, self._nothing_ran, self._lost_tests, self._original_tests)
+        steps = (
+            self._failures,
+            self._nothing_ran,
+            self._lost_tests,
+            self._original_tests,
+            self._inline_tests,
+        )
         for step in steps:
             if result := step():
                 return result
@@ -74,7 +81,7 @@ class _Gate:
             return None
         findings = _failing(now.failed) or [f"exit code {now.process.exit_code}"]
         failure = _result(Status.FAILED, now, *findings)
-        if not self.work.baseline or not now.failed or any(map(self.scope.is_about, now.failed)):
+        if not self.work.baseline or not now.failed or any(map(self.scope.singles_out, now.failed)):
             return self._unless_by_others(failure)
         if self.before.fault:
             return _result(Status.BLOCKED, now, f"cannot tell old failures: {self.before.fault}")
@@ -92,22 +99,34 @@ class _Gate:
 
     def _status_of_old_failures(self) -> Status:
         """Every failure is an old one that the contract does not name. Is it the task?"""
-        now, before, work = self.now, self.before, self.work
-        if not now.names_every_failure or self._copy_reached_real_code():
-            return Status.BLOCKED if work.changes else Status.FAILED
-        if now.executed and not now.passes:
-            return Status.FAILED
-        if work.contract.must_pass or before.failed - now.failed:
-            return Status.PASSED
-        if not work.changes:
+        now, before = self.now, self.before
+        fixed = before.failed - now.failed
+        did_what_was_named = any(map(self.scope.singles_out, fixed))
+        if any(map(self.scope.takes_in, now.failed)):
+            return Status.BLOCKED if did_what_was_named else Status.FAILED
+        if (now.executed and not now.passes) or not self.work.changes:
             return Status.FAILED
         is_related = any(map(self._exercises_the_work, now.failed))
         has_new_passes = now.passes > before.passes
-        if not self.scope.is_repair:
-            return Status.PASSED if has_new_passes or not is_related else Status.BLOCKED
-        if is_related:
+        if self.work.contract.must_pass:
+            is_cleared = True
+        elif fixed:
+            is_cleared = did_what_was_named or not is_related
+        elif self.scope.is_repair and is_related:
             return Status.BLOCKED if has_new_passes else Status.FAILED
-        return Status.PASSED if work.required or has_new_passes else Status.BLOCKED
+        else:
+            delivered = not self.work.changes.keys().isdisjoint(self.work.required)
+            is_cleared = has_new_passes or (delivered and not is_related)
+        return Status.PASSED if is_cleared and self._fails_just_as_before() else Status.BLOCKED
+
+    def _fails_just_as_before(self) -> bool:
+        """A test can fail in the copy for a reason of its own, and so hide a new fault."""
+        now, before = self.now, self.before
+        reached_new_code = any(
+            f"{self.work.root}/{name}" in before.process.output for name in self.work.changes
+        )
+        is_same = now.reasons.items() <= before.reasons.items()
+        return now.names_every_failure and is_same and not reached_new_code
 
     def _exercises_the_work(self, test_id: str) -> bool:
         path = self.work.root / test_id.partition("::")[0]
@@ -117,10 +136,6 @@ class _Gate:
         names = (*self.work.changes, *self.work.required)
         stems = {PurePosixPath(name).stem for name in names if not is_test_file(name)}
         return not source or not stems.isdisjoint(re.findall(r"\w+", source))
-
-    def _copy_reached_real_code(self) -> bool:
-        output = self.before.process.output
-        return any(f"{self.work.root}/{name}" in output for name in self.work.changes)
 
     def _unless_by_others(self, failure: CheckResult) -> CheckResult:
         others = self.work.all_changes.keys() - self.work.changes.keys()
@@ -169,6 +184,13 @@ class _Gate:
         advice = "if that is intended, list them in allow_test_changes"
         return _result(status, replay, edits, *_failing(broken), advice)
 
+    def _inline_tests(self) -> CheckResult | None:
+        """These cannot be put back without the code, so only their earlier result can tell."""
+        edited = self.tampering.edited_inline
+        names = sorted(edited & set(map(bare_name, self.before.failed))) if edited else []
+        findings = [f"{name} was failing, and was edited" for name in names]
+        return _result(Status.FAILED, self.now, *findings) if findings else None
+
     def _must_hold(self, test_id: str) -> bool:
         file, _, test = test_id.partition("::")
         is_new = file in self.work.changes and self.work.changes[file].before is None
@@ -191,8 +213,7 @@ class _Gate:
         return Status.PASSED if is_spelled_out else Status.BLOCKED
 
     def _run_with(self, replaced: Contents) -> SuiteRun:
-        assert self.work.baseline is not None  # there are no changes without one
-        with self.work.baseline.copy_with(replaced) as copy:
+        with copy_with(self.work.root, replaced) as copy:
             return run_suite(self.work, copy)
 
 

@@ -9,6 +9,7 @@ from governed_agents.engines import ENGINES
 from governed_agents.runs.tool_kinds import kind_of
 
 FORMAT_VERSION = 1
+_WRITE_MODES = ("candidate", "direct", "off")
 _FIELDS = (
     *("version", "task", "engine", "model", "timeout_seconds", "max_budget_usd"),
     *("inputs", "deliverables", "tools", "skills", "memory"),
@@ -78,7 +79,9 @@ def parse_config(text: str) -> RunConfig:
         skills=tuple(dict.fromkeys(skills.texts("enabled"))),
         skills_directory=skills.text("directory", RunConfig.skills_directory),
         memory=Memory(
-            memory.choice("write_mode", ("candidate", "direct", "off"), Memory.write_mode),
+            "off"
+            if memory.raw("write_mode") is False
+            else memory.choice("write_mode", _WRITE_MODES, Memory.write_mode),
             memory.text("provider", Memory.provider),
             memory.text("path", Memory.path),
         ),

@@ -12,7 +12,8 @@ from typing import Any
 from governed_agents.contract import TaskContract
 from governed_agents.documents import DocumentError, parse, read_text, split_front_matter
 from governed_agents.prompts import terms
-from governed_agents.scoring import Level
+from governed_agents.reputation import ReputationError
+from governed_agents.scoring import INITIAL_REPUTATION, Level
 from ledger_gate.advice.ladder import family_of
 from ledger_gate.context import Context
 from ledger_gate.delegation import approval, records, table
@@ -42,12 +43,14 @@ def admit(
 
     model = _model_of(event, agent_type, repo)
     agent = f"{repo}:{agent_type}:{model}"
-    reputation = records.subagent_store().reputation(agent)
+    try:
+        reputation, notices = records.subagent_store().reputation(agent), []
+    except ReputationError as error:  # the contract holds all the same
+        reputation, notices = INITIAL_REPUTATION, [f"reputation cannot be read: {error}"]
     level = Level.of(reputation)
     standing = f"{agent_type} on {model} is {level} here (reputation {reputation:.2f})"
     prompt = f"{event.tool_input.get('prompt', '')}{TERMS_HEADING}"
     changes = {"prompt": prompt + terms(contract, checkpoints=level.needs_checkpoints)}
-    notices = []
     if model != _UNKNOWN_MODEL and (stronger := level.model_override(model)):
         changes["model"] = stronger
         notices.append(f"{standing}, so this call runs on {stronger}.")

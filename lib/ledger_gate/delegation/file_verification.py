@@ -4,8 +4,9 @@ import contextlib
 from pathlib import Path
 
 from governed_agents.baseline import Baseline, BaselineError
-from governed_agents.contract import load_contract
+from governed_agents.contract import TaskContract, load_contract
 from governed_agents.documents import DocumentError
+from governed_agents.gates.work import Work
 from governed_agents.open_ended.council import Reviewers
 from governed_agents.outcome import judge, settle
 from governed_agents.report import Claim, Report
@@ -21,7 +22,7 @@ def verify_file(
     """With `agent`, the work counts as that agent's claim of success, and is scored."""
     try:
         contract = load_contract(path)
-        baseline = _baseline(root, base)
+        baseline = Baseline.at_commit(root, base) if base else _uncommitted(root, path, contract)
     except (DocumentError, BaselineError) as error:
         return Verification((blocked("contract", str(error)),))
     if terminal.started_by_agent():
@@ -41,11 +42,12 @@ def verify_file(
         return Verification((*found.checks, blocked("reputation", str(error))))
 
 
-def _baseline(root: Path, base: str | None) -> Baseline | None:
-    if base is not None:
-        return Baseline.at_commit(root, base)
+def _uncommitted(root: Path, path: Path, contract: TaskContract) -> Baseline | None:
+    """HEAD, unless the work seems to be in it already: then every fault would look old."""
     with contextlib.suppress(BaselineError):
-        # With nothing uncommitted, HEAD is the work itself, and every fault would look old.
-        if (head := Baseline.at_commit(root, "HEAD")).changes():
-            return head
+        work = Work(contract, root, Baseline.at_commit(root, "HEAD"))
+        for name, change in work.changes.items():
+            is_work = change.before is not None or name in work.required or name.endswith(".py")
+            if is_work and root / name != path.resolve():
+                return work.baseline
     return None

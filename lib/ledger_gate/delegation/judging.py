@@ -10,9 +10,10 @@ from pathlib import Path
 from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
 from governed_agents.open_ended.council import Reviewers
-from governed_agents.outcome import Outcome, judge, lacks_checkpoints, settle, with_attempt
+from governed_agents.outcome import judge, lacks_checkpoints, settle, with_attempt
 from governed_agents.prompts import CHECKPOINTS_MISSING, feedback
 from governed_agents.report import Claim, Report, parse_report, without_report
+from governed_agents.reputation import ReputationError
 from governed_agents.results import Status, Verification, blocked
 from governed_agents.scoring import Attempt
 from governed_agents.verification import Start, verify
@@ -75,18 +76,26 @@ def judge_stop(
         table.save(context.writing(), delegation)
         return Verdict(Decision.DENY, "contract-sent-back", f"ledger-gate: {complaint}")
 
-    task = (contract, attempts, found, delegation.notices)
-    outcome = settle(records.subagent_store(), delegation.agent, event.model, *task)
-    delegation.stage, delegation.result = Stage.JUDGED, _for_the_parent(event, outcome)
+    try:
+        task = (contract, attempts, found, delegation.notices)
+        outcome = settle(records.subagent_store(), delegation.agent, event.model, *task)
+        score = "not scored" if outcome.score is None else f"score {outcome.score:.1f}"
+        standing = f"{score}, reputation {outcome.reputation:.2f}"
+    except ReputationError as error:
+        standing = f"not scored: {error}"
+    return _conclude(event, context, delegation, found, standing)
+
+
+def _conclude(
+    event: Event, context: Context, delegation: Delegation, found: Verification, standing: str
+) -> Verdict:
+    ending = f"the contract of subagent {event.agent_id} ended {found.status.upper()} ({standing})"
+    delegation.result = f"ledger-gate: {ending}. {_ADVICE[found.status]}\n{found.details[:2000]}"
+    delegation.stage = Stage.JUDGED
     table.save(context.writing(), delegation)
     table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
-    summary = f"subagent {event.agent_type} ended {outcome.status}: {outcome.summary[:300]}"
-    return Verdict(
-        rule=f"contract-{outcome.status}",
-        reason=summary,
-        notice="" if outcome.passed else f"ledger-gate: {summary}",
-        detail={"score": outcome.score, "reputation": outcome.reputation},
-    )
+    notice = "" if found.passed else f"ledger-gate: {ending}: {found.summary[:300]}"
+    return Verdict(rule=f"contract-{found.status}", reason=ending, notice=notice)
 
 
 def _verify(
@@ -99,7 +108,8 @@ def _verify(
         os.environ["PATH"] = pins().search_path  # nothing of the project's was approved to run
     if not delegation.has_objective:  # the prompt says what the task is about, but is not stored
         contract = replace(contract, objective=_prompt_of(event) or contract.objective)
-    start = _start(event, root)
+    start = _start(event)
+    root = start.root if isinstance(start, Baseline) else root
     if delegation.is_default and _only_inquired(contract, start):
         return Verification((blocked("contract", "it changed no file, so nothing was checked"),))
     found = verify(
@@ -118,9 +128,9 @@ def _verify(
     return Verification((*checks, approval.waiting(waiting)))
 
 
-def _start(event: Event, root: Path) -> Start:
+def _start(event: Event) -> Start:
     try:
-        return Baseline.load(table.start_file(event.session_id, event.agent_id), root)
+        return Baseline.load(table.start_file(event.session_id, event.agent_id))
     except BaselineError:
         return BaselineError("the folder could not be recorded when the subagent started")
 
@@ -167,12 +177,3 @@ def _redacted(found: Verification) -> Verification:
         for check in found.checks
     )
     return Verification(tuple(checks))
-
-
-def _for_the_parent(event: Event, outcome: Outcome) -> str:
-    score = "not scored" if outcome.score is None else f"score {outcome.score:.1f}"
-    return (
-        f"ledger-gate: the contract of subagent {event.agent_id} ended {outcome.status.upper()} "
-        f"({score}, reputation {outcome.reputation:.2f}). {_ADVICE[outcome.status]}\n"
-        f"{outcome.details[:2000]}"
-    )
