@@ -18,7 +18,8 @@ from tests.support.home import wait_until, write_files
 from tests.support.model import ScriptedModel, use
 from tests.support.tools import CHECKOUT, client_binary
 
-BASIC = "task: Write the report.\ndeliverables: [report.md]\n"
+DEFAULTS = "task: Write the report.\ndeliverables: [report.md]\n"
+BASIC = DEFAULTS + "memory: {write_mode: off}\n"  # spares the start of a server
 DELIVER = use("Write", file_path="deliverables/report.md", content="The report.\n")
 REMEMBER = use("mcp__run-memory__remember", note="Prices are in euros.")
 
@@ -84,7 +85,7 @@ def run(installed, project, variables):
         (BASIC + "tools: {allow: [Bash]}", "use `tools.shell`"),
         ("task: x\ndeliverables: [../report.md]", "must stay under deliverables/"),
         (BASIC + "inputs: [nowhere.csv]", "nowhere.csv cannot be copied"),
-        (BASIC + "memory: {provider: 'nowhere:make'}", "cannot load"),
+        (DEFAULTS + "memory: {provider: 'nowhere:make'}", "cannot load"),
         (BASIC + "engine: codex", "cannot enforce"),
     ],
 )
@@ -138,7 +139,7 @@ def test_05_shell_is_off_by_default(run):
 
 
 def test_06_required_deliverables_are_checked_after_the_run(run):
-    ran = run(BASIC, [DELIVER])
+    ran = run(DEFAULTS, [DELIVER])
     assert (ran.exit_code, ran.state["status"], ran.state["state"]) == (0, "passed", "finished")
     assert ran.state["results"][-1]["check"] == "deliverables"
     assert ran.state == json.loads(ran.text("run.json"))
@@ -213,12 +214,12 @@ def test_shell_stays_inside_when_it_is_on(run, tmp_path):
 
 
 def test_memory_is_a_candidate_unless_the_config_says_otherwise(run, project):
-    ran = run(BASIC, [REMEMBER])
+    ran = run(DEFAULTS, [REMEMBER])
     assert "in euros" in ran.text("archive/candidate-memory.jsonl")
     assert not (project / "memory.jsonl").exists()
-    ran = run(BASIC + "memory: {write_mode: direct}", [REMEMBER])
+    ran = run(DEFAULTS + "memory: {write_mode: direct}", [REMEMBER])
     assert not ran.model.main.saw("in euros") and not ran.text("archive/candidate-memory.jsonl")
-    ran = run(BASIC + "memory: {write_mode: off}", [REMEMBER])
+    ran = run(DEFAULTS, [REMEMBER])
     assert ran.model.main.saw("in euros") and ran.model.main.failures == [True]
 
 
@@ -229,7 +230,7 @@ def test_memory_provider_can_be_the_users_own(run, project):
         "    def store(self, note, run_id): self.path.write_text(note)\n"
     )
     write_files(project, {"notes.py": provider})
-    config = BASIC + "memory: {provider: 'notes:Notes', path: kept, write_mode: direct}"
+    config = DEFAULTS + "memory: {provider: 'notes:Notes', path: kept, write_mode: direct}"
     assert run(config, env={"CLAUDECODE": "1"}).state["results"][0]["check"] == "trust"
     assert run(config, [REMEMBER]).model.main.saw("Recalled for Write the report.")
     assert (project / "kept").read_text() == "Prices are in euros."
@@ -243,7 +244,7 @@ def test_client_that_skips_hooks_is_blocked_before_the_model(run):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_interrupted_run_ends_truthfully(number, installed, project, variables):
-    (project / "config.yaml").write_text(BASIC + "memory: {write_mode: off}")
+    (project / "config.yaml").write_text(BASIC)
     asked, released = threading.Event(), threading.Event()
 
     def hang(_):

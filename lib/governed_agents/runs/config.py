@@ -57,7 +57,11 @@ class RunConfig:
     def widens_defaults(self) -> bool:
         tools = self.tools
         reaches_out = tools.shell or tools.web or bool(tools.allow) or bool(self.inputs)
-        return reaches_out or self.memory != Memory()
+        return (
+            reaches_out
+            or self.memory not in (Memory(), Memory("off"))
+            or self.skills_directory != RunConfig.skills_directory
+        )
 
 
 def parse_config(text: str) -> RunConfig:
