@@ -57,7 +57,7 @@ def test_each_decision_and_policy_change_gets_a_line_unasked(installed, session)
         "policy_hash": by_event["PolicyChange"]["policy_hash"],
     }
     assert denial | expected == denial
-    assert denial["developer"]
+    assert denial["developerId"]
     assert by_event["PolicyChange"]["policy_file"] == "config.json"
     for path in (installed.state / "audit", *audit_files(installed)):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0

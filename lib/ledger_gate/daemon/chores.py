@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from ledger_gate.activity import rollup
 from ledger_gate.evidence import experiment, otlp_progress, preflight_log, retention, worker
 from ledger_gate.evidence.audit import trail
 from ledger_gate.paths import folders
@@ -42,6 +43,10 @@ def _tend_experiment(_database: SqliteDatabase) -> None:
         worker.start("experiment")
 
 
+def _roll_up(database: SqliteDatabase) -> None:
+    rollup.catch_up(database)
+
+
 # Each with the seconds between its runs.
 CHORES: tuple[tuple[Chore, float], ...] = (
     (lambda _: local.merge_spare(), 1),
@@ -51,6 +56,8 @@ CHORES: tuple[tuple[Chore, float], ...] = (
     (_tend_experiment, 600),
     (lambda _: worker.wake_team_sync(), 5),
     (lambda database: retention.prune(database, config().evidence), 3600),
+    (_roll_up, 60),
+    (rollup.prune, 3600),
 )
 
 

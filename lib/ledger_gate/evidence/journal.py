@@ -79,7 +79,13 @@ def entry_from(row: Row) -> Entry:
 
 def record_change(file: str, revision: str, author: str) -> None:
     """Note that a policy file has a new revision. No author means that it was edited directly."""
-    entry = Entry(
+    entry = change_entry(file, revision, author)
+    with contextlib.suppress(sqlite3.Error):
+        survive(lambda database, _: record(database, entry))
+
+
+def change_entry(file: str, revision: str, author: str) -> Entry:
+    return Entry(
         call_id=new_call_id(),
         at=time.time(),
         developer=author or local_identity().developer,
@@ -88,8 +94,6 @@ def record_change(file: str, revision: str, author: str) -> None:
         subject=file,
         policy_hash=revision,
     )
-    with contextlib.suppress(sqlite3.Error):
-        survive(lambda database, _: record(database, entry))
 
 
 def subject_of(event: Event) -> str:

@@ -16,7 +16,7 @@ FIRST_PREV = "0" * 64
 _BEFORE_HASH = b',"hash":"'
 # Never the subject, the reason or a folder: they quote tool input.
 _COPIED = (
-    *("call_id", "developer", "team", "session_id", "agent_id", "event", "tool", "tool_use_id"),
+    *("call_id", "team", "session_id", "agent_id", "event", "tool", "tool_use_id"),
     *("verdict", "rule", "mode", "policy_hash", "via"),
 )
 
@@ -58,6 +58,7 @@ def facts_of(row: Row) -> dict[str, Any]:
     is_prompt = row["event"] == Kind.PROMPT
     return {
         "time": datetime.fromtimestamp(row["at"], UTC).isoformat(timespec="microseconds"),
+        "developerId": row["developer"],
         **{name: row[name] for name in _COPIED},
         "policy_file": row["subject"] if row["event"] == POLICY_CHANGE else "",
         "input_hash": "" if is_prompt else row["input_hash"],

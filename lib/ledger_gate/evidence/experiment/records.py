@@ -52,7 +52,9 @@ def add(database: Database, plan: Plan) -> None:
 
 
 def latest(database: Database) -> Experiment | None:
-    for row in database.rows("SELECT * FROM experiments ORDER BY started_at DESC LIMIT 1"):
+    """The one that is running, or else the last that ended."""
+    order = "ended_at IS NULL DESC, ended_at DESC, started_at DESC"
+    for row in database.rows(f"SELECT * FROM experiments ORDER BY {order} LIMIT 1"):
         return Experiment(row["id"], decode_plan(row["plan"]), row["ended_at"])
     return None
 
