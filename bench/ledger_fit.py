@@ -34,7 +34,7 @@ def main(arguments):
         (
             1 / sizes[query["set"]] / len(sizes),
             [[one.signals.get(name, 0) for name in names] for one in ranked],
-            [one.path in query["labels"] for one in ranked],
+            [label_of(one.path, query) for one in ranked],
         )
         for query, ranked in cases
     ]
@@ -42,6 +42,11 @@ def main(arguments):
     print(
         "WEIGHTS =", {name: round(weight, 1) for name, weight in zip(names, weights, strict=True)}
     )
+
+
+def label_of(path, query):
+    """A query made from a commit may also list the `tests` that the commit changed."""
+    return 1 if path in query["labels"] else 0.12 * (path in query.get("tests", ()))
 
 
 def ranked_cases(by_tree):

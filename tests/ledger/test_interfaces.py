@@ -5,8 +5,10 @@ import pty
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
+
 from ledger_gate.citations import read_citations
-from tests.support.home import git, make_project, write_files
+from tests.support.home import git, make_project, wait_until, write_files
 from tests.support.mcp import ledger_server
 
 MANY_FILES = {f"src/m{n}.py": f"def made_{n}(): pass\n" for n in range(60)}
@@ -98,3 +100,21 @@ def test_guidance_is_written_once_and_checked(installed, project):
     file.write_bytes(written[:-20])
     assert "markers" in installed.cli("guidance", "--write", file, check=False).stderr
     assert file.read_bytes() == written[:-20]
+
+
+def test_a_killed_build_leaves_no_worker_and_the_next_one_finishes(installed, project):
+    body = "".join(f"def made_{n}(value):\n    return value + {n}\n" for n in range(1500))
+    write_files(project, {f"src/m{n}.py": body for n in range(25)})
+    command = [installed.command, "index"]
+    with subprocess.Popen(command, cwd=project, env=installed.environment) as build:
+        wait_until(lambda: build.poll() is not None or psutil.Process(build.pid).children())
+        build.kill()
+    wait_until(lambda: not installed.processes(" index"))
+    assert installed.json("index", cwd=project)["files"] == 28
+
+
+def test_an_answer_warns_when_the_gate_is_degraded(installed, project):
+    write_files(installed.state, {"faults/example": "0 something broke"})
+    with ledger_server(installed, project) as server:
+        answer = server.text("query_ledger", query="add_numbers")
+    assert "ledger-gate health`.\n```json cited" in answer

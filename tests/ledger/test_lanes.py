@@ -56,8 +56,8 @@ def project(tmp_path):
         ("2**attempt", "src/retry.py:4-6 schedule_retry"),
         ("größe_prüfen", "src/größe.py:1-3 größe_prüfen"),
         ("文件大小", "src/größe.py:1-3 größe_prüfen"),
-        ("src/mailer.py", "src/mailer.py:1-3 Mailer"),
-        ("mailer.py", "src/mailer.py:1-3 Mailer"),
+        ("src/mailer.py", "src/mailer.py:1-3"),
+        ("mailer.py", "src/mailer.py:1-3"),
     ],
 )
 def test_the_right_place_comes_first(ask, query, first):
@@ -91,6 +91,11 @@ def test_no_match_is_said_and_not_padded(ask, query):
     assert answer.citations == []
     assert "No " in answer.text
     assert "index" not in answer.text.replace("indexed file", "").partition("\n")[2]
+
+
+def test_a_use_in_the_defining_file_is_shown(ask, project):
+    write_files(project, {"own.py": "def helper():\n    pass\n\ndef caller():\n    helper()\n"})
+    assert [*map(str, ask("helper").citations)] == ["own.py:1-2 helper", "own.py:4-5 caller"]
 
 
 def test_an_answer_names_its_root_and_ends_with_the_cited_block(ask, project):

@@ -155,3 +155,14 @@ def test_an_answer_does_not_reveal_which_words_a_denied_file_has(ask, home, proj
         ask(f"{word} numbers", session=project).text for word in ("invoice", "walrus")
     )
     assert present.replace("invoice", "walrus") == absent
+
+
+def test_a_policy_rule_hides_a_file_from_everyone_until_it_is_removed(found, home, project):
+    assert found("InvoiceBuilder") == ["src/billing.py"]
+    rule = {"id": "no-billing", "tool": "Read", "when": "path ~= 'billing'", "decision": "deny"}
+    write_files(home.config, {"policy.json": {"blockedActions": [rule | {"reason": "Private."}]}})
+    assert found("InvoiceBuilder") == []
+    write_files(project, {"src/billing.py": "class Edited: pass\n"})
+    assert found("Edited") == []
+    write_files(home.config, {"policy.json": {"blockedActions": []}})
+    assert found("Edited") == ["src/billing.py"]

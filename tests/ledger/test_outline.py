@@ -156,6 +156,11 @@ def test_a_syntax_error_does_not_hide_what_follows():
     assert {"Intact", "method"} <= {item.name for item in outline("a.py", data)}
 
 
+def test_a_file_that_stalls_its_parser_is_outlined_by_pattern():
+    data = b"class Early {}\n" + b"a<\n" * 80_000 + b"class Late {}\n"
+    assert [item.name for item in outline("a.cs", data)] == ["Early", "Late"]
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_mangled_files_give_lines_inside_the_file(name, tmp_path):
     chance = random.Random(name)

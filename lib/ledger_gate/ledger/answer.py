@@ -1,14 +1,13 @@
 """Writes what was found in about a thousand tokens, ending with the cited block."""
 
-import re
 from dataclasses import dataclass
 
 from ledger_gate.citations import Citation, cited_block
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span
+from ledger_gate.ledger.roots import UNPRINTABLE
 
 _EXCERPT_CHARACTERS = 1700
 _LINE_CHARACTERS = 130
-_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ def write_answer(root: str, lane: str, found: Found, pending: int) -> Answer:
     for place, hit in enumerate(found.hits):
         if hit.is_use and not found.hits[place - 1].is_use:
             lines.append("Used in:")
-        lines.append(f"{hit.path}:{_place(hit.span)}")
+        lines.append(f"{one_line(hit.path, 4096)}:{_place(hit.span)}")
         excerpt = _excerpt(hit, room // 3)
         room -= sum(map(len, excerpt))
         lines += excerpt
@@ -55,7 +54,7 @@ def unfinished(pending: int) -> str:
 
 def one_line(text: str, width: int = _LINE_CHARACTERS) -> str:
     """Code as inert text: it can neither drive a terminal nor open a fence."""
-    line = _UNPRINTABLE.sub(" ", text.strip()).replace("```", "'''")
+    line = UNPRINTABLE.sub(" ", text.strip()).replace("```", "'''")
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
 

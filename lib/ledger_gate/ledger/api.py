@@ -20,7 +20,8 @@ from ledger_gate.ledger.lanes.choose import search
 from ledger_gate.ledger.overlay import request_refresh
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
 from ledger_gate.ledger.repo_map import draw_map
-from ledger_gate.ledger.roots import Root, open_root, project_or_folder
+from ledger_gate.ledger.roots import Root, is_too_wide, open_root, project_or_folder
+from ledger_gate.ledger.scan import TreeTooLarge
 from ledger_gate.ledger.view import StaleFile, View
 from ledger_gate.policy.config import config
 from ledger_gate.projects import is_within
@@ -65,10 +66,15 @@ def orient(path: str | None = None, *, session: str | None = None) -> str:
         raise UserError(f"{path} does not exist.")
     target = os.path.realpath(target)
     root = project_or_folder(target if os.path.isdir(target) else os.path.dirname(target))
-    if is_within(root, top) and not os.path.exists(f"{root}/.git") and top != os.sep:
+    if is_within(root, top) and not (is_too_wide(top) or os.path.exists(f"{root}/.git")):
         root = top
     scope = target.removeprefix(root).strip("/")
-    return _with_view(root, session, lambda view: draw_map(view, scope))
+    try:
+        return _with_view(root, session, lambda view: draw_map(view, scope))
+    except TreeTooLarge:
+        if not scope or not os.path.isdir(target):
+            raise
+        return _with_view(target, session, draw_map)
 
 
 def refresh(root: str) -> str:
@@ -91,10 +97,12 @@ def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:
         return not (is_forbidden(file) or (is_denied and is_denied(file)))
 
     def work() -> T:
-        index = _index_of(root)
         for _ in range(_ATTEMPTS):
+            index = _index_of(root)
             try:
-                return use(index.view(may_read, deadline))
+                view = index.view(may_read, deadline)
+                if not index.was_discarded:  # by a builder that found it damaged
+                    return use(view)
             except StaleFile as stale:
                 index.writer.remove([stale.path])
         raise UserError(f"Files in {root.path} keep changing during the search. Ask again.")

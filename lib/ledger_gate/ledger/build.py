@@ -58,7 +58,7 @@ def _update(index: Index, progress: Progress) -> tuple[int, int, int]:
         started = time.monotonic()
         changes = index.changes()
         index.writer.remove(changes.removed)
-        new = index.writer.adopt(changes.changed) if changes.changed else {}
+        new = dict(index.permitted(index.writer.adopt(changes.changed))) if changes.changed else {}
         removed += len(changes.removed)
         parsed += len(new)
         if new:

@@ -10,8 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from ledger_gate.ledger.roots import FORMAT
 
 CODES_ENCODING = "utf-32-le"
@@ -106,9 +104,8 @@ def files_of(connection: sqlite3.Connection, root: str) -> list[tuple[str, int, 
 
 def is_damage(error: Exception) -> bool:
     """Tells a broken index from a busy or full disk, which rebuilding would not cure."""
-    if isinstance(error, sqlite3.Error):
-        return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF in _DAMAGE_CODES
-    return isinstance(error, msgspec.DecodeError)
+    code: int = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)
+    return code & 0xFF in _DAMAGE_CODES
 
 
 def discard(file: Path) -> None:

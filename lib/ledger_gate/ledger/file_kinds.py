@@ -46,6 +46,10 @@ _VENDORED = re.compile(
     r"|deprecated|compat)/|[._](?:pb|pb2|g|gen|generated|designer)\.\w+$",
     re.IGNORECASE,
 )
+_HISTORY = re.compile(
+    r"(?:^|/)(?:change-?log|changes|history|news|release.?notes)(?:\.(?:md|rst|txt|adoc))?$",
+    re.IGNORECASE,
+)
 # In a Java-style tree the folders are a package name, such as com/example.
 _PACKAGE_FOLDERS = re.compile(r"(?<=src/main/)(?:java|kotlin|scala)/.*/")
 
@@ -66,6 +70,10 @@ def format_of(path: str) -> Format:
 def is_worth_reading(name: str) -> bool:
     """False for media, compiled files, lock files and minified files."""
     return not _NEVER_READ.search(name)
+
+
+def is_history(path: str) -> bool:
+    return bool(_HISTORY.search(path))
 
 
 @lru_cache(maxsize=20_000)

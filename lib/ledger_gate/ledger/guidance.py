@@ -20,7 +20,7 @@ def guidance(gate: GateSettings) -> str:
         "- How or where something is done: ask in words (`how are retries scheduled`).\n"
         "- A symbol: give its name (`Client.send`) for the definition, then its users.\n"
         '- An exact string: put it in double quotes (`"connection reset"`).\n'
-        f"- New to a folder: mcp__{gate.server}__orient_me maps it.\n"
+        f"- New to a folder: {gate.prefixes[0]}orient_me maps it.\n"
         "In a git worktree, pass that worktree's folder as `root`."
     )
 

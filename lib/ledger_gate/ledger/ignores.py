@@ -97,11 +97,8 @@ def outer_ignore_files(root: Root) -> list[tuple[str, str]]:
     if git_dir is None:
         return files
     chosen = os.fsdecode(run_git(top, "config", "--path", "core.excludesFile") or b"").strip()
-    personal = os.path.join(top, chosen) if chosen else f"{_config_home()}/git/ignore"
+    # Git looks in ~/.config on macOS too, where our own config folder is under Library.
+    usual = dict.fromkeys([folders().client.home / ".config", folders().config.parent])
+    personal = [os.path.join(top, chosen)] if chosen else [f"{one}/git/ignore" for one in usual]
     common = f"{repo}/.git" if os.path.isdir(f"{repo}/.git") else repo
-    return [(personal, top), (f"{common}/info/exclude", top), *files]
-
-
-def _config_home() -> str:
-    # Git looks here on macOS too, where our own config folder is under Library.
-    return os.environ.get("XDG_CONFIG_HOME") or f"{folders().client.home}/.config"
+    return [*((file, top) for file in [*personal, f"{common}/info/exclude"]), *files]

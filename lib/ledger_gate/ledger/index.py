@@ -3,8 +3,8 @@
 import os
 import subprocess
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from ledger_gate.errors import UserError
@@ -61,33 +61,30 @@ class Index:
         self._is_scanned = False
         return self._compare()
 
+    def permitted(self, stamps: dict[str, int]) -> Iterator[tuple[str, int]]:
+        """Leaves out forbidden files. Lazy, because a query asks only if there are many."""
+        is_forbidden = forbidden_reads(self.root.top)
+        return (item for item in stamps.items() if not is_forbidden(f"{self.root.path}/{item[0]}"))
+
     def view(self, may_read: Callable[[str], bool], deadline: float) -> View:
         """Catches up with the files until the deadline, and leaves out those not reached."""
-        changed, removed = self.changes()
-        if removed:
-            self.writer.remove(removed)
-        if changed:
-            self._catch_up(changed, deadline)
-        if changed or removed:
-            changed, removed = self._compare()
+        if not self._update_inline(self.changes()) and self._wait_for_builder(deadline):
+            self._update_inline(self.changes())  # what changed while the builder ran
+        changed, removed = self._compare()
         catalog = self._catalog
-        if outdated := {*changed, *removed}:
+        if outdated := self._row_stamps.keys() & [*changed, *removed]:
             paths = catalog.paths.items()
             catalog = Catalog({document: path for document, path in paths if path not in outdated})
-        return View(self._connection, self.root.path, catalog, len(changed), may_read)
+        pending = len(changed) if changed and any(self.permitted(changed)) else 0
+        return View(self._connection, self.root.path, catalog, pending, may_read)
 
     def _compare(self) -> Changes:
         self._load()
         stamps, stored = self._stamps, self._row_stamps
         if stamps == stored:
             return Changes({}, [])
-        is_forbidden = forbidden_reads(self.root.top)
-        differing = {path: stamp for path, stamp in stamps.items() if stored.get(path) != stamp}
-        withheld = {path for path in differing if is_forbidden(f"{self.root.path}/{path}")}
-        return Changes(
-            {path: stamp for path, stamp in differing.items() if path not in withheld},
-            [path for path in stored if path not in stamps or path in withheld],
-        )
+        changed = {path: stamp for path, stamp in stamps.items() if stored.get(path) != stamp}
+        return Changes(changed, list(stored.keys() - stamps.keys()))
 
     def _load(self) -> None:
         version = database.others_version(self._connection), self._connection.total_changes
@@ -97,26 +94,38 @@ class Index:
             self._catalog = Catalog({document: path for path, _, document in rows if document})
             self._version = version
 
-    def _catch_up(self, changed: dict[str, int], deadline: float) -> None:
-        if self._is_little(changed):
-            if new := self.writer.adopt(changed):
-                self.writer.add(new, workers=1, advance=lambda _count: None)
+    def _update_inline(self, changes: Changes) -> bool:
+        """Applies the changes if they are few, and tells whether they were."""
+        if not any(changes):
+            return True
+        wanted = dict(islice(self.permitted(changes.changed), _INLINE_FILES + 1))
+        sizes = (size_of(self.root.path, path) for path in wanted)
+        if (
+            len(wanted) > _INLINE_FILES
+            or sum(sizes) > _INLINE_BYTES
+            or len(changes.removed) > _INLINE_FILES
+        ):
+            return False
+        withheld = self._row_stamps.keys() & changes.changed.keys() - wanted.keys()
+        if gone := [*changes.removed, *withheld]:
+            self.writer.remove(gone)
+        if wanted and (new := self.writer.adopt(wanted)):
+            self.writer.add(new, workers=1, advance=lambda _count: None)
+        if gone or wanted:
             self.writer.sweep()
-            return
+        return True
+
+    def _wait_for_builder(self, deadline: float) -> bool:
         if self._builder is None or self._builder.poll() is not None:
             self._builder = self._start_builder()
-        with suppress(subprocess.TimeoutExpired):
+        try:
             _, complaint = self._builder.communicate(timeout=max(0, deadline - time.monotonic()))
-            status, self._builder = self._builder.returncode, None
-            if status:
-                cause = complaint.decode(errors="replace").strip().rpartition("\n")[2]
-                raise UserError(f"Indexing {self.root.path} failed: {cause or f'exit {status}'}")
-        # The builder made its own scan, and may have stored newer stamps than ours.
-        self._stamps = self._scanner.scan()
-
-    def _is_little(self, changed: dict[str, int]) -> bool:
-        sizes = (size_of(self.root.path, path) for path in changed)
-        return len(changed) <= _INLINE_FILES and sum(sizes) <= _INLINE_BYTES
+        except subprocess.TimeoutExpired:
+            return False
+        if status := self._builder.returncode:
+            cause = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+            raise UserError(f"Indexing {self.root.path} failed: {cause or f'exit {status}'}")
+        return True
 
     def _start_builder(self) -> subprocess.Popen[bytes]:
         return subprocess.Popen(

@@ -17,7 +17,7 @@ def rebuilding_if_damaged(root: Root, work: Callable[[], T]) -> T:
     try:
         try:
             return work()
-        except (sqlite3.Error, msgspec.DecodeError) as error:
+        except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
             if not database.is_damage(error):
                 raise
         database.discard(root.index_file)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from ledger_gate.projects import Project, find_project, is_within
 FORMAT = 2
 """Part of every file name here. An index is a cache, so a new format builds new files."""
 
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _KEPT_SECONDS = 30 * 86_400
 
 
@@ -44,7 +46,7 @@ def open_root(folder: str | Path) -> Root:
             f"{path} is a home folder or lies above one, so it is not indexed. "
             "Pass a project's folder as the root."
         )
-    if not path.isprintable():
+    if UNPRINTABLE.search(path):
         raise UserError(f"{path!a} has unprintable characters in its name, so it is not indexed.")
     return Root(path, find_project(path))
 

@@ -10,11 +10,13 @@ from typing import NamedTuple
 from ledger_gate.errors import UserError
 from ledger_gate.ledger.file_kinds import is_worth_reading
 from ledger_gate.ledger.ignores import Ignores, outer_ignore_files
-from ledger_gate.ledger.roots import Root
+from ledger_gate.ledger.roots import UNPRINTABLE, Root
+from ledger_gate.ledger.sources import MAX_FILE_BYTES
 
 _NEVER_ENTERED = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache"}
 )
+_MAX_TREE_BYTES = 2_000_000_000
 # Some file systems keep times in steps of two seconds, and hide a second change within one step.
 _SETTLED_NS = 2_000_000_000
 
@@ -60,12 +62,19 @@ class Scanner:
         except OSError as error:
             raise UserError(f"Cannot read {self._root.path}: {error.strerror}.") from error
         try:
-            stamps = {}
+            stamps, size = {}, 0
             for path in self._paths():
                 try:
-                    stamps[path] = _stamp(os.lstat(path, dir_fd=descriptor))
+                    status = os.lstat(path, dir_fd=descriptor)
                 except OSError:
                     continue
+                stamps[path] = _stamp(status)
+                size += status.st_size if status.st_size <= MAX_FILE_BYTES else 0
+            if size > _MAX_TREE_BYTES:
+                raise TreeTooLarge(
+                    f"{self._root.path} has more than 2 GB of files to read, so it is not indexed. "
+                    "Pass a folder inside it as the root, or add its data to a .gitignore."
+                )
             return stamps
         finally:
             os.close(descriptor)
@@ -136,7 +145,7 @@ class Scanner:
                 name = entry.name
                 if folder and (name == "pyvenv.cfg" or (name == ".git" and _is_worktree(entry))):
                     return [], []
-                if name in _NEVER_ENTERED or not name.isprintable():
+                if name in _NEVER_ENTERED or UNPRINTABLE.search(name):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     if not rules.hides(f"{entry.path}/"):

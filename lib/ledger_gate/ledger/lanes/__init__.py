@@ -1,1 +1,1 @@
-"""The three ways to search: by words, by symbol and by exact string."""
+"""The ways to search: by words, by symbol, by exact string and by file name."""

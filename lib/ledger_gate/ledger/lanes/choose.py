@@ -3,8 +3,8 @@
 import re
 
 from ledger_gate.ledger import terms
-from ledger_gate.ledger.file_kinds import role_of
-from ledger_gate.ledger.lanes import exact, symbol, words
+from ledger_gate.ledger.file_kinds import is_history, role_of
+from ledger_gate.ledger.lanes import exact, named_file, symbol, words
 from ledger_gate.ledger.lanes.hit import Found, Hit
 from ledger_gate.ledger.lanes.signals import path_terms
 from ledger_gate.ledger.syntax.definition import TYPE_KINDS
@@ -15,6 +15,8 @@ _SYMBOL = re.compile(
     r"(?:(?:class|def|fn|func|function|struct|interface|trait|enum) +)?"
     r"`?([$@]?(?:\w+(?:::|->|[.#\\]))*[$]?\w[\w-]*[?!]?)(?:\(\))?`?"
 )
+_FILE_NAME = re.compile(r"\S*[./]\S*|\w+file")
+_MESSAGE_WORDS = 3
 _CODE_MARKS = re.compile(r"[=(){}\[\]<>;%]|\w: ")
 
 
@@ -22,13 +24,30 @@ def search(view: View, query: str, limit: int) -> tuple[str, Found]:
     """The lane that answered, and what it found."""
     if (match := _QUOTED.fullmatch(query)) and not re.search(r"""["'] \w+ ["']""", match[2]):
         return "exact", exact.search(view, match[2], limit)
+    if _FILE_NAME.fullmatch(query) and (found := named_file.search(view, query, limit)).hits:
+        return "file", found
     if match := _SYMBOL.fullmatch(query):
         return _one_name(view, match[1].lstrip("$@"), limit)
-    if _CODE_MARKS.search(query) or not terms.words(query):
-        found = exact.search(view, query, limit, as_words=True)
-        if any(role_of(hit.path) not in ("docs", "other") for hit in found.hits):
+    return _free_text(view, query, limit)
+
+
+def _free_text(view: View, text: str, limit: int) -> tuple[str, Found]:
+    """A question, or a piece of code or a message that lost its quotes to a shell."""
+    word_count = len(terms.words(text))
+    is_code = not word_count or bool(_CODE_MARKS.search(text))
+    quoting = []
+    if is_code or word_count >= _MESSAGE_WORDS:
+        found = exact.search(view, text, limit, as_words=True)
+        # A changelog repeats task statements word for word, and is not where the work is.
+        quoting = [hit for hit in found.hits if not is_history(hit.path)]
+        if is_code and quoting:
             return "exact", found
-    return "words", words.search(view, query, limit)
+    found = words.search(view, text, limit)
+    if word_count == _MESSAGE_WORDS:  # so short a phrase also turns up by chance
+        quoting = [hit for hit in quoting if role_of(hit.path) == "source" and len(quoting) == 1]
+    quoted_in = {hit.path for hit in quoting}
+    others = [hit for hit in found.hits if hit.path not in quoted_in]
+    return "words", Found([*quoting, *others][:limit], found.note)
 
 
 def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:

@@ -48,8 +48,6 @@ class Question:
     """The codes of neighbouring terms, with the weight of both."""
     literals: list[str]
     """The codes of each piece that is written like code, such as `res.status`."""
-    verbatim: str
-    """The codes of the whole text, which may be a message that the code prints."""
     asks_how: bool
     unknown: list[str]
     """Words that occur nowhere in the project."""
@@ -77,7 +75,6 @@ def read_question(view: View, text: str) -> Question:
             if first in rare and second in rare
         },
         literals=list(dict.fromkeys(map(terms.codes_of, literals)))[:_MAX_TERMS],
-        verbatim=terms.codes_of(text) if len(every_word) > 3 and len(words) > 2 else "",
         asks_how=bool(_HOW.match(text)),
         unknown=list(dict.fromkeys(unknown)),
         known_share=1 - len(unknown) / max(1, len(telling)),

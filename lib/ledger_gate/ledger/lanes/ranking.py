@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.question import Question
@@ -10,30 +11,29 @@ from ledger_gate.ledger.view import View
 
 # Fitted by `python -m bench ledger_fit`. Source files are the zero of the other roles.
 WEIGHTS = {
-    "bm25": 2.2,
-    "config": -2.5,
-    "docs": -4.1,
-    "example": -1.3,
+    "bm25": 2.1,
+    "config": -2.3,
+    "docs": -3.9,
+    "example": -1.2,
     "folder_fit": 0.5,
     "folders": 5.0,
-    "history": -2.7,
+    "history": -2.4,
     "literals": 0.7,
-    "mentions": 1.8,
-    "name_fit": 4.2,
-    "name_fit_if_long": -2.4,
+    "mentions": 1.7,
+    "name_fit": 4.4,
+    "name_fit_if_long": -2.6,
     "named_code": 0.6,
     "other": -3.2,
     "pairs": 1.3,
-    "passage": 1.4,
-    "path": 2.3,
-    "role_asked": 5.4,
-    "share": 1.4,
+    "passage": 1.5,
+    "path": 2.1,
+    "role_asked": 3.9,
+    "share": 1.7,
     "size_if_how": 1.7,
-    "test": -4.4,
+    "test": -2.8,
     "tested": 1.2,
     "vendored": -0.6,
 }
-_VERBATIM_BONUS = 3
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,9 @@ class Candidate:
     match: TextMatch
     signals: dict[str, float]
 
-    @property
+    @cached_property
     def score(self) -> float:
-        score = sum(WEIGHTS.get(name, 0) * value for name, value in self.signals.items())
-        # A changelog repeats task statements word for word, and is not where the work is.
-        is_quoted = self.match.is_verbatim and not self.signals["history"]
-        return score + _VERBATIM_BONUS * is_quoted
+        return sum(WEIGHTS.get(name, 0) * value for name, value in self.signals.items())
 
 
 def rank(view: View, question: Question, proposed: list[tuple[int, float]]) -> list[Candidate]:

@@ -1,22 +1,18 @@
 """What one file's path and text say about a question. Each signal is roughly between 0 and 1."""
 
 import math
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress, count, repeat
 from typing import NamedTuple
 
 from ledger_gate.ledger import terms
-from ledger_gate.ledger.file_kinds import Role, role_of
+from ledger_gate.ledger.file_kinds import Role, is_history, role_of
 from ledger_gate.ledger.lanes.question import Question
 from ledger_gate.ledger.view import Codes
 
 # Such a file is known by its folder's name.
 _UNNAMED = frozenset({"index", "mod", "__init__", "init", "lib", "main"})
-_HISTORY = re.compile(
-    r"(?:^|/)(?:change-?log|changes|history|news|release.?notes)\b", re.IGNORECASE
-)
 _NEAR_MATCH = 0.8
 _NAME_COUNTS_AS = 3
 _ROLE_WORDS: dict[Role, frozenset[str]] = {
@@ -42,7 +38,6 @@ class TextMatch:
     counts: dict[str, int]
     passages: list[float]
     signals: dict[str, float]
-    is_verbatim: bool
 
 
 @lru_cache(maxsize=4096)
@@ -72,7 +67,7 @@ def path_signals(question: Question, path: str) -> dict[str, float]:
         "role_asked": _weight_of(question.even, _ROLE_WORDS.get(role, frozenset())) ** 0.5,
         "name_fit": name_fit,
         "name_fit_if_long": name_fit * math.log(len(question.even)) / 2,
-        "history": bool(_HISTORY.search(path)),
+        "history": is_history(path),
         "path": _weight_of(question.rare, known.name | known.folders),
         "folders": _weight_of(question.even, known.folders - known.name),
         "folder_fit": bool(known.last_folder) and known.last_folder <= question.said,
@@ -106,8 +101,7 @@ def match_text(question: Question, stored: Codes) -> TextMatch:
         "pairs": sum(weight for pair, weight in question.pairs.items() if pair in stored.body),
         "literals": sum(literals) / len(literals),
     }
-    is_verbatim = bool(question.verbatim) and question.verbatim in stored.body
-    return TextMatch(counts, passages, signals, is_verbatim)
+    return TextMatch(counts, passages, signals)
 
 
 def _parts(text: str) -> list[str]:

@@ -43,8 +43,10 @@ def search(view: View, symbol: str, limit: int) -> Found:
         return Found([])
     hits = [_definition_hit(view, document, found) for document, found in defined[:limit]]
     spelling = defined[0][1][0].name
-    shown = {document for document, _ in defined}
-    users = _users(view, [item for item in mentions if item not in shown], spelling)
+    best, own = defined[0]
+    others = {document for document, _ in defined[1:]}
+    using = [document for document in mentions if document not in others and document != best]
+    users = _users(view, [(best, own), *((document, []) for document in using)], spelling)
     hits += islice(users, limit - len(hits))
     return Found(hits, "" if spelling == name else f"No {name}; the nearest is {spelling}.")
 
@@ -109,14 +111,23 @@ def _definition_hit(view: View, document: int, found: list[Definition]) -> Hit:
     )
 
 
-def _users(view: View, documents: list[int], name: str) -> Iterator[Hit]:
+def _users(view: View, files: list[tuple[int, list[Definition]]], name: str) -> Iterator[Hit]:
+    """One use from each file, outside the definitions that are given with it."""
     # The look-behind follows the name so that the search can skip ahead to the literal.
     pattern = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})")
-    for document in documents:
+    for document, own in files:
         if not view.may_read(view.paths[document]):
             continue
-        lines = list(islice(matching_lines(view.text(document), pattern), 20))
-        lines.sort(key=lambda line: bool(_IMPORT.match(line[1]) or _COMMENT.match(line[1])))
-        if lines:
-            span = span_around(view.outline(document), lines[0][0])
-            yield Hit(view.paths[document], span, lines[:1], is_use=True)
+        outside = (
+            (number, text)
+            for number, text in matching_lines(view.text(document), pattern)
+            if not any(item.start <= number <= item.end for item in own)
+        )
+        line = min(islice(outside, 20), key=lambda line: _is_mention(line[1]), default=None)
+        if line and not (own and _is_mention(line[1])):
+            span = span_around(view.outline(document), line[0])
+            yield Hit(view.paths[document], span, [line], is_use=True)
+
+
+def _is_mention(line: str) -> bool:
+    return bool(_IMPORT.match(line) or _COMMENT.match(line))

@@ -16,6 +16,7 @@ _OTHER_CANDIDATES = 7
 _MIN_KNOWN_SHARE = 0.5
 _MIN_KNOWN_SHARE_IF_SMALL = 0.25
 _SMALL_PROJECT_FILES = 40
+_SCORE_RANGE = 8  # files further behind the best one would be padding
 _OTHER_PASSAGES = 2
 _OTHER_PASSAGE_SHARE = 0.75
 _EXCERPT_LINES = 4
@@ -26,11 +27,13 @@ _HITS_WITH_EXCERPTS = 5
 def search(view: View, text: str, limit: int) -> Found:
     question = read_question(view, text)
     note = f"Not in this project: {', '.join(question.unknown[:8])}." if question.unknown else ""
+    note = "" if view.pending else note
     is_small = len(view.paths) < _SMALL_PROJECT_FILES
     needed = _MIN_KNOWN_SHARE_IF_SMALL if is_small else _MIN_KNOWN_SHARE
     if not question.rare or question.known_share < needed:
         return Found([], note)
     ranked = rank(view, question, propose(view, question, max(_CANDIDATES, limit)))
+    ranked = [item for item in ranked if item.score > ranked[0].score - _SCORE_RANGE]
     hits = [
         _hit(view, question, candidate, place < _HITS_WITH_EXCERPTS)
         for place, candidate in enumerate(ranked[:limit])

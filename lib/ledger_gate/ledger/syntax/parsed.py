@@ -2,6 +2,7 @@
 
 import importlib
 import re
+import time
 from functools import cache
 
 from tree_sitter import Language, Node, Parser
@@ -9,6 +10,10 @@ from tree_sitter import Language, Node, Parser
 from ledger_gate.ledger.syntax.definition import TYPE_KINDS, VALUE_KINDS, Definition
 from ledger_gate.ledger.syntax.grammars import Grammar
 
+# Recovering from errors can take a parser minutes. Real code needs a tenth of this time.
+_BASE_SECONDS = 0.2
+_SECONDS_PER_BYTE = 2e-6
+_CHUNK_BYTES = 16_384
 _MAX_DEPTH = 60
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
 _INNER_NAME_FIELDS = ("name", "declarator", "property", "type")
@@ -23,10 +28,23 @@ _NAME_IS_LAST_CHILD = frozenset({"reference_declarator", "parenthesized_declarat
 
 def parse(grammar: Grammar, data: bytes) -> tuple[list[Definition], bool]:
     """The definitions in `data`, and whether the parser understood all of it."""
-    root = Parser(_language(grammar.module, grammar.entry_point)).parse(data).root_node
+    deadline = time.thread_time() + _BASE_SECONDS + _SECONDS_PER_BYTE * len(data)
+
+    def is_late(*_progress: object) -> bool:
+        return time.thread_time() > deadline
+
+    def read(offset: int, _point: object) -> bytes:
+        return b"" if is_late() else data[offset : offset + _CHUNK_BYTES]
+
+    parser = Parser(_language(grammar.module, grammar.entry_point))
+    try:
+        tree = parser.parse(read, progress_callback=is_late)
+    except ValueError:  # stopped by the deadline
+        return [], False
+    root = tree.root_node
     walk = _Walk(grammar, data)
     walk.enter(root, parent="", is_member=False, is_local=False, depth=0)
-    return walk.found, not root.has_error
+    return walk.found, not root.has_error and not is_late()
 
 
 @cache
@@ -55,7 +73,7 @@ class _Walk:
                 self.enter(child, parent, False, True, depth + 1)
 
     def _define(self, node: Node, parent: str, is_member: bool, is_local: bool, depth: int) -> bool:
-        kind = _kind(node, self._grammar.kinds[node.type])
+        kind = _kind(node, self._grammar.kinds[node.type], self._data)
         if kind is None or (is_local and kind in VALUE_KINDS):
             return False
         inner_type = node.child_by_field_name("type")
@@ -98,7 +116,7 @@ class _Walk:
         return self._data[node.start_byte : node.end_byte].decode(errors="replace")
 
 
-def _kind(node: Node, kind: str) -> str | None:
+def _kind(node: Node, kind: str, data: bytes) -> str | None:
     """Corrects the kind where the node's type alone does not tell it."""
     node_type = node.type
     if node_type in _C_TYPES:
@@ -115,8 +133,7 @@ def _kind(node: Node, kind: str) -> str | None:
         return kind
     if value.type in _FUNCTION_VALUES:
         return "function"
-    is_import = value.type == "call_expression" and (value.text or b"").startswith(b"require(")
-    return None if is_import else kind
+    return None if data.startswith(b"require(", value.start_byte) else kind
 
 
 def _name_node(node: Node, kind: str) -> Node | None:

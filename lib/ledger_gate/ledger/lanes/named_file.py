@@ -1,0 +1,26 @@
+"""A file, by its name or the end of its path."""
+
+from heapq import nlargest
+from itertools import islice
+
+from ledger_gate.ledger.lanes.hit import Found, Hit, Span, span_of
+from ledger_gate.ledger.view import View
+
+_DEFINITIONS_SHOWN = 5
+
+
+def search(view: View, name: str, limit: int) -> Found:
+    ending = "/" + name.removeprefix(view.root).removeprefix("./").lstrip("/")
+    named = [item for item, path in view.paths.items() if f"/{path}".endswith(ending)]
+    named.sort(key=lambda item: (item not in view.source, len(view.paths[item])))
+    readable = (item for item in named if view.may_read(view.paths[item]))
+    return Found([_hit(view, document) for document in islice(readable, limit)])
+
+
+def _hit(view: View, document: int) -> Hit:
+    view.text(document)  # refuses lines that are out of date
+    outline = view.outline(document)
+    longest = nlargest(_DEFINITIONS_SHOWN, outline.definitions, key=lambda one: one.end - one.start)
+    return Hit(
+        view.paths[document], Span(1, outline.line_count, None), [], [*map(span_of, longest)]
+    )
