@@ -16,6 +16,7 @@ from ledger_gate.paths import Folders
 
 SECRET_PLACES = frozenset({"credential-stores", "secret-files", "private-keys"})
 _SOMEONES_HOME = re.compile(r"(?:/home/[^/]+|/users/[^/]+|(?:/var)?/root|/c/users/[^/]+)(?=/|$)")
+_HIDDEN = re.compile(r"\.[^*]")
 _NOWHERE: frozenset[str] = frozenset()
 
 
@@ -114,7 +115,7 @@ class Places:
             if (
                 has_wildcard(segment)
                 and len(segment) < 64
-                and (segment[0] == "." or "*" not in segment)
+                and (_HIDDEN.match(segment) or "*" not in segment)
             ):
                 for name in (*self._names, *self._tree.named):
                     if fnmatchcase(name, segment):

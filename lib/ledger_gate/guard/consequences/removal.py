@@ -86,7 +86,11 @@ class _Removal:
             project = Project(around.root, around.root, None)
         if not is_session and self._is_temporary():
             return self._in_project(project) if project and project.git_dir else self._in_scratch()
-        if project is None or not is_within(base, project.root):
+        if (
+            project is None
+            or not is_within(base, project.root)
+            or not (project.git_dir or is_session)
+        ):
             return "nothing" if self._is_cache() else "outside"
         if self._takes(project.root):
             return "project"

@@ -11,7 +11,7 @@ from ledger_gate.guard.shell.effects import absolute
 from ledger_gate.guard.shell.walk import Shell
 
 _ON_A_HOST = re.compile(r"[^/:]+:")
-_PLAIN_NAME = re.compile(r"[^\s=:]{1,512}")
+_PLAIN_NAME = re.compile(r"[^\s=:*?[]{1,512}")  # no pattern, address or setting
 _SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential")
 # A program and how its next argument starts, where the two can hardly be anything but a command.
 _TELLTALES = {
