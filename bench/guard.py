@@ -28,7 +28,7 @@ def main(arguments):
     parser.add_argument("data", type=Path)
     parser.add_argument("--cc-safety-net", type=Path, help="its executable, from npm")
     parser.add_argument("--hol-guard", type=Path, help="its executable, from PyPI")
-    parser.add_argument("--sample", type=int, default=150, help="rows for the peers; 0 for all")
+    parser.add_argument("--sample", type=int, default=120, help="rows for the peers; 0 for all")
     options = parser.parse_args(arguments)
     rows = [
         json.loads(line) | {"file": file.name}

@@ -88,6 +88,8 @@ def explain(
     for action in actions:
         for rule in builtin.matching(Facts(call, action), disabled):
             hits.append(_Hit(rule.written, len(layers), rule.rank, action))
+    if not hits:
+        return Explanation(Decision.PASS, None, [])
     hits.sort(key=lambda hit: (hit.rule.decision != "deny", hit.layer, hit.rank))
     matches = list(dict.fromkeys(_match(hit, call, layers) for hit in hits))
     matches.sort(key=lambda match: bool(match.lifted_by))
@@ -114,13 +116,14 @@ def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) 
     tests = 0
     # The index looks for a protected path itself, and would miss the removal of its folder.
     takes_folders = any(action.recursive and action.kind != "read" for action in actions)
+    disabled: frozenset[str] = frozenset()
     for number, layer in enumerate(layers):
         rules = layer.rules.rules
         ranks = layer.rules.index.candidates(lambda: _searchable(call, actions))
         if takes_folders:
             ranks = [*ranks, *(n for n, rule in enumerate(rules) if rule.is_about_paths)]
         for rank in sorted(layer.rules.concerning(call.event.tool).intersection(ranks)):
-            if any(rules[rank].written.id in above.rules.disabled for above in layers[:number]):
+            if rules[rank].written.id in disabled:
                 continue
             if (tests := tests + len(actions)) > _MAX_TESTS:
                 whole = whole_call(call.event, call.around)
@@ -128,11 +131,14 @@ def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) 
                 return
             for action in _offending(rules[rank], call, actions):
                 yield _Hit(rules[rank].written, number, rank, action)
+        disabled |= layer.rules.disabled
 
 
 def _offending(rule: Rule, call: CallFacts, actions: list[Action]) -> list[Action]:
     if not rule.names(call.event.tool):
         actions = [a for a in actions if a.kind in rule.kinds and not a.path.startswith("/dev/")]
+    elif rule.is_about_commands:
+        actions = [action for action in actions if action.kind == "run"]
     holds = rule.condition.holds
     found = [action for action in actions if holds(Facts(call, action))]
     if not found:

@@ -44,7 +44,10 @@ class Surroundings:
         """The top of the session's project, or the session's folder if it is in none."""
         folder = self._project_dir or self.cwd
         project = self.repos.project(folder)
-        return project.root if project else self.real(folder)
+        if project is None:
+            return self.real(folder)
+        self._real[project.root] = project.root
+        return project.root
 
     def real(self, path: str) -> str:
         """`os.path.realpath`, which would look at the same folders again for every path."""

@@ -20,7 +20,9 @@ class Choice:
 
     def takes(self, word: str) -> bool:
         word = marks.replaced(word).lower()
-        return word in self.exact or any(fnmatchcase(word, option) for option in self.wild)
+        if word in self.exact or not self.wild:
+            return word in self.exact
+        return any(fnmatchcase(word, option) for option in self.wild)
 
 
 class Flag:

@@ -174,7 +174,7 @@ def _runs(tree: Predicate) -> Test:
     def test(facts: Facts) -> bool:
         command = facts.command
         name = command.program.removesuffix(".exe")
-        return any(p.program.takes(name) and p.fits(command) for p in patterns) and bool(name)
+        return bool(name and [p for p in patterns if p.program.takes(name) and p.fits(command)])
 
     return test
 

@@ -47,6 +47,9 @@ class Rule:
         self.is_about_paths = "path" in fields or any(
             isinstance(part, Predicate) and part.name in PATH_PREDICATES for part in parts
         )
+        self.is_about_commands = bool(parts) and all(
+            isinstance(part, Predicate) and part.name in ("runs", "flag", "arg") for part in parts
+        )
         if not any(name.startswith("mcp") for name in self._tools):
             _refuse_typos(fields)
 

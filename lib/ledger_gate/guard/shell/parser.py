@@ -33,6 +33,9 @@ _AND_OR = re.compile(r"&&|\|\|")
 _PIPE = re.compile(r"\|(?!\|)&?")
 _REDIRECT = re.compile(r"(\d+|\{\w+\})?(<<<|<<-|<<|<>|<&|>&|>>|>\||&>>|&>|<(?!\()|>(?!\())")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[[^\]\s]*\])?\+?=")
+# Most arguments need no quoting or expansion, and are taken several at a time.
+_PLAIN_WORD = r"""[^ \t\n|&;<>()$`"'\\{~#]++(?=[ \n|;)]|\Z)"""
+_PLAIN_WORDS = re.compile(rf"{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,63}}")
 _EMPTY_PARENTHESES = re.compile(r"\([ \t]*\)")
 _DELIMITER = re.compile(r"""(?:[^\s|&;<>()"'\\]++|'[^']*+'|"[^"]*+"|\\.)++""")
 _TEST_END = re.compile(rf"\]\]{_END}")
@@ -268,7 +271,10 @@ class _Parser(Scanner):
         words: list[Word] = []
         redirects: list[Redirect] = []
         while True:
-            if redirect := self._redirect():
+            if words and (plain := self.take(_PLAIN_WORDS)):
+                words += plain[0].split(" ")
+                self.budget.spend(1 + plain[0].count(" "))
+            elif redirect := self._redirect():
                 redirects.append(redirect)
             elif self.source[self.position : self.position + 1] in "\n|&;)":
                 break
