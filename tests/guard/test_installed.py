@@ -96,6 +96,7 @@ def test_under_a_team_the_user_can_only_add(governed):
     set_policy(home, blockedActions=[NO_MAKE], disabledRules=["git.force-push"])
     commands = ("git stash drop", "git push -f", "make")
     assert [governed.bash(command).decision for command in commands] == ["pass", "ask", "deny"]
+    assert "in the team's policy" in home.cli("check", "git push -f").stdout
     assert "set by your team" in home.cli("policy", "off", "git", check=False).stderr
 
 

@@ -56,6 +56,7 @@ def check(
     layers = layers_for(event, around, standing)
     report = _of_prompt(text, layers) if prompt else _of_call(event, layers, around)
     report["governance"] = config().governance.enabled
+    report["owner"] = layers[0].name  # whose exceptions reach every rule
     report["problems"] = [layer.problem for layer in layers if layer.problem]
     print_json(report) if as_json else _show(report, event.command)
 
@@ -110,7 +111,7 @@ def _show(report: dict[str, Any], command: str | None) -> None:
     for lens in report.get("lenses", ()):
         print(f"  lens {printable(lens.id)} adds: {printable(lens.text)}")
     if report.get("exceptions"):
-        print("\nTo let just this through, add to `exceptions` in policy.json:")
+        print(f"\nTo let just this through, add to `exceptions` in the {report['owner']}'s policy:")
         print(",\n".join(f"  {json.dumps(entry)}" for entry in report["exceptions"]))
     for problem in report["problems"]:
         print(f"\nDegraded: {printable(problem)}")
