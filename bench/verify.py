@@ -1,11 +1,14 @@
 """What verification adds to a 2 s test command, and how the structural layer grows."""
 
 import argparse
+import json
+import os
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +17,7 @@ from governed_agents.contract import TaskContract
 from governed_agents.open_ended.profiles import PROFILES
 from governed_agents.open_ended.structural import check_structure, outline_for
 from governed_agents.orchestrator import GovernedOrchestrator
-from tests.support.home import make_project
+from tests.support.home import git, make_project
 
 MODULE = "".join(f"def step_{n}(value):\n    return value + {n}\n\n\n" for n in range(40))
 SLOW_TEST = "import time\n\n\ndef test_slow():\n    time.sleep(1.7)\n"
@@ -29,6 +32,8 @@ SHAPES = {
 def time_verification(folder, files, rounds):
     sources = {f"src/{n // 100}/module_{n}.py": MODULE for n in range(files)}
     project = make_project(folder / str(files), sources | {"test_slow.py": SLOW_TEST})
+    time.sleep(1.1)  # git rereads every file that is as new as its index
+    git(project, "status")
 
     def whole_task():
         contract = TaskContract("Add", required_files=["new.py"], run_tests=shlex.join(COMMAND))
@@ -37,9 +42,17 @@ def time_verification(folder, files, rounds):
         assert task.record_success().passed
         (project / "new.py").unlink()
 
-    bare = partial(subprocess.run, COMMAND, cwd=project, capture_output=True, check=True)
-    name = f"baseline, gates and score, {files} files"
-    print_ratios(interleave({"test command": bare, name: whole_task}, rounds), "test command")
+    run = partial(subprocess.run, cwd=project, capture_output=True, check=True)
+    bare, scratch_home = partial(run, COMMAND), {"HOME": str(folder), "PATH": os.environ["PATH"]}
+    path = folder / "contract.json"
+    path.write_text(json.dumps({"objective": "Add", "run_tests": shlex.join(COMMAND)}))
+    command = [sys.executable, "-m", "ledger_gate", "verify", path, "--base", "HEAD"]
+    candidates = {
+        "test command": bare,
+        f"baseline, gates and score, {files} files": whole_task,
+        f"ledger-gate verify, {files} files": partial(run, command, env=scratch_home),
+    }
+    print_ratios(interleave(candidates, rounds), "test command")
 
 
 def time_structure():
@@ -58,7 +71,7 @@ def time_structure():
 
 def main(arguments):
     parser = argparse.ArgumentParser(prog="python -m bench verify", description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=4)
     parser.add_argument("--files", type=int, nargs="+", default=[500, 10_000])
     options = parser.parse_args(arguments)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,8 @@
 """What a task must deliver, in a form that code can check."""
 
+import os
 import re
 import shlex
-import uuid
 from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 
 
 def _new_task_id() -> str:
-    return f"task-{uuid.uuid4().hex[:12]}"
+    return f"task-{os.urandom(6).hex()}"
 
 
 @dataclass

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from governed_agents.contract import TaskContract
 from governed_agents.engines import EngineReply, EngineRequest, engine_named, run_engine
-from governed_agents.open_ended.council import Reviewers
+from governed_agents.open_ended import Reviewers
 from governed_agents.orchestrator import AgentSuspendedException, GovernedOrchestrator
 from governed_agents.outcome import Outcome, lacks_checkpoints
 from governed_agents.prompts import CHECKPOINTS_MISSING, feedback

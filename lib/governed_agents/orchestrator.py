@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from governed_agents.contract import TaskContract
-from governed_agents.open_ended.council import Reviewers, read_vote, review_prompts, tally
+from governed_agents.open_ended import Reviewers
+from governed_agents.open_ended.council import read_vote, review_prompts, tally
 from governed_agents.outcome import Outcome, judge, settle, with_attempt
 from governed_agents.prompts import worker_prompt
 from governed_agents.report import Claim, Report, parse_report, without_report

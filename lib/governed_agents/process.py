@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import threading
 import time
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,7 +44,7 @@ def run(
     stdout_path: Path | None = None,
 ) -> Completed:
     """`env` is added to our own. With `stdout_path`, output survives an interruption."""
-    marker = f"GOVERNED_JOB_{uuid.uuid4().hex}"
+    marker = f"GOVERNED_JOB_{os.urandom(16).hex()}"
     with (
         tempfile.TemporaryFile() as given,
         stdout_path.open("w+b") if stdout_path else tempfile.TemporaryFile() as out,

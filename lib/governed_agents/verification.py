@@ -12,13 +12,9 @@ from governed_agents.gates.present import check_files
 from governed_agents.gates.syntax import check_syntax
 from governed_agents.gates.tests import check_tests
 from governed_agents.gates.work import Work
-from governed_agents.open_ended.council import MAX_WORK_CHARACTERS, Reviewers, convene
-from governed_agents.open_ended.grounding import check_grounding
-from governed_agents.open_ended.profiles import PROFILES
-from governed_agents.open_ended.structural import check_structure, outline_for
+from governed_agents.open_ended import MAX_TEXT_CHARACTERS, Reviewers
 from governed_agents.results import CheckResult, Verification, blocked
 
-MAX_TEXT_CHARACTERS = 20 << 20
 _TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".adoc")
 
 Start = Baseline | BaselineError | None  # the folder when work began, or why that is unknown
@@ -54,7 +50,9 @@ def verify(
         checks = [check for check in checks if check.check in ("files", "ast") or check.passed]
         checks.append(blocked("baseline", f"old and new faults cannot be told apart: {start}"))
     if contract.is_open_ended and all(check.passed for check in checks):
-        checks += _layers(work, work_text(contract, root, text), reviewers)
+        from governed_agents.open_ended.layers import check_layers  # coding tasks never load it
+
+        checks += check_layers(work, work_text(contract, root, text), reviewers)
     promises = contract.required_files or contract.commands or contract.is_open_ended
     if not promises and all(check.passed for check in checks):
         checks.append(blocked("contract", "it names no file, test or linter, so nothing is proven"))
@@ -87,22 +85,3 @@ def _gates(work: Work, claimed_files: Sequence[str]) -> Iterator[CheckResult]:
             yield result
             if result.status.is_shortfall or (name == "files" and not result.passed):
                 return
-
-
-def _layers(work: Work, text: str, reviewers: Reviewers | None) -> Iterator[CheckResult]:
-    contract = work.contract
-    if len(text) > MAX_TEXT_CHARACTERS:
-        yield blocked("structural", f"the work is over {MAX_TEXT_CHARACTERS >> 20} MB")
-        return
-    profile = PROFILES[contract.task_type]
-    outline = outline_for(text, profile)
-    yield (structure := check_structure(outline, profile))
-    if not structure.passed:
-        return
-    if len(text) > MAX_WORK_CHARACTERS:
-        yield blocked("council", f"reviewers read at most {MAX_WORK_CHARACTERS} characters")
-        return
-    yield (grounding := check_grounding(outline, profile))
-    if grounding.passed and reviewers:
-        seconds = min(contract.timeout_seconds, max(0, work.deadline - time.monotonic()))
-        yield convene(contract, text, reviewers, seconds)

@@ -219,7 +219,7 @@ def test_memory_is_a_candidate_unless_the_config_says_otherwise(run, project):
     assert not (project / "memory.jsonl").exists()
     ran = run(DEFAULTS + "memory: {write_mode: direct}", [REMEMBER])
     assert not ran.model.main.saw("in euros") and not ran.text("archive/candidate-memory.jsonl")
-    ran = run(DEFAULTS, [REMEMBER])
+    ran = run(BASIC, [REMEMBER])
     assert ran.model.main.saw("in euros") and ran.model.main.failures == [True]
 
 

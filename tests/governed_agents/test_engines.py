@@ -10,7 +10,7 @@ import pytest
 
 from governed_agents import process
 from governed_agents.contract import TaskContract
-from governed_agents.open_ended.council import Reviewers
+from governed_agents.open_ended import Reviewers
 from governed_agents.openclaw_wrapper import spawn_governed
 from governed_agents.verification import verify
 from tests.governed_agents.scripted_codex import ScriptedResponses, say, shell

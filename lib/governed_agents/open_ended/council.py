@@ -9,6 +9,7 @@ from pathlib import Path
 
 from governed_agents.contract import TaskContract
 from governed_agents.engines import EngineRequest, run_engine
+from governed_agents.open_ended import Reviewers
 from governed_agents.parallel import map_bounded
 from governed_agents.report import json_objects
 from governed_agents.results import CheckResult, Status
@@ -21,14 +22,6 @@ _ANGLES = (
     "whether the claims are correct and supported",
     "what is missing, and whether a reader could act on it",
 )
-
-
-@dataclass(frozen=True)
-class Reviewers:
-    """The engine that fills the council's seats when we run it."""
-
-    engine: str = "claude"
-    model: str = ""
 
 
 @dataclass(frozen=True)

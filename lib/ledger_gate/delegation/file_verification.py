@@ -7,7 +7,7 @@ from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract, load_contract
 from governed_agents.documents import DocumentError
 from governed_agents.gates.work import Work
-from governed_agents.open_ended.council import Reviewers
+from governed_agents.open_ended import Reviewers
 from governed_agents.outcome import judge, settle
 from governed_agents.report import Claim, Report
 from governed_agents.reputation import ReputationError, ReputationStore

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
-from governed_agents.open_ended.council import Reviewers
+from governed_agents.open_ended import Reviewers
 from governed_agents.outcome import judge, lacks_checkpoints, settle, with_attempt
 from governed_agents.prompts import CHECKPOINTS_MISSING, feedback
 from governed_agents.report import Claim, Report, parse_report, without_report

@@ -26,7 +26,7 @@ def verify(
 ) -> None:
     """Check finished work against its contract."""
     from governed_agents.engines import engine_named
-    from governed_agents.open_ended.council import Reviewers
+    from governed_agents.open_ended import Reviewers
     from ledger_gate.delegation.file_verification import verify_file
     from ledger_gate.delegation.terminal import stop_in_good_order
 
