@@ -22,6 +22,7 @@ def _gather() -> dict[str, Any]:
     from ledger_gate.evidence import faults
     from ledger_gate.paths import folders, pins
     from ledger_gate.policy.config import config
+    from ledger_gate.policy.shared import team_folder
 
     places, settings = folders(), config()
     endpoint = control.answering()
@@ -42,12 +43,25 @@ def _gather() -> dict[str, Any]:
             if os.environ.get(name)
         },
         "governance": {"enabled": settings.governance.enabled},
+        "team": _team() if team_folder().exists() else None,
         "daemon": {"pid": int(endpoint.pid) if endpoint else None},
         "degraded": bool(found),
         "faults": [fault._asdict() for fault in found],
         "untrusted": waiting_claims(os.getcwd(), settings.gate.server),
         "paths": {"config": places.config, "state": places.state, "cache": places.cache},
     }
+
+
+def _team() -> dict[str, Any]:
+    from msgspec.structs import asdict
+
+    from ledger_gate.errors import UserError
+    from ledger_gate.team.laptop.standing import standing
+
+    try:
+        return asdict(standing())
+    except UserError as error:
+        return {"summary": str(error)}
 
 
 def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
@@ -63,6 +77,7 @@ def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
             "Governance",
             "on" if report["governance"]["enabled"] else "off; `ledger-gate enable` turns it on",
         ),
+        *([("Team", report["team"]["summary"])] if report["team"] else []),
         ("Daemon", f"running, pid {pid}" if pid else "not running; the next hook call starts it"),
         *(("Degraded", fault["cause"]) for fault in report["faults"]),
         *(

@@ -1,0 +1,100 @@
+"""The server's storage for a team. All state is in PostgreSQL, so any replica can answer."""
+
+import contextlib
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import psycopg
+
+from ledger_gate import pipeline
+from ledger_gate.context import Call
+from ledger_gate.events import Event
+from ledger_gate.files import Json
+from ledger_gate.policy.snapshot import Document, Snapshot
+from ledger_gate.store.postgres import PostgresDatabase, first_line, log
+from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
+from ledger_gate.team.protocol import record_of
+from ledger_gate.team.server import documents, intake, routes
+from ledger_gate.team.server.mirror import Mirror
+from ledger_gate.team.server.upkeep import Upkeep
+from ledger_gate.verdicts import Verdict
+from ledger_gate.web.backend import Backend
+from ledger_gate.web.endpoint import Router
+from ledger_gate.web.refusals import Refusal
+
+T = TypeVar("T")
+
+
+class TeamBackend(Backend):
+    is_team = True
+    extensions = {"team": Path(__file__).with_name("static")}
+
+    def __init__(self, database: PostgresDatabase) -> None:
+        self._database = database
+        self._mirror = Mirror(database)
+        self._upkeep = Upkeep(database)
+
+    @property
+    def database(self) -> PostgresDatabase:
+        return self._database
+
+    def routers(self) -> list[Router]:
+        return [
+            routes.for_laptops(self._mirror),
+            routes.for_admins(self._mirror),
+            routes.experiments,
+        ]
+
+    def serving(self, handle: Callable[[], T]) -> T:
+        try:
+            self._mirror.refresh()
+            return handle()
+        except psycopg.DataError as error:
+            raise Refusal(
+                400, f"The database cannot take that value: {first_line(error)}"
+            ) from None
+        except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+            # This may go to a stranger, and the cause names the database's address.
+            log.warning("The database failed: %s", first_line(error))
+            raise Refusal(503, "The team's database does not answer. Try again soon.") from None
+
+    def upkeep(self) -> None:
+        with contextlib.suppress(Refusal):
+            self.serving(self._upkeep.run)
+
+    def decide(self, event: Event, call: Call) -> Verdict:
+        """An HTTP hook brings its command along. Only what a laptop would send is kept."""
+        verdict = pipeline.decide(event, call, self._scratch)
+        rows = self._scratch.rows(
+            "DELETE FROM decisions WHERE call_id = :id RETURNING *", {"id": call.id}
+        )
+        # An error status would let the call through, so the verdict matters more than its record.
+        with contextlib.suppress(psycopg.OperationalError):
+            intake.store(self._database, "http", call.identity, list(map(record_of, rows)))
+        return verdict
+
+    def save(
+        self,
+        document: Document[T],
+        change: Callable[[Json], object],
+        *,
+        author: str,
+        based_on: str | None,
+    ) -> Snapshot[T]:
+        saved = documents.save(self._database, document, change, author, based_on)
+        self._mirror.refresh()
+        return saved
+
+    @property
+    def files(self) -> dict[str, documents.Published]:
+        return self._mirror.files
+
+    @cached_property
+    def _scratch(self) -> SqliteDatabase:
+        return SqliteDatabase(IN_MEMORY)
+
+
+def open_backend(url: str) -> TeamBackend:
+    return TeamBackend(PostgresDatabase(url))

@@ -1,0 +1,34 @@
+"""This laptop's copies of the team's files."""
+
+from typing import Any
+
+from ledger_gate.policy.documents import all_documents
+from ledger_gate.policy.shared import SharedDocument
+from ledger_gate.policy.snapshot import InvalidDocument
+
+
+def revisions_in_force() -> dict[str, str]:
+    copies = {name: document.of_team() for name, document in _documents().items()}
+    return {name: copy.revision for name, copy in copies.items() if copy and not copy.error}
+
+
+def adopt(files: dict[str, str]) -> dict[str, str]:
+    """Returns the cause for each file that could not be read."""
+    refused = {}
+    # The switch comes last, so that governance never starts under the rules of before.
+    for name, document in reversed(_documents().items()):
+        try:
+            if name in files:
+                document.adopt(files[name].encode())
+        except InvalidDocument as error:
+            refused[name] = str(error)
+    return refused
+
+
+def discard() -> None:
+    for document in _documents().values():
+        document.adopt(None)
+
+
+def _documents() -> dict[str, SharedDocument[Any]]:
+    return {each.name: each for each in all_documents() if isinstance(each, SharedDocument)}

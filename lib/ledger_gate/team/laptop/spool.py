@@ -1,0 +1,58 @@
+"""Which of the journal's rows are still to be sent.
+
+The spool is the journal itself, from a position on, so a hook writes nothing more for a team.
+The server drops a row that it has, and says how far it has got: one that was restored from a
+backup is sent again what it lost.
+"""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ledger_gate.evidence.position import Position, id_reached
+from ledger_gate.store.database import Database, Row
+
+MOST_WAITING = 500_000
+
+
+class Spool(Struct, frozen=True):
+    start: Position  # the last row from before joining; nothing up to it is ever sent
+    sent: Position
+    sent_id: int
+    dropped: int = 0  # rows that were pruned, or past the bound, before they could be sent
+
+    @classmethod
+    def from_now_on(cls, database: Database) -> "Spool":
+        for row in database.rows("SELECT id, call_id, at FROM decisions ORDER BY id DESC LIMIT 1"):
+            return cls(Position.of(row), Position.of(row), row["id"])
+        return cls(Position(), Position(), 0)
+
+    def waiting(self, database: Database) -> int:
+        return _newest_id(database) - self._id_to_go_on_from(database)
+
+    def next_rows(self, database: Database, limit: int) -> list[Row]:
+        return database.rows(
+            "SELECT * FROM decisions WHERE id > :id ORDER BY id LIMIT :limit",
+            {"id": self._id_to_go_on_from(database), "limit": limit},
+        )
+
+    def past(self, rows: list[Row]) -> "Spool":
+        if not rows:
+            return self
+        dropped = self.dropped + max(rows[0]["id"] - 1 - self.sent_id, 0)
+        return replace(self, sent=Position.of(rows[-1]), sent_id=rows[-1]["id"], dropped=dropped)
+
+    def back_to(self, database: Database, reached: Position | None) -> "Spool":
+        """The server's word can move the position back, but never forward or before the start."""
+        if reached is None or reached == self.sent:
+            return self
+        reached_id = id_reached(database, reached)
+        if id_reached(database, self.start) <= reached_id <= id_reached(database, self.sent):
+            return replace(self, sent=reached, sent_id=reached_id)
+        return self
+
+    def _id_to_go_on_from(self, database: Database) -> int:
+        return max(id_reached(database, self.sent), _newest_id(database) - MOST_WAITING)
+
+
+def _newest_id(database: Database) -> int:
+    return int(database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0)

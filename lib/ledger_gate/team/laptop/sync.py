@@ -1,0 +1,118 @@
+"""One round with the server: report, send what is waiting, and take the team's files."""
+
+import socket
+import time
+
+from msgspec.structs import replace
+
+from ledger_gate import __version__
+from ledger_gate.errors import UserError
+from ledger_gate.evidence import faults, health
+from ledger_gate.evidence.health import PublicHealth
+from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.policy.config import config
+from ledger_gate.store import local
+from ledger_gate.store.database import Database
+from ledger_gate.team.laptop import copies, experiment, membership
+from ledger_gate.team.laptop.exchange import Exchange, send
+from ledger_gate.team.laptop.link import Link, Refused
+from ledger_gate.team.laptop.membership import FAULT, Membership
+from ledger_gate.team.protocol import Report, as_name
+
+_MOST_FAULTS = 50
+
+
+def look_at_health() -> PublicHealth:
+    return health.health().public()
+
+
+def sync(link: Link, looked: PublicHealth) -> None:
+    """Go on until nothing waits, and the server knows which files are in force."""
+    while (before := membership.load()) and before.server == link.server:
+        had = copies.revisions_in_force()
+        try:
+            done = exchange(link, before, looked)
+        except UserError as error:
+            _note_trouble(before, error)
+            raise
+        with membership.lock():
+            if not _is_still_in_force(before):
+                return
+            after = take(done, before)
+        has_news = copies.revisions_in_force() != had or after.refused != before.refused
+        if not (done.has_more or has_news):
+            return
+
+
+def exchange(link: Link, member: Membership, looked: PublicHealth) -> Exchange:
+    """Changes nothing on this machine."""
+    database = _journal()
+    outcomes = experiment.news(database, member) if database else None
+    return send(link, member.laptop, _report(member, looked), database, member.spool, outcomes)
+
+
+def take(done: Exchange, member: Membership) -> Membership:
+    """Put a reply into effect. The caller holds the lock."""
+    reply = done.reply
+    refused = copies.adopt(reply.files)
+    if refused:
+        cause = next(iter(refused.values()))
+        faults.report(
+            FAULT,
+            f"{cause}. The last good copy is in force. This is ledger-gate {__version__}, and "
+            f"the server has {reply.version}; upgrading may mend it",
+        )
+    else:
+        faults.clear(FAULT)
+    member = replace(
+        member,
+        spool=done.spool,
+        developer=reply.developer,
+        team=reply.team,
+        server_version=reply.version,
+        synced_at=time.time(),
+        trouble="",
+        clock_error=reply.clock_error,
+        refused=list(refused),
+        experiment_id=reply.experiment.id if reply.experiment else member.experiment_id,
+        outcomes_digest=reply.outcomes_digest,
+    )
+    membership.save(member)
+    if reply.experiment and (database := _journal()):
+        experiment.follow(database, reply.experiment)
+    return member
+
+
+def _report(member: Membership, looked: PublicHealth) -> Report:
+    settings = config()
+    return Report(
+        name=as_name(socket.gethostname()),
+        version=__version__,
+        governed=settings.governance.enabled,
+        mode=settings.gate.mode.value,
+        health=looked,
+        faults=[as_name(fault.name) for fault in faults.active()][:_MOST_FAULTS],
+        revisions=copies.revisions_in_force(),
+        refused=member.refused,
+    )
+
+
+def _journal() -> Database | None:
+    """None while hooks write to a stand-in, whose rows are sent once they are merged back."""
+    database = whole_journal()
+    return None if local.survive(lambda _, trouble: trouble) else database
+
+
+def _is_still_in_force(member: Membership) -> bool:
+    """The user may have left, or joined anew, while the server was awaited."""
+    now = membership.load()
+    return now is not None and (now.server, now.laptop) == (member.server, member.laptop)
+
+
+def _note_trouble(member: Membership, error: UserError) -> None:
+    with membership.lock():
+        if _is_still_in_force(member):
+            membership.save(replace(membership.require(), trouble=str(error)))
+            # An outage is no fault of this machine's, and stops nobody.
+            if isinstance(error, Refused):
+                faults.report(FAULT, f"{error} The team's last policy stays in force")

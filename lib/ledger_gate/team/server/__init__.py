@@ -1,0 +1,1 @@
+"""The team server: what it takes from laptops, and what it shows of them."""

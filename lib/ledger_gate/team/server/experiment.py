@@ -1,0 +1,89 @@
+"""One experiment for the whole fleet: one plan, and its sessions pooled."""
+
+import time
+
+import msgspec
+from msgspec import Raw
+from msgspec.structs import astuple
+
+from ledger_gate.errors import UserError
+from ledger_gate.evidence.experiment import records
+from ledger_gate.evidence.experiment.changes import Change
+from ledger_gate.evidence.experiment.plan import Plan
+from ledger_gate.evidence.experiment.records import SessionRow
+from ledger_gate.evidence.experiment.report import Report, build_report
+from ledger_gate.store.database import Database
+from ledger_gate.team.protocol import Outcomes, SharedExperiment
+
+_MOST_DAYS = 366
+_decode_sessions = msgspec.json.Decoder(list[SessionRow]).decode
+
+
+def start(database: Database, plan: Plan) -> None:
+    with database.transaction():
+        if (other := records.latest(database)) and other.ended_at is None:
+            raise UserError(f"{other.id} is running. Stop it first.")
+        records.add(database, plan)
+
+
+def stop(database: Database) -> None:
+    sql = "UPDATE experiments SET ended_at = :now WHERE ended_at IS NULL"
+    if not database.run(sql, {"now": time.time()}):
+        raise UserError("no experiment is running.")
+
+
+def tend(database: Database) -> None:
+    """The abort rule and the read-out act on the whole fleet's sessions."""
+    latest = records.latest(database)
+    if latest and latest.ended_at is None and (found := report(database)) and found.is_over:
+        database.run(
+            "UPDATE experiments SET ended_at = :now WHERE id = :id AND ended_at IS NULL",
+            {"now": time.time(), "id": found.id},
+        )
+
+
+def report(database: Database, team: str = "") -> Report | None:
+    """Of one team's sessions, or of all."""
+    latest = records.latest(database)
+    if latest is None:
+        return None
+    rows = database.rows(
+        "SELECT outcomes FROM laptop_sessions WHERE experiment_id = :id "
+        "AND (:team = '' OR team = :team)",
+        {"id": latest.id, "team": team},
+    )
+    sessions = _decode_sessions(f"[{','.join(row['outcomes'] for row in rows)}]")
+    edits = database.rows(
+        "SELECT name, at FROM document_versions WHERE at > :start ORDER BY at",
+        {"start": latest.plan.started_at},
+    )
+    flagged = [Change(**row) for row in edits]
+    return build_report(latest.plan, sessions, time.time(), latest.ended_at, flagged)
+
+
+def shared(database: Database) -> SharedExperiment | None:
+    for row in database.rows("SELECT * FROM experiments ORDER BY started_at DESC LIMIT 1"):
+        return SharedExperiment(row["id"], Raw(row["plan"]), row["ended_at"] is not None)
+    return None
+
+
+def keep_outcomes(database: Database, laptop_id: str, team: str, outcomes: Outcomes) -> None:
+    sessions = {name: row for name, row in outcomes.sessions.items() if _is_possible(row)}
+    database.run(
+        "INSERT INTO laptop_sessions AS old (experiment_id, laptop_id, session_id, team, outcomes) "
+        "SELECT id, :laptop, key, :team, value::text FROM experiments, json_each(:sessions) "
+        "WHERE id = :id ON CONFLICT (experiment_id, laptop_id, session_id) "
+        "DO UPDATE SET outcomes = excluded.outcomes WHERE old.outcomes <> excluded.outcomes",
+        {
+            "id": outcomes.experiment_id,
+            "laptop": laptop_id,
+            "team": team,
+            "sessions": msgspec.json.encode(sessions).decode(),
+        },
+    )
+
+
+def _is_possible(row: SessionRow) -> bool:
+    """One laptop's nonsense must not break the report for everybody."""
+    numbers = (number for tally in row.days.values() for number in astuple(tally))
+    return all(0 <= day < _MOST_DAYS for day in row.days) and all(0 <= n < 1e12 for n in numbers)

@@ -1,0 +1,165 @@
+"""How each developer's laptops are doing, the worst first."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Mapping
+from enum import StrEnum
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from ledger_gate import __version__
+from ledger_gate.evidence.health import WINDOW_MINUTES, Counts, PublicHealth, Status, counted
+from ledger_gate.store.database import Database, Row
+from ledger_gate.team.protocol import Report
+from ledger_gate.team.server.documents import Published
+from ledger_gate.team.wording import clock_problem
+
+OFFLINE_SECONDS = 120
+MISSING_SECONDS = 3 * 86_400  # longer than a weekend
+_POLICY = "policy.json"
+_decode_report = msgspec.json.Decoder(Report).decode
+
+
+class State(StrEnum):
+    """Most urgent first."""
+
+    SILENT = "SILENT"
+    DEGRADED = "degraded"
+    MISSING = "missing"
+    OFFLINE = "offline"
+    NOT_JOINED = "not joined"
+    LEFT = "left"
+    HEALTHY = "healthy"
+    IDLE = "idle"
+    REVOKED = "revoked"
+
+
+_URGENCY = {state: rank for rank, state in enumerate(State)}
+_OF_STATUS = {  # most urgent first
+    Status.SILENT: State.SILENT,
+    Status.DEGRADED: State.DEGRADED,
+    Status.HEALTHY: State.HEALTHY,
+    Status.UNKNOWN: State.IDLE,
+}
+_ALARMS = (State.SILENT, State.DEGRADED)
+
+
+class Laptop(Struct, kw_only=True):
+    developer: str
+    team: str
+    state: State
+    notes: list[str] = []  # what an admin should know, as sentences
+    name: str = ""
+    heard_at: float | None = None
+    version: str = ""
+    policy_revision: str = ""
+    is_up_to_date: bool = False  # whether it has the newest of all the team's files
+    governed: bool = False
+    mode: str = ""
+    counts: Counts | None = None  # of the hour before it was last heard
+
+
+class Fleet(Struct):
+    now: float
+    version: str
+    policy_revision: str
+    states: dict[State, int]
+    laptops: list[Laptop]
+
+
+def survey(
+    database: Database, files: Mapping[str, Published], developer: str = "", team: str = ""
+) -> Fleet:
+    """Empty names match everybody."""
+    now, chosen = time.time(), {"developer": developer, "team": team}
+    rows = database.rows(
+        "SELECT laptops.*, revoked_at FROM laptops LEFT JOIN tokens ON tokens.id = token_id "
+        "WHERE :developer IN ('', laptops.developer) AND :team IN ('', laptops.team) "
+        "AND (left_at IS NULL OR NOT EXISTS (SELECT 1 FROM laptops AS other "
+        "WHERE other.developer = laptops.developer AND other.heard_at > laptops.heard_at))",
+        chosen,
+    )
+    absent = database.rows(
+        "SELECT DISTINCT developer, team FROM tokens WHERE kind = 'token' AND admin = 0 "
+        "AND revoked_at IS NULL AND :developer IN ('', developer) AND :team IN ('', team) "
+        "AND NOT EXISTS (SELECT 1 FROM laptops WHERE laptops.developer = tokens.developer)",
+        chosen,
+    )
+    laptops = [_described(row, files, now) for row in rows]
+    laptops += (Laptop(**row, state=State.NOT_JOINED) for row in absent)
+    laptops.sort(key=lambda each: (_URGENCY[each.state], not each.notes, each.developer, each.name))
+    states = Counter(laptop.state for laptop in laptops)
+    return Fleet(now, __version__, files[_POLICY].revision, dict(states), laptops)
+
+
+def pooled_health(database: Database) -> PublicHealth:
+    """Of the laptops that are in touch. Among many, one fault must not hide a silent gate."""
+    rows = database.rows(
+        "SELECT report FROM laptops WHERE left_at IS NULL AND heard_at > :since",
+        {"since": time.time() - OFFLINE_SECONDS},
+    )
+    reports = (_decode_report(row["report"]) for row in rows)
+    told = [report.health for report in reports if report.health]
+    total = Counts(*map(sum, zip(*(astuple(each.counts) for each in told), strict=True)))
+    statuses = {each.status for each in told}
+    worst = next((status for status in _OF_STATUS if status in statuses), Status.UNKNOWN)
+    return PublicHealth(worst, WINDOW_MINUTES, total)
+
+
+def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
+    report = _decode_report(row["report"])
+    state = _state(row, report, now)
+    return Laptop(
+        developer=row["developer"],
+        team=row["team"],
+        state=state,
+        notes=[] if state in (State.LEFT, State.REVOKED) else _notes(row, report),
+        name=report.name,
+        heard_at=row["heard_at"],
+        version=report.version,
+        policy_revision=report.revisions.get(_POLICY, ""),
+        is_up_to_date=all(report.revisions.get(name) == it.revision for name, it in files.items()),
+        governed=report.governed,
+        mode=report.mode,
+        counts=report.health.counts if report.health else None,
+    )
+
+
+def _state(row: Row, report: Report, now: float) -> State:
+    if row["revoked_at"] is not None:
+        return State.REVOKED
+    if row["left_at"] is not None:
+        return State.LEFT
+    if now - row["heard_at"] > MISSING_SECONDS:
+        return State.MISSING
+    reported = _OF_STATUS[report.health.status] if report.health else State.IDLE
+    if report.refused and reported is not State.SILENT:
+        return State.DEGRADED
+    # Closing the lid does not clear an alarm.
+    is_offline = now - row["heard_at"] > OFFLINE_SECONDS and reported not in _ALARMS
+    return State.OFFLINE if is_offline else reported
+
+
+def _notes(row: Row, report: Report) -> list[str]:
+    counts = report.health.counts if report.health else Counts()
+    lost = report.dropped + row["unreadable"]
+    age = _release(report.version), _release(__version__)
+    notes = (
+        (counts.silent_sessions, f"{counted(counts.missed_calls, 'call')} got no verdict"),
+        (report.refused, f"cannot read the team's {', '.join(report.refused)}"),
+        (report.faults, f"faults: {', '.join(report.faults)}"),
+        (counts.off, f"{counted(counts.off, 'call')} with the gate off"),
+        (counts.bypassed, f"{counts.bypassed} bypassed"),
+        (row["clock_error"], clock_problem(row["clock_error"])),
+        (age[0] != age[1], f"{'older' if age[0] < age[1] else 'newer'} than the server"),
+        (report.waiting, f"{counted(report.waiting, 'record')} still to send"),
+        (lost, f"{counted(lost, 'record')} lost"),
+    )
+    return [text for applies, text in notes if applies]
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]

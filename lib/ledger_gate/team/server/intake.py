@@ -1,0 +1,144 @@
+"""Taking in what a laptop sends. Whom it belongs to comes from the token alone."""
+
+import contextlib
+import hashlib
+import time
+from collections.abc import Mapping
+
+import msgspec
+from msgspec import Raw, structs
+
+from ledger_gate import __version__
+from ledger_gate.events import Identity
+from ledger_gate.evidence.position import Position
+from ledger_gate.store.database import Database, Row
+from ledger_gate.store.postgres import TAKE_TURN
+from ledger_gate.team.protocol import (
+    MOST_RECORDS,
+    TEXT_COLUMNS,
+    Batch,
+    Greeting,
+    Record,
+    Reply,
+    Sync,
+)
+from ledger_gate.team.server import experiment
+from ledger_gate.team.server.documents import Published
+from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.tokens import Token
+
+MOST_LAPTOPS = 200  # of one developer
+_CLOCK_TOLERANCE_SECONDS = 120
+# One statement, so that its turn lasts no round trip. Nor does the turn wait for the disk: the
+# laptop's own row is written next, and that commit flushes this one before anything is confirmed.
+_STORE = f"""
+WITH turn AS MATERIALIZED (SELECT {TAKE_TURN}, set_config('synchronous_commit', 'off', true))
+INSERT INTO decisions (call_id, at, developer, team, subject, microseconds, detail,
+    {", ".join(TEXT_COLUMNS)})
+SELECT :source || '/' || call_id, at, :developer, :team, coalesce(policy_file, ''),
+    coalesce(microseconds, 0), coalesce(detail::text, '{{}}'),
+    {", ".join(f"coalesce({column}, '')" for column in TEXT_COLUMNS)}
+FROM turn, json_to_recordset(:records) AS sent (call_id text, at float8, policy_file text,
+    microseconds bigint, detail json, {", ".join(f"{column} text" for column in TEXT_COLUMNS)})
+ON CONFLICT (call_id) DO NOTHING
+"""
+_HEARD = """
+INSERT INTO laptops AS old (id, developer, team, token_id, not_before, heard_at, clock_error,
+    report, reached, unreadable, outcomes_digest)
+VALUES (:id, :developer, :team, :token, :since, :now, :clock_error,
+    :report, :reached, :unreadable, :digest)
+ON CONFLICT (id) DO UPDATE SET team = :team, token_id = :token, heard_at = :now,
+    clock_error = :clock_error, report = :report, reached = :reached,
+    unreadable = old.unreadable + :unreadable, outcomes_digest = :digest
+"""
+_decode_record = msgspec.json.Decoder(Record).decode
+_decode_position = msgspec.json.Decoder(Position | None).decode
+
+
+def receive(database: Database, token: Token, sync: Sync, files: Mapping[str, Published]) -> Reply:
+    now, laptop_id = time.time(), _laptop_id(token, sync)
+    known = _known(database, token, laptop_id)
+    clock_error = sync.sent_at - now if abs(sync.sent_at - now) > _CLOCK_TOLERANCE_SECONDS else 0
+    sent = sync.batch.records if sync.batch else []
+    records = _readable(sent)
+    # A clock may also have been wrong for a while, and right again by now.
+    for record in records:
+        record.at = min(max(record.at - clock_error, known["not_before"]), now)
+    store(database, laptop_id, token.identity, records)
+    reached = _reached(_decode_position(known["reached"]), sync.batch)
+    digest = known["outcomes_digest"]
+    if sync.outcomes:
+        experiment.keep_outcomes(database, laptop_id, token.team, sync.outcomes)
+        digest = sync.outcomes.digest
+    heard = {
+        "id": laptop_id,
+        "developer": token.developer,
+        "team": token.team,
+        "token": token.id,
+        "since": known["not_before"],
+        "now": now,
+        "clock_error": clock_error,
+        "report": msgspec.json.encode(sync.report).decode(),
+        "reached": msgspec.json.encode(reached).decode(),
+        "unreadable": len(sent) - len(records),
+        "digest": digest,
+    }
+    database.run(_HEARD, heard)
+    has = sync.report.revisions
+    return Reply(
+        developer=token.developer,
+        team=token.team,
+        version=__version__,
+        clock_error=clock_error,
+        reached=reached,
+        files={name: it.content for name, it in files.items() if has.get(name) != it.revision},
+        experiment=experiment.shared(database),
+        outcomes_digest=digest,
+    )
+
+
+def store(database: Database, source: str, owner: Identity, records: list[Record]) -> None:
+    """Keep the records that are new. An id counts only within its source."""
+    if records:
+        encoded = msgspec.json.encode(records).decode()
+        database.run(_STORE, {"source": source, "records": encoded, **structs.asdict(owner)})
+
+
+def note_leaving(database: Database, token: Token, greeting: Greeting) -> bool:
+    left = {"id": _laptop_id(token, greeting), "now": time.time()}
+    return database.run("UPDATE laptops SET left_at = :now WHERE id = :id", left) == 1
+
+
+def _laptop_id(token: Token, greeting: Greeting) -> str:
+    """Made with the developer's name, so that nobody can speak for another's laptop."""
+    return hashlib.sha256(f"{token.developer}\n{greeting.laptop}".encode()).hexdigest()[:20]
+
+
+def _known(database: Database, token: Token, laptop_id: str) -> Row:
+    for row in database.rows(
+        "SELECT not_before, reached, outcomes_digest FROM laptops WHERE id = :id", {"id": laptop_id}
+    ):
+        return row
+    others = database.rows(
+        "SELECT 1 FROM laptops WHERE developer = :developer AND left_at IS NULL",
+        {"developer": token.developer},
+    )
+    if len(others) >= MOST_LAPTOPS:
+        raise Refusal(403, f"{token.developer} has {MOST_LAPTOPS} laptops, which is the limit.")
+    # After a restore the laptop may be older than this row, though not than its token.
+    return {"not_before": token.created_at, "reached": "null", "outcomes_digest": ""}
+
+
+def _readable(sent: list[Raw]) -> list[Record]:
+    if len(sent) > MOST_RECORDS:
+        raise Refusal(413, f"holds {len(sent)}, over the limit of {MOST_RECORDS}", "batch.records")
+    records = []
+    for raw in sent:
+        with contextlib.suppress(ValueError, RecursionError):
+            records.append(_decode_record(raw))
+    return records
+
+
+def _reached(before: Position | None, batch: Batch | None) -> Position | None:
+    """It moves only by a batch that begins where it stands, so it never passes over a gap."""
+    return batch.through if batch and before in (None, batch.after) else before

@@ -1,0 +1,128 @@
+"""The routes that only a team server has."""
+
+import time
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, structs
+
+from ledger_gate import __version__
+from ledger_gate.activity import search
+from ledger_gate.evidence.experiment.lifecycle import make_plan
+from ledger_gate.evidence.experiment.plan import Days
+from ledger_gate.evidence.experiment.report import Report
+from ledger_gate.evidence.health import PublicHealth
+from ledger_gate.team import protocol
+from ledger_gate.team.protocol import PROTOCOL, Greeting, Reply, Sync
+from ledger_gate.team.server import experiment, fleet, intake, teams
+from ledger_gate.team.server.mirror import Mirror
+from ledger_gate.web.access import Access
+from ledger_gate.web.endpoint import Asked, Body, Router, decode_body
+from ledger_gate.web.openapi import describes
+from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.routes.activity import Paging
+
+
+class OfTeam(Body, frozen=True):
+    team: str = ""
+
+
+class Lately(Body, frozen=True):
+    hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
+
+
+class Choices(Body, frozen=True):
+    min_days: Days | None = None
+    sessions_per_arm: int | None = None
+    margin: float | None = None
+
+
+class _Protocol(msgspec.Struct):
+    protocol: int
+
+
+def for_laptops(mirror: Mirror) -> Router:
+    router = Router(access=Access.DEVELOPER)
+
+    @router.route("POST", protocol.SYNC_PATH, limit=protocol.LARGEST_REQUEST)
+    def sync(asked: Asked, body: bytes) -> Reply:
+        """Take a laptop's report and records, and give it the team's files that it lacks."""
+        _check_protocol(decode_body(body, _Protocol).protocol)
+        return intake.receive(asked.database, asked.token, decode_body(body, Sync), mirror.files)
+
+    describes(sync, body=Sync)
+
+    @router.route("POST", protocol.LEAVE_PATH)
+    def leave(asked: Asked, body: Greeting) -> bool:
+        """Note that one of this developer's laptops has left."""
+        return intake.note_leaving(asked.database, asked.token, body)
+
+    @router.route("GET", "/api/team/laptops")
+    def own_laptops(asked: Asked) -> list[fleet.Laptop]:
+        """This developer's laptops, as the fleet view shows them."""
+        return fleet.survey(asked.database, mirror.files, asked.token.developer).laptops
+
+    @router.route("GET", "/api/team/decisions")
+    def own_decisions(asked: Asked, query: Paging) -> search.Page:
+        """This developer's decisions, as the server holds them."""
+        if query.developer not in ("", asked.token.developer):
+            raise Refusal(403, "this route gives only the token's own records", "developer")
+        own = structs.replace(query, developer=asked.token.developer)
+        return search.find(asked.database, own, query.limit, query.before, query.after)
+
+    return router
+
+
+def for_admins(mirror: Mirror) -> Router:
+    router = Router()
+
+    @router.route("GET", "/api/admin/team/fleet")
+    def whole_fleet(asked: Asked, query: OfTeam) -> fleet.Fleet:
+        """Each laptop's health, version and policy, the worst first."""
+        return fleet.survey(asked.database, mirror.files, team=query.team)
+
+    @router.route("GET", "/api/admin/team/teams")
+    def by_team(asked: Asked, query: Lately) -> list[teams.Team]:
+        """Activity, bypasses and contract outcomes, pooled by team."""
+        laptops = fleet.survey(asked.database, mirror.files).laptops
+        return teams.pool(asked.database, laptops, int(time.time() // 3600) - query.hours + 1)
+
+    @router.route("GET", "/api/gate-health", Access.PUBLIC)
+    def gate_health(asked: Asked) -> PublicHealth:
+        """The health of the laptops that are in touch, as one status and their counts."""
+        return fleet.pooled_health(asked.database)
+
+    return router
+
+
+experiments = Router("/api/admin/experiment")
+
+
+@experiments.route("GET", "")
+def pooled_report(asked: Asked, query: OfTeam) -> Report | None:
+    """The report on the whole fleet's sessions, or on one team's. Null if none was started."""
+    return experiment.report(asked.database, query.team)
+
+
+@experiments.route("POST", "/start")
+def start(asked: Asked, body: Choices) -> Report | None:
+    """Freeze one plan for every laptop."""
+    experiment.start(asked.database, make_plan(**structs.asdict(body)))
+    return experiment.report(asked.database)
+
+
+@experiments.route("POST", "/stop")
+def stop(asked: Asked) -> Report | None:
+    """End the experiment on every laptop."""
+    experiment.stop(asked.database)
+    return experiment.report(asked.database)
+
+
+def _check_protocol(spoken: int) -> None:
+    if spoken != PROTOCOL:
+        behind = "this laptop" if spoken < PROTOCOL else "the server"
+        raise Refusal(
+            426,
+            f"The laptop speaks protocol {spoken}, and the server (ledger-gate {__version__}) "
+            f"speaks {PROTOCOL}. Upgrade {behind}; the records wait until then.",
+        )

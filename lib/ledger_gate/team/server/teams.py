@@ -1,0 +1,48 @@
+"""Activity, bypasses and outcomes, pooled by team. Read from the rollups, never the journal."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from ledger_gate.activity import rollup
+from ledger_gate.events import Kind
+from ledger_gate.store.database import Database
+from ledger_gate.team.server.fleet import Laptop, State
+
+
+class Team(Struct):
+    team: str
+    laptops: dict[State, int] = {}
+    calls: int = 0
+    denied: int = 0
+    asked: int = 0
+    consults: int = 0
+    bypassed: int = 0
+    contracts_passed: int = 0
+    contracts_failed: int = 0
+
+
+def pool(database: Database, laptops: Iterable[Laptop], first_hour: int) -> list[Team]:
+    rollup.catch_up(database)
+    sums = {
+        "calls": "event = :call",
+        "denied": "event = :call AND verdict = 'deny'",
+        "asked": "event = :call AND verdict = 'ask'",
+        "consults": "rule = 'consult'",
+        "bypassed": "rule = 'bypass'",
+        "contracts_passed": "rule = 'contract-passed'",
+        "contracts_failed": "rule IN ('contract-failed', 'contract-incomplete')",
+    }
+    columns = ", ".join(
+        f"coalesce(sum(calls) FILTER (WHERE {when}), 0) AS {name}" for name, when in sums.items()
+    )
+    rows = database.rows(
+        f"SELECT team, {columns} FROM activity_counts "
+        "WHERE hour >= :first AND verdict <> 'changed' GROUP BY team",
+        {"first": first_hour, "call": Kind.BEFORE_TOOL.value},
+    )
+    teams = {row["team"]: Team(**row) for row in rows}
+    for laptop in laptops:
+        states = teams.setdefault(laptop.team, Team(laptop.team)).laptops
+        states[laptop.state] = states.get(laptop.state, 0) + 1
+    return sorted(teams.values(), key=lambda each: each.team)

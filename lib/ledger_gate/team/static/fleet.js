@@ -1,0 +1,128 @@
+import { link, remember } from "../core/address.js";
+import { get } from "../core/api.js";
+import { every } from "../core/timers.js";
+import { openDialog } from "../ui/dialog.js";
+import { fill, h } from "../ui/dom.js";
+import { ago, capital, count, moment, plural, visible } from "../ui/format.js";
+import { badge, card, dot, empty, facts, heading, line, notice, select, soft, stats } from "../ui/parts.js";
+import { table } from "../ui/table.js";
+
+const STATES = {
+  SILENT: ["bad", "Its agents worked, and the gate gave no verdicts. Run `ledger-gate doctor` on it."],
+  degraded: ["warn", "Something on it is broken. `ledger-gate status` there gives the cause."],
+  missing: ["warn", "It has been out of touch for days: switched off, or no longer reporting."],
+  offline: ["plain", "It is asleep or off the network. Its records wait there."],
+  "not joined": ["plain", "This developer has a token, and has not run `ledger-gate join`."],
+  left: ["warn", "It has left the team, and its token is still valid."],
+  healthy: ["good", "Its agents' calls get verdicts."],
+  idle: ["good", "It is in touch, and no agent has worked on it in the last hour."],
+  revoked: ["plain", "Its token was revoked, so it neither reports nor gets new policy."],
+};
+const GROUPS = {
+  attention: { label: "Need attention", note: "Silent, degraded or missing", states: ["SILENT", "degraded", "missing"] },
+  online: { label: "In touch", note: "Healthy or idle", states: ["healthy", "idle"] },
+  offline: { label: "Offline", note: "Records wait on the laptop", states: ["offline"] },
+  outside: { label: "Not enrolled", note: "Not joined, left or revoked", states: ["not joined", "left", "revoked"] },
+};
+const MOST_ROWS = 300;
+
+export const needAttention = (states) => GROUPS.attention.states.reduce((sum, state) => sum + (states[state] ?? 0), 0);
+
+export default { path: "fleet", title: "Fleet", icon: "laptop", group: "Team", key: "f", render };
+
+async function render(root, { parameters, signal }) {
+  const view = { team: parameters.team, show: parameters.show, text: parameters.text };
+  const [figures, list] = [h("div"), h("div")];
+  let fleet = await get("/api/admin/team/fleet", {}, signal);
+
+  function draw() {
+    const ofTeam = fleet.laptops.filter((laptop) => !view.team || laptop.team === view.team);
+    const group = Object.hasOwn(GROUPS, view.show) && GROUPS[view.show];
+    const text = (view.text ?? "").trim().toLowerCase();
+    const isWanted = ({ state, developer, name }) =>
+      (!group || group.states.includes(state)) && `${developer} ${name}`.toLowerCase().includes(text);
+    fill(figures, totals(ofTeam, view.team));
+    fill(list, listing(fleet, ofTeam.filter(isWanted)));
+  }
+
+  function change(changes) {
+    remember(Object.assign(view, changes));
+    draw();
+  }
+
+  const teams = [...new Set(fleet.laptops.map((laptop) => laptop.team).filter(Boolean))].sort();
+  const groups = Object.entries(GROUPS).map(([name, { label }]) => [name, label]);
+  const oninput = ({ target }) => change({ text: target.value });
+  const toolbar = h(
+    ".toolbar.row.flow",
+    h("input", { type: "search", "aria-label": "Search", placeholder: "Developer or laptop", value: view.text, oninput }),
+    select("State", [["", "All states"], ...groups], view.show, (show) => change({ show })),
+    select("Team", [["", "All teams"], ...teams.map((team) => [team, team])], view.team, (team) => change({ team })),
+  );
+  draw();
+  root.append(heading("Fleet", "Each laptop's health, version and policy, the worst first."), figures, card({}, toolbar, list));
+  every(10000, signal, async () => {
+    fleet = await get("/api/admin/team/fleet", {}, signal);
+    if (!figures.contains(document.activeElement)) draw();
+  });
+}
+
+const totals = (laptops, team) =>
+  stats(
+    Object.entries(GROUPS).map(([show, { label, note, states }]) => {
+      const value = count(laptops.filter((laptop) => states.includes(laptop.state)).length);
+      return { label, note, value, href: link("fleet", { team, show }) };
+    }),
+  );
+
+function listing(fleet, laptops) {
+  if (!fleet.laptops.length) {
+    const advice = "Make a token with `ledger-gate token create NAME --team T`. Its owner then runs `ledger-gate join` with this server's address.";
+    return empty("laptop", "No laptop has joined yet", advice);
+  }
+  if (!laptops.length) return empty("search", "No laptop matches", "Change the filters to see more.");
+  const columns = [
+    { title: "State", width: 112, cell: ({ state }) => stateOf(state) },
+    { title: "Developer", opens: true, cell: ({ developer }) => line(developer) },
+    { title: "Team", width: 110, class: "wide", cell: ({ team }) => line(team, "soft") },
+    { title: "Notes", width: 280, class: "roomy", cell: ({ notes }) => line(capital(notes.join("; "))) },
+    { title: "Version", width: 72, class: "wide", cell: ({ version }) => line(version, "mono soft") },
+    { title: "Policy", width: 84, class: "wide", cell: policyOf },
+    { title: "Heard", width: 104, class: "end", cell: (laptop) => soft(laptop.heard_at ? ago(laptop.heard_at) : "never") },
+  ];
+  const hidden = laptops.length - MOST_ROWS;
+  return [
+    table("Laptops", columns, laptops.slice(0, MOST_ROWS), { onOpen: showDetails }),
+    hidden > 0 && h("footer", `${plural(hidden, "more laptop")}. Search or filter to see them.`),
+  ];
+}
+
+function stateOf(state) {
+  const [[tone], word] = [STATES[state], capital(state.toLowerCase())];
+  return GROUPS.attention.states.includes(state) ? badge(word, tone) : h("span.row", dot(tone), word);
+}
+
+function policyOf(laptop) {
+  if (!laptop.heard_at) return "";
+  return laptop.is_up_to_date ? line(laptop.policy_revision.slice(0, 8), "mono soft") : badge("Behind", "warn");
+}
+
+function showDetails(laptop) {
+  const { developer, counts, heard_at: heard } = laptop;
+  const [tone, meaning] = STATES[laptop.state];
+  openDialog(visible(developer), () => [
+    notice(tone === "plain" ? "info" : tone, meaning),
+    laptop.notes.length > 0 && h("ul.list", laptop.notes.map((note) => h("li.wrap", capital(visible(note))))),
+    facts([
+      ["Laptop", visible(laptop.name)],
+      ["Team", laptop.team],
+      ["Last heard", heard && moment(heard)],
+      ["Version", visible(laptop.version)],
+      ["Policy", visible(laptop.policy_revision)],
+      ["Governance", heard && (laptop.governed ? "On" : "Off")],
+      ["Gate mode", visible(laptop.mode)],
+      ["Its last hour", counts && `${plural(counts.sessions, "session")}, ${plural(counts.verdicts, "verdict")}, ${plural(counts.denials, "denial")}`],
+    ]),
+    h("div", h("a.button", { href: link("activity", { developer }) }, "Show activity")),
+  ]);
+}

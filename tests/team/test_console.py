@@ -1,0 +1,107 @@
+"""The console and its queries on PostgreSQL."""
+
+import time
+
+import msgspec
+import pytest
+from playwright.sync_api import expect
+
+from ledger_gate.activity import search, summary
+from ledger_gate.evidence import bypasses, journal
+from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
+from tests.team.deployment import push, record, report
+from tests.web.browser import SCREENS, chromium, console_at
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def fleet(team):
+    for name, told in (
+        ("ana", report(verdicts=3)),
+        ("zed", report("SILENT", silent_sessions=1, missed_calls=4) | {"name": MARKUP}),
+    ):
+        with team.replica.client(team.token(name, f"team-{name}")) as client:
+            records = [record(verdict="deny", rule="git.force"), record(rule="bypass"), record()]
+            push(client, records, report=told).raise_for_status()
+    return team
+
+
+@pytest.fixture
+def console(fleet):
+    with chromium() as browser, console_at(browser, fleet.replica.url) as opened:
+        opened.fill(Or_use_an_admin_token=fleet.admin_token)
+        opened.press("Sign in")
+        yield opened
+
+
+def test_the_same_queries_give_the_same_answers_on_both_engines(team):
+    hour = int(time.time() // 3600)
+    wanted = [{}, {"verdict": "deny", "team": "t1"}, {"text": "50%_ÉX"}, {"text": "gReP"}]
+
+    def answers(database):
+        for n in range(1500):
+            entry = journal.Entry(
+                call_id=str(n),
+                at=(hour - 30) * 3600 + n * 72,
+                developer=f"dev{n % 7}",
+                team=f"t{n % 7 % 2}",
+                session_id=f"s{n // 50}",
+                event="PreToolUse",
+                tool=("Read", "Grep")[n % 2],
+                verdict=("pass", "pass", "deny")[n % 3],
+                rule=("bypass", "consult", "r", "", "")[n % 5],
+                subject="50%_Éx" if n % 400 == 0 else "",
+                microseconds=n * 13,
+            )
+            journal.record(database, entry)
+        found = [
+            [search.find(database, search.Wanted(**each), 20) for each in wanted],
+            [summary.summarize(database, hour - 30, 6, 6, name) for name in ("", "t0")],
+            search.sessions(database, 30, team="t1"),
+            search.names(database),
+            bypasses.review(database, 0),
+        ]
+        return msgspec.to_builtins(found)
+
+    assert answers(team.store) == answers(SqliteDatabase(IN_MEMORY))
+
+
+def test_every_page_answers_or_says_that_its_text_stays_on_the_laptop(fleet):
+    needs = {"file": "policy.json", "revision": fleet.forbid("terraform")}
+    stay = []
+    for path, methods in fleet.get("/openapi.json")["paths"].items():
+        if "get" in methods:
+            names = {each["name"] for each in methods["get"].get("parameters", ())}
+            reply = fleet.admin.get(path, params={n: needs[n] for n in names & needs.keys()})
+            if reply.status_code != 200:
+                assert "stay on each laptop" in reply.text, path
+                stay.append(path.rpartition("/")[2])
+    assert "task-clusters" in stay and "fleet" not in stay
+
+
+def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, fleet):
+    for screen in (*SCREENS, "teams", "fleet"):
+        console.open(screen)
+    expect(console.main.get_by_role("row").nth(1)).to_contain_text("Silent")
+    assert console.serious_findings() == []
+    console.press("zed")
+    expect(console.dialog).to_contain_text(MARKUP)
+    console.dialog.get_by_role("link", name="Show activity").click()
+    expect(console.row("git.force")).to_be_visible()
+
+    console.open("experiment")
+    console.press("Start…")
+    console.fill(Fewest_days="30")
+    console.press("Start")
+    expect(console.dialog).to_contain_text("multiple of 7")
+    console.fill(Fewest_days="35")
+    console.press("Start")
+    expect(console.main).to_contain_text("Too early to say")
+    assert fleet.get("/api/admin/experiment")["plan"]["min_days"] == 35
+
+    console.page.set_viewport_size({"width": 390, "height": 800})
+    for screen in ("fleet", "experiment", "teams"):
+        console.open(screen)
+        assert console.serious_findings() == []
+    expect(console.row("team-zed")).to_contain_text("3")

@@ -1,0 +1,263 @@
+import json
+import signal
+import time
+
+from tests.evidence.transcript_files import TranscriptFile
+from tests.support.home import make_project, wait_until, write_files
+from tests.support.postgres import free_port, programs
+from tests.team.deployment import forbidding
+
+SYNC_PROCESS = "worker team"
+
+
+def dump(team):
+    return team.home.run(programs() / "pg_dump", team.database).stdout
+
+
+def calls_on(team):
+    return team.query("SELECT * FROM decisions WHERE event = 'PreToolUse' ORDER BY id")
+
+
+def consulted(home, project):
+    session = home.session(project)
+    session.consult()
+    return session
+
+
+def test_policy_arrives_and_decisions_leave_with_nobody_asking(laptop, team, project):
+    session = consulted(laptop, project)
+    assert session.bash("terraform plan").decision == "pass"
+    revision = team.forbid("terraform")
+    wait_until(lambda: team.laptop_of("ana")["policy_revision"] == revision, 30)
+    assert "no-terraform" in session.bash("terraform plan").reason
+    (first, *_) = calls_on(team)
+    assert (first["developer"], first["team"], first["verdict"]) == ("ana", "payments", "pass")
+    assert team.laptop_of("ana")["is_up_to_date"]
+    assert "ana of payments" in laptop.cli("status").stdout
+
+
+def test_local_rules_add_to_the_teams_and_never_loosen_them(laptop, team, project):
+    team.forbid("terraform")
+    laptop.cli("team", "sync")
+    loosening = {
+        "disabledRules": ["no-terraform", "git"],
+        "exceptions": [{"id": "mine", "rule": "no-terraform", "when": "runs('terraform')"}],
+    }
+    write_files(laptop.config, {"policy.json": forbidding("pulumi") | loosening})
+    laptop.configure(governance={"enabled": False})
+    refused = laptop.cli("disable", check=False)
+    assert (refused.returncode, "team keeps governance on" in refused.stderr) == (1, True)
+    session = consulted(laptop, project)
+    for daemon in ("start", "stop"):
+        laptop.cli("daemon", daemon)
+        assert "no-terraform" in session.bash("terraform plan").reason
+        assert "no-pulumi" in session.bash("pulumi preview").reason
+        assert session.bash("git push --force origin main").decision != "pass"
+    assert (laptop.state / "fault-plan").read_text().startswith("governed")
+
+    laptop.cli("leave")
+    assert session.bash("terraform plan").decision == "pass"
+    assert (laptop.state / "fault-plan").read_text().startswith("ungoverned")
+
+
+def test_the_teams_routing_and_personas_win_and_the_users_fill_gaps(laptop, team):
+    def persona(name, prompt):
+        return {"name": name, "wrapperPrompt": prompt}
+
+    team.put("routing-table", {"buckets": {"test": {"model": "opus"}}})
+    team.put("personas", {"personas": [persona("Auditor", "The team's.")]})
+    own = {
+        "routing_table.json": {"buckets": {"test": {"model": "haiku"}, "ui": {"model": "haiku"}}},
+        "personas.json": {"personas": [persona("Auditor", "Mine."), persona("Poet", "Rhyme.")]},
+    }
+    write_files(laptop.config, own)
+    laptop.cli("team", "sync")
+    assert laptop.json("route", "write unit tests for the parser")["model"] == "opus"
+    assert laptop.json("route", "change the button's css colour")["model"] == "haiku"
+    listed = laptop.cli("personas", "--json").stdout
+    assert ["The team's." in listed, "Rhyme." in listed, "Mine." in listed] == [True, True, False]
+
+
+def test_no_text_and_nothing_from_before_joining_reaches_the_server(installed, team, tmp_path):
+    project = make_project(tmp_path / "canary-folder", {"src/canary_file.py": "canary = 1\n"})
+    earlier = installed.session(project)
+    earlier.read()
+    team.forbid("terraform")
+    said = installed.cli("join", team.replica.url, "--token", team.token("ana")).stdout
+    assert "never sends prompts, commands" in said
+    session = installed.session(project)
+    session.prompt("Fix the canary password check in canary_file.py")
+    session.read("src/canary_file.py")
+    session.consult(query="canary query")
+    session.bash("terraform apply canary-plan")
+    session.call("Write", file_path=str(project / "canary.txt"), content="canary code")
+    session.call("WebFetch", url="https://canary.example", prompt="canary")
+    installed.session(project, LEDGER_GATE_BYPASS="1").bash("echo canary")
+    installed.cli("team", "sync")
+    stored = dump(team)
+    assert [row["rule"] for row in calls_on(team)][1::3] == ["no-terraform", "bypass"]
+    assert "canary" in json.dumps(installed.decisions())
+    assert not [text for text in ("canary", earlier.id, str(installed.path)) if text in stored]
+
+
+def test_a_dead_or_hanging_server_changes_no_verdict_and_loses_nothing(laptop, team, project):
+    team.forbid("terraform")
+    laptop.cli("team", "sync")
+
+    def verdicts():
+        session = laptop.session(project)
+        answers = [session.read(), session.consult(), session.read(), session.bash("terraform x")]
+        return [(answer.decision, answer.reason) for answer in answers]
+
+    usual = verdicts()
+    team.replica.process.send_signal(signal.SIGSTOP)
+    laptop.stop_processes()
+    assert verdicts() == usual
+    wait_until(lambda: laptop.processes(SYNC_PROCESS))
+    assert verdicts() == usual
+    team.replica.kill()
+    assert "cannot reach" in laptop.cli("team", "sync", check=False).stderr
+    laptop.stop_processes()
+    assert verdicts() == usual
+    status = laptop.json("status")
+    assert not status["degraded"]
+    assert status["team"]["waiting"] >= 12
+
+    team.start_replica(team.replica.port)
+    assert laptop.json("team", "sync")["waiting"] == 0
+    assert len(calls_on(team)) == 12
+
+
+def test_a_restored_backup_is_sent_what_it_lost(laptop, team, postgres, project, tmp_path):
+    session = consulted(laptop, project)
+    session.read()
+    laptop.cli("team", "sync")
+    backup = tmp_path / "backup.dump"
+    team.home.run(programs() / "pg_dump", "-Fc", "-f", backup, team.database)
+    session.read(), session.read()
+    laptop.cli("team", "sync")
+    team.replica.kill()
+    team.database = postgres.new_database()
+    team.home.run(programs() / "pg_restore", "--no-owner", "-d", team.database, backup)
+    assert len(calls_on(team)) == 1
+    team.start_replica(team.replica.port)
+    laptop.cli("team", "sync")
+    assert len(calls_on(team)) == 3
+
+
+def test_a_revoked_token_keeps_policy_and_records_until_a_new_one(laptop, team, project):
+    team.forbid("terraform")
+    laptop.cli("team", "sync")
+    team.cli("token", "revoke", "ana")
+    assert consulted(laptop, project).bash("terraform plan").decision == "deny"
+    assert "revoked" in laptop.cli("team", "sync", check=False).stderr
+    assert "revoked" in laptop.cli("health", check=False).stdout
+    assert (team.laptop_of("ana")["state"], calls_on(team)) == ("revoked", [])
+
+    laptop.cli("join", team.replica.url, env={"LEDGER_GATE_TOKEN": team.token("ana")})
+    assert not laptop.json("status")["degraded"]
+    assert [row["rule"] for row in calls_on(team)] == ["no-terraform"]
+    assert len(team.query("SELECT 1 FROM laptops")) == 1
+
+
+def test_a_policy_from_a_newer_server_leaves_the_last_good_one(laptop, team, project):
+    revision = team.forbid("terraform")
+    laptop.cli("team", "sync")
+    team.query(
+        "INSERT INTO document_versions (name, revision, at, author, content) "
+        "VALUES ('policy.json', 'future', 0, 'root', '{\"blockedThoughts\": []}')"
+    )
+    assert laptop.json("team", "sync")["refused"] == ["policy.json"]
+    assert consulted(laptop, project).bash("terraform plan").decision == "deny"
+    assert "blockedThoughts" in laptop.json("status")["faults"][0]["cause"]
+    shown = team.laptop_of("ana")
+    assert (shown["state"], shown["policy_revision"]) == ("degraded", revision)
+    assert "cannot read the team's policy.json" in shown["notes"]
+
+    restore = {"file": "policy.json", "revision": revision}
+    team.admin.post("/api/admin/governance/history/restore", json=restore).raise_for_status()
+    laptop.cli("team", "sync")
+    assert not laptop.json("status")["degraded"]
+
+
+def test_a_damaged_copy_is_fetched_again(laptop, team, project):
+    team.forbid("terraform")
+    laptop.cli("team", "sync")
+    laptop.stop_processes()
+    (laptop.state / "team/policy.json").write_text("{")
+    laptop.cli("check", "ls", check=False)
+    assert laptop.json("status")["degraded"]
+    laptop.cli("team", "sync")
+    assert not laptop.json("status")["degraded"]
+    assert consulted(laptop, project).bash("terraform plan").decision == "deny"
+
+
+def test_a_laptop_with_dead_hooks_stands_out_with_no_daemon(laptop, team, project):
+    team.token("bo")
+    transcript = TranscriptFile(laptop, project)
+    for _ in range(3):
+        transcript.call()
+    wait_until(lambda: team.laptop_of("ana")["state"] == "SILENT", 30)
+    assert laptop.daemon_pid is None
+    assert team.cli("team", "fleet").stdout.splitlines()[1].split()[:2] == ["SILENT", "ana"]
+    assert team.replica.client().get("/api/gate-health").json()["status"] == "SILENT"
+
+
+def test_leaving_sends_the_rest_and_then_nothing(laptop, team, project):
+    session = consulted(laptop, project)
+    session.read()
+    wait_until(lambda: laptop.processes(SYNC_PROCESS))
+    assert "not told" not in laptop.cli("leave").stdout
+    wait_until(lambda: not laptop.processes(SYNC_PROCESS))
+    assert not (laptop.state / "team").exists()
+    assert team.laptop_of("ana")["state"] == "left"
+    assert "in no team" in laptop.cli("leave", check=False).stderr
+
+    session.read()
+    laptop.cli("join", team.replica.url, input=f"\ufeff{team.token('ana')}\r\n")
+    assert len(calls_on(team)) == 1
+    assert len(team.get("/api/admin/team/fleet")["laptops"]) == 1
+    team.replica.kill()
+    assert "not told" in laptop.cli("leave").stdout
+    assert laptop.json("status")["team"] is None
+
+
+def test_a_join_that_fails_says_why_and_changes_nothing(installed, team):
+    token = team.token("ana")
+    for url, given, cause in (
+        ("http://gate.invalid", token, "plain HTTP"),
+        ("ftp://127.0.0.1", token, "address alone"),
+        (team.replica.url, "", "no token"),
+        (team.replica.url, "lgt_wrong", "not known"),
+        (f"{team.replica.url}/elsewhere", token, "no team server"),
+        (f"http://127.0.0.1:{free_port()}", token, "cannot reach"),
+    ):
+        finished = installed.cli("join", url, input=given, check=False)
+        assert (finished.returncode, cause in finished.stderr) == (1, True), finished.stderr
+        assert not (installed.state / "team").exists()
+    installed.cli("join", team.replica.url, input=token)
+    assert (installed.state / "team/membership.json").stat().st_mode & 0o077 == 0
+    other = installed.cli("join", "http://localhost:1", input=token, check=False)
+    assert "leave` first" in other.stderr
+
+
+def test_the_teams_experiment_runs_on_the_laptop_and_is_pooled(laptop, team, project):
+    started = team.admin.post("/api/admin/experiment/start", json={}).raise_for_status()
+    laptop.cli("team", "sync")
+    session = consulted(laptop, project)
+    transcript = TranscriptFile(laptop, project, session.id)
+    transcript.call()
+    time.sleep(0.1)
+    transcript.call()
+    assert laptop.json("experiment", "report")["id"] == started.json()["id"]
+    laptop.cli("team", "sync")
+
+    def sessions(**chosen):
+        arms = team.get("/api/admin/experiment", **chosen)["sham_arms"]
+        return sum(arm["sessions"] for arm in arms.values())
+
+    assert (sessions(), sessions(team="payments"), sessions(team="search")) == (1, 1, 0)
+    assert str(project) not in dump(team)
+    team.admin.post("/api/admin/experiment/stop").raise_for_status()
+    laptop.cli("team", "sync")
+    assert laptop.json("experiment", "report")["state"] == "stopped"
