@@ -28,14 +28,15 @@ def _root(
 
 def build_app(wanted: str = "") -> typer.Typer:
     """The command line, holding only the `wanted` command if there is one of that name."""
+    files = os.listdir(commands.__path__[0])
+    names = sorted(file.removesuffix(".py") for file in files if not file.startswith(("_", ".")))
     app = typer.Typer(
+        add_completion=wanted not in names,
         callback=_root,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    files = os.listdir(commands.__path__[0])
-    names = sorted(file.removesuffix(".py") for file in files if not file.startswith(("_", ".")))
     for name in [wanted] if wanted in names else names:
         app.add_typer(import_module(f"{commands.__name__}.{name}").app)
     return app

@@ -11,7 +11,7 @@ from msgspec import Struct, convert
 from msgspec.structs import asdict
 
 from ledger_gate.advice.fingerprint import Category, fingerprint
-from ledger_gate.redact import keyed_hash
+from ledger_gate.redact import keyed_hash, redact
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
 
@@ -34,6 +34,7 @@ class Cluster(Struct, frozen=True):
 
 
 def new_task(text: str, root: str, category: Category | None = None, expected: str = "") -> Task:
+    text, expected = redact(text), redact(expected)  # a task is stored, and sent to a model
     identity = "\0".join((" ".join(normalize("NFKC", text).lower().split()), root, expected))
     task_id = keyed_hash(identity.encode(errors="replace"))[:24]
     return Task(task_id, text, category or fingerprint(text).category, root, expected)
