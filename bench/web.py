@@ -154,8 +154,9 @@ def visit(console, place):
             """async (place) => {
                 const main = document.querySelector("main");
                 await new Promise((resolve) => {
-                    const isReady = () => main.ariaBusy === "false" && resolve();
-                    new MutationObserver(isReady).observe(main, { attributes: true });
+                    const isReady = () => document.querySelector("[aria-busy=true]") || resolve();
+                    const changes = { attributes: true, subtree: true };
+                    new MutationObserver(isReady).observe(main, changes);
                     history.pushState(null, "", `#/${place}`);
                     dispatchEvent(new HashChangeEvent("hashchange"));
                 });

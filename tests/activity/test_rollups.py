@@ -54,6 +54,7 @@ def test_pages_hold_exactly_the_matches(database, monkeypatch):
     chance = random.Random(1)
     for count in (1023, 1, 2500, 1700):
         add(database, chance, count)
+        assert rollup.step(database, 1023) == (count > 1023)
         rollup.catch_up(database)
     rows = database.rows("SELECT * FROM decisions ORDER BY id DESC")
     for _ in range(40):

@@ -42,6 +42,16 @@ def test_a_token_is_stored_hashed_and_ends_with_its_sessions_when_revoked(server
     assert installed.cli("token", "create", " ", check=False).returncode == 1
 
 
+def test_a_session_does_not_outlive_its_laptop_server(installed):
+    with running(installed, "serve", "--port", "0") as url:
+        bearer = Server(installed, url).token("ana", "--admin")
+        session = Server(installed, url).client(bearer).post("/api/console/session").json()
+    with running(installed, "serve", "--port", "0") as url:
+        as_holder_of = Server(installed, url).client
+        assert as_holder_of(session["bearer"]).get("/hook/health").status_code == 401
+        assert as_holder_of(bearer).get("/hook/health").status_code == 200
+
+
 def test_other_sites_and_proxies_are_kept_out(server, admin):
     def status(**headers):
         named = {name.replace("_", "-"): value for name, value in headers.items()}
@@ -52,6 +62,7 @@ def test_other_sites_and_proxies_are_kept_out(server, admin):
         assert status(Host=host) == 403, host
     for origin in ("http://evil.example", "null", "http://127.0.0.1:1"):
         assert status(Origin=origin) == 403, origin
+    assert status(Sec_Fetch_Site="same-site", Sec_Fetch_Mode="no-cors") == 403
     assert status(X_Forwarded_For="127.0.0.1") == status(Forwarded="for=10.0.0.1") == 403
     assert admin.get("/", headers={"Host": "evil.example"}).status_code == 403
 

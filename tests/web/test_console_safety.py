@@ -84,7 +84,7 @@ def test_a_link_signs_in_once_and_a_token_until_revoked(browser, server, install
     with console_at(browser, link) as console:
         for place in SCREENS:
             console.open(place)
-            assert console.page.get_by_role("button", name="Enable", exact=True).count() == 1
+            expect(console.page.get_by_role("button", name="Enable", exact=True)).to_be_visible()
         assert "code=" not in console.page.url
         console.press("Sign out")
         expect(console.page.get_by_role("heading", name="Sign in")).to_be_visible()

@@ -45,7 +45,7 @@ def test_off_says_nothing_and_on_gives_verdicts_with_an_identity(
 
     trail = wait_until(audited)
     line = next(json.loads(line) for line in trail.splitlines() if "no-marker" in line)
-    assert ("ana" in line.values(), line["team"]) == (True, "payments")
+    assert (line["developerId"], line["team"]) == ("ana", "payments")
     assert "pastebin" not in trail
 
     unreadable = developer.post(PRE_TOOL, json={"tool_name": 3}).json()["hookSpecificOutput"]

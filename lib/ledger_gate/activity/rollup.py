@@ -59,18 +59,15 @@ _STATEMENTS = (
 
 def catch_up(database: Database) -> int:
     """Fold in all that is new, and return the newest id. Any number of processes may call this."""
-    newest: int = database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0
-    while (after := _rolled_id(database)) < newest:
-        first = database.rows("SELECT min(id) AS id FROM decisions WHERE id > :id", {"id": after})
-        span = {"after": after, "last": min((first[0]["id"] or newest) + _BATCH, newest)}
-        with database.transaction():
-            claim = "UPDATE activity_progress SET rolled_id = :last WHERE rolled_id = :after"
-            if database.run(claim, span):
-                for statement in _STATEMENTS:
-                    database.run(statement, span)
-        if span["last"] < newest:
-            time.sleep(0.005)  # lets a waiting hook take the lock
+    newest = _newest_id(database)
+    while _fold(database, _BATCH, newest):
+        time.sleep(0.005)  # lets a waiting hook take the lock
     return newest
+
+
+def step(database: Database, most_rows: int) -> bool:
+    """Fold in so many rows at most, in one transaction. True if more are left."""
+    return _fold(database, most_rows, _newest_id(database))
 
 
 def prune(database: Database) -> None:
@@ -90,5 +87,20 @@ def prune(database: Database) -> None:
         database.run(f"DELETE FROM {table} WHERE {column} < :limit", {"limit": limit})
 
 
-def _rolled_id(database: Database) -> int:
-    return int(database.rows("SELECT rolled_id FROM activity_progress")[0]["rolled_id"])
+def _fold(database: Database, most_rows: int, newest: int) -> bool:
+    after = database.rows("SELECT rolled_id FROM activity_progress")[0]["rolled_id"]
+    if after >= newest:
+        return False
+    first = database.rows("SELECT min(id) AS id FROM decisions WHERE id > :id", {"id": after})
+    span = {"after": after, "last": min((first[0]["id"] or newest) + most_rows - 1, newest)}
+    with database.transaction():
+        claim = "UPDATE activity_progress SET rolled_id = :last WHERE rolled_id = :after"
+        if not database.run(claim, span):
+            return True  # another process was first, and may have taken fewer rows
+        for statement in _STATEMENTS:
+            database.run(statement, span)
+    return bool(span["last"] < newest)
+
+
+def _newest_id(database: Database) -> int:
+    return database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0

@@ -49,6 +49,10 @@ def check_site(request: Request, exposure: Exposure) -> None:
     origin = request.headers.get("origin")
     if origin is not None and origin.lower() != f"{_scheme(request)}://{_host(request)}":
         raise Refusal(403, "requests from another site are refused", "Origin")
+    # An image or a script tag sends no Origin. Only a link may lead here from elsewhere.
+    site, mode = (request.headers.get(f"sec-fetch-{name}") for name in ("site", "mode"))
+    if site in ("cross-site", "same-site") and mode != "navigate":
+        raise Refusal(403, "requests from another site are refused", "Sec-Fetch-Site")
 
 
 def authorize(

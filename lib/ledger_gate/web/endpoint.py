@@ -25,6 +25,7 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 MEGABYTE = 1024 * 1024
 LARGEST_BODY = 8 * MEGABYTE
+_SMALL_BODY = 65_536
 _LONGEST_PARAMETER = 4096
 
 
@@ -68,12 +69,14 @@ class Endpoint:
         def admit() -> Token | None:
             return authorize(request, self.access, exposure, lambda: backend.database)
 
+        def handle() -> Response:
+            return self._handle(Asked(request, backend, admit(), {}), data)
+
         try:
-            # The token comes first, so that a stranger's body is never held in memory.
-            token = await run_in_threadpool(backend.serving, admit)
+            if not _is_small(request):  # a stranger's large body is never held in memory
+                await run_in_threadpool(backend.serving, admit)
             data = await _read_body(request, self.limit) if "body" in self.types else b""
-            asked = Asked(request, backend, token, {})
-            return await run_in_threadpool(backend.serving, lambda: self._handle(asked, data))
+            return await run_in_threadpool(backend.serving, handle)
         except ClientDisconnect:
             return refuse(Refusal(400, "The request was cut short."))
         except Exception as error:
@@ -128,6 +131,11 @@ def _read_query(request: Request, model: Any) -> Any:
         if len(value) > _LONGEST_PARAMETER or "\0" in value:
             raise Refusal(400, f"must be text of {_LONGEST_PARAMETER} characters at most", name)
     return msgspec.convert(given, model, strict=False)
+
+
+def _is_small(request: Request) -> bool:
+    is_streamed = "transfer-encoding" in request.headers
+    return not is_streamed and int(request.headers.get("content-length", 0)) <= _SMALL_BODY
 
 
 async def _read_body(request: Request, limit: int) -> bytes:

@@ -6,6 +6,7 @@ import threading
 import webbrowser
 
 from ledger_gate.errors import UserError
+from ledger_gate.events import Identity
 from ledger_gate.evidence.journal import local_identity
 from ledger_gate.web import server, tokens
 from ledger_gate.web.access import Exposure
@@ -35,15 +36,16 @@ def open_console(backend: Backend, port: int | None, open_browser: bool) -> None
 
 
 def _announce(backend: Backend, address: str) -> str:
+    """Print a link, and return another for the browser, so that the printed one stays unused."""
     # A fragment is never sent, so the code reaches no log.
-    link = f"{address}/#/overview?code={_code(backend)}"
-    print(f"Console: {link}\nThe link signs in once, within ten minutes.", flush=True)
-    # The browser gets a code of its own, so that the printed link still works in another.
-    return f"{address}/#/overview?code={_code(backend)}"
+    printed, opened = (f"{address}/#/overview?code={_code(backend)}" for _ in range(2))
+    print(f"Console: {printed}\nThe link signs in once, within ten minutes.", flush=True)
+    return opened
 
 
 def _code(backend: Backend) -> str:
-    return tokens.create(backend.database, local_identity(), admin=True, kind="link")
+    owner = Identity("sample") if backend.is_demo else local_identity()
+    return tokens.create(backend.database, owner, admin=True, kind="link")
 
 
 def _browse(link: str) -> None:

@@ -12,6 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ledger_gate.errors import UserError
 from ledger_gate.files import write_atomically
 from ledger_gate.paths import state_folder
+from ledger_gate.web import tokens
 from ledger_gate.web.access import Exposure
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.refusals import refusal_for
@@ -84,6 +85,8 @@ def _published(listener: socket.socket, backend: Backend) -> Iterator[None]:
         if not backend.is_team and listener.getsockname()[0] == LOOPBACK:
             with contextlib.suppress(Timeout):  # another server was first
                 held.enter_context(_lock())
+                # While no server ran, an open tab sent its bearer to whoever held the port.
+                tokens.end_sessions(backend.database)
                 write_atomically(_address_file(), address_of(listener).encode())
         yield
 

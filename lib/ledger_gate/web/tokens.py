@@ -90,6 +90,10 @@ def discard(database: Database, token: Token) -> bool:
     return database.run(sql, {"id": token.id}) == 1
 
 
+def end_sessions(database: Database) -> None:
+    database.run("DELETE FROM tokens WHERE kind = 'session'")
+
+
 def listed(database: Database) -> list[Token]:
     rows = database.rows("SELECT * FROM tokens WHERE kind = 'token' ORDER BY created_at")
     return convert(rows, list[Token], strict=False)

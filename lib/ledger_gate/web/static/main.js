@@ -22,8 +22,12 @@ async function start() {
     }
     if (!hasSession()) return showDoor();
     const session = await get("/api/console/session");
-    const added = await Promise.all(session.extensions.map((name) => import(`/static/${name}/screens.js`)));
-    const byPath = new Map([...screens, ...added.flatMap((one) => one.default)].map((screen) => [screen.path, screen]));
+    const added = await Promise.all(
+      session.extensions.map((name) => import(`/static/${name}/screens.js`)),
+    );
+    const byPath = new Map(
+      [...screens, ...added.flatMap((one) => one.default)].map((screen) => [screen.path, screen]),
+    );
     await showShell(session, [...byPath.values()], signal);
   } catch (error) {
     showDoor(error.message);
@@ -32,14 +36,31 @@ async function start() {
 
 function showDoor(problem) {
   nextSignal();
-  const field = { name: "token", label: "Or use an admin token", type: "password", mono: true, placeholder: "lgt_…" };
+  const field = {
+    name: "token",
+    label: "Or use an admin token",
+    type: "password",
+    mono: true,
+    placeholder: "lgt_…",
+  };
   const { element } = form([field], {}, async ({ token = "" }) => {
     await signIn(token.trim());
     await start();
   });
   element.append(submitButton("Sign in"));
-  const advice = h("p.soft", prose("Run `ledger-gate console` in a terminal. It opens this page signed in."));
-  const panel = h(".card", h(".stack", h(".stack.tight", h("h1", "Sign in"), advice), problem && notice("warn", problem), element));
+  const advice = h(
+    "p.soft",
+    prose("Run `ledger-gate console` in a terminal. It opens this page signed in."),
+  );
+  const panel = h(
+    ".card",
+    h(
+      ".stack",
+      h(".stack.tight", h("h1", "Sign in"), advice),
+      problem && notice("warn", problem),
+      element,
+    ),
+  );
   document.title = "Sign in · ledger-gate";
   fill(document.body, h("main.door", brand(), panel));
 }

@@ -1,7 +1,9 @@
 // The place in the console is the address's fragment, such as #/activity?verdict=deny.
 
 export function link(path, parameters = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)).toString();
+  const query = new URLSearchParams(
+    Object.entries(parameters).filter(([, value]) => value),
+  ).toString();
   return `#/${path}${query && `?${query}`}`;
 }
 
@@ -11,4 +13,5 @@ export function here() {
 }
 
 /** Notes a screen's state in the address, without drawing it again. */
-export const remember = (parameters) => history.replaceState(null, "", link(here().path, parameters));
+export const remember = (parameters) =>
+  history.replaceState(null, "", link(here().path, parameters));

@@ -20,14 +20,22 @@ export async function request(method, path, { query = {}, body, headers, signal 
   const response = await fetch(address, {
     method,
     signal,
-    headers: { Authorization: `Bearer ${localStorage.getItem(STORED)}`, "Content-Type": "application/json", ...headers },
+    headers: {
+      Authorization: `Bearer ${localStorage.getItem(STORED)}`,
+      "Content-Type": "application/json",
+      ...headers,
+    },
     body: JSON.stringify(body),
   }).catch((error) => {
     if (error.name === "AbortError") throw error;
-    throw new ApiError(0, { error: "The server does not answer. Is `ledger-gate console` still running?" });
+    throw new ApiError(0, {
+      error: "The server does not answer. Is `ledger-gate console` still running?",
+    });
   });
   if (response.ok) return response;
-  const problem = await response.json().catch(() => ({ error: `The server answered ${response.status}.` }));
+  const problem = await response
+    .json()
+    .catch(() => ({ error: `The server answered ${response.status}.` }));
   if (response.status === 401 && !headers?.Authorization) {
     localStorage.removeItem(STORED);
     dispatchEvent(new CustomEvent("signed-out", { detail: problem.error }));
@@ -35,12 +43,17 @@ export async function request(method, path, { query = {}, body, headers, signal 
   throw new ApiError(response.status, problem);
 }
 
-export const get = async (path, query, signal) => (await request("GET", path, { query, signal })).json();
-export const post = async (path, body = {}, signal) => (await request("POST", path, { body, signal })).json();
+export const get = async (path, query, signal) =>
+  (await request("GET", path, { query, signal })).json();
+export const post = async (path, body = {}, signal) =>
+  (await request("POST", path, { body, signal })).json();
 
 export async function signIn(secret) {
-  if (!/^[!-~]+$/.test(secret)) throw new Error("That is no token. Paste the one that `token create` printed.");
-  const response = await request("POST", "/api/console/session", { headers: { Authorization: `Bearer ${secret}` } });
+  if (!/^[!-~]+$/.test(secret))
+    throw new Error("That is no token. Paste the one that `token create` printed.");
+  const response = await request("POST", "/api/console/session", {
+    headers: { Authorization: `Bearer ${secret}` },
+  });
   localStorage.setItem(STORED, (await response.json()).bearer);
 }
 

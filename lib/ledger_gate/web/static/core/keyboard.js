@@ -5,7 +5,12 @@ import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { link } from "./address.js";
 
-const HINTS = [["/", "search"], ["j", "next row"], ["k", "previous row"], ["u", "undo"]];
+const HINTS = [
+  ["/", "search"],
+  ["j", "next row"],
+  ["k", "previous row"],
+  ["u", "undo"],
+];
 
 export function listenForKeys(screens, signal) {
   let goPressedAt = -Infinity;
@@ -14,7 +19,8 @@ export function listenForKeys(screens, signal) {
     j: () => step(document.querySelectorAll("main .opener"), 1),
     k: () => step(document.querySelectorAll("main .opener"), -1),
     u: () => document.getElementById("undo")?.click(),
-    "/": () => document.querySelector("main :is(input[type=search]:not([hidden]), textarea)")?.focus(),
+    "/": () =>
+      document.querySelector("main :is(input[type=search]:not([hidden]), textarea)")?.focus(),
     "?": () => openPalette(screens),
   };
 
@@ -22,7 +28,8 @@ export function listenForKeys(screens, signal) {
     if (document.querySelector("dialog[open]") || event.altKey) return null;
     if (event.metaKey || event.ctrlKey) return event.key === "k" && actions["?"];
     if (event.target.matches("input:not([type=checkbox]), textarea, select")) return null;
-    const screen = event.timeStamp - goPressedAt < 1500 && screens.find((one) => one.key === event.key);
+    const screen =
+      event.timeStamp - goPressedAt < 1500 && screens.find((one) => one.key === event.key);
     goPressedAt = -Infinity;
     return screen ? () => (location.hash = link(screen.path)) : actions[event.key];
   }
@@ -40,17 +47,37 @@ export function openPalette(screens) {
   openDialog("Go to", (close) => {
     const list = h("ul.choices");
     const choice = (href, picture, text, keys = []) =>
-      h("li", h("a", { href, onclick: close }, icon(picture), h("span.clip", text), h("span.row.push", keys.map((key) => h("kbd", key)))));
+      h(
+        "li",
+        h(
+          "a",
+          { href, onclick: close },
+          icon(picture),
+          h("span.clip", text),
+          h(
+            "span.row.push",
+            keys.map((key) => h("kbd", key)),
+          ),
+        ),
+      );
     const draw = () => {
       const text = input.value.trim();
-      const found = screens.filter((screen) => screen.title.toLowerCase().includes(text.toLowerCase()));
+      const found = screens.filter((screen) =>
+        screen.title.toLowerCase().includes(text.toLowerCase()),
+      );
       fill(
         list,
-        found.map((screen) => choice(link(screen.path), screen.icon, screen.title, screen.key && ["g", screen.key])),
+        found.map((screen) =>
+          choice(link(screen.path), screen.icon, screen.title, screen.key && ["g", screen.key]),
+        ),
         text && choice(link("activity", { text }), "search", `Search activity for “${text}”`),
       );
     };
-    const input = h("input", { "aria-label": "Screen or search", placeholder: "A screen, or text to search for", oninput: draw });
+    const input = h("input", {
+      "aria-label": "Screen or search",
+      placeholder: "A screen, or text to search for",
+      oninput: draw,
+    });
     const onkeydown = (event) => {
       const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (move) step([input, ...list.querySelectorAll("a")], move);

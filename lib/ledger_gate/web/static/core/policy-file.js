@@ -44,7 +44,12 @@ export class PolicyFile {
   }
 
   restore(message, revision, basedOn) {
-    return this.changeThrough(message, `${GOVERNANCE}/history/restore`, { file: this.name, revision }, basedOn);
+    return this.changeThrough(
+      message,
+      `${GOVERNANCE}/history/restore`,
+      { file: this.name, revision },
+      basedOn,
+    );
   }
 
   // One at a time, so that two quick clicks do not conflict with each other.
@@ -52,15 +57,22 @@ export class PolicyFile {
     const writing = this.#saving.then(async () => {
       const before = basedOn ?? this.revision;
       const [method, path, body] = describe();
-      const saved = await request(method, path, { body, headers: { "If-Match": `"${before}"` } }).catch(async (error) => {
+      const saved = await request(method, path, {
+        body,
+        headers: { "If-Match": `"${before}"` },
+      }).catch(async (error) => {
         if (error.status !== 409) throw error;
         await this.reload();
-        throw new Error(`Not saved: someone else changed ${this.name} meanwhile. Their version is now loaded; check it and try again.`);
+        throw new Error(
+          `Not saved: someone else changed ${this.name} meanwhile. Their version is now loaded; check it and try again.`,
+        );
       });
       const after = revisionOf(saved);
       await this.reload();
       const undo = () => this.restore("Undone", before, after);
-      toast(message, { action: button("Undo", undo, { kind: "compact", id: "undo", "aria-keyshortcuts": "u" }) });
+      toast(message, {
+        action: button("Undo", undo, { kind: "compact", id: "undo", "aria-keyshortcuts": "u" }),
+      });
       dispatchEvent(new Event("policy-saved"));
     });
     this.#saving = writing.catch(() => {});
@@ -74,5 +86,8 @@ export const same = (one, other) => JSON.stringify(one) === JSON.stringify(other
 
 /** After a conflict the file is reloaded under an open form, whose own part may be what changed. */
 export function requireUnchanged(isUnchanged) {
-  if (!isUnchanged) throw new Error("Not saved: someone else changed this very entry. Close this form to see their version.");
+  if (!isUnchanged)
+    throw new Error(
+      "Not saved: someone else changed this very entry. Close this form to see their version.",
+    );
 }

@@ -11,7 +11,12 @@ import { healthStrip } from "./strip.js";
 import { switchTheme } from "./theme.js";
 import { latestOnly } from "./timers.js";
 
-export const brand = () => h(".row.brand", h("img", { src: "/static/icon.svg", alt: "", width: 22, height: 22 }), "ledger-gate");
+export const brand = () =>
+  h(
+    ".row.brand",
+    h("img", { src: "/static/icon.svg", alt: "", width: 22, height: 22 }),
+    "ledger-gate",
+  );
 
 /**
  * A screen is { path, title, icon, group, key, render(root, context) }, where the context is
@@ -21,10 +26,19 @@ export const brand = () => h(".row.brand", h("img", { src: "/static/icon.svg", a
  */
 export function showShell(session, screens, signal) {
   const main = h("main", { tabindex: -1 });
-  const links = new Map(screens.map((screen) => [screen, h("a", { href: link(screen.path) }, icon(screen.icon), screen.title)]));
+  const links = new Map(
+    screens.map((screen) => [
+      screen,
+      h("a", { href: link(screen.path) }, icon(screen.icon), screen.title),
+    ]),
+  );
   const strip = healthStrip(session, signal);
   const skip = button("Skip to content", () => main.focus(), { kind: "primary skip" });
-  fill(document.body, h(".shell", sidebar(session, screens, links, skip), h("div", strip, main)), toasts);
+  fill(
+    document.body,
+    h(".shell", sidebar(session, screens, links, skip), h("div", strip, main)),
+    toasts,
+  );
   listenForKeys(screens, signal);
   const nextSignal = latestOnly(signal);
 
@@ -41,7 +55,12 @@ export function showShell(session, screens, signal) {
     try {
       await screen.render(root, context);
     } catch (error) {
-      const failure = empty("alert", "This screen could not be loaded", error.message, button("Try again", show));
+      const failure = empty(
+        "alert",
+        "This screen could not be loaded",
+        error.message,
+        button("Try again", show),
+      );
       fill(root, heading(screen.title, ""), card({}, failure));
     }
     if (context.signal.aborted) return;
@@ -58,19 +77,28 @@ export function showShell(session, screens, signal) {
 
 function sidebar(session, screens, links, skip) {
   const groups = Map.groupBy(screens, (screen) => screen.group ?? "");
-  const entries = [...groups].map(([group, members]) => [group && h("p", group), members.map((screen) => links.get(screen))]);
+  const entries = [...groups].map(([group, members]) => [
+    group && h("p", group),
+    members.map((screen) => links.get(screen)),
+  ]);
   const modifier = navigator.platform.startsWith("Mac") ? "⌘" : "Ctrl";
   return h(
     "header.side",
     skip,
     brand(),
-    button(["Go to…", h("kbd.push", `${modifier} K`)], () => openPalette(screens), { kind: "jump", picture: "search" }),
+    button(["Go to…", h("kbd.push", `${modifier} K`)], () => openPalette(screens), {
+      kind: "jump",
+      picture: "search",
+    }),
     h("nav", { "aria-label": "Screens" }, entries),
     h(
       ".row.account",
       h("span.clip.soft", { title: `ledger-gate ${session.version}` }, session.developerId),
       session.isDemo && h("span.narrow", badge("Sample data", "warn")),
-      button("Switch between light and dark", switchTheme, { kind: "quiet square", picture: "theme" }),
+      button("Switch between light and dark", switchTheme, {
+        kind: "quiet square",
+        picture: "theme",
+      }),
       button("Sign out", signOut, { kind: "quiet square", picture: "leave" }),
     ),
   );

@@ -15,55 +15,82 @@ const GATE_STATES = {
   unknown: { tone: "plain", word: "Unknown" },
 };
 
-export const gateState = (health) => GATE_STATES[health.status.toLowerCase()] ?? GATE_STATES.unknown;
+export const gateState = (health) =>
+  GATE_STATES[health?.status?.toLowerCase()] ?? { tone: "plain", word: "…" };
 
 export function healthStrip(session, signal) {
   const strip = h("section.strip.row", { "aria-label": "Health" });
   const alerts = h(".alerts", { role: "alert" });
+  const state = { health: null, policy: null };
   let shown;
 
-  async function refresh() {
-    const state = await Promise.all([get("/api/gate-health"), get("/hook/health")]).catch((error) => error.message);
+  // Each is drawn as it comes, so that a slow look at health never holds up the switch.
+  const refresher = (name, path) => async () => {
+    state[name] = await get(path).catch((error) => ({ failure: error.message }));
     if (JSON.stringify(state) === shown) return;
     shown = JSON.stringify(state);
-    if (typeof state === "string") {
-      fill(strip, h("span.row", dot("bad halo"), "No answer from the server"));
-      fill(alerts, notice("bad", state));
-    } else {
-      fill(strip, contents(session, ...state, setEnabled));
-      fill(alerts, warnings(...state));
+    if (state.policy?.failure) {
+      fill(strip, h("span.row", dot("bad halo"), "The server is not answering"));
+      fill(alerts, notice("bad", state.policy.failure));
+    } else if (state.policy) {
+      fill(strip, contents(session, state.health, state.policy, setEnabled));
+      fill(alerts, warnings(state.health, state.policy));
     }
-  }
+  };
+  const refreshPolicy = refresher("policy", "/hook/health");
 
   async function setEnabled(enabled) {
     await post(`${GOVERNANCE}/enabled`, { enabled });
     const undo = button("Undo", () => setEnabled(!enabled), { kind: "compact", id: "undo" });
     toast(`Governance is ${enabled ? "on" : "off"}`, { action: undo });
-    await refresh();
+    await refreshPolicy();
   }
 
-  addEventListener("policy-saved", refresh, { signal });
-  every(5000, signal, refresh);
-  refresh();
+  addEventListener("policy-saved", refreshPolicy, { signal });
+  for (const refresh of [refreshPolicy, refresher("health", "/api/gate-health")]) {
+    refresh();
+    every(5000, signal, refresh);
+  }
   return [strip, alerts];
 }
 
 const warnings = (health, policy) => [
-  gateState(health) === GATE_STATES.silent && notice("bad", "Agents are working, and the gate is not judging their calls. Run `ledger-gate doctor`."),
+  gateState(health) === GATE_STATES.silent &&
+    notice(
+      "bad",
+      "Agents are working, and the gate is not judging their calls. Run `ledger-gate doctor`.",
+    ),
+  health?.failure && notice("bad", health.failure),
   policy.lastError && notice("warn", policy.lastError),
-  !policy.enabled && h(".if-governed", notice("plain", "Governance is off, so nothing on this screen is enforced. Choose Enable when you are ready.")),
+  !policy.enabled &&
+    h(
+      ".if-governed",
+      notice(
+        "plain",
+        "Governance is off, so nothing on this screen is enforced. Choose Enable when you are ready.",
+      ),
+    ),
 ];
 
 function contents(session, health, policy, setEnabled) {
   const { tone, word } = gateState(health);
   const measured = Date.parse(policy.routingGeneratedUtc) / 1000;
   return [
-    h("a.row", { href: link("overview"), "data-key": "gate" }, dot(`${tone} halo`), `Gate ${word.toLowerCase()}`),
+    h(
+      "a.row",
+      { href: link("overview"), "data-key": "gate" },
+      dot(`${tone} halo`),
+      `Gate ${word.toLowerCase()}`,
+    ),
     h("span.soft.wide", "Policy ", h("code", policy.policyHash.slice(0, 8))),
     h("span.soft.roomy", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
     h("span.soft.roomy", plural(policy.personaCount, "persona")),
     h("span.push.wide", session.isDemo && badge("Sample data", "warn")),
-    h("span.row.state", dot(policy.enabled ? "good" : "plain"), `Governance ${policy.enabled ? "on" : "off"}`),
+    h(
+      "span.row.state",
+      dot(policy.enabled ? "good" : "plain"),
+      `Governance ${policy.enabled ? "on" : "off"}`,
+    ),
     button(policy.enabled ? "Disable" : "Enable", () => setEnabled(!policy.enabled), {
       kind: policy.enabled ? "" : "primary",
       "data-key": "enable",

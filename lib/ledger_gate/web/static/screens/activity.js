@@ -6,9 +6,24 @@ import { renderSessions } from "./activity/sessions.js";
 import { renderTimeline } from "./activity/timeline.js";
 
 const PARTS = [
-  { path: "", title: "Decisions", about: "Every verdict with its reason, as it happens.", render: renderDecisions },
-  { path: "sessions", title: "Sessions", about: "Each session with its subagents.", render: renderSessions },
-  { path: "bypasses", title: "Bypasses", about: "Who skipped the gate, where, and for what.", render: renderBypasses },
+  {
+    path: "",
+    title: "Decisions",
+    about: "Every verdict with its reason, as it happens.",
+    render: renderDecisions,
+  },
+  {
+    path: "sessions",
+    title: "Sessions",
+    about: "Each session with its subagents.",
+    render: renderSessions,
+  },
+  {
+    path: "bypasses",
+    title: "Bypasses",
+    about: "Who skipped the gate, where, and for what.",
+    render: renderBypasses,
+  },
 ];
 
 export default { path: "activity", title: "Activity", icon: "activity", key: "a", render };
@@ -16,7 +31,10 @@ export default { path: "activity", title: "Activity", icon: "activity", key: "a"
 function render(root, context) {
   if (context.part === "session") return renderTimeline(root, context);
   const part = PARTS.find((one) => one.path === context.part) ?? PARTS[0];
-  const links = PARTS.map(({ path, title }) => [link(path ? `activity/${path}` : "activity"), title]);
+  const links = PARTS.map(({ path, title }) => [
+    link(path ? `activity/${path}` : "activity"),
+    title,
+  ]);
   root.append(heading("Activity", part.about, tabs("Activity", links, part.title)));
   return part.render(root, context);
 }

@@ -3,45 +3,97 @@ import { trend } from "../ui/charts.js";
 import { footer, openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, baseName, capital, count, dollars, moment, visible } from "../ui/format.js";
-import { badge, block, button, card, empty, facts, heading, line, notice, soft } from "../ui/parts.js";
+import {
+  badge,
+  block,
+  button,
+  card,
+  empty,
+  facts,
+  heading,
+  line,
+  notice,
+  soft,
+} from "../ui/parts.js";
 import { shortTable, table } from "../ui/table.js";
 import { toast } from "../ui/toast.js";
 
 const AGENTS = "/api/admin/agents";
 const NEWCOMER = 0.7;
 const SUSPENDED_AT = 0.2;
-const LEVELS = { autonomous: "good", standard: "info", supervised: "warn", strict: "warn", suspended: "bad" };
-const STATUSES = { passed: "good", failed: "bad", incomplete: "warn", blocked: "warn", running: "info", interrupted: "warn" };
+const LEVELS = {
+  autonomous: "good",
+  standard: "info",
+  supervised: "warn",
+  strict: "warn",
+  suspended: "bad",
+};
+const STATUSES = {
+  passed: "good",
+  failed: "bad",
+  incomplete: "warn",
+  blocked: "warn",
+  running: "info",
+  interrupted: "warn",
+};
 
 const statusBadge = (status) => badge(capital(status), STATUSES[status]);
 const runStatus = (run) => statusBadge(run.state === "finished" ? run.status : run.state);
 const startOf = (run) => Date.parse(run.started_at) / 1000;
-const scoreOf = ({ score }) => (score === null ? soft("–") : h("span.toned", { class: score < 0 && "bad" }, score.toFixed(1)));
+const scoreOf = ({ score }) =>
+  score === null ? soft("–") : h("span.toned", { class: score < 0 && "bad" }, score.toFixed(1));
 
 /** A subagent is known by its repository, type and model; a library's worker by any name. */
 function nameOf(agent) {
   const [, repo, type, model] = agent.match(/^(\/.*):([^:]+):([^:]+)$/) ?? [];
-  return repo ? h("span.clip", visible(`${type} on ${model}`), soft(` · ${visible(baseName(repo))}`)) : line(agent);
+  return repo
+    ? h("span.clip", visible(`${type} on ${model}`), soft(` · ${visible(baseName(repo))}`))
+    : line(agent);
 }
 
 function trendOf({ standing, trend: values }) {
   const share = (reputation) => Math.max(0, reputation);
   const drawn = (values.length < 2 ? [NEWCOMER, ...values] : values).map(share);
-  return trend(`Reputation over time: ${values.map((value) => value.toFixed(2)).join(", ")}`, drawn, LEVELS[standing.level], SUSPENDED_AT);
+  return trend(
+    `Reputation over time: ${values.map((value) => value.toFixed(2)).join(", ")}`,
+    drawn,
+    LEVELS[standing.level],
+    SUSPENDED_AT,
+  );
 }
 
 const AGENT_COLUMNS = [
   { title: "Agent", opens: true, cell: ({ standing }) => nameOf(standing.agent) },
   { title: "Over time", cell: trendOf, width: 220, class: "wide" },
-  { title: "Reputation", cell: ({ standing }) => standing.reputation.toFixed(2), width: 90, class: "end" },
-  { title: "Tasks", cell: ({ standing }) => soft(count(standing.tasks)), width: 70, class: "end wide" },
-  { title: "Level", cell: ({ standing }) => badge(capital(standing.level), LEVELS[standing.level]), width: 116, class: "end" },
+  {
+    title: "Reputation",
+    cell: ({ standing }) => standing.reputation.toFixed(2),
+    width: 90,
+    class: "end",
+  },
+  {
+    title: "Tasks",
+    cell: ({ standing }) => soft(count(standing.tasks)),
+    width: 70,
+    class: "end wide",
+  },
+  {
+    title: "Level",
+    cell: ({ standing }) => badge(capital(standing.level), LEVELS[standing.level]),
+    width: 116,
+    class: "end",
+  },
 ];
 
 const CONTRACT_COLUMNS = [
   { title: "Result", cell: (entry) => statusBadge(entry.status), width: 104 },
   { title: "Task", opens: true, cell: (entry) => line(entry.objective || "Reputation reset") },
-  { title: "Agent", cell: (entry) => h("span.soft", nameOf(entry.agent)), width: 260, class: "roomy" },
+  {
+    title: "Agent",
+    cell: (entry) => h("span.soft", nameOf(entry.agent)),
+    width: 260,
+    class: "roomy",
+  },
   { title: "Score", cell: scoreOf, width: 60, class: "end" },
   { title: "When", cell: (entry) => soft(ago(entry.at)), width: 110, class: "end wide" },
 ];
@@ -50,44 +102,84 @@ const RUN_COLUMNS = [
   { title: "Result", cell: runStatus, width: 104 },
   { title: "Task", opens: true, cell: (run) => line(run.task || run.id) },
   { title: "Model", cell: (run) => line(run.model, "soft"), width: 250, class: "roomy" },
-  { title: "Cost", cell: (run) => (run.cost_usd === null ? soft("–") : dollars(run.cost_usd)), width: 70, class: "end" },
+  {
+    title: "Cost",
+    cell: (run) => (run.cost_usd === null ? soft("–") : dollars(run.cost_usd)),
+    width: 70,
+    class: "end",
+  },
   { title: "When", cell: (run) => soft(ago(startOf(run))), width: 110, class: "end wide" },
 ];
 
-export default { path: "agents", title: "Agents", icon: "agent", group: "Verify", key: "w", render };
+export default {
+  path: "agents",
+  title: "Agents",
+  icon: "agent",
+  group: "Verify",
+  key: "w",
+  render,
+};
 
 async function render(root, { session, signal }) {
   const content = h(".stack");
   root.append(heading("Agents", "Who has earned trust, and the evidence for it."), content);
   if (session.isTeam) {
-    return fill(content, card({}, empty("laptop", "Contracts stay on each laptop", "They hold tasks and test output. Open `ledger-gate console` there.")));
+    return fill(
+      content,
+      card(
+        {},
+        empty(
+          "laptop",
+          "Contracts stay on each laptop",
+          "They hold tasks and test output. Open `ledger-gate console` there.",
+        ),
+      ),
+    );
   }
 
   async function load() {
-    const [agents, contracts, runs] = await Promise.all(["", "/contracts", "/runs"].map((route) => get(AGENTS + route, {}, signal)));
-    const listed = (about, columns, items, onOpen, nothing) => card(about, items.length ? shortTable(about.title, columns, items, { onOpen }) : nothing);
+    const [agents, contracts, runs] = await Promise.all(
+      ["", "/contracts", "/runs"].map((route) => get(AGENTS + route, {}, signal)),
+    );
+    const listed = (about, columns, items, onOpen, nothing) =>
+      card(about, items.length ? shortTable(about.title, columns, items, { onOpen }) : nothing);
     fill(
       content,
       listed(
-        { title: "Reputation", about: "Verified work raises it. One false claim of success suspends a newcomer." },
+        {
+          title: "Reputation",
+          about: "Verified work raises it. One false claim of success suspends a newcomer.",
+        },
         AGENT_COLUMNS,
         agents,
         (agent) => showAgent(agent, load),
-        empty("agent", "No agent has worked under a contract", "Put a contract in a subagent's prompt, and its work is checked when it stops."),
+        empty(
+          "agent",
+          "No agent has worked under a contract",
+          "Put a contract in a subagent's prompt, and its work is checked when it stops.",
+        ),
       ),
       listed(
         { title: "Contracts", about: "What was claimed, and what the checks found" },
         CONTRACT_COLUMNS,
         contracts,
         showContract,
-        empty("check", "No contracts yet", "`ledger-gate verify CONTRACT --agent NAME` checks finished work and scores it."),
+        empty(
+          "check",
+          "No contracts yet",
+          "`ledger-gate verify CONTRACT --agent NAME` checks finished work and scores it.",
+        ),
       ),
       listed(
         { title: "Governed runs", about: "Headless work in a folder of its own" },
         RUN_COLUMNS,
         runs,
         showRun,
-        empty("shield", "No runs yet", "`ledger-gate run CONFIG` starts one, with its tools and deliverables fixed in advance."),
+        empty(
+          "shield",
+          "No runs yet",
+          "`ledger-gate run CONFIG` starts one, with its tools and deliverables fixed in advance.",
+        ),
       ),
     );
   }
@@ -106,9 +198,15 @@ async function showAgent({ standing }, reload) {
       toast("Reputation reset");
     };
     return [
-      facts([["Agent", visible(standing.agent)], ["Reputation", `${standing.reputation.toFixed(2)}, ${standing.level}`]]),
+      facts([
+        ["Agent", visible(standing.agent)],
+        ["Reputation", `${standing.reputation.toFixed(2)}, ${standing.level}`],
+      ]),
       h(".card", table("Contracts", columns, entries, { onOpen: showContract })),
-      footer(soft("A reset gives a newcomer's reputation, and keeps the history."), button("Reset", reset, { kind: "push danger" })),
+      footer(
+        soft("A reset gives a newcomer's reputation, and keeps the history."),
+        button("Reset", reset, { kind: "push danger" }),
+      ),
     ];
   };
   openDialog(nameOf(standing.agent), content, { broad: true });
@@ -135,7 +233,15 @@ function showContract(entry) {
       ["Result", statusBadge(entry.status)],
       ["Agent", visible(entry.agent)],
       ["Time", moment(entry.at)],
-      ["Attempts", attempts.map(({ claim, status }) => `claimed ${claim}, ${status ? `found ${status}` : "not checked"}`).join("; ")],
+      [
+        "Attempts",
+        attempts
+          .map(
+            ({ claim, status }) =>
+              `claimed ${claim}, ${status ? `found ${status}` : "not checked"}`,
+          )
+          .join("; "),
+      ],
       ["Score", [scoreOf(entry), soft(`, leaving a reputation of ${entry.reputation.toFixed(2)}`)]],
       ["Required files", visible(contract.required_files?.join(", ") ?? "")],
       ["Tests", contract.run_tests && h("code", visible(contract.run_tests))],
@@ -149,7 +255,12 @@ function showContract(entry) {
 function showRun(run) {
   const content = () => [
     h("p.wrap", visible(run.task)),
-    facts([["Result", runStatus(run)], ["Started", moment(startOf(run))], ["Model", run.model], ["Records", h("code", visible(run.path))]]),
+    facts([
+      ["Result", runStatus(run)],
+      ["Started", moment(startOf(run))],
+      ["Model", run.model],
+      ["Records", h("code", visible(run.path))],
+    ]),
     checks([...run.results, ...run.refusals]),
   ];
   openDialog(`Run ${run.id}`, content, { broad: true });

@@ -3,33 +3,79 @@ import { GOVERNANCE, post } from "../core/api.js";
 import { fill, h } from "../ui/dom.js";
 import { form, submitButton } from "../ui/form.js";
 import { count } from "../ui/format.js";
-import { badge, block, body, card, copyButton, empty, facts, heading, line, notice } from "../ui/parts.js";
+import {
+  badge,
+  block,
+  body,
+  card,
+  copyButton,
+  empty,
+  facts,
+  heading,
+  line,
+  notice,
+} from "../ui/parts.js";
 import { suggestion } from "./personas.js";
 
-const TASK = { name: "task", label: "Task", rows: 7, placeholder: "Speed up the invoice export in billing/export.py, and add a regression test" };
+const TASK = {
+  name: "task",
+  label: "Task",
+  rows: 7,
+  placeholder: "Speed up the invoice export in billing/export.py, and add a regression test",
+};
 const ON_A_LAPTOP = [
   { name: "repo", label: "Repository", mono: true, placeholder: "The server's own folder" },
-  { name: "pointers", label: "Add ledger pointers", type: "switch", hint: "Places to start from. Never code." },
+  {
+    name: "pointers",
+    label: "Add ledger pointers",
+    type: "switch",
+    hint: "Places to start from. Never code.",
+  },
 ];
 
-export default { path: "compose", title: "Compose", icon: "pen", group: "Advise", key: "c", render };
+export default {
+  path: "compose",
+  title: "Compose",
+  icon: "pen",
+  group: "Advise",
+  key: "c",
+  render,
+};
 
 function render(root, { parameters: { task, repo }, session, signal }) {
   const advice = h(".stack");
   const result = h(".stack", { "aria-live": "polite" });
-  fill(result, card({}, empty("pen", "Your prompt appears here", "Describe a task. It comes back wrapped with its model, its experts and your lenses, ready to paste.")));
+  fill(
+    result,
+    card(
+      {},
+      empty(
+        "pen",
+        "Your prompt appears here",
+        "Describe a task. It comes back wrapped with its model, its experts and your lenses, ready to paste.",
+      ),
+    ),
+  );
 
   async function compose(given) {
     const composed = await post(`${GOVERNANCE}/compose`, given, signal);
     remember({ task: given.task, repo: given.repo });
     fill(advice, !composed.blocked && adviceCard(composed));
-    fill(result, composed.blocked ? notice("bad", composed.reason) : [composed.notes.map((note) => notice("plain", note)), promptCard(composed)]);
+    fill(
+      result,
+      composed.blocked
+        ? notice("bad", composed.reason)
+        : [composed.notes.map((note) => notice("plain", note)), promptCard(composed)],
+    );
   }
 
   const made = form([TASK, ...(session.isTeam ? [] : ON_A_LAPTOP)], { task, repo }, compose);
   made.element.append(submitButton("Compose"));
   root.append(
-    heading("Compose", "A task, wrapped with all that the hooks would say about it. Nothing is run."),
+    heading(
+      "Compose",
+      "A task, wrapped with all that the hooks would say about it. Nothing is run.",
+    ),
     h(".columns.aside.mirrored", h(".stack", card({}, h(".padded", made.element)), advice), result),
   );
   if (task) made.run(compose);
@@ -44,7 +90,10 @@ const adviceCard = (composed) =>
         ["Model", `${composed.model}, then ${composed.escalationModel}`],
         ["Blast radius", composed.blastRadius],
         ["Context", `About ${count(composed.contextTokens)} tokens`],
-        ["Files", composed.files.length > 0 && composed.files.slice(0, 8).map((path) => line(path, "mono"))],
+        [
+          "Files",
+          composed.files.length > 0 && composed.files.slice(0, 8).map((path) => line(path, "mono")),
+        ],
       ]),
       composed.personas.length > 0 && h("ol.list", composed.personas.map(suggestion)),
     ),

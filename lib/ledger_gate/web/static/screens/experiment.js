@@ -6,7 +6,10 @@ import { badge, body, card, empty, heading, notice, soft, stats } from "../ui/pa
 
 const ARMS = { A: "hard", B: "first-touch", C: "advisory with a brief" };
 const OUTCOMES = {
-  tree_search_named: ["Searches after a consult", "Tree-wide searches for what the ledger just gave. Lower is better."],
+  tree_search_named: [
+    "Searches after a consult",
+    "Tree-wide searches for what the ledger just gave. Lower is better.",
+  ],
   denials: ["Denials", "Calls that the gate turned back. Lower is better."],
   edits: ["Edits", "The measure of throughput. It must not fall."],
   ledger_share: ["The ledger's share", "Of all the characters in tool results. It must fall."],
@@ -15,16 +18,27 @@ const OUTCOMES = {
 const FINDINGS = { met: "good", unclear: "warn", failed: "bad" };
 const WIDEST_RATIO = 4;
 
-export default { path: "experiment", title: "Experiment", icon: "flask", group: "Verify", key: "e", render };
+export default {
+  path: "experiment",
+  title: "Experiment",
+  icon: "flask",
+  group: "Verify",
+  key: "e",
+  render,
+};
 
 async function render(root, { signal }) {
   const report = await get("/api/admin/experiment", {}, signal);
-  root.append(heading("Experiment", "Whether a gentler gate would serve you as well as the hard one."), reportView(report));
+  root.append(
+    heading("Experiment", "Whether a gentler gate would serve you as well as the hard one."),
+    reportView(report),
+  );
 }
 
 export function reportView(report) {
   if (!report) {
-    const advice = "`ledger-gate experiment start` draws each session into one of three gate modes. A first week in which all run hard measures the noise.";
+    const advice =
+      "`ledger-gate experiment start` draws each session into one of three gate modes. A first week in which all run hard measures the noise.";
     return card({}, empty("flask", "No experiment has been run", advice));
   }
   const isSham = !report.arms.A.sessions && report.state === "A/A";
@@ -34,13 +48,20 @@ export function reportView(report) {
     value: count(sessions),
     note: `sessions, ${count(Math.round(hours))} active hours`,
   });
-  const changed = report.changes.map((change) => `${visible(change.name)} (${day(change.at)})`).slice(0, 5).join(", ");
+  const changed = report.changes
+    .map((change) => `${visible(change.name)} (${day(change.at)})`)
+    .slice(0, 5)
+    .join(", ");
   return h(
     ".stack",
     decision(report),
     changed && notice("warn", `Changed while it ran, which may blur the comparison: ${changed}.`),
     stats(Object.entries(arms).map(arm)),
-    h(".columns", Object.keys(OUTCOMES).map((outcome) => outcomeCard(outcome, arms, report, isSham)), key(report.plan)),
+    h(
+      ".columns",
+      Object.keys(OUTCOMES).map((outcome) => outcomeCard(outcome, arms, report, isSham)),
+      key(report.plan),
+    ),
   );
 }
 
@@ -48,28 +69,50 @@ function decision({ state, conclusion, reason, day: days, left_out: leftOut }) {
   const isRunning = state.startsWith("A/");
   const left = Object.values(leftOut).reduce((sum, sessions) => sum + sessions, 0);
   return card(
-    { title: "Decision", actions: [soft(isRunning ? `Day ${days + 1}` : `After ${plural(days, "day")}`), badge(capital(state), isRunning ? "info" : "plain")] },
+    {
+      title: "Decision",
+      actions: [
+        soft(isRunning ? `Day ${days + 1}` : `After ${plural(days, "day")}`),
+        badge(capital(state), isRunning ? "info" : "plain"),
+      ],
+    },
     body(
       h(
         "div",
         h("b.big", isRunning ? "Too early to say" : capital(conclusion)),
-        h("p.soft", `${capital(reason)}.`, left > 0 && ` ${plural(left, "session")} left out for a mode or a bypass of their own.`),
+        h(
+          "p.soft",
+          `${capital(reason)}.`,
+          left > 0 && ` ${plural(left, "session")} left out for a mode or a bypass of their own.`,
+        ),
       ),
     ),
   );
 }
 
 /** The place of a ratio on a scale of logarithms, on which 1 is the middle. */
-const place = (ratio) => Math.min(1, Math.max(0, 0.5 + Math.log(ratio) / Math.log(WIDEST_RATIO) / 2));
+const place = (ratio) =>
+  Math.min(1, Math.max(0, 0.5 + Math.log(ratio) / Math.log(WIDEST_RATIO) / 2));
 
 function outcomeCard(outcome, arms, report, isSham) {
   const [title, about] = OUTCOMES[outcome];
   const floor = report.noise_floor[outcome];
-  const rate = ({ value }) => (value === null ? "no data" : outcome === "ledger_share" ? percent(value, 1) : `${value.toFixed(2)} an hour`);
+  const rate = ({ value }) =>
+    value === null
+      ? "no data"
+      : outcome === "ledger_share"
+        ? percent(value, 1)
+        : `${value.toFixed(2)} an hour`;
   const row = (name) => {
-    const { ratio_to_a: { value, low, high }, finding } = arms[name].outcomes[outcome];
+    const {
+      ratio_to_a: { value, low, high },
+      finding,
+    } = arms[name].outcomes[outcome];
     const tone = isSham ? "info" : (FINDINGS[finding] ?? "info");
-    const text = value === null ? "no ratio" : `×${value.toFixed(2)} (${low.toFixed(2)}–${high?.toFixed(2) ?? "∞"})`;
+    const text =
+      value === null
+        ? "no ratio"
+        : `×${value.toFixed(2)} (${low.toFixed(2)}–${high?.toFixed(2) ?? "∞"})`;
     const marks = [
       floor && { kind: "band", from: place(1 / floor), to: place(floor) },
       { kind: "zero", from: 0.5 },
@@ -77,9 +120,15 @@ function outcomeCard(outcome, arms, report, isSham) {
       value !== null && { kind: "estimate", from: place(value), tone },
     ];
     const verdict = !isSham && finding && h("span.toned", { class: tone }, ` ${finding}`);
-    return [h("strong", name), lane(`${name} against A: ${text}`, marks.filter(Boolean)), h("span.figures.small.reading", text, verdict)];
+    return [
+      h("strong", name),
+      lane(`${name} against A: ${text}`, marks.filter(Boolean)),
+      h("span.figures.small.reading", text, verdict),
+    ];
   };
-  const rates = Object.entries(arms).map(([name, arm]) => `${name} ${rate(arm.outcomes[outcome].rate)}`).join(" · ");
+  const rates = Object.entries(arms)
+    .map(([name, arm]) => `${name} ${rate(arm.outcomes[outcome].rate)}`)
+    .join(" · ");
   return card({ title, about }, body(h(".lanes", ["B", "C"].map(row))), h("footer.figures", rates));
 }
 
@@ -93,6 +142,10 @@ const key = (plan) =>
         "The grey band is the noise floor: how far arms differed in the first week, when all ran hard. ",
         `An arm is adopted if it is no more than ×${plan.margin} worse on the first three, and the ledger's share falls.`,
       ),
-      legend([["good", "Condition met"], ["warn", "Unclear"], ["bad", "Failed"]]),
+      legend([
+        ["good", "Condition met"],
+        ["warn", "Unclear"],
+        ["bad", "Failed"],
+      ]),
     ),
   );

@@ -8,4 +8,14 @@ import personas from "./personas.js";
 import policy from "./policy.js";
 import routing from "./routing.js";
 
-export default [overview, activity, policy, notAllowed, routing, personas, compose, agents, experiment];
+export default [
+  overview,
+  activity,
+  policy,
+  notAllowed,
+  routing,
+  personas,
+  compose,
+  agents,
+  experiment,
+];

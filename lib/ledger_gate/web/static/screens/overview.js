@@ -5,7 +5,20 @@ import { every, latestOnly } from "../core/timers.js";
 import { columnChart, ranking } from "../ui/charts.js";
 import { fill, h } from "../ui/dom.js";
 import { capital, count, day, dayAndHour, elapsed, hour, percent } from "../ui/format.js";
-import { body, card, dot, empty, facts, heading, line, prose, segments, select, soft, stats } from "../ui/parts.js";
+import {
+  body,
+  card,
+  dot,
+  empty,
+  facts,
+  heading,
+  line,
+  prose,
+  segments,
+  select,
+  soft,
+  stats,
+} from "../ui/parts.js";
 import { bypassTable } from "./activity/bypasses.js";
 
 const PERIODS = {
@@ -13,14 +26,22 @@ const PERIODS = {
   "7d": { title: "7 days", steps: 28, stepHours: 6, name: dayAndHour, tick: day },
   "30d": { title: "30 days", steps: 30, stepHours: 24, name: day, tick: day },
 };
-const VERDICTS = [["fill-deny", "Denied"], ["fill-ask", "Asked"], ["fill-pass", "Passed"]];
+const VERDICTS = [
+  ["fill-deny", "Denied"],
+  ["fill-ask", "Asked"],
+  ["fill-pass", "Passed"],
+];
 
 export default { path: "overview", title: "Overview", icon: "overview", key: "o", render };
 
 async function render(root, { parameters, session, signal }) {
-  const view = { period: Object.hasOwn(PERIODS, parameters.period) ? parameters.period : "24h", team: parameters.team };
+  const view = {
+    period: Object.hasOwn(PERIODS, parameters.period) ? parameters.period : "24h",
+    team: parameters.team,
+  };
   const content = h(".stack");
   const nextSignal = latestOnly(signal);
+  const health = healthSlot(session, signal);
   let shown;
 
   async function load() {
@@ -30,12 +51,11 @@ async function render(root, { parameters, session, signal }) {
     const current = nextSignal();
     const data = await Promise.all([
       get(`${ACTIVITY}/summary`, { steps, stepHours, utcOffsetHours, team: view.team }, current),
-      get(session.isTeam ? "/api/gate-health" : "/api/admin/gate-health", {}, current),
       get(`${ACTIVITY}/bypasses`, { hours: steps * stepHours, limit: 4, team: view.team }, current),
     ]);
     if (JSON.stringify(data) === shown) return;
     shown = JSON.stringify(data);
-    fill(content, tiles(period, view.team, ...data));
+    fill(content, tiles(period, view.team, health.element, ...data));
   }
 
   function change(changes) {
@@ -43,7 +63,11 @@ async function render(root, { parameters, session, signal }) {
     return load();
   }
 
-  const [names] = await Promise.all([session.isTeam && get(`${ACTIVITY}/names`, {}, signal), load()]);
+  const [names] = await Promise.all([
+    session.isTeam && get(`${ACTIVITY}/names`, {}, signal),
+    load(),
+    health.soon,
+  ]);
   const teams = names && [["", "All teams"], ...names.team.map((team) => [team, team])];
   const periods = Object.entries(PERIODS).map(([name, { title }]) => [name, title]);
   root.append(
@@ -58,13 +82,38 @@ async function render(root, { parameters, session, signal }) {
   every(10000, signal, () => content.contains(document.activeElement) || load());
 }
 
-function tiles(period, team, summary, health, bypasses) {
+/** Health reads the client's transcripts, which can take a while, so the rest does not wait. */
+function healthSlot(session, signal) {
+  const say = (text) => card({ title: "Gate health" }, body(soft(text)));
+  const element = h(".slot", { "aria-busy": "true" }, say("Checking…"));
+  const path = session.isTeam ? "/api/gate-health" : "/api/admin/gate-health";
+  const load = async () => {
+    fill(element, await get(path, {}, signal).then(healthTile, (error) => say(error.message)));
+    element.ariaBusy = "false";
+  };
+  every(10000, signal, load);
+  return {
+    element,
+    soon: Promise.race([load(), new Promise((resolve) => setTimeout(resolve, 100))]),
+  };
+}
+
+function tiles(period, team, health, summary, bypasses) {
   const { verdicts, passes } = summary;
   const total = verdicts.pass + verdicts.ask + verdicts.deny;
   const share = (calls) => (total ? `${percent(calls / total, 1)} of decisions` : "None yet");
-  const figure = (label, value, note, filter) => ({ label, value: count(value ?? 0), note, href: link("activity", { team, ...filter }) });
+  const figure = (label, value, note, filter) => ({
+    label,
+    value: count(value ?? 0),
+    note,
+    href: link("activity", { team, ...filter }),
+  });
   const columns = (values) =>
-    summary.steps.map((step) => ({ name: period.name(step.start), tick: period.tick(step.start), values: values(step) }));
+    summary.steps.map((step) => ({
+      name: period.name(step.start),
+      tick: period.tick(step.start),
+      values: values(step),
+    }));
   return [
     stats([
       figure("Decisions", total, `In the last ${period.title}`),
@@ -72,8 +121,13 @@ function tiles(period, team, summary, health, bypasses) {
       figure("Asked", verdicts.ask, share(verdicts.ask), { verdict: "ask" }),
       figure("Bypassed", passes.bypass, share(passes.bypass ?? 0), { rule: "bypass" }),
     ]),
-    h(".columns.aside.level.health-first", verdictsTile(total, columns), healthTile(health)),
-    h(".columns.three", rulesTile(summary.topRules, team), consultsTile(passes, columns), latencyTile(summary.timings)),
+    h(".columns.aside.level.health-first", verdictsTile(total, columns), health),
+    h(
+      ".columns.three",
+      rulesTile(summary.topRules, team),
+      consultsTile(passes, columns),
+      latencyTile(summary.timings),
+    ),
     bypassesTile(bypasses),
   ];
 }
@@ -83,9 +137,16 @@ function healthTile(health) {
   const { counts } = health;
   const advice = tone === "warn" || tone === "bad" ? " Run `ledger-gate doctor`." : "";
   return card(
-    { title: "Gate health", about: `Work in the last ${health.window_minutes} minutes, held against verdicts` },
+    {
+      title: "Gate health",
+      about: `Work in the last ${health.window_minutes} minutes, held against verdicts`,
+    },
     body(
-      h("div", h(".row", dot(`${tone} halo`), h("b.big", word)), health.summary && h("p.soft.wrap", prose(`${capital(health.summary)}.${advice}`))),
+      h(
+        "div",
+        h(".row", dot(`${tone} halo`), h("b.big", word)),
+        health.summary && h("p.soft.wrap", prose(`${capital(health.summary)}.${advice}`)),
+      ),
       facts(
         [
           ["Sessions", count(counts.sessions)],
@@ -104,8 +165,18 @@ const verdictsTile = (total, columns) =>
   card(
     { title: "Verdicts over time", about: "Tool calls and prompts" },
     total
-      ? body(columnChart("Verdicts", VERDICTS, columns(({ verdicts }) => [verdicts.deny, verdicts.ask, verdicts.pass])))
-      : empty("activity", "No decisions in this period", "Start a Claude Code session in a project, and its calls appear here. `ledger-gate demo` shows the console with sample data."),
+      ? body(
+          columnChart(
+            "Verdicts",
+            VERDICTS,
+            columns(({ verdicts }) => [verdicts.deny, verdicts.ask, verdicts.pass]),
+          ),
+        )
+      : empty(
+          "activity",
+          "No decisions in this period",
+          "Start a Claude Code session in a project, and its calls appear here. `ledger-gate demo` shows the console with sample data.",
+        ),
   );
 
 function rulesTile(rules, team) {
@@ -117,25 +188,42 @@ function rulesTile(rules, team) {
   });
   return card(
     { title: "Top rules", about: "By calls denied or asked about" },
-    rules.length ? body(ranking(rules.map(item))) : empty("stop", "Nothing was stopped", "The rules that deny or ask most often are ranked here."),
+    rules.length
+      ? body(ranking(rules.map(item)))
+      : empty(
+          "stop",
+          "Nothing was stopped",
+          "The rules that deny or ask most often are ranked here.",
+        ),
   );
 }
 
 function consultsTile(passes, columns) {
   const about = { title: "Consults", about: "Questions put to the ledger" };
   if (!passes.consult && !passes.release) {
-    return card(about, empty("search", "No consults yet", "Agents call `query_ledger` before they touch code."));
+    return card(
+      about,
+      empty("search", "No consults yet", "Agents call `query_ledger` before they touch code."),
+    );
   }
   const perConsult = passes.consult ? ((passes.consulted ?? 0) / passes.consult).toFixed(1) : "";
   return card(
     about,
     body(
-      columnChart("Consults", [["fill-accent", "Consults"]], columns((step) => [step.consults]), { low: true, ticks: 3 }),
+      columnChart(
+        "Consults",
+        [["fill-accent", "Consults"]],
+        columns((step) => [step.consults]),
+        { low: true, ticks: 3 },
+      ),
       facts(
         [
           ["Calls per consult", perConsult],
           ["Consulted for the agent", count(passes.release ?? 0)],
-          ["Ledger did not answer", count((passes["consult-failed"] ?? 0) + (passes["ledger-down"] ?? 0))],
+          [
+            "Ledger did not answer",
+            count((passes["consult-failed"] ?? 0) + (passes["ledger-down"] ?? 0)),
+          ],
         ],
         "spread",
       ),
@@ -145,24 +233,46 @@ function consultsTile(passes, columns) {
 
 function latencyTile(timings) {
   const about = { title: "Hook latency", about: "Time to decide a tool call, without start-up" };
-  if (!timings.length) return card(about, empty("clock", "No calls were timed", "Each tool call is timed as it is decided."));
+  if (!timings.length)
+    return card(
+      about,
+      empty("clock", "No calls were timed", "Each tool call is timed as it is decided."),
+    );
   const total = timings.reduce((sum, timing) => sum + timing.calls, 0);
   const quantile = (share) => {
     let seen = 0;
     return `≤ ${elapsed(timings.find((timing) => (seen += timing.calls) >= total * share).upTo)}`;
   };
-  const columns = timings.map(({ upTo, calls }) => ({ name: `up to ${elapsed(upTo)}`, tick: elapsed(upTo), values: [calls] }));
+  const columns = timings.map(({ upTo, calls }) => ({
+    name: `up to ${elapsed(upTo)}`,
+    tick: elapsed(upTo),
+    values: [calls],
+  }));
   return card(
     about,
     body(
-      columnChart("Calls by time taken", [["fill-pass", "Calls"]], columns, { low: true, ticks: 3 }),
-      facts([["Median", quantile(0.5)], ["95th percentile", quantile(0.95)], ["99th percentile", quantile(0.99)]], "spread"),
+      columnChart("Calls by time taken", [["fill-pass", "Calls"]], columns, {
+        low: true,
+        ticks: 3,
+      }),
+      facts(
+        [
+          ["Median", quantile(0.5)],
+          ["95th percentile", quantile(0.95)],
+          ["99th percentile", quantile(0.99)],
+        ],
+        "spread",
+      ),
     ),
   );
 }
 
 function bypassesTile(groups) {
-  const review = groups.length > 0 && h("a.button", { href: link("activity/bypasses") }, "Review all");
+  const review =
+    groups.length > 0 && h("a.button", { href: link("activity/bypasses") }, "Review all");
   const nothing = body(soft("Nobody skipped the gate in this period."));
-  return card({ title: "Recent bypasses", actions: review }, groups.length ? bypassTable(groups, 1) : nothing);
+  return card(
+    { title: "Recent bypasses", actions: review },
+    groups.length ? bypassTable(groups, 1) : nothing,
+  );
 }

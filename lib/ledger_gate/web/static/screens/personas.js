@@ -10,11 +10,26 @@ const TESTER = {
   title: "Try a task",
   about: "Ranked as the prompt hook would rank them.",
   idle: "Describe a task to see which personas it calls for, and why.",
-  fields: [{ name: "task", label: "Task", rows: 4, placeholder: "The orders query is slow on large accounts" }],
-  ask: async ({ task }, signal) => task?.trim() && suggestions(await post(`${GOVERNANCE}/personas/suggest`, { task }, signal)),
+  fields: [
+    {
+      name: "task",
+      label: "Task",
+      rows: 4,
+      placeholder: "The orders query is slow on large accounts",
+    },
+  ],
+  ask: async ({ task }, signal) =>
+    task?.trim() && suggestions(await post(`${GOVERNANCE}/personas/suggest`, { task }, signal)),
 };
 
-export default { path: "personas", title: "Personas", icon: "people", group: "Advise", key: "s", render };
+export default {
+  path: "personas",
+  title: "Personas",
+  icon: "people",
+  group: "Advise",
+  key: "s",
+  render,
+};
 
 async function render(root, { signal }) {
   const [file, vocabulary] = await Promise.all([
@@ -22,7 +37,11 @@ async function render(root, { signal }) {
     get(`${GOVERNANCE}/vocabulary`, {}, signal),
   ]);
   root.append(
-    heading("Personas", "The experts that are suggested as subagents for a task.", historyButton(file)),
+    heading(
+      "Personas",
+      "The experts that are suggested as subagents for a task.",
+      historyButton(file),
+    ),
     h(".columns.aside", collection(file, library(vocabulary)), tester(TESTER, file, signal)),
   );
 }
@@ -37,35 +56,90 @@ const library = ({ categories, models }) => ({
   nameOf: (persona) => persona.name,
   broad: true,
   columns: [
-    { title: "Persona", opens: true, cell: (persona) => h("span.summary", h("strong", line(persona.name)), line(persona.expertise ?? "", "soft"), triggers(persona.triggers)) },
-    { title: "Model", cell: (persona) => line(persona.recommendedModel ?? "routed", "soft"), width: 84, class: "wide" },
+    {
+      title: "Persona",
+      opens: true,
+      cell: (persona) =>
+        h(
+          "span.summary",
+          h("strong", line(persona.name)),
+          line(persona.expertise ?? "", "soft"),
+          triggers(persona.triggers),
+        ),
+    },
+    {
+      title: "Model",
+      cell: (persona) => line(persona.recommendedModel ?? "routed", "soft"),
+      width: 84,
+      class: "wide",
+    },
   ],
   fields: [
     { name: "name", label: "Name", width: "two-thirds" },
-    { name: "recommendedModel", label: "Model", width: "third", type: "choice", options: [["", "As routed"], ...models.map((model) => [model, model])] },
+    {
+      name: "recommendedModel",
+      label: "Model",
+      width: "third",
+      type: "choice",
+      options: [["", "As routed"], ...models.map((model) => [model, model])],
+    },
     { name: "expertise", label: "Expertise" },
     { name: "wrapperPrompt", label: "Prompt", rows: 6, hint: "The subagent's briefing." },
     { section: "Triggers" },
-    { name: "triggers.keywords", label: "Keywords", type: "list", hint: "Separated by commas. Each matches the start of a word." },
+    {
+      name: "triggers.keywords",
+      label: "Keywords",
+      type: "list",
+      hint: "Separated by commas. Each matches the start of a word.",
+    },
     { name: "triggers.categories", label: "Categories", type: "several", options: categories },
-    { name: "triggers.fileGlobs", label: "Touched files", type: "list", width: "third", mono: true, placeholder: "*.sql, db/**" },
+    {
+      name: "triggers.fileGlobs",
+      label: "Touched files",
+      type: "list",
+      width: "third",
+      mono: true,
+      placeholder: "*.sql, db/**",
+    },
     { name: "triggers.regex", label: "Regular expression", width: "third", mono: true },
     { name: "triggers.minBlastRadius", label: "Blast radius from", type: "number", width: "third" },
     { section: "Tools" },
-    { name: "allowTools", label: "Only these", type: "list", width: "half", mono: true, placeholder: "Every tool" },
+    {
+      name: "allowTools",
+      label: "Only these",
+      type: "list",
+      width: "half",
+      mono: true,
+      placeholder: "Every tool",
+    },
     { name: "denyTools", label: "Never these", type: "list", width: "half", mono: true },
   ],
 });
 
 function triggers({ categories = [], keywords = [], fileGlobs = [], regex, minBlastRadius } = {}) {
-  const others = [...keywords, ...fileGlobs, regex && "regex", minBlastRadius && `blast radius ≥ ${minBlastRadius}`].filter(Boolean);
-  if (!categories.length && !others.length) return h("span.row", badge("No trigger, so never suggested", "warn"));
+  const others = [
+    ...keywords,
+    ...fileGlobs,
+    regex && "regex",
+    minBlastRadius && `blast radius ≥ ${minBlastRadius}`,
+  ].filter(Boolean);
+  if (!categories.length && !others.length)
+    return h("span.row", badge("No trigger, so never suggested", "warn"));
   const more = others.length > 4 && h("span.soft.small", `+${others.length - 4}`);
-  return h("span.row.flow.tags", categories.map((name) => badge(name, "info")), others.slice(0, 4).map((text) => badge(text)), more);
+  return h(
+    "span.row.flow.tags",
+    categories.map((name) => badge(name, "info")),
+    others.slice(0, 4).map((text) => badge(text)),
+    more,
+  );
 }
 
 export const suggestion = (persona) =>
-  h("li", h(".row", h("strong.clip", persona.name), h("span.push", badge(persona.recommendedModel))), h("p.soft.wrap", persona.why));
+  h(
+    "li",
+    h(".row", h("strong.clip", persona.name), h("span.push", badge(persona.recommendedModel))),
+    h("p.soft.wrap", persona.why),
+  );
 
 const suggestions = ({ category, blastRadius, personas }) => [
   h(".row", badge(category, "info"), soft(`Blast radius ${blastRadius}`)),

@@ -10,7 +10,14 @@ import { tableCard } from "./routing/table.js";
 
 const CLUSTERS = { title: "Task clusters", about: "What agents asked the ledger lately" };
 
-export default { path: "routing", title: "Task → Model", icon: "route", group: "Advise", key: "m", render };
+export default {
+  path: "routing",
+  title: "Task → Model",
+  icon: "route",
+  group: "Advise",
+  key: "m",
+  render,
+};
 
 async function render(root, { session, signal }) {
   const local = (route) => !session.isTeam && get(`${GOVERNANCE}/${route}`, {}, signal);
@@ -21,9 +28,19 @@ async function render(root, { session, signal }) {
     local("replay/boundaries"),
     local("replay/status"),
   ]);
-  root.append(heading("Task → Model", "For each kind of task, the cheapest model that is shown to be good enough.", historyButton(file)));
+  root.append(
+    heading(
+      "Task → Model",
+      "For each kind of task, the cheapest model that is shown to be good enough.",
+      historyButton(file),
+    ),
+  );
   if (session.isTeam) {
-    const note = empty("laptop", "Queries stay on each laptop", "Run `ledger-gate replay` there, and enter the table that it gives here.");
+    const note = empty(
+      "laptop",
+      "Queries stay on each laptop",
+      "Run `ledger-gate replay` there, and enter the table that it gives here.",
+    );
     return root.append(h(".columns.aside", tableCard(file, vocabulary), card(CLUSTERS, note)));
   }
   const evidence = evidenceCard(file, boundaries, signal);
@@ -43,6 +60,10 @@ function clustersCard(clusters) {
     tone: "fill-pass",
     note: [...new Set(examples)].slice(0, 2).map((example) => line(example, "soft small")),
   });
-  const nothing = empty("search", "No queries yet", "Let agents work for a while. Their questions to the ledger become the tasks of a replay.");
+  const nothing = empty(
+    "search",
+    "No queries yet",
+    "Let agents work for a while. Their questions to the ledger become the tasks of a replay.",
+  );
   return card(CLUSTERS, clusters.length ? body(ranking(clusters.map(item))) : nothing);
 }

@@ -16,7 +16,12 @@ const FILTERED_FROM = 12;
  */
 export function collection(file, kind) {
   const list = h("div");
-  const filter = h("input", { type: "search", placeholder: "Filter", "aria-label": `Filter ${kind.title}`, oninput: () => draw() });
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter",
+    "aria-label": `Filter ${kind.title}`,
+    oninput: () => draw(),
+  });
   const add = button(`Add ${kind.noun}`, () => editEntry(file, kind), { picture: "plus" });
   const nameOf = kind.nameOf ?? ((entry) => entry.id);
   const isOn = (entry) => entry.enabled !== false && !file.value[kind.offList]?.includes(entry.id);
@@ -24,20 +29,32 @@ export function collection(file, kind) {
     toggle(`Enable ${nameOf(entry)}`, isOn(entry), (enabled) =>
       file.save(`${capital(kind.noun)} turned ${enabled ? "on" : "off"}`, (content) => {
         replacing(kind, entry, { ...entry, enabled: enabled ? undefined : false })(content);
-        if (enabled && kind.offList) content[kind.offList] = content[kind.offList].filter((id) => id !== entry.id);
+        if (enabled && kind.offList)
+          content[kind.offList] = content[kind.offList].filter((id) => id !== entry.id);
       }),
     );
   const columns = [...kind.columns, { title: "On", cell: switchOf, width: 56, class: "end" }];
-  const options = { onOpen: (entry) => editEntry(file, kind, entry), rowClass: (entry) => !isOn(entry) && "off" };
+  const options = {
+    onOpen: (entry) => editEntry(file, kind, entry),
+    rowClass: (entry) => !isOn(entry) && "off",
+  };
 
   function draw() {
     const entries = file.value[kind.key];
     filter.hidden = entries.length < FILTERED_FROM;
     const wanted = filter.hidden ? "" : filter.value.toLowerCase();
-    const found = entries.filter((entry) => !wanted || JSON.stringify(Object.values(entry)).toLowerCase().includes(wanted));
-    if (!entries.length) return fill(list, empty(kind.picture, `No ${kind.title.toLowerCase()} yet`, kind.advice));
+    const found = entries.filter(
+      (entry) => !wanted || JSON.stringify(Object.values(entry)).toLowerCase().includes(wanted),
+    );
+    if (!entries.length)
+      return fill(list, empty(kind.picture, `No ${kind.title.toLowerCase()} yet`, kind.advice));
     if (!found.length) return fill(list, empty("search", "Nothing matches", "Try fewer letters."));
-    const more = found.length > SHOWN && h("p.toolbar.soft", `The first ${SHOWN} of ${count(found.length)}. Filter to find the others.`);
+    const more =
+      found.length > SHOWN &&
+      h(
+        "p.toolbar.soft",
+        `The first ${SHOWN} of ${count(found.length)}. Filter to find the others.`,
+      );
     fill(list, table(kind.title, columns, found.slice(0, SHOWN), options), more);
   }
 
@@ -69,7 +86,8 @@ function editEntry(file, kind, entry) {
     value: entry ?? kind.blank ?? {},
     broad: kind.broad,
     extras,
-    onSubmit: (edited) => file.save(`${noun} ${entry ? "saved" : "added"}`, replacing(kind, entry, edited)),
+    onSubmit: (edited) =>
+      file.save(`${noun} ${entry ? "saved" : "added"}`, replacing(kind, entry, edited)),
   });
 }
 

@@ -16,7 +16,11 @@ export function openDialog(title, content, { broad = false } = {}) {
   const dialog = h(
     "dialog",
     { class: broad && "broad", "aria-labelledby": id, oncancel: close },
-    h("header.row", h("h2.clip", { id }, title), button("Close", close, { kind: "quiet square push", picture: "close" })),
+    h(
+      "header.row",
+      h("h2.clip", { id }, title),
+      button("Close", close, { kind: "quiet square push", picture: "close" }),
+    ),
   );
   dialog.append(h(".content.stack", content(close)));
   document.body.append(dialog);

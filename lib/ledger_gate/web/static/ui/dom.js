@@ -38,4 +38,5 @@ function build(element, classes, rest) {
   return element;
 }
 
-const present = (children) => children.flat(Infinity).filter((one) => one != null && one !== false && one !== "");
+const present = (children) =>
+  children.flat(Infinity).filter((one) => one != null && one !== false && one !== "");

@@ -13,7 +13,10 @@ export function form(fields, initial, onSubmit) {
   const controls = fields.filter((field) => field.name).map((field) => control(field, initial));
   const problem = h(".stack", { role: "alert" });
   const byName = (name) => controls.find((one) => one.field.name === name);
-  const grid = h(".fields", fields.map((field) => (field.section ? h("h3", field.section) : byName(field.name).element)));
+  const grid = h(
+    ".fields",
+    fields.map((field) => (field.section ? h("h3", field.section) : byName(field.name).element)),
+  );
 
   function value() {
     const result = structuredClone(initial);
@@ -32,7 +35,8 @@ export function form(fields, initial, onSubmit) {
       const place = `.${error.field ?? ""}`.replace(/\[\d+\]$/, "");
       const named = controls.find(({ field }) => place.endsWith(`.${field.name}`));
       if (named) named.complain(friendly(error.reason));
-      else if (error.name !== "AbortError") fill(problem, notice("bad", error.message)).scrollIntoView({ block: "nearest" });
+      else if (error.name !== "AbortError")
+        fill(problem, notice("bad", error.message)).scrollIntoView({ block: "nearest" });
     }
   }
 
@@ -44,7 +48,8 @@ export function form(fields, initial, onSubmit) {
     element.removeAttribute("aria-busy");
   }
 
-  const onkeydown = (event) => event.key === "Enter" && (event.metaKey || event.ctrlKey) && element.requestSubmit();
+  const onkeydown = (event) =>
+    event.key === "Enter" && (event.metaKey || event.ctrlKey) && element.requestSubmit();
   const element = h("form.stack", { novalidate: true, onsubmit, onkeydown }, grid, problem);
   return { element, value, run };
 }
@@ -52,7 +57,16 @@ export function form(fields, initial, onSubmit) {
 export const submitButton = (label) => h("button.button.primary", { type: "submit" }, label);
 
 /** `extras(form, close)` gives { content, actions } to put under the fields and in the footer. */
-export function formDialog({ title, intro, fields, value, submit = "Save", onSubmit, extras, broad }) {
+export function formDialog({
+  title,
+  intro,
+  fields,
+  value,
+  submit = "Save",
+  onSubmit,
+  extras,
+  broad,
+}) {
   const content = (close) => {
     const made = form(fields, value, async (edited) => {
       await onSubmit(edited);
@@ -60,7 +74,10 @@ export function formDialog({ title, intro, fields, value, submit = "Save", onSub
     });
     const more = extras?.(made, close) ?? {};
     const cancel = button("Cancel", close, { kind: "push" });
-    made.element.append(h(".stack", more.content), footer(more.actions, cancel, submitButton(submit)));
+    made.element.append(
+      h(".stack", more.content),
+      footer(more.actions, cancel, submitButton(submit)),
+    );
     return [intro, made.element];
   };
   openDialog(title, content, { broad });
@@ -68,7 +85,8 @@ export function formDialog({ title, intro, fields, value, submit = "Save", onSub
 
 function control(field, initial) {
   const id = newId();
-  const given = field.name.split(".").reduce((inner, key) => inner?.[key], initial) ?? field.fallback;
+  const given =
+    field.name.split(".").reduce((inner, key) => inner?.[key], initial) ?? field.fallback;
   const described = { id, "aria-describedby": `${id}-error ${id}-hint` };
   const { input, read } = (INPUTS[field.type] ?? INPUTS.text)(field, given, described);
   const error = h("p.error", { id: `${id}-error` });
@@ -90,14 +108,24 @@ function control(field, initial) {
 
 function typed(tag, field, text, attributes) {
   const { placeholder, rows, mono } = field;
-  const input = h(tag, { ...attributes, placeholder, rows, class: mono && "mono", autocomplete: "off", spellcheck: String(!mono) });
+  const input = h(tag, {
+    ...attributes,
+    placeholder,
+    rows,
+    class: mono && "mono",
+    autocomplete: "off",
+    spellcheck: String(!mono),
+  });
   input.value = text ?? "";
   return input;
 }
 
 const INPUTS = {
   text(field, given, attributes) {
-    const input = typed(field.rows ? "textarea" : "input", field, given, { ...attributes, type: field.type });
+    const input = typed(field.rows ? "textarea" : "input", field, given, {
+      ...attributes,
+      type: field.type,
+    });
     return { input, read: () => input.value || undefined };
   },
   number(field, given, attributes) {
@@ -106,7 +134,11 @@ const INPUTS = {
   },
   list(field, given = [], attributes) {
     const input = typed("input", field, given.join(", "), attributes);
-    const split = () => input.value.split(/,(?![^{]*})/).map((one) => one.trim()).filter(Boolean);
+    const split = () =>
+      input.value
+        .split(/,(?![^{]*})/)
+        .map((one) => one.trim())
+        .filter(Boolean);
     // An item may hold a comma itself, so a list that was not touched is not split again.
     const items = () => (input.value === given.join(", ") ? given : split());
     return { input, read: () => (items().length ? items() : undefined) };
@@ -114,17 +146,35 @@ const INPUTS = {
   choice(field, given = "", attributes) {
     const known = field.options.some(([value]) => value === given);
     const options = known ? field.options : [...field.options, [given, given]];
-    const input = h("select", attributes, options.map(([value, text]) => h("option", { value, selected: value === given }, text)));
+    const input = h(
+      "select",
+      attributes,
+      options.map(([value, text]) => h("option", { value, selected: value === given }, text)),
+    );
     return { input, read: () => input.value || undefined };
   },
   several(field, given = [], attributes) {
-    const boxes = field.options.map((value) => h("input", { type: "checkbox", value, checked: given.includes(value) }));
-    const input = h(".row.flow", { ...attributes, tabindex: -1 }, boxes.map((box) => h("label.row.option", box, box.value)));
+    const boxes = field.options.map((value) =>
+      h("input", { type: "checkbox", value, checked: given.includes(value) }),
+    );
+    const input = h(
+      ".row.flow",
+      { ...attributes, tabindex: -1 },
+      boxes.map((box) => h("label.row.option", box, box.value)),
+    );
     const checked = () => boxes.filter((box) => box.checked).map((box) => box.value);
-    return { input, read: () => [...new Set([...given.filter((one) => checked().includes(one)), ...checked()])] };
+    return {
+      input,
+      read: () => [...new Set([...given.filter((one) => checked().includes(one)), ...checked()])],
+    };
   },
   switch(field, given, attributes) {
-    const input = h("input.switch", { ...attributes, type: "checkbox", role: "switch", checked: Boolean(given) });
+    const input = h("input.switch", {
+      ...attributes,
+      type: "checkbox",
+      role: "switch",
+      checked: Boolean(given),
+    });
     return { input, read: () => input.checked };
   },
 };

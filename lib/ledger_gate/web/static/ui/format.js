@@ -9,7 +9,8 @@ const formatter = (options) => {
 
 export const count = (number) => whole.format(number);
 export const short = (number) => brief.format(number);
-export const plural = (number, noun, many = `${noun}s`) => `${count(number)} ${number === 1 ? noun : many}`;
+export const plural = (number, noun, many = `${noun}s`) =>
+  `${count(number)} ${number === 1 ? noun : many}`;
 export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%`;
 export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -18,14 +19,22 @@ export const baseName = (path) => path.split("/").findLast(Boolean) ?? path;
 export const clock = formatter({ hour: "2-digit", minute: "2-digit", second: "2-digit" });
 export const hour = formatter({ hour: "2-digit", minute: "2-digit" });
 export const day = formatter({ month: "short", day: "numeric" });
-export const dayAndHour = formatter({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+export const dayAndHour = formatter({
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+});
 export const moment = formatter({ dateStyle: "medium", timeStyle: "medium" });
-export const when = (seconds) => (day(seconds) === day(Date.now() / 1000) ? clock : dayAndHour)(seconds);
+export const when = (seconds) =>
+  (day(seconds) === day(Date.now() / 1000) ? clock : dayAndHour)(seconds);
 
 export function duration(seconds) {
   if (seconds < 60) return `${Math.round(seconds)} s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;
-  return seconds < 172800 ? `${Math.floor(seconds / 3600)} h` : `${Math.floor(seconds / 86400)} days`;
+  return seconds < 172800
+    ? `${Math.floor(seconds / 3600)} h`
+    : `${Math.floor(seconds / 86400)} days`;
 }
 
 export function ago(seconds) {

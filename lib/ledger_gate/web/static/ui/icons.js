@@ -7,7 +7,8 @@ const PATHS = {
   policy: "M4 2h5.5l3 3v9H4zM6.2 8h4M6.2 10.8h4",
   stop: `${RING}M3.9 3.9l8.2 8.2`,
   route: "M2 8h4l3-4h5M6 8l3 4h5M12 2l2 2-2 2M12 10l2 2-2 2",
-  people: "M6 2.7a2.4 2.4 0 1 0 0 4.8 2.4 2.4 0 0 0 0-4.8M1.7 13.3c.2-4.7 8.4-4.7 8.6 0M10.7 3a2.4 2.4 0 0 1 0 4.3M12.3 10c1.2.6 1.9 1.7 2 3.3",
+  people:
+    "M6 2.7a2.4 2.4 0 1 0 0 4.8 2.4 2.4 0 0 0 0-4.8M1.7 13.3c.2-4.7 8.4-4.7 8.6 0M10.7 3a2.4 2.4 0 0 1 0 4.3M12.3 10c1.2.6 1.9 1.7 2 3.3",
   pen: "M2.5 13.5l.8-3.3 7.7-7.7 2.5 2.5-7.7 7.7zM9.3 4.2l2.5 2.5",
   agent: "M3 5.5h10v7.5H3zM8 5.5v-3M6 8.7v1M10 8.7v1M1 8.5v2M15 8.5v2",
   flask: "M5.5 2h5M6.5 2v4L3 12.5a1 1 0 0 0 .9 1.5h8.2a1 1 0 0 0 .9-1.5L9.5 6V2M4.5 10h7",
@@ -30,4 +31,8 @@ const PATHS = {
 };
 
 export const icon = (name) =>
-  svg("svg.icon", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: PATHS[name] ?? PATHS.info }));
+  svg(
+    "svg.icon",
+    { viewBox: "0 0 16 16", "aria-hidden": "true" },
+    svg("path", { d: PATHS[name] ?? PATHS.info }),
+  );

@@ -9,7 +9,9 @@ const VERDICT_TONES = { pass: "plain", ask: "warn", deny: "bad", saved: "info" }
 
 /** Text in which `backticks` mark code. */
 export const prose = (text) =>
-  typeof text === "string" ? text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? h("code", part) : part)) : text;
+  typeof text === "string"
+    ? text.split(/`([^`]+)`/).map((part, n) => (n % 2 ? h("code", part) : part))
+    : text;
 
 export const heading = (title, about, ...actions) =>
   h(".heading", h("div", h("h1", { tabindex: -1 }, title), h("p", about)), h(".row.flow", actions));
@@ -26,7 +28,8 @@ export const body = (...content) => h(".body.stack", content);
 export const badge = (text, tone = "plain") => h("span.badge", { class: tone }, text);
 export const dot = (tone) => h("span.dot", { class: tone });
 export const soft = (...content) => h("span.soft", content);
-export const line = (text, classes = "") => h("span.clip", { class: classes, title: text.slice(0, 500) }, visible(text));
+export const line = (text, classes = "") =>
+  h("span.clip", { class: classes, title: text.slice(0, 500) }, visible(text));
 
 export function verdictBadge(written) {
   const verdict = { defer: "ask", changed: "saved" }[written] ?? written;
@@ -34,12 +37,18 @@ export function verdictBadge(written) {
 }
 
 export const notice = (tone, ...content) =>
-  h(".notice", { class: tone }, icon({ good: "check", bad: "alert", warn: "alert" }[tone] ?? "info"), h("p", content.map(prose)));
+  h(
+    ".notice",
+    { class: tone },
+    icon({ good: "check", bad: "alert", warn: "alert" }[tone] ?? "info"),
+    h("p", content.map(prose)),
+  );
 
 export const empty = (picture, title, advice, action) =>
   h(".empty", icon(picture), h("strong", title), h("p", prose(advice)), action);
 
-export const block = (label, ...content) => h("pre.block", { tabindex: 0, role: "group", "aria-label": label }, content);
+export const block = (label, ...content) =>
+  h("pre.block", { tabindex: 0, role: "group", "aria-label": label }, content);
 
 /** `text` with the characters from `start` to `end` marked. The server counts code points. */
 export function marked(label, text, start, end) {
@@ -53,14 +62,22 @@ export const facts = (pairs, classes = "") =>
   h(
     "dl.facts",
     { class: classes },
-    pairs.filter(([, value]) => value || value === 0).map(([name, value]) => [h("dt", name), h("dd", value)]),
+    pairs
+      .filter(([, value]) => value || value === 0)
+      .map(([name, value]) => [h("dt", name), h("dd", value)]),
   );
 
 export const stats = (items) =>
   h(
     ".card.stats",
     items.map(({ label, value, note, href }) =>
-      h(href ? "a.stat" : ".stat", { href }, h("span.clip", label), h("b", value), h("span.clip", note)),
+      h(
+        href ? "a.stat" : ".stat",
+        { href },
+        h("span.clip", label),
+        h("b", value),
+        h("span.clip", note),
+      ),
     ),
   );
 
@@ -126,7 +143,9 @@ export const tabs = (label, links, current) =>
 
 export function select(label, choices, chosen, onChoice) {
   const onchange = ({ target }) => attempt(() => onChoice(target.value));
-  const options = choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
+  const options = choices.map(([value, text]) =>
+    h("option", { value, selected: value === chosen }, text),
+  );
   return h("select", { "aria-label": label, onchange }, options);
 }
 
@@ -139,5 +158,12 @@ export function toggle(label, checked, onChange) {
         throw error;
       }),
     );
-  return h("input.switch", { type: "checkbox", role: "switch", "aria-label": label, "data-key": label, checked, onchange });
+  return h("input.switch", {
+    type: "checkbox",
+    role: "switch",
+    "aria-label": label,
+    "data-key": label,
+    checked,
+    onchange,
+  });
 }

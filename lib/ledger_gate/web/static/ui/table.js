@@ -8,7 +8,11 @@ import { attempt, button } from "./parts.js";
  */
 export function table(label, columns, items, options = {}) {
   const head = columns.map(({ title, width, unnamed, class: classes }) =>
-    h("th", { scope: "col", class: classes, style: width && { width: `${width}px` } }, unnamed ? h("span.unseen", title) : title),
+    h(
+      "th",
+      { scope: "col", class: classes, style: width && { width: `${width}px` } },
+      unnamed ? h("span.unseen", title) : title,
+    ),
   );
   const rows = items.map((item, place) => tableRow(columns, item, options, place));
   return h("table", { "aria-label": label }, h("thead", h("tr", head)), h("tbody", rows));
@@ -16,8 +20,13 @@ export function table(label, columns, items, options = {}) {
 
 /** The first rows, and a button for the rest. */
 export function shortTable(label, columns, items, options, shown = 8) {
-  const showAll = () => fill(element, table(label, columns, items, options)).querySelector(`[data-key="${shown}"]`)?.focus();
-  const more = items.length > shown && h(".more", button(`Show all ${items.length}`, showAll, { kind: "quiet compact" }));
+  const showAll = () =>
+    fill(element, table(label, columns, items, options))
+      .querySelector(`[data-key="${shown}"]`)
+      ?.focus();
+  const more =
+    items.length > shown &&
+    h(".more", button(`Show all ${items.length}`, showAll, { kind: "quiet compact" }));
   const element = h("div", table(label, columns, items.slice(0, shown), options), more);
   return element;
 }
@@ -25,11 +34,16 @@ export function shortTable(label, columns, items, options, shown = 8) {
 export function tableRow(columns, item, { onOpen, rowClass }, place) {
   const cells = columns.map((column) => {
     const content = column.cell(item);
-    const opener = onOpen && column.opens && h("button.opener", { type: "button", "data-key": place }, content);
+    const opener =
+      onOpen && column.opens && h("button.opener", { type: "button", "data-key": place }, content);
     return h("td", { class: column.class }, opener || content);
   });
   const onclick = ({ target }) => {
     if (!target.closest("a, input, .button")) attempt(() => onOpen(item));
   };
-  return h(onOpen ? "tr.opens" : "tr", { class: rowClass?.(item), onclick: onOpen && onclick }, cells);
+  return h(
+    onOpen ? "tr.opens" : "tr",
+    { class: rowClass?.(item), onclick: onOpen && onclick },
+    cells,
+  );
 }

@@ -7,7 +7,8 @@ export const toasts = h(".toasts", { role: "status" });
 export function toast(text, { tone = "good", action } = {}) {
   const picture = h("span.row.toned", { class: tone }, icon(tone === "good" ? "check" : "alert"));
   const element = h(".toast.row", picture, h("span.wrap", text), action);
-  const leave = () => (element.matches(":hover, :focus-within") ? setTimeout(leave, 2000) : element.remove());
+  const leave = () =>
+    element.matches(":hover, :focus-within") ? setTimeout(leave, 2000) : element.remove();
   // A modal dialog covers the page, and hides it from screen readers.
   (document.querySelector("dialog[open]") ?? document.body).append(toasts);
   toasts.replaceChildren(element);

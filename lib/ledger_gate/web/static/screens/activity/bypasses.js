@@ -7,16 +7,31 @@ import { table } from "../../ui/table.js";
 
 const DAYS = 30;
 
-const tools = (group) => Object.entries(group.tools).map(([tool, calls]) => `${tool} ×${calls}`).join(", ");
+const tools = (group) =>
+  Object.entries(group.tools)
+    .map(([tool, calls]) => `${tool} ×${calls}`)
+    .join(", ");
 
 export function bypassTable(groups, examples) {
-  const shown = (group) => group.examples.slice(0, examples).map((text) => line(text.replace(`${group.place}/`, ""), "mono soft"));
+  const shown = (group) =>
+    group.examples
+      .slice(0, examples)
+      .map((text) => line(text.replace(`${group.place}/`, ""), "mono soft"));
   const columns = [
     { title: "Last", cell: (group) => h("span.soft.figures", when(group.last)), width: 120 },
-    { title: "Where", cell: (group) => line(baseName(group.place) || group.session_id.slice(0, 8)), opens: true },
+    {
+      title: "Where",
+      cell: (group) => line(baseName(group.place) || group.session_id.slice(0, 8)),
+      opens: true,
+    },
     { title: "Tools", cell: (group) => line(tools(group), "soft"), class: "roomy" },
     { title: "Such as", cell: shown, width: 300, class: "wide" },
-    { title: "Developer", cell: (group) => line(group.developer, "soft"), width: 120, class: "roomy" },
+    {
+      title: "Developer",
+      cell: (group) => line(group.developer, "soft"),
+      width: 120,
+      class: "roomy",
+    },
     { title: "Calls", cell: (group) => count(group.calls), width: 64, class: "end" },
   ];
   const onOpen = (group) => (location.hash = link("activity/session", { id: group.session_id }));
@@ -25,7 +40,14 @@ export function bypassTable(groups, examples) {
 
 export async function renderBypasses(root, { signal }) {
   const groups = await get(`${ACTIVITY}/bypasses`, { hours: DAYS * 24, limit: 100 }, signal);
-  const nothing = empty("shield", "Nobody skipped the gate", `Calls made with \`LEDGER_GATE_BYPASS=1\` in the last ${DAYS} days are listed here.`);
-  const note = h("footer", `The last ${DAYS} days, by session and place. A bypass skips the consult gate, and never the guard.`);
+  const nothing = empty(
+    "shield",
+    "Nobody skipped the gate",
+    `Calls made with \`LEDGER_GATE_BYPASS=1\` in the last ${DAYS} days are listed here.`,
+  );
+  const note = h(
+    "footer",
+    `The last ${DAYS} days, by session and place. A bypass skips the consult gate, and never the guard.`,
+  );
   root.append(card({}, groups.length ? [bypassTable(groups, 3), note] : nothing));
 }

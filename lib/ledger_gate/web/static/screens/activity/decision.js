@@ -15,39 +15,74 @@ const EVENTS = {
   PolicyChange: "Policy change",
 };
 
-export const toolName = (row) => row.tool.replace(/^mcp__.+?__/, "") || (EVENTS[row.event] ?? row.event);
-const withinRepo = (row) => (row.repo && row.subject.startsWith(`${row.repo}/`) ? row.subject.slice(row.repo.length + 1) : row.subject);
+export const toolName = (row) =>
+  row.tool.replace(/^mcp__.+?__/, "") || (EVENTS[row.event] ?? row.event);
+const withinRepo = (row) =>
+  row.repo && row.subject.startsWith(`${row.repo}/`)
+    ? row.subject.slice(row.repo.length + 1)
+    : row.subject;
 const canBeAllowed = (row, session) => !session.isTeam && row.verdict === row.detail.guard;
 
 export function decisionColumns(session, origin) {
-  const call = (row) => h("span.row", h("strong.keep.tool", visible(toolName(row))), line(withinRepo(row).slice(0, 300), "mono soft"));
-  const allow = (row) => canBeAllowed(row, session) && button("Allow…", () => proposeException(row), { kind: "compact" });
+  const call = (row) =>
+    h(
+      "span.row",
+      h("strong.keep.tool", visible(toolName(row))),
+      line(withinRepo(row).slice(0, 300), "mono soft"),
+    );
+  const allow = (row) =>
+    canBeAllowed(row, session) &&
+    button("Allow…", () => proposeException(row), { kind: "compact" });
   const usual = session.isTeam
     ? { title: "Developer", cell: (row) => line(row.developer, "soft") }
     : { title: "Repository", cell: (row) => line(baseName(row.repo), "soft") };
   return [
-    { title: "Time", cell: (row) => h("span.soft.figures.keep", when(row.at)), width: 112, class: "wide" },
+    {
+      title: "Time",
+      cell: (row) => h("span.soft.figures.keep", when(row.at)),
+      width: 112,
+      class: "wide",
+    },
     { title: "Verdict", cell: (row) => verdictBadge(row.verdict), width: 78 },
     { title: "Call", cell: call, opens: true },
-    { title: "Rule", cell: (row) => line(row.rule, row.verdict === "pass" ? "soft" : ""), width: 170, class: "wide" },
+    {
+      title: "Rule",
+      cell: (row) => line(row.rule, row.verdict === "pass" ? "soft" : ""),
+      width: 170,
+      class: "wide",
+    },
     { width: 130, class: "roomy", ...(origin ?? usual) },
     { title: "Action", cell: allow, width: 84, class: "end wide", unnamed: true },
   ];
 }
 
 export function showDecision(row, session) {
-  const filter = (name, text = row[name]) => row[name] && h("a", { href: link("activity", { [name]: row[name] }) }, visible(text));
-  const details = Object.entries(row.detail).map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`);
+  const filter = (name, text = row[name]) =>
+    row[name] && h("a", { href: link("activity", { [name]: row[name] }) }, visible(text));
+  const details = Object.entries(row.detail).map(
+    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  );
   const content = (close) => [
     row.subject && block("Subject", visible(row.subject)),
     row.event === "UserPromptSubmit" && soft("A prompt's text is never stored."),
-    session.isTeam && row.tool && !row.subject && soft("The command or path stays on the developer's laptop."),
+    session.isTeam &&
+      row.tool &&
+      !row.subject &&
+      soft("The command or path stays on the developer's laptop."),
     facts([
       ["Verdict", verdictBadge(row.verdict)],
       ["Rule", filter("rule")],
       ["Reason", visible(row.reason)],
       ["Time", moment(row.at)],
-      ["Session", row.session_id && h("a", { href: link("activity/session", { id: row.session_id }) }, visible(row.session_id))],
+      [
+        "Session",
+        row.session_id &&
+          h(
+            "a",
+            { href: link("activity/session", { id: row.session_id }) },
+            visible(row.session_id),
+          ),
+      ],
       ["Subagent", visible(row.agent_id)],
       ["Developer", filter("developer", [row.developer, row.team].filter(Boolean).join(" · "))],
       ["Repository", filter("repo")],
@@ -58,7 +93,10 @@ export function showDecision(row, session) {
       ["Details", details.length > 0 && details.map((text) => h("div.mono.soft", visible(text)))],
     ]),
     canBeAllowed(row, session) &&
-      footer(soft("Was this wrong?"), button("Allow this call…", () => (close(), proposeException(row)), { kind: "push" })),
+      footer(
+        soft("Was this wrong?"),
+        button("Allow this call…", () => (close(), proposeException(row)), { kind: "push" }),
+      ),
   ];
   openDialog(visible(row.tool || toolName(row)), content, { broad: true });
 }

@@ -13,7 +13,12 @@ import { decisionColumns, showDecision } from "./decision.js";
 const PAGE = 60;
 const MOST_LIVE_ROWS = 300;
 const HOLD_MS = 2500;
-const VERDICTS = [["", "All"], ["deny", "Denied"], ["ask", "Asked"], ["pass", "Passed"]];
+const VERDICTS = [
+  ["", "All"],
+  ["deny", "Denied"],
+  ["ask", "Asked"],
+  ["pass", "Passed"],
+];
 const CHIPS = { repo: "Repository", session_id: "Session", developer: "Developer", team: "Team" };
 const FILTERS = ["verdict", "rule", "tool", "text", ...Object.keys(CHIPS)];
 
@@ -31,15 +36,29 @@ export async function renderDecisions(root, { parameters, session, signal }) {
 
 function toolbar(filter, names, change) {
   const oninput = debounced(200, () => attempt(() => change({ text: search.value })));
-  const search = h("input", { type: "search", value: filter.text, placeholder: "Search commands, paths and reasons", "aria-label": "Search", oninput });
+  const search = h("input", {
+    type: "search",
+    value: filter.text,
+    placeholder: "Search commands, paths and reasons",
+    "aria-label": "Search",
+    oninput,
+  });
   const among = (name, label, any) => {
     const values = [...new Set([...names[name], filter[name]])].filter(Boolean);
-    return select(label, [["", any], ...values.map((value) => [value, value])], filter[name], (value) => change({ [name]: value }));
+    return select(
+      label,
+      [["", any], ...values.map((value) => [value, value])],
+      filter[name],
+      (value) => change({ [name]: value }),
+    );
   };
   const chip = ([name, label]) => {
     const remove = () => (element.remove(), change({ [name]: "" }));
     const text = `${label}: ${visible(baseName(filter[name]).slice(0, 24))}`;
-    const element = button(text, remove, { picture: "close", "aria-label": `Remove filter ${text}` });
+    const element = button(text, remove, {
+      picture: "close",
+      "aria-label": `Remove filter ${text}`,
+    });
     return filter[name] && element;
   };
   return h(
@@ -56,7 +75,8 @@ function toolbar(filter, names, change) {
 async function exportCsv(filter) {
   const response = await request("GET", `${ACTIVITY}/decisions.csv`, { query: filter });
   download("decisions.csv", await response.blob());
-  if (response.headers.get("X-Truncated") === "true") toast("The file holds the newest 50,000. Filter to reach older ones.", { tone: "warn" });
+  if (response.headers.get("X-Truncated") === "true")
+    toast("The file holds the newest 50,000. Filter to reach older ones.", { tone: "warn" });
 }
 
 class Feed {
@@ -95,7 +115,11 @@ class Feed {
     const room = Math.max(MOST_LIVE_ROWS, this.#rows.length);
     this.#rows.unshift(...page.decisions);
     if (!tableBody) return this.#draw();
-    tableBody.prepend(...page.decisions.map((row) => tableRow(this.columns, row, { ...this.options, rowClass: () => "fresh" })));
+    tableBody.prepend(
+      ...page.decisions.map((row) =>
+        tableRow(this.columns, row, { ...this.options, rowClass: () => "fresh" }),
+      ),
+    );
     if (this.#rows.splice(room).length) this.older = this.#rows.at(-1).id;
     while (tableBody.children.length > room) tableBody.lastChild.remove();
     this.#drawFoot();
@@ -123,17 +147,35 @@ class Feed {
   }
 
   #draw() {
-    const listed = this.#rows.length > 0 && table("Decisions", this.columns, this.#rows, this.options);
+    const listed =
+      this.#rows.length > 0 && table("Decisions", this.columns, this.#rows, this.options);
     // A fresh install has recorded its starter files, and nothing else.
-    const isFresh = !this.#isFiltered && this.older === null && this.#rows.every((row) => row.event === "PolicyChange");
+    const isFresh =
+      !this.#isFiltered &&
+      this.older === null &&
+      this.#rows.every((row) => row.event === "PolicyChange");
     fill(this.list, listed, (!listed || isFresh) && this.#nothing());
     this.#drawFoot();
   }
 
   #nothing() {
-    if (this.older !== null) return empty("search", "Searching…", "Nothing recent matches, so older decisions are being read.");
-    if (this.#isFiltered) return empty("search", "No decisions match", "Loosen a filter, or wait: new matches appear as they happen.");
-    return empty("activity", "No calls yet", "Start a Claude Code session in a project. Each call appears here within a second.");
+    if (this.older !== null)
+      return empty(
+        "search",
+        "Searching…",
+        "Nothing recent matches, so older decisions are being read.",
+      );
+    if (this.#isFiltered)
+      return empty(
+        "search",
+        "No decisions match",
+        "Loosen a filter, or wait: new matches appear as they happen.",
+      );
+    return empty(
+      "activity",
+      "No calls yet",
+      "Start a Claude Code session in a project. Each call appears here within a second.",
+    );
   }
 
   #drawFoot(isHeld) {
@@ -142,7 +184,8 @@ class Feed {
       this.foot,
       dot(isHeld ? "plain" : "good"),
       `${isHeld ? "Paused while you point at the list" : "Live"} · ${plural(this.#rows.length, "decision")} shown`,
-      this.older !== null && button("Load older", more, { kind: "compact push", "data-key": "older" }),
+      this.older !== null &&
+        button("Load older", more, { kind: "compact push", "data-key": "older" }),
     );
   }
 }

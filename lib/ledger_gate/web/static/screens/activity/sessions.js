@@ -8,10 +8,20 @@ import { table } from "../../ui/table.js";
 const toned = (calls, tone) => (calls ? h("span.toned", { class: tone }, count(calls)) : soft("0"));
 
 const COLUMNS = [
-  { title: "Session", opens: true, cell: (row) => h("span.row", h("code.keep", row.session_id.slice(0, 8)), line(baseName(row.repo), "soft")) },
+  {
+    title: "Session",
+    opens: true,
+    cell: (row) =>
+      h("span.row", h("code.keep", row.session_id.slice(0, 8)), line(baseName(row.repo), "soft")),
+  },
   { title: "Developer", cell: (row) => line(row.developer, "soft"), width: 150, class: "roomy" },
   { title: "Last active", cell: (row) => soft(ago(row.last_at)), width: 110, class: "wide" },
-  { title: "Length", cell: (row) => soft(duration(row.last_at - row.first_at)), width: 90, class: "end wide" },
+  {
+    title: "Length",
+    cell: (row) => soft(duration(row.last_at - row.first_at)),
+    width: 90,
+    class: "end wide",
+  },
   { title: "Decisions", cell: (row) => count(row.calls), width: 84, class: "end" },
   { title: "Asked", cell: (row) => toned(row.asked, "warn"), width: 70, class: "end wide" },
   { title: "Denied", cell: (row) => toned(row.denied, "bad"), width: 76, class: "end" },
@@ -20,6 +30,12 @@ const COLUMNS = [
 export async function renderSessions(root, { parameters: { developer, team }, signal }) {
   const sessions = await get(`${ACTIVITY}/sessions`, { developer, team }, signal);
   const onOpen = (row) => (location.hash = link("activity/session", { id: row.session_id }));
-  const nothing = empty("activity", "No sessions yet", "Start a Claude Code session in a project to see its timeline here.");
-  root.append(card({}, sessions.length ? table("Sessions", COLUMNS, sessions, { onOpen }) : nothing));
+  const nothing = empty(
+    "activity",
+    "No sessions yet",
+    "Start a Claude Code session in a project to see its timeline here.",
+  );
+  root.append(
+    card({}, sessions.length ? table("Sessions", COLUMNS, sessions, { onOpen }) : nothing),
+  );
 }

@@ -7,11 +7,15 @@ import { fill, h } from "../../ui/dom.js";
 import { baseName, clock, count, dayAndHour, duration, plural, visible } from "../../ui/format.js";
 import { icon } from "../../ui/icons.js";
 import { body, card, empty, heading, line, select } from "../../ui/parts.js";
-import { table } from "../../ui/table.js";
+import { shortTable } from "../../ui/table.js";
 import { decisionColumns, showDecision, toolName } from "./decision.js";
 
 const MOST = 1000;
-const FILLS = [["fill-pass", "Passed"], ["fill-ask", "Asked"], ["fill-deny", "Denied"]];
+const FILLS = [
+  ["fill-pass", "Passed"],
+  ["fill-ask", "Asked"],
+  ["fill-deny", "Denied"],
+];
 
 const agentName = (id) => (id ? `Subagent ${visible(id.slice(0, 8))}` : "Main agent");
 
@@ -20,22 +24,60 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
   const title = `Session ${visible(id.slice(0, 8))}`;
   const back = h("a.button", { href: link("activity/sessions") }, "All sessions");
   if (!rows.length) {
-    return root.append(heading(title, "", back), card({}, empty("search", "No such session", "Its decisions may be older than the journal keeps.")));
+    return root.append(
+      heading(title, "", back),
+      card(
+        {},
+        empty("search", "No such session", "Its decisions may be older than the journal keeps."),
+      ),
+    );
   }
   const [first, last] = [rows[0], rows.at(-1)];
   const agents = Map.groupBy(rows, (row) => row.agent_id);
-  const about = [baseName(rows.find((row) => row.repo)?.repo ?? ""), first.developer, dayAndHour(first.at), duration(last.at - first.at)];
-  const origin = { title: "Agent", cell: (row) => h("span.row.soft", row.agent_id && icon("branch"), line(row.agent_id.slice(0, 8) || "main")) };
+  const about = [
+    baseName(rows.find((row) => row.repo)?.repo ?? ""),
+    first.developer,
+    dayAndHour(first.at),
+    duration(last.at - first.at),
+  ];
+  const origin = {
+    title: "Agent",
+    cell: (row) =>
+      h("span.row.soft", row.agent_id && icon("branch"), line(row.agent_id.slice(0, 8) || "main")),
+  };
   const list = h("div");
-  const draw = (shown) => fill(list, table("Decisions", decisionColumns(session, origin), shown, { onOpen: (row) => showDecision(row, session) }));
-  const choices = [["*", "All agents"], ...[...agents.keys()].map((agent) => [agent, agentName(agent)])];
-  const chooser = agents.size > 1 && select("Agent", choices, "*", (agent) => draw(agents.get(agent) ?? rows));
-  const extent = isCut ? `The newest ${count(rows.length)}, oldest first` : `${plural(rows.length, "decision")}, oldest first`;
+  const draw = (shown) =>
+    fill(
+      list,
+      shortTable(
+        "Decisions",
+        decisionColumns(session, origin),
+        shown,
+        { onOpen: (row) => showDecision(row, session) },
+        100,
+      ),
+    );
+  const choices = [
+    ["*", "All agents"],
+    ...[...agents.keys()].map((agent) => [agent, agentName(agent)]),
+  ];
+  const chooser =
+    agents.size > 1 && select("Agent", choices, "*", (agent) => draw(agents.get(agent) ?? rows));
+  const extent = isCut
+    ? `The newest ${count(rows.length)}, oldest first`
+    : `${plural(rows.length, "decision")}, oldest first`;
   const older = isCut && h("a.button", { href: link("activity", { session_id: id }) }, "See all");
   draw(rows);
   root.append(
     heading(title, visible(about.filter(Boolean).join(" · ")), back),
-    card({ title: "Timeline", about: `${clock(first.at)} to ${clock(last.at)}`, actions: legend(FILLS) }, body(lanes(agents, first.at, last.at))),
+    card(
+      {
+        title: "Timeline",
+        about: `${clock(first.at)} to ${clock(last.at)}`,
+        actions: legend(FILLS),
+      },
+      body(lanes(agents, first.at, last.at)),
+    ),
     card({ title: "Decisions", about: extent, actions: [chooser, older] }, list),
   );
 }
@@ -44,11 +86,18 @@ async function wholeSession(id, signal) {
   const rows = [];
   let before = id ? 0 : null;
   while (before !== null && rows.length < MOST) {
-    const page = await get(`${ACTIVITY}/decisions`, { session_id: id, before, limit: MOST - rows.length }, signal);
+    const page = await get(
+      `${ACTIVITY}/decisions`,
+      { session_id: id, before, limit: MOST - rows.length },
+      signal,
+    );
     rows.push(...page.decisions);
     before = page.older;
   }
-  return { rows: rows.sort((one, other) => one.at - other.at || one.id - other.id), isCut: before !== null };
+  return {
+    rows: rows.sort((one, other) => one.at - other.at || one.id - other.id),
+    isCut: before !== null,
+  };
 }
 
 function lanes(agents, start, end) {

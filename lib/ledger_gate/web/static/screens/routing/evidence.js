@@ -7,7 +7,10 @@ import { dollars, percent } from "../../ui/format.js";
 import { badge, body, button, card, empty, line, select, soft } from "../../ui/parts.js";
 import { table } from "../../ui/table.js";
 
-const ABOUT = { title: "Pass rate against cost", about: "With 95% intervals. The dashed line is the pass rate needed." };
+const ABOUT = {
+  title: "Pass rate against cost",
+  about: "With 95% intervals. The dashed line is the pass rate needed.",
+};
 
 export function evidenceCard(file, initial, signal) {
   const element = h("div");
@@ -21,13 +24,41 @@ export function evidenceCard(file, initial, signal) {
 
   function draw() {
     const byCategory = Map.groupBy(boundaries.evidence, (rate) => rate.category);
-    if (!byCategory.size) return fill(element, card(ABOUT, empty("flask", "Nothing is measured yet", "Run a replay, or let agents work under contracts: verified work counts too, for free.")));
-    const hardest = boundaries.evidence.reduce((one, other) => (other.passRate < one.passRate ? other : one));
+    if (!byCategory.size)
+      return fill(
+        element,
+        card(
+          ABOUT,
+          empty(
+            "flask",
+            "Nothing is measured yet",
+            "Run a replay, or let agents work under contracts: verified work counts too, for free.",
+          ),
+        ),
+      );
+    const hardest = boundaries.evidence.reduce((one, other) =>
+      other.passRate < one.passRate ? other : one,
+    );
     if (!byCategory.has(category)) category = hardest.category;
-    const chooser = select("Category", [...byCategory.keys()].map((name) => [name, name]), category, (chosen) => ((category = chosen), draw()));
+    const chooser = select(
+      "Category",
+      [...byCategory.keys()].map((name) => [name, name]),
+      category,
+      (chosen) => ((category = chosen), draw()),
+    );
     chooser.dataset.key = "category";
-    const publish = button("Publish table", () => file.changeThrough("Routing table published", `${GOVERNANCE}/replay/boundaries`), { "data-key": "publish" });
-    fill(element, card({ ...ABOUT, actions: [chooser, publish] }, measurements(byCategory.get(category), boundaries)));
+    const publish = button(
+      "Publish table",
+      () => file.changeThrough("Routing table published", `${GOVERNANCE}/replay/boundaries`),
+      { "data-key": "publish" },
+    );
+    fill(
+      element,
+      card(
+        { ...ABOUT, actions: [chooser, publish] },
+        measurements(byCategory.get(category), boundaries),
+      ),
+    );
   }
 
   draw();
@@ -37,18 +68,49 @@ export function evidenceCard(file, initial, signal) {
 
 function measurements(rates, { buckets, threshold, minSamples }) {
   const isChosen = (rate) => buckets[rate.category]?.model === rate.model;
-  const point = (rate) => ({ name: rate.model, x: rate.meanCostUsd, y: rate.passRate, interval: rate.interval, tone: isChosen(rate) ? "good" : "info" });
+  const point = (rate) => ({
+    name: rate.model,
+    x: rate.meanCostUsd,
+    y: rate.passRate,
+    interval: rate.interval,
+    tone: isChosen(rate) ? "good" : "info",
+  });
   const finding = (rate) => {
     if (isChosen(rate)) return badge("Cheapest that passes", "good");
-    return soft(rate.samples < minSamples ? "Too few samples" : rate.passRate < threshold ? "Below the line" : "Costs more");
+    return soft(
+      rate.samples < minSamples
+        ? "Too few samples"
+        : rate.passRate < threshold
+          ? "Below the line"
+          : "Costs more",
+    );
   };
   const columns = [
     { title: "Model", cell: (rate) => line(rate.model) },
-    { title: "Passed", cell: (rate) => `${rate.passed} of ${rate.samples}`, class: "end", width: 80 },
-    { title: "Interval", cell: (rate) => soft(rate.interval.map((share) => percent(share)).join("–")), class: "end wide", width: 110 },
-    { title: "Per task", cell: (rate) => (rate.meanCostUsd === null ? soft("–") : dollars(rate.meanCostUsd)), class: "end wide", width: 90 },
+    {
+      title: "Passed",
+      cell: (rate) => `${rate.passed} of ${rate.samples}`,
+      class: "end",
+      width: 80,
+    },
+    {
+      title: "Interval",
+      cell: (rate) => soft(rate.interval.map((share) => percent(share)).join("–")),
+      class: "end wide",
+      width: 110,
+    },
+    {
+      title: "Per task",
+      cell: (rate) => (rate.meanCostUsd === null ? soft("–") : dollars(rate.meanCostUsd)),
+      class: "end wide",
+      width: 90,
+    },
     { title: "Finding", cell: finding, class: "end", width: 170 },
   ];
   const points = rates.filter((rate) => rate.meanCostUsd !== null).map(point);
-  return [points.length > 0 && body(scatter("Pass rate against cost per task", points, threshold, dollars)), table("Pass rates", columns, rates)];
+  return [
+    points.length > 0 &&
+      body(scatter("Pass rate against cost per task", points, threshold, dollars)),
+    table("Pass rates", columns, rates),
+  ];
 }

@@ -23,10 +23,24 @@ export function replayCard(initial, { models }, onProgress, signal) {
 
   const fields = [
     { name: "n", label: "Tasks", type: "number", width: "half", fallback: 25 },
-    { name: "budgetUsd", label: "Budget in $", type: "number", width: "half", placeholder: "As configured" },
-    { name: "models", label: "Models", type: "several", options: models, fallback: models.slice(0, 3) },
+    {
+      name: "budgetUsd",
+      label: "Budget in $",
+      type: "number",
+      width: "half",
+      placeholder: "As configured",
+    },
+    {
+      name: "models",
+      label: "Models",
+      type: "several",
+      options: models,
+      fallback: models.slice(0, 3),
+    },
   ];
-  const made = form(fields, {}, async (plan) => confirm(plan, await post(`${REPLAY}/estimate`, plan), show));
+  const made = form(fields, {}, async (plan) =>
+    confirm(plan, await post(`${REPLAY}/estimate`, plan), show),
+  );
   made.element.append(h("button.button", { type: "submit" }, "Estimate cost"));
   show(initial);
   every(1000, signal, async () => {
@@ -35,7 +49,10 @@ export function replayCard(initial, { models }, onProgress, signal) {
     show(await get(`${REPLAY}/status`, {}, signal));
     if (status.done !== judged) await onProgress();
   });
-  return card({ title: "Replay", about: "Tries recorded tasks on each model, under a blind judge." }, body(progress, made.element));
+  return card(
+    { title: "Replay", about: "Tries recorded tasks on each model, under a blind judge." },
+    body(progress, made.element),
+  );
 }
 
 function confirm(plan, estimate, show) {
@@ -43,23 +60,58 @@ function confirm(plan, estimate, show) {
     facts([
       ["Tasks", count(estimate.tasks)],
       ["Models", estimate.models.join(", ")],
-      ["Calls", `${count(estimate.modelRuns)} model runs and ${count(estimate.judgeCalls)} judge calls`],
-      ["Already judged", estimate.alreadyJudged > 0 && `${count(estimate.alreadyJudged)}, which are not paid for again`],
-      ["Estimated cost", [h("strong", dollars(estimate.estimatedUsd)), soft(` at the prices of ${estimate.pricesAsOf}`)]],
+      [
+        "Calls",
+        `${count(estimate.modelRuns)} model runs and ${count(estimate.judgeCalls)} judge calls`,
+      ],
+      [
+        "Already judged",
+        estimate.alreadyJudged > 0 &&
+          `${count(estimate.alreadyJudged)}, which are not paid for again`,
+      ],
+      [
+        "Estimated cost",
+        [
+          h("strong", dollars(estimate.estimatedUsd)),
+          soft(` at the prices of ${estimate.pricesAsOf}`),
+        ],
+      ],
       ["Stops at", dollars(estimate.budgetUsd)],
     ]),
-    notice("warn", "This spends money on the server's `ANTHROPIC_API_KEY`, and sends the tasks and the ledger's answers to Anthropic."),
+    notice(
+      "warn",
+      "This spends money on the server's `ANTHROPIC_API_KEY`, and sends the tasks and the ledger's answers to Anthropic.",
+    ),
   ];
   const onSubmit = async () => show(await post(`${REPLAY}/start`, { ...plan, confirm: true }));
-  formDialog({ title: "Run a replay?", intro, fields: [], value: {}, submit: `Spend up to ${dollars(estimate.budgetUsd)}`, onSubmit });
+  formDialog({
+    title: "Run a replay?",
+    intro,
+    fields: [],
+    value: {},
+    submit: `Spend up to ${dollars(estimate.budgetUsd)}`,
+    onSubmit,
+  });
 }
 
 function progressOf({ state, done, total, errors, spentUsd, budgetUsd, message }) {
-  const stop = state === "running" && button("Stop", () => post(`${REPLAY}/stop`), { kind: "compact push", "data-key": "stop" });
+  const stop =
+    state === "running" &&
+    button("Stop", () => post(`${REPLAY}/stop`), { kind: "compact push", "data-key": "stop" });
   return h(
     ".stack.tight",
-    h(".row", badge(capital(state), TONES[state]), h("span.figures", `${count(done)} of ${count(total)} judged`), stop),
+    h(
+      ".row",
+      badge(capital(state), TONES[state]),
+      h("span.figures", `${count(done)} of ${count(total)} judged`),
+      stop,
+    ),
     meter(total ? done / total : 0, "fill-accent"),
-    h("p.soft.small.wrap", `${dollars(spentUsd)} of ${dollars(budgetUsd)} spent`, errors > 0 && `, ${count(errors)} left unjudged`, message && `. ${capital(message)}`),
+    h(
+      "p.soft.small.wrap",
+      `${dollars(spentUsd)} of ${dollars(budgetUsd)} spent`,
+      errors > 0 && `, ${count(errors)} left unjudged`,
+      message && `. ${capital(message)}`,
+    ),
   );
 }

@@ -7,22 +7,43 @@ import { table } from "../../ui/table.js";
 const SHOWN = 20;
 
 const COLUMNS = [
-  { title: "Call", cell: (change) => h("span.row", h("strong.keep.tool.wide", change.tool), line(change.subject.slice(0, 300), "mono")) },
-  { title: "Change", cell: (change) => h("span.row", verdictBadge(change.before), soft("→"), verdictBadge(change.after)), width: 130 },
+  {
+    title: "Call",
+    cell: (change) =>
+      h(
+        "span.row",
+        h("strong.keep.tool.wide", change.tool),
+        line(change.subject.slice(0, 300), "mono"),
+      ),
+  },
+  {
+    title: "Change",
+    cell: (change) =>
+      h("span.row", verdictBadge(change.before), soft("→"), verdictBadge(change.after)),
+    width: 130,
+  },
   { title: "Calls", cell: (change) => count(change.calls), width: 60, class: "end wide" },
 ];
 
-export const backtestOf = async (policy) => backtestView(await post(`${GOVERNANCE}/policy/backtest`, policy));
+export const backtestOf = async (policy) =>
+  backtestView(await post(`${GOVERNANCE}/policy/backtest`, policy));
 
 export function backtestView({ calls, changed, changes, truncated, untested_rules: untested }) {
   const among = `${truncated ? "the newest " : ""}${plural(calls, "recorded call")}`;
-  const outcome = changed ? `${count(changed)} of ${among} would get another verdict.` : `No verdict would change among ${among}.`;
+  const outcome = changed
+    ? `${count(changed)} of ${among} would get another verdict.`
+    : `No verdict would change among ${among}.`;
   return h(
     ".stack.tight",
     h("h3", "Backtest"),
     h("p.soft", calls ? outcome : "No calls are recorded yet, so there is nothing to try this on."),
     changes.length > 0 && h(".card", table("Changed verdicts", COLUMNS, changes.slice(0, SHOWN))),
-    changes.length > SHOWN && h("p.soft.small", `And ${plural(changes.length - SHOWN, "other distinct call")}.`),
-    untested.length > 0 && notice("warn", `Not tried, as they read input that is never recorded: ${untested.join(", ")}.`),
+    changes.length > SHOWN &&
+      h("p.soft.small", `And ${plural(changes.length - SHOWN, "other distinct call")}.`),
+    untested.length > 0 &&
+      notice(
+        "warn",
+        `Not tried, as they read input that is never recorded: ${untested.join(", ")}.`,
+      ),
   );
 }

@@ -6,23 +6,43 @@ import { fill, h } from "../../ui/dom.js";
 import { plural } from "../../ui/format.js";
 import { block, button, copyButton, download, line, prose, segments } from "../../ui/parts.js";
 
-const AUDIENCES = [[false, "For this install"], [true, "For any user"]];
+const AUDIENCES = [
+  [false, "For this install"],
+  [true, "For any user"],
+];
 
 export async function showExport(session) {
   const shown = block("Managed settings");
-  const load = async (anyUser) => fill(shown, JSON.stringify(await get(`${GOVERNANCE}/managed-settings/export`, { anyUser }), null, 2), "\n");
+  const load = async (anyUser) =>
+    fill(
+      shown,
+      JSON.stringify(await get(`${GOVERNANCE}/managed-settings/export`, { anyUser }), null, 2),
+      "\n",
+    );
   const [gaps] = await Promise.all([get(`${GOVERNANCE}/managed-settings/gaps`), load(false)]);
-  const save = () => download("managed-settings.json", new Blob([shown.textContent], { type: "application/json" }));
+  const save = () =>
+    download("managed-settings.json", new Blob([shown.textContent], { type: "application/json" }));
   const content = () => [
-    h("p.soft", prose("A backstop that the client enforces even when ledger-gate cannot run. Deliver it as `managed-settings.json` by device management: whoever has root can delete it.")),
+    h(
+      "p.soft",
+      prose(
+        "A backstop that the client enforces even when ledger-gate cannot run. Deliver it as `managed-settings.json` by device management: whoever has root can delete it.",
+      ),
+    ),
     !session.isTeam && h("div", segments("Audience", AUDIENCES, false, load)),
     shown,
     h(
       "details",
       h("summary.soft", `${plural(gaps.length, "rule")} that only the hooks enforce in full`),
-      h("ul.list", gaps.map(({ rule, why }) => h("li.row", h("code.keep.tool", rule), line(why, "soft")))),
+      h(
+        "ul.list",
+        gaps.map(({ rule, why }) => h("li.row", h("code.keep.tool", rule), line(why, "soft"))),
+      ),
     ),
-    footer(copyButton("Copy", () => shown.textContent, { kind: "push" }), button("Download", save, { kind: "primary", picture: "download" })),
+    footer(
+      copyButton("Copy", () => shown.textContent, { kind: "push" }),
+      button("Download", save, { kind: "primary", picture: "download" }),
+    ),
   ];
   openDialog("Managed settings", content, { broad: true });
 }

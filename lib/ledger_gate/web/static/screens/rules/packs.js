@@ -12,7 +12,10 @@ export function packsCard(file, { packs, rules, isOwn }) {
   const switchOf = (id, label) =>
     toggle(label, !isOff(id), (enabled) =>
       file.save(`${id} turned ${enabled ? "on" : "off"}`, (policy) => {
-        policy.disabledRules = [...policy.disabledRules.filter((one) => one !== id), ...(enabled ? [] : [id])];
+        policy.disabledRules = [
+          ...policy.disabledRules.filter((one) => one !== id),
+          ...(enabled ? [] : [id]),
+        ];
       }),
     );
   const stateOf = (rule) => {
@@ -20,7 +23,10 @@ export function packsCard(file, { packs, rules, isOwn }) {
     return soft(isOff(rule.pack) || isOff(rule.id) ? "Off" : "On");
   };
   const columns = [
-    { title: "Rule", cell: (rule) => [line(rule.id, "mono"), h("span.soft.small.wrap", prose(rule.reason))] },
+    {
+      title: "Rule",
+      cell: (rule) => [line(rule.id, "mono"), h("span.soft.small.wrap", prose(rule.reason))],
+    },
     { title: "Verdict", cell: (rule) => verdictBadge(rule.decision), width: 66 },
     { title: "On", cell: stateOf, width: 56, class: "end" },
   ];
@@ -38,11 +44,16 @@ export function packsCard(file, { packs, rules, isOwn }) {
       h("strong.clip", title),
       h("span.soft.keep.push", plural(own.length, "rule"), off > 0 && `, ${off} off`),
     );
-    return [h(".row.group", expander, isOwn && switchOf(id, `Enable the pack ${title}`)), open.has(id) && table(title, columns, own)];
+    return [
+      h(".row.group", expander, isOwn && switchOf(id, `Enable the pack ${title}`)),
+      open.has(id) && table(title, columns, own),
+    ];
   }
 
   const draw = () => fill(list, Object.entries(packs).map(group));
   file.watch(draw);
-  const about = isOwn ? "They ship with ledger-gate, and improve with each upgrade." : "Your team decides which of them are on.";
+  const about = isOwn
+    ? "They ship with ledger-gate, and improve with each upgrade."
+    : "Your team decides which of them are on.";
   return card({ title: "Built-in packs", about }, list);
 }
