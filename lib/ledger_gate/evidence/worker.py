@@ -4,7 +4,6 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable
-from importlib import import_module
 
 from filelock import FileLock, Timeout
 
@@ -32,7 +31,9 @@ def _tend_experiment(database: Database) -> None:
 
 
 def _sync_team(_database: Database) -> None:
-    import_module("ledger_gate.team.laptop.background").stay_in_touch()
+    from ledger_gate.team.laptop.background import stay_in_touch
+
+    stay_in_touch()
 
 
 _JOBS: dict[str, Callable[[Database], None]] = {
