@@ -143,6 +143,8 @@ def test_a_read_rule_added_later_hides_the_file_from_an_agent(ask, found, home, 
     for root in (project, "src", "../worktree"):
         for query in ("InvoiceBuilder", "total due of an invoice", '"total_due"'):
             assert "billing" not in ask(query, root, session=project).text
+    for start in (project / "src", project.parent / "worktree"):
+        assert found("InvoiceBuilder", start, session=start) == []
     assert "Invoice" not in api.orient(session=str(project))
     assert found("InvoiceBuilder") == ["src/billing.py"]
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
-from ledger_gate.client.settings import SettingsFile, all_settings, section
+from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
 from ledger_gate.errors import UserError
 from ledger_gate.ledger.ignores import Patterns
-from ledger_gate.ledger.roots import Root, is_too_wide, open_root, project_or_folder
+from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import Scanner
 from ledger_gate.paths import folders
 from ledger_gate.policy.config import config
@@ -23,13 +23,16 @@ class Session:
 
     def __init__(self, folder: str) -> None:
         self.folder = os.path.realpath(folder)
-        self.top = project_or_folder(self.folder)
         self._project = find_project(self.folder)
+        self.top = self._project.root if self._project else self.folder
         self._settings = all_settings(self.folder)
-        if self.top != self.folder:
-            self._settings += [
-                file for file in all_settings(self.top) if file not in self._settings
-            ]
+        # An agent's command knows only its working directory. The session may have begun above
+        # it, or in the main worktree, whose local settings no other worktree has.
+        around = [
+            *map(str, Path(self.folder).parents),
+            *([self._project.repo] if self._project else []),
+        ]
+        self._settings += [file for one in around for file in project_settings(one)]
 
     def open_root(self, folder: str) -> Root:
         root = open_root(folder)
@@ -56,18 +59,18 @@ class Session:
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
         """Whether a `Read` rule would stop the agent, or ask the user, for an absolute path."""
-        files, twins = list(self._settings), []
-        if root.project and root.project.root != self.top:
-            files += [file for file in all_settings(root.project.root) if file not in files]
-            if self._is_worktree(root.project):
-                twins = [root.project.root]
-        rules = [rule for file in files for rule in self._read_rules(file)]
+        files, twins = list(self._settings), set()
+        if root.top != self.top:
+            files += project_settings(root.top)
+        if root.project and self._is_worktree(root.project):
+            twins = {self.top, root.project.repo} - {root.top}
+        rules = {rule for file in files for rule in self._read_rules(file)}
         if not rules:
             return lambda _path: False
 
         def is_denied(path: str) -> bool:
             # A rule about the project's files holds for their copies in a worktree.
-            names = [path, *(self.top + path.removeprefix(twin) for twin in twins)]
+            names = [path, *(twin + path.removeprefix(root.top) for twin in twins)]
             return any(rule(name) for rule in rules for name in names)
 
         return is_denied
@@ -96,7 +99,7 @@ class Session:
             return [(base, pattern) for base in {*bases, str(file.path.parent), "/"}]
         pattern = pattern.removeprefix("./")
         if pattern.startswith("../"):
-            return [("/", os.path.normpath(f"{self.folder}/{pattern}"))]
+            return [("/", os.path.normpath(f"{base}/{pattern}")) for base in bases]
         if re.fullmatch(r"[^/]+/\*\*", pattern):
             pattern = f"**/{pattern}"
         return [(base, pattern) for base in bases]

@@ -20,6 +20,7 @@ from ledger_gate.processes import clean_environment, module_command
 # More than this is parsed by another process, on all cores and with its own memory.
 _INLINE_FILES = 40
 _INLINE_BYTES = 250_000
+_LATER_WAIT_SECONDS = 0.3
 
 
 class Changes(NamedTuple):
@@ -118,6 +119,8 @@ class Index:
     def _wait_for_builder(self, deadline: float) -> bool:
         if self._builder is None or self._builder.poll() is not None:
             self._builder = self._start_builder()
+        else:  # queries take turns, so those behind the first must not each wait as long again
+            deadline = min(deadline, time.monotonic() + _LATER_WAIT_SECONDS)
         try:
             _, complaint = self._builder.communicate(timeout=max(0, deadline - time.monotonic()))
         except subprocess.TimeoutExpired:

@@ -40,7 +40,6 @@ def _wait_for_turn(root: Root, debounce: float) -> None:
 def _index(root: Root) -> None:
     from ledger_gate.ledger.build import build
 
-    os.nice(10)
     # The next query catches up by itself, and tells its asker what is wrong.
     with suppress(Timeout, UserError):
         build(root, patience=_PATIENCE_SECONDS)

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from contextlib import suppress
@@ -18,6 +19,8 @@ from ledger_gate.ledger.sources import size_of
 _BATCH_BYTES = 100_000
 _BYTES_PER_FILE = 1000  # what opening a file costs, as if it were text
 _BATCHES_AHEAD = 12
+_URGENT_SECONDS = 1
+_LOW_PRIORITY = 10
 
 Built = list[tuple[str, Document | None]]
 
@@ -36,7 +39,7 @@ def build_all(root: str, paths: list[str], workers: int) -> Iterator[Built]:
         while True:
             # The bound keeps memory flat when the workers outrun the database.
             more = islice(waiting, workers * _BATCHES_AHEAD - len(running))
-            running |= {pool.submit(_build_batch, root, batch) for batch in more}
+            running |= {pool.submit(_build_in_worker, root, batch) for batch in more}
             if not running:
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)
@@ -59,11 +62,17 @@ def _build_batch(root: str, paths: list[str]) -> Built:
     return [(path, build(root, path)) for path in paths]
 
 
+def _build_in_worker(root: str, paths: list[str]) -> Built:
+    # Somebody waits for a short build. A long one must give way to hooks and to the user's work.
+    if time.process_time() > _URGENT_SECONDS:
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, 0, _LOW_PRIORITY)
+    return _build_batch(root, paths)
+
+
 def _prepare_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.disable()  # parsing makes no cycles
-    with suppress(OSError):
-        os.nice(10)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
 
 

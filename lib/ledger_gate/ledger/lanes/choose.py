@@ -17,6 +17,7 @@ _SYMBOL = re.compile(
 )
 _FILE_NAME = re.compile(r"\S*[./]\S*|\w+file")
 _MESSAGE_WORDS = 3
+_NEAR_NAMES = 5
 _CODE_MARKS = re.compile(r"[=(){}\[\]<>;%]|\w: ")
 
 
@@ -54,19 +55,23 @@ def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
     found = symbol.search(view, name, limit)
     if found.hits and not _is_topic(view, name, found.hits[0]):
         return "symbol", found
-    if (
-        len(terms.of_text(name)) > 1
-        and (found := exact.search(view, name, limit, as_words=True)).hits
-    ):
+    if len(terms.of_text(name)) < 2:
+        return "words", words.search(view, name, limit)
+    if (found := exact.search(view, name, limit, as_words=True)).hits:
         return "exact", found
-    return "words", words.search(view, name, limit)
+    near = words.search(view, name, min(limit, _NEAR_NAMES)).hits
+    return "words", Found(
+        near, "That name occurs nowhere. The nearest:" if near and not view.pending else ""
+    )
 
 
 def _is_topic(view: View, name: str, best: Hit) -> bool:
-    """A plain word that names a source file, and otherwise only a member or a variable."""
+    """A plain word is a topic if it names no type or function, but a file, a heading or a key."""
     kind = best.span.definition.kind if best.span.definition else ""
     if not (name.isalpha() and name.islower()) or kind in {*TYPE_KINDS, "function"}:
         return False
+    if role_of(best.path) != "source":
+        return True
     term = terms.whole(name)
     named = view.source.intersection(view.matching(f"path_terms: {quoted(term)}"))
     namesakes = {view.paths[item] for item in named if path_terms(view.paths[item]).whole == term}

@@ -48,7 +48,7 @@ def search(view: View, symbol: str, limit: int) -> Found:
     using = [document for document in mentions if document not in others and document != best]
     users = _users(view, [(best, own), *((document, []) for document in using)], spelling)
     hits += islice(users, limit - len(hits))
-    return Found(hits, "" if spelling == name else f"No {name}; the nearest is {spelling}.")
+    return Found(hits, "" if spelling == name else f"It is spelled {spelling} here.")
 
 
 def _by_promise(view: View, rows: list[tuple[int, float]]) -> list[int]:

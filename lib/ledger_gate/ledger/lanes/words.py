@@ -26,19 +26,18 @@ _HITS_WITH_EXCERPTS = 5
 
 def search(view: View, text: str, limit: int) -> Found:
     question = read_question(view, text)
-    note = f"Not in this project: {', '.join(question.unknown[:8])}." if question.unknown else ""
-    note = "" if view.pending else note
     is_small = len(view.paths) < _SMALL_PROJECT_FILES
     needed = _MIN_KNOWN_SHARE_IF_SMALL if is_small else _MIN_KNOWN_SHARE
     if not question.rare or question.known_share < needed:
-        return Found([], note)
+        return Found([])
     ranked = rank(view, question, propose(view, question, max(_CANDIDATES, limit)))
     ranked = [item for item in ranked if item.score > ranked[0].score - _SCORE_RANGE]
     hits = [
         _hit(view, question, candidate, place < _HITS_WITH_EXCERPTS)
         for place, candidate in enumerate(ranked[:limit])
     ]
-    return Found(hits, note)
+    unknown = [] if view.pending or not hits else question.unknown[:8]
+    return Found(hits, f"Not in this project: {', '.join(unknown)}." if unknown else "")
 
 
 def propose(view: View, question: Question, count: int) -> list[tuple[int, float]]:
