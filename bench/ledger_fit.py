@@ -40,7 +40,8 @@ def main(arguments):
     ]
     weights = descend([WEIGHTS.get(name, 0) for name in names], examples, options.steps)
     print(
-        "WEIGHTS =", {name: round(weight, 1) for name, weight in zip(names, weights, strict=True)}
+        "WEIGHTS =",
+        WEIGHTS | {name: round(weight, 1) for name, weight in zip(names, weights, strict=True)},
     )
 
 
@@ -63,7 +64,7 @@ def ranked_cases(by_tree):
             pass
         for query in queries:
             ranked.clear()
-            api.query(query["query"], str(tree))
+            api.query(query["query"], str(tree), limit=20)
             if any(one.path in query["labels"] for one in ranked):
                 yield query, list(ranked)
 

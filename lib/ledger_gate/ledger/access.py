@@ -32,7 +32,12 @@ class Session:
             *map(str, Path(self.folder).parents),
             *([self._project.repo] if self._project else []),
         ]
-        self._settings += [file for one in around for file in project_settings(one)]
+        self._settings += [
+            file
+            for one in around
+            if os.path.isdir(f"{one}/.claude")
+            for file in project_settings(one)
+        ]
 
     def open_root(self, folder: str) -> Root:
         root = open_root(folder)
@@ -49,12 +54,10 @@ class Session:
                 "The user can list it under ledger.roots in config.json."
             )
         base = max(around, key=len)
-        if base != root.path:
-            scanner = Scanner(Root(base, find_project(base)), config().ledger.max_files)
-            if not scanner.enters(os.path.relpath(root.path, base)):
-                raise UserError(
-                    f"{root.path} is an ignored folder, which the ledger does not read."
-                )
+        if base != root.path and not _scanner(base, config().ledger.max_files).enters(
+            os.path.relpath(root.path, base)
+        ):
+            raise UserError(f"{root.path} is an ignored folder, which the ledger does not read.")
         return root
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
@@ -142,6 +145,11 @@ def absolute(folder: str, start: str) -> str:
     if folder == "~" or folder.startswith("~/"):
         return f"{folders().client.home}{folder[1:]}"
     return os.path.join(start, folder)
+
+
+@lru_cache(maxsize=8)
+def _scanner(folder: str, max_files: int) -> Scanner:
+    return Scanner(Root(folder, find_project(folder)), max_files)
 
 
 def _strings(file: SettingsFile, key: str) -> list[str]:

@@ -87,7 +87,8 @@ def refresh(root: str) -> str:
 def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:
     deadline = time.monotonic() + _WAIT_SECONDS
     agent = None if session is None else Session(session)
-    root = agent.open_root(folder) if agent else open_root(folder)
+    with _lock:
+        root = agent.open_root(folder) if agent else open_root(folder)
     is_forbidden = forbidden_reads(root.top)
     is_denied = agent.denied_reads(root) if agent else None
 

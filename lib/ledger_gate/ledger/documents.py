@@ -35,7 +35,9 @@ def build(root: str, path: str) -> Document | None:
     types = " ".join(item.name for item in definitions if item.kind in TYPE_KINDS)
     symbols = {terms.whole(word) for item in definitions for word in terms.words(item.name)}
     names, name_codes = _by_passage(owner.encode() for owner in owners)
-    body, body_codes = _by_passage(b" ".join(lines[start - 1 : end - 1]) for start, end in bounds)
+    body, body_codes = _by_passage(
+        b" \0 ".join(lines[start - 1 : end - 1]) for start, end in bounds
+    )
     return Document(
         path=path,
         digest=sources.digest(data),

@@ -69,9 +69,11 @@ class Index:
 
     def view(self, may_read: Callable[[str], bool], deadline: float) -> View:
         """Catches up with the files until the deadline, and leaves out those not reached."""
-        if not self._update_inline(self.changes()) and self._wait_for_builder(deadline):
-            self._update_inline(self.changes())  # what changed while the builder ran
-        changed, removed = self._compare()
+        changes = self.changes()
+        if not self._update_inline(changes) and self._wait_for_builder(deadline):
+            changes = self.changes()  # what changed while the builder ran
+            self._update_inline(changes)
+        changed, removed = self._compare() if self._load() else changes
         catalog = self._catalog
         if outdated := self._row_stamps.keys() & [*changed, *removed]:
             paths = catalog.paths.items()
@@ -87,13 +89,16 @@ class Index:
         changed = {path: stamp for path, stamp in stamps.items() if stored.get(path) != stamp}
         return Changes(changed, list(stored.keys() - stamps.keys()))
 
-    def _load(self) -> None:
+    def _load(self) -> bool:
+        """Reads this tree's rows if the database has changed, and tells whether it had."""
         version = database.others_version(self._connection), self._connection.total_changes
-        if version != self._version:
-            rows = database.files_of(self._connection, self.root.path)
-            self._row_stamps = {path: stamp for path, stamp, _ in rows}
-            self._catalog = Catalog({document: path for path, _, document in rows if document})
-            self._version = version
+        if version == self._version:
+            return False
+        rows = database.files_of(self._connection, self.root.path)
+        self._row_stamps = {path: stamp for path, stamp, _ in rows}
+        self._catalog = Catalog({document: path for path, _, document in rows if document})
+        self._version = version
+        return True
 
     def _update_inline(self, changes: Changes) -> bool:
         """Applies the changes if they are few, and tells whether they were."""

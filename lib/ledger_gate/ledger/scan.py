@@ -5,6 +5,7 @@ Every query scans, so a folder is listed again only when its own stamp or its ru
 
 import os
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ledger_gate.errors import UserError
@@ -51,6 +52,8 @@ class Scanner:
         self._root = root
         self._max_files = max_files
         self._listings: dict[str, _Listing] = {}
+        self._files: list[str] = []
+        self._watched: list[tuple[str, int | None]] = []  # the folders and their ignore files
         self._outer_files = outer_ignore_files(root)
         self._outer_stamps: list[int | None] = []
         self._outer = Ignores()
@@ -62,32 +65,50 @@ class Scanner:
         except OSError as error:
             raise UserError(f"Cannot read {self._root.path}: {error.strerror}.") from error
         try:
-            stamps, size = {}, 0
-            for path in self._paths():
+            is_relisted = not self._are_listings_current(descriptor)
+            if is_relisted:
+                self._files = self._paths()
+            statuses = {}
+            for path in self._files:
                 try:
-                    status = os.lstat(path, dir_fd=descriptor)
+                    statuses[path] = os.lstat(path, dir_fd=descriptor)
                 except OSError:
                     continue
-                stamps[path] = _stamp(status)
-                size += status.st_size if status.st_size <= MAX_FILE_BYTES else 0
-            if size > _MAX_TREE_BYTES:
-                raise TreeTooLarge(
-                    f"{self._root.path} has more than 2 GB of files to read, so it is not indexed. "
-                    "Pass a folder inside it as the root, or add its data to a .gitignore."
-                )
-            return stamps
         finally:
             os.close(descriptor)
+        if is_relisted:
+            self._check_size(statuses.values())
+        return dict(zip(statuses, map(_stamp, statuses.values()), strict=True))
+
+    def _are_listings_current(self, descriptor: int) -> bool:
+        top = self._listings.get("")
+        if top is None or top.inherited is not self._outer_rules():
+            return False
+        try:
+            return all(
+                _stamp(os.stat(path, dir_fd=descriptor)) == stamp for path, stamp in self._watched
+            )
+        except OSError:
+            return False
+
+    def _check_size(self, statuses: Iterable[os.stat_result]) -> None:
+        if sum(one.st_size for one in statuses if one.st_size <= MAX_FILE_BYTES) > _MAX_TREE_BYTES:
+            self._listings = {}
+            raise TreeTooLarge(
+                f"{self._root.path} has more than 2 GB of files to read, so it is not indexed. "
+                "Pass a folder inside it as the root, or add its data to a .gitignore."
+            )
 
     def enters(self, folder: str) -> bool:
         """Whether a scan would go into this folder, given from the root."""
-        listing = self._listing("", self._outer_rules())
+        self._watched = [(".", None)]  # the next scan must not take these listings for its own
         reached = ""
+        listing = self._listings[reached] = self._listing(reached, self._outer_rules())
         for name in folder.split("/"):
             reached += f"{name}/"
             if reached not in listing.folders:
                 return False
-            listing = self._listing(reached, listing.rules)
+            listing = self._listings[reached] = self._listing(reached, listing.rules)
         return True
 
     def _paths(self) -> list[str]:
@@ -105,6 +126,11 @@ class Scanner:
             if max(len(paths), len(listings)) > self._max_files:
                 raise self._too_large()
         self._listings = listings
+        self._watched = [(folder or ".", one.stamp) for folder, one in listings.items()] + [
+            (f"{folder}.gitignore", one.rules_stamp)
+            for folder, one in listings.items()
+            if one.rules_stamp
+        ]
         return paths
 
     def _outer_rules(self) -> Ignores:

@@ -1,6 +1,7 @@
 """The `mot-ledger` MCP server, on standard input and output."""
 
 import asyncio
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -59,6 +60,7 @@ def serve(session: str) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    gc.freeze()  # or every full collection would walk the SDK's models
     asyncio.run(run())
 
 

@@ -18,11 +18,14 @@ import Stemmer
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
 
+LINE_END = "\t"
+"""The code of a NUL that stands alone, which no indexed text has."""
+
 _MAX_WORD_BYTES = 200
 _MAX_CACHED_WORDS = 50_000
 
 _WORD_BYTES = bytes(
-    byte if byte >= 0x80 or chr(byte).isalnum() or byte == ord("_") else ord(" ")
+    byte if byte >= 0x80 or chr(byte).isalnum() or byte in b"_\0" else ord(" ")
     for byte in range(256)
 )
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese put no spaces between words.
@@ -127,6 +130,8 @@ def _code(term: str) -> str:
 
 
 def _expand(token: bytes) -> tuple[bytes, str]:
+    if token == b"\0":
+        return b"", LINE_END
     if len(token) > _MAX_WORD_BYTES and token.isascii():
         return b"", ""
     if token.isalpha() and token[1:].islower():

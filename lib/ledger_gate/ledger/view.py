@@ -27,7 +27,7 @@ class StaleFile(Exception):
 
 
 class Codes(NamedTuple):
-    """A document's terms as codes, with a line for each passage."""
+    """A document's terms as codes, with a newline after each passage."""
 
     names: str
     body: str
@@ -105,11 +105,17 @@ class View:
         return string.encode() in sources.read(self.root, self.paths[document])
 
     def text(self, document: int) -> str:
+        return self._verified(document).decode(errors="replace")
+
+    def lines(self, document: int, last: int) -> list[bytes]:
+        return self._verified(document).split(b"\n", last)
+
+    def _verified(self, document: int) -> bytes:
         """The file as it is on disk now, which must be the version that was indexed."""
         data = sources.read(self.root, self.paths[document])
         if sources.digest(data) != self._row("digest", document)[0]:
             raise StaleFile(self.paths[document])
-        return data.decode(errors="replace")
+        return data
 
     def _row(self, columns: str, document: int) -> tuple[bytes, ...]:
         query = f"SELECT {columns} FROM documents WHERE id = ?"

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
+from operator import mul
 
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.question import Question
@@ -31,9 +33,11 @@ WEIGHTS = {
     "share": 1.7,
     "size_if_how": 1.7,
     "test": -2.8,
+    "source": 0.0,
     "tested": 1.2,
     "vendored": -0.6,
 }
+_TEXT_PER_BM25 = 5  # what the signals of the text tend to add
 
 
 @dataclass(frozen=True)
@@ -45,21 +49,36 @@ class Candidate:
 
     @cached_property
     def score(self) -> float:
-        return sum(WEIGHTS.get(name, 0) * value for name, value in self.signals.items())
+        return _weigh(self.signals)
 
 
-def rank(view: View, question: Question, proposed: list[tuple[int, float]]) -> list[Candidate]:
+def rank(
+    view: View, question: Question, proposed: list[tuple[int, float]], count: int
+) -> list[Candidate]:
+    """Reads only the `count` files that are likeliest by their path and their FTS5 score."""
     best_bm25 = max((bm25 for _, bm25 in proposed), default=1)
+    outward = {
+        document: {"bm25": bm25 / best_bm25, **path_signals(question, view.paths[document])}
+        for document, bm25 in proposed
+    }
+
+    def promise(document: int) -> float:
+        return _weigh(outward[document]) + _TEXT_PER_BM25 * outward[document]["bm25"]
+
     candidates = []
-    for document, bm25 in proposed:
-        path = view.paths[document]
+    for document in nlargest(count, outward, key=promise):
         match = match_text(question, view.codes(document))
-        signals = {"bm25": bm25 / best_bm25, **path_signals(question, path), **match.signals}
-        candidates.append(Candidate(document, path, match, signals))
+        candidates.append(
+            Candidate(document, view.paths[document], match, outward[document] | match.signals)
+        )
     if candidates:
         _compare(question, candidates)
         _credit_from_tests(candidates)
     return sorted(candidates, key=lambda candidate: -candidate.score)
+
+
+def _weigh(signals: dict[str, float]) -> float:
+    return math.fsum(map(mul, map(WEIGHTS.__getitem__, signals), signals.values()))
 
 
 def _compare(question: Question, candidates: list[Candidate]) -> None:

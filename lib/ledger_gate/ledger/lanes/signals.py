@@ -38,6 +38,7 @@ class TextMatch:
     counts: dict[str, int]
     passages: list[float]
     signals: dict[str, float]
+    passage_codes: list[str]
 
 
 @lru_cache(maxsize=4096)
@@ -101,7 +102,7 @@ def match_text(question: Question, stored: Codes) -> TextMatch:
         "pairs": sum(weight for pair, weight in question.pairs.items() if pair in stored.body),
         "literals": sum(literals) / len(literals),
     }
-    return TextMatch(counts, passages, signals)
+    return TextMatch(counts, passages, signals, bodies)
 
 
 def _parts(text: str) -> list[str]:

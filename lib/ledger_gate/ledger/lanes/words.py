@@ -1,7 +1,8 @@
 """A question in words: FTS5 proposes files, and `ranking` orders them."""
 
 from heapq import nlargest
-from itertools import islice
+from itertools import compress, count, islice, repeat
+from operator import contains
 
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span, is_short, span_of
@@ -12,6 +13,7 @@ from ledger_gate.ledger.view import View, quoted
 
 _CANDIDATES = 20
 _OTHER_CANDIDATES = 7
+_SPARE_CANDIDATES = 4
 # The share of a question's words that the project must have. A small one lacks most of English.
 _MIN_KNOWN_SHARE = 0.5
 _MIN_KNOWN_SHARE_IF_SMALL = 0.25
@@ -30,7 +32,9 @@ def search(view: View, text: str, limit: int) -> Found:
     needed = _MIN_KNOWN_SHARE_IF_SMALL if is_small else _MIN_KNOWN_SHARE
     if not question.rare or question.known_share < needed:
         return Found([])
-    ranked = rank(view, question, propose(view, question, max(_CANDIDATES, limit)))
+    ranked = rank(
+        view, question, propose(view, question, max(_CANDIDATES, limit)), limit + _SPARE_CANDIDATES
+    )
     ranked = [item for item in ranked if item.score > ranked[0].score - _SCORE_RANGE]
     hits = [
         _hit(view, question, candidate, place < _HITS_WITH_EXCERPTS)
@@ -40,35 +44,38 @@ def search(view: View, text: str, limit: int) -> Found:
     return Found(hits, f"Not in this project: {', '.join(unknown)}." if unknown else "")
 
 
-def propose(view: View, question: Question, count: int) -> list[tuple[int, float]]:
+def propose(view: View, question: Question, wanted: int) -> list[tuple[int, float]]:
     """Source has most of the places, because tests and docs would crowd it out by their number."""
     rows = view.scored(" OR ".join(map(quoted, question.rare)))
     rows.sort(key=lambda row: -row[1])
 
     def best(are_source: bool, places: int) -> list[tuple[int, float]]:
-        wanted = (row for row in rows if (row[0] in view.source) is are_source)
-        return list(islice((row for row in wanted if view.may_read(view.paths[row[0]])), places))
+        alike = (row for row in rows if (row[0] in view.source) is are_source)
+        return list(islice((row for row in alike if view.may_read(view.paths[row[0]])), places))
 
-    source = best(True, count)
-    return source + best(False, max(_OTHER_CANDIDATES, count - len(source)))
+    source = best(True, wanted)
+    return source + best(False, max(_OTHER_CANDIDATES, wanted - len(source)))
 
 
 def _hit(view: View, question: Question, candidate: Candidate, with_excerpt: bool) -> Hit:
     outline = view.outline(candidate.document)
-    lines = view.text(candidate.document).split("\n")
     scores = candidate.match.passages
     best, *others = nlargest(1 + _OTHER_PASSAGES, range(len(scores)), key=scores.__getitem__)
     span = _span(outline, best)
-    first, last = outline.passage(best)
+    first, _ = outline.passage(best)
     shown = [span.definition.line] if span.definition else []
     if with_excerpt or not shown:
-        shown += _telling_lines(question, lines, first, last)
+        shown += _telling_lines(question, candidate.match.passage_codes[best], first)
     close = (other for other in others if scores[other] > _OTHER_PASSAGE_SHARE * scores[best])
     other_spans = dict.fromkeys(_span(outline, other) for other in close if with_excerpt)
+    lines = view.lines(candidate.document, max(shown, default=first))
     return Hit(
         view.paths[candidate.document],
         span,
-        [(number, lines[number - 1]) for number in dict.fromkeys(shown or [first])],
+        [
+            (number, lines[number - 1].decode(errors="replace"))
+            for number in dict.fromkeys(shown or [first])
+        ],
         [other for other in other_spans if other != span],
     )
 
@@ -83,10 +90,11 @@ def _span(outline: Outline, passage: int) -> Span:
     return Span(first, last, definition)
 
 
-def _telling_lines(question: Question, lines: list[str], first: int, last: int) -> list[int]:
-    weights = {terms.code(term): weight for term, weight in question.rare.items()}
-    scores = {}
-    for number in range(first, last + 1):
-        if found := weights.keys() & terms.codes_of(lines[number - 1]):
-            scores[number] = sum(weights[term] for term in found)
-    return nlargest(_EXCERPT_LINES, scores, key=scores.__getitem__)
+def _telling_lines(question: Question, passage_codes: str, first: int) -> list[int]:
+    scores: dict[int, float] = {}
+    lines = passage_codes.split(terms.LINE_END)
+    for term, weight in question.rare.items():
+        if (code := terms.code(term)) in passage_codes:
+            for number in compress(count(first), map(contains, lines, repeat(code))):
+                scores[number] = scores.get(number, 0) + weight
+    return sorted(scores, key=lambda number: (-scores[number], number))[:_EXCERPT_LINES]
