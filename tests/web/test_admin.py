@@ -48,6 +48,8 @@ def test_the_testers_and_the_export_agree_with_the_commands(installed, project, 
     checked = installed.json("check", command, cwd=project, check=False)
     assert tried["decision"] != "pass"
     assert tried.items() <= checked.items()
+    refused = admin.post(f"{GOVERNANCE}/test-action", json=call | {"cwd": "\0"})
+    assert refused.json()["field"] == "cwd"
     exported = admin.get(f"{GOVERNANCE}/managed-settings/export").json()
     assert exported == json.loads(installed.cli("policy", "export-managed").stdout)
     task = {"task": "The orders SQL query is slow"}

@@ -31,5 +31,10 @@ def test_every_screen_is_accessible_and_the_demo_leaves_no_trace(
             expect(console.dialog).to_be_visible()
             assert console.serious_findings() == [], place
             console.press("Close")
+        console.open("compose")
+        console.fill(Task="Speed up InvoiceBuilder")
+        console.page.get_by_label("Add ledger pointers").check()
+        console.press("Compose")
+        expect(console.main).to_contain_text('orient_me("src/invoices.py")')
     assert list(tmp_path.iterdir()) == []
     assert set(installed.path.rglob("*")) == before

@@ -120,6 +120,8 @@ def try_action(_asked: Asked, body: TriedCall) -> Judgement:
     """Judge a call as the hook would with governance on. Nothing is run or recorded."""
     if not body.tool.strip():
         raise Refusal(400, "is empty; name a tool, such as Bash", "tool")
+    if "\0" in body.cwd:
+        raise Refusal(400, "is no path", "cwd")
     tool = proper_name(body.tool.strip())
     given = ({main_field(tool): body.text} if body.text else {}) | body.input
     found = explain(tool_event(tool, given, os.path.abspath(os.path.expanduser(body.cwd))))

@@ -47,7 +47,7 @@ const scoreOf = ({ score }) =>
 function nameOf(agent) {
   const [, repo, type, model] = agent.match(/^(\/.*):([^:]+):([^:]+)$/) ?? [];
   return repo
-    ? h("span.clip", visible(`${type} on ${model}`), soft(` · ${visible(baseName(repo))}`))
+    ? h("span.wrap", visible(`${type} on ${model}`), soft(` · ${visible(baseName(repo))}`))
     : line(agent);
 }
 
@@ -91,7 +91,7 @@ const CONTRACT_COLUMNS = [
   {
     title: "Agent",
     cell: (entry) => h("span.soft", nameOf(entry.agent)),
-    width: 260,
+    width: 290,
     class: "roomy",
   },
   { title: "Score", cell: scoreOf, width: 60, class: "end" },

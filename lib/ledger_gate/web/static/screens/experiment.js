@@ -48,10 +48,8 @@ export function reportView(report) {
     value: count(sessions),
     note: `sessions, ${count(Math.round(hours))} active hours`,
   });
-  const changed = report.changes
-    .map((change) => `${visible(change.name)} (${day(change.at)})`)
-    .slice(0, 5)
-    .join(", ");
+  const changes = report.changes.map((change) => `${visible(change.name)} (${day(change.at)})`);
+  const changed = [...new Set(changes)].slice(0, 5).join(", ");
   return h(
     ".stack",
     decision(report),
