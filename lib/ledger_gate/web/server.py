@@ -3,7 +3,6 @@
 import contextlib
 import socket
 import threading
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -59,13 +58,11 @@ def serve(
         proxy_headers=False,  # the peer's real address decides what counts as loopback
         timeout_graceful_shutdown=3,
     )
-    backend.upkeep()
-    threading.Thread(target=_keep_up, args=(backend,), daemon=True).start()
     # No daemon need be running, and the audit trail must be written. The chores start other
     # processes, which would work on this install's folders and not on a demo's.
     if not (backend.is_team or backend.is_demo):
         threading.Thread(target=do_chores, daemon=True).start()
-    with _published(listener, backend), contextlib.suppress(KeyboardInterrupt):
+    with _kept_up(backend), _published(listener, backend), contextlib.suppress(KeyboardInterrupt):
         on_ready()
         uvicorn.Server(config).run([listener])
 
@@ -99,10 +96,22 @@ def _address_file() -> Path:
     return state_folder() / "server.address"
 
 
-def _keep_up(backend: Backend) -> None:
-    while True:
-        time.sleep(_UPKEEP_SECONDS)
-        try:
-            backend.upkeep()
-        except Exception as error:
-            refusal_for(error)  # logs a bug; requests meet storage trouble too, and report it
+@contextlib.contextmanager
+def _kept_up(backend: Backend) -> Iterator[None]:
+    stopping = threading.Event()
+
+    def keep_up() -> None:
+        while not stopping.wait(_UPKEEP_SECONDS):
+            try:
+                backend.upkeep()
+            except Exception as error:
+                refusal_for(error)  # logs a bug; requests meet storage trouble too, and report it
+
+    backend.upkeep()
+    thread = threading.Thread(target=keep_up, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        thread.join(_UPKEEP_SECONDS)  # or it could write into a demo's folder as that is removed
