@@ -33,6 +33,8 @@ def test_policy_arrives_and_decisions_leave_with_nobody_asking(laptop, team, pro
     (first, *_) = calls_on(team)
     assert (first["developer"], first["team"], first["verdict"]) == ("ana", "payments", "pass")
     assert team.laptop_of("ana")["is_up_to_date"]
+    changes = [(row["subject"], row["policy_hash"]) for row in laptop.decisions()]
+    assert ("team/policy.json", revision) in changes
     assert "ana of payments" in laptop.cli("status").stdout
 
 

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from ledger_gate.evidence import journal
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.policy.shared import SharedDocument
-from ledger_gate.policy.snapshot import InvalidDocument
+from ledger_gate.policy.snapshot import InvalidDocument, revision_of
 
 
 def revisions_in_force() -> dict[str, str]:
@@ -19,15 +20,17 @@ def adopt(files: dict[str, str]) -> dict[str, str]:
     for name, document in reversed(_documents().items()):
         try:
             if name in files:
-                document.adopt(files[name].encode())
+                document.adopt(data := files[name].encode())
+                journal.record_change(f"team/{name}", revision_of(data), "team")
         except InvalidDocument as error:
             refused[name] = str(error)
     return refused
 
 
 def discard() -> None:
-    for document in _documents().values():
+    for name, document in _documents().items():
         document.adopt(None)
+        journal.record_change(f"team/{name}", "", "")
 
 
 def _documents() -> dict[str, SharedDocument[Any]]:

@@ -52,7 +52,8 @@ class Mirror:
             return
         pins = paths.pins()
         root, self._folder_lock = _claim(pins.folders.cache / "replicas")
-        shutil.rmtree(root, ignore_errors=True)
+        for stale in ("config", "state/last-good", "state/faults"):  # errors.log stays
+            shutil.rmtree(root / stale, ignore_errors=True)
         scratch = {name: root / name for name in ("config", "state", "cache")}
         paths.repin(pins._replace(folders=paths.Folders(**scratch, client=pins.folders.client)))
 
