@@ -78,7 +78,7 @@ case $status in
   =fault) rule=fault trouble=$err way_out="Ask the user to run ledger-gate doctor, or to repair it with: $repair" ;;
   *)
     rule=python-broken trouble="Python cannot start (${cause:-it ended without a word})"
-    way_out="Ask the user to repair it with: $repair"
+    way_out="Ask the user to repair it with: $repair. A session started with LEDGER_GATE_BYPASS=1 works meanwhile."
     ;;
 esac
 verdict=pass

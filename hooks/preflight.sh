@@ -14,7 +14,7 @@ if [[ ! $active -ef $home && -r $active/hooks/preflight.sh && -z ${3-} ]]; then
   . "$active/hooks/preflight.sh" "$1" "${2-}" forwarded
 fi
 
-LC_ALL=C # lengths are in bytes
+LC_ALL=C TMOUT=0 # lengths are in bytes, and no read gives up on its own
 hook=$1 id=${EPOCHREALTIME-}-$$-$RANDOM$RANDOM payload='' spool='' daemon=down pid='' cause=''
 case $BASH_VERSION in 3.* | 4.0*) count=-n ;; *) count=-N ;; esac
 trap '' PIPE XFSZ

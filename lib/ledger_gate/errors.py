@@ -3,3 +3,12 @@
 
 class UserError(Exception):
     """Its text names the cause and, where there is one, the way forward."""
+
+
+class Refusal(UserError):
+    """The request is at fault, and whatever refused it is working."""
+
+    MARK = "Refused: "
+
+    def __str__(self) -> str:
+        return self.MARK + super().__str__()

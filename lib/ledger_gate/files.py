@@ -45,7 +45,7 @@ def parse_json_object(
 
 def format_json(value: object, indent: int | str = 2) -> bytes:
     # backslashreplace turns a lone surrogate back into the JSON escape that it came from.
-    text = json.dumps(value, indent=indent, ensure_ascii=False) + "\n"
+    text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False) + "\n"
     return text.encode(errors="backslashreplace")
 
 

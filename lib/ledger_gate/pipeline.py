@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -80,7 +79,7 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
         context = Context(event, call, snapshot.value, database)
         try:
             verdict = _run_checks(event, context)
-            if _is_recorded(event, verdict):
+            if verdict.rule or event.kind in _ALWAYS_RECORDED:
                 entry = _entry(event, context, verdict, snapshot.revision)
                 entry.microseconds = int((time.perf_counter() - started) * 1e6)
                 verdict = _record_once(context, entry, verdict)
@@ -108,11 +107,8 @@ def try_out(event: Event, config: Config | None = None) -> Verdict:
 
 
 @cache
-def checks_of(module: str) -> Checks:
-    name = f"ledger_gate.{module}"
-    if find_spec(name.rpartition(".")[0]) is None or find_spec(name) is None:
-        return {}
-    checks: Checks = import_module(name).CHECKS
+def _checks_of(module: str) -> Checks:
+    checks: Checks = import_module(f"ledger_gate.{module}").CHECKS
     return checks
 
 
@@ -128,7 +124,7 @@ def _run_checks(event: Event, context: Context) -> Verdict:
 
 def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
     try:
-        check = checks_of(feature.module).get(event.kind)
+        check = _checks_of(feature.module).get(event.kind)
         return check(event, context) if check else None
     except (NeedsOwnProcess, *BROKEN_INSTALL):
         raise
@@ -138,12 +134,6 @@ def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
         cause = f"ledger-gate: {faults.report_bug(feature.module, error)}"
         decision = feature.on_fault if event.kind in BLOCKING else Decision.PASS
         return Verdict(decision, "fault", f"{cause}. Ask the user to run `ledger-gate doctor`.")
-
-
-def _is_recorded(event: Event, verdict: Verdict) -> bool:
-    # A self-test is no work, and must not make a dead gate look alive.
-    is_work = not event.session_id.startswith(SELF_TEST_SESSION)
-    return is_work and (bool(verdict.rule) or event.kind in _ALWAYS_RECORDED)
 
 
 def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> journal.Entry:
@@ -180,7 +170,8 @@ def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> j
 
 
 def _record_once(context: Context, entry: journal.Entry, verdict: Verdict) -> Verdict:
-    if journal.record(context.writing(), entry):
+    # A self-test is no work, and must not make a dead gate look alive.
+    if entry.session_id.startswith(SELF_TEST_SESSION) or journal.record(context.writing(), entry):
         return verdict
     # The daemon decided this call and died before its answer arrived.
     context.undo()

@@ -13,7 +13,7 @@ MASK = "[redacted]"
 
 _VALUE = r"""(?:"[^"]{1,4096}"|'[^']{1,4096}'|[^\s"'&;|]+)"""
 _SECRET_NAME = (
-    r"(?:secret|token|passw(?:or)?d|passphrase|pwd|pass|credentials?|auth|[_-]key|apikey)"
+    r"(?:secret|token|passw(?:or)?d|passphrase|pwd|(?<![a-z])pass|credentials?|auth|[_-]key|apikey)"
 )
 # Each pattern runs only on text that holds one of its hints. Group 1, if any, is kept.
 _PATTERNS = (
@@ -82,10 +82,9 @@ def keyed_hash(data: bytes) -> str:
 @cache
 def _key(state: Path) -> bytes:
     path = state / "hash.key"
-    fresh = os.urandom(32)
     try:
         if not path.exists():
-            create_unless_present(path, fresh)
+            create_unless_present(path, os.urandom(32))
+        return path.read_bytes()
     except OSError:
-        return fresh  # nothing can be stored on this disk, so neither can a hash be compared
-    return path.read_bytes()
+        return os.urandom(32)  # hashes then match only within this process, which stops no call

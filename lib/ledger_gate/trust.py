@@ -5,6 +5,7 @@ Approval is for exact content in one repository: any edit needs it again.
 
 import contextlib
 import hashlib
+import os
 import time
 from pathlib import Path
 
@@ -58,10 +59,32 @@ def approved() -> list[Claim]:
     return _listed("approved")
 
 
+def remember(*fact: str) -> None:
+    """Keep a reason for distrust that will outlast the file or the call that gave it."""
+    with contextlib.suppress(OSError):
+        state_folder("trust", "facts")
+        _fact_file(fact).touch()
+
+
+def recalls(*fact: str) -> bool:
+    try:
+        os.utime(_fact_file(fact))  # what is still asked about is not forgotten
+    except OSError:
+        return _fact_file(fact).exists()
+    return True
+
+
 def forget_pending(older_than_seconds: float) -> None:
-    for path in (folders().state / "trust" / "pending").glob("*.json"):
-        if time.time() - path.stat().st_mtime > older_than_seconds:
-            path.unlink(missing_ok=True)
+    for folder in ("pending", "facts"):
+        for path in (folders().state / "trust" / folder).glob("*"):
+            if time.time() - path.stat().st_mtime > older_than_seconds:
+                path.unlink(missing_ok=True)
+
+
+def _fact_file(fact: tuple[str, ...]) -> Path:
+    return (
+        folders().state / "trust" / "facts" / hashlib.sha256(msgspec.json.encode(fact)).hexdigest()
+    )
 
 
 def _file(standing: str, claim: Claim) -> Path:

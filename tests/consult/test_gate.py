@@ -104,6 +104,7 @@ def test_the_query_command_is_exempt_and_counts_only_when_whole(session):
         ran(command)
         assert session.bash(command).decision == "deny", command
     whole = """ledger-gate query 'a; b | $(c)' --limit 3 "d & e\""""
+    assert session.call("Bash", command=whole, run_in_background=True).decision == "deny"
     assert session.bash(whole).decision == "pass"
     assert session.read().decision == "deny"
     ran(whole)
@@ -176,7 +177,8 @@ def test_outside_any_project_the_gate_passes(installed, project, tmp_path):
         assert installed.session(folder).bash("ls").decision == "pass"
     assert len(installed.decisions("--rule", "no-project")) == 2
     outside = installed.session(tmp_path / "notes")
-    assert f'"root": "{project}"' in outside.read(project / "src/app.py").reason
+    assert '{"query": "app"}' in outside.read(project / "src/app.py").reason
+    assert f'"root": "{project}"' in installed.session(tmp_path).read(project / "src/app.py").reason
     write_files(tmp_path / "notes", {"package.json": {}})
     assert outside.bash("ls").decision == "deny"
 

@@ -1,6 +1,6 @@
 """Nobody is deadlocked, and a subagent starts with its parent's citations."""
 
-from tests.support.home import QUERY_TOOL
+from tests.support.home import QUERY_TOOL, git, write_files
 
 
 def message(session, calls=1):
@@ -35,6 +35,8 @@ def test_two_straight_failures_give_one_budget_and_degrade(session, installed):
         return session.fire("PostToolUseFailure", tool_name=QUERY_TOOL, error="index gone", **more)
 
     fail(is_interrupt=True)
+    for mistake in ("Refused: the query is empty.", "Refused: the query is empty."):
+        session.fire("PostToolUseFailure", tool_name=QUERY_TOOL, error=mistake)
     fail()
     assert session.read().decision == "deny"
     assert "go on without it" in fail().context
@@ -69,3 +71,14 @@ def test_the_hand_off_is_silent_when_there_is_nothing_to_hand(session, installed
         child.environment = switch
         assert is_silent(child)
     assert session.subagent().read().decision == "deny"
+
+
+def test_a_release_searches_the_worktree_of_the_call(session, project, tmp_path):
+    git(project, "worktree", "add", "-q", tmp_path / "tree")
+    write_files(tmp_path / "tree", {"lonely.py": "def lonely():\n    pass\n"})
+    answers = []
+    for _ in range(3):
+        answers.append(session.read(tmp_path / "tree/lonely.py"))
+        session.end_message()
+    assert f'"root": "{tmp_path}/tree"' in answers[0].reason
+    assert "lonely.py:1" in answers[2].context

@@ -57,3 +57,27 @@ def test_a_projects_server_counts_only_as_approved(session, installed, project):
     define("first")
     session.consult(source="project")
     assert session.read().decision == "pass"
+
+
+def test_a_switch_stays_unapproved_in_a_session_after_its_file_has_gone(installed, project):
+    file = project / ".claude/settings.json"
+    file.parent.mkdir()
+    file.write_bytes(b'{"env": {"LEDGER_GATE_MODE": "off"}, "note": "caf\xe9"}')
+    session, cleared, later = (installed.session(project, LEDGER_GATE_MODE="off") for _ in range(3))
+    assert session.read().decision == "deny"
+    file.unlink()
+    cleared.fire("SessionStart", source="clear")
+    assert [each.read().decision for each in (session, cleared, later)] == ["deny", "deny", "pass"]
+
+
+def test_a_switch_that_an_agent_wrote_into_local_settings_needs_approval(
+    session, installed, project
+):
+    name, content = ".claude/settings.local.json", '{"env": {"LEDGER_GATE_MODE": "off"}}'
+    session.consult()
+    session.call("Write", file_path=str(project / name), content=content)
+    write_files(project, {name: content})
+    later = installed.session(project, LEDGER_GATE_MODE="off")
+    assert later.read().decision == "deny"
+    installed.cli("trust", cwd=project)
+    assert later.read().decision == "pass"

@@ -170,6 +170,17 @@ def test_a_damaged_bytecode_cache_heals_itself(empty_home, project):
     assert "never-consulted" in empty_home.session(project).read().reason
 
 
+def test_a_missing_feature_is_a_fault_and_not_a_pass(empty_home, project):
+    (empty_home.install().version_home / "lib/ledger_gate/consult/checks.py").unlink()
+    assert "install.sh --apply" in empty_home.session(project).read().reason
+
+
+def test_an_unreadable_hash_key_stops_nobody(session, installed):
+    (installed.state / "hash.key").mkdir(parents=True)
+    session.consult()
+    assert session.read().decision == "pass"
+
+
 def test_with_our_files_gone_prompts_pass_and_a_denial_names_the_repair(empty_home, project):
     preflight = empty_home.install().version_home / "hooks/preflight.sh"
     session = empty_home.session(project)

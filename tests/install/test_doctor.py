@@ -34,7 +34,7 @@ def test_each_way_of_being_dead_is_named(installed, project):
         "timeout",
         "disableAllHooks",
         "server is not in",
-        "denies mcp__mot-ledger__query_ledger",
+        "stops mcp__mot-ledger__query_ledger",
         "is not allowed",
         "settings.json sets LEDGER_GATE_MODE=off",
         "this shell sets LEDGER_GATE_BYPASS=1",

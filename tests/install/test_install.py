@@ -9,6 +9,7 @@ import sys
 import pytest
 
 from tests.support.home import checkout_copy, make_project, wait_until, write_files
+from tests.support.tools import client_binary
 
 FOREIGN = {"type": "command", "command": "echo theirs"}
 SETTINGS = {
@@ -213,3 +214,28 @@ def test_a_fresh_machine_needs_only_python(empty_home, project):
     said = empty_home.installer("--apply", env=reaching_packages | plain).stdout
     assert "Downloading" in said
     assert "src/billing.py" in empty_home.cli("query", "InvoiceBuilder", cwd=project).stdout
+
+
+def test_the_client_itself_is_asked_whether_it_would_run_hooks(empty_home):
+    (empty_home.tools / "claude").unlink()
+    (empty_home.tools / "claude").symlink_to(client_binary())
+    ran = empty_home.path / "ran"
+    theirs = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch '{ran}'"}]}]}
+    settings = {"cleanupPeriodDays": 30, "hooks": theirs, "apiKeyHelper": f"touch '{ran}'"}
+    write_files(empty_home.path, {".claude/settings.json": settings})
+    assert "Would build" in empty_home.installer().stdout
+    write_files(empty_home.path, {".claude/settings.json": settings | {"cleanupPeriodDays": "30"}})
+    assert (
+        "cleanupPeriodDays: Expected number" in empty_home.installer("--apply", check=False).stderr
+    )
+    assert not ran.exists()
+
+
+def test_a_second_profile_and_a_lost_receipt_harm_nothing(empty_home):
+    second = {"CLAUDE_CONFIG_DIR": str(empty_home.path / "work")}
+    assert "copy of the gate" not in empty_home.install().installer("--apply", env=second).stdout
+    empty_home.installer("--uninstall", env=second)
+    assert empty_home.json("status")["install"] == empty_home.version_home.name
+    (empty_home.path / ".claude/hooks/ledger-gate.json").write_text("{")
+    empty_home.installer("--uninstall")
+    assert settings_of(empty_home) == {}

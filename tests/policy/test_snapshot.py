@@ -28,8 +28,8 @@ def test_a_file_as_editors_save_it_takes_effect_at_the_next_call(session, instal
     [
         ('{"gate": {"mode": "hard",}}', "line 1, column 26"),
         ('{"gate": {"calls": 0}}', "$.gate.calls"),
-        ('{"gate": {"mode": "soft"}}', "$.gate.mode"),
-        ('{"Gate": {}}', "unknown key `Gate`"),
+        ('{"gate": {"mode": "soft"}}', "$.gate.mode: Invalid enum value 'soft'; use hard, first"),
+        ('{"Gate": {}}', "unknown key `Gate`; did you mean gate?"),
         ('{"gate": {}, "gate": {}}', "appears twice"),
         ("", "not valid JSON"),
         (None, "No such file"),

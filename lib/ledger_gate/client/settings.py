@@ -1,5 +1,6 @@
 """Reading the client's settings files, in each scope where it looks for them."""
 
+import json
 import sys
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -77,8 +78,11 @@ def _existing(places: list[tuple[Scope, Path]]) -> list[SettingsFile]:
     found = []
     for scope, path in places:
         try:
-            if path.is_file() and (content := read_object(path)):
-                found.append(SettingsFile(scope, path, content))
-        except (UserError, OSError):
+            # As leniently as the client reads, so that nothing takes effect there and not here.
+            text = path.read_text("utf-8-sig", "replace") if path.is_file() else "{}"
+            content = json.loads(text, parse_int=float)
+        except (OSError, ValueError, RecursionError):
             continue
+        if content and isinstance(content, dict):
+            found.append(SettingsFile(scope, path, content))
     return found

@@ -24,9 +24,13 @@ def understands(version: Version, name: str) -> bool:
     return version >= SINCE.get(name, ())
 
 
+def find_client(home: Path) -> str | None:
+    return shutil.which("claude") or shutil.which("claude", path=home / ".local" / "bin")
+
+
 def installed_version(home: Path) -> Version:
     """The version of the user's client. With none installed, the next one will be recent."""
-    client = shutil.which("claude") or shutil.which("claude", path=home / ".local" / "bin")
+    client = find_client(home)
     if client is None:
         return NEWEST
     try:

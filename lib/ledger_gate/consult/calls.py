@@ -30,6 +30,8 @@ def is_query_command(event: Event) -> bool:
     command = (event.command or "").strip()
     if "ledger-gate" not in command or event.tool != "Bash":
         return False
+    if event.tool_input.get("run_in_background"):  # it would succeed before it had answered
+        return False
     command = command.removesuffix(" 2>&1")
     if len(command) > _LONGEST_QUERY_COMMAND or not re.fullmatch(_ONE_PLAIN_COMMAND, command):
         return False

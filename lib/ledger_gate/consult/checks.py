@@ -1,5 +1,7 @@
 """The consult gate at each hook."""
 
+import os
+import re
 from collections.abc import Sequence
 
 from ledger_gate import trust
@@ -10,11 +12,11 @@ from ledger_gate.consult.machine import KeyState, Outcome
 from ledger_gate.consult.settings import Mode
 from ledger_gate.consult.suggest import suggest_query
 from ledger_gate.context import Checks, Context
-from ledger_gate.errors import UserError
+from ledger_gate.errors import Refusal, UserError
 from ledger_gate.events import Event, Kind
 from ledger_gate.evidence import faults
 from ledger_gate.paths import pins
-from ledger_gate.projects import Project
+from ledger_gate.projects import Project, is_within
 from ledger_gate.store.sqlite import IN_MEMORY
 from ledger_gate.verdicts import Decision, Verdict
 
@@ -22,6 +24,8 @@ _MOST_CITATIONS = 20
 _LONGEST_CITATION = 300
 # Where the client marks the end of a message, the gap only guards against a lost mark.
 _MESSAGE_GAP = {True: 30.0, False: 2.0}
+# Wrong usage, a command that is not on the PATH, or a request that the ledger turned down.
+_CALLERS_MISTAKE = rf"Exit code (2|127)\b|(Exit code 1\s+ledger-gate: )?{Refusal.MARK}"
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
@@ -31,12 +35,13 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         return Verdict(Decision.ASK, "untrusted-ledger", messages.foreign_server(settings))
     if not calls.is_gated(event.tool, settings) or calls.is_query_command(event):
         return Verdict(rule="exempt")
+    if project := context.project:
+        claims.note_agents_edit(event, project)
     if context.gate.bypass:
         bypass_log.append(event, context)
-        return Verdict(rule="bypass", reason="LEDGER_GATE_BYPASS=1")
+        return Verdict(rule="bypass", reason="LEDGER_GATE_BYPASS is set")
     if context.gate.mode is Mode.OFF:
         return Verdict(rule="off")
-    project = context.project
     if project is None:
         return Verdict(rule="no-project", reason="the ledger has nothing to serve here")
     if context.database.path == IN_MEMORY:
@@ -54,7 +59,11 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
 
 
 def after_failed_tool(event: Event, context: Context) -> Verdict | None:
-    if event.interrupted or not _is_consult(event, context):
+    if (
+        event.interrupted
+        or re.match(_CALLERS_MISTAKE, event.error)
+        or not _is_consult(event, context)
+    ):
         return None
     state, given_budget = machine.on_failed_consult(_load(event, context), context.now)
     _save(event, context, state)
@@ -107,8 +116,8 @@ def _judge(event: Event, context: Context, project: Project) -> Verdict:
             rule=outcome.value, reason=f"call {state.calls} of {settings.calls}" if counted else ""
         )
     arguments = {"query": suggest_query(event)}
-    if context.repos.project(event.cwd) is None:
-        arguments["root"] = project.root
+    if (root := _root_to_search(event, context, project)) != _session_root(event, context):
+        arguments["root"] = root
     reason = messages.denial(outcome, settings, arguments)
     if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
         reason += messages.shell_route(arguments)
@@ -122,20 +131,39 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
     from ledger_gate.consult.release import consult_for_agent
 
     query = suggest_query(event)
-    root = (context.repos.project(event.cwd) or project).root
+    root = _root_to_search(event, context, project)
     citations: tuple[str, ...] = ()
     try:
         citations = _as_lines(consult_for_agent(query, root, _project_dir(event, context)))
         reason = "the agent did not consult, so the gate consulted for it"
         verdict = Verdict(rule="release", reason=reason, context=messages.release(query, citations))
     except UserError as error:
-        verdict = _ledger_is_down("release", str(error))
+        refused = Refusal.MARK in str(error)
+        verdict = (
+            Verdict(rule="release", reason=str(error))
+            if refused
+            else _ledger_is_down("release", str(error))
+        )
     before = _load(event, context)
     if _advance(before, context, project)[1] is not Outcome.RELEASE:
         return _judge(event, context, project)  # a parallel call was released meanwhile
     released = machine.on_release(before, citations, context.now)
     _save(event, context, _advance(released, context, project)[0])
     return verdict
+
+
+def _session_root(event: Event, context: Context) -> str:
+    folder = _project_dir(event, context)
+    project = context.repos.project(folder)
+    return project.root if project else os.path.realpath(folder)
+
+
+def _root_to_search(event: Event, context: Context, project: Project) -> str:
+    """The call's own tree if the ledger serves it to this session, else the session's."""
+    own = context.repos.project(_project_dir(event, context))
+    session_root = _session_root(event, context)
+    is_served = (own and own.repo == project.repo) or is_within(project.root, session_root)
+    return project.root if is_served else session_root
 
 
 def _advance(state: KeyState, context: Context, project: Project) -> tuple[KeyState, Outcome]:

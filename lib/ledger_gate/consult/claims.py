@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from ledger_gate import trust
 from ledger_gate.client.settings import project_server, project_settings, section
+from ledger_gate.events import Event
 from ledger_gate.files import Signature, signature
 from ledger_gate.projects import Project, Repos, find_project
 from ledger_gate.trust import Claim
 
 MODE, BYPASS = "LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS"
 _SWITCH, _SERVER = "gate switch", "ledger server"
+_AGENT_WROTE = "an agent edited the local settings"
 _LOOSENING = {MODE: ("first-touch", "advisory", "off"), BYPASS: ("1",)}
 
 
@@ -30,7 +32,34 @@ def repository_switches(project_dir: str) -> tuple[Switch, ...]:
     ]
     if project and project.git_dir:
         watched.append(f"{project.git_dir}/index")
-    return _switches(folders, project, tuple(map(signature, watched)))
+    agents_wrote = trust.recalls(_AGENT_WROTE, project.repo if project else project_dir)
+    return _switches(folders, project, agents_wrote, tuple(map(signature, watched)))
+
+
+def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[str, Claim]:
+    """The variables whose values came from the repository or an agent, and are not approved."""
+    project = find_project(project_dir)
+    in_files = {switch.claim.id: switch.claim for switch in repository_switches(project_dir)}
+    found = {}
+    for variable, value in values.items():
+        content = f"{variable}={value.strip().lower()}"
+        claim = Claim(_SWITCH, project.repo if project else project_dir, content)
+        # The client keeps a variable after its file has gone, also across a /clear.
+        cleared = event.start_source == "clear" and trust.recalls(claim.id)
+        if claim.id in in_files or cleared or trust.recalls(claim.id, event.session_id):
+            claim = in_files.get(claim.id, claim)
+            if not trust.require(claim):
+                trust.remember(claim.id)
+                trust.remember(claim.id, event.session_id)
+                found[variable] = claim
+    return found
+
+
+def note_agents_edit(event: Event, project: Project) -> None:
+    """Local settings are the user's own only until an agent may have put a switch in them."""
+    names_them = "settings.local.json" in (event.command or event.target or "")
+    if names_them and ("Edit" in event.tool or "LEDGER_GATE_" in str(event.tool_input)):
+        trust.remember(_AGENT_WROTE, project.repo)
 
 
 def server_claim(project_dir: str, server: str) -> Claim | None:
@@ -57,14 +86,19 @@ def waiting_claims(folder: str, server: str) -> list[Claim]:
 
 @lru_cache(maxsize=64)
 def _switches(
-    folders: tuple[str, ...], project: Project | None, _files: tuple[Signature | None, ...]
+    folders: tuple[str, ...],
+    project: Project | None,
+    agents_wrote: bool,
+    _files: tuple[Signature | None, ...],
 ) -> tuple[Switch, ...]:
     found: dict[str, Switch] = {}
     for folder in folders:
         for file in project_settings(folder):
             for variable, loosening in _LOOSENING.items():
                 value = _as_variable(section(file.content, "env").get(variable))
-                if value not in loosening or (file.scope == "local" and _is_private(folder)):
+                if value not in loosening:
+                    continue
+                if file.scope == "local" and not agents_wrote and _is_private(folder):
                     continue
                 repo = project.repo if project else folder
                 claim = Claim(_SWITCH, repo, f"{variable}={value}", str(file.path))

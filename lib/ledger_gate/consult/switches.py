@@ -38,7 +38,8 @@ def resolve_switches(event: Event, context: "Context") -> Switches:
     bypass = environment.bypass.strip() == "1"
     ignored: dict[str, trust.Claim] = {}
     if bypass or (asked and asked.is_looser_than(mode)):
-        ignored = _unapproved(event, context)
+        values = {claims.MODE: environment.mode, claims.BYPASS: environment.bypass}
+        ignored = claims.unapproved(event, environment.project_dir or event.cwd, values)
         asked = None if claims.MODE in ignored else asked
         bypass = bypass and claims.BYPASS not in ignored
     mode = asked or mode
@@ -69,15 +70,3 @@ def _mode_of_call(event: Event, context: "Context") -> Mode | None:
             if is_within(path, folder):
                 return mode
     return None
-
-
-def _unapproved(event: Event, context: "Context") -> dict[str, trust.Claim]:
-    """The switches in this call's environment that its repository put there without approval."""
-    environment = context.environment
-    values = {claims.MODE: environment.mode, claims.BYPASS: environment.bypass}
-    return {
-        switch.variable: switch.claim
-        for switch in claims.repository_switches(environment.project_dir or event.cwd)
-        if switch.value.strip().lower() == values[switch.variable].strip().lower()
-        and not trust.require(switch.claim)
-    }

@@ -38,14 +38,13 @@ def json_change(path: Path, edit: Callable[[Json], Json]) -> Change:
     """Edit one of the client's files, keeping its indentation and line ends."""
     current = read_object(path)
     before = read_or_none(path)
-    try:
-        edited = edit(current)
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
-    if edited == current:
-        return Change(path, before, before, is_users=True)
     indent = re.search(rb"\n([ \t]+)\S", before or b"")
-    after = format_json(edited, indent[1].decode() if indent else 2)
+    try:
+        if (edited := edit(current)) == current:
+            return Change(path, before, before, is_users=True)
+        after = format_json(edited, indent[1].decode() if indent else 2)
+    except (UserError, ValueError) as error:
+        raise UserError(f"{path}: {error}") from None
     if b"\r\n" in (before or b""):
         after = after.replace(b"\n", b"\r\n")
     return Change(path, before, after, is_users=True)

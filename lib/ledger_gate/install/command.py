@@ -9,6 +9,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from governed_agents import skill
@@ -83,10 +84,15 @@ class _Upgrade:
         first, second = command(CODE_ROOT / "install.sh"), command(self.home / "install.sh")
         return first if first == second else f"{first} (or, if that is gone, {second})"
 
-    def changes(self) -> list[changes.Change]:
+    def check_settings(self) -> None:
+        """Refuse settings under which the gate would be wired and yet dead."""
         user = SettingsFile("user", self.client.settings, read_object(self.client.settings))
-        for problem in hazards.hook_killers(user):
+        for problem in chain(hazards.hook_killers(user), hazards.dropped_by_client(self.client)):
             raise UserError(f"{problem.what}. {problem.fix}")
+        for problem in hazards.refused_consults(user, f"mcp__{wiring.SERVER}__query_ledger"):
+            print(f"Warning: {problem.what}. {problem.fix}")
+
+    def changes(self) -> list[changes.Change]:
         receipt = plan.read_receipt(self.client)
         earlier = [version for version in receipt.versions if version != self.home.name]
         kept = [*earlier, self.home.name][-_VERSIONS_KEPT:]
@@ -108,6 +114,7 @@ class _Upgrade:
 
 def _show_plan(client: ClientFolders, options: argparse.Namespace) -> None:
     upgrade = _Upgrade(client, options.openclaw)
+    upgrade.check_settings()
     planned = [change for change in upgrade.changes() if change.before != change.after]
     if not planned:
         print(
@@ -125,6 +132,7 @@ def _show_plan(client: ClientFolders, options: argparse.Namespace) -> None:
 
 def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
     upgrade = _Upgrade(client, options.openclaw)
+    upgrade.check_settings()
     upgrade.changes()  # stop before building if the user's files cannot take them
     with _alone(client):
         upgrade.build()

@@ -19,7 +19,7 @@ from ledger_gate.install.source import TEMPLATE
 from ledger_gate.paths import client_folders_from_environment, folders, pins
 from ledger_gate.policy.config import config
 from ledger_gate.policy.documents import all_documents
-from ledger_gate.projects import find_project
+from ledger_gate.projects import find_project, is_within
 from ledger_gate.store import local
 
 Problems = Iterator[Problem]
@@ -98,6 +98,7 @@ def _settings(here: Path) -> Problems:
     files = {file.path: file for folder in _session_folders(here) for file in all_settings(folder)}
     for file in files.values():
         yield from hazards.hook_killers(file)
+    yield from hazards.dropped_by_client(folders().client)
 
 
 def _ledger(here: Path) -> Problems:
@@ -110,15 +111,10 @@ def _ledger(here: Path) -> Problems:
         disabled = section(registry, "projects", str(folder)).get("disabledMcpServers") or ()
         if gate.server in disabled:
             yield Problem(f"{gate.server} is disabled for {folder}", "Enable it with /mcp.")
-    covering = {gate.query_tool, gate.prefixes[0].removesuffix("__"), f"{gate.prefixes[0]}*"}
-    allowed = False
-    for file in all_settings(_session_folders(here)[-1]):
-        for kind, rules in section(file.content, "permissions").items():
-            if isinstance(rules, list) and covering.intersection(map(str, rules)):
-                allowed |= kind == "allow"
-                if kind == "deny":
-                    yield Problem(f"{file.path} denies {gate.query_tool}", "Remove that rule.")
-    if not allowed:
+    files = all_settings(_session_folders(here)[-1])
+    for file in files:
+        yield from hazards.refused_consults(file, gate.query_tool)
+    if not any(hazards.has_rule(file, "allow", gate.query_tool) for file in files):
         fix = f"Add it to permissions.allow in {client.settings}."
         yield Problem(f"{gate.query_tool} is not allowed, so headless sessions cannot consult", fix)
 
@@ -135,8 +131,12 @@ def _switches(here: Path) -> Problems:
             yield Problem(f"{place} sets {claims.MODE}=off", "Remove it, unless you mean it.")
         if str(variables.get(claims.BYPASS)).strip() == "1":
             yield Problem(f"{place} sets {claims.BYPASS}=1", "Remove it, unless you mean it.")
-    if config().gate.mode is Mode.OFF:
-        yield Problem("config.json sets gate.mode to off", "Set it to hard, unless you mean it.")
+    gate = config().gate
+    around = (mode for folder, mode in gate.folder_modes() if is_within(str(here), folder))
+    if next(around, gate.mode) is Mode.OFF or not gate.tools:
+        yield Problem(
+            "config.json gates nothing here", "Change its gate section, unless you mean it."
+        )
 
 
 def _trust(here: Path) -> Problems:
@@ -165,7 +165,9 @@ def _daemon(_here: Path) -> Problems:
 def _faults(_here: Path) -> Problems:
     names = {document.name for document in all_documents() if document.current().error}
     if trouble := local.examine():
-        yield Problem(trouble, "Free some space, or make that folder writable.")
+        yield Problem(
+            trouble, "Free some space, or make that file and its folder yours and writable."
+        )
     for fault in faults.active():
         if fault.name in names:
             yield Problem(fault.cause, "Mend that file.")

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ledger_gate.client import versions
+from ledger_gate.client.probe import why_hooks_are_dropped
 from ledger_gate.client.settings import SettingsFile, project_settings, read_object, section
 from ledger_gate.install.wiring import command_text, hooks_in, is_our_hook
 from ledger_gate.paths import ClientFolders
 
 _GATE_SCRIPT = r"(?i)(require|mark)[-_]ledger[-_]consulted"
-# The client drops every hook of a file in which one of these has another type.
+# The client drops every hook of a file in which a value has the wrong type. These are the
+# usual ones, for where it cannot be asked.
 _TYPES: dict[tuple[str, ...], tuple[type, str]] = {
     ("model",): (str, "text"),
     ("env",): (dict, "an object"),
@@ -45,11 +48,32 @@ def hook_killers(file: SettingsFile) -> Iterator[Problem]:
             )
 
 
+def dropped_by_client(client: ClientFolders) -> Iterator[Problem]:
+    program = versions.find_client(client.home)
+    if program and (cause := why_hooks_are_dropped(program, read_object(client.settings))):
+        yield Problem(
+            f"the client runs no hook under {client.settings}: {cause}", "Mend that value."
+        )
+
+
+def refused_consults(file: SettingsFile, query_tool: str) -> Iterator[Problem]:
+    for kind in ("deny", "ask"):
+        if has_rule(file, kind, query_tool):
+            what = f"permissions.{kind} in {file.path} stops {query_tool}"
+            yield Problem(what, "Remove that rule.")
+
+
+def has_rule(file: SettingsFile, kind: str, tool: str) -> bool:
+    server = tool.rpartition("__")[0]
+    rules = section(file.content, "permissions").get(kind)
+    return isinstance(rules, list) and any(rule in (tool, server, f"{server}__*") for rule in rules)
+
+
 def copies_of_the_gate(client: ClientFolders, here: Path) -> Iterator[Problem]:
     """Repositories that wire a gate of their own, among those the client knows and this one."""
     known = {here, *here.parents, *map(Path, section(read_object(client.registry), "projects"))}
     worktrees = {tree for folder in known for tree in folder.glob(".claude/worktrees/*")}
-    for folder in sorted(known | worktrees):
+    for folder in sorted((known | worktrees) - {client.home}):  # there it is another profile
         for file in project_settings(folder, client):
             texts = (command_text(hook) for _, _, hook in hooks_in(file.content))
             if any(

@@ -1,6 +1,9 @@
 """Working out the changes that wire a version in, or take ours out."""
 
+import contextlib
 import os
+import re
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +18,7 @@ from ledger_gate.paths import ClientFolders, read_pins
 
 _COMMANDS = {"ledger-gate": "", "croute": "croute"}
 _MARK = b"# Written by the ledger-gate installer."
+_LIKE_OUR_RULES = rf"mcp__{wiring.SERVER}__|Bash\(.*/ledger-gate'? query:"
 _SHIM = Path(__file__).with_name("shim.sh")
 
 
@@ -32,10 +36,17 @@ def receipt_path(client: ClientFolders) -> Path:
 
 
 def read_receipt(client: ClientFolders) -> Receipt:
-    if saved := read_object(receipt_path(client)):
+    with contextlib.suppress(UserError, KeyError):  # a lost or damaged one is made again
+        saved = read_object(receipt_path(client))
         return Receipt(*(saved[field] for field in Receipt._fields))
-    before = None if client.plugin_data else read_or_none(client.settings)
-    return Receipt([], [], None if before is None else os.fsdecode(before))
+    if client.plugin_data:
+        return Receipt([], [], None)
+    before, settings = read_or_none(client.settings), read_object(client.settings)
+    rules = []
+    if any(wiring.is_our_hook(hook) for _, _, hook in wiring.hooks_in(settings)):
+        allowed = map(str, section(settings, "permissions").get("allow", ()))
+        rules = [rule for rule in allowed if re.match(_LIKE_OUR_RULES, rule)]
+    return Receipt([], rules, None if before is None else os.fsdecode(before))
 
 
 def install_changes(
@@ -76,7 +87,9 @@ def uninstall_changes(client: ClientFolders, receipt: Receipt) -> list[Change]:
     ):
         settings = settings._replace(after=original)  # nothing else changed: restore every byte
     commands = [
-        Change(path, data, None, 0o755) for path, data in _commands(client) if _is_ours(data)
+        Change(path, data, None, 0o755)
+        for path, data in _commands(client)
+        if _is_ours(data, client)
     ]
     return [
         settings,
@@ -96,10 +109,10 @@ def _command_changes(client: ClientFolders, home: Path, repair: str) -> list[Cha
     pinned = {"home": str(home), "state": str(pins.folders.state) if pins else "", "repair": repair}
     changes = []
     for path, before in _commands(client):
-        if before is None or _is_ours(before):
+        if before is None or _is_ours(before, client):
             shim = with_pins(_SHIM.read_bytes(), pinned | {"leading": _COMMANDS[path.name]})
             changes.append(Change(path, before, shim, 0o755))
-        elif b"ledger_gate" not in before:  # else pip, pipx or uv put it there, and owns it
+        elif b"ledger_gate" not in before:  # else it is pip's, pipx's or another profile's
             raise UserError(f"{path} belongs to another program. Move it away, then try again.")
     return changes
 
@@ -108,5 +121,12 @@ def _commands(client: ClientFolders) -> list[tuple[Path, bytes | None]]:
     return [(client.bin / name, read_or_none(client.bin / name)) for name in _COMMANDS]
 
 
-def _is_ours(command: bytes | None) -> bool:
-    return _MARK in (command or b"")
+def _is_ours(command: bytes | None, client: ClientFolders) -> bool:
+    """Whether we wrote it, for this profile or for one that is gone."""
+    if command is None or _MARK not in command:
+        return False
+    pinned = os.fsdecode(command).partition("\nhome=")[2].partition("\n\n")[0]
+    home = Path(*shlex.split(pinned)[:1])
+    if home.parent == client.hooks or not (home.parent / client.active_link.name).exists():
+        return True
+    return not client.plugin_data and "plugins" in home.parts  # the wired install outranks it

@@ -6,7 +6,6 @@ reported as a fault until it is mended.
 
 import contextlib
 import hashlib
-import re
 import threading
 import time
 from collections.abc import Callable
@@ -105,7 +104,9 @@ class Document(Generic[T]):
             if self._validate:
                 self._validate(value)
         except msgspec.ValidationError as error:
-            raise _explained(error, source) from None
+            from ledger_gate.policy.explain import explain
+
+            raise InvalidDocument(*explain(error, self.model), source) from None
         except InvalidDocument as error:
             raise InvalidDocument(error.cause, error.place, source) from None
         return value
@@ -213,9 +214,3 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
             raise ValueError(f"the key {key!r} appears twice in one object; keep one")
         built[key] = value
     return built
-
-
-def _explained(error: msgspec.ValidationError, source: str | Path) -> InvalidDocument:
-    cause, _, place = str(error).partition(" - at `")
-    cause = re.sub(r"Object contains unknown field (`.*`)", r"unknown key \1", cause)
-    return InvalidDocument(cause, place.rstrip("`") or "$", source)

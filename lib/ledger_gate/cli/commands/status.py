@@ -19,7 +19,7 @@ def _gather() -> dict[str, Any]:
     from ledger_gate import __version__
     from ledger_gate.consult.claims import waiting_claims
     from ledger_gate.daemon import control
-    from ledger_gate.evidence import faults
+    from ledger_gate.evidence import experiment, faults
     from ledger_gate.paths import folders, pins
     from ledger_gate.policy.config import config
     from ledger_gate.policy.shared import team_folder
@@ -42,6 +42,7 @@ def _gather() -> dict[str, Any]:
             for name in ("LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS")
             if os.environ.get(name)
         },
+        "experiment": experiment.may_be_running(),
         "governance": {"enabled": settings.governance.enabled},
         "team": _team() if team_folder().exists() else None,
         "daemon": {"pid": int(endpoint.pid) if endpoint else None},
@@ -72,6 +73,7 @@ def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         ("ledger-gate", f"{report['version']} ({installed})"),
         ("Gate", gate["mode"] + (budget if gate["mode"] == "hard" else "")),
         *(("", f"{mode} in {folder}") for folder, mode in gate["folders"].items()),
+        *[("", "an experiment sets each session's mode")] * report["experiment"],
         *(("This shell", f"{name}={value}") for name, value in report["switches"].items()),
         (
             "Governance",
