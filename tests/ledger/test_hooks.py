@@ -115,3 +115,17 @@ def test_the_ledger_follows_the_real_client_into_a_worktree(client, project):
     assert run.main.saw("Consult the code ledger first")
     assert "new.py" not in before.text
     assert "new.py:1 function worktree_only" in after.text
+
+
+def test_the_ledger_follows_the_client_s_own_worktrees(client, project):
+    ask = use(QUERY_TOOL, query="add_numbers")
+    helper = {"description": "Help", "prompt": "HELPER: go", "run_in_background": False}
+    script = [
+        ask,
+        use("Agent", isolation="worktree", **helper),
+        use("EnterWorktree", name="fix"),
+        ask,
+    ]
+    run = client(script, {"HELPER": [ask]}, allow=["Agent", "EnterWorktree"])
+    assert f"root: {project}/.claude/worktrees/" in run.subagents["HELPER"].results[0].text
+    assert f"root: {project}/.claude/worktrees/fix\n" in run.main.results[-1].text

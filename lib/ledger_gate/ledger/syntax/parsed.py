@@ -28,10 +28,12 @@ _NAME_IS_LAST_CHILD = frozenset({"reference_declarator", "parenthesized_declarat
 
 def parse(grammar: Grammar, data: bytes) -> tuple[list[Definition], bool]:
     """The definitions in `data`, and whether the parser understood all of it."""
-    deadline = time.thread_time() + _BASE_SECONDS + _SECONDS_PER_BYTE * len(data)
+    budget = _BASE_SECONDS + _SECONDS_PER_BYTE * len(data)
+    by_clock, by_work = time.monotonic() + budget, time.thread_time() + budget
 
     def is_late(*_progress: object) -> bool:
-        return time.thread_time() > deadline
+        # Work is the measure, so that a busy machine changes nothing. The clock is cheaper to read.
+        return time.monotonic() > by_clock and time.thread_time() > by_work
 
     def read(offset: int, _point: object) -> bytes:
         return b"" if is_late() else data[offset : offset + _CHUNK_BYTES]
