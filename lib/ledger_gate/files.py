@@ -18,7 +18,7 @@ def signature(path: str | Path) -> Signature | None:
     """A value that changes whenever the file does, or None if there is no file."""
     try:
         found = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return None
     return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino
 

@@ -31,6 +31,7 @@ def test_a_file_as_editors_save_it_takes_effect_at_the_next_call(session, instal
         ('{"gate": {"mode": "soft"}}', "$.gate.mode: Invalid enum value 'soft'; use hard, first"),
         ('{"Gate": {}}', "unknown key `Gate`; did you mean gate?"),
         ('{"gate": {}, "gate": {}}', "appears twice"),
+        ('{"gate": {"folders": {"/\\ud83d": "off"}}}', "surrogate"),
         ("", "not valid JSON"),
         (None, "No such file"),
     ],

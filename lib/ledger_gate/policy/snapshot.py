@@ -100,6 +100,7 @@ class Document(Generic[T]):
             raise InvalidDocument(str(error)) from None
         written.pop("$schema", None)
         try:
+            msgspec.json.encode(written)  # refuses text that could never be shown or stored
             value = msgspec.convert(written, self.model)
             if self._validate:
                 self._validate(value)
@@ -107,6 +108,10 @@ class Document(Generic[T]):
             from ledger_gate.policy.explain import explain
 
             raise InvalidDocument(*explain(error, self.model), source) from None
+        except UnicodeEncodeError:
+            raise InvalidDocument(
+                "a text holds half of a \\u surrogate pair", source=source
+            ) from None
         except InvalidDocument as error:
             raise InvalidDocument(error.cause, error.place, source) from None
         return value
