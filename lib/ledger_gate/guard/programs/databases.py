@@ -1,9 +1,9 @@
 """Database clients: the statements that they are given, without comments and string literals."""
 
+import os
 import re
 
 from ledger_gate.guard.actions import Command
-from ledger_gate.guard.programs import files
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import Effects
@@ -31,9 +31,11 @@ def client(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def sqlite(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """A database in memory holds nothing to lose."""
-    files.other(shell, command, parsed)  # browsers keep their logins in SQLite files
-    is_scratch = command.operands[:1] in ([], [":memory:"])
+    """A database in memory, or loose in the temp folder, holds nothing to lose."""
+    path = command.operands[0] if command.operands else ":memory:"
+    if shell.is_secret(shell.at("read", command, path)):
+        return shell.read(command, path)  # browsers keep their logins in SQLite files
+    is_scratch = path == ":memory:" or os.path.dirname(path) == "/tmp"
     return marks.OUTPUT if is_scratch else client(shell, command, parsed)
 
 

@@ -5,12 +5,14 @@ import re
 import shlex
 
 from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs.dispatch import model
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute
 from ledger_gate.guard.shell.walk import Shell
 
 _ON_A_HOST = re.compile(r"[^/:]+:")
+_ON_A_DRIVE = re.compile(r"[A-Z]:")
 _PLAIN_NAME = re.compile(r"[^\s=:*?[]{1,512}")  # no pattern, address or setting
 _SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential")
 # A program and how its next argument starts, where the two can hardly be anything but a command.
@@ -102,10 +104,18 @@ def make_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def remove(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if command.after_dashes is None and any(map(_ON_A_DRIVE.match, command.operands)):
+        return model("powershell.cmdlet")(shell, command, parsed)
     recursive = command.has("--recursive") or command.family == "rimraf"
     for path in file_operands(command, parsed):
         shell.touch("delete", command, path, recursive)
     return ""
+
+
+def remove_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Only cmd.exe's `rmdir /s` takes a folder that is not empty."""
+    is_recursive = "/s" in map(str.lower, command.operands)
+    return model("powershell.cmdlet")(shell, command, parsed) if is_recursive else ""
 
 
 def truncate(shell: Shell, command: Command, parsed: Parsed) -> str:

@@ -18,6 +18,10 @@ _RUNS_ITS_VALUE = re.compile(
 )
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 _HOOK_RUNNERS = ("HUSKY", "LEFTHOOK")
+_HOOK_SKIPPERS = (
+    *("SKIP", "HUSKY_SKIP_HOOKS", "LEFTHOOK_EXCLUDE"),
+    *("OVERCOMMIT_DISABLE", "SKIP_SIMPLE_GIT_HOOKS"),
+)
 _BRINGS_BACK_WORK = re.compile(r"stash (?:pop|apply)|apply|reset (?!--hard)")
 
 
@@ -58,8 +62,8 @@ def _implied_options(
     """The options that a setting or a variable stands in for."""
     if (
         "core.hookspath" in settings
-        or variables.get("SKIP")
-        or "0" in map(variables.get, _HOOK_RUNNERS)
+        or any(map(variables.get, _HOOK_SKIPPERS))
+        or not {"0", "false"}.isdisjoint(map(variables.get, _HOOK_RUNNERS))
     ):
         yield "--no-verify"
     for key, value in settings.items():

@@ -11,6 +11,7 @@ from ledger_gate.guard.shell.walk import Shell
 
 _FORM_FILES = re.compile(r'[^=]*=[@<]"?([^;"]*)')
 _NAMED_FILE = re.compile(r"[\w.-]*(?::?=)?@(.+)")
+_LOGIN = re.compile(r"(?i)[^?]*(?:api|@)|.*[?&](?:\w*api_?key|access_token|private_token|appid)=")
 _SOCAT_ADDRESS = re.compile(r"(\w[\w-]*):([^,]*)")
 
 
@@ -45,7 +46,8 @@ def http(shell: Shell, command: Command, parsed: Parsed) -> str:
     urls = [word for word in command.operands if not word.isupper()][:1]
     named = (_NAMED_FILE.fullmatch(word) for word in command.operands if word not in urls)
     files = [shell.read(command, found[1]) for found in named if found]
-    _send(shell, command, [command.stdin, *files], urls)
+    fields = [word for word in command.operands if word not in urls and re.match(r"\w+=", word)]
+    _send(shell, command, [command.stdin, *files, *fields], urls)
     return _save(shell, command, command.values("--output"), "")
 
 
@@ -58,8 +60,14 @@ def talk(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def look_up(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """A name sent to a resolver can carry data."""
+    """A client that sends its arguments to its own service."""
     _send(shell, command, [], [])
+    return marks.FETCHED
+
+
+def resolve(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A name sent to a resolver can carry data."""
+    _send(shell, command, command.operands, [])
     return marks.FETCHED
 
 
@@ -84,7 +92,8 @@ def socat(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def _send(shell: Shell, command: Command, bodies: list[str], hosts: list[str]) -> None:
-    # A token in a header or an address is how an API is called; a credential file there is not.
+    # A token in a header, or in an API's address, is a login; a credential file there is not.
+    bodies = bodies + [host for host in hosts if marks.TOKEN in host and not _LOGIN.match(host)]
     elsewhere = marks.derived("".join(command.arguments)).replace(marks.TOKEN, "")
     data = "".join(bodies) + elsewhere
     if data != marks.OUTPUT:

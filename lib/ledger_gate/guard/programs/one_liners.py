@@ -18,8 +18,8 @@ _CALLS = {
     " proc_open execute execv execvp execl execlp run call check_call check_output Popen getoutput"
     " getstatusoutput capture2 capture3 popen3 Command script create_subprocess_shell",
     "remove tree": "rmtree rm_rf rm_r remove_dir remove_entry remove_entry_secure remove_tree"
-    " removeSync rimraf rimrafSync emptyDirSync",
-    "remove": "remove unlink unlinkSync rm rmSync rmdirSync rm_f delete",
+    " removedirs removeSync rimraf rimrafSync emptyDirSync",
+    "remove": "remove unlink unlinkSync rm rmSync rmdir rmdirSync rm_f delete",
     "open": "open fopen openSync",
     "read": "readFile readFileSync createReadStream readTextFile readTextFileSync read readlines"
     " read_text read_bytes binread foreach file file_get_contents readfile slurp dotenv_values",
@@ -51,12 +51,17 @@ _LITERALS = {
 _FETCHES = frozenset({"urlopen", "requests", "httpx", "fetch", "https", "HTTP", "LWP", "URI"})
 _DECODES = frozenset({"b64decode", "atob", "base64_decode", "decode64", "decode_base64", "fromhex"})
 _SOCKETS = frozenset({"socket", "Socket", "fsockopen", "TCPSocket", "net"})
-_SHELL_PATH = re.compile(r"""["'](?:/usr)?(?:/bin/)?(?:ba|z|da)?sh(?: -i[^"']*)?["']""")
+_SHELL_PATH = re.compile(r"""["'](?:/usr)?(?:/bin/)?(?:ba|z|da)?sh(?: (?:-i|<&)[^"']*)?["']""")
 _PLACEHOLDER = re.compile(r"[$#]?\{([^{}]*)\}")
 _POSTS = frozenset({"post", "put", "POST", "body", "data"})
 _ALL_VARIABLES = re.compile(
-    r"(?:print|dict|str|log|stringify|dumps)\((?:os\.environ|process\.env)\)"
+    r"(?:(?:print|dict|str|log|stringify|dumps)\(|(?:data|json)=)(?:os\.environ|process\.env)\)"
 )
+_PRINTED_VARIABLE = re.compile(
+    r"(?:print|log|puts)[( ](?:os\.(?:environ(?:\.get)?|getenv)|process\.env|\$?ENV)"
+    r"""[.(\[{]["']?(\w+)["']?[)\]}]?(?:\)|;|$)"""
+)
+_EMPTIES = frozenset({"flushall", "flushdb", "dropDatabase", "drop_database", "drop_all"})
 _MAX_ARGUMENT_TOKENS = 64
 _SHORT = 80  # tokens; a longer script that drops a table has nearly always made it too
 
@@ -80,6 +85,14 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
         scan.run()
     if not words.isdisjoint(_SOCKETS) and ("dup2" in words or _SHELL_PATH.search(code)):
         shell.note("execute", command, marks.FETCHED)
+    if language == "awk" and "/inet/" in code and "system" in words:
+        shell.note("execute", command, marks.FETCHED)
+    if len(tokens) < _SHORT and not words.isdisjoint(_EMPTIES):
+        query(shell, command, code)
+    if "fork" in words and "while" in words and len(tokens) < _SHORT // 4:
+        shell.note("multiply", command)
+    for name in _PRINTED_VARIABLE.findall(code) if not command.into else ():
+        shell.note("show", command, shell.state.get(name))
     if _ALL_VARIABLES.search(code):
         scan.output += marks.PRIVATE
     if scan.output and not words.isdisjoint(_FETCHES) and not words.isdisjoint(_POSTS):

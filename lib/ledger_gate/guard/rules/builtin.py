@@ -12,7 +12,8 @@ from ledger_gate.guard.rules.conditions import Test, compile_condition
 from ledger_gate.guard.rules.facts import Facts
 
 ANY_PROGRAM = ""
-UNFAMILIAR = "*"  # a program that has neither a manual nor a rule
+UNFAMILIAR = "*"  # a program without a manual, where none of its own rules fits
+_HALTS = ("shutdown", "halt", "poweroff", "reboot")  # their `-h` is no call for help
 _REHEARSALS = ("--dry-run", "--dryrun", "--help", "--what-if", "--generate-cli-skeleton", "-help")
 
 
@@ -50,25 +51,34 @@ def matching(facts: Facts, disabled: frozenset[str]) -> Iterator[BuiltinRule]:
     kind, command = facts.action.kind, facts.command
     index = _index()
     rules = [rule for rule, _ in index.get((kind, ANY_PROGRAM), ())]
-    family = command.family
-    if family and (kind, family) not in index and not has_manual(family):
-        family = UNFAMILIAR
-    if family and (kind, family) in index:
-        words = set(map(str.lower, command.operands))
-        fitting = [
-            rule
-            for rule, pattern in _for_program(kind, family)
-            if not (pattern.first and pattern.first.isdisjoint(words)) and pattern.fits(command)
-        ]
+    if command.family:
+        fitting = _fitting(kind, command.family, command)
+        if not fitting and not has_manual(command.family):
+            fitting = _fitting(kind, UNFAMILIAR, command)
         rules += fitting if fitting and not _is_rehearsal(command) else ()
     for rule in rules:
         if rule.written.id not in disabled and rule.pack not in disabled and rule.holds(facts):
             yield rule
 
 
+def _fitting(kind: str, family: str, command: Command) -> list[BuiltinRule]:
+    if (kind, family) not in _index():
+        return []
+    words = set(map(str.lower, command.operands))
+    return [
+        rule
+        for rule, pattern in _for_program(kind, family)
+        if not (pattern.first and pattern.first.isdisjoint(words)) and pattern.fits(command)
+    ]
+
+
 def _is_rehearsal(command: Command) -> bool:
     if command.has("--no-dry-run"):
         return False
+    if command.arguments in (["--version"], ["-V"]) or command.arguments[-1:] == ["/?"]:
+        return True
+    if command.arguments[-1:] == ["-h"] and command.has("-h") and command.family not in _HALTS:
+        return True
     if command.operands[:1] == ["help"] or (command.family, command.operands[-1:]) == (
         "aws",
         ["help"],

@@ -7,7 +7,8 @@ from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.syntax import Node
 
 _SECRET_NAME = re.compile(
-    r"(?:^|_)(?:TOKEN|SECRET|PASSW(?:OR)?D|PAT|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)$|^PGPASSWORD$"
+    r"(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|PAT|SECRET_KEY_BASE|PGPASSWORD|(?:API|ACCESS"
+    r"|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER|ROLE|STRIPE|OPENAI)_?KEY)$|(?:DB|SQL)_(?:PASS|PWD)$"
 )
 _UNDER_HOME = {
     "HOME": "",
