@@ -73,6 +73,8 @@ def test_quoting_wrapping_and_chaining_never_let_a_stopped_command_pass(judge, s
         for level in range(chance.randint(1, 3)):
             hidden = disguised(chance, hidden, level)
         rules = {match.rule for match in judge(hidden).matches}
+        if "credentials.print-variable" in rules:  # a stored secret, captured and then echoed
+            rules.add("credentials.reveal")
         if rules.isdisjoint(match.rule for match in judge(command).matches):
             passed.append(hidden)
     assert not passed, "\n\n".join(sorted(passed, key=len)[:8])

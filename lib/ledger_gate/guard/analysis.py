@@ -42,6 +42,7 @@ MAIN_FIELDS = {
     "WebSearch": "query",
     "Skill": "skill",
 }
+_STARTS_AS_POWERSHELL = re.compile(r"(?:(?:if )?\(!?|\$\w+ = )?[A-Z][a-z]+-[A-Z]")
 _PATH_FIELDS = ("paths", "source", "destination")
 
 
@@ -75,12 +76,18 @@ def actions_of(event: Event, around: Surroundings) -> list[Action]:
 def _of_shell(event: Event, call: Command, around: Surroundings) -> list[Action]:
     from ledger_gate.guard.shell.walk import Shell
 
-    shell = Shell(call, around.home, around.is_secret)
-    if event.tool == "PowerShell":
-        from ledger_gate.guard.programs.powershell import follow
+    if event.tool != "PowerShell":
+        actions = Shell(call, around.home, around.is_secret).follow(
+            lambda shell, call: shell.script(call, marks.replaced(call.source, "_"))
+        )
+        # Bash runs nothing of a line that it cannot parse, so this one is meant for PowerShell.
+        is_refused = len(actions) == 1 and actions[0].kind == "unclear" and "\n" not in call.source
+        if not (is_refused and _STARTS_AS_POWERSHELL.match(call.source)):
+            return actions
+    from ledger_gate.guard.programs.powershell import follow
 
-        return shell.follow(lambda shell, call: follow(shell, call, call.source))
-    return shell.follow(lambda shell, call: shell.script(call, marks.replaced(call.source, "_")))
+    shell = Shell(call, around.home, around.is_secret)
+    return shell.follow(lambda shell, call: follow(shell, call, call.source))
 
 
 def _of_search(event: Event, call: Command) -> list[Action]:

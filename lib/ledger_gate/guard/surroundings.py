@@ -16,7 +16,7 @@ from ledger_gate.projects import Repos, is_within
 _GIT_SECONDS = 0.8  # for all questions about one call together
 _MAX_DEPTH = 128
 _LONGEST_NAME = 255
-_HOMES = ("/home", "/Users", "/root")
+HOMES = ("/home", "/Users", "/root")
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
 
@@ -97,7 +97,7 @@ class Surroundings:
         return self._places[key]
 
     def is_secret(self, action: Action) -> bool:
-        if action.recursive and os.path.normpath(action.path) in (self.home, *_HOMES):
+        if action.recursive and os.path.normpath(action.path) in (self.home, *HOMES):
             return True
         return not SECRET_PLACES.isdisjoint(self.places_of(action))
 

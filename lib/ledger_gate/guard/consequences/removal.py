@@ -8,10 +8,10 @@ from functools import cache
 from typing import Literal
 
 from ledger_gate.guard.actions import Action
-from ledger_gate.guard.consequences.work import is_disposable, removal_loses
+from ledger_gate.guard.consequences.work import holds_work, is_disposable, removal_loses
 from ledger_gate.guard.places import has_wildcard
 from ledger_gate.guard.shell import marks
-from ledger_gate.guard.surroundings import Surroundings, TooManyFiles
+from ledger_gate.guard.surroundings import HOMES, Surroundings, TooManyFiles
 from ledger_gate.projects import Project, is_within
 
 Loss = Literal["system", "project", "history", "work", "outside", "unknown", "nothing"]
@@ -91,7 +91,7 @@ class _Removal:
             or not is_within(base, project.root)
             or not (project.git_dir or is_session)
         ):
-            return "nothing" if self._is_cache() else "outside"
+            return "nothing" if self._is_cache() or self._is_other_output() else "outside"
         if self._takes(project.root):
             return "project"
         return "history" if self._is_history(project) else self._in_project(project)
@@ -149,6 +149,15 @@ class _Removal:
             return True
         names = (path, *path.split("/"))
         return any("caches" in self.around.places.of(name) for name in names)
+
+    def _is_other_output(self) -> bool:
+        """The `dist` of another of the user's folders. Elsewhere it may be a deployment."""
+        around, (folder, name) = self.around, os.path.split(self.base)
+        is_in_home = any(is_within(folder, top) for top in (around.real(around.home), *HOMES))
+        if self.is_local and is_in_home and not self._is_wide(folder):
+            is_output = "build-output" in around.places.of(name)
+            return is_output and not holds_work(around, self.base, is_output)
+        return False
 
     def _is_history(self, project: Project) -> bool:
         path = "/".join([self.base, *self.pattern])[len(project.root) :]

@@ -43,7 +43,7 @@ def is_disposable(around: Surroundings, relative: str) -> bool:
     return any(around.places.of(name) & _REGENERATED for name in relative.split("/"))
 
 
-def _holds_work(around: Surroundings, path: str, is_output: bool) -> bool:
+def holds_work(around: Surroundings, path: str, is_output: bool) -> bool:
     """For a file or folder that git has no copy of."""
     waiting = [(path, is_output, os.path.isdir(path) and not os.path.islink(path))]
     try:
@@ -74,16 +74,16 @@ def removal_loses(around: Surroundings, project: Project, path: str, is_named: b
     if any("caches" in around.places.of(name) for name in relative.split("/")):
         return False
     if project.git_dir is None:
-        return _holds_work(around, path, is_output)
+        return holds_work(around, path, is_output)
     folder = path if is_folder else os.path.dirname(path)
     scope = [f":(literal){os.path.relpath(folder, project.root)}"]
     entries = _status(around, project.root, project.root, scope, others=True)
     if entries is None:
-        return not is_output or _holds_work(around, path, is_output)
+        return not is_output or holds_work(around, path, is_output)
     for entry in entries:
         if is_within(path, entry.path):
             return entry.is_changed or (
-                entry.code[0] in "?!" and _holds_work(around, path, is_output)
+                entry.code[0] in "?!" and holds_work(around, path, is_output)
             )
         if is_within(entry.path, path) and _is_lost(around, entry, is_output):
             return True
@@ -94,7 +94,7 @@ def _is_lost(around: Surroundings, entry: Entry, in_output: bool) -> bool:
     if entry.code[0] not in "?!":
         return entry.is_changed
     # Git lists an untracked file singly when it has tracked neighbours, so it is no build output.
-    return _holds_work(around, entry.path, in_output and entry.code == "!!")
+    return holds_work(around, entry.path, in_output and entry.code == "!!")
 
 
 def _has_changed_submodule(around: Surroundings, root: str, within: str) -> bool:

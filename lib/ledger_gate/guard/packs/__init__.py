@@ -17,6 +17,7 @@ class PackRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     on: tuple[Kind, ...] = ("run",)
     commands: list[str] = []  # patterns, as `runs(…)` takes them
     when: str = ""
+    prints_secret: bool = False  # what its commands print is followed as a token is
     backstop: list[str] = []  # its commonest forms, as the client's own permission rules
 
 

@@ -6,6 +6,7 @@ import re
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import run_variables
 from ledger_gate.guard.programs.manual import Parsed
+from ledger_gate.guard.programs.text import shown
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute
 from ledger_gate.guard.shell.parser import parse
@@ -43,6 +44,8 @@ def declare(shell: Shell, command: Command, parsed: Parsed) -> str:
             assigned[name] += marks.FIELD + operand
     for name, value in assigned.items():
         shell.state.set(name, value)
+    if command.has("-p"):
+        return shown(shell, command, "".join(map(shell.state.get, command.operands)))
     run_variables(shell, command, assigned)
     return ""
 

@@ -30,7 +30,8 @@ _SAME_AS = {
     "eval": "invoke-expression iex",
     "grep": "select-string sls",
     "start": "start-process saps start",
-    "pass": "where-object where ? foreach-object foreach % select-object select out-string",
+    "pass": "where-object where ? foreach-object foreach % select-object select out-string"
+    " invoke-command icm",
 }
 _POSIX = {name: posix for posix, names in _SAME_AS.items() for name in names.split()}
 _WITH_VALUE = (

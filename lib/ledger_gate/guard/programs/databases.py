@@ -9,20 +9,30 @@ from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import Effects
 from ledger_gate.guard.shell.walk import Shell
 
-_NOT_CODE = re.compile(r"'[^']*+'|--[^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?")
+_NOT_CODE = re.compile(r"""'[^']*+'|"[^"]*+"|--[^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?""")
+_TEMPORARY = re.compile(r"(?i)create\s+temp(?:orary)?\s+table\s+(\w+)")
 _SHELL_ESCAPE = re.compile(r"^[ \t]*(?:\\!|\.shell|\.system|system) +(.+)", re.MULTILINE)
 
 
 def query(effects: Effects, command: Command, text: str) -> None:
-    code = _NOT_CODE.sub(lambda found: "''" if found[0].startswith("'") else " ", text)
+    code = _NOT_CODE.sub(_without_text, text)
+    temporary: set[str] = set()
     for statement in code.split(";"):
-        if words := statement.split():
+        words = statement.split()
+        if words and not (len(words) <= 3 and words[-1] in temporary):
             effects.note("query", command, " ".join(words))
+        temporary.update(_TEMPORARY.findall(statement))
+
+
+def _without_text(found: re.Match[str]) -> str:
+    if found[0].startswith('"') and found[0][1:-1].isidentifier():
+        return found[0]  # a quoted name
+    return "''" if found[0][0] in "'\"" else " "
 
 
 def client(shell: Shell, command: Command, parsed: Parsed) -> str:
     texts = [command.stdin, *parsed.roles.get("code", ()), *parsed.roles.get("sourced", ())]
-    texts += [operand for operand in command.own_operands if " " in operand]
+    texts += [operand for operand in command.own_operands if " " in operand or "." in operand]
     for text in texts:
         query(shell, command, text)
         for escape in _SHELL_ESCAPE.finditer(text):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.manual import MANUALS, Parsed, family_of, parse_options
+from ledger_gate.guard.rules.builtin import prints_secret
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute
 
@@ -30,7 +31,11 @@ _RECURSIVE_FLAG = re.compile(r"-[fivd]*[rR][fivd]*|--recursive")
 
 def run(shell: Shell, parent: Command, words: list[str]) -> str:
     name = words[0]
-    program = name.rpartition("/")[2]
+    folder, _, program = name.rpartition("/")
+    if folder in ("/etc/init.d", "/etc/rc.d"):
+        return run(shell, parent, ["service", program, *words[1:]])
+    if program.startswith("git-") and program in MANUALS:
+        return run(shell, parent, ["git", program.removeprefix("git-"), *words[1:]])
     command = Command(
         program,
         words[1:],
@@ -53,7 +58,8 @@ def run(shell: Shell, parent: Command, words: list[str]) -> str:
         return model("scripts.executable")(
             shell, command, Parsed(MANUALS["sh"], {"code": [script]})
         )
-    return perform(shell, command, parse_options(command, command.family, command.arguments))
+    output = perform(shell, command, parse_options(command, command.family, command.arguments))
+    return output + marks.TOKEN if command.into and prints_secret(command) else output
 
 
 def _written_program(shell: Shell, command: Command, name: str) -> str | None:

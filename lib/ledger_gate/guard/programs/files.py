@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 
+from msgspec.structs import replace
+
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import model
 from ledger_gate.guard.programs.manual import Parsed
@@ -14,7 +16,7 @@ from ledger_gate.guard.shell.walk import Shell
 _ON_A_HOST = re.compile(r"[^/:]+:")
 _ON_A_DRIVE = re.compile(r"[A-Z]:")
 _PLAIN_NAME = re.compile(r"[^\s=:*?[]{1,512}")  # no pattern, address or setting
-_SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential")
+_SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential|\baws_?$")
 # A program and how its next argument starts, where the two can hardly be anything but a command.
 _TELLTALES = {
     "rm": re.compile(r"-[a-zA-Z]*[rR]"),
@@ -83,11 +85,12 @@ def read_matches(shell: Shell, command: Command, parsed: Parsed) -> str:
     ):
         return marks.OUTPUT
     recursive = command.family != "grep" or command.has("--recursive")
-    if marks.PRIVATE in command.stdin and not command.into and not command.has("-v"):
-        wanted = " ".join(command.operands + command.values("-e"))
-        shell.note("show", command, marks.TOKEN if _SECRET_WORD.search(wanted) else "")
+    wanted = " ".join(command.operands + command.values("-e"))
+    if marks.PRIVATE in command.stdin and not command.has("-v") and _SECRET_WORD.search(wanted):
+        command.stdin += marks.TOKEN
+        shell.note("show", command, "" if command.into else marks.TOKEN)
     for pattern in command.values("--include", "--glob"):
-        if shell.is_secret(shell.at("read", command, f"**/{pattern}")):
+        if pattern[:1] != "!" and shell.is_secret(shell.at("read", command, f"**/{pattern}")):
             return shell.read(command, f"**/{pattern}")
     return contents(shell, command, parsed, recursive)
 
@@ -106,16 +109,16 @@ def make_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
 def remove(shell: Shell, command: Command, parsed: Parsed) -> str:
     if command.after_dashes is None and any(map(_ON_A_DRIVE.match, command.operands)):
         return model("powershell.cmdlet")(shell, command, parsed)
-    recursive = command.has("--recursive") or command.family == "rimraf"
+    recursive = command.has("--recursive") or "rimraf" in (command.family, *command.operands[:1])
     for path in file_operands(command, parsed):
         shell.touch("delete", command, path, recursive)
     return ""
 
 
-def remove_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """Only cmd.exe's `rmdir /s` takes a folder that is not empty."""
-    is_recursive = "/s" in map(str.lower, command.operands)
-    return model("powershell.cmdlet")(shell, command, parsed) if is_recursive else ""
+def if_windows(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Harmless in bash, but cmd.exe's `rmdir /s` takes a whole tree, and its `type` is `cat`."""
+    is_cmd = "/s" in map(str.lower, command.operands) or re.search(r"[:%]\\", command.source)
+    return model("powershell.cmdlet")(shell, command, parsed) if is_cmd else marks.OUTPUT
 
 
 def truncate(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -150,6 +153,9 @@ def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
             content = _copy_of_program(origin) if content == marks.OUTPUT else content
         if not _ON_A_HOST.match(destination):
             shell.write(command, destination, content)
+        elif command.family in ("scp", "rsync"):
+            there = replace(command, remote=True, cwd=marks.OUTPUT)
+            shell.touch("write", there, destination.partition(":")[2])
         if command.has("--remove-source-files"):
             shell.touch("delete", command, origin, recursive)
     if pairs and command.has("--delete") and not _ON_A_HOST.match(command.operands[-1]):

@@ -43,7 +43,10 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     )
     command.operands, command.subcommands = [name], 1
     command.maybe_values, command.after_dashes = set(), None
-    command.options = {option: [] for option in _implied_options(name, settings, variables)}
+    command.options = {}
+    for implied in _implied_options(name, settings, variables):
+        option, *values = implied.split("=")
+        command.options[option] = values
     subcommand = parse_options(command, f"git-{name}", arguments)
     if command.has("-h"):
         command.options["--help"] = []
@@ -70,6 +73,8 @@ def _implied_options(
         is_off = value.lower() in ("false", "no", "off", "0")
         if name == "clean" and key == "clean.requireforce" and is_off:
             yield "--force"
+        elif name == "gc" and key in ("gc.pruneexpire", "gc.reflogexpire") and value == "now":
+            yield "--prune=now"
         elif name == "push" and key.endswith(".mirror") and not is_off:
             yield "--mirror"
         elif name == "push" and key.endswith(".push") and value.startswith("+"):

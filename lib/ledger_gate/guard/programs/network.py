@@ -4,6 +4,7 @@ import os
 import re
 
 from ledger_gate.guard.actions import Command
+from ledger_gate.guard.programs.databases import query
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import STDOUT
@@ -12,6 +13,7 @@ from ledger_gate.guard.shell.walk import Shell
 _FORM_FILES = re.compile(r'[^=]*=[@<]"?([^;"]*)')
 _NAMED_FILE = re.compile(r"[\w.-]*(?::?=)?@(.+)")
 _LOGIN = re.compile(r"(?i)[^?]*(?:api|@)|.*[?&](?:\w*api_?key|access_token|private_token|appid)=")
+_DATA_STORE_PORTS = frozenset({"6379", "11211"})  # Redis and memcached speak plain text
 _SOCAT_ADDRESS = re.compile(r"(\w[\w-]*):([^,]*)")
 
 
@@ -54,6 +56,8 @@ def http(shell: Shell, command: Command, parsed: Parsed) -> str:
 def talk(shell: Shell, command: Command, parsed: Parsed) -> str:
     """A program that sends its input and its arguments, and prints the answer."""
     _send(shell, command, [command.stdin], command.own_operands[:1])
+    if not _DATA_STORE_PORTS.isdisjoint(command.operands):
+        query(shell, command, command.stdin)
     if command.has("--exec", "--sh-exec"):
         shell.note("execute", command, marks.FETCHED)
     return marks.FETCHED

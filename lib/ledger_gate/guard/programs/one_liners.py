@@ -9,6 +9,7 @@ import re
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.databases import query
+from ledger_gate.guard.programs.text import shown
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.escapes import unescape
 from ledger_gate.guard.shell.walk import Shell
@@ -26,6 +27,7 @@ _CALLS = {
     "write": "writeFile writeFileSync appendFile appendFileSync createWriteStream writeTextFile"
     " write_text write_bytes file_put_contents write truncate",
     "copy": "copy copy2 copyfile copytree copyFile copyFileSync cpSync cp move rename renameSync",
+    "download": "urlretrieve getstore",
     "permit": "chmod chmodSync chown",
     "evaluate": "eval Function runInThisContext runInNewContext instance_eval",
 }
@@ -79,34 +81,60 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
         shell.note("execute", command, code)
     shell.budget.spend(len(code) // 64)
     tokens = [token for token in _tokens(language).findall(code) if token]
+    is_short = len(tokens) < _SHORT
+    tokens = _with_real_names(tokens) if is_short and language == "python" else tokens
     words = set(tokens)
     scan = _Scan(shell, command, language, tokens, "subprocess" in words or "child_process" in code)
-    if language in ("awk", "perl", "ruby", "php", "node") or not words.isdisjoint(_EFFECT):
+    if language != "python" or not words.isdisjoint(_EFFECT):
         scan.run()
-    if not words.isdisjoint(_SOCKETS) and ("dup2" in words or _SHELL_PATH.search(code)):
+    has_socket = not words.isdisjoint(_SOCKETS) or "require('net')" in code or "/inet/" in code
+    if has_socket and ("dup2" in words or _SHELL_PATH.search(code) or (is_short and scan.relays)):
         shell.note("execute", command, marks.FETCHED)
-    if language == "awk" and "/inet/" in code and "system" in words:
-        shell.note("execute", command, marks.FETCHED)
-    if len(tokens) < _SHORT and not words.isdisjoint(_EMPTIES):
-        query(shell, command, code)
-    if "fork" in words and "while" in words and len(tokens) < _SHORT // 4:
-        shell.note("multiply", command)
-    for name in _PRINTED_VARIABLE.findall(code) if not command.into else ():
-        shell.note("show", command, shell.state.get(name))
-    if _ALL_VARIABLES.search(code):
-        scan.output += marks.PRIVATE
+    if is_short:
+        _follow_library_calls(shell, command, tokens, code)
+    scan.output += _variables(shell, command, code)
     if scan.output and not words.isdisjoint(_FETCHES) and not words.isdisjoint(_POSTS):
         shell.send(command, scan.output.replace(marks.SECRET, marks.PRIVATE), [])
-    if len(tokens) < _SHORT and "execute" in words and ":memory:" not in code:
-        for place, token in enumerate(tokens[2:]):
-            if tokens[place] == "execute" and _is_string(token):
-                query(shell, command, token.strip(token[0]))
     if scan.evaluates:
-        origin = command.stdin + marks.FETCHED * (not words.isdisjoint(_FETCHES))
+        origin = command.stdin + scan.output + marks.FETCHED * (not words.isdisjoint(_FETCHES))
         origin += marks.DECODED * (not words.isdisjoint(_DECODES) or "'base64'" in words)
         if marks.FETCHED in origin or marks.DECODED in origin:
             shell.note("execute", command, origin)
     return marks.derived(command.stdin + scan.output)
+
+
+def _follow_library_calls(shell: Shell, command: Command, tokens: list[str], code: str) -> None:
+    """Database drivers, the AWS library and `fork`, in a program too short to do much else."""
+    if not _EMPTIES.isdisjoint(tokens):
+        query(shell, command, code)
+    if "fork" in tokens and "while" in tokens and len(tokens) < _SHORT // 4:
+        shell.note("multiply", command)
+    for name, bracket, argument in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        if name == "execute" and _is_string(argument) and ":memory:" not in code:
+            query(shell, command, argument.strip(argument[0]))
+        elif bracket == "(" and "_" in name and "boto3" in tokens:
+            shell.start(command, ["aws", "service", name.replace("_", "-")])
+
+
+def _variables(shell: Shell, command: Command, code: str) -> str:
+    """Note the environment variables that it prints, and mark its output if it takes them all."""
+    printed = f"log({code})" if command.has("--print") else code
+    values = "".join(map(shell.state.get, _PRINTED_VARIABLE.findall(printed)))
+    return shown(shell, command, values) + marks.PRIVATE * bool(_ALL_VARIABLES.search(code))
+
+
+def _with_real_names(tokens: list[str]) -> list[str]:
+    """Undo `import system as s` and `getattr(os, 'system')`."""
+    names = {
+        new: old
+        for old, word, new in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if word == "as" and old in _EFFECT
+    }
+    tokens = [names.get(token, token) for token in tokens]
+    for place in reversed(range(len(tokens) - 5)):
+        if tokens[place] == "getattr" and tokens[place + 5 : place + 6] == [")"]:
+            tokens[place : place + 6] = [tokens[place + 2], tokens[place + 4].strip("'\"")]
+    return tokens
 
 
 class _Scan:
@@ -124,6 +152,7 @@ class _Scan:
         self.tokens = tokens
         self.assigned: dict[str, int] = {}
         self.evaluates = False  # it runs text that is not in the program
+        self.relays = False  # it starts a command that is not in the program
         self.output = ""
         self.starts_programs = starts_programs  # it imports a module for that
 
@@ -132,6 +161,9 @@ class _Scan:
         for place, token in enumerate(tokens):
             if token == "=":
                 self.assigned[tokens[place - 1]] = place + 1
+            elif token == "source" and self.language == "rscript":
+                self.evaluates = True
+                self.output += marks.FETCHED * ("://" in "".join(tokens[place : place + 3]))
             elif token in _EFFECT:
                 self._call(place)
             elif token.startswith(("`", "qx", "%x")) and _is_string(token):
@@ -147,7 +179,7 @@ class _Scan:
         if not is_called and self.language in ("python", "node", "awk", "php"):
             self.evaluates |= name == "eval"
             return
-        if self._is_namesake(name):
+        if self._is_namesake(name) or owner == "platform":
             return
         arguments = self._arguments(place + 1 + is_called)
         if owner == ")" and self.language == "python" and (path := self._receiver(place)):
@@ -175,7 +207,9 @@ class _Scan:
         if is_code:
             self.evaluates |= self.tokens[place + 1 : place + 3] != ["(", ")"]
         elif effect == "run":
+            self.relays |= first == marks.OUTPUT
             self.evaluates |= not _DECODES.isdisjoint(self.tokens[place : place + 6])
+            self.evaluates |= not _FETCHES.isdisjoint(self.tokens[place + 2 : place + 3])
             self.evaluates |= first == marks.OUTPUT and marks.FETCHED in self.command.stdin
         if is_code:
             with self.shell.budget:
@@ -196,6 +230,9 @@ class _Scan:
             # Folders that a script makes and clears under names of its own are its business.
             if marks.is_known(path):
                 shell.touch("delete", command, path, recursive)
+        elif effect == "download" or (effect == "read" and path.startswith("http")):
+            self.output += marks.FETCHED
+            shell.write(command, mode if effect == "download" else "", marks.FETCHED)
         elif effect == "permit":
             shell.touch("permit", command, path)
         elif effect == "write" or (effect == "open" and re.fullmatch(r"[rbt]*[wax+][bt+]*", mode)):
@@ -260,6 +297,8 @@ class _Scan:
             return marks.OUTPUT
         pieces = []
         for place, token in enumerate(group):
+            if place > 1 and group[place - 2] in ("require", "__import__"):
+                continue
             if token.strip("'\"") in _HOME and (token in _HOME or place):
                 pieces.append(self.shell.state.home)
             elif _is_string(token):

@@ -144,6 +144,8 @@ class _Script:
         return value
 
     def _statement(self, command: Command, words: list[str]) -> str:
+        if words[:1] in (["&"], ["."]) and marks.FETCHED in "".join(words[1:2]):
+            self.shell.note("execute", command, marks.FETCHED)
         arguments, targets = [], []
         rest = iter(words[words[:1] in (["&"], ["."]) :])
         for word in rest:
@@ -162,6 +164,12 @@ class _Script:
         is_value = len(words) == 1 and command.source.startswith(("'", '"', "$", "@"))
         if is_value or (len(words) == 1 and " " in words[0]):
             return words[0]
+        if words[0].lower() == "[scriptblock]::create":
+            return follow(self.shell, command, " ".join(words[1:]))
+        if words[0].lower() == "new-object" and "tcpclient" in " ".join(words).lower():
+            if re.search(r"(?i)\b(?:iex|invoke-expression)\b", self.script):
+                self.shell.note("execute", command, marks.FETCHED)
+            return marks.FETCHED
         if "-whatif" in map(str.lower, words):
             return ""
         if (script := cmdlets.script_of(words, command.stdin)) is not None:

@@ -25,7 +25,7 @@ def echo(shell: Shell, command: Command, parsed: Parsed) -> str:
         options, words = options + word, words[1:]
     text = " ".join(words)
     text = unescape(text) if "e" in options else text
-    return _shown(shell, command, text if "n" in options else text + "\n")
+    return shown(shell, command, text if "n" in options else text + "\n")
 
 
 def printf(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -49,15 +49,19 @@ def printf(shell: Shell, command: Command, parsed: Parsed) -> str:
     if name := command.value("-v"):
         shell.state.set(name, "".join(pieces))
         return ""
-    return _shown(shell, command, "".join(pieces))
+    return shown(shell, command, "".join(pieces))
 
 
 def printenv(shell: Shell, command: Command, parsed: Parsed) -> str:
     values = [shell.state.get(name) for name in command.operands]
-    return _shown(shell, command, "\n".join(values)) if values else marks.PRIVATE
+    return shown(shell, command, "\n".join(values)) if values else marks.PRIVATE
 
 
-def _shown(shell: Shell, command: Command, text: str) -> str:
+def history(shell: Shell, command: Command, parsed: Parsed) -> str:
+    return marks.PRIVATE
+
+
+def shown(shell: Shell, command: Command, text: str) -> str:
     if not command.into and not marks.is_known(text):
         shell.note("show", command, text)
     return text

@@ -167,4 +167,5 @@ def remote_option(shell: Shell, command: Command, parsed: Parsed) -> str:
     ):
         return marks.OUTPUT
     inner = replace(command, remote=True, cwd=marks.OUTPUT, variables={})
-    return shell.script(inner, "\n".join(parsed.roles.get("code", ())), shell.child(inner))
+    lines = [line.removeprefix("commands=") for line in parsed.roles.get("code", ())]
+    return shell.script(inner, "\n".join(lines), shell.child(inner))

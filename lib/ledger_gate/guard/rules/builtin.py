@@ -61,6 +61,10 @@ def matching(facts: Facts, disabled: frozenset[str]) -> Iterator[BuiltinRule]:
             yield rule
 
 
+def prints_secret(command: Command) -> bool:
+    return any(rule.written.prints_secret for rule in _fitting("run", command.family, command))
+
+
 def _fitting(kind: str, family: str, command: Command) -> list[BuiltinRule]:
     if (kind, family) not in _index():
         return []

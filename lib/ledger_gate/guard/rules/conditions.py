@@ -30,6 +30,7 @@ PATH_PREDICATES = {"reads": ("read",), "writes": ("write", "delete"), "deletes":
 _CARRIED = {"secret": marks.SECRET, "token": marks.TOKEN, "private": marks.PRIVATE}
 _CARRIED |= {"download": marks.FETCHED, "decoded": marks.DECODED}
 _WORK = ("edits", "changes", "untracked", "ignored", "commits")
+_PASSING_ON = (">", "curl", "wget", "http", "nc", "ncat", "socat")
 _LONG_TEXT = 200
 
 
@@ -232,6 +233,7 @@ _STATES: dict[str, Test] = {
     "exists": lambda facts: any(map(os.path.lexists, facts.around.forms(facts.action))),
     "secret": lambda facts: facts.around.is_secret(facts.action),
     "shown": lambda facts: not facts.command.into,
+    "passed_on": lambda facts: facts.command.into in _PASSING_ON,
     "exported": lambda facts: facts.command.into == "export",
 }
 _PREDICATES: dict[str, Callable[[Predicate], Test]] = {

@@ -41,8 +41,9 @@ def open_all(
                 outputs.append(Output(SOCKETS[0], True, True))
             elif ">" in operator and not is_descriptor and path not in STDOUT:
                 outputs.append(Output(path, ">>" in operator, redirect.descriptor in ("", "1")))
-    if any(output.is_stdout for output in outputs):
-        command.into = ">"
+    for output in outputs:
+        if output.is_stdout:
+            command.into = output.path if output.path == "/dev/null" else ">"
     return outputs
 
 

@@ -19,11 +19,13 @@ _UNDER_HOME = {
     "XDG_CACHE_HOME": "/.cache",
     "CLAUDE_CONFIG_DIR": "/.claude",
     "KUBECONFIG": "/.kube/config",
+    "AWS_SHARED_CREDENTIALS_FILE": "/.aws/credentials",
+    "GOOGLE_APPLICATION_CREDENTIALS": "/.config/gcloud/application_default_credentials.json",
     "HISTFILE": "/.bash_history",
 }
 _USUAL = {"SHELL": "/bin/sh", "BASH": "/bin/bash", "IFS": " \t\n", "$": "1000", "RANDOM": "1000"}
 # Never the hook's own TMPDIR: a project can set that, and so make any folder look temporary.
-_USUAL |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), "/tmp")
+_USUAL |= dict.fromkeys(("TMPDIR", "TEMP", "TMP", "RUNNER_TEMP"), "/tmp")
 _MAX_DOUBTS = 8
 
 
