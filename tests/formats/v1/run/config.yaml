@@ -1,0 +1,3 @@
+version: 1
+task: Write a note.
+deliverables: [note.md]
