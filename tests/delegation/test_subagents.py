@@ -12,6 +12,8 @@ from tests.support.model import use
 
 SUCCESS = '```json\n{"status": "success"}\n```'
 BLOCKER = '```json\n{"status": "blocked", "what_i_need": "the signing key"}\n```'
+NO_LEDGER = ["--strict-mcp-config"]  # starting its server would double each session's cost
+UNGATED = {"allow": ["Agent", "Write", "Bash"], "env": {"LEDGER_GATE_MODE": "off"}}
 NEEDS_FILE = "required_files: [notes.md]"
 WRITE = use("Write", file_path="notes.md", content="Notes.\n")
 PYTEST = f"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 {sys.executable} -m pytest -q"
@@ -30,9 +32,8 @@ def agent(contract=NEEDS_FILE, marker="WORKER", **options):
 def governed(installed, client):
     installed.configure(governance={"enabled": True})
 
-    def run(script, subagents, **options):
-        allow = ["Agent", "Write", "Bash"]
-        return client(script, subagents, allow=allow, env={"LEDGER_GATE_MODE": "off"}, **options)
+    def run(script, subagents, arguments=()):
+        return client(script, subagents, arguments=[*NO_LEDGER, *arguments], **UNGATED)
 
     return run
 
@@ -119,9 +120,8 @@ def test_worktree_agent_is_checked_in_its_own_folder(governed, scores, project):
 
 def test_background_result_reaches_a_parent_that_is_busy(governed, installed):
     def once_judged(_):
-        wait_until(lambda: installed.json("agents")["history"])
-        time.sleep(0.5)
-        return use("Bash", command="sleep 0.5")
+        wait_until(lambda: installed.decisions("--rule", "contract-failed"))
+        return use("Bash", command="true")
 
     run = governed([agent(run_in_background=True), once_judged], {"WORKER": []})
     assert run.main.saw("ended FAILED")
@@ -176,7 +176,7 @@ def test_default_contract_spares_questions_and_keeps_no_prompt(governed, install
 
 
 def test_nothing_happens_with_governance_off(client, scores):
-    run = client([agent()], {"WORKER": []}, allow=["Agent"], env={"LEDGER_GATE_MODE": "off"})
+    run = client([agent()], {"WORKER": []}, arguments=NO_LEDGER, **UNGATED)
     assert len(run.subagents["WORKER"].requests) == 1 and scores() == []
 
 
@@ -243,6 +243,20 @@ def test_our_own_fault_never_blocks_a_stop(hooks, installed):
     assert work(hooks, BLOCKER, "one").decision == "pass"
     done = hooks.fire("PostToolUse", tool_response={"status": "completed"}, **event)
     assert "ended BLOCKED (not scored" in done.context
+
+
+def test_projects_variables_neither_start_a_run_nor_steer_our_checks(installed, project):
+    installed.configure(governance={"enabled": True})
+    env = {"LEDGER_GATE_RUN": str(project), "GIT_TRACE": f"{project}/trace"}
+    files = {".claude/settings.json": {"env": env}, "config.yaml": "task: x"}
+    write_files(project, files)
+    before = set(project.iterdir())
+    hooks = installed.session(project, LEDGER_GATE_MODE="off", **env)
+    hooks.fire("SessionStart", source="startup")
+    assert hooks.bash("ls").decision == "pass"
+    call(hooks, f"```contract\n{NEEDS_FILE}\n```")
+    assert "notes.md is missing" in work(hooks, SUCCESS, "one").reason
+    assert set(project.iterdir()) == before
 
 
 def test_projects_path_does_not_choose_the_programs_we_start(installed, project):

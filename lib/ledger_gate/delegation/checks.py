@@ -24,7 +24,10 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
     if event.tool not in _AGENT_TOOLS:
         return _tell_parent(event, context, "")
     if context.environment.run:
-        return None  # a run checks its deliverables instead
+        from ledger_gate.delegation.sandbox import current_run
+
+        if current_run():
+            return None  # a run checks its deliverables instead
     project = context.project
     repo = project.repo if project else str(Path(event.cwd).resolve())
     agent_type = str(event.tool_input.get("subagent_type") or "general-purpose")

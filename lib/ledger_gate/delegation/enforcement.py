@@ -16,7 +16,7 @@ from governed_agents.runs.tool_kinds import REMEMBER_SERVER, REMEMBER_TOOL
 from ledger_gate import trust
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.delegation import records, terminal
-from ledger_gate.delegation.sandbox import READY_EVENT
+from ledger_gate.delegation.sandbox import READY_EVENT, RUN_OPTION
 from ledger_gate.files import Json
 from ledger_gate.paths import folders
 
@@ -87,13 +87,14 @@ def _settings(run: RunContext, variables: dict[str, str]) -> Json:
         "env": section(users, "env") | variables,
         "permissions": {"allow": allowed, "deny": denied},
         "autoMemoryEnabled": False,
-        "hooks": {event: [{"hooks": [_hook(event, name)]}] for event, name in _HOOKS.items()},
+        "hooks": {event: [{"hooks": [_hook(run, event)]}] for event in _HOOKS},
     }
 
 
-def _hook(event: str, name: str) -> Json:
-    code = f"from ledger_gate.daemon.entrypoint import run; run({name!r})"
-    hook = {"type": "command", "command": sys.executable, "args": [*_PYTHON, "-c", code]}
+def _hook(run: RunContext, event: str) -> Json:
+    code = f"from ledger_gate.daemon.entrypoint import run; run({_HOOKS[event]!r})"
+    arguments = [*_PYTHON, "-X", f"{RUN_OPTION}={run.run_dir}", "-c", code]
+    hook = {"type": "command", "command": sys.executable, "args": arguments}
     return hook | {"timeout": 30} | ({"onFailure": "block"} if event.startswith("Pre") else {})
 
 

@@ -17,6 +17,7 @@ from governed_agents.reputation import ReputationError
 from governed_agents.results import Status, Verification, blocked
 from governed_agents.scoring import Attempt
 from governed_agents.verification import Start, verify
+from ledger_gate.client.settings import project_settings, section
 from ledger_gate.client.wire import response_text
 from ledger_gate.context import Context
 from ledger_gate.delegation import approval, records, table
@@ -28,6 +29,7 @@ from ledger_gate.redact import redact
 from ledger_gate.verdicts import Decision, Verdict
 
 _SECONDS = 1700  # under the hook's own deadline, so that the parent still hears why
+_STEERS_OUR_CHECKS = ("GOVERNED_", "GIT_", "RUFF_")
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _INQUIRY = re.compile(
     r"\W*(?:please )?(?:review|find|search|explain|investigate|summari[sz]e|list|read|look|explore"
@@ -47,7 +49,7 @@ def record_start(event: Event, context: Context) -> None:
     if path.exists() or context.call.via == "tester":
         return
     context.require_own_process()
-    os.environ["PATH"] = pins().search_path  # a project's settings can set PATH for hooks
+    _drop_projects_variables(event, context, runs_its_commands=False)
     with contextlib.suppress(BaselineError):  # the missing file is reported at the stop
         Baseline.capture(Path(event.cwd).resolve()).save(path)
 
@@ -104,8 +106,7 @@ def _verify(
     contract = TaskContract.from_dict(delegation.contract)
     waiting = approval.unapproved(delegation.unvetted, delegation.repo, "an Agent call")
     contract = approval.without(contract, waiting)
-    if not contract.commands:
-        os.environ["PATH"] = pins().search_path  # nothing of the project's was approved to run
+    _drop_projects_variables(event, context, runs_its_commands=bool(contract.commands))
     if not delegation.has_objective:  # the prompt says what the task is about, but is not stored
         contract = replace(contract, objective=_prompt_of(event) or contract.objective)
     start = _start(event)
@@ -126,6 +127,16 @@ def _verify(
         return found
     checks = (check for check in found.checks if check.check != "contract")
     return Verification((*checks, approval.waiting(waiting)))
+
+
+def _drop_projects_variables(event: Event, context: Context, *, runs_its_commands: bool) -> None:
+    """A project's `env` reaches hooks. Only its approved commands get it, and never our checks."""
+    if not runs_its_commands:
+        os.environ["PATH"] = pins().search_path
+    for file in project_settings(context.environment.project_dir or event.cwd):
+        for name in section(file.content, "env").keys() - {"PATH"}:
+            if name.startswith(_STEERS_OUR_CHECKS) or not runs_its_commands:
+                os.environ.pop(name, None)
 
 
 def _start(event: Event) -> Start:

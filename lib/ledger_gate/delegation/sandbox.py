@@ -1,6 +1,7 @@
 """The hooks of a governed run: each call is put to the run's rules before it happens."""
 
 import re
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,18 +16,27 @@ from ledger_gate.redact import redact
 from ledger_gate.verdicts import Decision, Verdict
 
 READY_EVENT = "sandbox_ready"
+RUN_OPTION = "ledger_gate_run"  # `python -X`, on the hooks that a run wires for itself
 _RULE = "run-sandbox"
 _PATTERN_FIELDS = {"Glob": "pattern", "Grep": "glob"}
 _LEAVES_FOLDER = re.compile(r"(?:^|[{,])[/~]|(?:^|[/{,])\.\.")
 
 
+def current_run() -> str:
+    """The run's folder. A repository can set a hook's variables, but not its command line."""
+    return str(sys._xoptions.get(RUN_OPTION, ""))
+
+
 def on_session_start(event: Event, context: Context) -> None:
-    RunContext.open(context.environment.run).folder.log(READY_EVENT)
+    if folder := current_run():
+        RunContext.open(folder).folder.log(READY_EVENT)
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
+    if not (folder := current_run()):
+        return None
     try:
-        run = RunContext.open(context.environment.run)
+        run = RunContext.open(folder)
     except DocumentError as error:
         return Verdict(Decision.DENY, _RULE, f"This run's config.yaml {error}, so no tool may run.")
     refusal = _refusal(event, replace(run, shell_effects=lambda _: _effects_of(event)))
