@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import threading
@@ -19,7 +20,8 @@ from tests.support.model import ScriptedModel, use
 from tests.support.tools import CHECKOUT, client_binary
 
 DEFAULTS = "task: Write the report.\ndeliverables: [report.md]\n"
-BASIC = DEFAULTS + "memory: {write_mode: off}\n"  # spares the start of a server
+NO_MEMORY = "memory: {write_mode: off}\n"  # spares the start of a server
+BASIC = DEFAULTS + NO_MEMORY
 DELIVER = use("Write", file_path="deliverables/report.md", content="The report.\n")
 REMEMBER = use("mcp__run-memory__remember", note="Prices are in euros.")
 
@@ -78,6 +80,31 @@ def run(installed, project, variables):
     return run
 
 
+ENDINGS = {
+    "passed": (DEFAULTS, [REMEMBER, DELIVER]),
+    "failed": ("task: x\ndeliverables: [a.json]\n" + NO_MEMORY, [write("deliverables/a.json")]),
+    "incomplete": (BASIC, ["I wrote the report."]),
+    "blocked": (BASIC, [bash("echo x > workspace/ran"), use("ListAgents"), "I give up."]),
+}
+
+
+@pytest.fixture(scope="module")
+def finished():
+    return {}
+
+
+@pytest.fixture
+def ended(run, finished):
+    """`ended(status)` is one run with that ending, shared by the tests that only read it."""
+
+    def ended(status):
+        if status not in finished:
+            finished[status] = run(*ENDINGS[status])
+        return finished[status]
+
+    return ended
+
+
 @pytest.mark.parametrize(
     ("config", "cause"),
     [
@@ -131,15 +158,14 @@ def test_04_delete_is_off_by_default(run, allowed):
     assert (ran.path / "deliverables/report.md").exists() != allowed
 
 
-def test_05_shell_is_off_by_default(run):
-    unknown = use("ListAgents")
-    ran = run(BASIC, [bash("echo x > workspace/ran"), unknown, DELIVER])
+def test_05_shell_is_off_by_default(ended):
+    ran = ended("blocked")
     assert ran.model.main.saw("shell is off") and ran.model.main.saw("not a tool of this run")
     assert not (ran.path / "workspace/ran").exists()
 
 
-def test_06_required_deliverables_are_checked_after_the_run(run):
-    ran = run(DEFAULTS, [DELIVER])
+def test_06_required_deliverables_are_checked_after_the_run(ended):
+    ran = ended("passed")
     assert (ran.exit_code, ran.state["status"], ran.state["state"]) == (0, "passed", "finished")
     assert ran.state["results"][-1]["check"] == "deliverables"
     assert ran.state == json.loads(ran.text("run.json"))
@@ -150,15 +176,15 @@ def test_06_required_deliverables_are_checked_after_the_run(run):
     }
 
 
-def test_07_missing_deliverables_are_reported_and_recorded(run):
-    ran = run(BASIC, ["I wrote the report."])
+def test_07_missing_deliverables_are_reported_and_recorded(ended):
+    ran = ended("incomplete")
     assert ran.state["results"][-1]["findings"] == ["report.md is missing"]
     assert read_records(ran.path / "logs/errors.jsonl")[0]["status"] == "incomplete"
     assert (ran.exit_code, ran.state["status"]) == (4, "incomplete")
 
 
-def test_08_run_state_reflects_governance_failure(run):
-    ran = run("task: x\ndeliverables: [a.json]", [write("deliverables/a.json")])
+def test_08_run_state_reflects_governance_failure(ended):
+    ran = ended("failed")
     assert (ran.exit_code, json.loads(ran.text("run.json"))["status"]) == (1, "failed")
 
 
@@ -173,17 +199,18 @@ def test_09_candidate_skills_stay_inactive(run, project):
     assert "is a candidate" in refused.text("run.json") and not refused.called_a_model
 
 
-def test_10_failures_show_in_events_and_transcript(run):
-    ran = run(BASIC, [bash("ls"), "I give up."])
+def test_10_failures_show_in_events_and_transcript(ended):
+    ran = ended("blocked")
     for name in ("events.jsonl", "transcript.md"):
         assert "shell is off" in ran.text(name) and "report.md is missing" in ran.text(name)
     assert "I give up." in ran.text("transcript.md")
     assert (ran.exit_code, ran.state["status"]) == (5, "blocked")
 
 
-def test_11_results_use_the_four_words(run):
-    first = run("task: x\ndeliverables: [a.json]", [bash("ls"), write("deliverables/a.json")])
-    events = [*read_records(first.path / "events.jsonl"), *run(BASIC).state["results"]]
+def test_11_results_use_the_four_words(ended):
+    runs = list(map(ended, ENDINGS))
+    assert [ran.state["status"] for ran in runs] == list(ENDINGS)
+    events = [event for ran in runs for event in read_records(ran.path / "events.jsonl")]
     words = {event["status"] for event in events if "status" in event}
     assert words == {"passed", "failed", "incomplete", "blocked"}
 
@@ -213,10 +240,11 @@ def test_shell_stays_inside_when_it_is_on(run, tmp_path):
     assert ran.text("deliverables/report.md") == "REPORT\n" and not out.exists()
 
 
-def test_memory_is_a_candidate_unless_the_config_says_otherwise(run, project):
-    ran = run(DEFAULTS, [REMEMBER])
+def test_memory_is_a_candidate_unless_the_config_says_otherwise(run, ended, project):
+    ran = ended("passed")
     assert "in euros" in ran.text("archive/candidate-memory.jsonl")
-    assert not (project / "memory.jsonl").exists()
+    assert not Path(ran.state["source"], "memory.jsonl").exists()
+    shutil.copytree(ran.path, project / "runs/earlier")
     ran = run(DEFAULTS + "memory: {write_mode: direct}", [REMEMBER])
     assert not ran.model.main.saw("in euros") and not ran.text("archive/candidate-memory.jsonl")
     ran = run(BASIC, [REMEMBER])

@@ -5,6 +5,18 @@ from pathlib import Path
 
 import pytest
 
+# The real pytest, less the collecting of garbage, which is a third of a tiny suite's time.
+LEAN_PYTEST = f"""#!{sys.executable} -S
+import gc, os, sys
+gc.disable()
+gc.collect = lambda: 0
+sys.path.append({str(Path(pytest.__file__).parents[1])!r})
+import pytest
+code = pytest.main(["--tb=line", *sys.argv[1:]])
+sys.stdout.flush()
+os._exit(code)
+"""
+
 
 @pytest.fixture(autouse=True)
 def scratch_environment(tmp_path, monkeypatch):
@@ -13,6 +25,8 @@ def scratch_environment(tmp_path, monkeypatch):
     tools = tmp_path / "tools"
     tools.mkdir()
     (tools / "node").symlink_to(node)
+    (tools / "pytest").write_text(LEAN_PYTEST)
+    (tools / "pytest").chmod(0o755)
     (tmp_path / "home").mkdir()
     for name in set(os.environ) - {"LANG", "PYTEST_CURRENT_TEST"}:
         monkeypatch.delenv(name)
