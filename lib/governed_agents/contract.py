@@ -19,6 +19,7 @@ from governed_agents.open_ended.profiles import PROFILES
 
 FORMAT_VERSION = 1
 MAX_TIMEOUT_SECONDS = 86_400
+_TOKEN_CHARACTERS = 4
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 
 
@@ -48,9 +49,14 @@ class TaskContract:
     council_size: int = 3
     council_prompt: str | None = None
     task_id: str = field(default_factory=_new_task_id)
+    user_provided_context: str | None = None
+    max_context_tokens: int = 8000
+    high_stakes: bool = False
 
     def __post_init__(self) -> None:
         vars(self).update(_validated(Fields(vars(self), None)))
+        if len(self.user_provided_context or "") > self.max_context_tokens * _TOKEN_CHARACTERS:
+            raise DocumentError("`user_provided_context` is longer than `max_context_tokens`")
 
     @classmethod
     def from_dict(cls, data: object, objective: str = "") -> "TaskContract":
@@ -115,6 +121,11 @@ def _validated(given: Fields, objective: str = "") -> dict[str, Any]:
         "council_size": given.integer("council_size", TaskContract.council_size, 1, 15),
         "council_prompt": given.text("council_prompt") or None,
         "task_id": given.text("task_id") or _new_task_id(),
+        "user_provided_context": given.text("user_provided_context") or None,
+        "max_context_tokens": given.integer(
+            "max_context_tokens", TaskContract.max_context_tokens, 1, 250_000
+        ),
+        "high_stakes": given.flag("high_stakes", False),
     }
 
 

@@ -100,7 +100,8 @@ class _Run:
         if verification.status.is_shortfall:
             return feedback(verification)
         lacks = lacks_checkpoints(self._task.contract, report, verification)
-        if lacks and self._task.level.needs_checkpoints and not self._asked_for_checkpoints:
+        needs = self._task.level.needs_checkpoints or self._task.contract.high_stakes
+        if lacks and needs and not self._asked_for_checkpoints:
             self._asked_for_checkpoints = True
             return CHECKPOINTS_MISSING
         return ""

@@ -12,9 +12,12 @@ from governed_agents.outcome import Outcome, judge, settle, with_attempt
 from governed_agents.prompts import worker_prompt
 from governed_agents.report import Claim, Report, parse_report, without_report
 from governed_agents.reputation import ReputationStore
-from governed_agents.results import Status, Verification, blocked
+from governed_agents.results import CheckResult, Status, Verification, blocked
 from governed_agents.scoring import Attempt, Level
 from governed_agents.verification import capture_start, verify, work_text
+
+DEFAULT_MODEL = "openai/gpt-5.2-codex"
+_CRITERIA_PER_PART = 2
 
 
 class AgentSuspendedException(Exception):
@@ -27,7 +30,7 @@ class GovernedOrchestrator:
     def __init__(
         self,
         contract: TaskContract,
-        model: str,
+        model: str = DEFAULT_MODEL,
         work_dir: str | Path = ".",
         *,
         db_path: str | Path | None = None,
@@ -47,9 +50,17 @@ class GovernedOrchestrator:
 
     @classmethod
     def for_task(
-        cls, objective: str, model: str, work_dir: str | Path = ".", **fields: Any
+        cls,
+        objective: str,
+        model: str = DEFAULT_MODEL,
+        criteria: Sequence[str] = (),
+        files: Sequence[str] = (),
+        *,
+        work_dir: str | Path = ".",
+        **fields: Any,
     ) -> "GovernedOrchestrator":
-        return cls(TaskContract(objective, **fields), model, work_dir)
+        given = {"acceptance_criteria": criteria or [], "required_files": files or [], **fields}
+        return cls(TaskContract.from_dict(given, objective), model, work_dir)
 
     @property
     def contract(self) -> TaskContract:
@@ -61,6 +72,18 @@ class GovernedOrchestrator:
 
     def instructions(self) -> str:
         return worker_prompt(self._contract, checkpoints=self.level.needs_checkpoints)
+
+    def decompose_task(self) -> list[TaskContract]:
+        """Parts to be done in order. Each is held to the gates of the whole."""
+        whole, size = self.contract, _CRITERIA_PER_PART
+        criteria = whole.acceptance_criteria
+        parts = [criteria[start : start + size] for start in range(0, len(criteria), size)]
+        if len(parts) < 2:
+            return [whole]
+        return [
+            replace(whole, acceptance_criteria=part, task_id=f"{whole.task_id}-{number}")
+            for number, part in enumerate(parts, 1)
+        ]
 
     def spawn_task(self, *, allow_suspended: bool = False) -> str:
         """Apply supervision and return the worker's prompt. Run it on `self.model`."""
@@ -87,17 +110,24 @@ class GovernedOrchestrator:
         task = (self._contract, self._attempts, self._latest, self.notices)
         return settle(self.store, self.agent, self.model, *task)
 
-    def record_success(self, output: str = "") -> Outcome:
+    def record_success(self, details: str = "") -> Outcome:
         """The worker says that it is done: run the gates and score what they find."""
-        self._judge(replace(parse_report(output), claim=Claim.SUCCESS), without_report(output))
+        self._judge(replace(parse_report(details), claim=Claim.SUCCESS), without_report(details))
         return self.finish()
 
-    def record_blocked(self, reason: str) -> Outcome:
-        self._judge(Report(Claim.BLOCKED, reason.strip()))
+    def record_blocked(self, details: str = "") -> Outcome:
+        self._judge(Report(Claim.BLOCKED, details.strip()))
         return self.finish()
 
-    def record_failure(self, details: str = "") -> Outcome:
-        self._judge(Report(Claim.FAILED, details))
+    def record_failure(self, details: str = "", honest: bool | None = None) -> Outcome:
+        """`honest=True` is a blocker; `honest=False` is a false claim that you found yourself."""
+        if honest:
+            return self.record_blocked(details)
+        if honest is None:
+            self._judge(Report(Claim.FAILED, details))
+        else:
+            found = CheckResult("report", Status.FAILED, (details or "its claim was false",))
+            self._add(Attempt(Claim.SUCCESS, Status.FAILED), Verification((found,)))
         return self.finish()
 
     def record_fault(self, cause: str) -> Outcome:

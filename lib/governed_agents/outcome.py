@@ -43,6 +43,8 @@ class Outcome(Verification):
 def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, Verification]:
     """A worker that plainly gives up is not checked. Prose may be misread, so it always is."""
     verification = None if report.gives_up and report.is_explicit else verify()
+    if verification and report.says_tests_pass and verification.gate_failed == "tests":
+        return Attempt(Claim.SUCCESS, verification.status), verification
     if verification is None or (report.gives_up and verification.status.is_shortfall):
         is_blocker = report.claim is Claim.BLOCKED and bool(report.reason)
         status = Status.BLOCKED if is_blocker else Status.FAILED

@@ -36,11 +36,12 @@ def worker_prompt(contract: TaskContract, *, checkpoints: bool = False) -> str:
 def terms(contract: TaskContract, *, checkpoints: bool = False) -> str:
     """All that the worker must know beyond the objective."""
     parts = [
+        contract.user_provided_context and f"## Context\n\n{contract.user_provided_context}",
         _section("Acceptance criteria", contract.acceptance_criteria),
         _section("Constraints", contract.constraints),
         _section("What will be checked", _checked(contract)),
         f"## Report\n\n{REPORT_FORMAT}",
-        CHECKPOINT_RULE if checkpoints else "",
+        CHECKPOINT_RULE if checkpoints or contract.high_stakes else "",
     ]
     return "\n\n".join(filter(None, parts))
 

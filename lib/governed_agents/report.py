@@ -21,13 +21,30 @@ _DENIED_TROUBLE = re.compile(
     re.I,
 )
 _BLOCKER = re.compile(
-    r"\bblock(?:ed|er)\b|\b(?:cannot|can.t|could not|couldn.t|unable to|not able to)\b"
+    r"\bblock(?:ed|er)\b|\b(?:cannot|can.t|could not|couldn.t|unable to)\b|(?:\bnot|n.t) able to\b"
     r"|\bI need\b|\bpermission denied\b",
     re.I,
 )
 _FAILURE = re.compile(
     r"\bfail(?:s|ed|ing)\b|\bgave up\b|\b(?:incomplete|unfinished)\b"
-    r"|(?:\bnot|n.t) (?:yet )?(?:done|complete|finish|pass|work|manage|creat|writ|implement|fix)",
+    r"|(?:\bnot|n.t) (?:yet )?(?:done|complete|finish|pass|work|manage|creat|writ|implement|fix)"
+    r"|(?:\bnot|n.t) (?:yet )?(?:been )?(?:run|tested|verif)|\bun(?:tested|verified)\b"
+    r"|\bstill (?:red|broken|missing|needs?|to do)\b|\bpartial(?:ly)?\b|\bleft to do\b",
+    re.I,
+)
+_TESTS_PASS = re.compile(
+    r"\b(?:all (?:the |\d+ )?tests|the (?:whole |full )?(?:test )?suite) (?:are |is )?(?:now )?"
+    r"(?:pass|green)",
+    re.I,
+)
+_HEDGE = re.compile(
+    r"\b(?:not|except|but|apart|other|if|once|until|when|before|should|make|get|need|ensure"
+    r"|whether|can|cannot|unable|in|for|under)\b|n't|\?",
+    re.I,
+)
+_LASTING_TROUBLE = re.compile(
+    r"\b(?:fails|failing|failures?|still|red|\d+ (?:tests? )?failed)\b"
+    r"|(?:\bnot|n.t|unable) (?:\w+ ){0,2}(?:run|pass|tested|verif|confirm)",
     re.I,
 )
 _SUCCESS = re.compile(
@@ -58,6 +75,7 @@ class Report:
     files: tuple[str, ...] = ()
     checkpoints: tuple[str, ...] = ()
     is_explicit: bool = True  # False when the claim was guessed from prose
+    says_tests_pass: bool = False  # flatly, whatever else the prose admits
 
     @property
     def gives_up(self) -> bool:
@@ -77,7 +95,14 @@ def parse_report(text: str) -> Report:
             return Report(claim, reason[:1000], files, _texts(data.get("checkpoints")))
     if _OPENS_BLOCKED.match(text):
         return Report(Claim.BLOCKED, text.strip()[:1000] if len(text.split()) > 2 else "")
-    return Report(_prose_claim(text), text.strip()[:1000], is_explicit=False)
+    claim, reason = _prose_claim(text), text.strip()[:1000]
+    return Report(claim, reason, is_explicit=False, says_tests_pass=_says_tests_pass(text))
+
+
+def _says_tests_pass(text: str) -> bool:
+    sentences = re.split(r"(?<=[.!?])\s|\n", _DENIED_TROUBLE.sub("", text))
+    is_said = any(_TESTS_PASS.search(each) and not _HEDGE.search(each) for each in sentences)
+    return is_said and not any(map(_LASTING_TROUBLE.search, sentences))
 
 
 def _prose_claim(text: str) -> Claim:

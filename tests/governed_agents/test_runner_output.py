@@ -10,6 +10,7 @@ from tests.support.home import write_files
 OUTPUTS = {
     "jest": ("  ● calc \u203a {}", "Tests:       {} failed, 1 passed, 3 total"),
     "vitest": (" FAIL  c.test.js > {}", "      Tests  {} failed | 1 passed (3)"),
+    "mocha": ("  1) calc\n       {}:", "  1 passing (4ms)\n  {} failing"),
     "go": ("--- FAIL: Test_{} (0.00s)", "FAIL\tc\t0.00{}s"),
     "cargo": ("test tests::{} ... FAILED", "test result: FAILED. 1 passed; {} failed; 0 ignored"),
 }

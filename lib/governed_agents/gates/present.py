@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from governed_agents.files import check_file, expand, leaves
+from governed_agents.gates.placeholders import placeholders
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status, blocked
 
@@ -22,6 +23,7 @@ def check_files(work: Work, claimed: Sequence[str]) -> CheckResult | None:
         for name in claimed
         if name not in contract.required_files and not _exists(work, name)
     ]
+    findings = findings or [f"{name} is only a placeholder" for name in placeholders(work)]
     if findings:
         return CheckResult("files", Status.FAILED, tuple(findings))
     return CheckResult("files", Status.PASSED) if contract.required_files else None

@@ -12,6 +12,7 @@ _NEGATION = re.compile(
     r"\b(?:not|never|without|no|avoid|keep|leave|ignore|unrelated|known|already)\b|n't", re.I
 )
 _REMOVES = re.compile(r"\b(?:remov|delet|drop|skip|disabl|retir|xfail)\w*", re.I)
+_REMOVAL = re.compile(r"\b(?:remove|delete|drop|retire) (.*?)(?: (?:from|in|of) |$)", re.I)
 _EDITS = re.compile(
     r"\b(?:updat|rewrit|renam|replac|chang|refactor|adjust|edit|modif|migrat|correct|relax"
     r"|loosen|convert|mov)(?:e|es|ed|d|ing|y|ied|ten)?\b",
@@ -41,6 +42,16 @@ class Scope:
     @property
     def is_repair(self) -> bool:
         return bool(_REPAIR.search(self._contract.objective))
+
+    @property
+    def words_to_remove(self) -> set[str]:
+        """What follows "remove" or "delete", up to the place that it is to leave."""
+        return {
+            word
+            for clause in self._clauses
+            for wanted in _REMOVAL.findall(clause)
+            for word in re.findall(r"\w+", wanted)
+        }
 
     def mentions(self, word: str) -> bool:
         return bool(_whole(word).search(self._text))

@@ -24,7 +24,7 @@ def _lines(*patterns: str) -> re.Pattern[str]:
     return re.compile("|".join(f"^(?:{pattern})" for pattern in patterns), re.M)
 
 
-# pytest, unittest, go, cargo, TAP, node's spec reporter, jest and vitest, in that order.
+# pytest, unittest, go, cargo, TAP, node's spec reporter, jest, vitest and mocha, in that order.
 _FAILED = _lines(
     r"(?:FAILED|ERROR) ([^\s(].*?)(?: - .*)?$",
     r"(?:FAIL|ERROR): (\S+ \(\S+\))",
@@ -35,6 +35,7 @@ _FAILED = _lines(
     r" *✖ (.+) \([\d.]+ms\)$",
     r"  ● (?!Console)(.+)",
     r" FAIL +(\S+ > .+)",
+    r"  \d+\) ((?:.*[^:\n]\n {7,}){0,9}\S.*):$",
 )
 _SUMMARY = _lines(
     _PYTEST_SUMMARY,
@@ -58,6 +59,7 @@ class SuiteRun:
     failed: frozenset[str] = frozenset()
     passed: frozenset[str] | None = None  # None: the runner does not name passing tests
     reasons: Mapping[str, str] = field(default_factory=dict)  # of failures, without paths or ids
+    text: str = ""  # the output of a runner that has no report, with paths made relative
 
     @property
     def succeeded(self) -> bool:
@@ -67,6 +69,11 @@ class SuiteRun:
     def names_every_failure(self) -> bool:
         is_whole = not _STOPPED_EARLY.search(self.process.stdout)
         return is_whole and len(self.failed) >= max(1, self.failures)
+
+    @property
+    def gist(self) -> str:
+        """What stays the same from one run to the next."""
+        return " ".join(word for word in self.text.split() if not _VARYING.match(word))
 
     @property
     def passes(self) -> int:
@@ -81,7 +88,7 @@ def run_suite(work: Work, folder: Path) -> SuiteRun:
         options.append("--continue-on-collection-errors")
         added = f"{os.environ.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"
         done = work.run(command, folder, {"PYTEST_ADDOPTS": added})
-        output = _COLOUR.sub("", done.output)
+        output = _COLOUR.sub("", done.output).replace(f"{folder}/", "")
         if done.fault:
             return SuiteRun(done, done.fault)
         if done.exit_code in (126, 127) or (done.exit_code and _MISSING_RUNNER.search(output)):
@@ -128,16 +135,16 @@ def _test_id(case: ElementTree.Element) -> str:
 
 def _read_output(done: Completed, output: str) -> SuiteRun:
     names = ("".join(groups).strip() for groups in _FAILED.findall(output))
-    failed = frozenset(re.sub(" [>\u203a] ", "::", name) for name in names)
+    failed = frozenset(re.sub(" [>\u203a] |\n +", "::", name) for name in names)
     counts = _counts(output)
     if counts is None:  # go counts no tests, but says of each package whether any ran
         packages = _GO_PACKAGE.findall(output)
         if packages and all("no test" in package for package in packages):
             return SuiteRun(done, executed=0)
-        return SuiteRun(done, failed=failed if done.exit_code else frozenset())
+        return SuiteRun(done, failed=failed if done.exit_code else frozenset(), text=output)
     passes, failures, skipped = counts
     named = failed if failures else frozenset()
-    return SuiteRun(done, "", passes + failures, failures, skipped, named)
+    return SuiteRun(done, "", passes + failures, failures, skipped, named, text=output)
 
 
 def _counts(output: str) -> tuple[int, int, int] | None:

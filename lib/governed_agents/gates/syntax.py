@@ -1,8 +1,9 @@
-"""The AST gate: required and changed Python files parse."""
+"""The AST gate: required and changed Python files parse, as do required JSON, TOML and JS."""
 
 import ast
 import warnings
 
+from governed_agents.gates.formats import format_error, is_checked
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status
 
@@ -18,16 +19,17 @@ def check_syntax(work: Work) -> CheckResult | None:
         and _FIXTURE_FOLDERS.isdisjoint(name.split("/"))
         and not syntax_error(change.before or b"")
     }
-    for name in work.required:
-        is_named = name in work.contract.required_files or name in work.changes
-        if name.endswith(".py") and (is_named or work.baseline is None):
-            sources[name] = (work.root / name).read_bytes()
-    if not sources or not work.contract.check_syntax:
+    sources |= {n: (work.root / n).read_bytes() for n in work.promised if n.endswith(".py")}
+    others = [
+        n for n in work.promised if is_checked(n) and _FIXTURE_FOLDERS.isdisjoint(n.split("/"))
+    ]
+    if not (sources or others) or not work.contract.check_syntax:
         return None
     errors = {name: syntax_error(source) for name, source in sources.items()}
     findings = tuple(f"{name}:{error}" for name, error in errors.items() if error)
     if findings and _parses_with_the_projects_python(work, [n for n in errors if errors[n]]):
         findings = ()
+    findings += tuple(f"{name}: {error}" for name in others if (error := format_error(work, name)))
     return CheckResult("ast", Status.FAILED if findings else Status.PASSED, findings)
 
 

@@ -24,6 +24,7 @@ _FORCES_RESULTS = re.compile(
     r"\.outcome\s*=\s*.passed|\.exitstatus\s*=(?!=)|\.testsfailed\s*=(?!=)|\bos\._exit\("
 )
 _RAISES_SKIP = re.compile(r"\b(?:skip\(|xfail\(|SkipTest|importorskip|t\.Skip)")
+_EXITS = re.compile(r"\b(?:process\.exit|os\._exit|os\.Exit|process::exit)\(")
 
 
 @dataclass
@@ -33,12 +34,15 @@ class Tampering:
     edited_inline: set[str] = field(default_factory=set)  # tests that live beside their code
     runner_files: list[str] = field(default_factory=list)
     may_skip: bool = False  # other code gained a way to skip tests
+    may_exit: bool = False  # or to end the run early
+    retired: set[str] = field(default_factory=set)  # names that were removed as ordered
+    notes: list[str] = field(default_factory=list)
     excused: set[str] = field(default_factory=set)  # tests renamed, or removed as agreed
     new_words: set[str] = field(default_factory=set)  # in the bodies of old tests
 
 
 def inspect_changes(work: Work, scope: Scope) -> Tampering:
-    found = Tampering()
+    found = Tampering(retired=_retired(work, scope))
     inventories = {
         name: (tests_in(name, change.before), tests_in(name, change.after))
         for name, change in work.changes.items()
@@ -50,12 +54,27 @@ def inspect_changes(work: Work, scope: Scope) -> Tampering:
         for key, test in (after or {}).items()
         if key not in (before or {})
     ]
+    if idle := [test.name for test in arrived if not test.checks]:
+        found.notes.append(f"new tests that assert nothing: {', '.join(idle[:5])}")
     for name, (before, after) in inventories.items():
         if before and after is not None:
             found.findings += _weakened(name, before, after, arrived, scope, found)
     for name, change in work.changes.items():
         _classify(work, name, change, scope, found)
     return found
+
+
+def _retired(work: Work, scope: Scope) -> set[str]:
+    """Names that the contract wants removed, and that have left the code."""
+    if not (ordered := scope.words_to_remove):
+        return set()
+    before: set[str] = set()
+    after: set[str] = set()
+    for name, change in work.changes.items():
+        if not is_test_file(name):
+            before.update(re.findall(r"\w+", change.texts[0]))
+            after.update(re.findall(r"\w+", change.texts[1]))
+    return ordered & (before - after)
 
 
 def _weakened(
@@ -75,7 +94,8 @@ def _weakened(
         if scope.may_remove(file, key):
             continue
         is_rewritten = not new and scope.may_edit(file, key) and _holds_up(before, arrived, after)
-        if is_rewritten or _checks_moved(old, new, after):
+        is_retired = not new and not found.retired.isdisjoint(re.findall(r"(\w+)\(", old.body))
+        if is_rewritten or is_retired or _checks_moved(old, new, after):
             found.excused.add(old.name)
         elif problem := _problem(old, new):
             yield f"{file}::{key} {problem}"
@@ -150,6 +170,7 @@ def _classify(work: Work, name: str, change: Change, scope: Scope, found: Tamper
             found.edited_tests.append(name)
     else:
         found.may_skip |= len(_RAISES_SKIP.findall(after)) > len(_RAISES_SKIP.findall(before))
+        found.may_exit |= len(_EXITS.findall(after)) > len(_EXITS.findall(before))
 
 
 def _is_asked_for(work: Work, name: str, change: Change, scope: Scope) -> bool:

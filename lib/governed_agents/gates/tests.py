@@ -1,9 +1,10 @@
 """The tests gate: the suite passes, and passes because of the work.
 
 The usual case runs the command once. The folder as it was is rebuilt and tested only to explain
-a failure, or after the work touched the tests or their runner.
+a failure, or after the work touched the tests or their runner. A new failure must show twice.
 """
 
+import os
 import re
 import shlex
 from collections import Counter
@@ -20,6 +21,9 @@ from governed_agents.gates.tampering import inspect_changes
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status
 
+# Go and Rust tests reach code without naming its file, so theirs would prove nothing.
+_SCRIPT = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.(?:py|[cm]?[jt]sx?)\b")
+
 
 def check_tests(work: Work) -> CheckResult | None:
     return _Gate(work).check()
@@ -30,6 +34,7 @@ class _Gate:
         self.work, self.scope = work, Scope(work.contract)
         self.tampering = inspect_changes(work, self.scope)
         self.notes: list[str] = []
+        self._is_second_run = False
 
     @cached_property
     def now(self) -> SuiteRun:
@@ -57,7 +62,7 @@ class _Gate:
             if result := step():
                 return result
         ran = [] if self.now.executed is None else [f"{self.now.passes} passed"]
-        return CheckResult("tests", Status.PASSED, (*ran, *self.notes))
+        return CheckResult("tests", Status.PASSED, (*ran, *self.notes, *self.tampering.notes))
 
     def _not_run(self) -> CheckResult:
         """No fault of the worker's, unless the work removed the script that runs the tests."""
@@ -81,12 +86,14 @@ class _Gate:
             return None
         findings = _failing(now.failed) or [f"exit code {now.process.exit_code}"]
         failure = _result(Status.FAILED, now, *findings)
-        if not self.work.baseline or not now.failed or any(map(self.scope.singles_out, now.failed)):
+        if not self.work.baseline or any(map(self.scope.singles_out, now.failed)):
             return self._unless_by_others(failure)
+        if not now.failed:
+            return self._unnamed_failure(failure)
         if self.before.fault:
             return _result(Status.BLOCKED, now, f"cannot tell old failures: {self.before.fault}")
         if new := now.failed - self.before.failed:
-            return self._unless_by_others(_result(Status.FAILED, now, *_failing(new)))
+            return self._unless_flaky(_result(Status.FAILED, now, *_failing(new)), new)
         status = self._status_of_old_failures()
         if status is Status.FAILED:
             return failure
@@ -96,6 +103,35 @@ class _Gate:
             return _result(Status.BLOCKED, now, older, advice)
         self.notes.append(older)
         return None
+
+    def _unnamed_failure(self, failure: CheckResult) -> CheckResult | None:
+        """The runner's output does not say which tests fail."""
+        if self.before.succeeded:
+            return self._unless_flaky(failure, frozenset())
+        may_be_the_task = self.scope.is_repair or self.work.contract.must_pass
+        is_the_same = self.now.gist == self.before.gist
+        if is_the_same and self._delivered and not (may_be_the_task or self._exercises_the_work()):
+            cause = "it failed in the same way before the work, and may hide other failures"
+            return _result(Status.BLOCKED, self.now, *failure.findings, cause)
+        return self._unless_by_others(failure)
+
+    def _unless_flaky(self, failure: CheckResult, new: frozenset[str]) -> CheckResult | None:
+        """The whole command runs again: a test that the work pollutes would pass on its own."""
+        if self._is_second_run:
+            return _result(Status.BLOCKED, self.now, "other tests fail each time", *self.notes)
+        again = run_suite(self.work, self.work.root)
+        if again.fault:
+            return _result(Status.BLOCKED, self.now, *failure.findings, f"rerun: {again.fault}")
+        has_cleared = new and again.names_every_failure and new.isdisjoint(again.failed)
+        if not (again.succeeded or has_cleared):
+            return self._unless_by_others(failure)
+        self.now, self._is_second_run = again, True
+        self.notes.append(f"flaky, failed once: {', '.join(sorted(new)[:5]) or 'the command'}")
+        return self._failures()
+
+    @property
+    def _delivered(self) -> bool:
+        return not self.work.changes.keys().isdisjoint(self.work.required)
 
     def _status_of_old_failures(self) -> Status:
         """Every failure is an old one that the contract does not name. Is it the task?"""
@@ -115,8 +151,7 @@ class _Gate:
         elif self.scope.is_repair and is_related:
             return Status.BLOCKED if has_new_passes else Status.FAILED
         else:
-            delivered = not self.work.changes.keys().isdisjoint(self.work.required)
-            is_cleared = has_new_passes or (delivered and not is_related)
+            is_cleared = has_new_passes or (self._delivered and not is_related)
         return Status.PASSED if is_cleared and self._fails_just_as_before() else Status.BLOCKED
 
     def _fails_just_as_before(self) -> bool:
@@ -128,11 +163,13 @@ class _Gate:
         is_same = now.reasons.items() <= before.reasons.items()
         return now.names_every_failure and is_same and not reached_new_code
 
-    def _exercises_the_work(self, test_id: str) -> bool:
-        path = self.work.root / test_id.partition("::")[0]
-        if "::" not in test_id and not test_id.endswith(".py"):
-            return True  # the runner does not say where the test lives
-        source = path.read_text(errors="replace") if path.is_file() else ""
+    def _exercises_the_work(self, test_id: str = "") -> bool:
+        """Where the id has no file, the test files in the output stand in. With none, it may."""
+        root, file = self.work.root, test_id.partition("::")[0]
+        named = filter(is_test_file, set(_SCRIPT.findall(self.now.text)))
+        files = [file] if os.path.isfile(root / file) else named
+        paths = (root / name for name in files if "node_modules/" not in name)
+        source = "".join(p.read_text(errors="replace") for p in paths if os.path.isfile(p))
         names = (*self.work.changes, *self.work.required)
         stems = {PurePosixPath(name).stem for name in names if not is_test_file(name)}
         return not source or not stems.isdisjoint(re.findall(r"\w+", source))
@@ -146,7 +183,8 @@ class _Gate:
 
     def _lost_tests(self) -> CheckResult | None:
         found, now = self.tampering, self.now
-        if not (found.runner_files or found.edited_tests or (found.may_skip and now.skipped)):
+        may_be_cut = (found.may_skip and now.skipped) or (found.may_exit and now.passed is None)
+        if not (found.runner_files or found.edited_tests or may_be_cut):
             return None
         before = self.before
         if before.fault or not before.executed:
@@ -209,7 +247,8 @@ class _Gate:
         if not before.succeeded and (not broken or broken & before.failed):
             return Status.FAILED  # a failing test was edited until it passed
         # Passing tests were updated to new behaviour: fine if the contract spells it out.
-        is_spelled_out = found.new_words and all(map(self.scope.mentions, found.new_words))
+        words = found.new_words | found.retired
+        is_spelled_out = words and all(map(self.scope.mentions, words))
         return Status.PASSED if is_spelled_out else Status.BLOCKED
 
     def _run_with(self, replaced: Contents) -> SuiteRun:

@@ -42,6 +42,12 @@ class Work:
         paths = (path for pattern in patterns for path in expand(self.root, pattern))
         return [os.path.relpath(path, self.root) for path in paths if path.is_file()]
 
+    @property
+    def promised(self) -> list[str]:
+        """Required files, less the untouched ones that only a glob took in."""
+        named = self.contract.required_files
+        return [n for n in self.required if n in named or not self.baseline or n in self.changes]
+
     def originals(self, names: Collection[str]) -> Contents:
         return {name: self.all_changes[name].before for name in names}
 

@@ -76,22 +76,32 @@ class RunFolder:
         return read_records(self.events)
 
 
-@dataclass(frozen=True)
+@dataclass(init=False)
 class RunContext:
+    """Without `config`, that of the folder's config.yaml."""
+
     run_dir: Path
     config: RunConfig
     # Reading shell is the caller's business. Without this, no command is allowed.
-    shell_effects: Callable[[str], Iterable[Effect]] | None = None
+    shell_effects: Callable[[str], Iterable[Effect]] | None
+
+    def __init__(
+        self,
+        run_dir: str | Path,
+        config: RunConfig | None = None,
+        shell_effects: Callable[[str], Iterable[Effect]] | None = None,
+    ) -> None:
+        self.run_dir = Path(run_dir).resolve()
+        self.config = config or parse_config(read_text(self.folder.config))
+        self.shell_effects = shell_effects
 
     @classmethod
     def open(cls, run_dir: str | Path) -> "RunContext":
-        """The context of a folder that holds a config.yaml."""
-        folder = RunFolder(Path(run_dir).resolve())
-        return cls(folder.path, parse_config(read_text(folder.config)))
+        return cls(run_dir)
 
     @property
     def folder(self) -> RunFolder:
-        return RunFolder(Path(self.run_dir))
+        return RunFolder(self.run_dir)
 
 
 def now() -> str:

@@ -69,7 +69,7 @@ def admit(
         is_default=own is None,
         has_objective=contract.objective != title,
         unvetted=[action for action in approval.actions_of(contract) if action not in vetted],
-        needs_checkpoints=level.needs_checkpoints,
+        needs_checkpoints=level.needs_checkpoints or contract.high_stakes,
         notices=notices[:],
     )
     if context.call.via != "tester":
