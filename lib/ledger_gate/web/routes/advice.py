@@ -23,7 +23,7 @@ from ledger_gate.web.routes.hooks import Task
 
 router = Router("/api/admin/governance")
 
-_CLUSTERED_CONSULTS = 1000
+_CLUSTERED_CONSULTS = 500
 _QUERIES = "the queries that a replay needs"
 
 
@@ -73,7 +73,7 @@ def compose(asked: Asked, body: Composition) -> composing.Composed:
 
 @router.route("GET", "/task-clusters")
 def task_clusters(asked: Asked) -> list[Cluster]:
-    """The distinct queries of the last thousand consults, counted by category."""
+    """The distinct queries of the last 500 consults, counted by category."""
     asked.require_laptop("the queries that clusters need")
     return replay.task_clusters(asked.database, _CLUSTERED_CONSULTS)
 
