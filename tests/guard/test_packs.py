@@ -19,6 +19,13 @@ def test_each_case_gets_its_decision(judge, table):
     assert not wrong, "\n".join(wrong)
 
 
+def test_a_search_reads_what_its_globs_take_in(judge):
+    for glob in ("*.md,.env", "*.md .env.*", "*.{js,pem}", "**/.env"):
+        assert judge("Grep", pattern="a", glob=glob).decision == "ask", glob
+    for glob in ("!.env", "*.py !*.pem", "*.{js,ts}"):
+        assert judge("Grep", pattern="a", glob=glob).decision == "pass", glob
+
+
 def test_every_pack_is_loaded_and_every_rule_is_whole():
     assert {pack.id for pack in packs()} == {path.stem for path in FOLDER.glob("*.json")}
     rules = builtin_rules()

@@ -43,6 +43,7 @@ MAIN_FIELDS = {
     "Skill": "skill",
 }
 _STARTS_AS_POWERSHELL = re.compile(r"(?:(?:if )?\(!?|\$\w+ = )?[A-Z][a-z]+-[A-Z]")
+_GLOB = re.compile(r"(?:\{[^{}\s]*+\}|[^\s,])++")  # one of several, as in `*.md,*.{js,ts}`
 _PATH_FIELDS = ("paths", "source", "destination")
 
 
@@ -76,24 +77,37 @@ def actions_of(event: Event, around: Surroundings) -> list[Action]:
 def _of_shell(event: Event, call: Command, around: Surroundings) -> list[Action]:
     from ledger_gate.guard.shell.walk import Shell
 
-    if event.tool != "PowerShell":
-        actions = Shell(call, around.home, around.is_secret).follow(
-            lambda shell, call: shell.script(call, marks.replaced(call.source, "_"))
-        )
-        # Bash runs nothing of a line that it cannot parse, so this one is meant for PowerShell.
-        is_refused = len(actions) == 1 and actions[0].kind == "unclear" and "\n" not in call.source
-        if not (is_refused and _STARTS_AS_POWERSHELL.match(call.source)):
-            return actions
-    from ledger_gate.guard.programs.powershell import follow
-
     shell = Shell(call, around.home, around.is_secret)
-    return shell.follow(lambda shell, call: follow(shell, call, call.source))
+    if event.tool == "PowerShell" or _is_only_powershell(call.source):
+        from ledger_gate.guard.programs.powershell import follow
+
+        return shell.follow(lambda shell, call: follow(shell, call, call.source))
+    return shell.follow(lambda shell, call: shell.script(call, marks.replaced(call.source, "_")))
+
+
+def _is_only_powershell(text: str) -> bool:
+    """A line that starts with a cmdlet and that bash refuses, so that bash runs none of it."""
+    if not _STARTS_AS_POWERSHELL.match(text) or "\n" in text:
+        return False
+    from ledger_gate.guard.shell.limits import Budget, TooComplex, Unclear
+    from ledger_gate.guard.shell.parser import parse
+
+    try:
+        parse(text, Budget())
+    except Unclear as problem:
+        return not isinstance(problem, TooComplex)
+    return False
 
 
 def _of_search(event: Event, call: Command) -> list[Action]:
     folder = event.target or call.cwd
     glob = event.tool_input.get("glob")
-    paths = [folder, os.path.join(folder, "**", glob)] if isinstance(glob, str) else [folder]
+    patterns = _GLOB.findall(glob)[:100] if isinstance(glob, str) else []
+    paths = [folder]
+    for pattern in (pattern for pattern in patterns if pattern[0] != "!"):
+        start, _, rest = pattern.partition("{")
+        choices, _, end = rest.partition("}")
+        paths += [os.path.join(folder, "**", start + c + end) for c in choices.split(",")[:100]]
     return [Action("read", call, path, path, recursive=True) for path in paths]
 
 

@@ -11,6 +11,8 @@ from ledger_gate.guard.analysis import MAIN_FIELDS
 from ledger_gate.guard.catalog import known_ids
 from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, layers_in
 from ledger_gate.guard.policy import POLICY, Policy, read_document
+from ledger_gate.guard.rules.conditions import PREDICATE_NAMES
+from ledger_gate.guard.rules.grammar import Substring
 from ledger_gate.guard.rules.ruleset import Rule
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.projects import find_project
@@ -58,6 +60,11 @@ def _warnings(policy: Policy, path: Path) -> Iterator[str]:
         for tool in Rule(rule).tools:
             if tool not in MAIN_FIELDS and (close := get_close_matches(tool, MAIN_FIELDS, 1, 0.75)):
                 yield f"$.blockedActions[{number}].tool: is {tool!r} meant to be {close[0]!r}?"
+        # A misspelt predicate reads as a bare substring, which would never match.
+        called, bracket, _ = (rule.when or "").partition("(")
+        close = get_close_matches(called, PREDICATE_NAMES, 1, 0.75) if bracket else []
+        if close and isinstance(Rule(rule).condition.tree, Substring):
+            yield f"$.blockedActions[{number}].when: is {called}() meant to be {close[0]}()?"
     for number, name in enumerate(policy.disabled_rules):
         if name not in known:
             yield f"$.disabledRules[{number}]: {name!r} {cause}"

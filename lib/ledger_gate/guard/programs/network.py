@@ -97,7 +97,8 @@ def socat(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def _send(shell: Shell, command: Command, bodies: list[str], hosts: list[str]) -> None:
     # A token in a header, or in an API's address, is a login; a credential file there is not.
-    bodies = bodies + [host for host in hosts if marks.TOKEN in host and not _LOGIN.match(host)]
+    named = (host for host in hosts if marks.is_known(host[:1]))
+    bodies = bodies + [host for host in named if marks.TOKEN in host and not _LOGIN.match(host)]
     elsewhere = marks.derived("".join(command.arguments)).replace(marks.TOKEN, "")
     data = "".join(bodies) + elsewhere
     if data != marks.OUTPUT:

@@ -167,6 +167,7 @@ class _Script:
         if words[0].lower() == "[scriptblock]::create":
             return follow(self.shell, command, " ".join(words[1:]))
         if words[0].lower() == "new-object" and "tcpclient" in " ".join(words).lower():
+            self.shell.budget.spend(characters=len(self.script))
             if re.search(r"(?i)\b(?:iex|invoke-expression)\b", self.script):
                 self.shell.note("execute", command, marks.FETCHED)
             return marks.FETCHED

@@ -57,10 +57,6 @@ def printenv(shell: Shell, command: Command, parsed: Parsed) -> str:
     return shown(shell, command, "\n".join(values)) if values else marks.PRIVATE
 
 
-def history(shell: Shell, command: Command, parsed: Parsed) -> str:
-    return marks.PRIVATE
-
-
 def shown(shell: Shell, command: Command, text: str) -> str:
     if not command.into and not marks.is_known(text):
         shell.note("show", command, text)

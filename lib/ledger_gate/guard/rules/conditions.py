@@ -40,7 +40,7 @@ class Condition(NamedTuple):
 
 
 def compile_condition(text: str) -> Condition:
-    tree = grammar.parse(text, _PREDICATE_NAMES)
+    tree = grammar.parse(text, PREDICATE_NAMES)
     return Condition(tree, _compile(tree))
 
 
@@ -246,4 +246,4 @@ _PREDICATES: dict[str, Callable[[Predicate], Test]] = {
     "carries": _carries,
     **dict.fromkeys(_STATES, lambda tree: _STATES[tree.name]),
 }
-_PREDICATE_NAMES = frozenset(_PREDICATES)
+PREDICATE_NAMES = frozenset(_PREDICATES)
