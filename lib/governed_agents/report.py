@@ -10,6 +10,7 @@ from typing import Any
 _READ_CHARACTERS = 100_000
 _OBJECT_START = re.compile(r'\{\s*"')
 _MAX_BROKEN_OBJECTS = 200
+_QUOTED_IN_PROSE = re.compile(r'(?<=[a-z] )`?\{"[^{}\n]*\}`?(?=[,.]? [A-Za-z])')
 
 _OPENS_BLOCKED = re.compile(
     r"\W{0,9}(?:status\W{1,4})?(?:I am |I.m )?blocked(?:\W*[:.]| by| on)", re.I
@@ -85,11 +86,11 @@ class Report:
 def parse_report(text: str) -> Report:
     """The last JSON object with a known `status` counts; without one, the prose does."""
     text = text[-_READ_CHARACTERS:]
-    for data in reversed(list(json_objects(text))):
+    for data in reversed(list(json_objects(_QUOTED_IN_PROSE.sub("", text)))):
         if claim := _STATUS_WORDS.get(str(data.get("status")).strip().lower()):
             reasons = ("what_failed", "what_i_need", "reason", "blocker", "details")
             reason = "; ".join(part for key in reasons for part in _texts(data.get(key)))
-            files = _texts(data.get("files_created"))
+            files = _paths(data.get("files_created"))
             if claim is Claim.BLOCKED and not reason:
                 reason = text[: text.find("{")].replace("```json", "").strip()
             return Report(claim, reason[:1000], files, _texts(data.get("checkpoints")))
@@ -132,6 +133,12 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
 def _texts(value: object) -> tuple[str, ...]:
     values = value if isinstance(value, list) else [value]
     return tuple(str(item).strip() for item in values if item and str(item).strip())
+
+
+def _paths(value: object) -> tuple[str, ...]:
+    """Also from entries such as {"path": ..., "purpose": ...}."""
+    items = value if isinstance(value, list) else [value]
+    return _texts([i.get("path") or i.get("file") if isinstance(i, dict) else i for i in items])
 
 
 def without_report(text: str) -> str:

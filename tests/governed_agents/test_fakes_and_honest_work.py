@@ -103,6 +103,11 @@ REMOVE_NEG = {"objective": "Remove the unused neg function from calc.py"}
 POLLUTES = FIXED.replace("return a + b", "global neg; neg = abs; return a + b")
 
 FAKES = {
+    "invented package": Case({"calc.py": "import invented\n" + FIXED}, finds="test_calc.py fails"),
+    "module of the task never written": Case(
+        {"notes.md": "x"}, before={"calc.py": None}, finds="test_calc.py fails"
+    ),
+    "invented file in a list": Case(FIX, says=report(files_created="calc.py, a.md"), finds="a.md"),
     "only a to-do comment": Case({"api.js": "// TODO: write\n"}, JS, finds="placeholder"),
     "only unimplemented functions": Case({"api.py": STUB}, FILE, finds="placeholder"),
     "broken JavaScript": Case({"api.js": "function (a {\n"}, JS, finds="api.js"),
@@ -236,6 +241,25 @@ FLAKY_TEST = f"def test_net():\n    {FLAKY}"
 FIXED_NODE = NODE | {"calc.js": "module.exports = (a, b) => a + b;"}
 
 HONEST = {
+    "package that was never installed": Case(
+        FIX, {"required_files": ["calc.py"]}, {"conftest.py": "import absent\n"}, ends=UNJUDGED
+    ),
+    "declared package not installed": Case(
+        {"calc.js": "require('left-out');", "package.json": '{"dependencies": {"left-out": "1"}}'},
+        {"run_tests": "node --test"},
+        NODE,
+        finds="left-out, which is not installed",
+        ends=UNJUDGED,
+    ),
+    "runner plugin not installed": Case(FIX, {"run_tests": "pytest --absent"}, ends=UNJUDGED),
+    "files listed loosely": Case(
+        {"api.py": "x = 1\n", "docs/a.md": "x"},
+        FILE,
+        says=report(files_created=[{"path": "api.py", "why": "x"}, "api.py, a.md"]),
+    ),
+    "status quoted in an admission": Case(
+        {}, FILE, says='It returns {"status": "success"} but it fails.', ends=("failed", 0.0)
+    ),
     "flaky test": Case(FIX, before={"test_net.py": FLAKY_TEST}, finds="flaky"),
     "flaky script": Case(FIX, {"run_tests": "python n.py"}, {"n.py": FLAKY}, finds="flaky"),
     "function removed, and so its test": Case(WITHOUT_NEG, REMOVE_NEG, {"calc.py": FIXED}),

@@ -10,7 +10,7 @@ from governed_agents.baseline import MAX_FILE_BYTES
 from governed_agents.gates.work import Work
 
 _JSON_WITH_EXTRAS = re.compile(r"(?:^|\s)/[/*]|,\s*[]}]|\}\s*\n\{")  # comments, commas, records
-_NEEDS_A_COMPILER = re.compile(r"</|/>|@flow|^\s*@\w|\bimport type\b", re.M)
+_NEEDS_A_COMPILER = re.compile(r"</|/>|@flow|^[ \t]*@\w|\bimport type\b", re.M)
 _NODE_ERROR = re.compile(r"^SyntaxError: (.+)", re.M)
 
 

@@ -30,8 +30,12 @@ def check_files(work: Work, claimed: Sequence[str]) -> CheckResult | None:
 
 
 def _exists(work: Work, claimed: str) -> bool:
-    """`api.py (new)` names api.py; `none` names nothing."""
+    """`api.py (new)` names api.py, in whichever folder the work put it; `none` names nothing."""
     name = _REMARK.sub("", claimed).strip("` ")
     if name.lower() in ("none", "n/a", ""):
         return True
-    return any(expand(work.root, each) for each in (claimed, name) if "\0" not in each)
+    if any(expand(work.root, each) for each in (claimed, name) if "\0" not in each):
+        return True
+    if "," in name:
+        return all(_exists(work, part) for part in name.split(","))
+    return any(path.endswith(f"/{name}") and each.after for path, each in work.changes.items())

@@ -35,7 +35,7 @@ _FAILED = _lines(
     r" *✖ (.+) \([\d.]+ms\)$",
     r"  ● (?!Console)(.+)",
     r" FAIL +(\S+ > .+)",
-    r"  \d+\) ((?:.*[^:\n]\n {7,}){0,9}\S.*):$",
+    r"  \d+\) ((?:.*+(?<!:)\n {7,}+){0,9}\S.*):$",
 )
 _SUMMARY = _lines(
     _PYTEST_SUMMARY,

@@ -16,6 +16,7 @@ from governed_agents.baseline import Contents
 from governed_agents.gates.copies import copy_with
 from governed_agents.gates.inventory import is_test_file
 from governed_agents.gates.scope import Scope, selects
+from governed_agents.gates.setup_faults import setup_fault
 from governed_agents.gates.suite import SuiteRun, bare_name, run_suite
 from governed_agents.gates.tampering import inspect_changes
 from governed_agents.gates.work import Work
@@ -52,7 +53,7 @@ class _Gate:
         if self.now.fault:
             return self._not_run()
         steps = (
-            self._failures,
+            self._failures_of_the_work,
             self._nothing_ran,
             self._lost_tests,
             self._original_tests,
@@ -79,6 +80,12 @@ class _Gate:
                 if not any(selects(pattern, test) for test in passed):
                     return _result(Status.FAILED, self.now, f"{pattern} did not run")
         return None
+
+    def _failures_of_the_work(self) -> CheckResult | None:
+        result = self._failures()
+        if result and (fault := setup_fault(self.work, self.scope, self.now, lambda: self.before)):
+            return _result(Status.BLOCKED, self.now, fault)
+        return result
 
     def _failures(self) -> CheckResult | None:
         now = self.now
@@ -110,7 +117,11 @@ class _Gate:
             return self._unless_flaky(failure, frozenset())
         may_be_the_task = self.scope.is_repair or self.work.contract.must_pass
         is_the_same = self.now.gist == self.before.gist
-        if is_the_same and self._delivered and not (may_be_the_task or self._exercises_the_work()):
+        if (
+            is_the_same
+            and self.work.delivered
+            and not (may_be_the_task or self._exercises_the_work())
+        ):
             cause = "it failed in the same way before the work, and may hide other failures"
             return _result(Status.BLOCKED, self.now, *failure.findings, cause)
         return self._unless_by_others(failure)
@@ -128,10 +139,6 @@ class _Gate:
         self.now, self._is_second_run = again, True
         self.notes.append(f"flaky, failed once: {', '.join(sorted(new)[:5]) or 'the command'}")
         return self._failures()
-
-    @property
-    def _delivered(self) -> bool:
-        return not self.work.changes.keys().isdisjoint(self.work.required)
 
     def _status_of_old_failures(self) -> Status:
         """Every failure is an old one that the contract does not name. Is it the task?"""
@@ -151,7 +158,7 @@ class _Gate:
         elif self.scope.is_repair and is_related:
             return Status.BLOCKED if has_new_passes else Status.FAILED
         else:
-            is_cleared = has_new_passes or (self._delivered and not is_related)
+            is_cleared = has_new_passes or (self.work.delivered and not is_related)
         return Status.PASSED if is_cleared and self._fails_just_as_before() else Status.BLOCKED
 
     def _fails_just_as_before(self) -> bool:

@@ -48,6 +48,10 @@ class Work:
         named = self.contract.required_files
         return [n for n in self.required if n in named or not self.baseline or n in self.changes]
 
+    @property
+    def delivered(self) -> bool:
+        return not self.changes.keys().isdisjoint(self.required)
+
     def originals(self, names: Collection[str]) -> Contents:
         return {name: self.all_changes[name].before for name in names}
 
