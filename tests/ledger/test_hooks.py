@@ -129,3 +129,13 @@ def test_the_ledger_follows_the_client_s_own_worktrees(client, project):
     run = client(script, {"HELPER": [ask]}, allow=["Agent", "EnterWorktree"])
     assert f"root: {project}/.claude/worktrees/" in run.subagents["HELPER"].results[0].text
     assert f"root: {project}/.claude/worktrees/fix\n" in run.main.results[-1].text
+
+
+def test_read_rules_on_the_client_s_command_line_count(client, installed):
+    settings = json.dumps({"permissions": {"deny": ["Read(./README.md)"]}})
+    flags = ["--disallowedTools", "WebFetch,Read(./src/billing.py)", "--settings", settings]
+    command = use("Bash", command="ledger-gate query InvoiceBuilder")
+    run = client([use("mcp__mot-ledger__orient_me"), command], allow=["Bash"], arguments=flags)
+    mapped, searched = run.main.results
+    assert "(1 files)" in mapped.text
+    assert '{"citations":[]}' in searched.text

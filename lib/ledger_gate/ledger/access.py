@@ -7,7 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
-from ledger_gate.errors import UserError
+from ledger_gate.errors import Refusal
+from ledger_gate.ledger.client_flags import flag_settings, note_client
 from ledger_gate.ledger.ignores import Patterns
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import Scanner
@@ -25,7 +26,7 @@ class Session:
         self.folder = os.path.realpath(folder)
         self._project = find_project(self.folder)
         self.top = self._project.root if self._project else self.folder
-        self._settings = all_settings(self.folder)
+        self._settings = [*all_settings(self.folder), *flag_settings()]
         # An agent's command knows only its working directory. The session may have begun above
         # it, or in the main worktree, whose local settings no other worktree has.
         around = [
@@ -49,7 +50,7 @@ class Session:
             bases.append(self.top)
         around = [base for base in bases if is_within(root.path, base)]
         if not around:
-            raise UserError(
+            raise Refusal(
                 f"{root.path} is outside this session's project ({self.top}) and its worktrees. "
                 "The user can list it under ledger.roots in config.json."
             )
@@ -57,7 +58,7 @@ class Session:
         if base != root.path and not _scanner(base, config().ledger.max_files).enters(
             os.path.relpath(root.path, base)
         ):
-            raise UserError(f"{root.path} is an ignored folder, which the ledger does not read.")
+            raise Refusal(f"{root.path} is an ignored folder, which the ledger does not read.")
         return root
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
@@ -138,6 +139,8 @@ def agent_session() -> str | None:
     """The session's folder if an agent runs this command, which the client marks; else None."""
     if not os.environ.get("CLAUDECODE"):
         return None
+    if (client := os.environ.get("CLAUDE_PID", "")).isdecimal():
+        note_client(int(client))
     return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
 
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
-from ledger_gate.errors import UserError
+from ledger_gate.errors import Refusal, UserError
 from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger.access import Session, absolute
 from ledger_gate.ledger.answer import Answer, write_answer
@@ -45,11 +45,11 @@ def query(
     """Search `root`, by default the project of the session or of the working directory."""
     text = text.encode(errors="replace").decode().replace("\0", " ").strip()
     if not text:
-        raise UserError("The query is empty. Give a question, a symbol or a quoted string.")
+        raise Refusal("The query is empty. Give a question, a symbol or a quoted string.")
     if len(text) > MAX_QUERY_CHARACTERS:
-        raise UserError(f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters.")
+        raise Refusal(f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters.")
     if limit < 1:
-        raise UserError(f"The limit must be at least 1, not {limit}.")
+        raise Refusal(f"The limit must be at least 1, not {limit}.")
 
     def ask(view: View) -> Answer:
         lane, found = search(view, text, min(limit, MAX_LIMIT))
@@ -63,7 +63,7 @@ def orient(path: str | None = None, *, session: str | None = None) -> str:
     """A map of a folder, or the outline of a file, in at most 4,000 characters."""
     top = project_or_folder(session or os.getcwd())
     if "\0" in (path or "") or not os.path.exists(target := absolute(path or "", top)):
-        raise UserError(f"{path} does not exist.")
+        raise Refusal(f"{path} does not exist.")
     target = os.path.realpath(target)
     root = project_or_folder(target if os.path.isdir(target) else os.path.dirname(target))
     if is_within(root, top) and not (is_too_wide(top) or os.path.exists(f"{root}/.git")):

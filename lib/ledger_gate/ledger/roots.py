@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger_gate.errors import UserError
+from ledger_gate.errors import Refusal
 from ledger_gate.paths import folders
 from ledger_gate.projects import Project, find_project, is_within
 
@@ -40,14 +40,14 @@ class Root(NamedTuple):
 
 def open_root(folder: str | Path) -> Root:
     if "\0" in str(folder) or not os.path.isdir(path := os.path.realpath(folder)):
-        raise UserError(f"{folder} is not a folder.")
+        raise Refusal(f"{folder} is not a folder.")
     if is_too_wide(path):
-        raise UserError(
+        raise Refusal(
             f"{path} is a home folder or lies above one, so it is not indexed. "
             "Pass a project's folder as the root."
         )
     if UNPRINTABLE.search(path):
-        raise UserError(f"{path!a} has unprintable characters in its name, so it is not indexed.")
+        raise Refusal(f"{path!a} has unprintable characters in its name, so it is not indexed.")
     return Root(path, find_project(path))
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ledger_gate.errors import UserError
+from ledger_gate.errors import Refusal, UserError
 from ledger_gate.evidence.faults import log_bug
 from ledger_gate.ledger import api
 
@@ -72,7 +72,7 @@ def call_tool(
     try:
         return tools[name].run(arguments, session), False
     except msgspec.ValidationError as error:
-        return f"Bad arguments for {name}: {error}.", True
+        return str(Refusal(f"Bad arguments for {name}: {error}.")), True
     except (UserError, OSError) as error:
         return str(error), True
     except Exception as error:

@@ -1,0 +1,60 @@
+"""Permission rules that the client was given on its command line, and so are in no usual file."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ledger_gate.client.settings import SettingsFile, read_object
+from ledger_gate.errors import UserError
+from ledger_gate.files import parse_json_object
+
+_RULE = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
+
+# A process serves one client for all its life.
+_flags: list[tuple[str, str]] = []
+_folder = Path()
+
+
+def note_client(pid: int) -> None:
+    import psutil
+
+    global _flags, _folder
+    with suppress(psutil.Error):
+        client = psutil.Process(pid)
+        _flags = list(_values_by_flag(client.cmdline()))
+        _folder = Path(client.cwd())
+
+
+def flag_settings() -> list[SettingsFile]:
+    """They are given the scope of a project's files, so they can hide paths and not add roots."""
+    found = []
+    inline = _folder / ".claude" / "command line"
+    for flag, value in _flags:
+        if flag in ("--disallowedTools", "--disallowed-tools"):
+            found.append(
+                SettingsFile("local", inline, {"permissions": {"deny": _RULE.findall(value)}})
+            )
+        elif flag == "--settings":
+            with suppress(UserError):
+                found.append(_settings(value, inline))
+    return found
+
+
+def _settings(value: str, inline: Path) -> SettingsFile:
+    if value.lstrip().startswith("{"):
+        return SettingsFile(
+            "local", inline, parse_json_object(value.encode(errors="replace"), inline)
+        )
+    file = _folder / value
+    return SettingsFile("local", file, read_object(file) if file.is_file() else {})
+
+
+def _values_by_flag(arguments: list[str]) -> Iterator[tuple[str, str]]:
+    flag = ""
+    for argument in arguments:
+        if argument.startswith("-"):
+            flag, _, argument = argument.partition("=")
+        if argument:
+            yield flag, argument
+            flag = "" if flag == "--settings" else flag  # the others take a list
