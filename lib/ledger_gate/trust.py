@@ -4,7 +4,6 @@ Approval is for exact content in one repository: any edit needs it again.
 """
 
 import contextlib
-import hashlib
 import os
 import time
 from pathlib import Path
@@ -25,7 +24,7 @@ class Claim(msgspec.Struct, frozen=True):
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(msgspec.json.encode([self.kind, self.repo, self.content])).hexdigest()
+        return _digest((self.kind, self.repo, self.content))
 
 
 def is_approved(claim: Claim) -> bool:
@@ -67,6 +66,8 @@ def remember(*fact: str) -> None:
 
 
 def recalls(*fact: str) -> bool:
+    if not (folders().state / "trust" / "facts").exists():
+        return False
     try:
         os.utime(_fact_file(fact))  # what is still asked about is not forgotten
     except OSError:
@@ -81,10 +82,14 @@ def forget_pending(older_than_seconds: float) -> None:
                 path.unlink(missing_ok=True)
 
 
+def _digest(parts: tuple[str, ...]) -> str:
+    import hashlib  # `status` usually has nothing to hash
+
+    return hashlib.sha256(msgspec.json.encode(parts)).hexdigest()
+
+
 def _fact_file(fact: tuple[str, ...]) -> Path:
-    return (
-        folders().state / "trust" / "facts" / hashlib.sha256(msgspec.json.encode(fact)).hexdigest()
-    )
+    return folders().state / "trust" / "facts" / _digest(fact)
 
 
 def _file(standing: str, claim: Claim) -> Path:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ledger_gate.evidence import faults
 from ledger_gate.files import Json, Signature, signature, write_atomically
 from ledger_gate.paths import folders
-from ledger_gate.policy.snapshot import Document, InvalidDocument, Snapshot, revision_of
+from ledger_gate.policy.snapshot import Document, InvalidDocument, Snapshot
 
 T = TypeVar("T")
 
@@ -76,7 +76,7 @@ class SharedDocument(Document[T]):
         path = team_folder() / self.name
         try:
             data = path.read_bytes()
-            return Snapshot(self.parse(data, path), data, revision_of(data))
+            return Snapshot(self.parse(data, path), data)
         except FileNotFoundError:  # the user has just left
             return None
         except (OSError, InvalidDocument) as error:

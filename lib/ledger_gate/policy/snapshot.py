@@ -5,10 +5,10 @@ reported as a fault until it is mended.
 """
 
 import contextlib
-import hashlib
 import threading
 import time
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -49,8 +49,11 @@ class StaleEdit(UserError):
 class Snapshot(msgspec.Struct, Generic[T], frozen=True):
     value: T
     data: bytes  # the file as it was saved
-    revision: str
     error: str | None = None  # why the file on disk is not the one in force
+
+    @property
+    def revision(self) -> str:
+        return revision_of(self.data)
 
     def as_written(self) -> Json:
         """A fresh copy of the JSON, without defaults filled in."""
@@ -182,19 +185,19 @@ class Document(Generic[T]):
             return self._fall_back(held, f"{self.path}: {error.strerror}")
         self._keep(data, value, "")
         faults.clear(self.name)
-        return Snapshot(value, data, revision_of(data))
+        return Snapshot(value, data)
 
     def _fall_back(self, held: Snapshot[T] | None, error: str) -> Snapshot[T]:
         faults.report(self.name, f"{error}; the last good copy is in force")
         if held:
-            return Snapshot(held.value, held.data, held.revision, error)
+            return Snapshot(held.value, held.data, error)
         try:
             data = self._last_good.read_bytes()
             value = self.parse(data)
         except (OSError, InvalidDocument):
             data = self._starter_data()
             value = self.parse(data)
-        return Snapshot(value, data, revision_of(data), error)
+        return Snapshot(value, data, error)
 
     def _keep(self, data: bytes, value: T, author: str) -> None:
         with contextlib.suppress(OSError):  # a full disk must not keep a good file out of force
@@ -208,7 +211,10 @@ class Document(Generic[T]):
                 journal.record_change(self.name, revision_of(data), author)
 
 
+@lru_cache(maxsize=16)
 def revision_of(data: bytes) -> str:
+    import hashlib  # loading OpenSSL is a twentieth of a command that needs no revision
+
     return hashlib.sha256(data).hexdigest()[:16]
 
 

@@ -1,8 +1,8 @@
 """The folder that stands in for the state folder while that one cannot be written."""
 
-import hashlib
 import os
 import stat
+import zlib
 from functools import cache
 from pathlib import Path
 
@@ -36,5 +36,6 @@ def trouble() -> str:
 
 @cache
 def _folder_for(state: Path) -> str:
-    name = hashlib.sha256(os.fsencode(state)).hexdigest()[:12]
+    # Only has to tell one user's installs apart, and hashlib is slow to load.
+    name = f"{os.getuid()}-{zlib.crc32(os.fsencode(state)):08x}"
     return f"{'/dev/shm' if os.path.isdir('/dev/shm') else '/tmp'}/ledger-gate-{name}"

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ledger_gate.evidence import journal
 from ledger_gate.files import Json, format_json, parse_json_object
-from ledger_gate.policy.snapshot import Document, Snapshot, StaleEdit, revision_of
+from ledger_gate.policy.snapshot import Document, Snapshot, StaleEdit
 from ledger_gate.store.database import Database
 from ledger_gate.web import versions
 
@@ -49,7 +49,7 @@ def save(
         written = parse_json_object(before.content.encode(), document.name)
         change(written)
         data = format_json(written)
-        saved = Snapshot(document.parse(data), data, revision_of(data))
+        saved = Snapshot(document.parse(data), data)
         with database.transaction():
             if versions.newest(database, document.name, 1)[0].revision == before.revision:
                 if saved.revision != before.revision:
