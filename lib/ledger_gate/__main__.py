@@ -24,9 +24,9 @@ def main(*leading: str) -> None:
 
 def _hand_over(arguments: list[str]) -> None:
     """A copy from pip, pipx or uv installs; the version that it installed does everything else."""
-    from ledger_gate.paths import client_folders_from_environment
+    from ledger_gate.paths import client_folders_from_environment, python_of
 
-    python = client_folders_from_environment().active_link.resolve() / "venv/bin/python"
+    python = python_of(client_folders_from_environment().active_link.resolve())
     if arguments[:1] != ["install"] and python.exists():
         os.execv(python, [str(python), "-I", "-X", "utf8", "-m", "ledger_gate", *arguments])
 

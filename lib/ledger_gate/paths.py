@@ -9,7 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+# Places inside a versioned home.
 PINS_FILE = "install.json"
+PREFLIGHT = "hooks/preflight.sh"
+TEMPLATE = "settings.template.json"
 # The versioned home when installed, the checkout otherwise.
 CODE_ROOT = Path(__file__).resolve().parents[2]
 _PLACING_VARIABLES = (
@@ -72,6 +75,10 @@ class Pins(NamedTuple):
         ours = {name: str(getattr(self.folders, name)) for name in ("config", "state", "cache")}
         client = {name: str(path) for name, path in self.folders.client._asdict().items() if path}
         return {"format": 1, **self._asdict(), "folders": {**ours, "client": client}}
+
+
+def python_of(home: Path) -> Path:
+    return home / "venv" / "bin" / "python"
 
 
 def read_pins(home: Path) -> Pins | None:

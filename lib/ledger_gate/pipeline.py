@@ -1,5 +1,6 @@
 """The one path of every event: checks, then a verdict, then its record."""
 
+import sys
 import time
 from collections.abc import Callable
 from functools import cache
@@ -25,7 +26,8 @@ class Feature(NamedTuple):
 
 
 def _in_a_run(_event: Event, context: Context) -> bool:
-    return bool(context.environment.run)
+    # A repository can set the variable, but not the command line of a run's own hooks.
+    return bool(context.environment.run) and "ledger_gate_run" in sys._xoptions
 
 
 def _governed(_event: Event, context: Context) -> bool:
@@ -48,7 +50,7 @@ def _advising(event: Event, context: Context) -> bool:
 
 
 def _has_ledger(event: Event, context: Context) -> bool:
-    return not event.from_cursor and _is_local(context)
+    return not event.from_cursor and _is_local(context) and not _in_a_run(event, context)
 
 
 def _starting(event: Event, _context: Context) -> bool:

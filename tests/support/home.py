@@ -13,8 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from ledger_gate.client import hook_runner
-from ledger_gate.install import wiring
+from ledger_gate.client import hook_runner, wiring
 from tests.support.tools import CHECKOUT
 
 QUERY_TOOL = "mcp__mot-ledger__query_ledger"

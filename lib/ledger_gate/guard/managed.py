@@ -154,7 +154,7 @@ def our_wiring(any_user: bool = False) -> Json:
     """Our hooks and permissions. A managed file holds for every user of a machine, so with
     `any_user` the hooks call whichever install the user has in the usual place.
     """
-    from ledger_gate.install.wiring import hooks_in, wanted_settings
+    from ledger_gate.client.wiring import hooks_in, wanted_settings
 
     template = (CODE_ROOT / "settings.template.json").read_bytes()
     if not any_user:

@@ -14,11 +14,17 @@ from pathlib import Path
 
 from governed_agents import skill
 from governed_agents.reputation import openclaw_workspace
-from ledger_gate.client import versions
+from ledger_gate.client import versions, wiring
 from ledger_gate.client.settings import SettingsFile, read_object, section
 from ledger_gate.errors import UserError
-from ledger_gate.install import changes, environment, hazards, home, plan, source, wiring
-from ledger_gate.paths import CODE_ROOT, ClientFolders, client_folders_from_environment, read_pins
+from ledger_gate.install import changes, environment, hazards, home, plan, source
+from ledger_gate.paths import (
+    CODE_ROOT,
+    TEMPLATE,
+    ClientFolders,
+    client_folders_from_environment,
+    read_pins,
+)
 
 _VERSIONS_KEPT = 3
 
@@ -97,7 +103,7 @@ class _Upgrade:
         earlier = [version for version in receipt.versions if version != self.home.name]
         kept = [*earlier, self.home.name][-_VERSIONS_KEPT:]
         receipt = receipt._replace(versions=kept, openclaw=self.workspace)
-        template = self.files[source.TEMPLATE]
+        template = self.files[TEMPLATE]
         return plan.install_changes(
             self.client, receipt, template, self.client_version, self.repair
         )
@@ -161,7 +167,7 @@ def _roll_back(client: ClientFolders) -> None:
         pins = read_pins(earlier)
         if pins is None:
             raise UserError(f"the earlier version, {earlier}, is gone. Use --apply or --uninstall.")
-        template = (earlier / source.TEMPLATE).read_bytes()
+        template = (earlier / TEMPLATE).read_bytes()
         version = versions.installed_version(client.home)
         _activate(
             client, earlier, plan.install_changes(client, receipt, template, version, pins.repair)

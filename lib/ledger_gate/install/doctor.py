@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ledger_gate.client import versions
+from ledger_gate.client import versions, wiring
 from ledger_gate.client.settings import all_settings, read_object, section
 from ledger_gate.consult import claims
 from ledger_gate.consult.settings import Mode
@@ -12,11 +12,10 @@ from ledger_gate.consult.switches import read_mode
 from ledger_gate.daemon import control
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import faults
-from ledger_gate.install import hazards, home, wiring
+from ledger_gate.install import hazards, home
 from ledger_gate.install.hazards import Problem
 from ledger_gate.install.selftest import self_test
-from ledger_gate.install.source import TEMPLATE
-from ledger_gate.paths import client_folders_from_environment, folders, pins
+from ledger_gate.paths import TEMPLATE, client_folders_from_environment, folders, pins
 from ledger_gate.policy.config import config
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.projects import find_project, is_within

@@ -12,13 +12,10 @@ from pathlib import Path
 
 from ledger_gate.errors import UserError
 from ledger_gate.install.source import LOCK, real_python
+from ledger_gate.paths import python_of
 
 _SITE_PACKAGES = f"venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 _PROBE = "import ledger_gate.daemon.life, ledger_gate.cli.main, filelock, platformdirs, psutil"
-
-
-def python_of(home: Path) -> Path:
-    return home / "venv" / "bin" / "python"
 
 
 def run_module(home: Path, module: str, *arguments: str) -> str:

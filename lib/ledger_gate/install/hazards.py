@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ledger_gate.client import versions
 from ledger_gate.client.probe import why_hooks_are_dropped
 from ledger_gate.client.settings import SettingsFile, project_settings, read_object, section
-from ledger_gate.install.wiring import command_text, hooks_in, is_our_hook
+from ledger_gate.client.wiring import command_text, hooks_in, is_our_hook
 from ledger_gate.paths import ClientFolders
 
 _GATE_SCRIPT = r"(?i)(require|mark)[-_]ledger[-_]consulted"

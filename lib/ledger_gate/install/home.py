@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ledger_gate.files import write_atomically
 from ledger_gate.install import environment
-from ledger_gate.install.source import PREFLIGHT, source_files, version_of
-from ledger_gate.paths import PINS_FILE
+from ledger_gate.install.source import source_files, version_of
+from ledger_gate.paths import PINS_FILE, PREFLIGHT
 
 _RETIRED = "retired"
 # A retired version's MCP server may still be running, and loads code as it needs it.

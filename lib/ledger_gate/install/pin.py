@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from ledger_gate.files import format_json, write_atomically
-from ledger_gate.install.source import PREFLIGHT, with_pins
-from ledger_gate.paths import CODE_ROOT, PINS_FILE, Pins, folders_from_environment
+from ledger_gate.install.source import with_pins
+from ledger_gate.paths import CODE_ROOT, PINS_FILE, PREFLIGHT, Pins, folders_from_environment
 
 
 def main(home: str, repair: str, marks_messages: str, plugin_data: str) -> None:

@@ -7,11 +7,11 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
+from ledger_gate.client import wiring
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.client.versions import Version
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json, format_json, parse_json_object
-from ledger_gate.install import wiring
 from ledger_gate.install.changes import Change, json_change, read_or_none
 from ledger_gate.install.source import with_pins
 from ledger_gate.paths import ClientFolders, read_pins

@@ -9,7 +9,7 @@ import anyio
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from ledger_gate.citations import read_citations
-from ledger_gate.client import hook_runner
+from ledger_gate.client import hook_runner, wiring
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.client.versions import NEWEST
 from ledger_gate.client.wire import response_text
@@ -17,7 +17,6 @@ from ledger_gate.consult.calls import is_gated
 from ledger_gate.errors import UserError
 from ledger_gate.events import SELF_TEST_SESSION, Kind
 from ledger_gate.files import Json
-from ledger_gate.install import wiring
 from ledger_gate.paths import CODE_ROOT, folders
 from ledger_gate.policy.config import config
 from ledger_gate.processes import clean_environment

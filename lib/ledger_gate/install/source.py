@@ -5,15 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from ledger_gate.paths import CODE_ROOT
+from ledger_gate.paths import CODE_ROOT, PREFLIGHT, TEMPLATE
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = _PACKAGE / "shipped"
 # A wheel carries inside the package what a checkout keeps at its top.
 TOP = _IN_WHEEL if _IN_WHEEL.is_dir() else CODE_ROOT
-PREFLIGHT = "hooks/preflight.sh"
 LOCK = "requirements/runtime.txt"
-TEMPLATE = "settings.template.json"
 
 
 def source_files(top: Path = TOP, lib: Path = _PACKAGE.parent) -> dict[str, bytes]:

@@ -84,10 +84,10 @@ def _warnings(found: "Health") -> Iterator[str]:
 
 
 def _drift() -> Iterator[str]:
+    from ledger_gate.client import wiring
     from ledger_gate.errors import UserError
-    from ledger_gate.install import home, wiring
-    from ledger_gate.install.source import TEMPLATE
-    from ledger_gate.paths import folders, pins
+    from ledger_gate.install import home
+    from ledger_gate.paths import TEMPLATE, folders, pins
 
     client, repair = folders().client, f"Run {pins().repair}"
     if not client.active_link.exists():

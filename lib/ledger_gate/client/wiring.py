@@ -14,9 +14,7 @@ from ledger_gate.client import versions
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json
-from ledger_gate.install.environment import python_of
-from ledger_gate.install.source import PREFLIGHT, TEMPLATE
-from ledger_gate.paths import ClientFolders
+from ledger_gate.paths import PREFLIGHT, TEMPLATE, ClientFolders, python_of
 
 SERVER = "mot-ledger"
 _OUR_PREFLIGHT = r"/(v[0-9a-f]{12}|hooks/ledger-gate)/hooks/preflight\.sh"
