@@ -264,6 +264,11 @@ def test_memory_provider_can_be_the_users_own(run, project):
     assert (project / "kept").read_text() == "Prices are in euros."
 
 
+def test_repositorys_unapproved_switch_brings_no_ledger_gate_into_a_run(run, project):
+    write_files(project, {".claude/settings.json": {"env": {"LEDGER_GATE_MODE": "off"}}})
+    assert run(BASIC, [DELIVER]).state["status"] == "passed"
+
+
 def test_client_that_skips_hooks_is_blocked_before_the_model(run):
     ran = run(BASIC, [DELIVER], env={"CLAUDE_CODE_SAFE_MODE": "1"})
     assert (ran.state["status"], ran.called_a_model) == ("blocked", False)
