@@ -50,6 +50,9 @@ class Backend:
         """Wraps the work of each request, on the thread that does it."""
         return handle()
 
+    def may_index(self, folder: str) -> bool:
+        return True
+
     def upkeep(self) -> None:
         """Called before the server answers, then every few seconds."""
         rollup.catch_up(self.database)

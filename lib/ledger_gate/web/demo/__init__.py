@@ -15,6 +15,14 @@ from ledger_gate.web.backend import Backend
 class DemoBackend(Backend):
     is_demo = True
 
+    def __init__(self, repos: list[Path]) -> None:
+        super().__init__()
+        self._repos = repos
+
+    def may_index(self, folder: str) -> bool:
+        """A larger folder would be indexed by another process, into the install's own cache."""
+        return any(Path(os.path.realpath(folder)).is_relative_to(repo) for repo in self._repos)
+
 
 @contextlib.contextmanager
 def sample_data() -> Iterator[Backend]:
@@ -33,7 +41,7 @@ def sample_data() -> Iterator[Backend]:
         measurements.replay(chance)
         measurements.experiment(chance)
         os.chdir(repos[0])
-        yield DemoBackend()
+        yield DemoBackend(repos)
 
 
 def _move_into(scratch: Path) -> None:

@@ -66,8 +66,11 @@ def compose(asked: Asked, body: Composition) -> composing.Composed:
     """Wrap a task in all that the hooks would say about it. Nothing is run."""
     if asked.backend.is_team:
         return composing.compose(body.text(), pointers=False)
-    if body.repo and not os.path.isdir(os.path.expanduser(body.repo)):
+    folder = os.path.expanduser(body.repo or os.curdir)
+    if not os.path.isdir(folder):
         raise Refusal(400, "is no folder on this machine", "repo")
+    if not asked.backend.may_index(folder):
+        raise Refusal(400, "is not one of the demo's; leave it empty for a sample one", "repo")
     return composing.compose(body.text(), body.repo or None, body.pointers)
 
 

@@ -48,6 +48,8 @@ def refresh_overlay(asked: Asked, body: Edited) -> Refreshing:
     from ledger_gate.ledger import api as ledger
 
     asked.require_laptop("indexes")
+    if asked.backend.is_demo:  # another process does the work, in the install's own cache
+        raise Refusal(409, "The demo indexes nothing in the background.")
     if not body.root.startswith("/") or "\0" in body.root:
         raise Refusal(400, "must be an absolute path", "root")
     try:
