@@ -25,6 +25,8 @@ def test_each_starter_leads_on_its_own_kind_of_task(installed):
     }
     assert [one["name"] for one in installed.json("personas")["personas"]] == list(tasks)
     assert [suggested(installed, task)[0]["name"] for task in tasks.values()] == list(tasks)
+    both = suggested(installed, "The SQL query behind the activity page is slow; optimise it")
+    assert {one["name"] for one in both} == {"Performance Tuner", "SQL Optimiser"}
     assert suggested(installed, "show the author of the latest build") == []
 
 
