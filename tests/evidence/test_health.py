@@ -140,6 +140,11 @@ def test_work_from_before_the_install_is_no_alarm(installed, project):
     assert health(installed)["status"] == "unknown"
 
 
+def test_a_recent_install_explains_why_verdicts_outnumber_calls(installed, session):
+    session.read()
+    assert "Prompts and calls count from the install" in installed.cli("health").stdout
+
+
 def test_the_window_is_an_hour(installed_yesterday, project):
     unjudged_work(installed_yesterday, project, at=time.time() - 61 * 60)
     assert health(installed_yesterday)["status"] == "unknown"

@@ -84,6 +84,7 @@ def test_bad_requests_name_their_cause(server, developer, installed):
     for body in ({}, {"task": 3}, {"task": "  "}):
         refused = developer.post("/route", json=body)
         assert (refused.status_code, refused.json()["field"]) == (400, "task")
+    assert developer.post("/route", json={}).json()["error"] == "task: is required"
     for content in (b"{", b"\xff", b'{"task": "x", "y": ' + b"[" * 100_000):
         assert developer.post("/route", content=content).status_code == 400
     marked = developer.post("/route", content=b'\xef\xbb\xbf{"task": "Write the README"}')

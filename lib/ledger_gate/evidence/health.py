@@ -79,6 +79,8 @@ class Health(PublicHealth):
     faults: list[Cause]
     sessions: list[SessionHealth]  # those with missed calls first
     skipped_lines: Skipped = field(default_factory=Skipped)
+    # Set if that was inside the window: transcripts count from then, verdicts for all of it.
+    installed_at: float | None = None
 
     def public(self) -> PublicHealth:
         """The part that may be shown without a token."""
@@ -108,7 +110,8 @@ def look(database: Database, before_long_read: Callable[[], None] = lambda: None
     counts = _counts(listed, verdicts, len(causes))
     status = status_of(counts)
     summary = causes[0].cause if causes else _summary(status, counts)
-    return Health(status, WINDOW_MINUTES, counts, summary, causes, listed, _skipped(work))
+    cut = installed_at if installed_at > window_start else None
+    return Health(status, WINDOW_MINUTES, counts, summary, causes, listed, _skipped(work), cut)
 
 
 def status_of(counts: Counts) -> Status:

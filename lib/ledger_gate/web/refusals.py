@@ -10,6 +10,8 @@ from ledger_gate.evidence import faults
 from ledger_gate.policy.snapshot import InvalidDocument, StaleEdit
 from ledger_gate.store.local import is_storage_failure
 
+_PLAINER = {"missing required field": "is required", "unknown field": "is an unknown field"}
+
 
 class Problem(msgspec.Struct, omit_defaults=True):
     """The body of every error."""
@@ -28,8 +30,9 @@ class Refusal(UserError):
 
 def bad_field(cause: str, place: str) -> Refusal:
     """`place` is a JSON path. A missing or unknown key is named in the cause, so it is added."""
-    if key := re.search(r"(?:missing required field|unknown field|unknown key) `(.*)`", cause):
-        place += f".{key[1]}"
+    if key := re.search(r"(missing required field|unknown field|unknown key) `(.*)`", cause):
+        place += f".{key[2]}"
+        cause = _PLAINER.get(key[1], cause)
     return Refusal(400, cause, place.removeprefix("$").removeprefix("."))
 
 

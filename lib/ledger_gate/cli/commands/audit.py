@@ -6,7 +6,10 @@ import typer
 from ledger_gate.cli.output import JsonFlag, parse_since, print_json, printable
 
 app = typer.Typer(
-    name="audit", help="Check or export the hash-chained record of decisions.", no_args_is_help=True
+    name="audit",
+    help="Check or export the hash-chained record of decisions.",
+    epilog="Example: ledger-gate audit verify",
+    no_args_is_help=True,
 )
 
 

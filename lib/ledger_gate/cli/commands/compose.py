@@ -9,7 +9,7 @@ from ledger_gate.cli.task import TaskWords, note, task_text, warn_if_stale
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate compose --pointers 'Speed up the invoice export'")
 def compose(
     task: TaskWords,
     root: Annotated[

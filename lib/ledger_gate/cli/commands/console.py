@@ -10,7 +10,7 @@ Port = Annotated[
 Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in a browser.")]
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate console --no-open --port 8080")
 def console(port: Port = None, open_browser: Open = True) -> None:
     """Open the console, signed in. Serves it until Ctrl-C, unless a server runs already."""
     from ledger_gate.web import launch

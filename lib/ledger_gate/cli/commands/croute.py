@@ -11,7 +11,10 @@ app = typer.Typer()
 
 
 # Without -h, an unknown short option reaches the client in one piece.
-@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@app.command(
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
+    epilog="Example: croute 'Fix the typos in README.md' --permission-mode acceptEdits",
+)
 def croute(
     words: Annotated[
         list[str] | None,

@@ -5,7 +5,7 @@ from ledger_gate.cli.commands.console import Open, Port
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate demo --no-open")
 def demo(port: Port = None, open_browser: Open = True) -> None:
     """Open the console on sample data in a scratch folder. Your own data is not touched."""
     from ledger_gate.web import launch

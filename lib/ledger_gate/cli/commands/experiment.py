@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer(
     name="experiment",
     help="Learn from your own sessions whether a gentler gate serves as well.",
+    epilog="Example: ledger-gate experiment start --days 35 --sessions 150",
     no_args_is_help=True,
 )
 
@@ -51,6 +52,9 @@ def start(
     else:
         print(f"Experiment {plan.id} has started, and its plan is frozen.")
         _print_plan(plan)
+        print("After the first week it sets the gate's mode for each new session.")
+        print("With far fewer sessions than planned, expect `inconclusive`.")
+        print("`ledger-gate experiment report` shows how it stands, and `stop` ends it.")
 
 
 @app.command()
@@ -96,14 +100,21 @@ def _print_report(found: "Report") -> None:
         print(f'To adopt it, set "gate": {{{setting}}} in config.json.')
     for change in found.changes:
         print(printable(f"Flag: {change.name} changed inside the window, {local_time(change.at)}"))
+    if any(arm.sessions for arm in (*found.arms.values(), *found.sham_arms.values())):
+        _print_rates(found)
+    else:
+        print("No session has been counted.")
+    left_out = found.left_out
+    print(f"Sessions left out: {left_out['mode']} with a set mode, {left_out['bypass']} bypassed")
+
+
+def _print_rates(found: "Report") -> None:
     print(f"\nRates per active session-hour, with {found.plan.confidence:.0%} intervals.\n")
     if found.day >= 7:
         _print_arms("A/B/C", found.arms, list(_ARM_NAMES.values()))
     _print_arms("A/A week, all hard", found.sham_arms, [f"sham {arm}" for arm in found.sham_arms])
     floors = [f"{name} {floor:.2f}x" for name, floor in found.noise_floor.items() if floor]
     print(f"Noise floor: {', '.join(floors) or 'too few A/A sessions'}")
-    left_out = found.left_out
-    print(f"Sessions left out: {left_out['mode']} with a set mode, {left_out['bypass']} bypassed")
 
 
 def _print_arms(title: str, arms: "dict[Arm, ArmResult]", names: list[str]) -> None:

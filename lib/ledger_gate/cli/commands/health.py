@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ledger_gate.cli.output import JsonFlag, colored, print_json, print_table, printable
+from ledger_gate.cli.output import JsonFlag, colored, local_time, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from ledger_gate.evidence.health import Health
@@ -17,7 +17,10 @@ _MOST_SESSIONS = 10
 _LONGEST_LINE = 100
 
 
-@app.command(epilog="Exit codes: 0 healthy, 1 degraded, 2 SILENT, 3 unknown.")
+@app.command(
+    epilog="Example: ledger-gate health --json\n\n"
+    "Exit codes: 0 healthy, 1 degraded, 2 SILENT, 3 unknown."
+)
 def health(
     line: Annotated[
         bool, typer.Option("--line", help="One line for the client's status line. Exits 0.")
@@ -129,6 +132,8 @@ def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
         print_table([heading, *rows])
         if len(found.sessions) > _MOST_SESSIONS:
             print(f"and {len(found.sessions) - _MOST_SESSIONS} more, which --json lists")
+        if found.installed_at:
+            print(f"Prompts and calls count from the install, {local_time(found.installed_at)}.")
         print()
     in_force = "in force" if rules["in_force"] else "not in force while governance is off"
     print(f"Guard: {rules['loaded']} rules loaded, {in_force}")

@@ -69,10 +69,14 @@ def _line(row: dict[str, Any]) -> str:
     who = printable("/".join(filter(None, (row["session_id"][:8], row["agent_id"][:6]))))
     verdict = colored(f"{row['verdict']:7}", _COLORS.get(row["verdict"], "cyan"))
     what = printable(f"{row['tool'] or row['event']} {row['subject']}".strip(), 90)
-    reason = (
-        row["reason"].removeprefix(f"ledger-gate ({row['rule']}): ").partition(". Call mcp__")[0]
-    )
-    why = printable(": ".join(filter(None, (row["rule"], reason))), 200)
+    why = printable(": ".join(filter(None, (row["rule"], _bare_reason(row)))), 200)
     fault = printable(str(row["detail"].get("fault", "")), 200)
     notes = "".join(f"  [{note}]" for note in (why, fault) if note)
     return f"{local_time(row['at'])}  {who:15}  {verdict} {what}{notes}"
+
+
+def _bare_reason(row: dict[str, Any]) -> str:
+    """Without what the line shows already, and without the next step that the agent was given."""
+    reason: str = row["reason"].removeprefix(f"ledger-gate ({row['rule']}): ")
+    reason = reason.rpartition(f" [rule {row['rule']}]: ")[2]
+    return reason.partition(". Call mcp__")[0].partition(" Instead: ")[0]

@@ -10,7 +10,10 @@ from ledger_gate.errors import UserError
 app = typer.Typer(name="personas")
 
 
-@app.callback(invoke_without_command=True)
+@app.callback(
+    invoke_without_command=True,
+    epilog="Example: ledger-gate personas suggest 'Review the login form for XSS'",
+)
 def personas(context: typer.Context, as_json: JsonFlag = False) -> None:
     """List the expert personas, rank them for a task, or export them as subagents."""
     from ledger_gate.advice.personas.library import PERSONAS
@@ -32,7 +35,7 @@ def personas(context: typer.Context, as_json: JsonFlag = False) -> None:
     print_table([("ID", "NAME", "MODEL"), *rows])
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate personas suggest 'Review the login form for XSS'")
 def suggest(task: TaskWords, as_json: JsonFlag = False) -> None:
     """Rank the personas for a task, and say why."""
     from ledger_gate.advice.personas import suggest as ranking
@@ -47,7 +50,7 @@ def suggest(task: TaskWords, as_json: JsonFlag = False) -> None:
         print("No persona fits.")
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate personas export --to .claude/agents")
 def export(
     to: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: the client's agents folder.")

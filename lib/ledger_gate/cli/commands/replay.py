@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer(
     name="replay",
     help="Measure which model is good enough for each category.",
+    epilog="Example: ledger-gate replay estimate --models haiku,sonnet",
     no_args_is_help=True,
 )
 
@@ -34,7 +35,7 @@ Budget = Annotated[
 ]
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate replay sample --n 40")
 def sample(
     count: Count = None, task_file: TaskFile = None, root: Root = None, as_json: JsonFlag = False
 ) -> None:
@@ -57,7 +58,7 @@ def sample(
     print(f"\n{_describe(cost)}\nStart it with `ledger-gate replay run`.")
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate replay estimate --models haiku,sonnet")
 def estimate(
     count: Count = None,
     models: Models = None,
@@ -75,7 +76,7 @@ def estimate(
         print(_describe(cost))
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate replay run --models haiku,sonnet --budget 5")
 def run(
     count: Count = None,
     models: Models = None,
@@ -123,7 +124,7 @@ def stop() -> None:
     print("Asked the run to stop." if api.stop().state == "running" else "No replay is running.")
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate replay boundaries --threshold 0.9 --min-samples 10")
 def boundaries(
     threshold: Annotated[
         float | None, typer.Option(help="The pass rate needed, from 0 to 1. Default: the table's.")

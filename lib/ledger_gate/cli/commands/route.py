@@ -6,7 +6,7 @@ from ledger_gate.cli.task import TaskWords, task_text, warn_if_stale
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate route 'Add an index for the orders query'")
 def route(task: TaskWords, as_json: JsonFlag = False) -> None:
     """Name the cheapest model that is shown to be good enough for a task."""
     from ledger_gate.advice import routing

@@ -15,7 +15,7 @@ DatabaseUrl = Annotated[
 ]
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate serve --port 8080")
 def serve(
     port: Annotated[
         int | None, typer.Option(min=0, max=65_535, help="7433 by default; 0 takes a free one.")

@@ -6,10 +6,15 @@ import typer
 from ledger_gate.cli.commands.serve import DatabaseUrl
 from ledger_gate.cli.output import JsonFlag, local_time, print_json, print_table
 
-app = typer.Typer(name="token", help="Create, list and revoke the HTTP API's bearer tokens.")
+app = typer.Typer(
+    name="token",
+    help="Create, list and revoke the HTTP API's bearer tokens.",
+    epilog="Example: ledger-gate token create ana --team payments",
+    no_args_is_help=True,
+)
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate token create ana --team payments")
 def create(
     name: Annotated[str, typer.Argument(help="The developer whom its decisions are put down to.")],
     team: Annotated[str, typer.Option(help="That developer's team.")] = "",
@@ -52,7 +57,7 @@ def list_tokens(database: DatabaseUrl = None, as_json: JsonFlag = False) -> None
         print_table([("ID", "NAME", "TEAM", "ROLE", "CREATED", "REVOKED"), *rows])
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate token revoke ana")
 def revoke(
     which: Annotated[str, typer.Argument(help="A token's id, or a name for all of its tokens.")],
     database: DatabaseUrl = None,

@@ -150,7 +150,7 @@ function healthTile(health) {
       facts(
         [
           ["Sessions", count(counts.sessions)],
-          ["Prompts", count(counts.prompts)],
+          [health.installed_at ? "Prompts since the install" : "Prompts", count(counts.prompts)],
           ["Verdicts", count(counts.verdicts)],
           ["Calls with no verdict", count(counts.missed_calls)],
           ["Faults", count(counts.faults)],
