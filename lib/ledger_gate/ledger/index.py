@@ -17,7 +17,7 @@ from ledger_gate.ledger.view import Catalog, View
 from ledger_gate.ledger.writer import Writer
 from ledger_gate.processes import clean_environment, module_command
 
-# More than this is parsed by another process, on all cores and with its own memory.
+# More than this is left to a background process, which uses all cores.
 _INLINE_FILES = 40
 _INLINE_BYTES = 250_000
 _LATER_WAIT_SECONDS = 0.3

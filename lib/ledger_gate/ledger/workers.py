@@ -1,26 +1,36 @@
-"""Parses files into documents, on several cores when there are enough of them."""
+"""Parses files into documents, always in child processes with limits on memory and time.
 
+A parser cannot be interrupted everywhere, and some input makes it take gigabytes. Such a file ends
+only its worker, and is indexed as plain text.
+"""
+
+import fcntl
 import gc
-import multiprocessing
 import os
+import pickle
+import resource
 import signal
-import threading
+import sys
 import time
+from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from contextlib import suppress
-from itertools import islice
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import BinaryIO
 
 from ledger_gate.ledger.database import Document
 from ledger_gate.ledger.documents import build
 from ledger_gate.ledger.file_kinds import role_of, suffix_of
 from ledger_gate.ledger.sources import size_of
 
-_BATCH_BYTES = 100_000
+_BATCH_BYTES = 40_000
 _BYTES_PER_FILE = 1000  # what opening a file costs, as if it were text
-_BATCHES_AHEAD = 12
+_PIPE_BYTES = 1 << 20  # how far a worker may run ahead of the database
 _URGENT_SECONDS = 1
 _LOW_PRIORITY = 10
+_MAX_GROWTH_BYTES = 200 << 20
+_BASE_SECONDS = 1
+_SECONDS_PER_BYTE = 4e-6
 
 Built = list[tuple[str, Document | None]]
 
@@ -29,21 +39,16 @@ def build_all(root: str, paths: list[str], workers: int) -> Iterator[Built]:
     # Source comes first because early queries want it; one language at a time loads less.
     paths = sorted(paths, key=lambda path: (role_of(path) != "source", suffix_of(path)))
     batches = list(_batches(root, paths))
-    if workers < 2 or len(batches) < 3:
-        yield from (_build_batch(root, batch) for batch in batches)
-        return
-    waiting = iter(batches)
-    running: set[Future[Built]] = set()
-    context = multiprocessing.get_context("fork")
-    with ProcessPoolExecutor(workers, context, initializer=_prepare_worker) as pool:
-        while True:
-            # The bound keeps memory flat when the workers outrun the database.
-            more = islice(waiting, workers * _BATCHES_AHEAD - len(running))
-            running |= {pool.submit(_build_in_worker, root, batch) for batch in more}
-            if not running:
-                return
-            done, running = wait(running, return_when=FIRST_COMPLETED)
-            yield [item for future in done for item in future.result()]
+    with ExitStack() as stack:
+        turns = deque(
+            stack.enter_context(closing(_Worker(root, batches[number::workers])))
+            for number in range(min(workers, len(batches)))
+        )
+        while turns:
+            worker = turns.popleft()
+            yield worker.receive()
+            if worker.batches:
+                turns.append(worker)
 
 
 def _batches(root: str, paths: list[str]) -> Iterator[list[str]]:
@@ -58,26 +63,71 @@ def _batches(root: str, paths: list[str]) -> Iterator[list[str]]:
         yield batch
 
 
-def _build_batch(root: str, paths: list[str]) -> Built:
-    return [(path, build(root, path)) for path in paths]
+class _Worker:
+    """Answers its batches in order, so the first one left is the one that ended it."""
+
+    def __init__(self, root: str, batches: list[list[str]]) -> None:
+        self._root = root
+        self.batches = deque(batches)
+        self._start()
+
+    def receive(self) -> Built:
+        batch = self.batches.popleft()
+        with suppress(EOFError, pickle.UnpicklingError):
+            built: Built = pickle.load(self._results)
+            return built
+        self.close()
+        if len(batch) > 1:
+            self.batches.extendleft([path] for path in batch)
+        self._start()
+        return [] if len(batch) > 1 else [(batch[0], build(self._root, batch[0], is_plain=True))]
+
+    def close(self) -> None:
+        if not self._results.closed:
+            self._results.close()
+            with suppress(ProcessLookupError, ChildProcessError):
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
+
+    def _start(self) -> None:
+        reading, writing = os.pipe()
+        if sys.platform == "linux":
+            with suppress(OSError):
+                fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        with open(writing, "wb") as sent:
+            self._pid: int = os.fork()
+            if not self._pid:
+                try:
+                    os.close(reading)  # so that a write fails once the parent is gone
+                    _work(self._root, self.batches, sent)
+                finally:
+                    os._exit(0)
+        self._results: BinaryIO = os.fdopen(reading, "rb")
 
 
-def _build_in_worker(root: str, paths: list[str]) -> Built:
-    # Somebody waits for a short build. A long one must give way to hooks and to the user's work.
-    if time.process_time() > _URGENT_SECONDS:
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, 0, _LOW_PRIORITY)
-    return _build_batch(root, paths)
-
-
-def _prepare_worker() -> None:
+def _work(root: str, batches: deque[list[str]], results: BinaryIO) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
     gc.disable()  # parsing makes no cycles
-    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    _limit_memory()
+    for batch in batches:
+        # Somebody waits for a short build. A long one must give way to hooks and the user's work.
+        if time.process_time() > _URGENT_SECONDS:
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, 0, _LOW_PRIORITY)
+        results.write(pickle.dumps([(path, _build_in_time(root, path)) for path in batch]))
+        results.flush()
 
 
-def _leave_with_parent() -> None:
-    """A worker whose parent was killed would wait for ever, holding the index's lock."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def _build_in_time(root: str, path: str) -> Document | None:
+    signal.setitimer(signal.ITIMER_PROF, _BASE_SECONDS + _SECONDS_PER_BYTE * size_of(root, path))
+    return build(root, path)
+
+
+def _limit_memory() -> None:
+    """Only Linux enforces this. Elsewhere the limit on time is what bounds memory."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with suppress(OSError, ValueError):
+        pages = int(Path("/proc/self/statm").read_bytes().split()[0])
+        limit = pages * resource.getpagesize() + _MAX_GROWTH_BYTES
+        resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
