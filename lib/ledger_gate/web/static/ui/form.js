@@ -188,6 +188,6 @@ function put(target, field, value) {
 }
 
 function friendly(reason) {
-  if (/missing required field|length >= 1$/.test(reason)) return "This is required.";
+  if (/^is required$|length >= 1$/.test(reason)) return "This is required.";
   return capital(reason.replace(/`(int|float)`/, "a number").replace("`str`", "text"));
 }
