@@ -103,7 +103,8 @@ def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:
             try:
                 view = index.view(may_read, deadline)
                 if not index.was_discarded:  # by a builder that found it damaged
-                    return use(view)
+                    with index.snapshot():
+                        return use(view)
             except StaleFile as stale:
                 index.writer.remove([stale.path])
         raise UserError(f"Files in {root.path} keep changing during the search. Ask again.")

@@ -58,11 +58,13 @@ def _update(index: Index, progress: Progress) -> tuple[int, int, int]:
         started = time.monotonic()
         changes = index.changes()
         index.writer.remove(changes.removed)
-        new = dict(index.permitted(index.writer.adopt(changes.changed))) if changes.changed else {}
+        new = {}
+        if changes.changed:
+            new = dict(index.permitted(index.writer.adopt(changes.changed, index.stamped_at)))
         removed += len(changes.removed)
         parsed += len(new)
         if new:
-            index.writer.add(new, _worker_count(), partial(progress, parsed))
+            index.writer.add(new, index.stamped_at, _worker_count(), partial(progress, parsed))
         if time.monotonic() - started < _LONG_PASS_SECONDS:
             break
     index.writer.sweep()

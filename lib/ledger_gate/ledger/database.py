@@ -78,6 +78,7 @@ def _create(connection: sqlite3.Connection, file: Path) -> None:
 
     # Switching to WAL fails at once, without waiting, if another process is doing the same.
     with FileLock(file.with_suffix(".create"), timeout=10):
+        connection.execute("PRAGMA synchronous = OFF")  # an empty index has nothing to lose
         connection.execute("PRAGMA page_size = 16384")
         connection.execute("PRAGMA journal_mode = WAL")
         connection.executescript(_SCHEMA)
@@ -86,6 +87,14 @@ def _create(connection: sqlite3.Connection, file: Path) -> None:
 @contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     connection.execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+@contextmanager
+def snapshot(connection: sqlite3.Connection) -> Iterator[None]:
+    """Many reads under one lock, which costs more than a small read does."""
+    connection.execute("BEGIN")
     with connection:
         yield
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from itertools import islice
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class Index:
         self.file = root.index_file
         self._scanner = Scanner(root, max_files)
         self._stamps = self._scanner.scan()  # a tree that is too large leaves no file behind
+        self.stamped_at = time.monotonic()
         self._is_scanned = True
         self._connection = database.connect(self.file)
         self._identity = database.identity(self.file)
@@ -53,12 +55,16 @@ class Index:
         self._load()
         return len(self._catalog.paths)
 
+    def snapshot(self) -> AbstractContextManager[None]:
+        return database.snapshot(self._connection)
+
     def close(self) -> None:
         self._connection.close()
 
     def changes(self) -> Changes:
         if not self._is_scanned:
             self._stamps = self._scanner.scan()
+            self.stamped_at = time.monotonic()
         self._is_scanned = False
         return self._compare()
 
@@ -115,8 +121,8 @@ class Index:
         withheld = self._row_stamps.keys() & changes.changed.keys() - wanted.keys()
         if gone := [*changes.removed, *withheld]:
             self.writer.remove(gone)
-        if wanted and (new := self.writer.adopt(wanted)):
-            self.writer.add(new, workers=1, advance=lambda _count: None)
+        if wanted and (new := self.writer.adopt(wanted, self.stamped_at)):
+            self.writer.add(new, self.stamped_at, workers=1, advance=lambda _count: None)
         if gone or wanted:
             self.writer.sweep()
         return True

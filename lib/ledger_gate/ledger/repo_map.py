@@ -71,10 +71,11 @@ def _ranked_files(view: View, inside: dict[int, str]) -> list[str]:
     weighed = nlargest(_FILES_WEIGHED, inside, key=lambda item: weight(item) * sizes.get(item, 0))
     scored = []
     for document in weighed:
-        reach = _reach_by_name(view, document)
-        names = nlargest(_NAMES_SHOWN, reach, key=reach.__getitem__)
-        line = inside[document] + (f": {', '.join(names)}" if names else "")
-        scored.append((weight(document) * (0.1 + sum(reach[name] for name in names)), line))
+        if document not in view.reaches:
+            view.reaches[document] = _reach_by_name(view, document)
+        reach = view.reaches[document]
+        line = inside[document] + (f": {', '.join(reach)}" if reach else "")
+        scored.append((weight(document) * (0.1 + sum(reach.values())), line))
     scored.sort(key=lambda entry: (-entry[0], entry[1]))
     is_large = len(scored) > 40
     return [line for score, line in scored if not is_large or score > 0.03 * scored[0][0]]
@@ -87,7 +88,8 @@ def _reach_by_name(view: View, document: int) -> dict[str, float]:
         if item.kind in TYPE_KINDS | CALLABLE_KINDS and not item.name.startswith("_")
     ]
     longest = nlargest(_NAMES_WEIGHED, definitions, key=lambda item: item.end - item.start)
-    return {item.name: _reach(view, item) for item in reversed(longest)}
+    reach = {item.name: _reach(view, item) for item in reversed(longest)}
+    return {name: reach[name] for name in nlargest(_NAMES_SHOWN, reach, key=reach.__getitem__)}
 
 
 def _reach(view: View, item: Definition) -> float:

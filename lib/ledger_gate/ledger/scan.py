@@ -6,6 +6,7 @@ Every query scans, so a folder is listed again only when its own stamp or its ru
 import os
 import time
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NamedTuple
 
 from ledger_gate.errors import UserError
@@ -20,6 +21,7 @@ _NEVER_ENTERED = frozenset(
 _MAX_TREE_BYTES = 2_000_000_000
 # Some file systems keep times in steps of two seconds, and hide a second change within one step.
 _SETTLED_NS = 2_000_000_000
+_STAMPED = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 
 class TreeTooLarge(UserError):
@@ -44,7 +46,7 @@ def stamp_of(path: str) -> int | None:
 
 
 def _stamp(status: os.stat_result) -> int:
-    return hash((status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino))
+    return hash(_STAMPED(status))
 
 
 class Scanner:
@@ -78,7 +80,7 @@ class Scanner:
             os.close(descriptor)
         if is_relisted:
             self._check_size(statuses.values())
-        return dict(zip(statuses, map(_stamp, statuses.values()), strict=True))
+        return dict(zip(statuses, map(hash, map(_STAMPED, statuses.values())), strict=True))
 
     def _are_listings_current(self, descriptor: int) -> bool:
         top = self._listings.get("")

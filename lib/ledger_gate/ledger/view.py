@@ -44,6 +44,8 @@ class Catalog:
 
     paths: dict[int, str]
     counts: dict[str, Count] = field(default_factory=dict)
+    outline_sizes: dict[int, int] = field(default_factory=dict)
+    reaches: dict[int, dict[str, float]] = field(default_factory=dict)
 
     @cached_property
     def source(self) -> frozenset[int]:
@@ -65,11 +67,14 @@ class View:
         self.pending = pending  # how many files are waiting to be indexed
         self.may_read = may_read
         self._connection = connection
+        self.reaches = catalog.reaches  # the map's weight of each document's main names
         self._counts = catalog.counts
+        self._outline_sizes = catalog.outline_sizes
 
     def matching(self, expression: str) -> list[int]:
-        rows = self._connection.execute("SELECT rowid FROM search(?)", (expression,))
-        return [document for (document,) in rows if document in self.paths]
+        query = "SELECT json_group_array(rowid) FROM search(?)"  # one row is quicker than many
+        (found,) = self._connection.execute(query, (expression,)).fetchone()
+        return list(filter(self.paths.__contains__, msgspec.json.decode(found)))
 
     def has(self, term: str) -> bool:
         """Whether a file that the asker may read has the term."""
@@ -99,7 +104,10 @@ class View:
         return _OUTLINE.decode(self._row("outline", document)[0])
 
     def outline_sizes(self) -> dict[int, int]:
-        return dict(self._connection.execute("SELECT id, length(outline) FROM documents"))
+        if not self._outline_sizes:
+            rows = self._connection.execute("SELECT id, length(outline) FROM documents")
+            self._outline_sizes.update(rows)
+        return self._outline_sizes
 
     def contains(self, document: int, string: str) -> bool:
         return string.encode() in sources.read(self.root, self.paths[document])

@@ -10,10 +10,15 @@ import msgspec
 from ledger_gate.ledger import sources
 from ledger_gate.ledger.database import SEARCHED_COLUMNS, Document, others_version, transaction
 
-_COMMIT_SECONDS = 0.1
+_COMMIT_SECONDS = 0.05
 _CLOCK_STEP_SECONDS = 0.012
 
 _Built = list[tuple[str, Document | None]]
+
+
+def _await_clock_step(stamped_at: float) -> None:
+    """A write in the same clock step as a stamp would not change it, so read after that step."""
+    time.sleep(max(0, stamped_at + _CLOCK_STEP_SECONDS - time.monotonic()))
 
 
 class Writer:
@@ -29,12 +34,10 @@ class Writer:
                 [(self._root, path) for path in paths],
             )
 
-    def adopt(self, stamps: dict[str, int]) -> dict[str, int]:
+    def adopt(self, stamps: dict[str, int], stamped_at: float) -> dict[str, int]:
         """Records the files that need no parsing: known, empty or too large. Returns the rest."""
-        # A write in the same clock step as the stamp would not change it. Read after that step.
-        time.sleep(_CLOCK_STEP_SECONDS)
         version = others_version(self._connection)
-        known = self._known_documents(list(stamps))
+        known = self._known_documents(list(stamps), stamped_at)
         unread = [path for path in stamps.keys() - known if not sources.size_of(self._root, path)]
         with transaction(self._connection):
             if others_version(self._connection) != version:
@@ -46,19 +49,27 @@ class Writer:
         self.reused += len(known)
         return {path: stamp for path, stamp in stamps.items() if path not in settled}
 
-    def add(self, stamps: dict[str, int], workers: int, advance: Callable[[int], None]) -> None:
+    def add(
+        self,
+        stamps: dict[str, int],
+        stamped_at: float,
+        workers: int,
+        advance: Callable[[int], None],
+    ) -> None:
         """Parses and stores files. Commits as it goes, so that queries can use the first ones."""
         from ledger_gate.ledger.workers import build_all  # most queries parse nothing
 
+        _await_clock_step(stamped_at)
         pending: _Built = []
         committed = time.monotonic()
         for built in build_all(self._root, list(stamps), workers):
             pending += built
-            advance(len(built))
             if time.monotonic() - committed > _COMMIT_SECONDS:
                 self._store(pending, stamps)
+                advance(len(pending))
                 pending, committed = [], time.monotonic()
         self._store(pending, stamps)
+        advance(len(pending))
 
     def sweep(self) -> None:
         """Drops worktrees that are gone, and documents that no worktree has."""
@@ -75,11 +86,13 @@ class Writer:
                 run("DELETE FROM search WHERE rowid = ?", row)
                 run("DELETE FROM documents WHERE id = ?", row)
 
-    def _known_documents(self, paths: list[str]) -> dict[str, int]:
+    def _known_documents(self, paths: list[str], stamped_at: float) -> dict[str, int]:
         rows = self._connection.execute(
             "SELECT path, digest, id FROM documents WHERE path IN (SELECT value FROM json_each(?))",
             (msgspec.json.encode(paths).decode(),),
         ).fetchall()
+        if rows:
+            _await_clock_step(stamped_at)
         stored = dict.fromkeys(path for path, _, _ in rows)
         digests = {path: sources.digest(sources.read(self._root, path)) for path in stored}
         return {path: document for path, digest, document in rows if digests[path] == digest}
@@ -98,10 +111,11 @@ class Writer:
                 f"SELECT id, {SEARCHED_COLUMNS} FROM documents WHERE id > ?",
                 (newest,),
             )
-            stored = "SELECT id FROM documents WHERE path = ? AND digest = ?"
-            for path, document in built:
-                number = run(stored, (path, document.digest)).fetchone()[0] if document else None
-                self._record([(path, stamps[path], number)])
+            self._connection.executemany(
+                "INSERT OR REPLACE INTO files (root, path, stamp, document) VALUES "
+                "(?, ?, ?, (SELECT id FROM documents WHERE path = ? AND digest = ?))",
+                [(self._root, path, stamps[path], path, one and one.digest) for path, one in built],
+            )
 
     def _record(self, rows: list[tuple[str, int, int | None]]) -> None:
         self._connection.executemany(

@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from typing import TYPE_CHECKING, Annotated
@@ -21,11 +22,14 @@ def index(
     as_json: JsonFlag = False,
 ) -> None:
     """Build or update the ledger's index now. Queries also do it by themselves."""
+    gc.disable()  # a build makes no cycles, and collecting would slow its imports
     from ledger_gate.ledger.build import build
     from ledger_gate.ledger.roots import open_root, project_or_folder
 
     opened = open_root(os.path.expanduser(root) if root else project_or_folder(os.getcwd()))
     built = _build_with_bar(opened) if sys.stderr.isatty() else build(opened)
+    gc.freeze()  # or the exit would collect
+    gc.enable()
     if as_json:
         print_json(built._asdict())
     else:
