@@ -1,6 +1,9 @@
 import os
 import random
 import shlex
+import sqlite3
+import sys
+from contextlib import closing
 
 import pytest
 
@@ -168,3 +171,12 @@ def test_a_policy_rule_hides_a_file_from_everyone_until_it_is_removed(found, hom
     assert found("Edited") == []
     write_files(home.config, {"policy.json": {"blockedActions": []}})
     assert found("Edited") == ["src/billing.py"]
+
+
+def test_a_large_build_leaves_one_segment_and_finds_everything(home, project, found):
+    write_files(project, {f"m/f{n}.py": f"def handler_{n}(): pass\n" for n in range(1100)})
+    root = open_root(project)
+    home.run(sys.executable, "-m", "ledger_gate.ledger.build", project)
+    with closing(sqlite3.connect(root.index_file)) as index:
+        assert index.execute("SELECT count(DISTINCT segid) FROM search_idx").fetchone() == (1,)
+    assert [found(f"handler_{n}") for n in (0, 1099)] == [["m/f0.py"], ["m/f1099.py"]]

@@ -20,6 +20,7 @@ _MAX_WORKERS = 8  # the one process that writes the database keeps up with about
 # Files change during a long pass, so another one follows it.
 _LONG_PASS_SECONDS = 2
 _PASSES = 3
+_MANY_FILES = 1000
 _QUERY_PATIENCE_SECONDS = 5
 
 Progress = Callable[[int, int], None]
@@ -68,6 +69,8 @@ def _update(index: Index, progress: Progress) -> tuple[int, int, int]:
         if time.monotonic() - started < _LONG_PASS_SECONDS:
             break
     index.writer.sweep()
+    if parsed > _MANY_FILES and parsed * 2 > index.file_count:
+        index.writer.compact()
     return parsed, index.writer.reused, removed
 
 

@@ -95,7 +95,9 @@ def _reach_by_name(view: View, document: int) -> dict[str, float]:
 def _reach(view: View, item: Definition) -> float:
     """How many files use a name, shared among the files that define it."""
     term = quoted(terms.whole(item.name))
-    users = view.count(term).files / max(1, view.count(f"symbols: {term}").files)
+    users: float = view.count(term).files
+    if users > 1:
+        users /= max(1, view.count(f"symbols: {term}").files)
     # A plain word such as `get` is mostly mentioned for other reasons.
     is_distinct = item.kind in TYPE_KINDS or len(terms.parts(item.name)) > 1
     certainty = (1 if is_distinct else 0.3) * (0.5 if item.kind == "method" else 1)

@@ -9,6 +9,7 @@ import gc
 import os
 import pickle
 import resource
+import select
 import signal
 import sys
 import time
@@ -23,7 +24,7 @@ from ledger_gate.ledger.documents import build
 from ledger_gate.ledger.file_kinds import role_of, suffix_of
 from ledger_gate.ledger.sources import size_of
 
-_BATCH_BYTES = 40_000
+_BATCH_BYTES = 50_000
 _BYTES_PER_FILE = 1000  # what opening a file costs, as if it were text
 _PIPE_BYTES = 1 << 20  # how far a worker may run ahead of the database
 _URGENT_SECONDS = 1
@@ -40,25 +41,26 @@ def build_all(root: str, paths: list[str], workers: int) -> Iterator[Built]:
     paths = sorted(paths, key=lambda path: (role_of(path) != "source", suffix_of(path)))
     batches = list(_batches(root, paths))
     with ExitStack() as stack:
-        turns = deque(
+        busy = [
             stack.enter_context(closing(_Worker(root, batches[number::workers])))
             for number in range(min(workers, len(batches)))
-        )
-        while turns:
-            worker = turns.popleft()
-            yield worker.receive()
-            if worker.batches:
-                turns.append(worker)
+        ]
+        while busy := [worker for worker in busy if worker.batches]:
+            ready, _, _ = select.select(busy, [], [])
+            yield [item for worker in ready for item in worker.receive()]
 
 
 def _batches(root: str, paths: list[str]) -> Iterator[list[str]]:
-    batch, size = [], 0
+    """A large file goes alone, so that a failure names it without a second try."""
+    batch: list[str] = []
+    size = 0
     for path in paths:
-        batch.append(path)
-        size += _BYTES_PER_FILE + size_of(root, path)
-        if size > _BATCH_BYTES:
+        cost = _BYTES_PER_FILE + size_of(root, path)
+        if batch and size + cost > _BATCH_BYTES:
             yield batch
             batch, size = [], 0
+        batch.append(path)
+        size += cost
     if batch:
         yield batch
 
@@ -70,6 +72,9 @@ class _Worker:
         self._root = root
         self.batches = deque(batches)
         self._start()
+
+    def fileno(self) -> int:
+        return self._results.fileno()
 
     def receive(self) -> Built:
         batch = self.batches.popleft()

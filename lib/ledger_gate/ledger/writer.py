@@ -10,7 +10,8 @@ import msgspec
 from ledger_gate.ledger import sources
 from ledger_gate.ledger.database import SEARCHED_COLUMNS, Document, others_version, transaction
 
-_COMMIT_SECONDS = 0.05
+_COMMIT_SECONDS = 0.1
+_MERGED_PAGES = 1000
 _CLOCK_STEP_SECONDS = 0.012
 
 _Built = list[tuple[str, Document | None]]
@@ -70,6 +71,20 @@ class Writer:
                 pending, committed = [], time.monotonic()
         self._store(pending, stamps)
         advance(len(pending))
+
+    def compact(self) -> None:
+        """Merges what each commit wrote, which halves the time to look up a term.
+
+        It goes in steps, so that other writers get their turn.
+        """
+        merge = "INSERT INTO search (search, rank) VALUES ('merge', ?)"
+        pages = -_MERGED_PAGES  # a negative number begins a merge of everything
+        while True:
+            before = self._connection.total_changes
+            self._connection.execute(merge, (pages,))
+            if self._connection.total_changes - before < 2:  # how FTS5 says that none was left
+                return
+            pages = _MERGED_PAGES
 
     def sweep(self) -> None:
         """Drops worktrees that are gone, and documents that no worktree has."""
