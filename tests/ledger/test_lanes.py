@@ -166,3 +166,9 @@ def test_every_substring_is_found_exactly(found):
 def test_a_bad_query_names_its_fault(ask, query, limit, cause):
     with pytest.raises(UserError, match=cause):
         ask(query, limit=limit)
+
+
+def test_an_excerpt_spends_one_line_at_most_on_imports(ask, project):
+    imports = "".join(f"from giraffe.migration{n} import herd\n" for n in range(4))
+    write_files(project, {"src/uses.py": imports})
+    assert ask("giraffe herd").text.count("import herd") == 1

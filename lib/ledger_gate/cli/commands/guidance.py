@@ -9,7 +9,7 @@ from ledger_gate.errors import UserError
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate guidance --write CLAUDE.md")
 def guidance(
     write: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Put it in a marked block of this file.")

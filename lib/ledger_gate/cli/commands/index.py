@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate index --root ~/code/shop")
 def index(
     root: Annotated[
         str | None, typer.Option(metavar="DIR", help="The folder to index. Default: this project.")

@@ -8,7 +8,7 @@ from ledger_gate.cli.output import JsonFlag, print_json
 app = typer.Typer()
 
 
-@app.command()
+@app.command(epilog="Example: ledger-gate query 'how are invoices totalled' --limit 3")
 def query(
     text: Annotated[
         list[str], typer.Argument(help='A question, a symbol, or an "exact string" in quotes.')

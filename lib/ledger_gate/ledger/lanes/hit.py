@@ -1,10 +1,12 @@
 """What every lane returns."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ledger_gate.ledger.syntax.definition import Definition, Outline
 
+IMPORT = re.compile(r"\s*(?:pub |export )?(?:import|from|use|using|require|#include)\b|\s*\w+,\s*$")
 _MAX_CITED_LINES = 120
 _CONTEXT_LINES = 10
 

@@ -8,7 +8,7 @@ from itertools import islice
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.exact import matching_lines
-from ledger_gate.ledger.lanes.hit import Found, Hit, span_around, span_of
+from ledger_gate.ledger.lanes.hit import IMPORT, Found, Hit, span_around, span_of
 from ledger_gate.ledger.syntax.definition import (
     CALLABLE_KINDS,
     SECONDARY_KINDS,
@@ -21,9 +21,6 @@ _MAX_DEFINING_FILES = 300
 _OTHER_DEFINITIONS = 4
 _DEFINITION_LINES = 6
 _SEPARATOR = re.compile(r"::|->|[.#\\]")
-_IMPORT = re.compile(
-    r"\s*(?:pub |export )?(?:import|from|use|using|require|#include)\b|\s*\w+,\s*$"
-)
 _COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)")
 _ROLE_SCORES = {"source": 0, "vendored": -3, "example": -4, "test": -5, "config": -4}
 _OTHER_ROLE_SCORE = -7
@@ -130,4 +127,4 @@ def _users(view: View, files: list[tuple[int, list[Definition]]], name: str) -> 
 
 
 def _is_mention(line: str) -> bool:
-    return bool(_IMPORT.match(line) or _COMMENT.match(line))
+    return bool(IMPORT.match(line) or _COMMENT.match(line))

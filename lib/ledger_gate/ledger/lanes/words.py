@@ -5,7 +5,7 @@ from itertools import compress, count, islice, repeat
 from operator import contains
 
 from ledger_gate.ledger import terms
-from ledger_gate.ledger.lanes.hit import Found, Hit, Span, is_short, span_of
+from ledger_gate.ledger.lanes.hit import IMPORT, Found, Hit, Span, is_short, span_of
 from ledger_gate.ledger.lanes.question import Question, read_question
 from ledger_gate.ledger.lanes.ranking import Candidate, rank
 from ledger_gate.ledger.syntax.definition import VALUE_KINDS, Outline
@@ -69,13 +69,13 @@ def _hit(view: View, question: Question, candidate: Candidate, with_excerpt: boo
     close = (other for other in others if scores[other] > _OTHER_PASSAGE_SHARE * scores[best])
     other_spans = dict.fromkeys(_span(outline, other) for other in close if with_excerpt)
     lines = view.lines(candidate.document, max(shown, default=first))
+    excerpt = [(n, lines[n - 1].decode(errors="replace")) for n in dict.fromkeys(shown or [first])]
+    if not span.definition:  # imports name a topic and say nothing about it
+        excerpt = [line for line in excerpt if not IMPORT.match(line[1])] or excerpt[:1]
     return Hit(
         view.paths[candidate.document],
         span,
-        [
-            (number, lines[number - 1].decode(errors="replace"))
-            for number in dict.fromkeys(shown or [first])
-        ],
+        excerpt,
         [other for other in other_spans if other != span],
     )
 
