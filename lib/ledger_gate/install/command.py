@@ -140,6 +140,7 @@ def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
     upgrade = _Upgrade(client, options.openclaw)
     upgrade.check_settings()
     upgrade.changes()  # stop before building if the user's files cannot take them
+    was_installed = client.active_link.exists()
     with _alone(client):
         upgrade.build()
         # Worked out again, as a running client may have rewritten its files meanwhile.
@@ -150,7 +151,10 @@ def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
     if shutil.which("ledger-gate") is None:
         print(f"Add {client.bin} to your PATH to use the `ledger-gate` command.")
     _report_copies(client)
-    print(f"Done: {upgrade.home.name} is installed. Start a new Claude Code session to use it.")
+    what_next = (
+        "Open sessions carry on with it" if was_installed else "Start a new Claude Code session"
+    )
+    print(f"Done: {upgrade.home.name} is installed. {what_next}.")
 
 
 def _roll_back(client: ClientFolders) -> None:

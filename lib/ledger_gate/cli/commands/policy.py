@@ -11,7 +11,12 @@ from ledger_gate.errors import UserError
 if TYPE_CHECKING:
     from ledger_gate.guard.layers import Layer
 
-app = typer.Typer(name="policy", help="Check, try out and export the rules.", no_args_is_help=True)
+app = typer.Typer(
+    name="policy",
+    help="Check, try out and export the rules.",
+    no_args_is_help=True,
+    epilog="Example: ledger-gate policy backtest stricter.json --since 7d",
+)
 
 RuleId = Annotated[str, typer.Argument(metavar="ID", help="A rule or a whole pack.")]
 

@@ -9,7 +9,10 @@ from ledger_gate.cli.output import JsonFlag, print_json, printable
 app = typer.Typer()
 
 
-@app.command(epilog="Exit codes: 0 passed, 1 failed, 4 incomplete, 5 blocked.")
+@app.command(
+    epilog="Example: ledger-gate run config.yaml\n\n"
+    "Exit codes: 0 passed, 1 failed, 4 incomplete, 5 blocked."
+)
 def run(
     config: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A config.yaml.")],
     runs_dir: Annotated[

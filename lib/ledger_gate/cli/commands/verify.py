@@ -8,7 +8,10 @@ from ledger_gate.cli.output import JsonFlag, print_json, printable
 app = typer.Typer()
 
 
-@app.command(epilog="Exit codes: 0 passed, 1 failed, 4 incomplete, 5 blocked.")
+@app.command(
+    epilog="Example: ledger-gate verify contract.yaml --base main\n\n"
+    "Exit codes: 0 passed, 1 failed, 4 incomplete, 5 blocked."
+)
 def verify(
     contract: Annotated[Path, typer.Argument(help="A YAML or JSON file.")],
     root: Annotated[
