@@ -1,10 +1,13 @@
 """One file must neither break the ledger nor bloat it."""
 
+import os
+import signal
 import subprocess
 import sys
 
 import pytest
 
+from ledger_gate.ledger import documents
 from ledger_gate.ledger.roots import open_root
 from tests.support.home import write_files
 from tests.support.mcp import ledger_server
@@ -47,3 +50,22 @@ def test_a_long_name_with_many_members_does_not_bloat_the_index(home, project, f
     assert found("zebra7") == ["long.swift"]
     index = open_root(project).index_file
     assert sum(file.stat().st_size for file in index.parent.iterdir()) < 3_000_000
+
+
+@pytest.mark.parametrize("is_killed", [True, False])
+def test_a_worker_that_ends_costs_only_its_file(home, project, ask, monkeypatch, is_killed):
+    real, own_pid = documents.outline, os.getpid()
+
+    def outline(path, data):
+        if path != "B.java":
+            return real(path, data)
+        if is_killed and os.getpid() != own_pid:
+            os.kill(os.getpid(), signal.SIGKILL)
+        raise KeyError(path)
+
+    monkeypatch.setattr(documents, "outline", outline)
+    write_files(project, {**NEIGHBOUR, "B.java": "class Zebra {}\n"})
+    cited = [ask(name).citations[0] for name in ("Aardvark", "Zebra", "Capybara")]
+    assert [one.symbol for one in cited] == ["Aardvark", "", "Capybara"]
+    assert cited[1].path == "B.java"
+    assert (home.state / "errors.log").exists() is not is_killed

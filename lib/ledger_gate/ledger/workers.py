@@ -19,6 +19,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from ledger_gate.evidence.faults import log_bug
 from ledger_gate.ledger.database import Document
 from ledger_gate.ledger.documents import build
 from ledger_gate.ledger.file_kinds import role_of, suffix_of
@@ -105,6 +106,10 @@ class _Worker:
                 try:
                     os.close(reading)  # so that a write fails once the parent is gone
                     _work(self._root, self.batches, sent)
+                except (MemoryError, BrokenPipeError):
+                    pass
+                except Exception as error:
+                    log_bug("parsing a file for the ledger", error)
                 finally:
                     os._exit(0)
         self._results: BinaryIO = os.fdopen(reading, "rb")
