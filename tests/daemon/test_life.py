@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.support.home import wait_until
+from tests.support.home import wait_until, write_files
 
 DAEMON = "ledger_gate.daemon"
 
@@ -176,6 +176,17 @@ def test_old_state_is_pruned(installed, project):
         )
     wait_until(lambda: not installed.decisions("--session", old.id))
     assert installed.decisions("--session", new.id)
+
+
+def test_a_spooled_payload_lives_as_long_as_its_hook_whatever_the_clock_says(installed):
+    ended = installed.run("sh", "-c", "echo $$").stdout.strip()
+    in_use, abandoned = (installed.state / f"spool/1.0-{pid}-7" for pid in (os.getpid(), ended))
+    write_files(installed.state, {in_use: "{}", abandoned: "{}"})
+    os.utime(in_use, (0, 0))
+    installed.cli("daemon", "start")
+    wait_until(lambda: not abandoned.exists())
+    installed.cli("daemon", "stop")
+    assert in_use.exists()
 
 
 def test_a_hook_imports_nothing_heavy(session, installed):

@@ -50,9 +50,20 @@ def _prune_files(days: int, before: float) -> None:
     state = folders().state
     with contextlib.suppress(OSError):
         trust.forget_pending(days * _DAY)
-        for pattern, oldest in (("*.corrupt-*", before), ("spool/*", time.time() - 3600)):
-            for path in state.glob(pattern):
-                if path.stat().st_mtime < oldest:
-                    path.unlink()
+        for path in state.glob("*.corrupt-*"):
+            if path.stat().st_mtime < before:
+                path.unlink()
+        for path in state.glob("spool/*"):
+            if _is_abandoned(path.name):
+                path.unlink(missing_ok=True)
         if (state / "bypass.log").stat().st_size > _LARGEST_LOG:
             os.replace(state / "bypass.log", state / "bypass.log.1")
+
+
+def _is_abandoned(call_id: str) -> bool:
+    """Whether a payload's preflight, whose pid is in its name, has ended. A clock can jump."""
+    try:
+        os.kill(int(call_id.split("-")[1]), 0)
+    except (OSError, IndexError, ValueError, OverflowError):
+        return True
+    return False
