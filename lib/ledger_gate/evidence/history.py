@@ -44,12 +44,3 @@ def latest(database: Database, wanted: Filter, limit: int) -> list[Row]:
     sql = f"SELECT * FROM decisions WHERE {where} ORDER BY id DESC LIMIT :limit"
     rows = database.rows(sql, parameters | {"limit": limit})
     return [row | {"detail": json.decode(row["detail"])} for row in rows]
-
-
-def verdict_counts(database: Database, since: float) -> dict[str, int]:
-    rows = database.rows(
-        "SELECT verdict, count(*) AS calls FROM decisions "
-        "WHERE at >= :since AND event = 'PreToolUse' GROUP BY verdict",
-        {"since": since},
-    )
-    return {"pass": 0, "ask": 0, "deny": 0} | {row["verdict"]: row["calls"] for row in rows}

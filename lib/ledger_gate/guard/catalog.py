@@ -101,16 +101,6 @@ def narrow_exception(match: Match) -> Json:
     return {"id": name, "rule": match.rule, "when": match.exactly}
 
 
-def add_exception(exception: Json, author: str = "") -> None:
-    _require_own(str(exception.get("rule")))
-
-    def change(written: Json) -> None:
-        others = [old for old in written.get("exceptions", []) if old["id"] != exception.get("id")]
-        written["exceptions"] = [*others, exception]
-
-    POLICY.update(change, author=author)
-
-
 def tools_denied_outright(layers: Sequence[Layer] = ()) -> list[str]:
     """The tools, as the rules spell them, that no call may use."""
     layers = layers or standing_layers()
