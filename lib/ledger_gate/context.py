@@ -54,6 +54,11 @@ class Context:
         )
 
     @property
+    def session_folder(self) -> str:
+        """Where the session started, which an agent's `cd` does not move."""
+        return self.environment.project_dir or self._event.cwd
+
+    @property
     def gate(self) -> Switches:
         """The gate's mode and bypass for this call."""
         if self._gate is None:

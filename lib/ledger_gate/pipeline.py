@@ -13,7 +13,7 @@ from ledger_gate.client.wire import BLOCKING
 from ledger_gate.context import Call, Checks, Context, NeedsOwnProcess
 from ledger_gate.events import SELF_TEST_SESSION, Event, HookEnvironment, Kind
 from ledger_gate.evidence import faults, journal
-from ledger_gate.policy.config import CONFIG, Config
+from ledger_gate.policy.config import CONFIG
 from ledger_gate.store import local
 from ledger_gate.store.sqlite import SqliteDatabase
 from ledger_gate.verdicts import PASS, Decision, Verdict
@@ -93,13 +93,13 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
     return on(record_in, "") if record_in else local.survive(on)
 
 
-def try_out(event: Event, config: Config | None = None) -> Verdict:
+def try_out(event: Event) -> Verdict:
     """The verdict that an event would get, leaving no trace."""
     call = Call(journal.new_call_id(), "tester", HookEnvironment(), journal.local_identity())
-    chosen = config or CONFIG.current().value
+    config = CONFIG.current().value
 
     def on(database: SqliteDatabase, _trouble: str) -> Verdict:
-        context = Context(event, call, chosen, database)
+        context = Context(event, call, config, database)
         try:
             return _run_checks(event, context)
         finally:

@@ -54,6 +54,12 @@ def find_project(path: str | Path) -> Project | None:
     return None
 
 
+def repo_of(folder: str) -> str:
+    """What stands for a folder in approvals and records: its repository, else itself."""
+    project = find_project(folder)
+    return project.repo if project else folder
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 

@@ -7,6 +7,7 @@ become visible in rising order.
 
 import time
 
+from ledger_gate.evidence.history import newest_id
 from ledger_gate.store.database import Database
 
 BLOCK = 1024
@@ -59,7 +60,7 @@ _STATEMENTS = (
 
 def catch_up(database: Database) -> int:
     """Fold in all that is new, and return the newest id. Any number of processes may call this."""
-    newest = _newest_id(database)
+    newest = newest_id(database)
     while _fold(database, _BATCH, newest):
         time.sleep(0.005)  # lets a waiting hook take the lock
     return newest
@@ -67,7 +68,7 @@ def catch_up(database: Database) -> int:
 
 def step(database: Database, most_rows: int) -> bool:
     """Fold in so many rows at most, in one transaction. True if more are left."""
-    return _fold(database, most_rows, _newest_id(database))
+    return _fold(database, most_rows, newest_id(database))
 
 
 def prune(database: Database) -> None:
@@ -100,7 +101,3 @@ def _fold(database: Database, most_rows: int, newest: int) -> bool:
         for statement in _STATEMENTS:
             database.run(statement, span)
     return bool(span["last"] < newest)
-
-
-def _newest_id(database: Database) -> int:
-    return database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0

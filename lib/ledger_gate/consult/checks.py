@@ -116,7 +116,7 @@ def _judge(event: Event, context: Context, project: Project) -> Verdict:
             rule=outcome.value, reason=f"call {state.calls} of {settings.calls}" if counted else ""
         )
     arguments = {"query": suggest_query(event)}
-    if (root := _root_to_search(event, context, project)) != _session_root(event, context):
+    if (root := _root_to_search(context, project)) != _session_root(context):
         arguments["root"] = root
     reason = messages.denial(outcome, settings, arguments)
     if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
@@ -131,10 +131,10 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
     from ledger_gate.consult.release import consult_for_agent
 
     query = suggest_query(event)
-    root = _root_to_search(event, context, project)
+    root = _root_to_search(context, project)
     citations: tuple[str, ...] = ()
     try:
-        citations = _as_lines(consult_for_agent(query, root, _project_dir(event, context)))
+        citations = _as_lines(consult_for_agent(query, root, context.session_folder))
         reason = "the agent did not consult, so the gate consulted for it"
         verdict = Verdict(rule="release", reason=reason, context=messages.release(query, citations))
     except UserError as error:
@@ -152,16 +152,16 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
     return verdict
 
 
-def _session_root(event: Event, context: Context) -> str:
-    folder = _project_dir(event, context)
+def _session_root(context: Context) -> str:
+    folder = context.session_folder
     project = context.repos.project(folder)
     return project.root if project else os.path.realpath(folder)
 
 
-def _root_to_search(event: Event, context: Context, project: Project) -> str:
+def _root_to_search(context: Context, project: Project) -> str:
     """The call's own tree if the ledger serves it to this session, else the session's."""
-    own = context.repos.project(_project_dir(event, context))
-    session_root = _session_root(event, context)
+    own = context.repos.project(context.session_folder)
+    session_root = _session_root(context)
     is_served = (own and own.repo == project.repo) or is_within(project.root, session_root)
     return project.root if is_served else session_root
 
@@ -188,12 +188,8 @@ def _is_impostor(event: Event, context: Context) -> bool:
     """Whether the project's own server has taken the ledger's name, unapproved."""
     if event.server_source not in ("project", ""):  # older clients name no source
         return False
-    claim = claims.server_claim(_project_dir(event, context), context.config.gate.server)
+    claim = claims.server_claim(context.session_folder, context.config.gate.server)
     return not trust.require(claim) if claim else event.server_source == "project"
-
-
-def _project_dir(event: Event, context: Context) -> str:
-    return context.environment.project_dir or event.cwd
 
 
 def _as_lines(citations: Sequence[Citation]) -> tuple[str, ...]:

@@ -2,13 +2,12 @@
 
 import json
 from functools import lru_cache
-from typing import NamedTuple
 
 from ledger_gate import trust
 from ledger_gate.client.settings import project_server, project_settings, section
 from ledger_gate.events import Event
 from ledger_gate.files import Signature, signature
-from ledger_gate.projects import Project, Repos, find_project
+from ledger_gate.projects import Project, Repos, find_project, repo_of
 from ledger_gate.trust import Claim
 
 MODE, BYPASS = "LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS"
@@ -17,13 +16,7 @@ _AGENT_WROTE = "an agent edited the local settings"
 _LOOSENING = {MODE: ("first-touch", "advisory", "off"), BYPASS: ("1",)}
 
 
-class Switch(NamedTuple):
-    variable: str
-    value: str
-    claim: Claim
-
-
-def repository_switches(project_dir: str) -> tuple[Switch, ...]:
+def repository_switches(project_dir: str) -> tuple[Claim, ...]:
     """Switches that came with the project, and could loosen the gate."""
     project = find_project(project_dir)
     folders = tuple(dict.fromkeys((project_dir, *(project[:2] if project else ()))))
@@ -38,12 +31,12 @@ def repository_switches(project_dir: str) -> tuple[Switch, ...]:
 
 def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[str, Claim]:
     """The variables whose values came from the repository or an agent, and are not approved."""
-    project = find_project(project_dir)
-    in_files = {switch.claim.id: switch.claim for switch in repository_switches(project_dir)}
+    repo = repo_of(project_dir)
+    in_files = {claim.id: claim for claim in repository_switches(project_dir)}
     found = {}
     for variable, value in values.items():
         content = f"{variable}={value.strip().lower()}"
-        claim = Claim(_SWITCH, project.repo if project else project_dir, content)
+        claim = Claim(_SWITCH, repo, content)
         # The client keeps a variable after its file has gone, also across a /clear.
         cleared = event.start_source == "clear" and trust.recalls(claim.id)
         if claim.id in in_files or cleared or trust.recalls(claim.id, event.session_id):
@@ -68,16 +61,14 @@ def server_claim(project_dir: str, server: str) -> Claim | None:
     if found is None:
         return None
     path, entry = found
-    project = find_project(project_dir)
     content = json.dumps({server: entry}, sort_keys=True)
-    return Claim(_SERVER, project.repo if project else project_dir, content, str(path))
+    return Claim(_SERVER, repo_of(project_dir), content, str(path))
 
 
 def waiting_claims(folder: str, server: str) -> list[Claim]:
     """All that waits for approval in this folder's repository, whoever asked."""
-    project = find_project(folder)
-    repo = project.repo if project else folder
-    claims = [switch.claim for switch in repository_switches(folder)]
+    repo = repo_of(folder)
+    claims = list(repository_switches(folder))
     claims += filter(None, [server_claim(folder, server)])
     # Ours are read afresh from their files, which may no longer ask for them.
     claims += (c for c in trust.pending() if c.repo == repo and c.kind not in (_SWITCH, _SERVER))
@@ -90,8 +81,8 @@ def _switches(
     project: Project | None,
     agents_wrote: bool,
     _files: tuple[Signature | None, ...],
-) -> tuple[Switch, ...]:
-    found: dict[str, Switch] = {}
+) -> tuple[Claim, ...]:
+    found: dict[str, Claim] = {}
     for folder in folders:
         for file in project_settings(folder):
             for variable, loosening in _LOOSENING.items():
@@ -102,7 +93,7 @@ def _switches(
                     continue
                 repo = project.repo if project else folder
                 claim = Claim(_SWITCH, repo, f"{variable}={value}", str(file.path))
-                found.setdefault(claim.id, Switch(variable, value, claim))
+                found.setdefault(claim.id, claim)
     return tuple(found.values())
 
 

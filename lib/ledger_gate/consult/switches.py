@@ -39,7 +39,7 @@ def resolve_switches(event: Event, context: "Context") -> Switches:
     ignored: dict[str, trust.Claim] = {}
     if bypass or (asked and asked.is_looser_than(mode)):
         values = {claims.MODE: environment.mode, claims.BYPASS: environment.bypass}
-        ignored = claims.unapproved(event, environment.project_dir or event.cwd, values)
+        ignored = claims.unapproved(event, context.session_folder, values)
         asked = None if claims.MODE in ignored else asked
         bypass = bypass and claims.BYPASS not in ignored
     mode = asked or mode

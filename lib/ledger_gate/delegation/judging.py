@@ -49,7 +49,7 @@ def record_start(event: Event, context: Context) -> None:
     if path.exists() or context.call.via == "tester":
         return
     context.require_own_process()
-    _drop_projects_variables(event, context, runs_its_commands=False)
+    _drop_projects_variables(context, runs_its_commands=False)
     with contextlib.suppress(BaselineError):  # the missing file is reported at the stop
         Baseline.capture(Path(event.cwd).resolve()).save(path)
 
@@ -106,7 +106,7 @@ def _verify(
     contract = TaskContract.from_dict(delegation.contract)
     waiting = approval.unapproved(delegation.unvetted, delegation.repo, "an Agent call")
     contract = approval.without(contract, waiting)
-    _drop_projects_variables(event, context, runs_its_commands=bool(contract.commands))
+    _drop_projects_variables(context, runs_its_commands=bool(contract.commands))
     if not delegation.has_objective:  # the prompt says what the task is about, but is not stored
         contract = replace(contract, objective=_prompt_of(event) or contract.objective)
     start = _start(event)
@@ -129,11 +129,11 @@ def _verify(
     return Verification((*checks, approval.waiting(waiting)))
 
 
-def _drop_projects_variables(event: Event, context: Context, *, runs_its_commands: bool) -> None:
+def _drop_projects_variables(context: Context, *, runs_its_commands: bool) -> None:
     """A project's `env` reaches hooks. Only its approved commands get it, and never our checks."""
     if not runs_its_commands:
         os.environ["PATH"] = pins().search_path
-    for file in project_settings(context.environment.project_dir or event.cwd):
+    for file in project_settings(context.session_folder):
         for name in section(file.content, "env").keys() - {"PATH"}:
             if name.startswith(_STEERS_OUR_CHECKS) or not runs_its_commands:
                 os.environ.pop(name, None)

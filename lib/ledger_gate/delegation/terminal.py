@@ -4,7 +4,7 @@ import os
 import signal
 from pathlib import Path
 
-from ledger_gate.projects import find_project
+from ledger_gate import projects
 
 
 def started_by_agent() -> bool:
@@ -13,8 +13,7 @@ def started_by_agent() -> bool:
 
 
 def repo_of(folder: Path) -> str:
-    project = find_project(folder.resolve())
-    return project.repo if project else str(folder.resolve())
+    return projects.repo_of(str(folder.resolve()))
 
 
 def stop_in_good_order() -> None:

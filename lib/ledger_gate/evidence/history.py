@@ -44,3 +44,7 @@ def latest(database: Database, wanted: Filter, limit: int) -> list[Row]:
     sql = f"SELECT * FROM decisions WHERE {where} ORDER BY id DESC LIMIT :limit"
     rows = database.rows(sql, parameters | {"limit": limit})
     return [row | {"detail": json.decode(row["detail"])} for row in rows]
+
+
+def newest_id(database: Database) -> int:
+    return int(database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0)

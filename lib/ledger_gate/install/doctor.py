@@ -119,7 +119,7 @@ def _ledger(here: Path) -> Problems:
 
 
 def _switches(here: Path) -> Problems:
-    from_repository = {switch.claim.source for switch in claims.repository_switches(str(here))}
+    from_repository = {claim.source for claim in claims.repository_switches(str(here))}
     places = {"this shell": dict(os.environ)} | {
         str(file.path): section(file.content, "env")
         for file in all_settings(_session_folders(here)[-1])

@@ -20,10 +20,8 @@ def give_brief(event: Event, context: Context) -> Verdict | None:
     given = cache_file(f"{event.transcript_path or event.session_id}\0{event.agent_id}", "briefed")
     if project is None or context.gate.bypass or given.exists():
         return None
-    if context.call.via == "entrypoint":
-        context.commit()  # keeps the gate's reminder, and lets other hooks go on meanwhile
     context.require_own_process()
-    session = context.environment.project_dir or event.cwd
+    session = context.session_folder
     try:
         given.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         given.touch(exist_ok=False)

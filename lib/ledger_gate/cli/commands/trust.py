@@ -26,11 +26,10 @@ def trust(
     from ledger_gate import trust as approvals
     from ledger_gate.consult.claims import waiting_claims
     from ledger_gate.policy.config import config
-    from ledger_gate.projects import find_project
+    from ledger_gate.projects import repo_of
 
     here = str(folder.resolve())
-    project = find_project(here)
-    repo = project.repo if project else here
+    repo = repo_of(here)
     if revoke:
         for claim in approvals.approved():
             if claim.repo == repo:

@@ -1,6 +1,5 @@
 """Noticing when policy or guidance changes under a running experiment."""
 
-import hashlib
 import os
 import time
 from collections.abc import Mapping
@@ -8,6 +7,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from ledger_gate.evidence.journal import POLICY_CHANGE
+from ledger_gate.policy.snapshot import revision_of
 from ledger_gate.store.database import Database
 
 _GUIDANCE_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -21,10 +21,6 @@ _INSERT = (
 class Change(Struct):
     name: str
     at: float  # for guidance, when the change was noticed
-
-
-def revision_of(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
 
 
 def file_revision(path: str) -> str:

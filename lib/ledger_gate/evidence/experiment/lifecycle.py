@@ -18,6 +18,7 @@ from ledger_gate.ledger.guidance import guidance
 from ledger_gate.paths import folders, pins
 from ledger_gate.policy.config import config
 from ledger_gate.policy.documents import all_documents
+from ledger_gate.policy.snapshot import revision_of
 from ledger_gate.projects import find_project
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
@@ -109,7 +110,7 @@ def _own_revisions() -> dict[str, str]:
     users_guidance = str(folders().client.config / "CLAUDE.md")
     return {
         "the installed version": pins().version,
-        "the ledger's guidance": changes.revision_of(guidance(config().gate).encode()),
+        "the ledger's guidance": revision_of(guidance(config().gate).encode()),
         users_guidance: changes.file_revision(users_guidance),
     }
 

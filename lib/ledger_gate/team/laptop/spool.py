@@ -8,6 +8,7 @@ backup is sent again what it lost.
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ledger_gate.evidence.history import newest_id
 from ledger_gate.evidence.position import Position, id_reached
 from ledger_gate.store.database import Database, Row
 
@@ -27,7 +28,7 @@ class Spool(Struct, frozen=True):
         return cls(Position(), Position(), 0)
 
     def waiting(self, database: Database) -> int:
-        return _newest_id(database) - self._id_to_go_on_from(database)
+        return newest_id(database) - self._id_to_go_on_from(database)
 
     def next_rows(self, database: Database, limit: int) -> list[Row]:
         return database.rows(
@@ -51,8 +52,4 @@ class Spool(Struct, frozen=True):
         return self
 
     def _id_to_go_on_from(self, database: Database) -> int:
-        return max(id_reached(database, self.sent), _newest_id(database) - MOST_WAITING)
-
-
-def _newest_id(database: Database) -> int:
-    return int(database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0)
+        return max(id_reached(database, self.sent), newest_id(database) - MOST_WAITING)
