@@ -13,6 +13,8 @@ from typing import NamedTuple
 PINS_FILE = "install.json"
 PREFLIGHT = "hooks/preflight.sh"
 TEMPLATE = "settings.template.json"
+# How we start Python: deaf to a project's variables and folder, and to its locale.
+PYTHON_OPTIONS = ("-I", "-X", "utf8")
 # The versioned home when installed, the checkout otherwise.
 CODE_ROOT = Path(__file__).resolve().parents[2]
 _PLACING_VARIABLES = (
@@ -138,6 +140,11 @@ def repin(chosen: Pins) -> None:
 
 def folders() -> Folders:
     return pins().folders
+
+
+def expand_home(path: str) -> str:
+    """A leading `~` is the pinned home, whatever a project has set HOME to."""
+    return f"{folders().client.home}{path[1:]}" if path == "~" or path.startswith("~/") else path
 
 
 def state_folder(*parts: str) -> Path:

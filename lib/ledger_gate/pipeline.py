@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ledger_gate.client.names import AGENT_TOOLS
 from ledger_gate.client.wire import BLOCKING
 from ledger_gate.context import Call, Checks, Context, NeedsOwnProcess
 from ledger_gate.events import SELF_TEST_SESSION, Event, HookEnvironment, Kind
@@ -40,7 +41,7 @@ def _is_local(context: Context) -> bool:
 
 
 def _delegating(event: Event, context: Context) -> bool:
-    ordinary_call = event.kind is Kind.BEFORE_TOOL and event.tool not in ("Agent", "Task")
+    ordinary_call = event.kind is Kind.BEFORE_TOOL and event.tool not in AGENT_TOOLS
     concerned = event.agent_id or not ordinary_call
     return bool(concerned) and _governed(event, context) and _is_local(context)
 

@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
-from ledger_gate.paths import pins
+from ledger_gate.paths import PYTHON_OPTIONS, pins
 
 
 def clean_environment() -> dict[str, str]:
@@ -24,8 +25,8 @@ def clean_environment() -> dict[str, str]:
     return environment
 
 
-def module_command(module: str, *arguments: str) -> list[str]:
-    return [sys.executable, "-I", "-X", "utf8", "-m", module, *arguments]
+def module_command(module: str, *arguments: str, python: str | Path = sys.executable) -> list[str]:
+    return [str(python), *PYTHON_OPTIONS, "-m", module, *arguments]
 
 
 def start_detached(

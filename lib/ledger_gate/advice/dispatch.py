@@ -9,6 +9,7 @@ from governed_agents.documents import DocumentError
 from governed_agents.openclaw_wrapper import spawn_governed
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import ReputationError
+from ledger_gate.client.names import started_by_agent
 from ledger_gate.delegation import approval, terminal
 from ledger_gate.errors import UserError
 
@@ -19,7 +20,7 @@ def approved_contract(path: Path) -> TaskContract:
         contract = load_contract(path)
     except DocumentError as error:
         raise UserError(str(error)) from None
-    if terminal.started_by_agent():
+    if started_by_agent():
         actions = approval.actions_of(contract)
         if waiting := approval.unapproved(actions, terminal.repo_of(Path.cwd()), str(path)):
             raise UserError(approval.waiting(waiting).details)

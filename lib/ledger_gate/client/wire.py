@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ledger_gate.client.names import SHELL_TOOLS
 from ledger_gate.errors import UserError
 from ledger_gate.events import NO_SESSION, Event, Kind
+from ledger_gate.paths import expand_home
 from ledger_gate.verdicts import Decision, Verdict
 
 LARGEST_PAYLOAD = 64 * 1024 * 1024
-SHELL_TOOLS = frozenset({"Bash", "PowerShell", "Monitor", "Shell"})
 BLOCKING = (Kind.BEFORE_TOOL, Kind.BEFORE_SKILL_SHELL)
 
 _LONGEST_NAME = 256
@@ -206,5 +207,5 @@ def _command(tool: str, tool_input: dict[str, Any]) -> str | None:
 def _target(tool_input: dict[str, Any], cwd: str) -> str | None:
     for field in _PATH_FIELDS:
         if isinstance(path := tool_input.get(field), str) and path:
-            return os.path.join(cwd, os.path.expanduser(path) if path.startswith("~/") else path)
+            return os.path.join(cwd, expand_home(path))
     return None

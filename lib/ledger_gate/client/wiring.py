@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from ledger_gate.client import versions
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json
 from ledger_gate.paths import PREFLIGHT, TEMPLATE, ClientFolders, python_of
+from ledger_gate.processes import module_command
 
-SERVER = "mot-ledger"
 _OUR_PREFLIGHT = r"/(v[0-9a-f]{12}|hooks/ledger-gate)/hooks/preflight\.sh"
 
 
@@ -58,8 +59,8 @@ def wired_settings(client: ClientFolders) -> Json:
 
 
 def wanted_server(home: Path, version: versions.Version) -> Json:
-    arguments = ["-I", "-X", "utf8", "-m", "ledger_gate", "mcp"]
-    server: Json = {"type": "stdio", "command": str(python_of(home)), "args": arguments}
+    python, *arguments = module_command("ledger_gate", "mcp", python=python_of(home))
+    server: Json = {"type": "stdio", "command": python, "args": arguments}
     # Otherwise every session would spend a ToolSearch before its first consult.
     return server | {"alwaysLoad": True} if versions.understands(version, "alwaysLoad") else server
 
@@ -108,11 +109,11 @@ def with_server(current: Json, wanted: Json | None) -> Json:
     """`current`, with our server set or removed. The user's own ledger of that name stays."""
     registry = copy.deepcopy(current)
     servers = _child(registry, "mcpServers", dict)
-    if SERVER not in servers or is_our_server(section(servers, SERVER)):
+    if LEDGER_SERVER not in servers or is_our_server(section(servers, LEDGER_SERVER)):
         if wanted:
-            servers[SERVER] = section(servers, SERVER) | wanted
+            servers[LEDGER_SERVER] = section(servers, LEDGER_SERVER) | wanted
         else:
-            servers.pop(SERVER, None)
+            servers.pop(LEDGER_SERVER, None)
     _drop_if_empty(registry, "mcpServers")
     return registry
 

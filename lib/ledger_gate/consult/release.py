@@ -3,6 +3,7 @@
 import subprocess
 
 from ledger_gate.citations import Citation, read_citations
+from ledger_gate.client.names import AGENT_MARK
 from ledger_gate.errors import UserError
 from ledger_gate.processes import clean_environment, module_command
 
@@ -11,7 +12,7 @@ _SECONDS = 10
 
 def consult_for_agent(query: str, root: str, project_dir: str) -> list[Citation]:
     """Ask in a process of its own, held to what the agent itself may read."""
-    agent = {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": project_dir}
+    agent = {AGENT_MARK: "1", "CLAUDE_PROJECT_DIR": project_dir}
     try:
         finished = subprocess.run(
             module_command("ledger_gate", "query", "--json", "--root", root, "--", query),

@@ -7,9 +7,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from ledger_gate import paths
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.policy.section import Section
 
-LEDGER_SERVER = "mot-ledger"
 # How the client names our server's tools: as the user's server, and as the plugin's.
 OWN_PREFIXES = (f"mcp__{LEDGER_SERVER}__", f"mcp__plugin_ledger-gate_{LEDGER_SERVER}__")
 GATED_TOOLS = (
@@ -75,9 +75,8 @@ class GateSettings(Section, frozen=True):
 
     def folder_modes(self) -> list[tuple[str, Mode]]:
         """The folders that have a mode of their own, deepest first."""
-        home = str(paths.folders().client.home)
         modes = [
-            (os.path.realpath(home + folder[1:] if folder.startswith("~") else folder), mode)
+            (os.path.realpath(paths.expand_home(folder)), mode)
             for folder, mode in self.folders.items()
         ]
         return sorted(modes, key=lambda pair: -len(pair[0]))

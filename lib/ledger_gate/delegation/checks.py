@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ledger_gate.client.names import AGENT_TOOLS
 from ledger_gate.context import Checks, Context
 from ledger_gate.delegation import table
 from ledger_gate.delegation.table import Delegation, Stage
 from ledger_gate.events import Event, Kind
 from ledger_gate.verdicts import Verdict
 
-_AGENT_TOOLS = ("Agent", "Task")
 _OPENS_CONTRACT = re.compile(
     r"^([ \t]*)(`{3,}|~{3,})[ \t]*(?:(?:ya?ml|json)[ :])?contract(?: ya?ml| json)?[ \t\r]*$",
     re.I | re.M,
@@ -21,7 +21,7 @@ _START_SECONDS = 86_400  # how long a call may wait for the user's permission
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
-    if event.tool not in _AGENT_TOOLS:
+    if event.tool not in AGENT_TOOLS:
         return _tell_parent(event, context, "")
     if context.environment.run:
         from ledger_gate.delegation.sandbox import current_run
@@ -70,7 +70,7 @@ def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
 
 
 def after_tool(event: Event, context: Context) -> Verdict | None:
-    if event.tool not in _AGENT_TOOLS:
+    if event.tool not in AGENT_TOOLS:
         return None
     response = event.response if isinstance(event.response, dict) else {}
     if response.get("status") != "async_launched":

@@ -14,13 +14,13 @@ from governed_agents.runs.config import RunConfig
 from governed_agents.runs.runner import Blocked, run_governed
 from governed_agents.runs.tool_kinds import REMEMBER_SERVER, REMEMBER_TOOL
 from ledger_gate import trust
+from ledger_gate.client.names import started_by_agent
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.delegation import records, terminal
 from ledger_gate.delegation.sandbox import READY_EVENT, RUN_OPTION
 from ledger_gate.files import Json
-from ledger_gate.paths import folders
+from ledger_gate.paths import PYTHON_OPTIONS, folders
 
-_PYTHON = ("-I", "-X", "utf8")
 _PROBE_SECONDS = 60
 _HOOKS = {
     "PreToolUse": "require_ledger_consulted",
@@ -40,7 +40,7 @@ def run_from_file(path: Path, runs_dir: Path | None, announce: Callable[[Path], 
 
     def approve(config: RunConfig, text: str) -> None:
         claim = trust.Claim("run config", terminal.repo_of(path.parent), text, str(path))
-        if terminal.started_by_agent() and config.widens_defaults and not trust.require(claim):
+        if started_by_agent() and config.widens_defaults and not trust.require(claim):
             raise Blocked("trust", "this config needs the user's approval: ledger-gate trust")
 
     terminal.stop_in_good_order()
@@ -93,7 +93,7 @@ def _settings(run: RunContext, variables: dict[str, str]) -> Json:
 
 def _hook(run: RunContext, event: str) -> Json:
     code = f"from ledger_gate.daemon.entrypoint import run; run({_HOOKS[event]!r})"
-    arguments = [*_PYTHON, "-X", f"{RUN_OPTION}={run.run_dir}", "-c", code]
+    arguments = [*PYTHON_OPTIONS, "-X", f"{RUN_OPTION}={run.run_dir}", "-c", code]
     hook = {"type": "command", "command": sys.executable, "args": arguments}
     return hook | {"timeout": 30} | ({"onFailure": "block"} if event.startswith("Pre") else {})
 
@@ -101,6 +101,6 @@ def _hook(run: RunContext, event: str) -> Json:
 def _memory_server(run: RunContext) -> list[str]:
     if run.config.memory.write_mode == "off":
         return []
-    arguments = [*_PYTHON, "-m", "ledger_gate.delegation.memory_server", str(run.run_dir)]
+    arguments = [*PYTHON_OPTIONS, "-m", "ledger_gate.delegation.memory_server", str(run.run_dir)]
     server = {"type": "stdio", "command": sys.executable, "args": arguments, "alwaysLoad": True}
     return [f"--mcp-config={json.dumps({'mcpServers': {REMEMBER_SERVER: server}})}"]

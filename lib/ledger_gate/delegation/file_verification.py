@@ -13,6 +13,7 @@ from governed_agents.report import Claim, Report
 from governed_agents.reputation import ReputationError, ReputationStore
 from governed_agents.results import Verification, blocked
 from governed_agents.verification import verify
+from ledger_gate.client.names import started_by_agent
 from ledger_gate.delegation import approval, terminal
 
 
@@ -25,7 +26,7 @@ def verify_file(
         baseline = Baseline.at_commit(root, base) if base else _uncommitted(root, path, contract)
     except (DocumentError, BaselineError) as error:
         return Verification((blocked("contract", str(error)),))
-    if terminal.started_by_agent():
+    if started_by_agent():
         actions = approval.actions_of(contract)
         if waiting := approval.unapproved(actions, terminal.repo_of(root), str(path)):
             return Verification((approval.waiting(waiting),))

@@ -17,6 +17,7 @@ from governed_agents.reputation import ReputationError
 from governed_agents.results import Status, Verification, blocked
 from governed_agents.scoring import Attempt
 from governed_agents.verification import Start, verify
+from ledger_gate.client.names import AGENT_TOOLS
 from ledger_gate.client.settings import project_settings, section
 from ledger_gate.client.wire import response_text
 from ledger_gate.context import Context
@@ -175,7 +176,7 @@ def _edited_by_others(
     )
     in_session = [call for call in calls if call["session_id"] == event.session_id]
     own = [call for call in in_session if call["agent_id"] == event.agent_id]
-    if any(call["tool"] in ("Agent", "Task") for call in own):  # it answers for its helpers
+    if any(call["tool"] in AGENT_TOOLS for call in own):  # it answers for its helpers
         own = [call for call in in_session if call["agent_id"] not in ("", delegation.parent_id)]
     touched = "\n".join(call["subject"] for call in own if call["tool"] != "Read")
     edited = {os.path.realpath(call["subject"]) for call in calls if call["tool"] in _EDITORS}

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from ledger_gate.paths import expand_home
 from ledger_gate.policy.section import Section
 
 _READ_ONLY_AGENTS = ("Explore", "Plan", "claude-code-guide", "statusline-setup")
@@ -18,14 +19,14 @@ class DefaultContract(Section, frozen=True):
     def __post_init__(self) -> None:
         from governed_agents.contract import TaskContract
 
-        if not os.path.isabs(os.path.expanduser(self.repo)):
+        if not os.path.isabs(expand_home(self.repo)):
             raise ValueError("repo must be an absolute path")
         TaskContract.from_dict(self.contract, objective="any")
 
     def covers(self, repo: str, agent_type: str) -> bool:
         types = self.agent_types
         is_listed = agent_type in types if types else agent_type not in _READ_ONLY_AGENTS
-        return is_listed and os.path.realpath(os.path.expanduser(self.repo)) == repo
+        return is_listed and os.path.realpath(expand_home(self.repo)) == repo
 
 
 class DelegationSettings(Section, frozen=True):

@@ -1,15 +1,9 @@
 """What `verify` and `run` share as commands that a person, CI or an agent may start."""
 
-import os
 import signal
 from pathlib import Path
 
 from ledger_gate import projects
-
-
-def started_by_agent() -> bool:
-    """The client sets this in its shell. Otherwise, typing the command is the user's approval."""
-    return bool(os.environ.get("CLAUDECODE"))
 
 
 def repo_of(folder: Path) -> str:

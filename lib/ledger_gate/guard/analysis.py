@@ -5,7 +5,7 @@ import re
 
 from msgspec.structs import replace
 
-from ledger_gate.client.wire import SHELL_TOOLS
+from ledger_gate.client.names import AGENT_TOOLS, SHELL_TOOLS
 from ledger_gate.events import Event
 from ledger_gate.guard.actions import Action, Command, Kind
 from ledger_gate.guard.shell import marks
@@ -36,7 +36,7 @@ MAIN_FIELDS = {
     **dict.fromkeys(SHELL_TOOLS, "command"),
     **dict.fromkeys(("Read", "Write", "Edit", "MultiEdit"), "file_path"),
     **dict.fromkeys(("Grep", "Glob"), "path"),
-    **dict.fromkeys(("Agent", "Task"), "subagent_type"),
+    **dict.fromkeys(AGENT_TOOLS, "subagent_type"),
     "NotebookEdit": "notebook_path",
     "WebFetch": "url",
     "WebSearch": "query",

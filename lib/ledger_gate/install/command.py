@@ -15,6 +15,7 @@ from pathlib import Path
 from governed_agents import skill
 from governed_agents.reputation import openclaw_workspace
 from ledger_gate.client import versions, wiring
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import SettingsFile, read_object, section
 from ledger_gate.errors import UserError
 from ledger_gate.install import changes, environment, hazards, home, plan, source
@@ -95,7 +96,7 @@ class _Upgrade:
         user = SettingsFile("user", self.client.settings, read_object(self.client.settings))
         for problem in chain(hazards.hook_killers(user), hazards.dropped_by_client(self.client)):
             raise UserError(f"{problem.what}. {problem.fix}")
-        for problem in hazards.refused_consults(user, f"mcp__{wiring.SERVER}__query_ledger"):
+        for problem in hazards.refused_consults(user, f"mcp__{LEDGER_SERVER}__query_ledger"):
             print(f"Warning: {problem.what}. {problem.fix}")
 
     def changes(self) -> list[changes.Change]:
@@ -145,9 +146,9 @@ def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
         upgrade.build()
         # Worked out again, as a running client may have rewritten its files meanwhile.
         _activate(client, upgrade.home, upgrade.changes(), *["--enable"] * options.enable)
-    server = section(read_object(client.registry), "mcpServers", wiring.SERVER)
+    server = section(read_object(client.registry), "mcpServers", LEDGER_SERVER)
     if server and not wiring.is_our_server(server):
-        print(f"Your own `{wiring.SERVER}` server was kept, and is the ledger.")
+        print(f"Your own `{LEDGER_SERVER}` server was kept, and is the ledger.")
     if shutil.which("ledger-gate") is None:
         print(f"Add {client.bin} to your PATH to use the `ledger-gate` command.")
     _report_copies(client)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ledger_gate.client import versions, wiring
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import all_settings, read_object, section
 from ledger_gate.consult import claims
 from ledger_gate.consult.settings import Mode
@@ -103,7 +104,7 @@ def _settings(here: Path) -> Problems:
 def _ledger(here: Path) -> Problems:
     client, gate = folders().client, config().gate
     registry = read_object(client.registry)
-    ours_to_register = gate.server == wiring.SERVER and not client.plugin_data
+    ours_to_register = gate.server == LEDGER_SERVER and not client.plugin_data
     if ours_to_register and not section(registry, "mcpServers", gate.server):
         yield Problem(f"the {gate.server} server is not in {client.registry}", _repair())
     for folder in _session_folders(here):

@@ -6,13 +6,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 
 from ledger_gate.errors import UserError
 from ledger_gate.install.source import LOCK, real_python
 from ledger_gate.paths import python_of
+from ledger_gate.processes import module_command
 
 _SITE_PACKAGES = f"venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 _PROBE = "import ledger_gate.daemon.life, ledger_gate.cli.main, filelock, platformdirs, psutil"
@@ -20,7 +21,7 @@ _PROBE = "import ledger_gate.daemon.life, ledger_gate.cli.main, filelock, platfo
 
 def run_module(home: Path, module: str, *arguments: str) -> str:
     """Run one of an installed version's modules, and return what it printed."""
-    return _run([python_of(home), "-I", "-X", "utf8", "-m", module, *arguments])
+    return _run(module_command(module, *arguments, python=python_of(home)))
 
 
 def is_whole(home: Path) -> bool:
@@ -99,7 +100,7 @@ def _link_or_copy(source: str, target: str) -> None:
         shutil.copy2(source, target)
 
 
-def _run(command: list[str | Path], failure: str = "") -> str:
+def _run(command: Sequence[str | Path], failure: str = "") -> str:
     try:
         finished = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger_gate.client import wiring
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.client.versions import Version
 from ledger_gate.errors import UserError
@@ -18,7 +19,7 @@ from ledger_gate.paths import ClientFolders, read_pins
 
 _COMMANDS = {"ledger-gate": "", "croute": "croute"}
 _MARK = b"# Written by the ledger-gate installer."
-_LIKE_OUR_RULES = rf"mcp__{wiring.SERVER}__|Bash\(.*/ledger-gate'? query:"
+_LIKE_OUR_RULES = rf"mcp__{LEDGER_SERVER}__|Bash\(.*/ledger-gate'? query:"
 _SHIM = Path(__file__).with_name("shim.sh")
 
 

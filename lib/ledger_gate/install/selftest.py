@@ -10,6 +10,7 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from ledger_gate.citations import read_citations
 from ledger_gate.client import hook_runner, wiring
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.client.versions import NEWEST
 from ledger_gate.client.wire import response_text
@@ -82,7 +83,7 @@ def _environment(project: str) -> dict[str, str]:
 
 
 def _ask_ledger(project: Path) -> list[Json]:
-    server = section(read_object(folders().client.registry), "mcpServers", wiring.SERVER)
+    server = section(read_object(folders().client.registry), "mcpServers", LEDGER_SERVER)
     if not wiring.is_our_server(server):  # an outside ledger would not know the sample
         server = wiring.wanted_server(CODE_ROOT, NEWEST)
     parameters = StdioServerParameters(

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
+from ledger_gate.client.names import started_by_agent
 from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
 from ledger_gate.errors import Refusal
 from ledger_gate.ledger.client_flags import flag_settings, note_client
 from ledger_gate.ledger.ignores import Patterns
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import Scanner
-from ledger_gate.paths import folders
+from ledger_gate.paths import expand_home, folders
 from ledger_gate.policy.config import config
 from ledger_gate.projects import Project, find_project, is_within
 
@@ -137,7 +138,7 @@ class Session:
 
 def agent_session() -> str | None:
     """The session's folder if an agent runs this command, which the client marks; else None."""
-    if not os.environ.get("CLAUDECODE"):
+    if not started_by_agent():
         return None
     if (client := os.environ.get("CLAUDE_PID", "")).isdecimal():
         note_client(int(client))
@@ -145,9 +146,7 @@ def agent_session() -> str | None:
 
 
 def absolute(folder: str, start: str) -> str:
-    if folder == "~" or folder.startswith("~/"):
-        return f"{folders().client.home}{folder[1:]}"
-    return os.path.join(start, folder)
+    return os.path.join(start, expand_home(folder))
 
 
 @lru_cache(maxsize=8)

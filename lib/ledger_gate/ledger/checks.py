@@ -3,8 +3,9 @@
 import os
 from contextlib import suppress
 
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.consult import calls
-from ledger_gate.consult.settings import LEDGER_SERVER, OWN_PREFIXES, Mode
+from ledger_gate.consult.settings import OWN_PREFIXES, Mode
 from ledger_gate.context import Checks, Context
 from ledger_gate.events import Event, Kind
 from ledger_gate.verdicts import Verdict

@@ -12,7 +12,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from ledger_gate import __version__
-from ledger_gate.consult.settings import LEDGER_SERVER
+from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.evidence.alarm import warning
 from ledger_gate.ledger.tools import LEDGER_TOOLS, Tool, call_tool
 

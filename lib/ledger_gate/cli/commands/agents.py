@@ -21,8 +21,8 @@ def agents(
 ) -> None:
     """Show each agent's reputation, or one agent's history."""
     from governed_agents.reputation import ReputationError
+    from ledger_gate.client.names import started_by_agent
     from ledger_gate.delegation import records
-    from ledger_gate.delegation.terminal import started_by_agent
 
     if reset and agent is None:
         raise typer.BadParameter("name the agent to reset")

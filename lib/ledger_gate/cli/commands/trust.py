@@ -1,4 +1,3 @@
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ledger_gate.cli.output import JsonFlag, print_json, printable
+from ledger_gate.client.names import started_by_agent
 from ledger_gate.errors import UserError
 
 if TYPE_CHECKING:
@@ -53,8 +53,7 @@ def trust(
 
 
 def _agrees(claim: "Claim", ask: bool) -> bool:
-    # The client sets this for its shell. An agent must not approve what it wrote itself.
-    if os.environ.get("CLAUDECODE"):
+    if started_by_agent():  # it must not approve what it wrote itself
         raise UserError("only the user can approve. Run `ledger-gate trust` in your own terminal.")
     return not ask or typer.confirm(f"Approve {_described(claim)}?", err=True)
 
