@@ -13,11 +13,11 @@ from ledger_gate.store.local import Replaced
 from ledger_gate.store.sqlite import SqliteDatabase
 from ledger_gate.verdicts import Verdict
 
-Via = Literal["daemon", "entrypoint", "http", "tester"]
+Via = Literal["daemon", "entrypoint", "http"]
 
 
 class Call(NamedTuple):
-    """How an event reached the pipeline. A `tester` call changes and records nothing."""
+    """How an event reached the pipeline."""
 
     id: str
     via: Via
@@ -81,8 +81,6 @@ class Context:
         """Call before slow work. It leaves the daemon, and lets go of the database's lock."""
         if self.call.via == "daemon":
             raise NeedsOwnProcess
-        if self.call.via == "tester":
-            self.undo()
         self.commit()  # what earlier checks wrote still holds
 
     def commit(self) -> None:

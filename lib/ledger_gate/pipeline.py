@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ledger_gate.client.names import AGENT_TOOLS
 from ledger_gate.client.wire import BLOCKING
 from ledger_gate.context import Call, Checks, Context, NeedsOwnProcess
-from ledger_gate.events import SELF_TEST_SESSION, Event, HookEnvironment, Kind
+from ledger_gate.events import SELF_TEST_SESSION, Event, Kind
 from ledger_gate.evidence import faults, journal
 from ledger_gate.policy.config import CONFIG
 from ledger_gate.store import local
@@ -92,21 +92,6 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
         return _with_trouble(verdict, trouble) if trouble else verdict
 
     return on(record_in, "") if record_in else local.survive(on)
-
-
-def try_out(event: Event) -> Verdict:
-    """The verdict that an event would get, leaving no trace."""
-    call = Call(journal.new_call_id(), "tester", HookEnvironment(), journal.local_identity())
-    config = CONFIG.current().value
-
-    def on(database: SqliteDatabase, _trouble: str) -> Verdict:
-        context = Context(event, call, config, database)
-        try:
-            return _run_checks(event, context)
-        finally:
-            context.undo()
-
-    return local.survive(on)
 
 
 @cache

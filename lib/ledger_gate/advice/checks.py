@@ -17,12 +17,11 @@ def advise(event: Event, context: Context) -> Verdict | None:
     if not event.typed_by_person or not event.prompt or event.prompt.isspace():
         return None
     settings = policy().classifier
-    asks_a_model = settings.enabled and context.call.via != "tester"
-    if asks_a_model:
+    if settings.enabled:
         context.require_own_process()
     task = fingerprint(event.prompt)
     detail: dict[str, object] = {}
-    if asks_a_model:
+    if settings.enabled:
         from ledger_gate.advice.assistant import NoAnswer, refine
 
         try:

@@ -14,7 +14,7 @@ FILE_NAME = "bypass.log"
 
 
 def append(event: Event, context: Context) -> None:
-    if context.call.via == "tester" or journal.has_call(context.database, context.call.id):
+    if journal.has_call(context.database, context.call.id):
         return
     line = {
         "id": context.call.id,

@@ -7,12 +7,16 @@ import threading
 import time
 from typing import NoReturn
 
+from msgspec.structs import replace
+
 from ledger_gate import pipeline
 from ledger_gate.client.wire import tool_event
+from ledger_gate.context import Call
 from ledger_gate.daemon import control
 from ledger_gate.daemon.chores import do_chores, wind_up
 from ledger_gate.daemon.server import Server
-from ledger_gate.evidence import faults
+from ledger_gate.events import SELF_TEST_SESSION, HookEnvironment
+from ledger_gate.evidence import faults, journal
 from ledger_gate.files import write_atomically
 from ledger_gate.paths import CODE_ROOT, folders, state_folder
 from ledger_gate.policy.config import config
@@ -42,8 +46,10 @@ def live() -> NoReturn:
 
 def _warm_up() -> None:
     """Load the features in use now, so that the first real call does not."""
+    event = tool_event("Bash", {"command": "echo a | cat b"}, os.sep)
+    call = Call(journal.new_call_id(), "daemon", HookEnvironment(), journal.local_identity())
     with contextlib.suppress(*pipeline.BROKEN_INSTALL):  # that call will report it
-        pipeline.try_out(tool_event("Bash", {"command": "echo a | cat b"}, os.sep))
+        pipeline.decide(replace(event, session_id=SELF_TEST_SESSION), call)
 
 
 def _is_wanted(server: Server) -> bool:

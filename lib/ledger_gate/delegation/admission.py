@@ -72,11 +72,10 @@ def admit(
         needs_checkpoints=level.needs_checkpoints or contract.high_stakes,
         notices=notices[:],
     )
-    if context.call.via != "tester":
-        if waiting := approval.unapproved(delegation.unvetted, repo, "an Agent call"):
-            notices.append(f"{approval.waiting(waiting).findings[0]}.")
-        table.forget_old(context.writing())
-        table.save(context.writing(), delegation)
+    if waiting := approval.unapproved(delegation.unvetted, repo, "an Agent call"):
+        notices.append(f"{approval.waiting(waiting).findings[0]}.")
+    table.forget_old(context.writing())
+    table.save(context.writing(), delegation)
     said = "\n".join(f"ledger-gate: {notice}" for notice in notices)
     verdict = Verdict(context=said, notice=said, updated_input=event.tool_input | changes)
     verdict = verdict.combine(Verdict(detail={"reputation": reputation, "level": level.value}))

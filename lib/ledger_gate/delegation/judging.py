@@ -47,7 +47,7 @@ _ADVICE = {
 
 def record_start(event: Event, context: Context) -> None:
     path = table.start_file(event.session_id, event.agent_id)
-    if path.exists() or context.call.via == "tester":
+    if path.exists():
         return
     context.require_own_process()
     _drop_projects_variables(context, runs_its_commands=False)
@@ -58,8 +58,6 @@ def record_start(event: Event, context: Context) -> None:
 def judge_stop(
     event: Event, context: Context, delegation: Delegation, worktree: str | None
 ) -> Verdict | None:
-    if context.call.via == "tester":
-        return None
     contract = TaskContract.from_dict(delegation.contract)
     report = parse_report(event.last_message)
     root = Path(worktree or delegation.root).resolve()

@@ -94,7 +94,7 @@ def merge_spare() -> None:
         with main.transaction():
             _copy(spare, main, "decisions", "IGNORE")
             _copy(spare, main, "gate_keys", "REPLACE")
-        discard_spare()
+        spare_place.discard()
         faults.clear("storage")
 
 
@@ -105,12 +105,6 @@ def examine() -> str:
         _set_aside(path, sqlite3.DatabaseError("it failed its integrity check"))
     merge_spare()
     return survive(lambda _database, trouble: trouble)
-
-
-def discard_spare() -> None:
-    import shutil
-
-    shutil.rmtree(spare_place.folder(), ignore_errors=True)
 
 
 def _code(error: BaseException) -> int:

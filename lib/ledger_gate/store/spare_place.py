@@ -34,6 +34,12 @@ def trouble() -> str:
         return ""
 
 
+def discard() -> None:
+    import shutil
+
+    shutil.rmtree(folder(), ignore_errors=True)
+
+
 @cache
 def _folder_for(state: Path) -> str:
     # Only has to tell one user's installs apart, and hashlib is slow to load.
