@@ -2,51 +2,12 @@
 
 import json
 import re
-import threading
 from collections import Counter
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.server import LocalServer
 
 
-class Server(ThreadingHTTPServer):
-    """Serves while it is entered. `respond(request)` gives a status, a body and perhaps headers."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.headers, self.paths = [], [], []
-        self.released = threading.Event()
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *failure):
-        self.released.set()
-        self.shutdown()
-        self.server_close()
-
-    def handle_error(self, *arguments):
-        """Callers are killed on purpose."""
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request)
-        self.server.headers.append(self.headers)
-        self.server.paths.append(self.path)
-        status, body, *headers = self.server.respond(request)
-        self.send_response(status)
-        for name, value in [("Content-Type", "application/json"), *headers]:
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
-
-    def log_message(self, *arguments):
-        pass
-
-
-class ChatServer(Server):
+class ChatServer(LocalServer):
     """Chat completions. Each reply is JSON content, an HTTP status, raw bytes, or None to hang."""
 
     def __init__(self, *replies):
@@ -73,7 +34,7 @@ def text(words):
     return {"type": "text", "text": words}
 
 
-class PlantedModels(Server):
+class PlantedModels(LocalServer):
     """The Messages API. A model searches once, then is right on its planted number of cases.
 
     A task ends in `<category> case <number>`. `interfere(step)` may give another response.
@@ -89,7 +50,8 @@ class PlantedModels(Server):
     def environment(self):
         return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "not-a-key"}
 
-    def respond(self, request):
+    def respond(self, sent):
+        request = sent.json
         if {"temperature", "top_p", "top_k"} & request.keys():
             return api_error(400, "invalid_request_error")
         step, blocks = self._judge(request) if "output_config" in request else self._work(request)

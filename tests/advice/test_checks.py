@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from tests.advice.servers import ChatServer
@@ -58,11 +56,10 @@ def test_the_classifier_refines_outside_the_daemon(governed, project, write_conf
         advice = session.prompt("make it go brrr, password=hunter22").context
     assert "Performance Tuner (perf task)" in advice
     assert prompt_row(governed)["via"] == "entrypoint"
-    assert (server.paths, server.headers[0]["Authorization"]) == (
-        ["/v1/chat/completions"],
-        "Bearer groq-key",
-    )
-    sent = json.dumps(server.requests)
+    [request] = server.requests
+    assert request.path == "/v1/chat/completions"
+    assert request.headers["Authorization"] == "Bearer groq-key"
+    sent = request.body.decode()
     assert "brrr" in sent and "hunter22" not in sent and "JSON" in sent
 
 

@@ -90,7 +90,8 @@ def test_planted_rates_survive_rate_limits_and_a_kill(installed, sample, write_c
     assert installed.json("replay", "estimate")["modelRuns"] == 0
 
     assert len(server.paid) == 63 * 3 and set(server.paid.values()) == {1}
-    judged = json.dumps([one["messages"] for one in server.requests if "output_config" in one])
+    sent = [request.json for request in server.requests]
+    judged = json.dumps([one["messages"] for one in sent if "output_config" in one])
     assert not any(name in judged.lower() for name in ("haiku", "sonnet", "opus"))
     assert record(installed) == {
         (category, model): (right, 7)
@@ -163,7 +164,7 @@ def test_a_model_that_never_stops_searching_fails_without_a_judge(installed, sam
     with PlantedModels() as server:
         server.respond = lambda request: server.message([call], "tool_use")
         run(installed, server, "--models", "haiku")
-    assert [one["tool_choice"]["type"] for one in server.requests] == ["auto"] * 7 + ["none"]
+    assert [one.json["tool_choice"]["type"] for one in server.requests] == ["auto"] * 7 + ["none"]
     assert record(installed) == {("docs", "haiku"): (0, 1)}
 
 

@@ -1,6 +1,4 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
@@ -9,13 +7,18 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 )
 
 from tests.support.home import wait_until
+from tests.support.server import LocalServer
 
 
-class Collector(ThreadingHTTPServer):
+class Collector(LocalServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Receiver)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.status, self.bodies, self.keys = 200, {"/v1/logs": [], "/v1/metrics": []}, set()
+        super().__init__()
+        self.status, self.bodies = 200, {"/v1/logs": [], "/v1/metrics": []}
+
+    def respond(self, request):
+        if (status := self.status) == 200:
+            self.bodies[request.path].append(request.body)
+        return status, b""
 
     def events(self):
         return [
@@ -37,26 +40,10 @@ class Collector(ThreadingHTTPServer):
         )
 
 
-class _Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
-        self.server.keys.add(self.headers["X-Key"])
-        if status == 200:
-            self.server.bodies[self.path].append(body)
-        self.send_response(status)
-        self.send_header("Content-Length", "0")
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def collector():
     with Collector() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def test_decisions_reach_a_collector_once_also_after_an_outage(installed, session, collector):
@@ -76,7 +63,7 @@ def test_decisions_reach_a_collector_once_also_after_an_outage(installed, sessio
     rules = [event["ledger_gate.rule"] for event in collector.events()]
     assert rules == ["never-consulted", "consult", "consulted"]
     assert (collector.count("deny"), collector.count("pass")) == (1, 2)
-    assert collector.keys == {"let-me-in"}
+    assert {request.headers["X-Key"] for request in collector.requests} == {"let-me-in"}
     sent = b"".join(body for bodies in collector.bodies.values() for body in bodies)
     assert b"plantedword" not in sent
     assert b"app.py" not in sent
