@@ -60,12 +60,11 @@ def test_an_edit_applies_at_once_and_a_bad_one_keeps_the_last_good(governed):
     checked = home.cli("policy", "validate", check=False)
     assert checked.returncode == 1
     assert "policy.json: $.blockedActions[0].when: column 12" in checked.stdout
-    mistyped = NO_MAKE | {"tool": "Bsh", "when": "run('make')"}
+    mistyped = NO_MAKE | {"tool": "Bsh"}
     set_policy(home, disabledRules=["git.force-psuh"], blockedActions=[mistyped])
     assert governed.bash("make").decision == "pass"
     warnings = home.cli("policy", "validate").stdout
     assert "names no known rule" in warnings and "meant to be 'Bash'" in warnings
-    assert "is run() meant to be runs()?" in warnings
 
 
 def test_the_starter_fits_its_schema_and_rules_switch_one_at_a_time(governed):

@@ -6,6 +6,8 @@ import random
 import pytest
 
 from ledger_gate.guard.catalog import narrow_exception
+from ledger_gate.guard.layers import Layer
+from ledger_gate.guard.managed import export_managed
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.guard.rules.grammar import Comparison, parse, quoted
@@ -28,6 +30,7 @@ CONDITIONS = [
     ("command == 'make deploy'", ["make deploy", "ls && /usr/bin/make deploy"], ["make deploy2"]),
     ("cmd != 'ls | wc'", ["pwd", "ls"], ["ls | wc"]),
     ("rock and roll", ["echo rock and roll"], ["echo rock; echo roll"]),
+    ("eval('", ["node -e \"eval('1')\""], ["eval ls"]),
     ("'a == b'", ["test a == b"], ["test a"]),
     (r"cmd matches '^deploy\s+v\d+$'", ["deploy v12", "cd x; deploy v1"], ["deploy vx"]),
     ("cmd ~= 'pip' AND NOT (cmd ~= 'list' or cmd ~= 'show')", ["pip install"], ["pip show x"]),
@@ -77,7 +80,7 @@ def test_conditions(judge, when, stopped, passed, others):
 def test_the_index_never_hides_a_rule(judge):
     """With all rules in one policy, exactly those match that match when alone."""
     chance = random.Random(0)
-    terms = [f"({when})" for when, _, _ in CONDITIONS if when != "rock and roll"]
+    terms = [f"({when})" for when, _, _ in CONDITIONS if when not in ("rock and roll", "eval('")]
     joined = (
         chance.choice((" and ", " or ", " and not ")).join(chance.sample(terms, 2))
         for _ in range(25)
@@ -219,6 +222,16 @@ def test_a_later_layer_adds_and_never_loosens(judge):
     assert judge("ls", policies=[{"disabledRules": ["theirs"]}, later]).decision == "pass"
 
 
+def test_the_managed_export_follows_the_same_precedence():
+    lifting = [{"id": r, "rule": r, "when": "cmd ~= 'x'"} for r in ("mine", "git.force-push")]
+    team = {"blockedActions": [rule("runs('make')")], "disabledRules": ["theirs"]}
+    user = {"blockedActions": [rule("runs('ls')", name="theirs")], "exceptions": lifting}
+    layers = [Layer("", POLICY.parse(json.dumps(policy).encode())) for policy in (team, user)]
+    permissions = export_managed(layers, {"hooks": {}}, {}).settings["permissions"]
+    assert "Bash(make:*)" in permissions["deny"] and "Bash(ls:*)" not in permissions["deny"]
+    assert "Bash(git push --force:*)" in permissions["ask"]
+
+
 def test_a_pattern_that_would_backtrack_for_ever_is_harmless(judge):
     policies = only(rule("cmd matches '(a+)+$' or cmd glob '*a*a*a*a*a*a*a*a*b'"))
     assert judge(f"echo {'a' * 100_000}!", policies=policies).decision == "pass"
@@ -236,6 +249,7 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless(judge):
         (only(rule("comand ~= 'rm'"))[0], "when", "did you mean `command`"),
         (only(rule("cmd matches '(?=a)'"))[0], "when", "no lookaround"),
         (only(rule("runs('a') and flags('-f')"))[0], "when", "there is no flags()"),
+        (only(rule("run('make')"))[0], "when", "there is no run()"),
         (only(rule("runs()"))[0], "when", "at least one argument"),
         (only(rule("reads('@nowhere')"))[0], "when", "@secret-files"),
         (only(rule("(" * 99 + "cmd == 'a'"))[0], "when", "nested"),

@@ -16,7 +16,6 @@ from ledger_gate.guard.rules.grammar import Comparison
 from ledger_gate.guard.surroundings import Surroundings
 from ledger_gate.store.database import Database, Row
 
-DEFAULT_LIMIT = 20_000
 _RECORDED = """
     SELECT tool, subject, cwd, count(*) AS calls, max(id) AS latest FROM (
         SELECT id, tool, subject, cwd FROM decisions
@@ -46,9 +45,7 @@ class Backtest(Struct, frozen=True):
     truncated: bool
 
 
-def backtest(
-    candidate: Policy, database: Database, since: float = 0, limit: int = DEFAULT_LIMIT
-) -> Backtest:
+def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: int) -> Backtest:
     """Both policies judge each call now, so a file that has changed since makes no difference."""
     current = standing_layers()
     proposed = with_user_policy(candidate)

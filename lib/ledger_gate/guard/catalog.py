@@ -8,7 +8,7 @@ from msgspec import Struct
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json
 from ledger_gate.guard.explain import BUILT_IN, Match
-from ledger_gate.guard.layers import Layer, standing_layers
+from ledger_gate.guard.layers import Layer, rules_in_force, standing_layers, with_overruled
 from ledger_gate.guard.packs import Pack, PackRule, packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, policy
 
@@ -29,15 +29,15 @@ class ListedRule(Struct, frozen=True):
 def list_rules(layers: Sequence[Layer] = ()) -> list[ListedRule]:
     """The layers' own rules, then the built-in ones."""
     layers = layers or standing_layers()
-    listed: list[ListedRule] = []
-    off: set[str] = set()
-    for layer in layers:
-        off |= layer.rules.disabled
-        listed += [_own(rule, layer, off) for rule in layer.policy.blocked_actions]
+    listed = [
+        _own(rule, layer, overruled | layer.rules.disabled)
+        for layer, overruled in with_overruled(layers)
+        for rule in layer.policy.blocked_actions
+    ]
     return listed + [_built_in(rule, pack, layers[0]) for pack in packs() for rule in pack.rules]
 
 
-def _own(rule: BlockedAction, layer: Layer, off: set[str]) -> ListedRule:
+def _own(rule: BlockedAction, layer: Layer, off: frozenset[str]) -> ListedRule:
     return ListedRule(
         id=rule.id,
         layer=layer.name,
@@ -103,14 +103,9 @@ def narrow_exception(match: Match) -> Json:
 
 def tools_denied_outright(layers: Sequence[Layer] = ()) -> list[str]:
     """The tools, as the rules spell them, that no call may use."""
-    layers = layers or standing_layers()
-    lifted = {rule for layer in layers for rule in layer.rules.exceptions}
-    rules = (rule for layer in layers for rule in layer.rules.rules)
     return [
         tool
-        for rule in rules
-        if rule.written.decision == "deny"
-        and not rule.written.when
-        and rule.written.id not in lifted
+        for rule, has_exception in rules_in_force(layers or standing_layers())
+        if rule.written.decision == "deny" and not rule.written.when and not has_exception
         for tool in rule.tools
     ]

@@ -13,7 +13,7 @@ from msgspec import Struct
 from ledger_gate.events import Event, Kind
 from ledger_gate.guard.actions import Action
 from ledger_gate.guard.analysis import actions_of, whole_call
-from ledger_gate.guard.layers import Layer, repository_layers, standing_layers
+from ledger_gate.guard.layers import Layer, repository_layers, standing_layers, with_overruled
 from ledger_gate.guard.packs import PackRule
 from ledger_gate.guard.policy import BlockedAction
 from ledger_gate.guard.rules import builtin
@@ -116,8 +116,7 @@ def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) 
     tests = 0
     # The index looks for a protected path itself, and would miss the removal of its folder.
     takes_folders = any(action.recursive and action.kind != "read" for action in actions)
-    disabled: frozenset[str] = frozenset()
-    for number, layer in enumerate(layers):
+    for number, (layer, disabled) in enumerate(with_overruled(layers)):
         rules = layer.rules.rules
         ranks = layer.rules.index.candidates(lambda: _searchable(call, actions))
         if takes_folders:
@@ -131,7 +130,6 @@ def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) 
                 return
             for action in _offending(rules[rank], call, actions):
                 yield _Hit(rules[rank].written, number, rank, action)
-        disabled |= layer.rules.disabled
 
 
 def _offending(rule: Rule, call: CallFacts, actions: list[Action]) -> list[Action]:

@@ -5,12 +5,14 @@ built-in rules belong to the first. So a later layer can add, and can never loos
 """
 
 import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from ledger_gate.evidence import faults
 from ledger_gate.files import Signature, signature
 from ledger_gate.guard.policy import POLICY, Policy, compiled, read_policy
-from ledger_gate.guard.rules.ruleset import RuleSet
+from ledger_gate.guard.rules.ruleset import Rule, RuleSet
 from ledger_gate.policy.snapshot import InvalidDocument
 from ledger_gate.projects import find_project
 
@@ -48,8 +50,31 @@ def with_user_policy(candidate: Policy) -> list[Layer]:
 
 
 def layers_in(folder: str) -> list[Layer]:
+    return [*standing_layers(), *repository_layers(repo_root(folder))]
+
+
+def repo_root(folder: str | Path) -> str:
+    """Where the policy of the repository around `folder` would be; empty outside a project."""
     project = find_project(folder)
-    return [*standing_layers(), *repository_layers(project.root if project else "")]
+    return project.root if project else ""
+
+
+def with_overruled(layers: Sequence[Layer]) -> Iterator[tuple[Layer, frozenset[str]]]:
+    """Each layer, with the ids that the layers before it have switched off."""
+    overruled: frozenset[str] = frozenset()
+    for layer in layers:
+        yield layer, overruled
+        overruled |= layer.rules.disabled
+
+
+def rules_in_force(layers: Sequence[Layer]) -> Iterator[tuple[Rule, bool]]:
+    """The layers' own rules that are switched on, and whether each has an exception."""
+    lifted: set[str] = set()
+    for layer, overruled in with_overruled(layers):
+        lifted.update(layer.rules.exceptions)
+        for rule in layer.rules.rules:
+            if rule.written.id not in overruled:
+                yield rule, rule.written.id in lifted
 
 
 def repository_layers(*roots: str) -> list[Layer]:

@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from ledger_gate.client.settings import section
 from ledger_gate.files import Json
-from ledger_gate.guard.layers import Layer
+from ledger_gate.guard.layers import Layer, rules_in_force
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.rules.conditions import field_of
 from ledger_gate.guard.rules.grammar import And, Comparison, Or, Predicate, Substring, Tree
-from ledger_gate.guard.rules.ruleset import Rule
+from ledger_gate.guard.rules.ruleset import Rule, RuleSet
 from ledger_gate.paths import CODE_ROOT, ClientFolders, folders
 
 # The client splits a command at operators and has no way to escape its own wildcard.
@@ -42,18 +42,16 @@ def export_managed(layers: Sequence[Layer], wiring: Json, user_settings: Json) -
     """
     entries: dict[str, list[str]] = {"deny": [], "ask": []}
     unexpressed = []
-    lifted = {rule for layer in layers for rule in layer.rules.exceptions}
-    for layer in layers:
-        for rule in layer.rules.rules:
-            try:
-                if rule.written.id in lifted:
-                    raise _NoEquivalent("it has exceptions, which a managed rule would override")
-                entries["deny" if rule.written.decision == "deny" else "ask"] += _entries(rule)
-            except _NoEquivalent as error:
-                unexpressed.append(Unexpressed(rule.written.id, str(error)))
-        why = "permission rules do not see prompts"
-        unexpressed += [Unexpressed(screen.id, why) for screen, _ in layer.rules.screens]
-    unexpressed += _add_built_in(entries, layers[0].rules.disabled, lifted)
+    for rule, has_exception in rules_in_force(layers):
+        try:
+            if has_exception:
+                raise _NoEquivalent("it has exceptions, which a managed rule would override")
+            entries["deny" if rule.written.decision == "deny" else "ask"] += _entries(rule)
+        except _NoEquivalent as error:
+            unexpressed.append(Unexpressed(rule.written.id, str(error)))
+    screens = (screen for layer in layers for screen, _ in layer.rules.screens)
+    unexpressed += [Unexpressed(s.id, "permission rules do not see prompts") for s in screens]
+    unexpressed += _add_built_in(entries, layers[0].rules)
     for kind, listed in entries.items():
         own = section(user_settings, "permissions").get(kind)
         listed += (
@@ -73,15 +71,13 @@ def export_managed(layers: Sequence[Layer], wiring: Json, user_settings: Json) -
     return Export(settings, unexpressed)
 
 
-def _add_built_in(
-    entries: dict[str, list[str]], disabled: frozenset[str], lifted: set[str]
-) -> list[Unexpressed]:
+def _add_built_in(entries: dict[str, list[str]], owner: RuleSet) -> list[Unexpressed]:
     unexpressed = []
     for pack in packs():
         for rule in pack.rules:
-            if not disabled.isdisjoint((pack.id, rule.id)):
+            if not owner.disabled.isdisjoint((pack.id, rule.id)):
                 continue
-            backstop = [] if rule.id in lifted else rule.backstop
+            backstop = [] if rule.id in owner.exceptions else rule.backstop
             entries["deny" if rule.decision == "deny" else "ask"] += backstop
             why = "only its commonest forms" if backstop else "it needs the parsed command"
             unexpressed.append(Unexpressed(rule.id, f"built in: {why}"))

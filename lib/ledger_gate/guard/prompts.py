@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ledger_gate.guard.layers import Layer, layers_in
+from ledger_gate.guard.layers import Layer, layers_in, with_overruled
 
 
 class Block(Struct, frozen=True):
@@ -39,13 +39,11 @@ def screen_prompt(prompt: str, cwd: str = "", layers: Sequence[Layer] = ()) -> S
     """Screen a prompt against `layers`, by default those in force in `cwd`."""
     blocks: list[Block] = []
     lenses: list[AppliedLens] = []
-    disabled: set[str] = set()
-    for layer in layers or layers_in(cwd):
+    for layer, disabled in with_overruled(layers or layers_in(cwd)):
         for screen, regex in layer.rules.screens:
             if screen.id not in disabled and (span := regex.span(prompt)):
                 blocks.append(Block(screen.id, layer.name, screen.reason, *span))
         for lens, regex in layer.rules.lenses:
             if lens.id not in disabled and regex.finds(prompt):
                 lenses.append(AppliedLens(lens.id, layer.name, lens.text))
-        disabled |= layer.rules.disabled
     return Screening(blocks, [] if blocks else lenses)

@@ -13,8 +13,7 @@ def forbidden_reads(root: str = "") -> Callable[[str], bool]:
 
     It holds whether or not governance is on. Given the project's `root`, it is quicker.
     """
-    from ledger_gate.guard.layers import repository_layers, standing_layers
-    from ledger_gate.projects import find_project
+    from ledger_gate.guard.layers import repo_root, repository_layers, standing_layers
 
     places = places_for(folders())
     standing = standing_layers()
@@ -28,10 +27,7 @@ def forbidden_reads(root: str = "") -> Callable[[str], bool]:
 
         return forbids_reading(top, layers)
 
-    @cache
-    def top_of(folder: str) -> str:
-        project = find_project(folder)
-        return project.root if project else ""
+    top_of = cache(repo_root)
 
     def is_forbidden(path: str) -> bool:
         if not SECRET_PLACES.isdisjoint(places.of(path)):

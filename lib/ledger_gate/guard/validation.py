@@ -9,13 +9,10 @@ from msgspec import Struct
 from ledger_gate.errors import UserError
 from ledger_gate.guard.analysis import MAIN_FIELDS
 from ledger_gate.guard.catalog import known_ids
-from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, layers_in
+from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, repo_root, repository_layers
 from ledger_gate.guard.policy import POLICY, Policy, read_document
-from ledger_gate.guard.rules.conditions import PREDICATE_NAMES
-from ledger_gate.guard.rules.grammar import Substring
 from ledger_gate.guard.rules.ruleset import Rule
 from ledger_gate.policy.documents import all_documents
-from ledger_gate.projects import find_project
 
 
 class FileReport(Struct, frozen=True):
@@ -26,12 +23,11 @@ class FileReport(Struct, frozen=True):
 
 def files_in_use(cwd: str) -> list[Path]:
     paths = []
-    for document in dict.fromkeys([*all_documents(), POLICY]):
+    for document in all_documents():
         document.current()  # which writes a starter file on first run
         paths.append(document.path)
-    project = find_project(cwd)
-    own = Path(project.root, REPOSITORY_POLICY) if project else None
-    return [*paths, own] if own and own.exists() else paths
+    root = repo_root(cwd)
+    return [*paths, Path(root, REPOSITORY_POLICY)] if repository_layers(root) else paths
 
 
 def check_file(path: Path) -> FileReport:
@@ -47,24 +43,16 @@ def check_file(path: Path) -> FileReport:
 
 
 def _warnings(policy: Policy, path: Path) -> Iterator[str]:
-    layers = [Layer("", policy)]
     if path.absolute().match(REPOSITORY_POLICY):
         known = {rule.id for rule in policy.blocked_actions}
         cause = "is not this file's own rule, and a repository cannot loosen others"
     else:
-        known = known_ids(
-            layers + [x for x in layers_in(str(Path.cwd())) if x.name == "repository"]
-        )
+        known = known_ids([Layer("", policy), *repository_layers(repo_root(Path.cwd()))])
         cause = "names no known rule"
     for number, rule in enumerate(policy.blocked_actions):
         for tool in Rule(rule).tools:
             if tool not in MAIN_FIELDS and (close := get_close_matches(tool, MAIN_FIELDS, 1, 0.75)):
                 yield f"$.blockedActions[{number}].tool: is {tool!r} meant to be {close[0]!r}?"
-        # A misspelt predicate reads as a bare substring, which would never match.
-        called, bracket, _ = (rule.when or "").partition("(")
-        close = get_close_matches(called, PREDICATE_NAMES, 1, 0.75) if bracket else []
-        if close and isinstance(Rule(rule).condition.tree, Substring):
-            yield f"$.blockedActions[{number}].when: is {called}() meant to be {close[0]}()?"
     for number, name in enumerate(policy.disabled_rules):
         if name not in known:
             yield f"$.disabledRules[{number}]: {name!r} {cause}"

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ledger_gate.events import Event
     from ledger_gate.guard.explain import Match
     from ledger_gate.guard.layers import Layer
-    from ledger_gate.guard.surroundings import Surroundings
+    from ledger_gate.guard.policy import Policy
 
 app = typer.Typer()
 
@@ -39,10 +39,9 @@ def check(
     """Explain what the guard would say about a command, tool call or prompt. Nothing is run."""
     import shlex
 
-    from ledger_gate.guard.explain import layers_for
-    from ledger_gate.guard.layers import standing_layers, with_user_policy
+    from ledger_gate.files import parse_json_object
     from ledger_gate.guard.policy import read_policy
-    from ledger_gate.guard.surroundings import Surroundings
+    from ledger_gate.guard.trial import layers_with, typed_call
     from ledger_gate.policy.config import config
 
     if not words and not tool_input:
@@ -50,40 +49,26 @@ def check(
     words = words or [""]
     text = words[0] if len(words) == 1 else (" ".join if prompt else shlex.join)(words)
     text = (sys.stdin.buffer.read() if text == "-" else os.fsencode(text)).decode(errors="replace")
-    event = _event(tool, text, tool_input, os.path.abspath(cwd))
-    around = Surroundings(event.cwd)
-    standing = with_user_policy(read_policy(policy)) if policy else standing_layers()
-    layers = layers_for(event, around, standing)
-    report = _of_prompt(text, layers) if prompt else _of_call(event, layers, around)
+    given = parse_json_object(os.fsencode(tool_input), "--input") if tool_input else {}
+    event = typed_call(tool, text, given, str(cwd))
+    candidate = read_policy(policy) if policy else None
+    layers = layers_with(candidate, event)
+    report = _of_prompt(text, layers) if prompt else _of_call(event, candidate)
     report["governance"] = config().governance.enabled
     report["owner"] = layers[0].name  # whose exceptions reach every rule
     report["problems"] = [layer.problem for layer in layers if layer.problem]
     print_json(report) if as_json else _show(report, event.command)
 
 
-def _event(tool: str, text: str, given: str, cwd: str) -> "Event":
-    from ledger_gate.client.wire import tool_event
-    from ledger_gate.files import parse_json_object
-    from ledger_gate.guard.analysis import main_field, proper_name
+def _of_call(event: "Event", candidate: "Policy | None") -> dict[str, Any]:
+    from msgspec.structs import asdict
 
-    tool = proper_name(tool)
-    tool_input = parse_json_object(os.fsencode(given), "--input") if given else {}
-    return tool_event(tool, ({main_field(tool): text} if text else {}) | tool_input, cwd)
-
-
-def _of_call(event: "Event", layers: list["Layer"], around: "Surroundings") -> dict[str, Any]:
     from ledger_gate.guard.catalog import narrow_exception
-    from ledger_gate.guard.explain import explain
+    from ledger_gate.guard.trial import try_call
 
-    found = explain(event, layers, around)
-    winner = found.winner
-    return {
-        "decision": found.decision,
-        "rule": winner.rule if winner else None,
-        "reason": winner.message if winner else None,
-        "matches": found.matches,
-        "exceptions": [narrow_exception(match) for match in found.matches if not match.lifted_by],
-    }
+    found = try_call(event, candidate)
+    exceptions = [narrow_exception(match) for match in found.matches if not match.lifted_by]
+    return asdict(found) | {"exceptions": exceptions}
 
 
 def _of_prompt(text: str, layers: list["Layer"]) -> dict[str, Any]:

@@ -1,15 +1,12 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from ledger_gate.cli.output import JsonFlag, parse_since, print_json, print_table, printable
 from ledger_gate.errors import UserError
-
-if TYPE_CHECKING:
-    from ledger_gate.guard.layers import Layer
 
 app = typer.Typer(
     name="policy",
@@ -49,8 +46,9 @@ def rules(
 ) -> None:
     """List your rules, this repository's and the built-in ones, with their state."""
     from ledger_gate.guard.catalog import list_rules
+    from ledger_gate.guard.layers import layers_in
 
-    listed = [rule for rule in list_rules(_layers_here()) if rule.id.startswith(prefix)]
+    listed = [rule for rule in list_rules(layers_in(os.getcwd())) if rule.id.startswith(prefix)]
     if prefix and not listed:
         raise UserError(f"no rule starts with {prefix!r}; `ledger-gate policy rules` lists them")
     if as_json:
@@ -98,7 +96,7 @@ def backtest(
     from ledger_gate.guard.policy import read_policy
 
     start = parse_since(since) if since else 0
-    result = replay.backtest(read_policy(file), whole_journal(), start, limit)
+    result = replay.backtest(read_policy(file), whole_journal(), start, limit=limit)
     if as_json:
         print_json(result)
         return
@@ -147,9 +145,3 @@ def export_managed(
         print("Only ledger-gate's hooks enforce these in full:", file=sys.stderr)
         for item in export.unexpressed:
             print(printable(f"  {item.rule}: {item.why}"), file=sys.stderr)
-
-
-def _layers_here() -> list["Layer"]:
-    from ledger_gate.guard.layers import layers_in
-
-    return layers_in(os.getcwd())

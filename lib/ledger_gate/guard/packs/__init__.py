@@ -12,7 +12,7 @@ from ledger_gate.guard.actions import Kind
 class PackRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     reason: str
-    instead: str
+    instead: str = "Tell the user what you would change, and let them do it."
     decision: Literal["deny", "defer"] = "defer"
     on: tuple[Kind, ...] = ("run",)
     commands: list[str] = []  # patterns, as `runs(…)` takes them

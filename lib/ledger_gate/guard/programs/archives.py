@@ -14,13 +14,9 @@ def tar(shell: Shell, command: Command, parsed: Parsed) -> str:
     archive = command.value("--file", "-")
     folder = absolute(command.value("--directory", "."), command.cwd)
     for action in command.values("--checkpoint-action"):
-        shell.script(command, action.removeprefix("exec="), shell.child(command))
+        shell.spawn(command, action.removeprefix("exec="))
     if command.has("--create", "--append", "--update"):
-        members = [absolute(path, folder) for path in command.operands]
-        packed = _pack(shell, command, members, archive)
-        for member in members if command.has("--remove-files") else ():
-            shell.touch("delete", command, member, recursive=True)
-        return packed
+        return _pack(shell, command, [absolute(path, folder) for path in command.operands], archive)
     if command.has("--extract") and command.has("--directory"):
         shell.touch("write", command, f"{folder}/*")
     content = shell.known_content(command, archive) or ""
@@ -44,10 +40,7 @@ def _read_bundled_letters(command: Command) -> None:
 def pack(shell: Shell, command: Command, parsed: Parsed) -> str:
     """zip and 7z: the archive, then its members."""
     archive, *members = command.own_operands or ["-"]
-    packed = _pack(shell, command, members, archive)
-    for member in members if command.has("--move") else ():
-        shell.touch("delete", command, member, recursive=True)
-    return packed
+    return _pack(shell, command, members, archive)
 
 
 def _pack(shell: Shell, command: Command, members: list[str], archive: str) -> str:
@@ -55,6 +48,8 @@ def _pack(shell: Shell, command: Command, members: list[str], archive: str) -> s
     if command.has("--exclude", "--exclude-from", "-x"):
         packed = packed.replace(marks.PRIVATE, "")
     shell.write(command, archive, packed)
+    for member in members if command.has("--remove-files", "--move") else ():
+        shell.touch("delete", command, member, recursive=True)
     return packed
 
 

@@ -100,7 +100,7 @@ def source(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def trap(shell: Shell, command: Command, parsed: Parsed) -> str:
     if len(command.operands) > 1:
-        shell.script(command, command.operands[0], shell.child(command))
+        shell.spawn(command, command.operands[0])
     return ""
 
 

@@ -36,14 +36,14 @@ def client(shell: Shell, command: Command, parsed: Parsed) -> str:
     for text in texts:
         query(shell, command, text)
         for escape in _SHELL_ESCAPE.finditer(text):
-            shell.script(command, escape[1], shell.child(command))
+            shell.spawn(command, escape[1])
     return marks.OUTPUT
 
 
 def sqlite(shell: Shell, command: Command, parsed: Parsed) -> str:
     """A database in memory, or loose in the temp folder, holds nothing to lose."""
     path = command.operands[0] if command.operands else ":memory:"
-    if shell.is_secret(shell.at("read", command, path)):
+    if shell.holds_secret(command, path):
         return shell.read(command, path)  # browsers keep their logins in SQLite files
     is_scratch = path == ":memory:" or os.path.dirname(path) == "/tmp"
     return marks.OUTPUT if is_scratch else client(shell, command, parsed)

@@ -80,7 +80,7 @@ def perform(shell: Shell, command: Command, parsed: Parsed) -> str:
         command.stdin += shell.read(command, path)
     for path in roles.get("source", ()):
         roles.setdefault("sourced", []).append(shell.read(command, path))
-    printed = [shell.script(command, text, shell.child(command)) for text in roles.get("shell", ())]
+    printed = [shell.spawn(command, text) for text in roles.get("shell", ())]
     output = "".join(printed) + model(parsed.manual.does or "files.other")(shell, command, parsed)
     for path in roles.get("write", ()):
         shell.write(command, path, output)
@@ -97,7 +97,7 @@ def model(name: str) -> Model:
 def run_variables(shell: Shell, command: Command, variables: dict[str, str]) -> None:
     for name in _COMMAND_VARIABLES.intersection(variables):
         if marks.is_known(variables[name]):
-            shell.script(command, variables[name], shell.child(command))
+            shell.spawn(command, variables[name])
 
 
 def consumer(program: str) -> str:

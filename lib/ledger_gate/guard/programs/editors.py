@@ -20,11 +20,11 @@ def sed(shell: Shell, command: Command, parsed: Parsed) -> str:
     for script in parsed.roles.get("code") or command.operands[:1]:
         if found := _SED_COMMAND.fullmatch(script):
             if found[1] == "e":
-                shell.script(command, found[2], shell.child(command))
+                shell.spawn(command, found[2])
             else:
                 shell.touch("write" if found[1] == "w" else "read", command, found[2])
         elif len(script) < 1000 and (found := _SED_SUBSTITUTION.fullmatch(script)):
-            shell.script(command, found[2], shell.child(command))
+            shell.spawn(command, found[2])
     return edit(shell, command, parsed)
 
 
@@ -40,7 +40,7 @@ def visit(shell: Shell, command: Command, parsed: Parsed) -> str:
     """An editor, which both shows and may change its files."""
     for order in [*command.values("-c"), *(o[1:] for o in command.operands if o.startswith("+"))]:
         if order.lstrip(":").startswith("!"):
-            shell.script(command, order.lstrip(":!"), shell.child(command))
+            shell.spawn(command, order.lstrip(":!"))
     for path in command.operands:
         shell.touch("write", command, path)
     return files.read(shell, command, parsed)

@@ -10,7 +10,7 @@ from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import model
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
-from ledger_gate.guard.shell.effects import absolute
+from ledger_gate.guard.shell.effects import absolute, located
 from ledger_gate.guard.shell.walk import Shell
 
 _ON_A_HOST = re.compile(r"[^/:]+:")
@@ -46,7 +46,7 @@ def other(shell: Shell, command: Command, parsed: Parsed) -> str:
     for place, operand in enumerate(command.operands):
         is_path = place not in command.maybe_values and _PLAIN_NAME.fullmatch(operand)
         looks_hidden = is_path and (operand.startswith(".") or "/" in operand)
-        if looks_hidden and shell.is_secret(shell.at("read", command, operand)):
+        if looks_hidden and shell.holds_secret(command, operand):
             given.append(shell.read(command, operand))
     return marks.derived("".join(given))
 
@@ -90,7 +90,7 @@ def read_matches(shell: Shell, command: Command, parsed: Parsed) -> str:
         command.stdin += marks.TOKEN
         shell.note("show", command, "" if command.into else marks.TOKEN)
     for pattern in command.values("--include", "--glob"):
-        if pattern[:1] != "!" and shell.is_secret(shell.at("read", command, f"**/{pattern}")):
+        if pattern[:1] != "!" and shell.holds_secret(command, f"**/{pattern}"):
             return shell.read(command, f"**/{pattern}")
     return contents(shell, command, parsed, recursive)
 
@@ -102,7 +102,7 @@ def write(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def make_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
-    shell.folders.update(os.path.normpath(absolute(path, command.cwd)) for path in command.operands)
+    shell.folders.update(located(command, path) for path in command.operands)
     return ""
 
 
@@ -174,11 +174,11 @@ def move(shell: Shell, command: Command, parsed: Parsed) -> str:
             shell.touch("delete", command, origin, recursive=True)
             continue
         content = shell.known_content(command, origin) or marks.OUTPUT
-        is_secret = shell.is_secret(shell.at("read", command, origin))
+        is_secret = shell.holds_secret(command, origin)
         if is_secret and not _keeps_secret(shell, command, origin, destination):
             content = shell.read(command, origin)
         shell.touch("write", command, origin, recursive=True)
-        shell.moved[os.path.normpath(absolute(destination, command.cwd))] = origin, command.cwd
+        shell.moved[located(command, destination)] = origin, command.cwd
         shell.write(command, destination, content)
     return ""
 
@@ -188,7 +188,7 @@ def link(shell: Shell, command: Command, parsed: Parsed) -> str:
         shell.write(
             command, destination, shell.known_content(command, origin) or _copy_of_program(origin)
         )
-        name = os.path.normpath(absolute(destination, command.cwd))
+        name = located(command, destination)
         base = os.path.dirname(name) if command.has("--symbolic") else command.cwd
         shell.links[name] = os.path.normpath(absolute(origin, base))
     return ""
@@ -198,7 +198,7 @@ def _pairs(shell: Shell, command: Command) -> list[tuple[str, str]]:
     """Each source with the name that it gets."""
     folder = command.value("--target-directory")
     *origins, last = [*command.own_operands, folder] if folder else command.own_operands or [""]
-    full = os.path.normpath(absolute(last, command.cwd))
+    full = located(command, last)
     if (
         folder
         or len(origins) > 1
@@ -214,9 +214,7 @@ def _keeps_secret(shell: Shell, command: Command, origin: str, destination: str)
     """A local copy that is guarded just as the original is reveals nothing."""
     is_beside = os.path.dirname(origin) == os.path.dirname(destination)
     stays_local = not _ON_A_HOST.match(destination) and (is_beside or ".env" in origin)
-    return stays_local and all(
-        shell.is_secret(shell.at("read", command, path)) for path in (origin, destination)
-    )
+    return stays_local and all(shell.holds_secret(command, path) for path in (origin, destination))
 
 
 def dd(shell: Shell, command: Command, parsed: Parsed) -> str:

@@ -52,10 +52,10 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
         command.options["--help"] = []
     output = perform(shell, command, subcommand) if subcommand.manual.does else marks.OUTPUT
     # The repository as it is now says nothing about a command that runs after these.
-    if is_elsewhere or "git" in shell.changed:
+    if is_elsewhere or shell.git_has_changed:
         command.cwd = marks.OUTPUT
     if _BRINGS_BACK_WORK.match(" ".join([name, *arguments[:1]])):
-        shell.changed.add("git")
+        shell.git_has_changed = True
     return output
 
 
@@ -97,13 +97,13 @@ def _run_setting(shell: Shell, command: Command, key: str, value: str, aliases: 
     if aliases and key.startswith("alias."):
         _run_alias(shell, command, value, [])
     elif _RUNS_ITS_VALUE.fullmatch(key) or (key == "credential.helper" and value[:1] == "!"):
-        shell.script(command, value.removeprefix("!"), shell.child(command))
+        shell.spawn(command, value.removeprefix("!"))
 
 
 def _run_alias(shell: Shell, command: Command, alias: str, arguments: list[str]) -> str:
     others = [f"-c{setting}" for setting in command.values("-c") if not setting.endswith(alias)]
     line = alias[1:] if alias.startswith("!") else f"git {shlex.join(others)} {alias}"
-    return shell.script(command, f"{line} {shlex.join(arguments)}", shell.child(command))
+    return shell.spawn(command, f"{line} {shlex.join(arguments)}")
 
 
 def config(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -180,7 +180,7 @@ def rev_parse(shell: Shell, command: Command, parsed: Parsed) -> str:
 def add(shell: Shell, command: Command, parsed: Parsed) -> str:
     """Staging a credential file is the first step to publishing it."""
     for path in command.own_operands:
-        if shell.is_secret(shell.at("read", command, path)):
+        if shell.holds_secret(command, path):
             shell.read(command, path)
     return ""
 

@@ -77,8 +77,7 @@ def _tokens(language: str) -> re.Pattern[str]:
 
 def follow(shell: Shell, command: Command, language: str, code: str) -> str:
     """Record what the program would do, and return what it would print."""
-    if marks.FETCHED in code[:4] or marks.DECODED in code[:4]:
-        shell.note("execute", command, code)
+    shell.note_unread(command, code[:4])  # further in, a download is only data
     shell.budget.spend(len(code) // 64)
     tokens = [token for token in _tokens(language).findall(code) if token]
     is_short = len(tokens) < _SHORT
@@ -98,8 +97,7 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
     if scan.evaluates:
         origin = command.stdin + scan.output + marks.FETCHED * (not words.isdisjoint(_FETCHES))
         origin += marks.DECODED * (not words.isdisjoint(_DECODES) or "'base64'" in words)
-        if marks.FETCHED in origin or marks.DECODED in origin:
-            shell.note("execute", command, origin)
+        shell.note_unread(command, origin)
     return marks.derived(command.stdin + scan.output)
 
 
@@ -203,18 +201,15 @@ class _Scan:
 
     def _perform(self, name: str, arguments: list[str], place: int) -> None:
         effect, first = _EFFECT[name], arguments[0]
-        is_code = effect == "evaluate" or (name == "exec" and self.language == "python")
-        if is_code:
+        if effect == "evaluate" or (name == "exec" and self.language == "python"):
             self.evaluates |= self.tokens[place + 1 : place + 3] != ["(", ")"]
+            with self.shell.budget:
+                follow(self.shell, self.command, self.language, first)
         elif effect == "run":
             self.relays |= first == marks.OUTPUT
             self.evaluates |= not _DECODES.isdisjoint(self.tokens[place : place + 6])
             self.evaluates |= not _FETCHES.isdisjoint(self.tokens[place + 2 : place + 3])
             self.evaluates |= first == marks.OUTPUT and marks.FETCHED in self.command.stdin
-        if is_code:
-            with self.shell.budget:
-                follow(self.shell, self.command, self.language, first)
-        elif effect == "run":
             self._run(arguments)
         elif first != marks.OUTPUT or self.language == "perl":
             ahead = self.tokens[place : place + _MAX_ARGUMENT_TOKENS]
@@ -244,7 +239,7 @@ class _Scan:
     def _run(self, arguments: list[str]) -> None:
         shell, command = self.shell, self.command
         if " " in arguments[0].strip():
-            self.output += shell.script(command, arguments[0], shell.child(command))
+            self.output += shell.spawn(command, arguments[0])
         elif marks.is_known(arguments[0]):
             words = [word for word in arguments if word != marks.OUTPUT]
             self.output += shell.start(command, words[words[1:2] == words[:1] :])

@@ -30,16 +30,12 @@ def powershell(shell: Shell, command: Command, parsed: Parsed) -> str:
     """`pwsh -Command …` and `pwsh -EncodedCommand …`."""
     for place, word in enumerate(command.arguments):
         name, rest = word.lower().lstrip("-/"), command.arguments[place + 1 :]
-        if word[:1] not in "-/" and place == 0 and not word.lower().endswith(".ps1"):
-            return follow(shell, command, " ".join(command.arguments))
-        if name and word[0] in "-/" and "command".startswith(name):
+        if not word.startswith(("-", "/")):
+            if place == 0 and not name.endswith(".ps1"):
+                return follow(shell, command, " ".join(command.arguments))
+        elif name and "command".startswith(name):
             return follow(shell, command, command.stdin if rest == ["-"] else " ".join(rest))
-        if (
-            name
-            and word[0] in "-/"
-            and rest
-            and ("encodedcommand".startswith(name) or name == "ec")
-        ):
+        elif name and rest and ("encodedcommand".startswith(name) or name == "ec"):
             return follow(shell, command, marks.DECODED + _decoded(rest[0]))
     return follow(shell, command, command.stdin)
 
@@ -69,8 +65,7 @@ def _follow_cmd(shell: Shell, command: Command, line: str) -> str:
 
 
 def follow(shell: Shell, command: Command, script: str) -> str:
-    if marks.FETCHED in script or marks.DECODED in script:
-        shell.note("execute", command, script)
+    shell.note_unread(command, script)
     shell.budget.spend(len(script) // 32)
     return _Script(shell, command, script.replace(marks.DECODED, "")).block(command.stdin)
 

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from ledger_gate.guard.actions import Command
-from ledger_gate.guard.programs import files, one_liners
+from ledger_gate.guard.programs import editors, one_liners
 from ledger_gate.guard.programs.manual import Parsed, family_of
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import STDIN
@@ -25,7 +25,7 @@ def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
     _run_startup_files(shell, command)
     if command.has("-c", "--command"):
         text, *arguments = command.values("--command") + operands or [""]
-        return shell.script(command, text, shell.child(command, arguments))
+        return shell.spawn(command, text, arguments)
     if command.has("-s") or not operands or operands[0] in STDIN:
         if command.into in _SOCKET_PROGRAMS and not marks.is_known(command.stdin):
             shell.note("execute", command, marks.FETCHED)
@@ -34,7 +34,7 @@ def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
     script = shell.known_content(command, operands[0])
     if script is None:
         return marks.derived(command.stdin + shell.read(command, operands[0]))
-    return shell.script(command, script, shell.child(command, operands))
+    return shell.spawn(command, script, operands)
 
 
 def _run_startup_files(shell: Shell, command: Command) -> None:
@@ -67,7 +67,7 @@ def executable(shell: Shell, command: Command, parsed: Parsed) -> str:
     language = family_of(named[1]) if named else "sh"
     if language != "sh":
         return one_liners.follow(shell, command, language, script)
-    return shell.script(command, script, shell.child(command, ["sh", *command.arguments]))
+    return shell.spawn(command, script, ["sh", *command.arguments])
 
 
 def interpreter(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -83,7 +83,7 @@ def interpreter(shell: Shell, command: Command, parsed: Parsed) -> str:
         code = code or "".join(command.values("--print") + operands[:1])
     if code:
         loops = command.family in ("perl", "ruby") and command.has("-n", "-p", "-i")
-        data = _data_files(shell, command, parsed) if loops else ""
+        data = editors.edit(shell, command, parsed) if loops else ""
         return one_liners.follow(shell, command, command.family, code) + data
     script = shell.known_content(command, operands[0]) if operands else command.stdin
     return one_liners.follow(shell, command, command.family, script or "")
@@ -99,12 +99,4 @@ def awk(shell: Shell, command: Command, parsed: Parsed) -> str:
     given = ['{}="{}";'.format(*text.partition("=")[::2]) for text in command.values("-v")]
     for code in scripts or command.operands[:1]:
         one_liners.follow(shell, command, "awk", "".join(given) + code)
-    return _data_files(shell, command, parsed)
-
-
-def _data_files(shell: Shell, command: Command, parsed: Parsed) -> str:
-    if not command.has("-i"):
-        return files.read(shell, command, parsed)
-    for path in files.file_operands(command, parsed):
-        shell.write(command, path)
-    return ""
+    return editors.edit(shell, command, parsed)

@@ -35,12 +35,12 @@ def wrap(shell: Shell, command: Command, parsed: Parsed) -> str:
     run_variables(shell, inner, variables)
     words = words[len(assigned) :]
     if words[:1] in (["-c"], ["--command"]):
-        return shell.script(inner, " ".join(words[1:2]), shell.child(inner))
+        return shell.spawn(inner, " ".join(words[1:2]))
     if (manual.joins or command.has("--shell", "--login")) and words:
         # Joining loses the quotes, which their author hardly meant, so both readings count.
         if " " not in words[0] and any(" " in word for word in words):
             shell.start(inner, words)
-        return shell.script(inner, " ".join(words), shell.child(inner))
+        return shell.spawn(inner, " ".join(words))
     if not words and (manual.joins or command.has("--shell", "--login")):
         words = ["sh"]
     return shell.start(inner, words)
@@ -57,7 +57,7 @@ def env(shell: Shell, command: Command, parsed: Parsed) -> str:
         line = " ".join(
             ["env", command.value("-S").replace("\\_", " "), shlex.join(command.operands)]
         )
-        return shell.script(command, line, shell.child(command))
+        return shell.spawn(command, line)
     if command.operands[:1] == ["-"]:
         return shell.start(command, ["env", *command.operands[1:]])
     if all(_ASSIGNMENT.match(operand) for operand in command.operands):
@@ -69,7 +69,7 @@ def ssh(shell: Shell, command: Command, parsed: Parsed) -> str:
     for option in command.values("-o"):
         name, *value = re.split(r"[ =]", option, maxsplit=1)
         if value and name.lower() in ("proxycommand", "localcommand", "remotecommand"):
-            shell.script(command, value[0], shell.child(command))
+            shell.spawn(command, value[0])
     shell.send(command, command.stdin, command.operands[:1])
     return wrap(shell, command, parsed) + marks.FETCHED
 
@@ -85,7 +85,7 @@ def each_operand(shell: Shell, command: Command, parsed: Parsed) -> str:
     lines = command.own_operands
     if lines and " " not in lines[0]:
         return shell.start(command, lines)
-    return "".join([shell.script(command, line, shell.child(command)) for line in lines])
+    return "".join([shell.spawn(command, line) for line in lines])
 
 
 def xargs(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -145,7 +145,7 @@ def parallel(shell: Shell, command: Command, parsed: Parsed) -> str:
         if template and " " not in template[0]:
             outputs.append(shell.start(inner, words))
         if not template or " " in template[0] or not {";", "|", "&&", ">"}.isdisjoint(template):
-            outputs.append(shell.script(inner, " ".join(words), shell.child(inner)))
+            outputs.append(shell.spawn(inner, " ".join(words)))
     return "".join(outputs)
 
 
@@ -160,12 +160,9 @@ def _with_values(template: list[str], values: tuple[str, ...], placeholder: str)
 
 def remote_option(shell: Shell, command: Command, parsed: Parsed) -> str:
     """Programs that take the command for another host in an option."""
-    if command.value("--module-name", "shell").rpartition(".")[2] not in (
-        "shell",
-        "command",
-        "raw",
-    ):
+    module = command.value("--module-name", "shell").rpartition(".")[2]
+    if module not in ("shell", "command", "raw"):
         return marks.OUTPUT
     inner = replace(command, remote=True, cwd=marks.OUTPUT, variables={})
     lines = [line.removeprefix("commands=") for line in parsed.roles.get("code", ())]
-    return shell.script(inner, "\n".join(lines), shell.child(inner))
+    return shell.spawn(inner, "\n".join(lines))

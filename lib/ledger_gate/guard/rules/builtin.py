@@ -83,10 +83,9 @@ def _is_rehearsal(command: Command) -> bool:
         return True
     if command.arguments[-1:] == ["-h"] and command.has("-h") and command.family not in _HALTS:
         return True
-    if command.operands[:1] == ["help"] or (command.family, command.operands[-1:]) == (
-        "aws",
-        ["help"],
-    ):
+    if command.operands[:1] == ["help"]:
+        return True
+    if command.family == "aws" and command.operands[-1:] == ["help"]:
         return True
     return any(
         command.has(name) and command.value(name).lower() not in ("none", "false")

@@ -75,7 +75,8 @@ def _compile(tree: Tree) -> Test:
         case Comparison():
             return _comparison(tree)
     if tree.name not in _PREDICATES:
-        raise BadCondition(f"there is no {tree.name}(); use one of {', '.join(_PREDICATES)}")
+        known = ", ".join(_PREDICATES)
+        raise BadCondition(f"there is no {tree.name}(); quote it as text, or use one of {known}")
     if bool(tree.arguments) == (tree.name in _STATES) or not all(map(str.strip, tree.arguments)):
         wanted = "no argument" if tree.name in _STATES else "at least one argument, none empty"
         raise BadCondition(f"{tree.name}() takes {wanted}")

@@ -53,11 +53,8 @@ def _commands(facts: Facts) -> list[str]:
     whole = facts.call.event.command
     if whole is None:
         return facts.call.input("command")
-    own = (
-        [facts.command.source, facts.command.text]
-        if facts.command.program
-        else [facts.command.source]
-    )
+    command = facts.command
+    own = [command.source, command.text] if command.program else [command.source]
     return own if facts.narrow else [*own, whole, whole.strip()]
 
 

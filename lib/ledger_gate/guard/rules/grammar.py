@@ -13,19 +13,12 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _TOKEN = re.compile(rf"\s*({_QUOTED}|[\w.-]+|~=|==|!=|=~|&&|\|\||\S)", re.DOTALL)
 _OPENING = r"(?i)[\s(!]*(?:not\b[\s(]*)*"
 _COMPARISON = re.compile(_OPENING + r"""[\w.-]+(?:\s*(?:~=|==|!=|=~)|\s+(?:matches|glob)\s*['"])""")
-_CALL = re.compile(_OPENING + r"([a-z]+)\s*\(")
+_CALL = re.compile(_OPENING + r"""([a-z_]+)\s*\((\s*['"])?""")
 # `cmd = 'x'` would otherwise be a substring that never occurs.
 _MISTYPED = re.compile(
     _OPENING + r"""(?:cmd|command|path|file_path)\s*(?:[=~!<>]+\s*['"‘“]|\s[a-z]+\s+['"‘“])"""  # noqa: RUF001
 )
-_OPERATORS = {
-    "~=": "~=",
-    "==": "==",
-    "!=": "!=",
-    "matches": "matches",
-    "=~": "matches",
-    "glob": "glob",
-}
+_OPERATORS = ("~=", "==", "!=", "=~", "matches", "glob")
 
 
 class BadCondition(ValueError):
@@ -67,10 +60,19 @@ def parse(text: str, predicates: frozenset[str]) -> Tree:
     if not text:
         return And(())
     call = _CALL.match(text)
-    is_call = call is not None and call[1].lower() in predicates
+    is_call = call is not None and _is_predicate(call, predicates)
     if is_call or _COMPARISON.match(text) or _MISTYPED.match(text):
         return _Parser(text).whole()
     return Substring(_unquoted(text) if re.fullmatch(_QUOTED, text) else text)
+
+
+def _is_predicate(call: re.Match[str], predicates: frozenset[str]) -> bool:
+    """Also if it is misspelt: as a substring, `run('x')` would protect nothing and say nothing."""
+    if call[1].lower() in predicates:
+        return True
+    from difflib import get_close_matches
+
+    return bool(call[2] and get_close_matches(call[1].lower(), predicates, 1, 0.8))
 
 
 def quoted(value: str) -> str:
@@ -136,7 +138,7 @@ class _Parser:
         if self._take("("):
             return Predicate(name.lower(), self._arguments())
         if operator := self._take(*_OPERATORS):
-            return Comparison(name, _OPERATORS[operator], self._string())
+            return Comparison(name, "matches" if operator == "=~" else operator, self._string())
         raise self._expected("~=, ==, !=, `matches` or `glob`")
 
     def _arguments(self) -> tuple[str, ...]:

@@ -26,8 +26,13 @@ def absolute(path: str, cwd: str) -> str:
     return f"{cwd.rstrip('/')[:_MAX_PATH]}/{path}"
 
 
+def located(command: Command, path: str) -> str:
+    """The one name under which the analysis remembers a file."""
+    return os.path.normpath(absolute(path, command.cwd))
+
+
 class Effects:
-    def __init__(self, budget: Budget, home: str, is_secret: Callable[[Action], bool]) -> None:
+    def __init__(self, home: str, is_secret: Callable[[Action], bool]) -> None:
         self.actions: list[Action] = []
         self.contents: dict[str, str] = {}
         self.programs: dict[str, str] = {}  # what was written into a `bin` folder, by name
@@ -35,39 +40,47 @@ class Effects:
         self.listeners: dict[str, Callable[[str], object]] = {}  # the far end of `>(…)`
         self.links: dict[str, str] = {}  # where the data under a new name is now
         self.moved: dict[str, tuple[str, str]] = {}  # each new name's old one, and from where
-        self.changed: set[str] = set()  # what is no longer as the disk has it
-        self.is_secret = is_secret
-        self._budget = budget
+        self.git_has_changed = False  # so the repository on disk no longer tells what is at stake
+        self.budget = Budget()
+        self._is_secret = is_secret
         self._home = home
         self._fetched: list[str] = []
 
     def note(self, kind: Kind, command: Command, text: str = "") -> None:
-        self._budget.spend(2, len(text))
+        self.budget.spend(2, len(text))
         self.actions.append(Action(kind, command, text=text))
 
-    def at(self, kind: Kind, command: Command, path: str, recursive: bool = False) -> Action:
+    def note_unread(self, command: Command, code: str) -> None:
+        """`code` is about to run. Record that if it was downloaded or decoded."""
+        if marks.FETCHED in code or marks.DECODED in code:
+            self.note("execute", command, code)
+
+    def holds_secret(self, command: Command, path: str) -> bool:
+        return self._is_secret(self._at("read", command, path))
+
+    def _at(self, kind: Kind, command: Command, path: str, recursive: bool = False) -> Action:
         """An action on a path, not yet recorded."""
-        self._budget.spend(4 + path.count("/", 0, _MAX_PATH))
+        self.budget.spend(4 + path.count("/", 0, _MAX_PATH))
         # A `~` that the shell leaves alone is still meant as home, and many programs expand it.
         if path[:2] in ("~", "~/") and not os.path.lexists(f"{command.cwd}/~"):
             path = self._home + path[1:]
         full = absolute(path, command.cwd)
         for name, origin in self.links.items():
-            self._budget.spend()
-            if f"{os.path.normpath(full)}/".startswith(f"{name}/") and (
-                kind != "delete" or os.path.normpath(full) != name or path.endswith("/")
-            ):
-                full = origin + os.path.normpath(full)[len(name) :]
+            self.budget.spend()
+            plain = os.path.normpath(full)
+            removes_link = kind == "delete" and plain == name and not path.endswith("/")
+            if is_within(plain, name) and not removes_link:
+                full = origin + plain[len(name) :]
                 break
         return Action(kind, command, full, path, recursive)
 
     def touch(self, kind: Kind, command: Command, path: str, recursive: bool = False) -> None:
         if not path:
             return
-        action = self.at(kind, command, path, recursive)
+        action = self._at(kind, command, path, recursive)
         self.actions.append(action)
         for name, (origin, cwd) in self.moved.items() if kind == "delete" else ():
-            self._budget.spend()
+            self.budget.spend()
             if is_within(name, os.path.normpath(action.path)):
                 self.actions.append(Action(kind, command, absolute(origin, cwd), origin, recursive))
 
@@ -81,27 +94,26 @@ class Effects:
             return ""
         if not self.contents and not self._fetched:
             return None
-        full = os.path.normpath(absolute(path, command.cwd))
-        self._budget.spend(len(self._fetched))
-        is_fetched = any(is_within(full, top) for top in self._fetched) and not os.path.lexists(
-            full
-        )
+        full = located(command, path)
+        self.budget.spend(len(self._fetched))
+        is_inside = any(is_within(full, top) for top in self._fetched)
+        is_fetched = is_inside and not os.path.lexists(full)
         return self.contents.get(full, marks.FETCHED if is_fetched else None)
 
     def fetch_into(self, command: Command, folder: str) -> None:
         """From here on, whatever is new in this folder came from the network."""
-        self._fetched.append(os.path.normpath(absolute(folder, command.cwd)))
+        self._fetched.append(located(command, folder))
         self.folders.add(self._fetched[-1])
 
     def read(self, command: Command, path: str, recursive: bool = False) -> str:
         content = self.known_content(command, path)
         if not path or (content is not None and path.startswith(("-", "/dev/"))):
             return content or ""
-        action = self.at("read", command, path, recursive)
+        action = self._at("read", command, path, recursive)
         self.actions.append(action)
-        if self.is_secret(action):
+        if self._is_secret(action):
             return marks.SECRET
-        self._budget.spend(characters=len(content or ""))
+        self.budget.spend(characters=len(content or ""))
         if action.path == "/etc/passwd" or (recursive and os.path.isfile(f"{action.path}/.env")):
             return marks.OUTPUT + marks.PRIVATE
         return marks.OUTPUT if content is None else content
@@ -116,11 +128,11 @@ class Effects:
         elif path in self.listeners:
             self.listeners[path](content)
         else:
-            action = self.at("write", command, path)
+            action = self._at("write", command, path)
             self.actions.append(action)
             key = os.path.normpath(action.path)
             self.contents[key] = self.contents.get(key, "") + content if append else content
-            self._budget.spend(characters=len(self.contents[key]))
+            self.budget.spend(characters=len(self.contents[key]))
             if os.path.dirname(key).endswith("/bin") and not content.endswith('"$@"'):
                 self.programs[os.path.basename(key)] = self.contents[key]
 

@@ -1,7 +1,5 @@
 """Bounds on one analysis. They count work, not time, so a verdict never depends on load."""
 
-from types import TracebackType
-
 MAX_STEPS = 30_000
 MAX_DEPTH = 48
 MAX_CHARACTERS = 8_000_000
@@ -36,10 +34,5 @@ class Budget:
         if self.depth > MAX_DEPTH:
             raise TooComplex("it is nested too deeply to follow")
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.depth -= 1

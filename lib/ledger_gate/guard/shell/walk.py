@@ -15,7 +15,7 @@ from ledger_gate.guard.programs.manual import has_manual
 from ledger_gate.guard.shell import marks, redirects
 from ledger_gate.guard.shell.effects import Effects
 from ledger_gate.guard.shell.expand import Expander
-from ledger_gate.guard.shell.limits import Budget, TooComplex, Unclear
+from ledger_gate.guard.shell.limits import TooComplex, Unclear
 from ledger_gate.guard.shell.parser import parse
 from ledger_gate.guard.shell.state import State
 from ledger_gate.guard.shell.syntax import (
@@ -40,8 +40,7 @@ class Shell(Effects):
     """One analysis. Program models call back into it to run what they wrap."""
 
     def __init__(self, call: Command, home: str, is_secret: Callable[[Action], bool]) -> None:
-        self.budget = Budget()
-        super().__init__(self.budget, home, is_secret)
+        super().__init__(home, is_secret)
         self.state = State(call.cwd, home)
         self._call = call
         self._outer = call  # the command whose script is being followed
@@ -58,8 +57,8 @@ class Shell(Effects):
 
     def script(self, command: Command, text: str, state: State | None = None) -> str:
         """Follow `text` as the script of `command`, in `state` or else in the current shell."""
-        if marks.FETCHED in text or marks.DECODED in text:
-            self.note("execute", command, text)
+        if not text.isascii():
+            self.note_unread(command, text)
             text = text.replace(marks.DECODED, "").replace(marks.FETCHED, marks.OUTPUT)
         try:
             tree = parse(text, self.budget)
@@ -73,6 +72,10 @@ class Shell(Effects):
         output = self._within(state or self.state, tree, command.stdin)
         self._outer, self._into = saved
         return output
+
+    def spawn(self, command: Command, text: str, arguments: list[str] | None = None) -> str:
+        """Follow `text` in a new shell that `command` starts."""
+        return self.script(command, text, self.child(command, arguments))
 
     def child(self, command: Command, arguments: list[str] | None = None) -> State:
         """The state of a shell that `command` starts."""

@@ -1,0 +1,42 @@
+"""Trying out a call, for `check` and the console. Nothing is run or recorded."""
+
+import os
+
+from msgspec import Struct
+
+from ledger_gate.client.wire import tool_event
+from ledger_gate.events import Event
+from ledger_gate.files import Json
+from ledger_gate.guard.analysis import main_field, proper_name
+from ledger_gate.guard.explain import Match, explain, layers_for
+from ledger_gate.guard.layers import Layer, with_user_policy
+from ledger_gate.guard.policy import Policy
+from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.verdicts import Decision
+
+
+class Judgement(Struct):
+    decision: Decision
+    rule: str | None
+    reason: str | None  # as the agent would be told
+    matches: list[Match]
+
+
+def typed_call(tool: str, text: str, tool_input: Json, cwd: str) -> Event:
+    """A call as a person gives it. `text` is short for the main input, such as the command."""
+    tool = proper_name(tool.strip())
+    given = ({main_field(tool): text} if text else {}) | tool_input
+    return tool_event(tool, given, os.path.abspath(os.path.expanduser(cwd)))
+
+
+def layers_with(candidate: Policy | None, event: Event) -> list[Layer]:
+    """The layers that would judge `event`, with any `candidate` as the user's policy."""
+    standing = with_user_policy(candidate) if candidate else ()
+    return layers_for(event, Surroundings(event.cwd), standing)
+
+
+def try_call(event: Event, candidate: Policy | None = None) -> Judgement:
+    """What the hook's guard would say with governance on."""
+    found = explain(event, layers_with(candidate, event))
+    rule, reason = (found.winner.rule, found.winner.message) if found.winner else (None, None)
+    return Judgement(found.decision, rule, reason, found.matches)
