@@ -2,7 +2,6 @@
 
 import json
 import re
-import shlex
 
 import pytest
 import typer
@@ -10,26 +9,62 @@ import typer
 from governed_agents.contract import load_contract
 from ledger_gate.cli.main import build_app
 from ledger_gate.errors import UserError
+from ledger_gate.paths import python_of
 from ledger_gate.policy.documents import all_documents
 from tests.support.home import CHECKOUT, write_files
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
 
-def blocks(language):
-    fenced = rf"(?ms)^```{language}(?: \S+\.json)?\n(.*?)^```"
-    return [(page.name, text) for page in PAGES for text in re.findall(fenced, page.read_text())]
+# What the examples of a page take for granted, besides the sample repository.
+GIVEN = {"policy.md": {"stricter.json": {"blockedActions": []}}}
+# Where the test saves a page's YAML example.
+YAML_PLACES = {
+    "contracts.md": ["contract.yaml"],
+    "runs.md": ["config.yaml", "runs/20270102-053000-a1b2c3/config.yaml"],
+}
 
 
-def test_the_terminal_examples_run(installed, project):
-    write_files(project, {"stricter.json": {"blockedActions": []}})
-    lines = [line for _, text in blocks("console") for line in re.findall(r"(?m)^\$ (.*)", text)]
-    assert len(lines) > 10
-    for line in lines:
-        program, *arguments = shlex.split(line, comments=True)
-        assert program == "ledger-gate"
-        finished = installed.cli(*arguments, cwd=project, check=False)
-        assert finished.stdout and not finished.stderr, (line, finished)
+def blocks(language, pages=PAGES):
+    fenced = rf"(?ms)^```{language}(?: \S+\.\w+)?\n(.*?)^```"
+    return [(page.name, text) for page in pages for text in re.findall(fenced, page.read_text())]
+
+
+def pages_with(language):
+    found = [page for page in PAGES if blocks(language, [page])]
+    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+
+
+@pytest.fixture
+def readers_project(page, project):
+    write_files(project, GIVEN.get(page.name, {}))
+    for _, text in blocks("yaml", [page])[:1]:
+        write_files(project, dict.fromkeys(YAML_PLACES.get(page.name, ()), text))
+    return project
+
+
+@pages_with("console")
+def test_the_terminal_examples_run(page, installed, readers_project, tmp_path):
+    """A page's commands run in one shell. Each exits 0, or as its comment says, and in silence."""
+    typed = "".join(text for _, text in blocks("console", [page]))
+    commands = re.findall(r"(?m)^\$ ((?:.*\\\n)*.*)", typed)
+    script = "".join(
+        f'{{ {command}\n}} >/dev/null 2>"$SAID/{number}"; echo $?\n'
+        for number, command in enumerate(commands)
+    )
+    ran = installed.run("bash", "-c", script, cwd=readers_project, env={"SAID": str(tmp_path)})
+    assert commands
+    for number, (command, code) in enumerate(zip(commands, ran.stdout.split(), strict=True)):
+        complaint = (tmp_path / str(number)).read_text()
+        allowed = ["0", *re.findall(r"#.*exits (\d)", command)]
+        assert code in allowed and (code != "0" or not complaint), (command, code, complaint)
+
+
+@pages_with("python")
+def test_the_python_examples_run(page, installed, readers_project):
+    program = "\n".join(text for _, text in blocks("python", [page]))
+    ran = installed.run(python_of(installed.version_home), "-c", program, cwd=readers_project)
+    assert not ran.stderr
 
 
 @pytest.mark.parametrize(("page", "text"), blocks("json"), ids=lambda value: value[:16])
