@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from ledger_gate.redact import redact
@@ -23,6 +25,22 @@ RANDOM = "q8Zr2LwT7vKp4XnB9dYs3HcM"
         "docker login -u me -p SECRET",
         "aws configure set aws_secret_access_key SECRET",
         "psql -c \"alter user me password 'SECRET'\"",
+        "psql postgres://me:a/SECRET@db/app",
+        "git clone https://SECRET@example.com/a/b",
+        "curl 'https://h/?sig=SECRET'",
+        'PASSWORD="a\\"SECRET" run',
+        "PASSWORD=a\\ SECRET run",
+        'curl -d "{\\"password\\":\\"SECRET\\"}" h',
+        "echo 'password   =   SECRET' > app.ini",
+        "keytool -list -storepass SECRET",
+        "npm config set //example.com/:_authToken SECRET",
+        "unzip -P SECRET a.zip",
+        "smbclient //h/s -U me%SECRET",
+        "htpasswd -b .htpasswd me SECRET",
+        "gh secret set DEPLOY --body SECRET",
+        "kubectl create secret generic s --from-literal=db=SECRET",
+        "echo SECRET | sudo -S true",
+        "docker login -u me --password-stdin <<< SECRET",
         "open 'https://h/?access_token=SECRET&a=1'",
         "echo '-----BEGIN RSA PRIVATE KEY-----\nSECRET\n-----END RSA PRIVATE KEY-----'",
     ],
@@ -45,9 +63,21 @@ def test_a_secret_is_known_by_its_shape(secret):
         "git show 54874f0e2f12647a19e82ee70dfa8185014100ca",
         "go test -run TestGetBranchCheckpoints_WithMergeFromMain2 ./...",
         "grep -rn token src/auth/session_token_store.py",
+        "grep -rn password src/ && LEDGER_GATE_BYPASS=1 make",
+        "curl http://localhost:8080/@me",
         "mkdir -p build && ssh -p 22 host",
         "cat /tmp/d362c2dc-5988-4a25-8e31-a3372419a3cc/task-notification-handler.md",
     ],
 )
 def test_ordinary_commands_stay_readable(command):
     assert redact(command) == command
+
+
+def test_a_named_secret_is_masked_whatever_stands_around_it():
+    dice = random.Random(0)
+    around = ["echo 'a b'", "curl -u", "&&", "|", "\n", "é", "://", "mysql", "sudo -S", "=", "x"]
+    for _ in range(2000):
+        before, after = (" ".join(dice.choices(around, k=dice.randint(0, 4))) for _ in range(2))
+        name = dice.choice(["API_TOKEN=", "--password ", "db.secret: "])
+        value = dice.choice(["{}", "'a {}'", '"a; {}"']).format(PLAIN)
+        assert PLAIN not in redact(f"{before}; run {name}{value} {after}")

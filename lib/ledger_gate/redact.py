@@ -11,30 +11,63 @@ from ledger_gate.paths import folders
 
 MASK = "[redacted]"
 
-_VALUE = r"""(?:"[^"]{1,4096}"|'[^']{1,4096}'|[^\s"'&;|]+)"""
+# One shell word or quoted text, and all that is left of one command.
+_VALUE = r"""(?:"(?:[^"\\]|\\.){1,4096}+"|\$?'[^']{1,4096}+'|(?:[^\s"'&;|\\]|\\.)++)"""
+_REST = r"""(?:"[^"]{0,4096}+"|'[^']{0,4096}+'|\\\n|[^\n&;|])++"""
 _SECRET_NAME = (
-    r"(?:secret|token|passw(?:or)?d|passphrase|pwd|(?<![a-z])pass|credentials?|auth|[_-]key|apikey)"
+    r"(?=[stpcadkru_-])"  # spares most positions the long list
+    r"(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|auth|[_-]key|apikey"
+    r"|(?<![a-z])(?:pass|pw(?==))|(?:db|store|key|ssh|admin|user|root)pass)"
 )
-# Each pattern runs only on text that holds one of its hints. Group 1, if any, is kept.
+_NAME_HINTS = ("secret", "token", "pass", "pwd", "pw=", "credential", "auth", "key")
+# The option after which each of these programs takes a password.
+_PASSWORD_OPTIONS = {
+    ("mysql", "mariadb", "7z"): r"-p",
+    ("sshpass", " login", "mongo", "twine"): r"-p\s?",
+    ("zip ", "sqlcmd", "mosquitto", "ipmitool"): r"-P\s?",
+    ("redis-cli",): r"(?:-a|(?i:auth))\s",
+    ("ldap",): r"-w\s?",
+    ("openssl",): r"-[kK]\s",
+    ("ssh-keygen",): r"-[NP]\s",
+    ("curl", "http ", "https "): r"""(?:-[uUa]|--(?:proxy-)?user)[\s=]?["']?[^\s:]{1,128}+:""",
+    ("curl",): r"-b\s",
+    ("smb", "rpcclient"): r"-U\s?[^\s%]{1,128}+%",
+}
+# Each pattern runs only on text that holds one of its hints. Group 1 is kept.
 _PATTERNS = (
     (
         ("-----begin",),
         r"(?s)()-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,45}-----|\Z)",
     ),
-    (("://",), r"(://[^\s/:@]{0,256}:)[^\s/]{1,512}(?=@)"),
+    (("://",), r"(://[^\s/:@]{0,256}+:)(?!\d+/)[^\s\"']{1,512}(?=@)"),
+    (("://",), r"(https?://)[^\s/:@]{1,512}+(?=@)"),
+    (("://",), rf"(?i)([?&](?:key|sig|(?:x-\w{{1,8}}-)?signature)=){_VALUE}"),
     (("authorization", "cookie"), r"(?i)((?:authorization|cookie)\"?\s?:\s?\"?)[^\n\"']+"),
     (("bearer ",), r"(?i)(bearer )[\w.~+/=-]{8,}"),
     (
-        ("secret", "token", "pass", "pwd", "credential", "auth", "key"),
-        rf"(?i)({_SECRET_NAME}(?:[_-]\w{{1,24}})?[\"']?\s?[=:]\s?"
-        rf"|--(?:[a-z]{{1,16}}-){{0,3}}(?:secret|token|password|pass|key)\s+(?!-)"
-        rf"|_(?:secret_access_key|token|password)\s+|password\s+(?=')){_VALUE}",
+        _NAME_HINTS,
+        rf"(?i)({_SECRET_NAME}(?:[_-]\w{{1,24}})?\\?[\"']?[ \t]{{0,16}}[=:][ \t]{{0,16}}){_VALUE}",
     ),
+    (
+        _NAME_HINTS,
+        rf"(?i)(?=[._p-])((?<!\S)--?(?:[a-z]{{1,16}}-){{0,3}}(?:{_SECRET_NAME}|key)\s+(?!-)"
+        rf"|[._](?:secret_access_key|(?:auth)?token|password)\s+|password\s+(?=')){_VALUE}",
+    ),
+    (("netrc", "nmcli"), rf"(\spassword\s+){_VALUE}"),
     (("identified by",), rf"(?i)(identified by\s+){_VALUE}"),
-    (("curl",), rf"(\s(?:-u|--user)[\s=]?[\"']?[^\s:]{{1,128}}:){_VALUE}"),
-    (("mysql", "mariadb"), rf"(\s-p){_VALUE}"),
-    (("sshpass", " login", "mongo"), rf"(\s-p\s?){_VALUE}"),
-    (("redis-cli",), rf"(\s-a\s){_VALUE}"),
+    *((programs, rf"(\s{option}){_VALUE}") for programs, option in _PASSWORD_OPTIONS.items()),
+    # Commands that exist to store a secret, wherever in them it stands.
+    (
+        ("secret", "passw", "vault ", "cargo login", "put-parameter", "_user ", "securestring"),
+        r"(?i)((?:\bsecrets? (?:set|put)|create[ -]secret|put-secret-value|put-parameter|htpasswd"
+        r"|vault (?:login|write|kv put)|cargo login|ctl (?:add_user|change_password)"
+        rf"|set password for|ConvertTo-SecureString) ){_REST}",
+    ),
+    # Text for a program that reads a secret from its input.
+    (
+        ("sudo -s", "passwd", "-stdin", "--with-token", "-fd ", "secret set", "secret put"),
+        rf"((?:\becho|\bprintf|<<<) ){_REST}",
+    ),
 )
 _TOKEN = re.compile(r"[A-Za-z0-9_+=-]{20,}")
 _VENDOR_TOKEN = re.compile(
