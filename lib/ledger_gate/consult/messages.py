@@ -8,6 +8,8 @@ from ledger_gate.consult.machine import Outcome
 from ledger_gate.consult.settings import GateSettings
 from ledger_gate.paths import folders
 
+_FIRST_QUESTION = "the question you actually need answered (name a symbol)"
+
 
 def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str]) -> str:
     why = {
@@ -16,11 +18,12 @@ def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str]) 
         Outcome.CALLS_SPENT: f"the {settings.calls} calls of your last consult are spent",
         Outcome.NEW_REPO: "you have not consulted the code ledger about this repository",
     }[outcome]
+    # An agent that has consulted before needs no coaching.
+    question = _FIRST_QUESTION if outcome is Outcome.NEVER_CONSULTED else "your next question"
     return (
-        f"ledger-gate ({outcome}): {why}. Call {settings.query_tool} with the question you "
-        "actually need answered (name a symbol: a type, method, setting or table), such as "
+        f"ledger-gate ({outcome}): {why}. Call {settings.query_tool} with {question}, such as "
         f"{json.dumps(arguments, ensure_ascii=False)}, then retry the call. "
-        f'If the tool is not loaded, ToolSearch "select:{settings.query_tool}" loads it.'
+        "If that tool is not loaded, ToolSearch loads it."
     )
 
 
@@ -41,10 +44,7 @@ def reminder(settings: GateSettings, query: str) -> str:
 
 
 def hand_off(citations: Sequence[str]) -> str:
-    return (
-        "ledger-gate: your parent consulted the code ledger, so the gate is satisfied and you may "
-        f"go ahead. It already located:\n{_listed(citations)}"
-    )
+    return f"ledger-gate is satisfied by your parent's consult, which found:\n{_listed(citations)}"
 
 
 def release(query: str, citations: Sequence[str]) -> str:
