@@ -3,7 +3,7 @@
 import subprocess
 
 from ledger_gate.citations import Citation, read_citations
-from ledger_gate.client.names import AGENT_MARK
+from ledger_gate.client.names import agent_variables
 from ledger_gate.errors import UserError
 from ledger_gate.processes import clean_environment, module_command
 
@@ -12,14 +12,13 @@ _SECONDS = 10
 
 def consult_for_agent(query: str, root: str, project_dir: str) -> list[Citation]:
     """Ask in a process of its own, held to what the agent itself may read."""
-    agent = {AGENT_MARK: "1", "CLAUDE_PROJECT_DIR": project_dir}
     try:
         finished = subprocess.run(
             module_command("ledger_gate", "query", "--json", "--root", root, "--", query),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             cwd=project_dir,
-            env=clean_environment() | agent,
+            env=clean_environment() | agent_variables(project_dir),
             timeout=_SECONDS,
             encoding="utf-8",
             errors="replace",
