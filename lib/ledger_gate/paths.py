@@ -104,9 +104,9 @@ def client_folders_from_environment() -> ClientFolders:
 
 @cache
 def _folders_for(_environment: tuple[str | None, ...]) -> Folders:
-    from platformdirs import PlatformDirs
+    from platformdirs.unix import Unix
 
-    places = PlatformDirs("ledger-gate")
+    places = Unix("ledger-gate")  # on macOS too, where its own layout has one folder for two jobs
     return Folders(
         places.user_config_path,
         places.user_state_path,
