@@ -1,7 +1,7 @@
 import json
 import subprocess
 
-from tests.support.home import make_project
+from tests.support.home import make_project, write_files
 
 
 def test_status_names_what_is_off_and_where_things_are(installed):
@@ -10,6 +10,16 @@ def test_status_names_what_is_off_and_where_things_are(installed):
     assert report["paths"]["config"] == str(installed.config)
     assert report["paths"]["state"] == str(installed.state)
     assert report["daemon"]["pid"] is None
+
+
+def test_status_says_when_no_hook_would_run(installed, project):
+    assert installed.json("status", cwd=project)["unwired"] == []
+    write_files(project, {".claude/settings.json": {"disableAllHooks": True}})
+    assert "sets disableAllHooks" in installed.cli("status", cwd=project / "src").stdout
+    installed.settings_file.write_text("{}")
+    assert "lost hooks for" in installed.cli("status").stdout
+    installed.settings_file.write_text("{,}")
+    assert "line 1, column 2" in installed.cli("status").stdout
 
 
 def test_log_gives_reasons_and_filters(session, installed, tmp_path):

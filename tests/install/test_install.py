@@ -24,6 +24,14 @@ def snapshot(home):
     return {path: path.read_bytes() for path in home.path.rglob("*") if path.is_file()}
 
 
+REWRITES_THE_REGISTRY_AND_FAILS = """
+def denial(*_):
+    path = folders().client.registry
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"numStartups": 7}))
+    return "wrong"
+"""
+
+
 def settings_of(home):
     return json.loads(home.settings_file.read_bytes())
 
@@ -137,10 +145,13 @@ def test_open_sessions_survive_an_upgrade_a_failed_one_and_a_rollback(
     def read_through(hook, reader=session):
         return reader.send("PreToolUse", reader.payload("PreToolUse", tool_name="Read"), hook=hook)
 
-    dead = checkout_copy(tmp_path / "dead", "denial = lambda *_: 'wrong'\n")
+    # This version fails its proof, during which a running client rewrites its own file.
+    registry = json.loads(empty_home.registry_file.read_text())
+    dead = checkout_copy(tmp_path / "dead", REWRITES_THE_REGISTRY_AND_FAILS)
     failed = empty_home.installer("--apply", checkout=dead, check=False)
     assert "was not sent to the ledger" in failed.stderr
     assert "Done" not in failed.stdout
+    assert json.loads(empty_home.registry_file.read_text()) == registry | {"numStartups": 7}
     assert empty_home.settings_file.read_bytes() == wired_first
 
     newer = "_denial = denial\ndenial = lambda *given: 'NEW ' + _denial(*given)\n"

@@ -1,5 +1,6 @@
 """The versioned home and the client's wiring.
 
 Planning, applying and removing need only the standard library: they run before an environment
-exists, and when it is broken. `prepare`, `selftest` and `doctor` run inside the installed copy.
+exists, and when it is broken. The other modules (`pin`, `lifecycle`, `selftest`, `drift` and
+`doctor`) run inside the installed copy.
 """

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ledger_gate.client.settings import read_object
 from ledger_gate.errors import UserError
-from ledger_gate.files import Json, format_json, write_atomically
+from ledger_gate.files import Json, format_json, parse_json_object, write_atomically
 
 
 class Change(NamedTuple):
@@ -63,7 +63,7 @@ def made(changes: Sequence[Change]) -> Iterator[None]:
                 continue
             if change.is_users and change.before is not None:
                 _back_up(change.path, change.before)
-            undo.callback(_put, change.path, change.before, change.mode)
+            undo.callback(_take_back, change)
             _put(change.path, change.after, change.mode)
         yield
         undo.pop_all()
@@ -97,6 +97,24 @@ def _back_up(path: Path, data: bytes) -> None:
         backup = backup.with_suffix(".1.bak")
     write_atomically(backup, data)
     print(f"Backed up {path} to {backup.name}")
+
+
+def _take_back(change: Change) -> None:
+    if not change.is_users or read_or_none(change.path) in (change.before, change.after):
+        _put(change.path, change.before, change.mode)
+        return
+    # A running client has written the file since, so only the keys that we changed go back.
+    before, after = (
+        parse_json_object(data, change.path) if data and data.strip() else {}
+        for data in (change.before, change.after)
+    )
+    ours = {key for key in before | after if before.get(key) != after.get(key)}
+
+    def without_our_change(current: Json) -> Json:
+        kept = {key: value for key, value in current.items() if key not in ours}
+        return kept | {key: before[key] for key in ours if key in before}
+
+    _put(change.path, json_change(change.path, without_our_change).after, change.mode)
 
 
 def _put(path: Path, data: bytes | None, mode: int | None) -> None:

@@ -31,7 +31,10 @@ _VERSIONS_KEPT = 3
 
 
 def main(arguments: list[str], program: str = "install.sh") -> None:
-    options = _parser(program).parse_args(arguments)
+    parser = _parser(program)
+    options = parser.parse_args(arguments)
+    if (options.enable or options.openclaw) and (options.rollback or options.uninstall):
+        parser.error("--enable and --openclaw go with --apply")
     client = client_folders_from_environment()._replace(plugin_data=options.plugin_data)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that changes are taken back
     try:
@@ -95,9 +98,9 @@ class _Upgrade:
         """Refuse settings under which the gate would be wired and yet dead."""
         user = SettingsFile("user", self.client.settings, read_object(self.client.settings))
         for problem in chain(hazards.hook_killers(user), hazards.dropped_by_client(self.client)):
-            raise UserError(f"{problem.what}. {problem.fix}")
+            raise UserError(str(problem))
         for problem in hazards.refused_consults(user, f"mcp__{LEDGER_SERVER}__query_ledger"):
-            print(f"Warning: {problem.what}. {problem.fix}")
+            print(f"Warning: {problem}")
 
     def changes(self) -> list[changes.Change]:
         receipt = plan.read_receipt(self.client)
@@ -133,6 +136,8 @@ def _show_plan(client: ClientFolders, options: argparse.Namespace) -> None:
             print(change.diff() if change.is_users else f"Would write {change.path}")
         for folder in skill.folders(Path(upgrade.workspace)) if upgrade.workspace else ():
             print(f"Would write {folder}")
+        if options.enable:
+            print("Would turn governance on")
         print("Nothing was changed. Run again with --apply to install.")
     _report_copies(client)
 
@@ -210,7 +215,7 @@ def _activate(
 
 def _report_copies(client: ClientFolders) -> None:
     for problem in hazards.copies_of_the_gate(client, Path.cwd()):
-        print(f"Warning: {problem.what}. {problem.fix}")
+        print(f"Warning: {problem}")
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from ledger_gate.client import versions, wiring
+from ledger_gate.client import versions
 from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import all_settings, read_object, section
 from ledger_gate.consult import claims
@@ -13,10 +13,11 @@ from ledger_gate.consult.switches import read_mode
 from ledger_gate.daemon import control
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import faults
-from ledger_gate.install import hazards, home
+from ledger_gate.install import drift, hazards
+from ledger_gate.install.drift import repair
 from ledger_gate.install.hazards import Problem
 from ledger_gate.install.selftest import self_test
-from ledger_gate.paths import TEMPLATE, client_folders_from_environment, folders, pins
+from ledger_gate.paths import client_folders_from_environment, folders
 from ledger_gate.policy.config import config
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.projects import find_project, is_within
@@ -27,9 +28,9 @@ Problems = Iterator[Problem]
 
 def examine(here: Path) -> dict[str, list[Problem]]:
     if not folders().client.active_link.exists():
-        return {"installed": [Problem("ledger-gate is not installed", _repair())]}
+        return {"installed": list(drift.changed_files())}
     checks: dict[str, Callable[[Path], Problems]] = {
-        "installed files": _files,
+        "installed files": lambda _: drift.changed_files(),
         "hooks are wired": _wiring,
         "no setting turns hooks off": _settings,
         "the ledger is registered and allowed": _ledger,
@@ -45,17 +46,8 @@ def examine(here: Path) -> dict[str, list[Problem]]:
         try:
             results[name] = list(check(here))
         except (UserError, OSError) as error:
-            results[name] = [Problem(str(error), f"Mend that, if it is your file. {_repair()}")]
+            results[name] = [Problem(str(error), f"Mend that, if it is your file. {repair()}")]
     return results
-
-
-def _repair() -> str:
-    return f"Run {pins().repair}"
-
-
-def _active() -> Path:
-    client = folders().client
-    return client.hooks / os.readlink(client.active_link)
 
 
 def _session_folders(here: Path) -> list[Path]:
@@ -63,35 +55,13 @@ def _session_folders(here: Path) -> list[Path]:
     return list(dict.fromkeys([here, Path(project.root) if project else here]))
 
 
-def _files(_here: Path) -> Problems:
-    if not home.matches_its_name(_active()):
-        yield Problem(f"files in {_active()} are missing or were changed", _repair())
-
-
 def _wiring(_here: Path) -> Problems:
     client = folders().client
     if (used := client_folders_from_environment().config) != client.config:
         yield Problem(
-            f"the client reads {used}, but the gate is wired in {client.config}", _repair()
+            f"the client reads {used}, but the gate is wired in {client.config}", repair()
         )
-    if client.plugin_data:
-        enabled = section(read_object(client.settings), "enabledPlugins")
-        if not any(name.startswith("ledger-gate@") and on for name, on in enabled.items()):
-            yield Problem("the plugin is not enabled for this user", "Enable it with /plugin.")
-        return
-    version = versions.installed_version(client.home)
-    wanted = wiring.wanted_settings((_active() / TEMPLATE).read_bytes(), _active(), client, version)
-    expected, found = (
-        [(event, group.get("matcher"), hook) for event, group, hook in wiring.hooks_in(settings)]
-        for settings in (wanted, read_object(client.settings))
-    )
-    found = [entry for entry in found if wiring.is_our_hook(entry[2])]
-    wrong = {entry[0] for entry in expected + found if expected.count(entry) != found.count(entry)}
-    if wrong:
-        events = ", ".join(sorted(wrong))
-        yield Problem(
-            f"{client.settings}: missing, changed or outdated hooks for {events}", _repair()
-        )
+    yield from drift.lost_hooks(versions.installed_version(client.home))
 
 
 def _settings(here: Path) -> Problems:
@@ -106,7 +76,7 @@ def _ledger(here: Path) -> Problems:
     registry = read_object(client.registry)
     ours_to_register = gate.server == LEDGER_SERVER and not client.plugin_data
     if ours_to_register and not section(registry, "mcpServers", gate.server):
-        yield Problem(f"the {gate.server} server is not in {client.registry}", _repair())
+        yield Problem(f"the {gate.server} server is not in {client.registry}", repair())
     for folder in _session_folders(here):
         disabled = section(registry, "projects", str(folder)).get("disabledMcpServers") or ()
         if gate.server in disabled:
@@ -151,14 +121,14 @@ def _round_trip(_here: Path) -> Problems:
     try:
         self_test()
     except UserError as error:
-        yield Problem(str(error), _repair())
+        yield Problem(str(error), repair())
 
 
 def _daemon(_here: Path) -> Problems:
     try:
         control.start()
     except UserError:
-        fix = f"Make {folders().state} writable and allow connections to 127.0.0.1. {_repair()}"
+        fix = f"Make {folders().state} writable and allow connections to 127.0.0.1. {repair()}"
         yield Problem("the daemon does not start, so every hook call is slow", fix)
 
 

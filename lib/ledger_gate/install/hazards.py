@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger_gate.client import versions
-from ledger_gate.client.probe import why_hooks_are_dropped
 from ledger_gate.client.settings import SettingsFile, project_settings, read_object, section
 from ledger_gate.client.wiring import command_text, hooks_in, is_our_hook
 from ledger_gate.paths import ClientFolders
@@ -29,6 +28,9 @@ class Problem(NamedTuple):
     what: str
     fix: str
 
+    def __str__(self) -> str:
+        return f"{self.what}. {self.fix}"
+
 
 def hook_killers(file: SettingsFile) -> Iterator[Problem]:
     content = file.content
@@ -49,6 +51,8 @@ def hook_killers(file: SettingsFile) -> Iterator[Problem]:
 
 
 def dropped_by_client(client: ClientFolders) -> Iterator[Problem]:
+    from ledger_gate.client.probe import why_hooks_are_dropped
+
     program = versions.find_client(client.home)
     if program and (cause := why_hooks_are_dropped(program, read_object(client.settings))):
         yield Problem(

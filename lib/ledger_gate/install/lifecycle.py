@@ -44,6 +44,10 @@ def remove() -> None:
 
 
 try:
-    prove(*sys.argv[2:]) if sys.argv[1] == "prove" else remove()
+    step, *flags = sys.argv[1:]
+    if step == "prove":
+        prove(*flags)
+    else:
+        remove()
 except UserError as error:
     sys.exit(str(error))

@@ -11,7 +11,10 @@ def start(as_json: JsonFlag = False) -> None:
     from ledger_gate.daemon import control
 
     pid = int(control.start().pid)
-    print_json({"pid": pid}) if as_json else print(f"The daemon is running, as pid {pid}.")
+    if as_json:
+        print_json({"pid": pid})
+    else:
+        print(f"The daemon is running, as pid {pid}.")
 
 
 @app.command()

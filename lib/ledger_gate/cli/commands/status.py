@@ -12,12 +12,15 @@ app = typer.Typer()
 def status(as_json: JsonFlag = False) -> None:
     """Show what is installed, what is switched on, and anything that needs you."""
     report = _gather()
-    print_json(report) if as_json else print_table(_as_rows(report))
+    if as_json:
+        print_json(report)
+    else:
+        print_table(_as_rows(report))
 
 
 def _gather() -> dict[str, Any]:
     from ledger_gate import __version__
-    from ledger_gate.consult.claims import waiting_claims
+    from ledger_gate.consult.claims import BYPASS, MODE, waiting_claims
     from ledger_gate.daemon import control
     from ledger_gate.evidence import experiment, faults
     from ledger_gate.paths import folders, pins
@@ -37,20 +40,29 @@ def _gather() -> dict[str, Any]:
             "server": settings.gate.server,
             "folders": settings.gate.folders,
         },
-        "switches": {
-            name: os.environ[name]
-            for name in ("LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS")
-            if os.environ.get(name)
-        },
+        "switches": {name: os.environ[name] for name in (MODE, BYPASS) if os.environ.get(name)},
         "experiment": experiment.may_be_running(),
         "governance": {"enabled": settings.governance.enabled},
         "team": _team() if team_folder().exists() else None,
         "daemon": {"pid": int(endpoint.pid) if endpoint else None},
         "degraded": bool(found),
         "faults": [fault._asdict() for fault in found],
+        "unwired": _why_hooks_would_not_run(),
         "untrusted": waiting_claims(os.getcwd(), settings.gate.server),
         "paths": {"config": places.config, "state": places.state, "cache": places.cache},
     }
+
+
+def _why_hooks_would_not_run() -> list[str]:
+    from ledger_gate.client.settings import all_settings
+    from ledger_gate.install import drift, hazards
+    from ledger_gate.projects import find_project
+
+    project = find_project(os.getcwd())
+    problems = list(drift.lost_hooks())
+    for file in all_settings(project.root if project else os.getcwd()):
+        problems += hazards.hook_killers(file)
+    return list(map(str, problems))
 
 
 def _team() -> dict[str, Any]:
@@ -81,6 +93,7 @@ def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         ),
         *([("Team", report["team"]["summary"])] if report["team"] else []),
         ("Daemon", f"running, pid {pid}" if pid else "not running; the next hook call starts it"),
+        *(("Not running", problem) for problem in report["unwired"]),
         *(("Degraded", fault["cause"]) for fault in report["faults"]),
         *(
             (
