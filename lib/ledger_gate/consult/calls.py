@@ -27,7 +27,7 @@ def is_gated(tool: str, settings: GateSettings) -> bool:
 
 def is_query_command(event: Event) -> bool:
     """Whether a shell call is `ledger-gate query …` and nothing else."""
-    command = (event.command or "").strip()
+    command = (event.command or "").strip(" \t\n")  # to bash, other spaces are words
     if "ledger-gate" not in command or event.tool != "Bash":
         return False
     if event.tool_input.get("run_in_background"):  # it would succeed before it had answered
