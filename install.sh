@@ -13,7 +13,7 @@ sys.path.insert(0, sys.argv.pop(1))
 from ledger_gate.install.command import main
 main(sys.argv[1:])'
 
-candidates=(python3 python3.13 python3.12 python3.11 python3.14 /usr/bin/python3)
+candidates=(python3 python3.{14..11} python3.15 /usr/bin/python3)
 [[ -z ${LEDGER_GATE_PYTHON-} ]] || candidates=("$LEDGER_GATE_PYTHON")
 for python in "${candidates[@]}"; do
   if "$python" -I -c "$suitable" >/dev/null 2>&1; then

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
@@ -68,13 +69,15 @@ def _locked_files(home: Path, site_packages: Path) -> set[str] | None:
         for found in site_packages.glob("*.dist-info")
         for name, _, version in [found.stem.rpartition("-")]
     }
+    locked = re.findall(r"(?m)^([\w.-]+)==(\S+)( ;)?", (home / LOCK).read_text("utf-8"))
+    # A package that is locked once, for some platforms, may be absent. Others must be there.
+    times = Counter(name for name, _, _ in locked)
+    needed = {name for name, _, has_marker in locked if not has_marker or times[name] > 1}
+    installed = [(name, version) for name, version, _ in locked if (name, version) in present]
+    if needed - {name for name, _ in installed}:
+        return None
     names = set()
-    lock = (home / LOCK).read_text("utf-8")
-    for name, version, only_some_platforms in re.findall(r"(?m)^([\w.-]+)==(\S+)( ;)?", lock):
-        if (name, version) not in present:
-            if only_some_platforms:
-                continue
-            return None
+    for name, version in installed:
         for file in metadata.PathDistribution(present[name, version]).files or ():
             if file.parts[0] in ("..", "__pycache__") or not file.size:
                 continue
