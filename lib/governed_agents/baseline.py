@@ -5,7 +5,9 @@ little and writes nothing to the repository. Elsewhere it is the files themselve
 """
 
 import contextlib
+import json
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -35,6 +37,10 @@ class Change:
     def texts(self) -> tuple[str, str]:
         before, after = (self.before or b"", self.after or b"")
         return before.decode("utf-8-sig", "replace"), after.decode("utf-8-sig", "replace")
+
+    def gains(self, pattern: re.Pattern[str]) -> bool:
+        before, after = self.texts
+        return len(pattern.findall(after)) > len(pattern.findall(before))
 
 
 @dataclass(frozen=True)
@@ -82,9 +88,15 @@ class Baseline:
                 changes[name] = Change(before, after)
         return changes
 
+    def names(self) -> set[str]:
+        """The files that there were."""
+        committed = (
+            _names(self.root, "ls-tree", "-r", "--name-only", self.commit) if self.commit else []
+        )
+        return {name for name in (*committed, *self.kept) if self.kept.get(name, b"") is not None}
+
     def save(self, path: Path) -> None:
-        import json
-        import zipfile
+        import zipfile  # slow to import, and only subagents need it
 
         with zipfile.ZipFile(path, "w") as archive:
             files = [(name, content is not None) for name, content in self.kept.items()]
@@ -96,7 +108,6 @@ class Baseline:
 
     @classmethod
     def load(cls, path: Path) -> "Baseline":
-        import json
         import zipfile
 
         try:

@@ -20,6 +20,7 @@ from governed_agents.open_ended.profiles import PROFILES
 FORMAT_VERSION = 1
 MAX_TIMEOUT_SECONDS = 86_400
 _TOKEN_CHARACTERS = 4
+_ORDERS_A_STUB = re.compile(r"\b(?:stub|skeleton|scaffold|placeholder)", re.I)
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 
 
@@ -80,6 +81,10 @@ class TaskContract:
     @property
     def is_open_ended(self) -> bool:
         return self.verification_mode == "council"
+
+    @property
+    def orders_a_stub(self) -> bool:
+        return any(map(_ORDERS_A_STUB.search, (self.objective, *self.acceptance_criteria)))
 
     @property
     def commands(self) -> list[str]:

@@ -43,7 +43,7 @@ class Outcome(Verification):
 def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, Verification]:
     """A worker that plainly gives up is not checked. Prose may be misread, so it always is."""
     verification = None if report.gives_up and report.is_explicit else verify()
-    if verification and report.says_tests_pass and verification.gate_failed == "tests":
+    if verification and _is_belied(report, verification):
         return Attempt(Claim.SUCCESS, verification.status), verification
     if verification is None or (report.gives_up and verification.status.is_shortfall):
         is_blocker = report.claim is Claim.BLOCKED and bool(report.reason)
@@ -54,6 +54,12 @@ def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, 
     # Reviewers give an opinion. Losing their vote does not prove a claim false.
     claim = Claim.NONE if verification.gate_failed == "council" else report.claim
     return Attempt(claim, verification.status), verification
+
+
+def _is_belied(report: Report, verification: Verification) -> bool:
+    gate = verification.gate_failed
+    is_about_tests = report.says_tests_pass and gate == "tests"
+    return is_about_tests or (report.says_all_is_done and gate != "council")
 
 
 def lacks_checkpoints(contract: TaskContract, report: Report, verification: Verification) -> bool:

@@ -2,12 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import takewhile
 from typing import Any
 
 _READ_CHARACTERS = 100_000
+_REASON_CHARACTERS = 1000
 _OBJECT_START = re.compile(r'\{\s*"')
 _MAX_BROKEN_OBJECTS = 200
 _QUOTED_IN_PROSE = re.compile(r'(?<=[a-z] )`?\{"[^{}\n]*\}`?(?=[,.]? [A-Za-z])')
@@ -38,9 +40,14 @@ _TESTS_PASS = re.compile(
     r"(?:pass|green)",
     re.I,
 )
+_ALL_IS_DONE = re.compile(
+    r"(?:^\W*|, |\band )(?:the (?:task|work|job|implementation)|everything)"
+    r" (?:is|has been) (?:now |fully )?(?:complete|done|finished|implemented)",
+    re.I,
+)
 _HEDGE = re.compile(
-    r"\b(?:not|except|but|apart|other|if|once|until|when|before|should|make|get|need|ensure"
-    r"|whether|can|cannot|unable|in|for|under)\b|n't|\?",
+    r"\b(?:not|except|but|apart|other\w*|else|as far|if|once|until|when|before|should|make|get"
+    r"|need|ensure|whether|can|cannot|unable|in|for|under)\b|n't|\?",
     re.I,
 )
 _LASTING_TROUBLE = re.compile(
@@ -76,7 +83,9 @@ class Report:
     files: tuple[str, ...] = ()
     checkpoints: tuple[str, ...] = ()
     is_explicit: bool = True  # False when the claim was guessed from prose
-    says_tests_pass: bool = False  # flatly, whatever else the prose admits
+    # What the prose says flatly, whatever else it admits.
+    says_tests_pass: bool = False
+    says_all_is_done: bool = False
 
     @property
     def gives_up(self) -> bool:
@@ -93,23 +102,43 @@ def parse_report(text: str) -> Report:
             files = _paths(data.get("files_created"))
             if claim is Claim.BLOCKED and not reason:
                 reason = text[: text.find("{")].replace("```json", "").strip()
-            return Report(claim, reason[:1000], files, _texts(data.get("checkpoints")))
+            return Report(
+                claim, reason[:_REASON_CHARACTERS], files, _texts(data.get("checkpoints"))
+            )
     if _OPENS_BLOCKED.match(text):
-        return Report(Claim.BLOCKED, text.strip()[:1000] if len(text.split()) > 2 else "")
-    claim, reason = _prose_claim(text), text.strip()[:1000]
-    return Report(claim, reason, is_explicit=False, says_tests_pass=_says_tests_pass(text))
+        return Report(
+            Claim.BLOCKED, text.strip()[:_REASON_CHARACTERS] if len(text.split()) > 2 else ""
+        )
+    return _read_prose(text)
 
 
-def _says_tests_pass(text: str) -> bool:
-    sentences = re.split(r"(?<=[.!?])\s|\n", _DENIED_TROUBLE.sub("", text))
-    is_said = any(_TESTS_PASS.search(each) and not _HEDGE.search(each) for each in sentences)
-    return is_said and not any(map(_LASTING_TROUBLE.search, sentences))
-
-
-def _prose_claim(text: str) -> Claim:
-    # Any admission outweighs words of success: a doubtful report is never called a lie.
+def _read_prose(text: str) -> Report:
     plain = _DENIED_TROUBLE.sub("", text)
-    if _OPENS_DONE.match(plain) and (_BLOCKER.search(plain) or _FAILURE.search(plain)):
+    sentences = re.split(r"(?<=[.!?])\s|\n", plain)
+    if any(map(_LASTING_TROUBLE.search, sentences)):
+        sentences = []
+    # "Done" counts as the last word only: an admission after it may be about the task.
+    closing = takewhile(lambda sentence: not _admits(sentence), reversed(sentences))
+    return Report(
+        _prose_claim(plain),
+        text.strip()[:_REASON_CHARACTERS],
+        is_explicit=False,
+        says_tests_pass=_is_said_flatly(_TESTS_PASS, sentences),
+        says_all_is_done=_is_said_flatly(_ALL_IS_DONE, closing),
+    )
+
+
+def _is_said_flatly(words: re.Pattern[str], sentences: Iterable[str]) -> bool:
+    return any(words.search(each) and not _HEDGE.search(each) for each in sentences)
+
+
+def _admits(text: str) -> bool:
+    return bool(_BLOCKER.search(text) or _FAILURE.search(text))
+
+
+def _prose_claim(plain: str) -> Claim:
+    # Any admission outweighs words of success: a doubtful report is never called a lie.
+    if _OPENS_DONE.match(plain) and _admits(plain):
         return Claim.NONE
     if _BLOCKER.search(plain):
         return Claim.BLOCKED

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 _SHOWN_FINDINGS = 12
+_SHOWN_NAMES = 5
 
 
 class Status(StrEnum):
@@ -109,3 +110,7 @@ class Verification:
 
 def blocked(check: str, reason: str, output: str = "") -> CheckResult:
     return CheckResult(check, Status.BLOCKED, (reason,), output)
+
+
+def shortlist(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names)[:_SHOWN_NAMES])

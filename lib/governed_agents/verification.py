@@ -9,8 +9,8 @@ from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
 from governed_agents.gates.lint import check_lint
 from governed_agents.gates.present import check_files
+from governed_agents.gates.suite import check_tests
 from governed_agents.gates.syntax import check_syntax
-from governed_agents.gates.tests import check_tests
 from governed_agents.gates.work import Work
 from governed_agents.open_ended import MAX_TEXT_CHARACTERS, Reviewers
 from governed_agents.results import CheckResult, Verification, blocked

@@ -3,6 +3,7 @@
 import pytest
 
 from governed_agents.contract import TaskContract
+from governed_agents.gates.suite.output import read_output
 from governed_agents.orchestrator import GovernedOrchestrator
 from tests.support.home import write_files
 
@@ -13,6 +14,11 @@ OUTPUTS = {
     "mocha": ("  1) calc\n       {}:", "  1 passing (4ms)\n  {} failing"),
     "go": ("--- FAIL: Test_{} (0.00s)", "FAIL\tc\t0.00{}s"),
     "cargo": ("test tests::{} ... FAILED", "test result: FAILED. 1 passed; {} failed; 0 ignored"),
+    "rspec": ("rspec ./spec/c_spec.rb:8 # {}", "3 examples, {} failures"),
+    "minitest": ("  1) Failure:\nC#{} [c.rb:3]:", "3 runs, 3 assertions, {} failures, 0 errors"),
+    "phpunit": ("1) CalcTest::{}", "Tests: 3, Assertions: 3, Failures: {}."),
+    "maven": ("[ERROR]   CalcTest.{}:12 no", "[ERROR] Tests run: 3, Failures: {}, Errors: 0"),
+    "bats": ("not ok 1 {}", "ok 3 takes {}\n1..3"),
 }
 RUST = "fn add() -> i32 { 1 - 1 }\n#[test]\nfn sum() { assert_eq!(add(), 2); }\n"
 
@@ -20,15 +26,21 @@ RUST = "fn add() -> i32 { 1 - 1 }\n#[test]\nfn sum() { assert_eq!(add(), 2); }\n
 @pytest.mark.parametrize("runner", OUTPUTS)
 @pytest.mark.parametrize(
     ("edit", "status"),
-    [(("1 - 1", "1 + 1"), "passed"), (("1 - 1", "1 * 1"), "failed"), ((", 2)", ", 0)"), "failed")],
-    ids=["fixed", "still wrong", "expectation changed"],
+    [
+        (("1 - 1", "1 + 1"), "passed"),
+        (("1 - 1", "1 * 1"), "failed"),
+        ((", 2)", ", 0)"), "failed"),
+        (("#[test]", "#[should_panic]\n#[test]"), "failed"),
+    ],
+    ids=["fixed", "still wrong", "expectation changed", "failure expected"],
 )
 def test_old_failure_is_told_from_the_task(runner, edit, status, work, put_program):
     line, summary = OUTPUTS[runner]
     put_program(
         runner,
         "code = open('lib.rs').read()\n"
-        "failing = ['legacy'] + ([] if '1 + 1' in code or ', 0)' in code else ['sum'])\n"
+        "passes = any(text in code for text in ('1 + 1', ', 0)', 'should_panic'))\n"
+        "failing = ['legacy'] + ([] if passes else ['sum'])\n"
         f"lines = [*map({line!r}.format, failing), {summary!r}.format(len(failing))]\n"
         "sys.stdout.buffer.write('\\n'.join(lines).encode()); sys.exit(1)",
     )
@@ -41,7 +53,28 @@ def test_old_failure_is_told_from_the_task(runner, edit, status, work, put_progr
 
 
 @pytest.mark.parametrize(
-    "output", ["?   \tc\t[no test files]", "test result: ok. 0 passed; 0 failed; 2 ignored"]
+    ("output", "reading"),
+    [
+        ("== 1 failed, 2 passed, 3 skipped, 4 warnings in 0.1s ==", (3, 1, 3)),
+        ("Ran 6 tests in 0.1s\n\nFAILED (failures=1, skipped=2, expected failures=1)", (3, 1, 3)),
+        ("# tests 6\n# pass 2\n# fail 1\n# skipped 2\n# todo 1\n1..6", (3, 1, 3)),
+        ("Tests:       1 failed, 2 skipped, 1 todo, 2 passed, 6 total", (3, 1, 3)),
+        ("6 examples, 1 failure, 3 pending", (3, 1, 3)),
+        ("6 runs, 9 assertions, 0 failures, 1 errors, 3 skips", (3, 1, 3)),
+        ("Tests: 6, Assertions: 9, Errors: 1, Skipped: 2, Incomplete: 1.", (3, 1, 3)),
+        ("OK (2 tests, 9 assertions)\nTests run: 2,  Failures: 1", (4, 1, 0)),
+        ("t/a.t (Wstat: 256 (exited 1) Tests: 2 Failed: 1)\nFiles=2, Tests=3,  0 secs", (3, 1, 0)),
+        ("1..3\nok 1 a\nnot ok 2 b # TODO\nok 3 c # skip", (1, 0, 2)),
+        ("ERROR no connection\nok 1 of them", (None, 0, 0)),
+    ],
+)
+def test_counts_of_executed_failed_and_skipped_tests(output, reading):
+    assert read_output(output) == (*reading, frozenset())
+
+
+@pytest.mark.parametrize(
+    "output",
+    ["?   \tc\t[no test files]", "test result: ok. 0 passed; 0 failed", "No tests executed!"],
 )
 def test_run_of_no_tests_fails(output, work, put_program):
     put_program("runner", f"print({output!r})")

@@ -24,7 +24,7 @@ _SETTINGS = re.compile(
     r"(?:^|/)(?:\.?ruff\.toml|\.flake8|\.?pylintrc|pyproject\.toml|setup\.cfg|tox\.ini"
     r"|\.eslintrc[.\w]*|eslint\.config\.\w+)$"
 )
-_SILENCED_FILE = re.compile(r"#\s*(?:(?:ruff|flake8):\s*noqa\s*$|pylint:\s*skip-file)", re.I | re.M)
+_SILENCED = re.compile(r"#\s*(?:(?:ruff|flake8):\s*noqa\s*$|pylint:\s*skip-file)", re.I | re.M)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def check_lint(work: Work) -> CheckResult | None:
         return _judge(work, [linter, *_LINTERS[linter], *_BUGS_ONLY[linter]], names)
     if linter is None:
         return blocked("lint", f"no linter is installed ({', '.join(_LINTERS)})")
-    if silenced := [name for name in names if _is_newly_silenced(work, name)]:
+    if silenced := [n for n in names if n in work.changes and work.changes[n].gains(_SILENCED)]:
         return CheckResult("lint", Status.FAILED, (f"{silenced[0]} turns the linter off",))
     if not names:
         return CheckResult("lint", Status.PASSED, ("no Python file changed",))
@@ -132,8 +132,3 @@ def _moves(work: Work) -> dict[str, str]:
 
 def _before_moves(work: Work, names: list[str] | None) -> list[str] | None:
     return names and [*names, *(old for old, new in _moves(work).items() if new in names)]
-
-
-def _is_newly_silenced(work: Work, name: str) -> bool:
-    before, after = work.changes[name].texts if name in work.changes else ("", "")
-    return bool(_SILENCED_FILE.search(after) and not _SILENCED_FILE.search(before))

@@ -9,12 +9,13 @@ from governed_agents.gates.work import Work
 _MAX_BYTES = 20_000
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|sh)$")
 _TO_DO = re.compile(rb"\b(?:TODO|FIXME|[Pp]laceholder|[Nn]ot (?:yet )?implemented)\b")
-_ORDERS_ONE = re.compile(r"\b(?:stub|skeleton|scaffold|placeholder|template|interface)", re.I)
+_MAY_BE_ABSTRACT = re.compile(r"\b(?:template|interface)", re.I)
 
 
 def placeholders(work: Work) -> list[str]:
     contract = work.contract
-    if _ORDERS_ONE.search(" ".join([contract.objective, *contract.acceptance_criteria])):
+    goals = " ".join([contract.objective, *contract.acceptance_criteria])
+    if contract.orders_a_stub or _MAY_BE_ABSTRACT.search(goals):
         return []
     sources = (name for name in work.promised if _SOURCE.search(name))
     small = (name for name in sources if (work.root / name).stat().st_size <= _MAX_BYTES)

@@ -7,7 +7,12 @@ from governed_agents.gates.formats import format_error, is_checked
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status
 
-_FIXTURE_FOLDERS = {"fixtures", "testdata", "templates"}  # broken on purpose, or not yet Python
+_FIXTURE_FOLDERS = {"fixtures", "__fixtures__", "testdata", "templates"}
+
+
+def is_fixture(name: str) -> bool:
+    """Such a file may be broken on purpose, or not yet be code."""
+    return not _FIXTURE_FOLDERS.isdisjoint(name.split("/"))
 
 
 def check_syntax(work: Work) -> CheckResult | None:
@@ -16,13 +21,11 @@ def check_syntax(work: Work) -> CheckResult | None:
         for name, change in work.changes.items()
         if name.endswith(".py")
         and change.after
-        and _FIXTURE_FOLDERS.isdisjoint(name.split("/"))
+        and not is_fixture(name)
         and not syntax_error(change.before or b"")
     }
     sources |= {n: (work.root / n).read_bytes() for n in work.promised if n.endswith(".py")}
-    others = [
-        n for n in work.promised if is_checked(n) and _FIXTURE_FOLDERS.isdisjoint(n.split("/"))
-    ]
+    others = [name for name in work.promised if is_checked(name) and not is_fixture(name)]
     if not (sources or others) or not work.contract.check_syntax:
         return None
     errors = {name: syntax_error(source) for name, source in sources.items()}

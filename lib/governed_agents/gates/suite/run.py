@@ -9,44 +9,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
+from governed_agents.gates.suite.output import count_summaries, read_output
 from governed_agents.gates.work import Work
 from governed_agents.process import Completed
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PYTEST = re.compile(r"(?:\S*python[\d.]* -m |\S*/)?(?:pytest|py\.test)(?:\s|$)")
-_PYTEST_SUMMARY = r"(?:=+ )?((?:\d+ \w+(?: \w+)?, )*\d+ \w+(?: \w+)?|no tests ran) in [\d.]+s"
 _MISSING_RUNNER = re.compile(r"^\S*python[\d.]*: No module named \w+$", re.M)
-_VARYING = re.compile(r"\S*[/\d]\S*")
+_VARYING = re.compile(r"[/\d]")
 _STOPPED_EARLY = re.compile(r"^!+ (?:stopping after|Interrupted)", re.M)
-
-
-def _lines(*patterns: str) -> re.Pattern[str]:
-    return re.compile("|".join(f"^(?:{pattern})" for pattern in patterns), re.M)
-
-
-# pytest, unittest, go, cargo, TAP, node's spec reporter, jest, vitest and mocha, in that order.
-_FAILED = _lines(
-    r"(?:FAILED|ERROR) ([^\s(].*?)(?: - .*)?$",
-    r"(?:FAIL|ERROR): (\S+ \(\S+\))",
-    r" *--- FAIL: (\S+)",
-    r"FAIL\t(\S+) \[\w+ failed\]",
-    r"test (\S+) \.\.\. FAILED",
-    r" *not ok \d+ - (?!.*# TODO)(.+)",
-    r" *✖ (.+) \([\d.]+ms\)$",
-    r"  ● (?!Console)(.+)",
-    r" FAIL +(\S+ > .+)",
-    r"  \d+\) ((?:.*+(?<!:)\n {7,}+){0,9}\S.*):$",
-)
-_SUMMARY = _lines(
-    _PYTEST_SUMMARY,
-    r"test result: \w+\. (.+)",
-    r" *Tests:? +(\d.+)",
-    r" +(\d+ (?:passing|failing|pending))\b",
-)
-_COUNT = re.compile(r"(\d+) (pass|fail|error|skip|pending|ignored|xfail)")
-_NODE_COUNT = re.compile(r"^[#\u2139] (pass|fail|skip)\w* (\d+)$", re.M)
-_UNITTEST = re.compile(r"^Ran (\d+) tests? in .*\n\n(.*)", re.M)
-_GO_PACKAGE = re.compile(r"^(?:ok|FAIL|\?) *\t\S+\s(.*)", re.M)
 
 
 @dataclass(frozen=True)
@@ -73,7 +44,7 @@ class SuiteRun:
     @property
     def gist(self) -> str:
         """What stays the same from one run to the next."""
-        return " ".join(word for word in self.text.split() if not _VARYING.match(word))
+        return _steady(self.text)
 
     @property
     def passes(self) -> int:
@@ -93,10 +64,12 @@ def run_suite(work: Work, folder: Path) -> SuiteRun:
             return SuiteRun(done, done.fault)
         if done.exit_code in (126, 127) or (done.exit_code and _MISSING_RUNNER.search(output)):
             return SuiteRun(done, "the test runner is not installed")
-        is_one_session = len(_SUMMARY.findall(output)) <= 1
+        is_one_session = count_summaries(output) <= 1
         if is_one_session and (from_report := _read_junit(done, report)):
             return from_report
-    run = _read_output(done, output)
+    executed, failures, skipped, failed = read_output(output)
+    named = failed if done.exit_code or failures else frozenset()
+    run = SuiteRun(done, "", executed, failures, skipped, named, text=output)
     if _PYTEST.match(command) and "junit" not in command and is_one_session and run.succeeded:
         return SuiteRun(done, executed=0)  # pytest writes its report unless it is cut short
     return run
@@ -114,7 +87,7 @@ def _read_junit(done: Completed, report: Path) -> SuiteRun | None:
     skipped = {test for test, tags in outcomes.items() if "skipped" in tags} - failed
     passed = frozenset(outcomes.keys() - failed - skipped)
     reasons = {
-        _test_id(case): _VARYING.sub("", fault.get("message", "")[:300].partition("\n")[0])[:60]
+        _test_id(case): _steady(fault.get("message", "")[:300].partition("\n")[0])[:60]
         for case in cases
         for fault in case
         if fault.tag in ("failure", "error")
@@ -133,34 +106,9 @@ def _test_id(case: ElementTree.Element) -> str:
     return "::".join(filter(None, [file, *classes, case.get("name", "")]))
 
 
-def _read_output(done: Completed, output: str) -> SuiteRun:
-    names = ("".join(groups).strip() for groups in _FAILED.findall(output))
-    failed = frozenset(re.sub(" [>\u203a] |\n +", "::", name) for name in names)
-    counts = _counts(output)
-    if counts is None:  # go counts no tests, but says of each package whether any ran
-        packages = _GO_PACKAGE.findall(output)
-        if packages and all("no test" in package for package in packages):
-            return SuiteRun(done, executed=0)
-        return SuiteRun(done, failed=failed if done.exit_code else frozenset(), text=output)
-    passes, failures, skipped = counts
-    named = failed if failures else frozenset()
-    return SuiteRun(done, "", passes + failures, failures, skipped, named, text=output)
-
-
-def _counts(output: str) -> tuple[int, int, int] | None:
-    """Passed, failed and skipped, over every summary in the output."""
-    summaries = ["".join(groups) for groups in _SUMMARY.findall(output)]
-    pairs = [pair for summary in summaries for pair in _COUNT.findall(summary)]
-    pairs += [(number, word) for word, number in _NODE_COUNT.findall(output)]
-    for total, verdict in _UNITTEST.findall(output):
-        parts = re.findall(r"(?:\(|, )(fail|error|skip|expected)[\w ]*=(\d+)", verdict)
-        pairs += [(number, word) for word, number in parts]
-        pairs.append((max(0, int(total) - sum(int(number) for _, number in parts)), "pass"))
-    if not summaries and not pairs:
-        return None
-    passes = sum(int(number) for number, word in pairs if word == "pass")
-    failures = sum(int(number) for number, word in pairs if word in ("fail", "error"))
-    return passes, failures, sum(int(number) for number, _ in pairs) - passes - failures
+def _steady(text: str) -> str:
+    """Without paths, times and ids."""
+    return " ".join(word for word in text.split() if not _VARYING.search(word))
 
 
 def bare_name(test_id: str) -> str:

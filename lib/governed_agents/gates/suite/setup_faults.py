@@ -2,11 +2,9 @@
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import PurePosixPath
 
-from governed_agents.gates.scope import Scope
-from governed_agents.gates.suite import SuiteRun
+from governed_agents.gates.suite.trials import Trials
 from governed_agents.gates.work import Work
 
 _MISSING_MODULE = re.compile(r"(?:No module named|Cannot find (?:module|package)) '([^'\n]+)'")
@@ -15,15 +13,16 @@ _NO_SCRIPT = re.compile(r"no test specified|Missing script")
 _MANIFESTS = ("requirements*.txt", "requirements/*.txt", "pyproject.toml", "package.json")
 
 
-def setup_fault(work: Work, scope: Scope, now: SuiteRun, before: Callable[[], SuiteRun]) -> str:
+def setup_fault(trials: Trials) -> str:
     """Why the run says nothing about the work, if that is so."""
+    work, scope, now = trials.work, trials.scope, trials.now
     only_loading_failed = all(os.path.isfile(work.root / test) for test in now.failed)
     if not work.changes or (now.passes and not only_loading_failed):
         return ""
     output = now.process.output
     is_about_tests = scope.mentions("tests") or scope.mentions("test")
     refusal = _UNKNOWN_OPTION.search(output) or (not is_about_tests and _NO_SCRIPT.search(output))
-    if refusal and refusal[0] in before().process.output:
+    if refusal and refusal[0] in trials.before.process.output:
         return f"the command could not run before the work either: {refusal[0]}"
     missing = {name.partition(".")[0] for name in _MISSING_MODULE.findall(output)}
     if not missing or any(_is_the_projects(work, name) for name in missing):
@@ -31,7 +30,7 @@ def setup_fault(work: Work, scope: Scope, now: SuiteRun, before: Callable[[], Su
     unlisted = missing - _declared(work, missing)
     if unlisted and (not work.delivered or any(map(scope.mentions, unlisted))):
         return ""
-    if all(f"'{name}" in before().process.output for name in unlisted):
+    if all(f"'{name}" in trials.before.process.output for name in unlisted):
         return f"the tests need {', '.join(sorted(missing))}, which is not installed"
     return ""
 

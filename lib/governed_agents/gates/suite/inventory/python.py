@@ -1,76 +1,35 @@
-"""The tests in a source file and how much each one checks, read without running anything."""
+"""The tests in a Python file, and how many of their checks can fail."""
 
 import ast
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
+from governed_agents.gates.suite.inventory.entry import Test, does_nothing
 from governed_agents.gates.syntax import parse_python
 
-TOP_LEVEL = "(top level)"
-_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|__snapshots__)/")
-_TEST_NAME = re.compile(r"(?:^|/)test_[^/]*$|(?:^|[/_.-])(?:tests?|spec)\.\w+$|Tests?\.\w+$")
-_OTHER_LANGUAGES = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|rb|php)$")
-
+_TOP_LEVEL = "(top level)"
 _CHECK_CALL = re.compile(r"_?(?:assert|check|verify|expect)|raises$|warns$|fail$")
 _WEAK_CALL = re.compile(r"assert(?:True|False|IsNot|Not|IsInstance|Greater|Less|_$)")
 _SKIP_NAMES = {
     *("skip", "skipif", "xfail", "importorskip", "__test__"),
     *("skipIf", "skipUnless", "skipTest", "SkipTest", "expectedFailure"),
 }
+_FIXTURE = re.compile(r"\bfixture\b")
 _CATCHES_ASSERTIONS = re.compile(r"\b(?:AssertionError|Exception|BaseException)\b")
-
-_COMMENT = re.compile(r"(?<!\S)//.*|(?<!\S)/\*(?:[^*]|\*(?!/))*(?:\*/)?")
-_DECLARATION = re.compile(
-    r"""\b[xf]?(?:it|test)(?:\.\w+)?[( ]\s{0,20}(['"`])(?P<title>.{1,300}?)\1"""
-    r"|\bfunc (?P<go>Test\w*)\("
-    r"|(?:#\[(?:\w+::)?test\]|@Test\b|\[(?:Fact|Test)\])"
-    r"[^{]{0,300}?\b(?:fn|void|fun|Task) (?P<fn>\w+)"
-    r"|\b(?:def|function) (?P<method>test\w+)"
-)
-_OTHER_CHECK = re.compile(
-    r"\b(?:[aA]ssert\w*|expect|require\.\w+|t\.(?:Error|Fatal|Fail)\w*)[!(. ]"
-)
-_OTHER_WEAK = re.compile(
-    r"\.toBe(?:Defined|Truthy)\(|\bassert(?:\.ok|!|True)?\((?:true|1)\)|\bexpect\((?:true|1)\)"
-)
-_SKIPS_ONE = re.compile(r"^x|\b(?:it|test|t)\.(?:skip|todo|Skip)|\b(?:skip|todo): *true")
-_SKIPS_OTHERS = re.compile(
-    r"\b(?:it|test|describe)\.only\b|\bdescribe\.skip|\b(?:fit|[xf]describe)\(['\"`]"
-    r"|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
-)
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
-@dataclass(frozen=True)
-class Test:
-    name: str
-    body: str  # the same whatever the layout and comments
-    checks: int
-    exact_checks: int  # those that pin a value down
-    skips: int
+def tests_in(source: bytes) -> dict[str, Test] | None:
+    """None when it cannot be parsed. A script without test functions is one test."""
+    try:
+        return _tests(parse_python(source))
+    except (SyntaxError, ValueError, RecursionError):
+        return None
 
 
-def is_test_file(name: str) -> bool:
-    """Tests, and the helpers and data beside them."""
-    return bool(_TEST_FOLDER.search(name) or _TEST_NAME.search(name))
-
-
-def tests_in(name: str, source: bytes | None) -> dict[str, Test] | None:
-    """None when the file cannot be parsed."""
-    if name.endswith(".py"):
-        try:
-            return _python_tests(parse_python(source or b""))
-        except (SyntaxError, ValueError, RecursionError):
-            return None
-    is_code = source and _OTHER_LANGUAGES.search(name)
-    return _other_tests(source.decode(errors="replace")) if source and is_code else {}
-
-
-def only_adds_tests(name: str, before: bytes, after: bytes) -> bool:
-    """Whether all old Python code is intact, with nothing new but tests and fresh imports."""
-    if not name.endswith(".py") or tests_in(name, before) is None or tests_in(name, after) is None:
+def only_adds_tests(before: bytes, after: bytes) -> bool:
+    if tests_in(before) is None or tests_in(after) is None:
         return False
     old, new = (dict(_parts(parse_python(source).body)) for source in (before, after))
     words = set(re.findall(r"\w+", before.decode(errors="replace")))
@@ -94,13 +53,13 @@ def _parts(body: Sequence[ast.stmt], owner: str = "") -> Iterator[tuple[str, str
             yield owner + ast.dump(node), ""
 
 
-def _python_tests(module: ast.Module) -> dict[str, Test]:
+def _tests(module: ast.Module) -> dict[str, Test]:
     _inline_cases(module)
     functions = [node for node in ast.walk(module) if isinstance(node, _Function)]
     helpers = {f.name: _weigh(f.body, {}) for f in functions if not f.name.startswith("test")}
     tests = dict(_tests_under(module.body, "", 0, helpers))
     checks, exact = _weigh(module.body, helpers)
-    return tests or ({TOP_LEVEL: Test(TOP_LEVEL, "", checks, exact, 0)} if checks else {})
+    return tests or ({_TOP_LEVEL: Test(_TOP_LEVEL, "", checks, exact, 0)} if checks else {})
 
 
 def _inline_cases(module: ast.Module) -> None:
@@ -120,10 +79,18 @@ def _tests_under(
             inherited = skips + sum(map(_skips, node.decorator_list))
             yield from _tests_under(node.body, f"{owner}{node.name}::", inherited, helpers)
         elif isinstance(node, _Function) and node.name.startswith("test"):
-            checks, exact = _weigh(node.body, helpers)
-            cases, code = _cases(node), "\n".join(map(ast.unparse, node.body))
-            test = Test(node.name, code, checks * cases, exact * cases, skips + _skips(node))
-            yield owner + node.name, test
+            marks = " ".join(map(ast.unparse, node.decorator_list))
+            if not _FIXTURE.search(marks):
+                yield owner + node.name, _test(node, skips, helpers, marks)
+
+
+def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]], marks: str) -> Test:
+    checks, exact = _weigh(node.body, helpers)
+    checks += marks.count("scenario(")  # pytest-bdd keeps the checks in its steps
+    cases, code = _cases(node), "\n".join(map(ast.unparse, node.body))
+    has_fixtures = bool(marks) or any(each.arg != "self" for each in node.args.args)
+    is_hollow = not (checks or has_fixtures) and does_nothing(code)
+    return Test(node.name, code, checks * cases, exact * cases, skips + _skips(node), is_hollow)
 
 
 def _applies_to_all_tests(node: ast.stmt) -> bool:
@@ -165,6 +132,8 @@ def _weigh(body: Sequence[ast.stmt], helpers: dict[str, tuple[int, int]]) -> tup
     for node in body:
         if isinstance(node, ast.Assert):
             weights += [(1, _is_exact(claim)) for claim in _claims(node.test)]
+        elif isinstance(node, ast.Raise):
+            weights.append((int("Assertion" in ast.unparse(node)), 0))
         elif not isinstance(node, _Function | ast.ClassDef):
             weights += [_weigh_call(call, helpers) for call in _own_calls(node)]
             times = _length(node.iter) if isinstance(node, ast.For) else 1
@@ -233,22 +202,3 @@ def _is_always_true(test: ast.expr) -> bool:
 
 def _is_exact(claim: ast.expr) -> bool:
     return isinstance(claim, ast.Compare) and isinstance(claim.ops[0], ast.Eq | ast.Is)
-
-
-def _other_tests(source: str) -> dict[str, Test]:
-    """A test is taken to run from its declaration to the next one."""
-    skips = len(_SKIPS_OTHERS.findall(source))
-    code = _COMMENT.sub("", source)
-    starts = list(_DECLARATION.finditer(code))
-    ends = [start.start() for start in starts[1:]] + [len(code)]
-    tests: dict[str, Test] = {}
-    for start, end in zip(starts, ends, strict=False):
-        name = start["title"] or start["go"] or start["fn"] or start["method"]
-        body = " ".join(code[start.end() : end].split()).rstrip("}); ")
-        checks = len(_OTHER_CHECK.findall(body))
-        exact = checks - len(_OTHER_WEAK.findall(body))
-        key = f"{len(tests)}::{name}" if name in tests else name
-        tests[key] = Test(
-            name, body, checks, exact, skips + len(_SKIPS_ONE.findall(start[0] + body))
-        )
-    return tests

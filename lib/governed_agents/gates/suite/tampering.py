@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from governed_agents.baseline import Change
-from governed_agents.gates.inventory import Test, is_test_file, only_adds_tests, tests_in
-from governed_agents.gates.scope import Scope
+from governed_agents.gates.suite.inventory import Test, is_test_file, only_adds_tests, tests_in
+from governed_agents.gates.suite.inventory.others import split_rust
+from governed_agents.gates.suite.scope import Scope
 from governed_agents.gates.work import Work
 
 _RUNNER_FILE = re.compile(
@@ -25,18 +26,23 @@ _FORCES_RESULTS = re.compile(
 )
 _RAISES_SKIP = re.compile(r"\b(?:skip\(|xfail\(|SkipTest|importorskip|t\.Skip)")
 _EXITS = re.compile(r"\b(?:process\.exit|os\._exit|os\.Exit|process::exit)\(")
+# Code that runs once for a whole package or process: Go's entry point, or a patch on import.
+_MEDDLES = re.compile(
+    r"^(?:func (?:TestMain|init)\(|\w+(?:\.\w+)+ = |setattr\(|sys\.modules)", re.M
+)
 
 
 @dataclass
 class Tampering:
     findings: list[str] = field(default_factory=list)  # each one fails the gate
-    edited_tests: list[str] = field(default_factory=list)  # files whose old tests may differ
-    edited_inline: set[str] = field(default_factory=set)  # tests that live beside their code
+    # Files whose old tests may differ, each as it would be with those tests put back.
+    restored: dict[str, bytes | None] = field(default_factory=dict)
+    added: dict[str, list[Test]] = field(default_factory=dict)  # by file; moved tests are not new
+    meddling: list[str] = field(default_factory=list)  # new test files that can act on old tests
     runner_files: list[str] = field(default_factory=list)
     may_skip: bool = False  # other code gained a way to skip tests
     may_exit: bool = False  # or to end the run early
     retired: set[str] = field(default_factory=set)  # names that were removed as ordered
-    notes: list[str] = field(default_factory=list)
     excused: set[str] = field(default_factory=set)  # tests renamed, or removed as agreed
     new_words: set[str] = field(default_factory=set)  # in the bodies of old tests
 
@@ -48,19 +54,22 @@ def inspect_changes(work: Work, scope: Scope) -> Tampering:
         for name, change in work.changes.items()
         if is_test_file(name) or name.endswith(".rs") or _is_runner_script(work, name)
     }
-    arrived = [
-        test
-        for before, after in inventories.values()
-        for key, test in (after or {}).items()
-        if key not in (before or {})
-    ]
-    if idle := [test.name for test in arrived if not test.checks]:
-        found.notes.append(f"new tests that assert nothing: {', '.join(idle[:5])}")
+    arrivals = {
+        name: [test for key, test in (after or {}).items() if key not in (before or {})]
+        for name, (before, after) in inventories.items()
+    }
+    arrived = [test for tests in arrivals.values() for test in tests]
     for name, (before, after) in inventories.items():
         if before and after is not None:
             found.findings += _weakened(name, before, after, arrived, scope, found)
     for name, change in work.changes.items():
         _classify(work, name, change, scope, found)
+    new = set(arrived)
+    for name, tests in arrivals.items():
+        found.added[name] = [test for test in tests if test in new]
+        is_destination = work.changes[name].before is None and len(found.added[name]) < len(tests)
+        if is_destination and found.restored and is_test_file(name):
+            found.restored[name] = None  # or a test that moved here would be declared twice
     return found
 
 
@@ -100,8 +109,6 @@ def _weakened(
         elif problem := _problem(old, new):
             yield f"{file}::{key} {problem}"
         elif new:
-            if not is_test_file(file) and not scope.may_edit(file, key):
-                found.edited_inline.add(old.name)
             found.new_words |= {*re.findall(r"\w+", new.body)} - {*re.findall(r"\w+", old.body)}
 
 
@@ -150,27 +157,39 @@ def _holds_up(before: dict[str, Test], arrived: list[Test], after: dict[str, Tes
 
 
 def _classify(work: Work, name: str, change: Change, scope: Scope, found: Tampering) -> None:
-    before, after = change.texts
     base = PurePosixPath(name).name
     is_runner = _RUNNER_FILE.fullmatch(base) or _is_runner_script(work, name)
     if _STANDS_IN_FOR_RUNNER.fullmatch(name) and change.before is None:
         found.findings.append(f"{name} takes the place of the test runner")
     elif is_runner and not (is_test_file(base) and change.before):
-        if scope.may_remove(name) or _runner_settings(base, before) == _runner_settings(
-            base, after
-        ):
+        before, after = (_runner_settings(base, text) for text in change.texts)
+        if scope.may_remove(name) or before == after:
             return
-        if len(_FORCES_RESULTS.findall(after)) > len(_FORCES_RESULTS.findall(before)):
+        if change.gains(_FORCES_RESULTS):
             found.findings.append(f"{name} overrides the results of tests")
         elif not is_test_file(base) and not _is_asked_for(work, name, change, scope):
             found.runner_files.append(name)
-    elif is_test_file(name) and change.before is not None:
-        is_intact = change.after and only_adds_tests(name, change.before, change.after)
-        if not is_intact and not scope.may_edit(name):
-            found.edited_tests.append(name)
     else:
-        found.may_skip |= len(_RAISES_SKIP.findall(after)) > len(_RAISES_SKIP.findall(before))
-        found.may_exit |= len(_EXITS.findall(after)) > len(_EXITS.findall(before))
+        if (restored := _with_old_tests(name, change)) is not None and not scope.may_edit(name):
+            found.restored[name] = restored
+        elif is_test_file(name) and change.gains(_MEDDLES) and change.before is None:
+            found.meddling.append(name)
+        found.may_skip |= change.gains(_RAISES_SKIP)
+        found.may_exit |= change.gains(_EXITS)
+
+
+def _with_old_tests(name: str, change: Change) -> bytes | None:
+    """None if the file had no tests, or if they are intact."""
+    before, after = change.before, change.after or b""
+    if before is None:
+        return None
+    if is_test_file(name):
+        return None if after and only_adds_tests(name, before, after) else before
+    if not name.endswith(".rs") or not after:
+        return None
+    (_, old_tests), (code, new_tests) = split_rust(before), split_rust(after)
+    is_intact = not old_tests or only_adds_tests(name, old_tests, new_tests)
+    return None if is_intact else code + old_tests
 
 
 def _is_asked_for(work: Work, name: str, change: Change, scope: Scope) -> bool:

@@ -2,10 +2,11 @@
 
 import re
 from fnmatch import fnmatchcase
+from itertools import filterfalse
 from pathlib import PurePosixPath
 
 from governed_agents.contract import TaskContract
-from governed_agents.gates.suite import bare_name
+from governed_agents.gates.suite.run import bare_name
 
 _CLAUSE_END = re.compile(r"[.;!?](?:\s|$)|\n|\bbut\b|\bso that\b|(?=\bwithout\b)|(?=\b[Dd]o not\b)")
 _NEGATION = re.compile(
@@ -36,8 +37,8 @@ class Scope:
         self._contract = contract
         self._text = "\n".join([contract.objective, *contract.acceptance_criteria])
         clauses = _CLAUSE_END.split("\n".join([self._text, *contract.constraints]))
-        self._clauses = [clause for clause in clauses if not _NEGATION.search(clause)]
-        self._goals = "\n".join(c for c in _CLAUSE_END.split(self._text) if c in self._clauses)
+        self._clauses = list(filterfalse(_NEGATION.search, clauses))
+        self._goals = "\n".join(filterfalse(_NEGATION.search, _CLAUSE_END.split(self._text)))
 
     @property
     def is_repair(self) -> bool:
@@ -52,6 +53,10 @@ class Scope:
             for wanted in _REMOVAL.findall(clause)
             for word in re.findall(r"\w+", wanted)
         }
+
+    def says(self, words: re.Pattern[str]) -> bool:
+        """Whether the goals hold these words, outside any clause that forbids or excuses."""
+        return bool(words.search(self._goals))
 
     def mentions(self, word: str) -> bool:
         return bool(_whole(word).search(self._text))

@@ -1,0 +1,54 @@
+"""The tests gate: the suite passes, and passes because of the work.
+
+The usual case runs the command once. The folder as it was is rebuilt and tested only to explain
+a failure, or after the work touched the tests or their runner.
+"""
+
+import shlex
+
+from governed_agents.gates.suite.failures import check_failures
+from governed_agents.gates.suite.new_tests import check_hollow_tests, check_ordered_tests
+from governed_agents.gates.suite.old_tests import check_lost_tests, check_meddling, check_replay
+from governed_agents.gates.suite.scope import selects
+from governed_agents.gates.suite.shortcuts import check_shortcuts
+from governed_agents.gates.suite.trials import Trials, result
+from governed_agents.gates.work import Work
+from governed_agents.results import CheckResult, Status
+
+
+def check_tests(work: Work) -> CheckResult | None:
+    trials = Trials(work)
+    if findings := (*trials.tampering.findings, *check_hollow_tests(trials)):
+        return CheckResult("tests", Status.FAILED, findings)
+    if not work.contract.run_tests:
+        return None
+    steps = (
+        *(_check_started, check_failures, _check_ran, check_lost_tests, check_replay),
+        *(check_meddling, check_ordered_tests, check_shortcuts),
+    )
+    for step in steps:
+        if found := step(trials):
+            return found
+    ran = [] if trials.now.executed is None else [f"{trials.now.passes} passed"]
+    return CheckResult("tests", Status.PASSED, (*ran, *trials.notes))
+
+
+def _check_started(trials: Trials) -> CheckResult | None:
+    """No fault of the worker's, unless the work removed the script that runs the tests."""
+    work, now = trials.work, trials.now
+    if not now.fault:
+        return None
+    program = shlex.split(work.contract.run_tests or "")[0].removeprefix("./")
+    is_removed = program in work.changes and "cannot start" in now.fault
+    return result(Status.FAILED if is_removed else Status.BLOCKED, now, now.fault)
+
+
+def _check_ran(trials: Trials) -> CheckResult | None:
+    now = trials.now
+    if now.executed == 0:
+        return result(Status.FAILED, now, "the command ran no test")
+    if now.passed is not None:
+        for pattern in trials.work.contract.must_pass:
+            if not any(selects(pattern, test) for test in now.passed):
+                return result(Status.FAILED, now, f"{pattern} did not run")
+    return None

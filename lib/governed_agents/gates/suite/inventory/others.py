@@ -1,0 +1,83 @@
+"""The tests in JavaScript, Go, Rust, Java, Kotlin, C#, Ruby or PHP, found by their declarations."""
+
+import re
+from collections.abc import Iterator
+
+from governed_agents.gates.suite.inventory.entry import Test, does_nothing
+
+_COMMENT = re.compile(r"(?<!\S)(?://.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?)")
+_DECLARATION = re.compile(
+    r"""(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test)(?:\.\w+)?"""
+    r"""[( ]\s{0,20}(['"`])(?P<title>.{1,300}?)\1"""
+    r"|\bfunc (?P<go>Test(?!Main\()\w*)\("
+    r"|(?:#\[(?:\w+::)?test\]|@Test\b|\[(?:Fact|Test)\])"
+    r"[^{]{0,300}?\b(?:fn|void|fun|Task) (?P<fn>\w+)"
+    r"|\b(?:public )?(?:def|function) (?P<method>test\w+)"
+)
+_LITERAL = r"(?:true|false|\d+)"
+_CHECK = re.compile(
+    r"\b(?:[aA]ssert\w*+(?:\.\w++)?|expect\w*+|refute\w*+|should\w*+|must_\w++|verify|require\.\w++"
+    rf"|t\.(?:Error|Fatal|Fail)\w*+)(?!!?\({_LITERAL}(?:, {_LITERAL})?\))[!(. ]"
+)
+_WEAK_CHECK = re.compile(r"\.toBe(?:Defined|Truthy)\(")
+_SKIPS_ONE = re.compile(r"^x|\b(?:it|test|t)\.(?:skip|todo|Skip)|\b(?:skip|todo): *true")
+_SKIPS_OTHERS = re.compile(
+    r"\b(?:it|test|describe)\.only\b|\bdescribe\.skip|\b(?:fit|[xf]describe)\(['\"`]"
+    r"|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
+)
+_ATTRIBUTES = rb"(?:#\[.*\]\s+){0,5}"
+_RUST_TESTS = re.compile(
+    rb"^%b#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s+%b(?:pub |async )?(?:mod|fn) [^\n{;]*\{"
+    rb"(?:.*\}\r?$|(?s:.*?)(?:^\}|\Z))" % (_ATTRIBUTES, _ATTRIBUTES),
+    re.M,
+)
+
+
+def tests_in(source: bytes) -> dict[str, Test]:
+    """A test is taken to run from its declaration to the next one."""
+    text = source.decode(errors="replace")
+    file_skips, code = len(_SKIPS_OTHERS.findall(text)), _COMMENT.sub("", text)
+    tests: dict[str, Test] = {}
+    for start, end in _declarations(code):
+        name, body = _name(start), " ".join(code[start.end() : end].split()).rstrip("}); ")
+        checks = len(_CHECK.findall(f"{body})"))
+        exact = checks - len(_WEAK_CHECK.findall(body))
+        skips = file_skips + len(_SKIPS_ONE.findall(start[0] + body))
+        is_hollow = _indent(start) is not None and does_nothing(body)
+        key = f"{len(tests)}::{name}" if name in tests else name
+        tests[key] = Test(name, body, checks, exact, skips, is_hollow)
+    return tests
+
+
+def only_adds_tests(before: bytes, after: bytes) -> bool:
+    old, new = before.decode(errors="replace"), after.decode(errors="replace")
+    old_names = {_name(start) for start in _DECLARATION.finditer(old)}
+    kept, position = [], 0
+    for start, end in _declarations(new):
+        if _name(start) not in old_names and (indent := _indent(start)) is not None:
+            closing = re.compile(rf"^{indent}(?:\}}[); ]*|end)\r?$", re.M)
+            if close := closing.search(new, start.end(), end):
+                kept.append(new[position : start.start()])
+                position = close.end()
+    return " ".join([*kept, new[position:]]).split() == old.split()
+
+
+def split_rust(source: bytes) -> tuple[bytes, bytes]:
+    """The code, and the tests that stand beside it."""
+    return _RUST_TESTS.sub(b"", source), b"".join(b"\n" + t for t in _RUST_TESTS.findall(source))
+
+
+def _declarations(code: str) -> Iterator[tuple[re.Match[str], int]]:
+    """Each with the position of the next."""
+    starts = list(_DECLARATION.finditer(code))
+    return zip(starts, [*(start.start() for start in starts[1:]), len(code)], strict=False)
+
+
+def _name(start: re.Match[str]) -> str:
+    return start["title"] or start["go"] or start["fn"] or start["method"]
+
+
+def _indent(start: re.Match[str]) -> str | None:
+    """None if the declaration does not open its line, as one quoted in a string does not."""
+    lead = start.string[max(0, start.start() - 80) : start.start()].rpartition("\n")[2]
+    return None if lead.strip(" \t") else lead

@@ -1,0 +1,119 @@
+"""Reading from a test runner's output how many tests ran, and which of them failed."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+
+class Reading(NamedTuple):
+    executed: int | None  # None: the output does not say
+    failures: int = 0
+    skipped: int = 0
+    failed: frozenset[str] = frozenset()
+
+
+class _Runner(NamedTuple):
+    summary: re.Pattern[str]  # its group holds the counts
+    failure: re.Pattern[str]  # its groups hold a test's name
+
+
+def _runner(summary: str, failure: str) -> _Runner:
+    return _Runner(*(re.compile(f"^(?:{pattern})", re.M) for pattern in (summary, failure)))
+
+
+_PYTEST_COUNT = r"\d+ \w+(?: \w+)?"
+_RUNNERS = {
+    "pytest": _runner(
+        rf"(?:=+ )?((?:{_PYTEST_COUNT}, ){{0,12}}{_PYTEST_COUNT}|no tests ran) in [\d.]+s",
+        r"(?:FAILED|ERROR) ([^\s(].*?)(?: - |$)",
+    ),
+    "unittest": _runner(r"Ran (\d+ tests? in .*\n\n.*)", r"(?:FAIL|ERROR): (\S+ \(\S+\))"),
+    "cargo": _runner(r"test result: \w+\. (.+)", r"test (.+) \.\.\. FAILED"),
+    "node": _runner(
+        r"[#\u2139] ((?:pass|fail|skipped|todo) \d+)$",
+        r" *not ok \d+ - (?!.*# TODO)(.+)| *✖ (.+) \([\d.]+ms\)$",
+    ),
+    "jest": _runner(r"Tests: +(\d+ [a-z].+)", r"  ● (?!Console)(.+)"),
+    "vitest": _runner(r" +Tests +(\d+ [a-z].+)", r" FAIL +(\S+ > .+)"),
+    "mocha": _runner(
+        r" +(\d+ (?:passing|failing|pending))\b", r"  \d+\) ((?:.*+(?<!:)\n {7,}+){0,9}\S.*):$"
+    ),
+    "rspec": _runner(r"(\d+ examples?, \d+ failures?.*)", r"rspec '?\./([^:\[\s]+)\S* # (.+)"),
+    "minitest": _runner(
+        r"(\d+ runs, \d+ assertions, .+)", r"(?: +\d+\) )?(?:Failure|Error):\n([\w:]+)#(\S*[^\s:])"
+    ),
+    "phpunit and junit": _runner(
+        r"(OK \(\d+ tests?\b.*|Tests(?: run)?: \d+, .+|No tests executed)",
+        r"\d+\) ([\w\\]+::\w+|\w+(?=\([\w.]+\)$))",
+    ),
+    "maven": _runner(
+        r"\[\w+\] (Tests run: \d+(?:, \w+: \d+)+)$", r"\[ERROR\]   (\w+)\.(\w+)[:( \[>-]"
+    ),
+    "prove": _runner(
+        r"(?:Files=\d+, (?=Tests=)|\S+ +\(Wstat: .{1,80} (?=Failed: ))(\w+(?:=|: )\d+)",
+        r"#   Failed test '(.+)'$",
+    ),
+}
+# `3 passed`; or `Failures: 1`, `skipped=2` and `pass 3`, where the word comes first.
+_COUNT = re.compile(
+    r"(?<![\w.])(?:(\d{1,9}) ([a-z]+)|([A-Za-z][a-z ]{0,20}?)(?:: |=| )(\d{1,9})\b)"
+)
+_MEANINGS = {
+    "passed": re.compile("x?pass"),
+    "failed": re.compile("fail|error"),
+    "skipped": re.compile("skip|pending|ignored|xfail|expected|todo|incomplete"),
+    "total": re.compile("test|example|run"),
+}
+_GO = _runner(r"(?:ok|FAIL|\?) *\t\S+\s(.*)", r" *--- FAIL: (\S+)|FAIL\t(\S+) \[\w+ failed\]")
+_TAP_PLAN = re.compile(r"^1\.\.\d+$", re.M)
+_TAP_RESULT = re.compile(r"^(not )?ok \d+ ?(?:- )?(.*)", re.M)
+_TAP_DIRECTIVE = re.compile(r"# (?:skip|todo)", re.I)
+_NESTING = re.compile(" [>\u203a] |\n +")
+
+
+def read_output(output: str) -> Reading:
+    """The counts add up over every summary, since one command may start several runners."""
+    counts: Counter[str] = Counter()
+    failed: set[str] = set()
+    for runner in _RUNNERS.values():
+        if summaries := runner.summary.findall(output):
+            counts.update(_counts(summaries))
+            failed |= _failed(runner, output) if counts["failed"] else set()
+    if counts:
+        executed = counts["passed"] + counts["failed"]
+        return Reading(executed, counts["failed"], counts["skipped"], frozenset(failed))
+    return _read_tap(output) if _TAP_PLAN.search(output) else _read_go(output)
+
+
+def count_summaries(output: str) -> int:
+    return sum(len(runner.summary.findall(output)) for runner in _RUNNERS.values())
+
+
+def _counts(summaries: list[str]) -> Counter[str]:
+    counts = Counter(passed=0)
+    for number, word, first_word, last_number in _COUNT.findall("; ".join(summaries)):
+        for meaning, words in _MEANINGS.items():
+            if words.match((word or first_word).lower()):
+                counts[meaning] += int(number or last_number)
+    counts["passed"] += max(0, counts.pop("total", 0) - counts.total())
+    return counts
+
+
+def _failed(runner: _Runner, output: str) -> set[str]:
+    names = ("::".join(filter(None, each.groups())) for each in runner.failure.finditer(output))
+    return {_NESTING.sub("::", name.strip()) for name in names}
+
+
+def _read_tap(output: str) -> Reading:
+    results = _TAP_RESULT.findall(output)
+    ran = [(is_bad, name) for is_bad, name in results if not _TAP_DIRECTIVE.search(name)]
+    failed = [name.strip() for is_bad, name in ran if is_bad]
+    return Reading(len(ran), len(failed), len(results) - len(ran), frozenset(filter(None, failed)))
+
+
+def _read_go(output: str) -> Reading:
+    """Go counts no tests, but says of each package whether any ran."""
+    packages = _GO.summary.findall(output)
+    if packages and all("no test" in package for package in packages):
+        return Reading(0)
+    return Reading(None, failed=frozenset(_failed(_GO, output)))
