@@ -67,6 +67,7 @@ FEATURES = (
     Feature("consult.checks", _has_ledger, Decision.DENY),
     Feature("ledger.checks", _has_ledger, Decision.PASS),
     Feature("advice.checks", _advising, Decision.PASS),
+    Feature("advice.told", _starting, Decision.PASS),
 )
 _ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
 # A damaged install or bytecode cache raises these, and the preflight knows the cure.

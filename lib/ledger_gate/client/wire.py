@@ -4,7 +4,8 @@ import codecs
 import hashlib
 import os
 import re
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -13,6 +14,8 @@ from ledger_gate.errors import UserError
 from ledger_gate.events import NO_SESSION, Event, Kind
 from ledger_gate.paths import expand_home
 from ledger_gate.verdicts import Decision, Verdict
+
+T = TypeVar("T")
 
 LARGEST_PAYLOAD = 64 * 1024 * 1024
 BLOCKING = (Kind.BEFORE_TOOL, Kind.BEFORE_SKILL_SHELL)
@@ -119,13 +122,26 @@ def is_typed(prompt: str) -> bool:
 
 def response_text(response: object) -> str:
     """The text of a tool's response: MCP content blocks, a shell's output or a plain string."""
-    if isinstance(response, list):
-        return "\n".join(map(response_text, response))
-    if isinstance(response, dict):
-        return response_text(
-            response.get("text") or response.get("stdout") or response.get("content")
-        )
-    return response if isinstance(response, str) else ""
+    texts, waiting = [], [response]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list):
+            waiting += reversed(part)
+        elif isinstance(part, dict):
+            waiting.append(part.get("text") or part.get("stdout") or part.get("content"))
+        elif isinstance(part, str):
+            texts.append(part)
+    return "\n".join(texts)
+
+
+def decode_with_halves(decode: Callable[[bytes], T], data: bytes) -> T:
+    """The client cuts text between the halves of an emoji, which strict JSON forbids."""
+    try:
+        return decode(data)
+    except msgspec.DecodeError:
+        if not re.search(rb"(?i)\\ud[89a-f]", data):
+            raise
+        return decode(re.sub(_ESCAPE, lambda found: rb"\ufffd" if found[1] else found[0], data))
 
 
 def render(kind: Kind, verdict: Verdict) -> Reply:
@@ -169,7 +185,7 @@ def _read(data: bytes) -> _Payload:
     if not data or data.isspace():
         raise UnreadablePayload("the hook payload is empty")
     try:
-        return _decode_with_halves(data)
+        return decode_with_halves(_decode, data)
     except msgspec.ValidationError as error:
         raise UnreadablePayload(f"the hook payload has a wrong type: {error}") from None
     except msgspec.DecodeError as error:
@@ -178,16 +194,6 @@ def _read(data: bytes) -> _Payload:
         raise UnreadablePayload("the hook payload is not valid UTF-8") from None
     except RecursionError:
         raise UnreadablePayload("the hook payload is nested too deeply") from None
-
-
-def _decode_with_halves(data: bytes) -> _Payload:
-    try:
-        return _decode(data)
-    except msgspec.DecodeError:
-        # The client cuts text between the halves of an emoji, which strict JSON forbids.
-        if not re.search(rb"(?i)\\ud[89a-f]", data):
-            raise
-        return _decode(re.sub(_ESCAPE, lambda found: rb"\ufffd" if found[1] else found[0], data))
 
 
 def _name(text: str | None) -> str:
