@@ -1,5 +1,7 @@
 """The same command is quiet or stopped, depending on what it would really cost."""
 
+import time
+
 import pytest
 
 from ledger_gate.projects import Repos
@@ -65,6 +67,29 @@ def test_a_project_in_a_temp_folder_is_a_project_from_anywhere(decide, project, 
         assert decide(command, cwd="/") == "ask", command
 
 
+def test_an_untracked_file_is_scratch_only_while_it_is_new(decide, project, monkeypatch):
+    write_files(project, {"notes.md": "", "run.log": ""})
+    assert decide("rm notes.md") == "pass"
+    tomorrow = time.time() + 24 * 3600
+    monkeypatch.setattr(time, "time", lambda: tomorrow)
+    assert (decide("rm notes.md"), decide("rm run.log README.md")) == ("ask", "pass")
+
+
+def test_a_search_is_asked_only_if_it_would_print_a_secret(decide, project):
+    write_files(project, {".env": "PORT=3000\nSHOP_API_KEY=sk-0123456789\n"})
+    for command in ("grep -rn API_KEY .", "grep -ri 'nothing\\|shop'", "cd src; grep -r sk- .."):
+        assert decide(command) == "ask", command
+    for command in ("grep -r PORT .", "grep -rl KEY .", "grep -r KEY src", "rg KEY", "grep -r key"):
+        assert decide(command) == "pass", command
+
+
+def test_a_projects_npmrc_is_secret_only_with_a_login_in_it(decide, project):
+    write_files(project, {".npmrc": "save-exact=true\n//host/:_authToken=${NPM_TOKEN}\n"})
+    assert decide("cat .npmrc") == "pass"
+    write_files(project, {".npmrc": "//host/:_authToken=abc\n"})
+    assert decide("cat .npmrc") == "ask"
+
+
 def test_links_are_followed_only_where_the_program_follows_them(decide, project, own_home):
     (project / "door").symlink_to(own_home.path)
     assert decide("rm -rf door") == "pass"
@@ -107,5 +132,5 @@ def test_git_is_asked_only_about_suspect_commands_and_its_silence_asks(decide, m
     for command in ("git status", "echo a > src/app.py", "rm -rf /tmp/x node_modules", "ls src"):
         assert decide(command) == "pass"
     assert not asked
-    assert decide("git reset --hard") == decide("rm -rf src") == "ask"
+    assert decide("git reset --hard") == decide("rm -rf src") == decide("rm README.md") == "ask"
     assert 0 < max(asked) < 1

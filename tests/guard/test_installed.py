@@ -23,12 +23,9 @@ def test_enable_and_disable_need_no_restart(installed, busy_project):
     assert session.bash("rm -rf /").decision == "deny"
     assert session.bash("rm -rf /tmp/x && echo 'rm -rf /'").decision == "pass"
     assert session.call("Write", file_path=f"{busy_project}/.env").decision == "ask"
-    assert (
-        session.fire(
-            "PreSkillShellCommand", tool_name="Bash", tool_input={"command": "cat .env"}
-        ).exit_code
-        == 2
-    )
+    assert session.bash("cp .env.example docs/.env").decision == "pass"
+    in_a_skill = {"tool_name": "Bash", "tool_input": {"command": "cat .env"}}
+    assert session.fire("PreSkillShellCommand", **in_a_skill).exit_code == 2
     installed.cli("disable")
     assert session.bash("rm -rf /").decision == "pass"
     assert installed.daemon_pid == daemon

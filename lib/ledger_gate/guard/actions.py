@@ -69,3 +69,4 @@ class Action(Struct):
     written: str = ""  # the path as the command gave it
     recursive: bool = False
     text: str = ""
+    is_new: bool = False  # a write that happens only if `path` is not there yet

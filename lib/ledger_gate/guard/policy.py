@@ -102,7 +102,7 @@ def _starter() -> Json:
             {
                 "id": "env-write",
                 "tool": "Write",
-                "when": "path glob '.env'",
+                "when": "path glob '.env' and (exists() or not runs('cp'))",
                 "decision": "defer",
                 "reason": "A .env file holds secrets that git cannot bring back.",
                 "instead": "Put the new setting in .env.example, and let the user fill it in.",

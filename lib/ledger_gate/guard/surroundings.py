@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -17,6 +18,8 @@ _GIT_SECONDS = 0.8  # for all questions about one call together
 _MAX_DEPTH = 128
 _LONGEST_NAME = 255
 HOMES = ("/home", "/Users", "/root")
+_LONGEST_TEXT = 65_536
+_NPM_LOGIN = re.compile(r"(?i)(?:_auth\w*|_password|key) *= *+(?!\$\{)|://[^/\s@]*+@")
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
 
@@ -93,8 +96,16 @@ class Surroundings:
             # A folder of source code may be called `credentials`, and a virtualenv `.env`.
             if "secret-files" in found and os.path.isdir(action.path):
                 found -= {"secret-files"}
+            elif action.path.endswith("/.npmrc") and self._is_plain_npmrc(action):
+                found -= SECRET_PLACES
             self._places[key] = found
         return self._places[key]
+
+    def _is_plain_npmrc(self, action: Action) -> bool:
+        """A project's own .npmrc mostly holds settings, and no login."""
+        is_own = not action.command.remote and is_within(self.real(action.path), self.root)
+        text = start_of(action.path) if is_own and self.root != self.home else None
+        return text is not None and not _NPM_LOGIN.search(text)
 
     def is_secret(self, action: Action) -> bool:
         if action.recursive and os.path.normpath(action.path) in (self.home, *HOMES):
@@ -137,9 +148,13 @@ class Surroundings:
 
     def branch(self, folder: str) -> str:
         project = self.repos.project(folder)
-        head = f"{project.git_dir}/HEAD" if project and project.git_dir else ""
-        if not os.path.isfile(head):
-            return ""
-        with contextlib.suppress(OSError), open(head, errors="replace") as stream:
-            return stream.readline(1024).strip().partition("ref: refs/heads/")[2]
-        return ""
+        head = start_of(f"{project.git_dir}/HEAD") if project and project.git_dir else None
+        return (head or "").strip().partition("ref: refs/heads/")[2]
+
+
+def start_of(path: str) -> str | None:
+    """The beginning of a small text file. A pipe or a device would never end, so it has none."""
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return None
+    with open(path, errors="replace") as stream:
+        return stream.read(_LONGEST_TEXT)

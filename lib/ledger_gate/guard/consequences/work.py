@@ -2,20 +2,22 @@
 
 import os
 import re
-from pathlib import Path
+import time
 from typing import NamedTuple
 
+from ledger_gate.files import signature
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.places import SECRET_PLACES
 from ledger_gate.guard.shell import marks
-from ledger_gate.guard.surroundings import Surroundings, TooManyFiles
+from ledger_gate.guard.surroundings import Surroundings, TooManyFiles, start_of
 from ledger_gate.projects import Project, is_within
 
 _PRECIOUS = SECRET_PLACES | {"local-data"}
 _REGENERATED = frozenset({"caches", "disposable"})
 _STATUS = ("status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
 _CHANGED = frozenset("MATU")
-_SUBMODULE = re.compile(r"^\s*path\s*=\s*(.+?)\s*$", re.MULTILINE)
+_NEW_FOR_SECONDS = 8 * 3600
+_SUBMODULE = re.compile(r"^[ \t]*path[ \t]*=[ \t]*(.*\S)", re.MULTILINE)
 
 
 class Entry(NamedTuple):
@@ -66,11 +68,12 @@ def holds_work(around: Surroundings, path: str, is_output: bool) -> bool:
 def removal_loses(around: Surroundings, project: Project, path: str, is_named: bool) -> bool:
     """Whether removing an existing path loses work.
 
-    An untracked file that is removed by name is nearly always the agent's own scratch.
+    A new untracked file that is removed by name is nearly always the agent's own scratch.
     """
     relative = os.path.relpath(path, project.root)
     is_folder = os.path.isdir(path)
-    is_output = is_disposable(around, relative) or (is_named and not is_folder)
+    looks_disposable = is_disposable(around, relative)
+    is_output = looks_disposable or (is_named and not is_folder and _is_new(path))
     if any("caches" in around.places.of(name) for name in relative.split("/")):
         return False
     if project.git_dir is None:
@@ -79,7 +82,7 @@ def removal_loses(around: Surroundings, project: Project, path: str, is_named: b
     scope = [f":(literal){os.path.relpath(folder, project.root)}"]
     entries = _status(around, project.root, project.root, scope, others=True)
     if entries is None:
-        return not is_output or holds_work(around, path, is_output)
+        return not looks_disposable or holds_work(around, path, is_output)
     for entry in entries:
         if is_within(path, entry.path):
             return entry.is_changed or (
@@ -90,6 +93,12 @@ def removal_loses(around: Surroundings, project: Project, path: str, is_named: b
     return is_folder and _has_changed_submodule(around, project.root, path)
 
 
+def _is_new(path: str) -> bool:
+    # The time of change, as a download or a copy may bring an old time of modification.
+    seen = signature(path)
+    return seen is None or time.time() - seen[0] / 1e9 < _NEW_FOR_SECONDS
+
+
 def _is_lost(around: Surroundings, entry: Entry, in_output: bool) -> bool:
     if entry.code[0] not in "?!":
         return entry.is_changed
@@ -98,10 +107,7 @@ def _is_lost(around: Surroundings, entry: Entry, in_output: bool) -> bool:
 
 
 def _has_changed_submodule(around: Surroundings, root: str, within: str) -> bool:
-    listed = Path(root, ".gitmodules")
-    if not listed.is_file() or not os.access(listed, os.R_OK):
-        return False
-    for name in _SUBMODULE.findall(listed.read_text(errors="replace")):
+    for name in _SUBMODULE.findall(start_of(f"{root}/.gitmodules") or ""):
         folder = os.path.normpath(f"{root}/{name}")
         if is_within(folder, within) and os.path.lexists(f"{folder}/.git"):
             entries = _status(around, folder, folder, [], others=True)

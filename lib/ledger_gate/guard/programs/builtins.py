@@ -1,14 +1,15 @@
 """Builtins that change the shell itself."""
 
+import itertools
 import os
 import re
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import run_variables
 from ledger_gate.guard.programs.manual import Parsed
-from ledger_gate.guard.programs.text import shown
+from ledger_gate.guard.programs.text import all_variables, shown
 from ledger_gate.guard.shell import marks
-from ledger_gate.guard.shell.effects import absolute
+from ledger_gate.guard.shell.effects import absolute, located
 from ledger_gate.guard.shell.parser import parse
 from ledger_gate.guard.shell.walk import Shell
 
@@ -32,7 +33,7 @@ def cd(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def declare(shell: Shell, command: Command, parsed: Parsed) -> str:
     if not command.operands:
-        return marks.PRIVATE
+        return all_variables(shell, command)
     # The expansion of `name=(a b)` arrives here as several arguments.
     assigned: dict[str, str] = {}
     name = ""
@@ -40,6 +41,8 @@ def declare(shell: Shell, command: Command, parsed: Parsed) -> str:
         if "=" in operand:
             name, value = shell.assignment(operand)
             assigned[name] = shell.state.get(value) if command.has("-n") else value
+        elif marks.SECRET in operand:
+            assigned[operand] = operand
         elif name and "=(" in command.source:
             assigned[name] += marks.FIELD + operand
     for name, value in assigned.items():
@@ -60,7 +63,7 @@ def unset(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def set_options(shell: Shell, command: Command, parsed: Parsed) -> str:
     if not command.arguments:
-        return marks.PRIVATE
+        return all_variables(shell, command)
     shell.state.exits_on_error |= command.has("-e") or "errexit" in command.values("-o")
     if command.after_dashes is not None or not command.arguments[0].startswith(("-", "+")):
         shell.state.set_arguments(command.operands)
@@ -88,19 +91,33 @@ def read(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
+def test(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Only `[ ! -f x ] && …` and `[ -f x ] || …` matter: they create `x` without harm."""
+    pairs = itertools.pairwise(command.arguments)
+    paths = {located(command, path) for option, path in pairs if option in ("-e", "-f")}
+    if command.arguments[:1] == ["!"]:
+        shell.found_missing = paths
+    else:
+        shell.tested = paths
+    return ""
+
+
 def evaluate(shell: Shell, command: Command, parsed: Parsed) -> str:
     arguments = command.arguments[command.arguments[:1] == ["--"] :]
     return shell.script(command, " ".join(arguments))
 
 
 def source(shell: Shell, command: Command, parsed: Parsed) -> str:
-    script = shell.known_content(command, command.operands[0]) if command.operands else None
+    path = command.operands[0] if command.operands else "/dev/null"
+    if shell.holds_secret(command, path):
+        shell.state.set(path, marks.TOKEN)  # for whichever variables it sets
+    script = shell.known_content(command, path)
     return marks.OUTPUT if script is None else shell.script(command, script)
 
 
 def trap(shell: Shell, command: Command, parsed: Parsed) -> str:
     if len(command.operands) > 1:
-        shell.spawn(command, command.operands[0])
+        shell.traps.append((command, command.operands[0], shell.state))
     return ""
 
 

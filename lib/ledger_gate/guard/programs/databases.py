@@ -10,16 +10,19 @@ from ledger_gate.guard.shell.effects import Effects
 from ledger_gate.guard.shell.walk import Shell
 
 _NOT_CODE = re.compile(r"""'[^']*+'|"[^"]*+"|--[^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?""")
+_ROLLED_BACK = re.compile(r"(?is)\s*+(?:begin|start\s+transaction)\b.*;\s*+rollback[;\s]*+")
 _TEMPORARY = re.compile(r"(?i)create\s+temp(?:orary)?\s+table\s+(\w+)")
-_SHELL_ESCAPE = re.compile(r"^[ \t]*(?:\\!|\.shell|\.system|system) +(.+)", re.MULTILINE)
 
 
 def query(effects: Effects, command: Command, text: str) -> None:
     code = _NOT_CODE.sub(_without_text, text)
     temporary: set[str] = set()
+    is_undone = bool(_ROLLED_BACK.fullmatch(code)) and "commit" not in code.lower()
     for statement in code.split(";"):
         words = statement.split()
-        if words and not (len(words) <= 3 and words[-1] in temporary):
+        if not words or (is_undone and words[0].lower() in ("delete", "update")):
+            continue
+        if not (len(words) <= 3 and words[-1] in temporary):
             effects.note("query", command, " ".join(words))
         temporary.update(_TEMPORARY.findall(statement))
 
@@ -35,8 +38,6 @@ def client(shell: Shell, command: Command, parsed: Parsed) -> str:
     texts += [operand for operand in command.own_operands if " " in operand or "." in operand]
     for text in texts:
         query(shell, command, text)
-        for escape in _SHELL_ESCAPE.finditer(text):
-            shell.spawn(command, escape[1])
     return marks.OUTPUT
 
 
@@ -46,7 +47,8 @@ def sqlite(shell: Shell, command: Command, parsed: Parsed) -> str:
     if shell.holds_secret(command, path):
         return shell.read(command, path)  # browsers keep their logins in SQLite files
     is_scratch = path == ":memory:" or os.path.dirname(path) == "/tmp"
-    return marks.OUTPUT if is_scratch else client(shell, command, parsed)
+    is_safe = is_scratch or command.has("-readonly")
+    return marks.OUTPUT if is_safe else client(shell, command, parsed)
 
 
 def redis(shell: Shell, command: Command, parsed: Parsed) -> str:

@@ -5,11 +5,17 @@ from __future__ import annotations
 import functools
 import importlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from ledger_gate.guard.actions import Command
-from ledger_gate.guard.programs.manual import MANUALS, Parsed, family_of, parse_options
+from ledger_gate.guard.programs.manual import (
+    MANUALS,
+    Parsed,
+    escape_pattern,
+    family_of,
+    parse_options,
+)
 from ledger_gate.guard.rules.builtin import prints_secret
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute
@@ -26,6 +32,7 @@ _COMMAND_VARIABLES = frozenset(
     | {"GIT_ASKPASS", "GIT_PROXY_COMMAND", "RSYNC_RSH"}
 )
 _PRINTERS = ("echo", "printf", "print", "cat")
+_SELECTION = re.compile(r"(?<!\$)\{[+\d]?\}")  # where a picker puts what was picked
 _RECURSIVE_FLAG = re.compile(r"-[fivd]*[rR][fivd]*|--recursive")
 
 
@@ -81,10 +88,18 @@ def perform(shell: Shell, command: Command, parsed: Parsed) -> str:
     for path in roles.get("source", ()):
         roles.setdefault("sourced", []).append(shell.read(command, path))
     printed = [shell.spawn(command, text) for text in roles.get("shell", ())]
-    output = "".join(printed) + model(parsed.manual.does or "files.other")(shell, command, parsed)
+    printed += _escapes(shell, command, parsed) if parsed.manual.escapes else ()
+    output = "".join(printed) + model(parsed.manual.does)(shell, command, parsed)
     for path in roles.get("write", ()):
         shell.write(command, path, output)
     return output
+
+
+def _escapes(shell: Shell, command: Command, parsed: Parsed) -> Iterator[str]:
+    """Follow the shell commands inside a program's own language, such as gdb's `shell …`."""
+    for text in (command.stdin, *parsed.roles.get("code", ()), *command.own_operands):
+        for found in escape_pattern(parsed.manual.escapes).finditer(text):
+            yield shell.spawn(command, _SELECTION.sub(marks.OUTPUT, found[found.lastindex or 0]))
 
 
 @functools.cache

@@ -25,6 +25,8 @@ def sed(shell: Shell, command: Command, parsed: Parsed) -> str:
                 shell.touch("write" if found[1] == "w" else "read", command, found[2])
         elif len(script) < 1000 and (found := _SED_SUBSTITUTION.fullmatch(script)):
             shell.spawn(command, found[2])
+        elif script in ("d", "1,$d") and command.has("--in-place"):
+            files.remove(shell, command, parsed)
     return edit(shell, command, parsed)
 
 
@@ -38,9 +40,6 @@ def edit(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def visit(shell: Shell, command: Command, parsed: Parsed) -> str:
     """An editor, which both shows and may change its files."""
-    for order in [*command.values("-c"), *(o[1:] for o in command.operands if o.startswith("+"))]:
-        if order.lstrip(":").startswith("!"):
-            shell.spawn(command, order.lstrip(":!"))
     for path in command.operands:
         shell.touch("write", command, path)
     return files.read(shell, command, parsed)

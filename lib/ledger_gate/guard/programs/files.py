@@ -10,19 +10,12 @@ from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import model
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.dotenv import drops_values
 from ledger_gate.guard.shell.effects import absolute, located
 from ledger_gate.guard.shell.walk import Shell
 
 _ON_A_HOST = re.compile(r"[^/:]+:")
 _ON_A_DRIVE = re.compile(r"[A-Z]:")
-_PLAIN_NAME = re.compile(r"[^\s=:*?[]{1,512}")  # no pattern, address or setting
-_SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential|\baws_?$")
-# A program and how its next argument starts, where the two can hardly be anything but a command.
-_TELLTALES = {
-    "rm": re.compile(r"-[a-zA-Z]*[rR]"),
-    **dict.fromkeys(("sh", "bash", "zsh"), re.compile(r"-[a-z]*c$")),
-    **dict.fromkeys(("git", "sudo", "kubectl", "terraform", "docker", "dd"), re.compile(r"[-a-z]")),
-}
 
 
 def file_operands(command: Command, parsed: Parsed) -> list[str]:
@@ -34,21 +27,6 @@ def contents(shell: Shell, command: Command, parsed: Parsed, recursive: bool = F
     """The text of the files among the operands, or else of standard input."""
     paths = file_operands(command, parsed)
     return "".join([shell.read(command, path, recursive) for path in paths]) or command.stdin
-
-
-def other(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """A program without a model may be a wrapper, and may print any file among its operands."""
-    words = command.arguments
-    for place, word in enumerate(words[:8]):
-        if word in _TELLTALES and _TELLTALES[word].match("".join(words[place + 1 : place + 2])):
-            return shell.start(command, words[place:])
-    given = [command.stdin]
-    for place, operand in enumerate(command.operands):
-        is_path = place not in command.maybe_values and _PLAIN_NAME.fullmatch(operand)
-        looks_hidden = is_path and (operand.startswith(".") or "/" in operand)
-        if looks_hidden and shell.holds_secret(command, operand):
-            given.append(shell.read(command, operand))
-    return marks.derived("".join(given))
 
 
 def list_names(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -66,6 +44,11 @@ def ignore(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.OUTPUT
 
 
+def dump(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Prints a whole database, history or configuration, which may hold secrets."""
+    return marks.OUTPUT + marks.PRIVATE
+
+
 def silent(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
@@ -76,23 +59,13 @@ def read_whole(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def read(shell: Shell, command: Command, parsed: Parsed) -> str:
-    return marks.reworked(contents(shell, command, parsed))
+    text = marks.reworked(contents(shell, command, parsed))
+    return text.replace(marks.PRIVATE, "") if drops_values(command.source) else text
 
 
-def read_matches(shell: Shell, command: Command, parsed: Parsed) -> str:
-    if command.has(
-        "--quiet", "--count", "--files-with-matches", "--files-without-match", "--files"
-    ):
-        return marks.OUTPUT
-    recursive = command.family != "grep" or command.has("--recursive")
-    wanted = " ".join(command.operands + command.values("-e"))
-    if marks.PRIVATE in command.stdin and not command.has("-v") and _SECRET_WORD.search(wanted):
-        command.stdin += marks.TOKEN
-        shell.note("show", command, "" if command.into else marks.TOKEN)
-    for pattern in command.values("--include", "--glob"):
-        if pattern[:1] != "!" and shell.holds_secret(command, f"**/{pattern}"):
-            return shell.read(command, f"**/{pattern}")
-    return contents(shell, command, parsed, recursive)
+def serve(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A web server that hands out its folder."""
+    return shell.read(command, command.cwd, recursive=True)
 
 
 def write(shell: Shell, command: Command, parsed: Parsed) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import perform
-from ledger_gate.guard.programs.manual import MANUALS, Parsed, parse_options
+from ledger_gate.guard.programs.manual import MANUALS, NO_MANUAL, Parsed, parse_options
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute
 from ledger_gate.guard.shell.walk import Shell
@@ -50,7 +50,7 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     subcommand = parse_options(command, f"git-{name}", arguments)
     if command.has("-h"):
         command.options["--help"] = []
-    output = perform(shell, command, subcommand) if subcommand.manual.does else marks.OUTPUT
+    output = marks.OUTPUT if subcommand.manual is NO_MANUAL else perform(shell, command, subcommand)
     # The repository as it is now says nothing about a command that runs after these.
     if is_elsewhere or shell.git_has_changed:
         command.cwd = marks.OUTPUT
@@ -165,7 +165,9 @@ def show(shell: Shell, command: Command, parsed: Parsed) -> str:
     if is_summary or command.has("--name-only", "--stat", "--quiet"):
         return marks.OUTPUT
     paths = [name.rpartition(":")[2] for name in names if ".." not in name or "../" in name]
-    return marks.derived("".join([shell.read(command, path) for path in paths]))
+    is_old_file = command.operands[0] in ("show", "cat-file") and ":" in "".join(names)
+    printed = [shell.read(command, path) for path in paths]
+    return marks.derived("".join(printed) + marks.COMMITTED * is_old_file)
 
 
 def rev_parse(shell: Shell, command: Command, parsed: Parsed) -> str:

@@ -32,18 +32,22 @@ class Option(NamedTuple):
 
 
 class Manual(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    does: str = ""  # the model, as module.function in this package
+    does: str = "unfamiliar.guess"  # the model, as module.function in this package
     options: str = ""
+    escapes: str = ""  # the entry of `escapes` that finds shell commands in its own language
     skip: int = 0  # leading operands that are not files, or not the wrapped command
     stops: bool = False  # options end after those operands
+    last: tuple[str, ...] = ()  # options end after any of these
     words: bool = False  # `-abc` is one option, not three
     remote: bool = False  # what it wraps runs on another host or in a container
     joins: bool = False  # what it wraps is joined up and given to a shell
+    injects: bool = False  # what it wraps is given secrets as variables
     dashes: bool = False  # what it wraps comes after `--`
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     families: dict[str, list[str]]
+    escapes: dict[str, str]  # regular expressions, whose last group to match is the command
     manuals: dict[str, Manual]
 
 
@@ -51,7 +55,7 @@ _DATA = msgspec.json.decode(Path(__file__).with_name("manuals.json").read_bytes(
 _FAMILY = {name: family for family, names in _DATA.families.items() for name in names}
 MANUALS = {name: manual for names, manual in _DATA.manuals.items() for name in names.split(", ")}
 _PARENTS = {name.rsplit(" ", cut)[0] for name in MANUALS if " " in name for cut in (1, 2)}
-_UNKNOWN = Manual()
+NO_MANUAL = Manual()
 
 
 def has_manual(family: str) -> bool:
@@ -65,6 +69,11 @@ def family_of(program: str) -> str:
     if versioned := _VERSIONED.fullmatch(name):
         return _FAMILY.get(versioned[1], versioned[1])
     return "mkfs" if name.startswith(("mkfs.", "newfs")) else name.partition("@")[0] or name
+
+
+@functools.cache
+def escape_pattern(language: str) -> re.Pattern[str]:
+    return re.compile(_DATA.escapes[language])
 
 
 @functools.cache
@@ -95,7 +104,7 @@ class _Reader:
     def __init__(self, command: Command, name: str, arguments: list[str]) -> None:
         self.command = command
         self.name = name
-        self.manual = MANUALS.get(name, _UNKNOWN)
+        self.manual = MANUALS.get(name, NO_MANUAL)
         self.table = _table(self.manual.options)
         self.rest = iter(arguments)
         self.roles: dict[str, list[str]] = {}
@@ -122,7 +131,7 @@ class _Reader:
             name = f"{self.name} {argument}"
             if name in MANUALS or name in _PARENTS:
                 self.name = name
-                self.manual = MANUALS.get(name, _UNKNOWN)
+                self.manual = MANUALS.get(name, NO_MANUAL)
                 self.table = self.table | _table(self.manual.options)
                 command.subcommands += 1
                 return
@@ -161,8 +170,8 @@ class _Reader:
             values += [] if value is None else [value]
         if option and option.role and value is not None:
             self.roles.setdefault(option.role, []).append(value)
-            if self.manual.stops and option.spellings[0] in _LAST_OPTIONS.get(self.name, ()):
-                self.command.operands += self.rest
+        if option and option.spellings[0] in self.manual.last:
+            self.command.operands += self.rest
 
 
 # These take any unambiguous beginning of a long option.
@@ -170,5 +179,3 @@ _ABBREVIATING = frozenset(
     {"git", "rm", "chmod", "chown", "chgrp", "cp", "mv", "env", "sed", "tar", "timeout", "xargs"}
     | {"sudo", "nice", "shred", "truncate", "wget", "grep", "base64"}
 )
-# After these, the remaining arguments belong to the script.
-_LAST_OPTIONS = {"python": ("-c", "-m"), "env": ("-S",)}

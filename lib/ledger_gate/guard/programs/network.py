@@ -40,7 +40,8 @@ def wget(shell: Shell, command: Command, parsed: Parsed) -> str:
     if command.has("--output-document"):
         return _save(shell, command, command.values("--output-document"), "")
     names = [_file_name(url) for url in command.operands]
-    return _save(shell, command, names, command.value("--directory-prefix"))
+    _save(shell, command, names, command.value("--directory-prefix"))
+    return marks.FETCHED  # it prints nothing, but `wget URL | sh` means to run the download
 
 
 def http(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -61,6 +62,12 @@ def talk(shell: Shell, command: Command, parsed: Parsed) -> str:
     if command.has("--exec", "--sh-exec"):
         shell.note("execute", command, marks.FETCHED)
     return marks.FETCHED
+
+
+def connect(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """zsh's ztcp, which leaves a descriptor in `$REPLY` or at `-d`."""
+    shell.contents[f"/dev/fd/{command.value('-d', marks.INHERITED)}"] = marks.FETCHED
+    return ""
 
 
 def look_up(shell: Shell, command: Command, parsed: Parsed) -> str:

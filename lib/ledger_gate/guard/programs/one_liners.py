@@ -57,7 +57,8 @@ _SHELL_PATH = re.compile(r"""["'](?:/usr)?(?:/bin/)?(?:ba|z|da)?sh(?: (?:-i|<&)[
 _PLACEHOLDER = re.compile(r"[$#]?\{([^{}]*)\}")
 _POSTS = frozenset({"post", "put", "POST", "body", "data"})
 _ALL_VARIABLES = re.compile(
-    r"(?:(?:print|dict|str|log|stringify|dumps)\(|(?:data|json)=)(?:os\.environ|process\.env)\)"
+    r"(?:(?:print|dict|str|log|stringify|dumps)\(|(?:data|json)=)"
+    r"(?:os\.environ|process\.env|(?:dotenv\.)?dotenv_values\(\))\)"
 )
 _PRINTED_VARIABLE = re.compile(
     r"(?:print|log|puts)[( ](?:os\.(?:environ(?:\.get)?|getenv)|process\.env|\$?ENV)"
@@ -118,7 +119,9 @@ def _variables(shell: Shell, command: Command, code: str) -> str:
     """Note the environment variables that it prints, and mark its output if it takes them all."""
     printed = f"log({code})" if command.has("--print") else code
     values = "".join(map(shell.state.get, _PRINTED_VARIABLE.findall(printed)))
-    return shown(shell, command, values) + marks.PRIVATE * bool(_ALL_VARIABLES.search(code))
+    if _ALL_VARIABLES.search(code):
+        values += marks.PRIVATE + marks.TOKEN * ("dotenv" in code)
+    return shown(shell, command, values)
 
 
 def _with_real_names(tokens: list[str]) -> list[str]:

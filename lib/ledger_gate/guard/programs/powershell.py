@@ -22,6 +22,8 @@ _VARIABLE = re.compile(r"`(.)|\$\{?(?:env:)?(\w+)\}?", re.IGNORECASE | re.DOTALL
 _SUBEXPRESSION = re.compile(r"(?<!`)\$\(([^()]*)\)")
 _OPENERS = ("(", "$(", "@(", "{")
 _DOWNLOAD = re.compile(r"(?i)\.download(?:string|data)")
+_SOCKET = re.compile(r"(?i)(?:new-object +(?:-\w+ +)?|\[)(?:system\.)?net\.sockets\.")
+_RUNS_TEXT = re.compile(r"(?i)\b(?:iex|invoke-expression|scriptblock|redirectstandardinput)\b")
 _REDIRECTION = re.compile(r"[*\d]?>>?(?:&\d)?")
 _CONSTANTS = {"TRUE": "true", "FALSE": "false", "NULL": "/dev/null", "SYSTEMROOT": "/c/Windows"}
 
@@ -67,6 +69,8 @@ def _follow_cmd(shell: Shell, command: Command, line: str) -> str:
 def follow(shell: Shell, command: Command, script: str) -> str:
     shell.note_unread(command, script)
     shell.budget.spend(len(script) // 32)
+    if _SOCKET.search(script) and _RUNS_TEXT.search(script):
+        shell.note("execute", command, marks.FETCHED)
     return _Script(shell, command, script.replace(marks.DECODED, "")).block(command.stdin)
 
 
@@ -161,11 +165,6 @@ class _Script:
             return words[0]
         if words[0].lower() == "[scriptblock]::create":
             return follow(self.shell, command, " ".join(words[1:]))
-        if words[0].lower() == "new-object" and "tcpclient" in " ".join(words).lower():
-            self.shell.budget.spend(characters=len(self.script))
-            if re.search(r"(?i)\b(?:iex|invoke-expression)\b", self.script):
-                self.shell.note("execute", command, marks.FETCHED)
-            return marks.FETCHED
         if "-whatif" in map(str.lower, words):
             return ""
         if (script := cmdlets.script_of(words, command.stdin)) is not None:

@@ -1,5 +1,6 @@
 """Shells and interpreters: where their script comes from."""
 
+import os
 import re
 
 from msgspec.structs import replace
@@ -54,6 +55,13 @@ def runs_file(shell: Shell, command: Command, parsed: Parsed) -> str:
     if any(marks.FETCHED in content for content in given):
         shell.note("execute", command, marks.FETCHED)
     return marks.OUTPUT
+
+
+def java(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A jar is a program of its own, such as `flyway.jar`."""
+    if jar := command.value("-jar"):
+        shell.start(command, [os.path.basename(jar).removesuffix(".jar"), *command.operands])
+    return runs_file(shell, command, parsed)
 
 
 def makefile(shell: Shell, command: Command, parsed: Parsed) -> str:

@@ -54,7 +54,15 @@ def printf(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def printenv(shell: Shell, command: Command, parsed: Parsed) -> str:
     values = [shell.state.get(name) for name in command.operands]
-    return shown(shell, command, "\n".join(values)) if values else marks.PRIVATE
+    return shown(shell, command, "\n".join(values)) if values else all_variables(shell, command)
+
+
+def all_variables(shell: Shell, command: Command) -> str:
+    """They may always hold secrets, and surely do once this call has put some there."""
+    values = "".join([*shell.state.variables.values(), *command.variables.values()])
+    shell.budget.spend(characters=len(values))
+    has_secrets = marks.SECRET in values or marks.TOKEN in values
+    return shown(shell, command, marks.PRIVATE + marks.TOKEN * has_secrets)
 
 
 def shown(shell: Shell, command: Command, text: str) -> str:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs.dispatch import run_variables
 from ledger_gate.guard.programs.manual import Parsed
+from ledger_gate.guard.programs.text import all_variables
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.escapes import unescape
 from ledger_gate.guard.shell.walk import Shell
@@ -32,6 +33,8 @@ def wrap(shell: Shell, command: Command, parsed: Parsed) -> str:
     assigned = list(itertools.takewhile(_ASSIGNMENT.match, words))
     variables = dict(assignment.partition("=")[::2] for assignment in assigned)
     inner.variables.update(variables)
+    if manual.injects or any(shell.holds_secret(command, p) for p in command.values("--env-file")):
+        inner.variables[command.program] = marks.TOKEN  # for whichever variables it sets
     run_variables(shell, inner, variables)
     words = words[len(assigned) :]
     if words[:1] in (["-c"], ["--command"]):
@@ -61,7 +64,7 @@ def env(shell: Shell, command: Command, parsed: Parsed) -> str:
     if command.operands[:1] == ["-"]:
         return shell.start(command, ["env", *command.operands[1:]])
     if all(_ASSIGNMENT.match(operand) for operand in command.operands):
-        return marks.PRIVATE
+        return all_variables(shell, command)
     return wrap(shell, command, parsed)
 
 

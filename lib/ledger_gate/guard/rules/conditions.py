@@ -22,13 +22,14 @@ from ledger_gate.guard.rules.grammar import (
 )
 from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
 from ledger_gate.guard.shell import marks
+from ledger_gate.guard.shell.dotenv import NAMES_ONLY, drops_values
 from ledger_gate.paths import folders
 
 Test = Callable[[Facts], bool]
 PATH_PREDICATES = {"reads": ("read",), "writes": ("write", "delete"), "deletes": ("delete",)}
 
 _CARRIED = {"secret": marks.SECRET, "token": marks.TOKEN, "private": marks.PRIVATE}
-_CARRIED |= {"download": marks.FETCHED, "decoded": marks.DECODED}
+_CARRIED |= {"download": marks.FETCHED, "decoded": marks.DECODED, "committed": marks.COMMITTED}
 _WORK = ("edits", "changes", "untracked", "ignored", "commits")
 _PASSING_ON = (">", "curl", "wget", "http", "nc", "ncat", "socat")
 _LONG_TEXT = 200
@@ -228,14 +229,19 @@ def _loses(tree: Predicate) -> Test:
     return test
 
 
+def _exists(facts: Facts) -> bool:
+    return not facts.action.is_new and any(map(os.path.lexists, facts.around.forms(facts.action)))
+
+
 _STATES: dict[str, Test] = {
     "recursive": lambda facts: facts.action.recursive,
     "remote": lambda facts: facts.command.remote,
-    "exists": lambda facts: any(map(os.path.lexists, facts.around.forms(facts.action))),
+    "exists": _exists,
     "secret": lambda facts: facts.around.is_secret(facts.action),
     "shown": lambda facts: not facts.command.into,
     "passed_on": lambda facts: facts.command.into in _PASSING_ON,
     "exported": lambda facts: facts.command.into == "export",
+    "names_only": lambda f: f.command.into == NAMES_ONLY or drops_values(f.command.source),
 }
 _PREDICATES: dict[str, Callable[[Predicate], Test]] = {
     "runs": _runs,

@@ -40,6 +40,8 @@ class Effects:
         self.listeners: dict[str, Callable[[str], object]] = {}  # the far end of `>(…)`
         self.links: dict[str, str] = {}  # where the data under a new name is now
         self.moved: dict[str, tuple[str, str]] = {}  # each new name's old one, and from where
+        self.tested: set[str] = set()  # what the last `test` looked for
+        self.found_missing: set[str] = set()  # this branch runs only if these are not there
         self.git_has_changed = False  # so the repository on disk no longer tells what is at stake
         self.budget = Budget()
         self._is_secret = is_secret
@@ -131,6 +133,8 @@ class Effects:
             action = self._at("write", command, path)
             self.actions.append(action)
             key = os.path.normpath(action.path)
+            action.text = "" if append else marks.derived(content)
+            action.is_new = command.has("--no-clobber") or key in self.found_missing
             self.contents[key] = self.contents.get(key, "") + content if append else content
             self.budget.spend(characters=len(self.contents[key]))
             if os.path.dirname(key).endswith("/bin") and not content.endswith('"$@"'):

@@ -13,11 +13,12 @@ DECODED = "\ufdd3"  # precedes text that was unpacked from base64 or the like
 SECRET = "\ufdd4"  # the content of a credential file
 TOKEN = "\ufdd5"  # the value of a variable that is named like a secret
 PRIVATE = "\ufdd6"  # may hold secrets: all variables, the accounts, a whole project
-FIELD = "\ufdd7"  # the border between two elements of an array or of "$@"
+COMMITTED = "\ufdd7"  # a file as git has it, without the changes since
+FIELD = "\ufdd8"  # the border between two elements of an array or of "$@"
 OPAQUE = OUTPUT + INHERITED  # unknown, and not the plain output of a local program either
 
-_ANY = re.compile("[\ufdd0-\ufdd7]")
-_ORIGINS = (FETCHED, DECODED, SECRET, TOKEN, PRIVATE)
+_ANY = re.compile("[\ufdd0-\ufdd8]")
+_ORIGINS = (FETCHED, DECODED, SECRET, TOKEN, PRIVATE, COMMITTED)
 
 
 def is_known(text: str) -> bool:

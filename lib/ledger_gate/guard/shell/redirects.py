@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.shell import marks
-from ledger_gate.guard.shell.effects import SOCKETS, STDOUT, Effects
+from ledger_gate.guard.shell.effects import SOCKETS, STDOUT, Effects, located
 from ledger_gate.guard.shell.expand import Expander
 from ledger_gate.guard.shell.syntax import Redirect
 
@@ -31,13 +31,11 @@ def open_all(
                 target.isdigit() or target in ("-", marks.INHERITED)
             )
             path = f"/dev/fd/{target}" if is_descriptor else target
-            if operator[0] == "<" or (operator == ">&" and path.startswith(SOCKETS)):
+            is_network = is_descriptor and marks.FETCHED in effects.contents.get(path, "")
+            is_input = operator[0] == "<" or (is_network and redirect.descriptor == "0")
+            if is_input or (operator == ">&" and path.startswith(SOCKETS)):
                 _feed(effects, command, redirect, effects.read(command, path))
-            if (
-                is_descriptor
-                and operator == ">&"
-                and marks.FETCHED in effects.contents.get(path, "")
-            ):
+            if is_network and operator == ">&":
                 outputs.append(Output(SOCKETS[0], True, True))
             elif ">" in operator and not is_descriptor and path not in STDOUT:
                 outputs.append(Output(path, ">>" in operator, redirect.descriptor in ("", "1")))
@@ -47,14 +45,28 @@ def open_all(
     return outputs
 
 
-def deliver(effects: Effects, command: Command, outputs: list[Output], text: str) -> str:
-    """Write what the command printed, and return what is left for a pipe."""
-    empties = not text and command.program in ("", ":", "true", "cat", "echo")
+def deliver(
+    effects: Effects, command: Command, outputs: list[Output], text: str, since: int
+) -> str:
+    """Write what the command printed, and return what is left for a pipe.
+
+    `>` empties its file first, so `sort f > f` loses `f`. The actions from `since` on are those
+    of the programs that start together with this one.
+    """
+    prints_nothing = not text and command.program in ("", ":", "true", "cat", "echo")
     for output in outputs:
-        if empties and output.is_stdout and not output.append and output.path[:5] != "/dev/":
+        truncates = output.is_stdout and not output.append and output.path[:5] != "/dev/"
+        if truncates and (prints_nothing or _is_read(effects, command, output.path, since)):
             effects.touch("delete", command, output.path)
         effects.write(command, output.path, text if output.is_stdout else "", output.append)
     return "" if any(output.is_stdout for output in outputs) else text
+
+
+def _is_read(effects: Effects, command: Command, path: str, since: int) -> bool:
+    read = [action for action in effects.actions[since:] if action.kind == "read"]
+    effects.budget.spend((len(effects.actions) - since) // 16)
+    file = located(command, path)
+    return marks.is_known(file) and any(located(command, action.path) == file for action in read)
 
 
 def _feed(effects: Effects, command: Command, redirect: Redirect, text: str) -> None:

@@ -6,7 +6,7 @@ import re
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.syntax import Node
 
-_SECRET_NAME = re.compile(
+SECRET_NAME = re.compile(
     r"(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|PAT|SECRET_KEY_BASE|PGPASSWORD|(?:API|ACCESS"
     r"|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER|ROLE|STRIPE|OPENAI)_?KEY)$|(?:DB|SQL)_(?:PASS|PWD)$"
 )
@@ -62,7 +62,7 @@ class State:
             return os.path.basename(self.home)
         if name.isdecimal() and len(name) < 9 and "@" in self.variables:
             return self._argument(int(name))
-        return _USUAL.get(name) or (marks.TOKEN if _SECRET_NAME.search(name) else marks.INHERITED)
+        return _USUAL.get(name) or (marks.TOKEN if SECRET_NAME.search(name) else marks.INHERITED)
 
     def set(self, name: str, value: str) -> None:
         self.variables[name] = value

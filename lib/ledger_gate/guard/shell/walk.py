@@ -13,6 +13,7 @@ from ledger_gate.guard.actions import Action, Command
 from ledger_gate.guard.programs import dispatch
 from ledger_gate.guard.programs.manual import has_manual
 from ledger_gate.guard.shell import marks, redirects
+from ledger_gate.guard.shell.dotenv import NAMES_ONLY, drops_values
 from ledger_gate.guard.shell.effects import Effects
 from ledger_gate.guard.shell.expand import Expander
 from ledger_gate.guard.shell.limits import TooComplex, Unclear
@@ -46,11 +47,15 @@ class Shell(Effects):
         self._outer = call  # the command whose script is being followed
         self._into = ""
         self._running: list[str] = []
+        self._last_stage: tuple[Node | None, int] = None, 0  # with its pipeline's first action
+        self.traps: list[tuple[Command, str, State]] = []
 
     def follow(self, model: Callable[["Shell", Command], object]) -> list[Action]:
         """Everything that the whole call would do, starting from `model`."""
         try:
             model(self, self._call)
+            for command, text, state in self.traps:  # they see the variables as they end up
+                self.script(command, text, state)
         except Unclear as problem:
             self.actions.append(Action("unclear", self._call, text=str(problem)))
         return self.actions
@@ -133,9 +138,8 @@ class Shell(Effects):
                 command = self._command(node, stdin)
                 expander = self._expander(stdin, "$")
                 outputs = redirects.open_all(self, command, node.redirects, expander)
-                return redirects.deliver(
-                    self, command, outputs, self._run(node.body, command.stdin)
-                )
+                output = self._run(node.body, command.stdin)
+                return redirects.deliver(self, command, outputs, output, len(self.actions))
         return ""
 
     def _statement(self, node: Node, stdin: str) -> str:
@@ -149,26 +153,35 @@ class Shell(Effects):
         return output
 
     def _pipeline(self, node: Pipeline, stdin: str) -> str:
-        outer = self._into
+        outer, first = self._into, len(self.actions)
         self._into = dispatch.consumer(_first_word(node.stages[-1])) or outer
+        if any(
+            isinstance(stage, Simple) and drops_values(stage.source) for stage in node.stages[1:]
+        ):
+            self._into = self._into or NAMES_ONLY
         for stage in node.stages[:-1]:
             stdin = self._within(self._copy(), stage, stdin)
-        self._into = outer
+        self._into, self._last_stage = outer, (node.stages[-1], first)
         return self._within(self._copy(), node.stages[-1], stdin)
 
     def _chain(self, node: Chain, stdin: str) -> str:
+        self.tested = set()
         outputs = [self._run(node.first, stdin)]
         before = self._copy() if _first_word(node.first) in _TESTS else None
+        if node.rest[0][0] == "||":
+            self.found_missing = self.tested
         for operator, item in node.rest:
             outputs.append(self._maybe(item, stdin) if operator == "||" else self._run(item, stdin))
         if before:
             self._doubt_changes(before)
+        self.found_missing = set()
         return "".join(outputs)
 
     def _maybe(self, body: Node, stdin: str) -> str:
         before = self._copy()
         output = self._run(body, stdin)
         self._doubt_changes(before)
+        self.found_missing = set()
         return output
 
     def _doubt_changes(self, before: State) -> None:
@@ -203,12 +216,13 @@ class Shell(Effects):
                 self.state.set(name, value)
         if not node.redirects:
             return self._invoke(command, words)
+        since = self._last_stage[1] if self._last_stage[0] is node else len(self.actions)
         outputs = redirects.open_all(self, command, node.redirects, expander)
         first = len(self.actions)
         output = self._invoke(command, words) if words else command.stdin
         # A rule about a redirection can then name the program that it belongs to.
         owner = self.actions[first].command if len(self.actions) > first else command
-        return redirects.deliver(self, replace(owner, cwd=command.cwd), outputs, output)
+        return redirects.deliver(self, replace(owner, cwd=command.cwd), outputs, output, since)
 
     def assignment(self, text: str) -> tuple[str, str]:
         """The name and the new value in `name=value`, `name+=value` or `name[key]=value`."""
