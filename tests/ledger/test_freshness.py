@@ -29,7 +29,7 @@ def test_an_edit_that_keeps_size_and_time_shows(ask, found, project):
 
 
 def test_lines_are_right_even_where_stamps_never_change(ask, project, monkeypatch):
-    monkeypatch.setattr(scan, "_stamp", lambda _status: 1)
+    monkeypatch.setattr(scan, "_STAMPED", lambda _status: 1)
     assert ask("add_numbers").citations[0].start_line == 1
     write_files(project, {"src/app.py": "\n\ndef add_numbers():\n    pass\n"})
     assert ask("add_numbers").citations[0].start_line == 3

@@ -10,7 +10,7 @@ from ledger_gate.client.names import started_by_agent
 from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
 from ledger_gate.errors import Refusal
 from ledger_gate.ledger.client_flags import flag_settings, note_client
-from ledger_gate.ledger.ignores import Patterns
+from ledger_gate.ledger.ignores import patterns_of
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import Scanner
 from ledger_gate.paths import expand_home, folders
@@ -168,7 +168,7 @@ def _rule(base: str, pattern: str) -> Callable[[str], bool]:
     folder = os.path.realpath(base.rstrip("/") + start or "/").lower().rstrip("/")
     if start and not rest.strip("/"):
         return lambda path: is_within(path.lower(), folder)
-    patterns = Patterns([rest.lower()])
+    patterns = patterns_of(rest, True)
     return lambda path: (
         is_within(path.lower(), folder or "/") and patterns.covers(path.lower()[len(folder) + 1 :])
     )

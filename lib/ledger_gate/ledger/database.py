@@ -111,6 +111,12 @@ def files_of(connection: sqlite3.Connection, root: str) -> list[tuple[str, int, 
     return connection.execute(query, (root,)).fetchall()
 
 
+def file_count(connection: sqlite3.Connection, root: str) -> int:
+    query = "SELECT count(document) FROM files WHERE root = ?"
+    count: int = connection.execute(query, (root,)).fetchone()[0]
+    return count
+
+
 def is_damage(error: Exception) -> bool:
     """Tells a broken index from a busy or full disk, which rebuilding would not cure."""
     code: int = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT)

@@ -27,7 +27,7 @@ _FORMATS: dict[str, Format] = {
 _NEVER_READ = re.compile(
     r"(?:\.(?:png|jpe?g|gif|ico|svg|webp|pdf|zip|gz|jar|woff2?|ttf|eot|mp[34]|pyc|so|dll|exe|o|a"
     r"|class|wasm|map|lock|lockb|snap|pbxproj|sqlite3?|db)|[.-]min\.(?:js|css)|-lock\.(?:json|yaml)"
-    r"|^go\.sum|^npm-shrinkwrap\.json)$",
+    r"|^\.git|^go\.sum|^npm-shrinkwrap\.json)$",
     re.IGNORECASE,
 )
 _TEST = re.compile(

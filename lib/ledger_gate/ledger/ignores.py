@@ -3,8 +3,9 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import re2
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
@@ -12,7 +13,7 @@ from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from ledger_gate.errors import UserError
 from ledger_gate.git import run_git
 from ledger_gate.ledger.roots import Root
-from ledger_gate.ledger.sources import MAX_FILE_BYTES
+from ledger_gate.ledger.sources import MAX_FILE_BYTES, text_of
 from ledger_gate.paths import folders
 
 # The library's regular expressions for these endings match only the start of a path.
@@ -25,12 +26,13 @@ class Patterns:
     That is how git works, and `GitIgnoreSpec` does not: it lets `!lib/` bring back lib/debug.log.
     """
 
-    def __init__(self, lines: list[str]) -> None:
+    def __init__(self, text: str, ignores_case: bool) -> None:
         options = re2.Options()
         options.log_errors = False
+        options.case_sensitive = not ignores_case
         self._set = re2.Set.FullMatchSet(options)
         self._excludes: list[bool] = []
-        for line in lines:
+        for line in text.splitlines():
             closed = _OPEN_ENDING.sub(lambda end: f"{end[1]}{'**/' * len(end[2])}?*{end[3]}", line)
             with suppress(ValueError, re2.error):  # git also skips a pattern that it cannot read
                 regex, excludes = GitIgnoreSpecPattern.pattern_to_regex(closed)
@@ -53,28 +55,28 @@ class Patterns:
         return any(map(self.verdict, [*above, path] if path else []))
 
 
-@dataclass(frozen=True)
-class Ignores:
+# The same text gives the same object, which is how a scan knows that rules have not changed.
+patterns_of = lru_cache(maxsize=1024)(Patterns)
+
+
+class Ignores(NamedTuple):
     """The ignore files in force in one folder, innermost first, each with the folder it rules."""
 
+    ignores_case: bool
     layers: tuple[tuple[str, Patterns], ...] = ()
 
     def with_file(self, file: str, folder: str) -> "Ignores":
         if not os.path.isfile(file):
             return self
         try:
-            with open(file, encoding="utf-8-sig", errors="replace") as stream:
-                patterns = Patterns(stream.read(MAX_FILE_BYTES).splitlines())
-        except OSError:
+            with open(file, "rb") as stream:
+                patterns = patterns_of(text_of(stream.read(MAX_FILE_BYTES)), self.ignores_case)
+        except OSError:  # as git does
             return self
         except re2.error:
             raise UserError(f"{file} has too many patterns, so nothing here is indexed.") from None
-        return Ignores(((folder.rstrip("/") + "/", patterns), *self.layers)) if patterns else self
-
-    def hides_root(self, root: str) -> bool:
-        return any(
-            patterns.covers(f"{root}/".removeprefix(folder)) for folder, patterns in self.layers
-        )
+        layer = folder.rstrip("/") + "/", patterns
+        return self._replace(layers=(layer, *self.layers)) if patterns else self
 
     def hides(self, path: str) -> bool:
         """`path` is absolute. A folder's ends with a slash."""
@@ -85,20 +87,45 @@ class Ignores:
         return False
 
 
-def outer_ignore_files(root: Root) -> list[tuple[str, str]]:
-    """Ignore files that rule a root from outside it, weakest first, each with its folder."""
-    if root.project is None:
-        return []
-    top, repo, git_dir = root.project
-    above = [
-        str(folder) for folder in reversed(Path(root.path).parents) if folder.is_relative_to(top)
-    ]
-    files = [(f"{folder}/.gitignore", folder) for folder in above]
-    if git_dir is None:
-        return files
-    chosen = os.fsdecode(run_git(top, "config", "--path", "core.excludesFile") or b"").strip()
-    # Git looks in ~/.config on macOS too, where our own config folder is under Library.
-    usual = dict.fromkeys([folders().client.home / ".config", folders().config.parent])
-    personal = [os.path.join(top, chosen)] if chosen else [f"{one}/git/ignore" for one in usual]
-    common = f"{repo}/.git" if os.path.isdir(f"{repo}/.git") else repo
-    return [*((file, top) for file in [*personal, f"{common}/info/exclude"]), *files]
+class OuterRules(NamedTuple):
+    """The ignore files that rule a root from outside it, weakest first, each with its folder."""
+
+    root: str
+    files: list[tuple[str, str]]
+    ignores_case: bool
+
+    def read(self) -> Ignores:
+        rules = nothing = Ignores(self.ignores_case)
+        for file, folder in self.files:
+            rules = rules.with_file(file, folder)
+        # Whoever names an ignored folder as the root wants what is in it.
+        is_hidden = any(
+            patterns.covers(f"{self.root}/".removeprefix(folder))
+            for folder, patterns in rules.layers
+        )
+        return nothing if is_hidden else rules
+
+
+def outer_rules(root: Root) -> OuterRules:
+    top, settings = root.top, _git_settings(root.top)
+    if chosen := settings.get("core.excludesfile"):
+        files = [os.path.join(top, chosen)]
+    else:  # git looks in ~/.config on macOS too, where our own config folder is under Library
+        usual = dict.fromkeys([folders().client.home / ".config", folders().config.parent])
+        files = [f"{folder}/git/ignore" for folder in usual]
+    if root.project and root.project.git_dir:
+        repo = root.project.repo
+        common = f"{repo}/.git" if os.path.isdir(f"{repo}/.git") else repo
+        files.append(f"{common}/info/exclude")
+    above = [one for one in reversed(Path(root.path).parents) if one.is_relative_to(top)]
+    return OuterRules(
+        root.path,
+        [*((file, top) for file in files), *((f"{one}/.gitignore", str(one)) for one in above)],
+        settings.get("core.ignorecase") == "true",  # what git itself writes on a Mac
+    )
+
+
+def _git_settings(folder: str) -> dict[str, str]:
+    wanted = r"^core\.(excludesfile|ignorecase)$"
+    listed = os.fsdecode(run_git(folder, "config", "-z", "--path", "--get-regexp", wanted) or b"")
+    return dict(entry.partition("\n")[::2] for entry in listed.split("\0"))

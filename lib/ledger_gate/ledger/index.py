@@ -52,8 +52,7 @@ class Index:
 
     @property
     def file_count(self) -> int:
-        self._load()
-        return len(self._catalog.paths)
+        return database.file_count(self._connection, self.root.path)
 
     def snapshot(self) -> AbstractContextManager[None]:
         return database.snapshot(self._connection)

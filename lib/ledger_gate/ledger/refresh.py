@@ -12,6 +12,8 @@ from ledger_gate.errors import UserError
 from ledger_gate.evidence import faults
 from ledger_gate.ledger.roots import Root, open_root
 from ledger_gate.ledger.settings import LedgerSettings
+from ledger_gate.ledger.sources import text_of
+from ledger_gate.paths import expand_home
 from ledger_gate.policy.config import config
 
 _POST_SECONDS = 10
@@ -51,7 +53,7 @@ def _post(settings: LedgerSettings, root: str, file: str) -> None:
     try:
         headers = {}
         if settings.overlay_token_file:
-            token = Path(settings.overlay_token_file).expanduser().read_text("utf-8-sig").strip()
+            token = text_of(Path(expand_home(settings.overlay_token_file)).read_bytes()).strip()
             headers["Authorization"] = f"Bearer {token}"
         body = {"root": root, "file": file}
         response = httpx2.post(

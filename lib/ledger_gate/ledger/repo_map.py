@@ -52,7 +52,7 @@ def _folders(paths: list[str], scope: str) -> str:
 
 
 def _file_outline(view: View, document: int) -> list[str]:
-    view.text(document)  # refuses lines that are out of date
+    view.verify(document)
     definitions = view.outline(document).definitions
     if len(definitions) > 80:
         longest = nlargest(80, definitions, key=lambda item: item.end - item.start)

@@ -12,7 +12,7 @@ from ledger_gate.errors import Refusal
 from ledger_gate.paths import folders
 from ledger_gate.projects import Project, find_project, is_within
 
-FORMAT = 3
+FORMAT = 4
 """Part of every file name here. An index is a cache, so a new format builds new files."""
 
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

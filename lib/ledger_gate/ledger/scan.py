@@ -1,19 +1,21 @@
 """Lists the files under a root, with a stamp that changes when a file does.
 
-Every query scans, so a folder is listed again only when its own stamp or its rules have changed.
+Every query scans, so a folder is listed again only when it or its ignore rules have changed.
 """
 
 import os
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 
 from ledger_gate.errors import UserError
+from ledger_gate.files import signature
 from ledger_gate.ledger.file_kinds import is_worth_reading
-from ledger_gate.ledger.ignores import Ignores, outer_ignore_files
+from ledger_gate.ledger.ignores import Ignores, outer_rules
 from ledger_gate.ledger.roots import UNPRINTABLE, Root
-from ledger_gate.ledger.sources import MAX_FILE_BYTES
+from ledger_gate.ledger.sources import MAX_FILE_BYTES, read
 
 _NEVER_ENTERED = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache"}
@@ -21,7 +23,10 @@ _NEVER_ENTERED = frozenset(
 _MAX_TREE_BYTES = 2_000_000_000
 # Some file systems keep times in steps of two seconds, and hide a second change within one step.
 _SETTLED_NS = 2_000_000_000
-_STAMPED = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+_STAMPED = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+
+_Sighting = tuple[str, tuple[int, ...] | None]
+"""A path as it was found: None if it was missing, and empty if it was too new to rely on."""
 
 
 class TreeTooLarge(UserError):
@@ -29,83 +34,38 @@ class TreeTooLarge(UserError):
 
 
 class _Listing(NamedTuple):
-    stamp: int | None
+    sightings: list[_Sighting]  # of the folder and its ignore files
     inherited: Ignores
-    rules_stamp: int | None
     rules: Ignores
     files: list[str]
     folders: list[str]
-
-
-def stamp_of(path: str) -> int | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return _stamp(status)
-
-
-def _stamp(status: os.stat_result) -> int:
-    return hash(_STAMPED(status))
 
 
 class Scanner:
     def __init__(self, root: Root, max_files: int) -> None:
         self._root = root
         self._max_files = max_files
+        self._outer = outer_rules(root)
         self._listings: dict[str, _Listing] = {}
         self._files: list[str] = []
-        self._watched: list[tuple[str, int | None]] = []  # the folders and their ignore files
-        self._outer_files = outer_ignore_files(root)
-        self._outer_stamps: list[int | None] = []
-        self._outer = Ignores()
+        self._sightings: list[_Sighting] = []  # all that `_files` rests on
 
     def scan(self) -> dict[str, int]:
         """Each file's stamp, by its path from the root."""
-        try:
-            descriptor = os.open(self._root.path, os.O_RDONLY | os.O_DIRECTORY)
-        except OSError as error:
-            raise UserError(f"Cannot read {self._root.path}: {error.strerror}.") from error
-        try:
-            is_relisted = not self._are_listings_current(descriptor)
-            if is_relisted:
-                self._files = self._paths()
-            statuses = {}
-            for path in self._files:
-                try:
-                    statuses[path] = os.lstat(path, dir_fd=descriptor)
-                except OSError:
-                    continue
-        finally:
-            os.close(descriptor)
-        if is_relisted:
+        if self._sightings and _still_hold(self._sightings):
+            statuses = self._statuses()
+        else:
+            self._sightings = []
+            self._files, sightings = self._walk()
+            statuses = self._statuses()
             self._check_size(statuses.values())
+            self._sightings = sightings
         return dict(zip(statuses, map(hash, map(_STAMPED, statuses.values())), strict=True))
-
-    def _are_listings_current(self, descriptor: int) -> bool:
-        top = self._listings.get("")
-        if top is None or top.inherited is not self._outer_rules():
-            return False
-        try:
-            return all(
-                _stamp(os.stat(path, dir_fd=descriptor)) == stamp for path, stamp in self._watched
-            )
-        except OSError:
-            return False
-
-    def _check_size(self, statuses: Iterable[os.stat_result]) -> None:
-        if sum(one.st_size for one in statuses if one.st_size <= MAX_FILE_BYTES) > _MAX_TREE_BYTES:
-            self._listings = {}
-            raise TreeTooLarge(
-                f"{self._root.path} has more than 2 GB of files to read, so it is not indexed. "
-                "Pass a folder inside it as the root, or add its data to a .gitignore."
-            )
 
     def enters(self, folder: str) -> bool:
         """Whether a scan would go into this folder, given from the root."""
-        self._watched = [(".", None)]  # the next scan must not take these listings for its own
         reached = ""
-        listing = self._listings[reached] = self._listing(reached, self._outer_rules())
+        listing = self._listings[reached] = self._listing(reached, self._outer.read())
         for name in folder.split("/"):
             reached += f"{name}/"
             if reached not in listing.folders:
@@ -113,88 +73,99 @@ class Scanner:
             listing = self._listings[reached] = self._listing(reached, listing.rules)
         return True
 
-    def _paths(self) -> list[str]:
-        paths: list[str] = []
+    def _statuses(self) -> dict[str, os.stat_result]:
+        try:
+            descriptor = os.open(self._root.path, os.O_RDONLY | os.O_DIRECTORY)
+        except OSError as error:
+            raise UserError(f"Cannot read {self._root.path}: {error.strerror}.") from error
+        statuses = {}
+        for path in self._files:
+            try:
+                statuses[path] = os.lstat(path, dir_fd=descriptor)
+            except OSError:  # gone since it was listed
+                continue
+        os.close(descriptor)
+        return statuses
+
+    def _walk(self) -> tuple[list[str], list[_Sighting]]:
+        files: list[str] = []
+        sightings = [_sight(file) for file, _ in self._outer.files]
         listings = {}
-        pending = [("", self._outer_rules())]
+        pending = [("", self._outer.read())]
         while pending:
             folder, inherited = pending.pop()
-            try:
-                listing = listings[folder] = self._listing(folder, inherited)
-            except OSError:
-                continue
-            paths += listing.files
+            listing = listings[folder] = self._listing(folder, inherited)
+            files += listing.files
+            sightings += listing.sightings
             pending += [(inner, listing.rules) for inner in listing.folders]
-            if max(len(paths), len(listings)) > self._max_files:
-                raise self._too_large()
+            if max(len(files), len(listings)) > self._max_files:
+                raise TreeTooLarge(
+                    f"{self._root.path} has more than {self._max_files:,} files, so it is not "
+                    "indexed. Pass a folder inside it as the root, or raise ledger.maxFiles in "
+                    "config.json."
+                )
         self._listings = listings
-        self._watched = [(folder or ".", one.stamp) for folder, one in listings.items()] + [
-            (f"{folder}.gitignore", one.rules_stamp)
-            for folder, one in listings.items()
-            if one.rules_stamp
-        ]
-        return paths
-
-    def _outer_rules(self) -> Ignores:
-        stamps = [stamp_of(file) for file, _ in self._outer_files]
-        if stamps != self._outer_stamps:
-            rules = Ignores()
-            for file, folder in self._outer_files:
-                rules = rules.with_file(file, folder)
-            # Whoever names an ignored folder as the root wants what is in it.
-            self._outer = Ignores() if rules.hides_root(self._root.path) else rules
-            self._outer_stamps = stamps
-        return self._outer
+        return files, sightings
 
     def _listing(self, folder: str, inherited: Ignores) -> _Listing:
-        absolute = f"{self._root.path}/{folder}"
-        status = os.lstat(absolute)
         old = self._listings.get(folder)
-        is_unchanged = old is not None and old.stamp == _stamp(status)
-        had_no_rules = is_unchanged and old is not None and old.rules_stamp is None
-        rules_stamp = None if had_no_rules else stamp_of(f"{absolute}.gitignore")
-        if old and old.inherited is inherited and old.rules_stamp == rules_stamp:
-            if is_unchanged:
-                return old
-            rules = old.rules
-        elif rules_stamp is not None:
-            rules = inherited.with_file(f"{absolute}.gitignore", absolute)
-        else:
-            rules = inherited
-        is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
-        files, folders = self._entries(folder, rules)
-        stamp = _stamp(status) if is_settled else None
-        return _Listing(stamp, inherited, rules_stamp, rules, files, folders)
+        if old and old.inherited == inherited and _still_hold(old.sightings):
+            return old
+        place = f"{self._root.path}/{folder}"
+        sightings = [_sight(place)]
+        files, folders = _names_in(place)
+        if folder and _stands_apart(place, files):
+            files, folders = [], []
+        rule_files = [".git/info/exclude"] if folder and ".git" in folders else []
+        rule_files += [".gitignore"] if ".gitignore" in files else []
+        rules = inherited
+        for name in rule_files:
+            sightings.append(_sight(place + name))
+            rules = rules.with_file(place + name, place)
+        files = [
+            folder + name
+            for name in files
+            if is_worth_reading(name) and not rules.hides(place + name)
+        ]
+        folders = [
+            f"{folder}{name}/"
+            for name in folders
+            if name not in _NEVER_ENTERED and not rules.hides(f"{place}{name}/")
+        ]
+        return _Listing(sightings, inherited, rules, files, folders)
 
-    def _entries(self, folder: str, rules: Ignores) -> tuple[list[str], list[str]]:
-        files, folders = [], []
-        with os.scandir(f"{self._root.path}/{folder}") as entries:
-            for entry in entries:
-                name = entry.name
-                if folder and (name == "pyvenv.cfg" or (name == ".git" and _is_worktree(entry))):
-                    return [], []
-                if name in _NEVER_ENTERED or UNPRINTABLE.search(name):
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    if not rules.hides(f"{entry.path}/"):
-                        folders.append(f"{folder}{name}/")
-                elif entry.is_file(follow_symlinks=False):
-                    if is_worth_reading(name) and not rules.hides(entry.path):
-                        files.append(folder + name)
-                    if len(files) > self._max_files:
-                        raise self._too_large()
-        return files, folders
-
-    def _too_large(self) -> TreeTooLarge:
-        return TreeTooLarge(
-            f"{self._root.path} has more than {self._max_files:,} files, so it is not indexed. "
-            "Pass a folder inside it as the root, or raise ledger.maxFiles in config.json."
-        )
+    def _check_size(self, statuses: Iterable[os.stat_result]) -> None:
+        if sum(one.st_size for one in statuses if one.st_size <= MAX_FILE_BYTES) > _MAX_TREE_BYTES:
+            raise TreeTooLarge(
+                f"{self._root.path} has more than 2 GB of files to read, so it is not indexed. "
+                "Pass a folder inside it as the root, or add its data to a .gitignore."
+            )
 
 
-def _is_worktree(git_entry: os.DirEntry[str]) -> bool:
-    """A worktree kept inside its repository is a root of its own. A submodule is not."""
-    if not git_entry.is_file():
-        return False
-    with open(git_entry.path, "rb") as stream:
-        return stream.readline(5000).rstrip().split(b"/")[-2:-1] == [b"worktrees"]
+def _sight(path: str) -> _Sighting:
+    found = signature(path)
+    return path, () if found and time.time_ns() - found[0] < _SETTLED_NS else found
+
+
+def _still_hold(sightings: list[_Sighting]) -> bool:
+    return all(signature(path) == seen for path, seen in sightings)
+
+
+def _names_in(folder: str) -> tuple[list[str], list[str]]:
+    """Its regular files and its folders. One that cannot be read has neither."""
+    files, folders = [], []
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if UNPRINTABLE.search(entry.name):
+                continue
+            if entry.is_file(follow_symlinks=False):
+                files.append(entry.name)
+            elif entry.is_dir(follow_symlinks=False):
+                folders.append(entry.name)
+    return files, folders
+
+
+def _stands_apart(folder: str, files: list[str]) -> bool:
+    """A virtual environment, or a worktree kept inside its repository. A submodule is neither."""
+    is_worktree = ".git" in files and read(folder, ".git").split(b"/")[-2:-1] == [b"worktrees"]
+    return is_worktree or "pyvenv.cfg" in files

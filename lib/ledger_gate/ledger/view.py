@@ -110,15 +110,12 @@ class View:
         return self._outline_sizes
 
     def contains(self, document: int, string: str) -> bool:
-        return string.encode() in sources.read(self.root, self.paths[document])
+        return string in sources.text_of(sources.read(self.root, self.paths[document]))
 
     def text(self, document: int) -> str:
-        return self._verified(document).decode(errors="replace")
+        return sources.text_of(self.verify(document))
 
-    def lines(self, document: int, last: int) -> list[bytes]:
-        return self._verified(document).split(b"\n", last)
-
-    def _verified(self, document: int) -> bytes:
+    def verify(self, document: int) -> bytes:
         """The file as it is on disk now, which must be the version that was indexed."""
         data = sources.read(self.root, self.paths[document])
         if sources.digest(data) != self._row("digest", document)[0]:

@@ -36,16 +36,16 @@ class Writer:
             )
 
     def adopt(self, stamps: dict[str, int], stamped_at: float) -> dict[str, int]:
-        """Records the files that need no parsing: known, empty or too large. Returns the rest."""
+        """Records the files that need no parsing: the known and the unfit. Returns the rest."""
         version = others_version(self._connection)
         known = self._known_documents(list(stamps), stamped_at)
-        unread = [path for path in stamps.keys() - known if not sources.size_of(self._root, path)]
+        unfit = self._unfit(stamps.keys() - known, stamped_at)
         with transaction(self._connection):
             if others_version(self._connection) != version:
                 # Another process may have swept some of them meanwhile.
                 left = {row[0] for row in self._connection.execute("SELECT id FROM documents")}
                 known = {path: document for path, document in known.items() if document in left}
-            settled = dict.fromkeys(unread) | known
+            settled = dict.fromkeys(unfit) | known
             self._record([(path, stamps[path], document) for path, document in settled.items()])
         self.reused += len(known)
         return {path: stamp for path, stamp in stamps.items() if path not in settled}
@@ -111,6 +111,15 @@ class Writer:
         stored = dict.fromkeys(path for path, _, _ in rows)
         digests = {path: sources.digest(sources.read(self._root, path)) for path in stored}
         return {path: document for path, digest, document in rows if digests[path] == digest}
+
+    def _unfit(self, paths: set[str], stamped_at: float) -> list[str]:
+        """Looks only at those that were unfit before, here or in another worktree."""
+        rows = self._connection.execute("SELECT path FROM files WHERE document IS NULL")
+        suspects = paths.intersection(path for (path,) in rows)
+        if suspects:
+            _await_clock_step(stamped_at)
+        texts = ((path, sources.text_of(sources.read(self._root, path))) for path in suspects)
+        return [path for path, text in texts if not sources.is_fit(path, text)]
 
     def _store(self, built: _Built, stamps: dict[str, int]) -> None:
         run = self._connection.execute

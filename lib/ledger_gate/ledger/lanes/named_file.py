@@ -18,7 +18,7 @@ def search(view: View, name: str, limit: int) -> Found:
 
 
 def _hit(view: View, document: int) -> Hit:
-    view.text(document)  # refuses lines that are out of date
+    view.verify(document)
     outline = view.outline(document)
     longest = nlargest(_DEFINITIONS_SHOWN, outline.definitions, key=lambda one: one.end - one.start)
     return Hit(

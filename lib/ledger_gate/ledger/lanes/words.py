@@ -68,8 +68,8 @@ def _hit(view: View, question: Question, candidate: Candidate, with_excerpt: boo
         shown += _telling_lines(question, candidate.match.passage_codes[best], first)
     close = (other for other in others if scores[other] > _OTHER_PASSAGE_SHARE * scores[best])
     other_spans = dict.fromkeys(_span(outline, other) for other in close if with_excerpt)
-    lines = view.lines(candidate.document, max(shown, default=first))
-    excerpt = [(n, lines[n - 1].decode(errors="replace")) for n in dict.fromkeys(shown or [first])]
+    lines = view.text(candidate.document).split("\n", max(shown, default=first))
+    excerpt = [(n, lines[n - 1]) for n in dict.fromkeys(shown or [first])]
     if not span.definition:  # imports name a topic and say nothing about it
         excerpt = [line for line in excerpt if not IMPORT.match(line[1])] or excerpt[:1]
     return Hit(
