@@ -16,8 +16,20 @@ from ledger_gate.ledger.roots import Root
 from ledger_gate.ledger.sources import MAX_FILE_BYTES, text_of
 from ledger_gate.paths import folders
 
-# The library's regular expressions for these endings match only the start of a path.
-_OPEN_ENDING = re.compile(r"(^!?|/)\*(\*?)(/?)\s*$")
+_LINE_END = re.compile(r"\r?\n")
+_OPEN_ENDING = re.compile(r"(^!?|/)\*(\*?)(/?) *$")
+_MANY_STARS = re.compile(r"(?<!\\)\*{3,}")
+_NEGATED_SET = re.compile(r"\[\^(?![]-])")
+_NAMED_SETS = {
+    "[:alnum:]": "a-zA-Z0-9",
+    "[:alpha:]": "a-zA-Z",
+    "[:blank:]": " ",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:space:]": " ",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "a-fA-F0-9",
+}
 
 
 class Patterns:
@@ -32,13 +44,11 @@ class Patterns:
         options.case_sensitive = not ignores_case
         self._set = re2.Set.FullMatchSet(options)
         self._excludes: list[bool] = []
-        for line in text.splitlines():
-            closed = _OPEN_ENDING.sub(lambda end: f"{end[1]}{'**/' * len(end[2])}?*{end[3]}", line)
+        for line in _LINE_END.split(text):
             with suppress(ValueError, re2.error):  # git also skips a pattern that it cannot read
-                regex, excludes = GitIgnoreSpecPattern.pattern_to_regex(closed)
-                if excludes is not None:
-                    self._set.Add(regex)
-                    self._excludes.append(excludes)
+                if rule := _translated(line):
+                    self._set.Add(rule[0])
+                    self._excludes.append(rule[1])
         self._set.Compile()
 
     def __bool__(self) -> bool:
@@ -53,6 +63,21 @@ class Patterns:
         """Whether a file, or any folder above it, is excluded."""
         above = [path[: slash.end()] for slash in re.finditer("/", path)]
         return any(map(self.verdict, [*above, path] if path else []))
+
+
+def _translated(line: str) -> tuple[str, bool] | None:
+    """A regular expression and whether it excludes, corrected where the library is not like git."""
+    if line.rstrip(" ") != line.rstrip():  # such as macOS's `Icon\r`, which is not `Icon`
+        return None
+    for name, members in _NAMED_SETS.items():
+        line = line.replace(name, members)
+    line = _MANY_STARS.sub("**", line)
+    # The library's expressions for these endings match only the start of a path.
+    line = _OPEN_ENDING.sub(lambda end: f"{end[1]}{'**/' * len(end[2])}?*{end[3]}", line)
+    regex, excludes = GitIgnoreSpecPattern.pattern_to_regex(line)
+    if regex is None or excludes is None:
+        return None
+    return _NEGATED_SET.sub("[^/", regex), excludes
 
 
 # The same text gives the same object, which is how a scan knows that rules have not changed.
