@@ -29,7 +29,7 @@ def test_an_edit_that_keeps_size_and_time_shows(ask, found, project):
 
 
 def test_lines_are_right_even_where_stamps_never_change(ask, project, monkeypatch):
-    monkeypatch.setattr(scan, "_STAMPED", lambda _status: 1)
+    monkeypatch.setattr(scan, "_SIGNATURE", lambda _status: (1, 1, 1, 1))
     assert ask("add_numbers").citations[0].start_line == 1
     write_files(project, {"src/app.py": "\n\ndef add_numbers():\n    pass\n"})
     assert ask("add_numbers").citations[0].start_line == 3
@@ -70,10 +70,11 @@ def test_answers_follow_any_run_of_changes(ask, project):
 
 @pytest.mark.parametrize("place", ["../beside", ".claude/worktrees/inside"])
 def test_a_worktree_shares_the_index_and_adds_what_differs(found, home, project, place):
-    assert build(open_root(project)).parsed == 3
+    write_files(project, {"logo.bin": "\0"})
+    assert build(open_root(project)).parsed == 4
     git(project, "worktree", "add", "-q", place)
     worktree = (project / place).resolve()
-    write_files(worktree, {"src/app.py": "def worktree_only(): pass\n"})
+    write_files(worktree, {"src/app.py": "def worktree_only(): pass\n", "logo.bin": "\0"})
     built = build(open_root(worktree))
     assert (built.parsed, built.reused) == (1, 2)
     assert len(list(home.cache.glob("indexes/*.sqlite"))) == 1

@@ -1,14 +1,12 @@
 import json
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from ledger_gate.ledger.overlay import root_of_edit
 from ledger_gate.projects import find_project
-from tests.support.home import QUERY_TOOL, git, wait_until, write_files
+from tests.support.home import QUERY_TOOL, git, make_project, wait_until, write_files
 from tests.support.model import use
+from tests.support.server import LocalServer
 
 
 def edit(session, file):
@@ -20,21 +18,17 @@ def is_idle(home):
     return not list(home.cache.glob("indexes/*.due")) and not home.processes("ledger.refresh")
 
 
+class OutsideLedger(LocalServer):
+    status = 202
+
+    def respond(self, _request):
+        return self.status, {}
+
+
 @pytest.fixture
 def outside_ledger():
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            server.posts.append((body, self.headers["Authorization"], time.time()))
-            self.send_response(server.status)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.posts, server.status = [], 202
-        server.url = f"http://127.0.0.1:{server.server_port}/api/admin/overlay/refresh"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    with OutsideLedger() as server:
         yield server
-        server.shutdown()
 
 
 def test_a_session_starts_with_guidance_and_a_warm_index(installed, session, project):
@@ -60,13 +54,14 @@ def test_posts_are_debounced_and_the_last_edit_is_kept(installed, session, proje
     ledger = {"overlayUrl": outside_ledger.url, "overlayTokenFile": "~/token"}
     installed.configure(ledger=ledger | {"debounceSeconds": 4})
     edit(session, project / "first.py")
-    wait_until(lambda: outside_ledger.posts)
+    wait_until(lambda: outside_ledger.requests)
     for name in ("second.py", "third.py", "last.py"):
         edit(session, project / name)
     wait_until(lambda: is_idle(installed))
-    first, last = outside_ledger.posts
-    assert first[:2] == ({"root": str(project), "file": f"{project}/first.py"}, "Bearer s3cret")
-    assert last[0]["file"] == f"{project}/last.py"
+    first, last = outside_ledger.requests
+    assert first.json == {"root": str(project), "file": f"{project}/first.py"}
+    assert first.headers["Authorization"] == "Bearer s3cret"
+    assert last.json["file"] == f"{project}/last.py"
 
 
 def test_a_failing_outside_ledger_is_a_fault_and_no_block(
@@ -106,36 +101,51 @@ def test_the_brief_comes_once_for_each_transcript(installed, project):
     assert "InvoiceBuilder" in session.subagent().read().context
 
 
-def test_the_ledger_follows_the_real_client_into_a_worktree(client, project):
-    git(project, "worktree", "add", "-q", ".claude/worktrees/fix")
-    write_files(project, {".claude/worktrees/fix/new.py": "def worktree_only(): pass\n"})
+def test_the_ledger_follows_the_real_client_into_worktrees(client, project):
+    git(project, "worktree", "add", "-q", ".claude/worktrees/own")
+    write_files(project, {".claude/worktrees/own/new.py": "def worktree_only(): pass\n"})
     ask = use(QUERY_TOOL, query="worktree_only")
-    run = client([ask, use("Bash", command="cd .claude/worktrees/fix"), ask], allow=["Bash"])
-    before, _, after = run.main.results
-    assert run.main.saw("Consult the code ledger first")
-    assert "new.py" not in before.text
-    assert "new.py:1 function worktree_only" in after.text
-
-
-def test_the_ledger_follows_the_client_s_own_worktrees(client, project):
-    ask = use(QUERY_TOOL, query="add_numbers")
     helper = {"description": "Help", "prompt": "HELPER: go", "run_in_background": False}
     script = [
         ask,
+        use("Bash", command="cd .claude/worktrees/own"),
+        ask,
+        use("Bash", command=f"cd {project}"),
         use("Agent", isolation="worktree", **helper),
         use("EnterWorktree", name="fix"),
         ask,
     ]
-    run = client(script, {"HELPER": [ask]}, allow=["Agent", "EnterWorktree"])
+    run = client(script, {"HELPER": [ask]}, allow=["Bash", "Agent", "EnterWorktree"])
+    before, _, after, *_, entered = run.main.results
+    assert run.main.saw("Consult the code ledger first")
+    assert "new.py" not in before.text
+    assert "new.py:1 function worktree_only" in after.text
     assert f"root: {project}/.claude/worktrees/" in run.subagents["HELPER"].results[0].text
-    assert f"root: {project}/.claude/worktrees/fix\n" in run.main.results[-1].text
+    assert f"root: {project}/.claude/worktrees/fix\n" in entered.text
 
 
-def test_read_rules_on_the_client_s_command_line_count(client, installed):
+def test_the_client_s_command_line_hides_files_and_adds_folders(client, installed, project):
+    installed.configure(gate={"mode": "advisory", "brief": True})
+    added, claimed = (make_project(project.with_name(name)) for name in ("added", "claimed"))
+    own = {"permissions": {"additionalDirectories": [str(claimed)]}}
+    write_files(project, {".claude/settings.local.json": own})
     settings = json.dumps({"permissions": {"deny": ["Read(./README.md)"]}})
     flags = ["--disallowedTools", "WebFetch,Read(./src/billing.py)", "--settings", settings]
-    command = use("Bash", command="ledger-gate query InvoiceBuilder")
-    run = client([use("mcp__mot-ledger__orient_me"), command], allow=["Bash"], arguments=flags)
-    mapped, searched = run.main.results
-    assert "(1 files)" in mapped.text
+    script = [
+        use("Bash", command="true"),
+        use("mcp__mot-ledger__orient_me"),
+        use("Bash", command="ledger-gate query InvoiceBuilder"),
+        use(QUERY_TOOL, query="add_numbers", root=str(added)),
+        use("Bash", command=f"ledger-gate query add_numbers --root {added}"),
+        use(QUERY_TOOL, query="add_numbers", root=str(claimed)),
+    ]
+    run = client(script, allow=["Bash"], arguments=[*flags, "--add-dir", "../added"])
+    _, mapped, searched, by_tool, by_command, refused = run.main.results
+    assert run.main.saw("src/app.py: add_numbers")
+    assert not run.main.saw("src/billing.py: ")
+    assert "src/app.py" in mapped.text
+    assert "README" not in mapped.text
     assert '{"citations":[]}' in searched.text
+    assert "src/app.py:1-2" in by_tool.text
+    assert "src/app.py:1-2" in by_command.text
+    assert "outside this session" in refused.text

@@ -1,11 +1,15 @@
 """The command line and the MCP server, as installed."""
 
+import asyncio
 import os
 import pty
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
+from mcp import Client, StdioServerParameters
+from mcp_types import ListRootsResult, Root
 
 from ledger_gate.citations import read_citations
 from tests.support.home import git, make_project, wait_until, write_files
@@ -111,6 +115,29 @@ def test_a_killed_build_leaves_no_worker_and_the_next_one_finishes(installed, pr
         build.kill()
     wait_until(lambda: not installed.processes(" index"))
     assert installed.json("index", cwd=project)["files"] == 28
+
+
+@pytest.mark.parametrize("protocol", ["2025-11-25", "2026-07-28"])
+def test_a_folder_added_during_the_session_is_a_root_while_it_stays(installed, project, protocol):
+    added = make_project(project.with_name("added 100%"))
+    listed = [project, added]
+
+    async def list_roots(_context):
+        return ListRootsResult(roots=[Root(uri=folder.as_uri()) for folder in listed])
+
+    async def ask_twice():
+        command, variables = str(installed.command), installed.environment
+        server = StdioServerParameters(command=command, args=["mcp"], env=variables, cwd=project)
+        mode = "legacy" if protocol < "2026" else protocol
+        async with Client(server, mode=mode, list_roots_callback=list_roots) as client:
+            question = "query_ledger", {"query": "add_numbers", "root": str(added)}
+            before = await client.call_tool(*question)
+            listed.remove(added)
+            return before, await client.call_tool(*question)
+
+    before, after = asyncio.run(ask_twice())
+    assert read_citations(before.content[0].text)[0].path == "src/app.py"
+    assert "outside this session" in after.content[0].text
 
 
 def test_an_answer_warns_when_the_gate_is_degraded(installed, project):

@@ -71,9 +71,7 @@ def test_a_symbol_gives_its_definition_then_its_users(ask):
         "src/client.py",
         "tests/test_retry.py",
     ]
-    assert (
-        "Used in:\nsrc/client.py:5-7 method HttpClient.send\n  6: schedule_retry(1)" in answer.text
-    )
+    assert "Used in:\nsrc/client.py:5-7 method HttpClient.send\n6: schedule_retry(1)" in answer.text
 
 
 @pytest.mark.parametrize(
@@ -91,6 +89,10 @@ def test_no_match_is_said_and_not_padded(ask, query):
     assert answer.citations == []
     assert "No " in answer.text
     assert "index" not in answer.text.replace("indexed file", "").partition("\n")[2]
+
+
+def test_an_excerpt_keeps_its_indentation_less_the_margin(ask):
+    assert "\n2: def send(self, letter):\n3:     return letter\n" in ask("Mailer.send").text
 
 
 def test_a_use_in_the_defining_file_is_shown(ask, project):

@@ -3,6 +3,7 @@ import random
 import shlex
 import sqlite3
 import sys
+import textwrap
 from contextlib import closing
 
 import pytest
@@ -14,6 +15,7 @@ from ledger_gate.ledger.scan import Scanner
 from tests.support.home import git, make_project, write_files
 
 SECRET = "needle_value = 1\n"
+KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{'A' * 64}\n"
 
 
 def test_unfit_files_are_neither_returned_nor_stored(found, home, project, tmp_path):
@@ -34,7 +36,11 @@ def test_unfit_files_are_neither_returned_nor_stored(found, home, project, tmp_p
             "binary.py": SECRET + "\0",
             "large.py": SECRET + "#\n" * 500_000,
             "bundle.js": "needle_value=1;" * 500,
-            "server.txt": f"{SECRET}-----BEGIN RSA PRIVATE KEY-----\n{'A' * 64}\n",
+            "server.txt": f"{SECRET}{KEY}",
+            "account.json": {"note": SECRET, "private_key": KEY},
+            "values.yaml": f"{SECRET}key: |\n{textwrap.indent(KEY, '  ')}",
+            "nested/.git/info/exclude": "own.py\n",
+            "nested/own.py": SECRET,
         },
     )
     (project / "link.py").symlink_to(tmp_path / "outside/leak.py")
@@ -62,7 +68,10 @@ def test_ignore_rules_agree_with_git(home, tmp_path):
     project = make_project(tmp_path / "ignoring", {"keep": ""})
     write_files(project, dict.fromkeys(files, ""))
     patterns = shlex.split("* */ a a/ /a a/* a/** **/a a/**/x.py *.py /x.py b/* [xy].js c/**/ ** [")
-    for _ in range(150):
+    patterns += ["[[:alpha:]].py", "a[!x]", "***/c", "a\r\r", "A", "X.PY"]
+    for turn in range(120):
+        if turn == 100:
+            git(project, "config", "core.ignoreCase", "true")
         rules = {
             f"{folder}.gitignore": "".join(
                 chance.choice(["", "", "!"]) + pattern + "\n"
@@ -75,12 +84,17 @@ def test_ignore_rules_agree_with_git(home, tmp_path):
         assert ours == set(git(project, "ls-files", "-o", "--exclude-standard").split()), rules
 
 
-def test_a_folder_outside_git_and_files_as_windows_saves_them(ask, tmp_path):
-    (tmp_path / "plain").mkdir()
-    (tmp_path / "plain/A.PY").write_bytes(
-        b"\xef\xbb\xbfdef first():\r\n    # caf\xe9\r\n    pass\r\n"
-    )
-    assert str(ask("first", tmp_path / "plain").citations[0]) == "A.PY:1-3 first"
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_a_folder_outside_git_and_files_as_windows_saves_them(ask, home, tmp_path, encoding):
+    write_files(home.path, {".config/git/ignore": "personal.py\n"})
+    plain = tmp_path / "plain"
+    plain.mkdir()
+    code = "def first():\r\n    # café\r\n    pass\r\n"
+    files = {"A.PY": code, "local.py": code, "personal.py": code, ".gitignore": "local.py\r\n"}
+    for name, text in files.items():
+        (plain / name).write_bytes(text.encode(encoding))
+    for query in ("first", '"    pass"'):
+        assert [*map(str, ask(query, plain).citations)] == ["A.PY:1-3 first"]
 
 
 def test_a_home_folder_or_a_huge_tree_is_refused(ask, home):

@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from ledger_gate.client.names import started_by_agent
-from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
+from ledger_gate.client.settings import Scope, SettingsFile, all_settings, project_settings, section
 from ledger_gate.errors import Refusal
-from ledger_gate.ledger.client_flags import flag_settings, note_client
+from ledger_gate.ledger.client_grants import flag_folders, flag_settings, note_client, noted_roots
 from ledger_gate.ledger.ignores import patterns_of
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import Scanner
@@ -30,37 +30,27 @@ class Session:
         self._settings = [*all_settings(self.folder), *flag_settings()]
         # An agent's command knows only its working directory. The session may have begun above
         # it, or in the main worktree, whose local settings no other worktree has.
-        around = [
-            *map(str, Path(self.folder).parents),
-            *([self._project.repo] if self._project else []),
-        ]
-        self._settings += [
-            file
-            for one in around
-            if os.path.isdir(f"{one}/.claude")
-            for file in project_settings(one)
-        ]
+        around = [*_folders_above(self.folder), *([self._project.repo] if self._project else [])]
+        for other in around:
+            if other != self.folder and os.access(f"{other}/.claude", os.F_OK):
+                self._settings += project_settings(other)
 
     def open_root(self, folder: str) -> Root:
-        root = open_root(folder)
-        project = root.project
-        bases = self._listed_folders()
-        if project and (self._is_worktree(project) or self._is_below_home_session(project)):
-            bases.append(project.root)
-        if not is_too_wide(self.top):
-            bases.append(self.top)
-        around = [base for base in bases if is_within(root.path, base)]
-        if not around:
-            raise Refusal(
-                f"{root.path} is outside this session's project ({self.top}) and its worktrees. "
-                "The user can list it under ledger.roots in config.json."
-            )
-        base = max(around, key=len)
-        if base != root.path and not _scanner(base, config().ledger.max_files).enters(
-            os.path.relpath(root.path, base)
-        ):
+        root, is_ignored = open_root(folder), False
+        for base in self._bases(root):
+            if base == root.path:
+                return root
+            if is_within(root.path, base):
+                scanner = _scanner(base, config().ledger.max_files)
+                if scanner.enters(os.path.relpath(root.path, base)):
+                    return root
+                is_ignored = True
+        if is_ignored:
             raise Refusal(f"{root.path} is an ignored folder, which the ledger does not read.")
-        return root
+        raise Refusal(
+            f"{root.path} is outside this session's project ({self.top}) and its worktrees. "
+            "The user can add it with /add-dir, or list it under ledger.roots in config.json."
+        )
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
         """Whether a `Read` rule would stop the agent, or ask the user, for an absolute path."""
@@ -109,13 +99,27 @@ class Session:
             pattern = f"**/{pattern}"
         return [(base, pattern) for base in bases]
 
-    def _listed_folders(self) -> list[str]:
-        """Only the user's own files count here: a repository's settings cannot add a root."""
-        listed = list(config().ledger.roots)
+    def _bases(self, root: Root) -> Iterator[str]:
+        """The folders in which a root may lie, the likeliest first."""
+        if is_within(root.path, self.top) and not is_too_wide(self.top):
+            yield self.top
+        project = root.project
+        if project and (self._is_worktree(project) or self._is_below_home_session(project)):
+            yield project.root
+        listed = [*config().ledger.roots, *flag_folders()]
+        yield from self._real(sorted(listed, key=lambda one: not is_within(root.path, one)))
+        yield from self._additional_folders("user", "managed")
+        # The client also lists what a repository's settings add, which cannot make a root here.
+        unapproved = {self.folder, *self._additional_folders("project", "local")}
+        yield from (folder for folder in self._real(noted_roots()) if folder not in unapproved)
+
+    def _additional_folders(self, *scopes: Scope) -> Iterator[str]:
         for file in self._settings:
-            if file.scope in ("user", "managed"):
-                listed += _strings(file, "additionalDirectories")
-        return [os.path.realpath(absolute(folder, self.folder)) for folder in listed]
+            if file.scope in scopes:
+                yield from self._real(_strings(file, "additionalDirectories"))
+
+    def _real(self, listed: list[str]) -> Iterator[str]:
+        return (os.path.realpath(absolute(one, self.folder)) for one in listed if "\0" not in one)
 
     def _is_worktree(self, project: Project) -> bool:
         """A folder can claim any repository, so the repository must name the folder too."""
@@ -147,6 +151,11 @@ def agent_session() -> str | None:
 
 def absolute(folder: str, start: str) -> str:
     return os.path.join(start, expand_home(folder))
+
+
+@lru_cache(maxsize=8)
+def _folders_above(folder: str) -> tuple[str, ...]:
+    return tuple(map(str, Path(folder).parents))
 
 
 @lru_cache(maxsize=8)

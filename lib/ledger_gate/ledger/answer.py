@@ -1,4 +1,4 @@
-"""Writes what was found in about a thousand tokens, ending with the cited block."""
+"""Writes what was found in a few hundred tokens, ending with the cited block."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,13 @@ from ledger_gate.citations import Citation, cited_block
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span
 from ledger_gate.ledger.roots import UNPRINTABLE
 
-_EXCERPT_CHARACTERS = 1700
+_EXCERPT_CHARACTERS = 1000  # each hit may take a third of what is left
 _LINE_CHARACTERS = 130
+_MAX_INDENT = 24
+_NO_MATCH = {
+    "exact": "No match: no indexed file has that exact text.",
+    "words": "No good match. Try other words, a symbol, or an exact string in double quotes.",
+}
 
 
 @dataclass(frozen=True)
@@ -30,20 +35,14 @@ def write_answer(root: str, lane: str, found: Found, pending: int) -> Answer:
     for place, hit in enumerate(found.hits):
         if hit.is_use and not found.hits[place - 1].is_use:
             lines.append("Used in:")
-        lines.append(f"{one_line(hit.path, 4096)}:{_place(hit.span)}")
+        lines.append(_heading(hit))
         excerpt = _excerpt(hit, room // 3)
         room -= sum(map(len, excerpt))
         lines += excerpt
         if hit.others:
-            lines.append(f"  also {'; '.join(map(_place, hit.others))}")
+            lines.append(f"also {'; '.join(map(_other_place, hit.others))}")
     text = "\n".join(filter(None, [*lines, cited_block(citations)]))
     return Answer(root, lane, found.hits, pending, citations, text)
-
-
-_NO_MATCH = {
-    "exact": "No match: no indexed file has that exact text.",
-    "words": "No good match. Try other words, a symbol, or an exact string in double quotes.",
-}
 
 
 def unfinished(pending: int) -> str:
@@ -63,21 +62,34 @@ def _citation(hit: Hit) -> Citation:
     return Citation(hit.path, start, end, definition.name if definition else "")
 
 
-def _place(span: Span) -> str:
-    lines = f"{span.start}-{span.end}" if span.end > span.start else f"{span.start}"
-    if span.definition is None:
-        return lines
-    return f"{lines} {span.definition.kind} {one_line(span.definition.qualified_name)}"
+def _heading(hit: Hit) -> str:
+    place, definition = f"{one_line(hit.path, 4096)}:{_range(hit.span)}", hit.span.definition
+    if definition is None:
+        return place
+    return f"{place} {definition.kind} {one_line(definition.qualified_name)}"
+
+
+def _other_place(span: Span) -> str:
+    name = f" {one_line(span.definition.qualified_name)}" if span.definition else ""
+    return _range(span) + name
+
+
+def _range(span: Span) -> str:
+    return f"{span.start}-{span.end}" if span.end > span.start else f"{span.start}"
 
 
 def _excerpt(hit: Hit, room: int) -> list[str]:
-    """The first line always, and more while there is room."""
-    chosen: dict[int, str] = {}
+    """The first line always, and more while there is room, less the margin that they share."""
+    chosen: list[tuple[int, int, str]] = []
     for number, text in hit.excerpt:
         line = one_line(text)
-        room -= len(line) + 8
+        room -= len(line)
         if chosen and room < 0:
             break
         if not chosen or any(map(str.isalnum, line)):
-            chosen[number] = f"  {number}: {line}"
-    return [chosen[number] for number in sorted(chosen)]
+            chosen.append((number, len(text) - len(text.lstrip()), line))
+    margin = min((indent for _, indent, _ in chosen), default=0)
+    return [
+        f"{number}: {' ' * min(indent - margin, _MAX_INDENT)}{line}"
+        for number, indent, line in sorted(chosen)
+    ]

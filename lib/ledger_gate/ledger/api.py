@@ -40,7 +40,7 @@ _lock = threading.Lock()
 
 
 def query(
-    text: str, root: str | None = None, limit: int = DEFAULT_LIMIT, *, session: str | None = None
+    text: str, root: str | None = None, limit: int | None = None, *, session: str | None = None
 ) -> Answer:
     """Search `root`, by default the project of the session or of the working directory."""
     text = text.encode(errors="replace").decode().replace("\0", " ").strip()
@@ -48,6 +48,7 @@ def query(
         raise Refusal("The query is empty. Give a question, a symbol or a quoted string.")
     if len(text) > MAX_QUERY_CHARACTERS:
         raise Refusal(f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters.")
+    limit = DEFAULT_LIMIT if limit is None else limit
     if limit < 1:
         raise Refusal(f"The limit must be at least 1, not {limit}.")
 

@@ -6,6 +6,7 @@ Drawing it may index, so the hook runs this module again as a process of its own
 import subprocess
 import sys
 
+from ledger_gate.client.names import agent_variables
 from ledger_gate.context import Context
 from ledger_gate.events import Event
 from ledger_gate.ledger.roots import cache_file
@@ -21,24 +22,26 @@ def give_brief(event: Event, context: Context) -> Verdict | None:
     if project is None or context.gate.bypass or given.exists():
         return None
     context.require_own_process()
-    session = context.session_folder
     try:
         given.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         given.touch(exist_ok=False)
         drawn = subprocess.run(
-            module_command("ledger_gate.ledger.brief", project.root, session),
+            module_command("ledger_gate.ledger.brief", project.root),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            env=clean_environment(),
+            env=clean_environment() | agent_variables(context.session_folder),
             timeout=_BRIEF_SECONDS,
             check=True,
         )
-    except (OSError, subprocess.SubprocessError):
+    except FileExistsError:  # a parallel call gives it
         return None
+    except (OSError, subprocess.SubprocessError) as error:
+        return Verdict(detail={"brief": False, "cause": type(error).__name__})
     return Verdict(context=drawn.stdout.decode(), detail={"brief": True})
 
 
 if __name__ == "__main__":
+    from ledger_gate.ledger.access import agent_session
     from ledger_gate.ledger.api import orient
 
-    sys.stdout.write(orient(sys.argv[1], session=sys.argv[2]))
+    sys.stdout.write(orient(sys.argv[1], session=agent_session()))

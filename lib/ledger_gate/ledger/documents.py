@@ -11,7 +11,6 @@ from ledger_gate.ledger.database import CODES_ENCODING, Document
 from ledger_gate.ledger.syntax.definition import (
     CALLABLE_KINDS,
     TYPE_KINDS,
-    VALUE_KINDS,
     Definition,
     Outline,
 )
@@ -65,7 +64,7 @@ def _passages(lines: list[bytes], definitions: list[Definition]) -> tuple[list[i
     cuts = {1: ""}
     floor = 1
     for item in definitions:
-        if item.kind in VALUE_KINDS and item.end - item.start < 3:
+        if item.is_minor:
             continue
         start = item.start
         while start > floor and _PREAMBLE.match(lines[start - 2]):

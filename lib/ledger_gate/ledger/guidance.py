@@ -1,4 +1,4 @@
-"""The few lines that tell an agent how to use the ledger, and their copy in a CLAUDE.md."""
+"""The few words that tell an agent how to use the ledger, and their copy in a CLAUDE.md."""
 
 import re
 from pathlib import Path
@@ -16,12 +16,8 @@ def guidance(gate: GateSettings) -> str:
     """The same in every project and mode, so that a checked-in copy stays true."""
     return (
         f"Consult the code ledger first: call {gate.query_tool} before you read, search, edit or "
-        "run anything here, and again for each new question.\n"
-        "- How or where something is done: ask in words (`how are retries scheduled`).\n"
-        "- A symbol: give its name (`Client.send`) for the definition, then its users.\n"
-        '- An exact string: put it in double quotes (`"connection reset"`).\n'
-        f"- New to a folder: {gate.prefixes[0]}orient_me maps it.\n"
-        "In a git worktree, pass that worktree's folder as `root`."
+        "run anything, and for each new question. Ask how or where in words, name a symbol, or "
+        "double-quote an exact string. In a git worktree, pass its folder as `root`."
     )
 
 

@@ -7,15 +7,23 @@ from heapq import nlargest
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.answer import one_line, unfinished
 from ledger_gate.ledger.file_kinds import role_of
-from ledger_gate.ledger.syntax.definition import CALLABLE_KINDS, TYPE_KINDS, Definition
+from ledger_gate.ledger.syntax.definition import CALLABLE_KINDS, TYPE_KINDS, Definition, longest
 from ledger_gate.ledger.view import View, quoted
 
-MAX_CHARACTERS = 4000
+_OUTLINE_CHARACTERS = 4000
+_MAP_CHARACTERS = 2800
+_DEFINITIONS_SHOWN = 80
 _FOLDERS_SHOWN = 14
-_NAMES_SHOWN = 6
+_MAIN_FILES = 5
+_NAMES_IN_MAIN_FILES = 5
+_NAMES_IN_OTHER_FILES = 3
 # Bounds on the work in a large tree: its longest files are weighed, by their longest definitions.
 _FILES_WEIGHED = 400
 _NAMES_WEIGHED = 16
+_NAMES_COUNTED = 6
+# With more files than this, those far behind the first are left out.
+_FEW_FILES = 40
+_LEAST_SHARE = 0.03
 _ROLE_WEIGHTS = {"source": 1.0, "example": 0.05, "test": 0.03, "vendored": 0.05}
 
 
@@ -29,19 +37,17 @@ def draw_map(view: View, scope: str = "") -> str:
     title = f"root: {view.root}" + (f", in {scope}" if scope else "")
     lines = [f"{title} ({len(inside):,} files)", unfinished(view.pending)]
     if list(inside.values()) == [scope]:
-        lines += _file_outline(view, *inside)
-    elif inside:
+        return _fitted([*lines, *_file_outline(view, *inside)], _OUTLINE_CHARACTERS)
+    if inside:
         lines += [_folders(list(inside.values()), scope), *_ranked_files(view, inside)]
     elif not view.pending:
         lines.append("Nothing is indexed there.")
-    return _fitted(list(filter(None, lines)))
+    return _fitted(lines, _MAP_CHARACTERS)
 
 
-def _fitted(lines: list[str]) -> str:
-    text = "\n".join(lines)
-    if len(text) <= MAX_CHARACTERS:
-        return text
-    return text[: MAX_CHARACTERS - 2].rpartition("\n")[0] + "\n…"
+def _fitted(lines: list[str], size: int) -> str:
+    text = "\n".join(filter(None, lines))
+    return text if len(text) <= size else text[: size - 2].rpartition("\n")[0] + "\n…"
 
 
 def _folders(paths: list[str], scope: str) -> str:
@@ -54,12 +60,9 @@ def _folders(paths: list[str], scope: str) -> str:
 def _file_outline(view: View, document: int) -> list[str]:
     view.verify(document)
     definitions = view.outline(document).definitions
-    if len(definitions) > 80:
-        longest = nlargest(80, definitions, key=lambda item: item.end - item.start)
-        definitions = sorted(longest, key=lambda item: item.start)
+    shown = sorted(longest(definitions, _DEFINITIONS_SHOWN), key=lambda item: item.start)
     return [
-        f"{item.start}-{item.end} {item.kind} {one_line(item.qualified_name)}"
-        for item in definitions
+        f"{item.start}-{item.end} {item.kind} {one_line(item.qualified_name)}" for item in shown
     ]
 
 
@@ -69,16 +72,22 @@ def _ranked_files(view: View, inside: dict[int, str]) -> list[str]:
 
     sizes = view.outline_sizes()
     weighed = nlargest(_FILES_WEIGHED, inside, key=lambda item: weight(item) * sizes.get(item, 0))
-    scored = []
-    for document in weighed:
-        if document not in view.reaches:
-            view.reaches[document] = _reach_by_name(view, document)
-        reach = view.reaches[document]
-        line = inside[document] + (f": {', '.join(reach)}" if reach else "")
-        scored.append((weight(document) * (0.1 + sum(reach.values())), line))
-    scored.sort(key=lambda entry: (-entry[0], entry[1]))
-    is_large = len(scored) > 40
-    return [line for score, line in scored if not is_large or score > 0.03 * scored[0][0]]
+    for document in set(weighed) - view.reaches.keys():
+        view.reaches[document] = _reach_by_name(view, document)
+    scores = {item: weight(item) * (0.1 + sum(view.reaches[item].values())) for item in weighed}
+    ranked = sorted(weighed, key=lambda item: (-scores[item], inside[item]))
+    if len(ranked) > _FEW_FILES:
+        ranked = [item for item in ranked if scores[item] > _LEAST_SHARE * scores[ranked[0]]]
+    return [
+        _file_line(inside[item], list(view.reaches[item]), is_main=place < _MAIN_FILES)
+        for place, item in enumerate(ranked)
+    ]
+
+
+def _file_line(path: str, names: list[str], is_main: bool) -> str:
+    shown = names[: _NAMES_IN_MAIN_FILES if is_main else _NAMES_IN_OTHER_FILES]
+    unsaid = [name for name in shown if f"/{name}." not in f"/{path}"]
+    return one_line(f"{path}: {', '.join(unsaid)}" if unsaid else path, _MAP_CHARACTERS)
 
 
 def _reach_by_name(view: View, document: int) -> dict[str, float]:
@@ -87,9 +96,10 @@ def _reach_by_name(view: View, document: int) -> dict[str, float]:
         for item in view.outline(document).definitions
         if item.kind in TYPE_KINDS | CALLABLE_KINDS and not item.name.startswith("_")
     ]
-    longest = nlargest(_NAMES_WEIGHED, definitions, key=lambda item: item.end - item.start)
-    reach = {item.name: _reach(view, item) for item in reversed(longest)}
-    return {name: reach[name] for name in nlargest(_NAMES_SHOWN, reach, key=reach.__getitem__)}
+    reach = {
+        item.name: _reach(view, item) for item in reversed(longest(definitions, _NAMES_WEIGHED))
+    }
+    return {name: reach[name] for name in nlargest(_NAMES_COUNTED, reach, key=reach.__getitem__)}
 
 
 def _reach(view: View, item: Definition) -> float:

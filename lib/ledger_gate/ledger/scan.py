@@ -11,7 +11,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from ledger_gate.errors import UserError
-from ledger_gate.files import signature
+from ledger_gate.files import Signature, signature
 from ledger_gate.ledger.file_kinds import is_worth_reading
 from ledger_gate.ledger.ignores import Ignores, outer_rules
 from ledger_gate.ledger.roots import UNPRINTABLE, Root
@@ -23,7 +23,7 @@ _NEVER_ENTERED = frozenset(
 _MAX_TREE_BYTES = 2_000_000_000
 # Some file systems keep times in steps of two seconds, and hide a second change within one step.
 _SETTLED_NS = 2_000_000_000
-_STAMPED = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+_SIGNATURE = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
 _Sighting = tuple[str, tuple[int, ...] | None]
 """A path as it was found: None if it was missing, and empty if it was too new to rely on."""
@@ -53,14 +53,14 @@ class Scanner:
     def scan(self) -> dict[str, int]:
         """Each file's stamp, by its path from the root."""
         if self._sightings and _still_hold(self._sightings):
-            statuses = self._statuses()
+            facts = self._facts()
         else:
             self._sightings = []
             self._files, sightings = self._walk()
-            statuses = self._statuses()
-            self._check_size(statuses.values())
+            facts = self._facts()
+            self._check_size(size for _, _, size, _ in facts.values())
             self._sightings = sightings
-        return dict(zip(statuses, map(hash, map(_STAMPED, statuses.values())), strict=True))
+        return dict(zip(facts, map(hash, facts.values()), strict=True))
 
     def enters(self, folder: str) -> bool:
         """Whether a scan would go into this folder, given from the root."""
@@ -73,19 +73,19 @@ class Scanner:
             listing = self._listings[reached] = self._listing(reached, listing.rules)
         return True
 
-    def _statuses(self) -> dict[str, os.stat_result]:
+    def _facts(self) -> dict[str, Signature]:
         try:
             descriptor = os.open(self._root.path, os.O_RDONLY | os.O_DIRECTORY)
         except OSError as error:
             raise UserError(f"Cannot read {self._root.path}: {error.strerror}.") from error
-        statuses = {}
+        facts = {}
         for path in self._files:
             try:
-                statuses[path] = os.lstat(path, dir_fd=descriptor)
+                facts[path] = _SIGNATURE(os.lstat(path, dir_fd=descriptor))
             except OSError:  # gone since it was listed
                 continue
         os.close(descriptor)
-        return statuses
+        return facts
 
     def _walk(self) -> tuple[list[str], list[_Sighting]]:
         files: list[str] = []
@@ -134,8 +134,8 @@ class Scanner:
         ]
         return _Listing(sightings, inherited, rules, files, folders)
 
-    def _check_size(self, statuses: Iterable[os.stat_result]) -> None:
-        if sum(one.st_size for one in statuses if one.st_size <= MAX_FILE_BYTES) > _MAX_TREE_BYTES:
+    def _check_size(self, sizes: Iterable[int]) -> None:
+        if sum(size for size in sizes if size <= MAX_FILE_BYTES) > _MAX_TREE_BYTES:
             raise TreeTooLarge(
                 f"{self._root.path} has more than 2 GB of files to read, so it is not indexed. "
                 "Pass a folder inside it as the root, or add its data to a .gitignore."

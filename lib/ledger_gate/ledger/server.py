@@ -2,19 +2,29 @@
 
 import asyncio
 import gc
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from contextlib import suppress
+from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
+import anyio
 import mcp_types as types
 import msgspec
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 from ledger_gate import __version__
 from ledger_gate.client.names import LEDGER_SERVER
+from ledger_gate.errors import Refusal
 from ledger_gate.evidence.alarm import warning
+from ledger_gate.ledger.client_grants import note_roots
 from ledger_gate.ledger.tools import LEDGER_TOOLS, Tool, call_tool
+
+_ROOTS_SECONDS = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a query holds at once
 
 
 class _Task(msgspec.Struct):
@@ -31,43 +41,69 @@ _TOOLS = {
     **LEDGER_TOOLS,
     "suggest_personas": Tool(
         _suggest_personas,
-        "Rank the expert subagents worth calling in for a task, each with the reason, a model, "
-        "a system prompt and a tool scope.",
-        {"task": {"type": "string"}},
+        "Rank expert subagents for a task, each with a model, prompt and tools.",
+        {"task": "string"},
         ("task",),
     ),
 }
 
 
+class _Output(anyio.AsyncFile[str]):
+    """Writes at once. The SDK's own hands each write and each flush to a thread."""
+
+    async def write(self, text: Any) -> int:
+        return self.wrapped.write(text)
+
+    async def flush(self) -> None:
+        self.wrapped.flush()
+
+
 def serve(session: str) -> None:
     """Answer the session that started in this folder, until its client closes the pipe."""
-    # One thread keeps one set of caches and one malloc arena, and calls take turns anyway.
-    worker = ThreadPoolExecutor(1)
-
-    async def answer(
-        _context: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        result = worker.submit(_call, call.name, call.arguments or {}, session)
-        text, is_error = await asyncio.wrap_future(result)
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=text)], is_error=is_error
-        )
 
     async def run() -> None:
         server = Server(
-            LEDGER_SERVER, version=__version__, on_list_tools=_list_tools, on_call_tool=answer
+            LEDGER_SERVER,
+            version=__version__,
+            on_list_tools=_list_tools,
+            on_call_tool=partial(_answer, session),
         )
-        async with stdio_server() as (incoming, outgoing):
+        server.middleware.clear()  # tracing, which nothing here collects
+        async with stdio_server(stdout=_Output(sys.stdout)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     gc.freeze()  # or every full collection would walk the SDK's models
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     asyncio.run(run())
 
 
-def _call(name: str, arguments: dict[str, Any], session: str) -> tuple[str, bool]:
-    """With dead hooks, an answer is the one way left to say so. The cited block stays last."""
-    text, is_error = call_tool(_TOOLS, name, arguments, session)
-    if name in LEDGER_TOOLS and (trouble := warning()):
+async def _answer(
+    session: str, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+) -> types.CallToolResult | types.InputRequiredResult:
+    """Runs in the event loop: calls take turns anyway, and a thread would add to each."""
+    listed = (call.input_responses or {}).get("roots")
+    text, is_error = _call(call, session, listed)
+    client = context.session.client_capabilities
+    if text.startswith(Refusal.MARK) and listed is None and client and client.roots:
+        # The user may have added the folder to the session. Only the client knows.
+        request = types.ListRootsRequest()
+        if not context.session.can_send_request:
+            return types.InputRequiredResult(input_requests={"roots": request})
+        with suppress(MCPError):
+            listed = await context.session.send_request(
+                request, types.ListRootsResult, _ROOTS_SECONDS
+            )
+            text, is_error = _call(call, session, listed)
+    content = types.TextContent(type="text", text=text)
+    return types.CallToolResult(content=[content], is_error=is_error)
+
+
+def _call(call: types.CallToolRequestParams, session: str, listed: object) -> tuple[str, bool]:
+    roots = listed.roots if isinstance(listed, types.ListRootsResult) else []
+    note_roots([unquote(root.uri.path) for root in roots if root.uri.path])
+    text, is_error = call_tool(_TOOLS, call.name, call.arguments or {}, session)
+    # With dead hooks, an answer is the one way left to say so. The cited block stays last.
+    if call.name in LEDGER_TOOLS and (trouble := warning()):
         found, fence, cited = text.partition("\n```")
         text = f"{found}\n{trouble}{fence}{cited}"
     return text, is_error

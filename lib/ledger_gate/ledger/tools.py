@@ -14,12 +14,15 @@ class Tool(NamedTuple):
     run: Callable[[dict[str, Any], str], str]
     """Takes the arguments and the folder in which the session started."""
     description: str
-    properties: dict[str, dict[str, str]]
+    types: dict[str, str]
+    """The JSON type of each argument."""
     required: tuple[str, ...] = ()
 
     @property
     def schema(self) -> dict[str, Any]:
-        return {"type": "object", "properties": self.properties, "required": list(self.required)}
+        properties = {name: {"type": kind} for name, kind in self.types.items()}
+        required = {"required": list(self.required)} if self.required else {}
+        return {"type": "object", "properties": properties, **required}
 
 
 class _Query(msgspec.Struct):
@@ -34,8 +37,7 @@ class _Orient(msgspec.Struct):
 
 def _query_ledger(arguments: dict[str, Any], session: str) -> str:
     asked = msgspec.convert(arguments, _Query, strict=False)
-    limit = api.DEFAULT_LIMIT if asked.limit is None else asked.limit
-    return api.query(asked.query, asked.root, limit, session=session).text
+    return api.query(asked.query, asked.root, asked.limit, session=session).text
 
 
 def _orient_me(arguments: dict[str, Any], session: str) -> str:
@@ -45,20 +47,14 @@ def _orient_me(arguments: dict[str, Any], session: str) -> str:
 LEDGER_TOOLS = {
     "query_ledger": Tool(
         _query_ledger,
-        "Search this project's code; use it before grep or Read. Give a question in words, a "
-        'symbol (definition, then users) or an "exact string" in double quotes. Returns ranked '
-        "files with current line numbers.",
-        {
-            "query": {"type": "string"},
-            "root": {"type": "string", "description": "A worktree or subfolder to search"},
-            "limit": {"type": "integer", "description": f"Files, default {api.DEFAULT_LIMIT}"},
-        },
+        'Search the code before grep or Read: a question, a symbol or an "exact string".',
+        {"query": "string", "root": "string", "limit": "integer"},
         ("query",),
     ),
     "orient_me": Tool(
         _orient_me,
-        "Map the project or a folder by importance, or outline a file.",
-        {"path": {"type": "string"}},
+        "Map the project or a folder, or outline a file.",
+        {"path": "string"},
     ),
 }
 

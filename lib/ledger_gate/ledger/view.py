@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -36,6 +35,7 @@ class Codes(NamedTuple):
 class Count(NamedTuple):
     files: int
     source: int
+    example: int | None
 
 
 @dataclass(frozen=True)
@@ -78,9 +78,12 @@ class View:
 
     def has(self, term: str) -> bool:
         """Whether a file that the asker may read has the term."""
-        rows = self._connection.execute("SELECT rowid FROM search(?)", (quoted(term),))
-        with closing(rows):
-            return any(item in self.paths and self.may_read(self.paths[item]) for (item,) in rows)
+        example = self.count(quoted(term)).example
+        if example is None:
+            return False
+        return self.may_read(self.paths[example]) or any(
+            self.may_read(self.paths[item]) for item in self.matching(quoted(term))
+        )
 
     def scored(self, expression: str) -> list[tuple[int, float]]:
         rows = self._connection.execute(
@@ -93,7 +96,8 @@ class View:
             if len(self._counts) > _MAX_COUNTS:
                 self._counts.clear()
             found = self.matching(expression)
-            self._counts[expression] = Count(len(found), len(self.source.intersection(found)))
+            in_source = len(self.source.intersection(found))
+            self._counts[expression] = Count(len(found), in_source, found[0] if found else None)
         return self._counts[expression]
 
     def codes(self, document: int) -> Codes:

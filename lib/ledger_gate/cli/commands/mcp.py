@@ -8,7 +8,7 @@ app = typer.Typer()
 @app.command()
 def mcp() -> None:
     """Run the ledger's MCP server on standard input and output. The client starts it."""
-    from ledger_gate.ledger.client_flags import note_client
+    from ledger_gate.ledger.client_grants import note_client
     from ledger_gate.ledger.server import serve
 
     note_client(os.getppid())

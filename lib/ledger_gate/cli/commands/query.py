@@ -27,7 +27,7 @@ def query(
     answer = api.query(
         " ".join(text),
         absolute(root, os.getcwd()) if root else project_or_folder(os.getcwd()),
-        api.DEFAULT_LIMIT if limit is None else limit,
+        limit,
         session=agent_session(),
     )
     if as_json:

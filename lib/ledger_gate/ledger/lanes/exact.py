@@ -31,12 +31,14 @@ def search(view: View, string: str, limit: int, *, as_words: bool = False) -> Fo
 
 def _occurrences(view: View, documents: list[int], string: str) -> Iterator[Hit]:
     """One hit for each file that has the string."""
-    pattern = re.compile("\r?\n".join(map(re.escape, string.split("\n"))))
-    longest_line = max(string.split("\n"), key=len)
+    pieces = string.split("\n")
+    longest = max(pieces, key=len)
     for document in documents:
         path = view.paths[document]
-        if not (view.contains(document, longest_line) and view.may_read(path)):
+        if not (view.contains(document, longest) and view.may_read(path)):
             continue
+        # Most questions get no further than this, and compiling takes longer than the rest.
+        pattern = re.compile("\r?\n".join(map(re.escape, pieces)))
         if lines := list(islice(matching_lines(view.text(document), pattern), _LINES_SHOWN)):
             yield Hit(path, span_around(view.outline(document), lines[0][0]), lines)
 

@@ -1,9 +1,9 @@
 """A file, by its name or the end of its path."""
 
-from heapq import nlargest
 from itertools import islice
 
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span, span_of
+from ledger_gate.ledger.syntax.definition import longest
 from ledger_gate.ledger.view import View
 
 _DEFINITIONS_SHOWN = 5
@@ -20,7 +20,5 @@ def search(view: View, name: str, limit: int) -> Found:
 def _hit(view: View, document: int) -> Hit:
     view.verify(document)
     outline = view.outline(document)
-    longest = nlargest(_DEFINITIONS_SHOWN, outline.definitions, key=lambda one: one.end - one.start)
-    return Hit(
-        view.paths[document], Span(1, outline.line_count, None), [], [*map(span_of, longest)]
-    )
+    main = [*map(span_of, longest(outline.definitions, _DEFINITIONS_SHOWN))]
+    return Hit(view.paths[document], Span(1, outline.line_count, None), [], main)

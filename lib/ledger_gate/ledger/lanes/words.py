@@ -8,7 +8,7 @@ from ledger_gate.ledger import terms
 from ledger_gate.ledger.lanes.hit import IMPORT, Found, Hit, Span, is_short, span_of
 from ledger_gate.ledger.lanes.question import Question, read_question
 from ledger_gate.ledger.lanes.ranking import Candidate, rank
-from ledger_gate.ledger.syntax.definition import VALUE_KINDS, Outline
+from ledger_gate.ledger.syntax.definition import Outline
 from ledger_gate.ledger.view import View, quoted
 
 _CANDIDATES = 20
@@ -22,8 +22,7 @@ _SCORE_RANGE = 8  # files further behind the best one would be padding
 _OTHER_PASSAGES = 2
 _OTHER_PASSAGE_SHARE = 0.75
 _EXCERPT_LINES = 4
-# Later hits are shown by their signature alone.
-_HITS_WITH_EXCERPTS = 5
+_EXCERPT_SCORE_RANGE = 4  # a file further behind is seldom the answer, and is only named
 
 
 def search(view: View, text: str, limit: int) -> Found:
@@ -37,8 +36,8 @@ def search(view: View, text: str, limit: int) -> Found:
     )
     ranked = [item for item in ranked if item.score > ranked[0].score - _SCORE_RANGE]
     hits = [
-        _hit(view, question, candidate, place < _HITS_WITH_EXCERPTS)
-        for place, candidate in enumerate(ranked[:limit])
+        _hit(view, question, item, item.score > ranked[0].score - _EXCERPT_SCORE_RANGE)
+        for item in ranked[:limit]
     ]
     unknown = [] if view.pending or not hits else question.unknown[:8]
     return Found(hits, f"Not in this project: {', '.join(unknown)}." if unknown else "")
@@ -57,34 +56,39 @@ def propose(view: View, question: Question, wanted: int) -> list[tuple[int, floa
     return source + best(False, max(_OTHER_CANDIDATES, wanted - len(source)))
 
 
-def _hit(view: View, question: Question, candidate: Candidate, with_excerpt: bool) -> Hit:
+def _hit(view: View, question: Question, candidate: Candidate, is_close: bool) -> Hit:
     outline = view.outline(candidate.document)
     scores = candidate.match.passages
     best, *others = nlargest(1 + _OTHER_PASSAGES, range(len(scores)), key=scores.__getitem__)
     span = _span(outline, best)
+    if span.definition and not is_close:
+        view.verify(candidate.document)
+        return Hit(candidate.path, span, [])
     first, _ = outline.passage(best)
-    shown = [span.definition.line] if span.definition else []
-    if with_excerpt or not shown:
-        shown += _telling_lines(question, candidate.match.passage_codes[best], first)
-    close = (other for other in others if scores[other] > _OTHER_PASSAGE_SHARE * scores[best])
-    other_spans = dict.fromkeys(_span(outline, other) for other in close if with_excerpt)
-    lines = view.text(candidate.document).split("\n", max(shown, default=first))
-    excerpt = [(n, lines[n - 1]) for n in dict.fromkeys(shown or [first])]
-    if not span.definition:  # imports name a topic and say nothing about it
-        excerpt = [line for line in excerpt if not IMPORT.match(line[1])] or excerpt[:1]
-    return Hit(
-        view.paths[candidate.document],
-        span,
-        excerpt,
-        [other for other in other_spans if other != span],
-    )
+    telling = _telling_lines(question, candidate.match.passage_codes[best], first)
+    excerpt = _excerpt(view.text(candidate.document), span, telling or [first])
+    if not is_close:
+        return Hit(candidate.path, span, excerpt[:1])
+    near = (other for other in others if scores[other] > _OTHER_PASSAGE_SHARE * scores[best])
+    spans = dict.fromkeys(_span(outline, other) for other in near)
+    return Hit(candidate.path, span, excerpt, [other for other in spans if other != span])
+
+
+def _excerpt(text: str, span: Span, telling: list[int]) -> list[tuple[int, str]]:
+    numbers = [span.definition.line, *telling] if span.definition else telling
+    lines = text.split("\n", max(numbers))
+    excerpt = [(number, lines[number - 1]) for number in dict.fromkeys(numbers)]
+    if span.definition:
+        return excerpt
+    # Imports name a topic and say nothing about it.
+    return [line for line in excerpt if not IMPORT.match(line[1])] or excerpt[:1]
 
 
 def _span(outline: Outline, passage: int) -> Span:
     first, last = outline.passage(passage)
-    opened = [item for item in outline.definitions if first <= item.line <= last]
-    major = [item for item in opened if item.kind not in VALUE_KINDS or item.end - item.start >= 3]
-    definition = major[0] if major else outline.enclosing(first)
+    opened = (item for item in outline.definitions if first <= item.line <= last)
+    definition = next((item for item in opened if not item.is_minor), None)
+    definition = definition or outline.enclosing(first)
     if definition and is_short(definition):
         return span_of(definition)
     return Span(first, last, definition)

@@ -1,5 +1,7 @@
 """What the ledger knows about one named thing in a file."""
 
+from heapq import nlargest
+
 import msgspec
 
 TYPE_KINDS = frozenset(
@@ -21,8 +23,17 @@ class Definition(msgspec.Struct, array_like=True, frozen=True, gc=False):
     parent: str = ""
 
     @property
+    def is_minor(self) -> bool:
+        """A short value, which belongs to the passage around it."""
+        return self.kind in VALUE_KINDS and self.end - self.start < 3
+
+    @property
     def qualified_name(self) -> str:
         return f"{self.parent}.{self.name}" if self.parent else self.name
+
+
+def longest(definitions: list[Definition], count: int) -> list[Definition]:
+    return nlargest(count, definitions, key=lambda item: item.end - item.start)
 
 
 class Outline(msgspec.Struct, array_like=True, frozen=True, gc=False):

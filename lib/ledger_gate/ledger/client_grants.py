@@ -1,4 +1,4 @@
-"""Permission rules that the client was given on its command line, and so are in no usual file."""
+"""What the user granted or denied to one client, and so is in no usual settings file."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,14 @@ from pathlib import Path
 from ledger_gate.client.settings import SettingsFile, read_object
 from ledger_gate.errors import UserError
 from ledger_gate.files import parse_json_object
+from ledger_gate.paths import expand_home
 
 _RULE = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
 
 # A process serves one client for all its life.
 _flags: list[tuple[str, str]] = []
 _folder = Path()
+_roots: list[str] = []
 
 
 def note_client(pid: int) -> None:
@@ -24,6 +26,19 @@ def note_client(pid: int) -> None:
         client = psutil.Process(pid)
         _flags = list(_values_by_flag(client.cmdline()))
         _folder = Path(client.cwd())
+
+
+def note_roots(roots: list[str]) -> None:
+    """The session's working folders, as the client lists them."""
+    _roots[:] = roots
+
+
+def noted_roots() -> list[str]:
+    return _roots
+
+
+def flag_folders() -> list[str]:
+    return [str(_folder / expand_home(value)) for flag, value in _flags if flag == "--add-dir"]
 
 
 def flag_settings() -> list[SettingsFile]:
