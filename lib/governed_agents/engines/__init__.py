@@ -34,7 +34,7 @@ def run_engine(name: str, request: EngineRequest) -> EngineReply:
     engine = engine_named(name)
     if fault := cannot_start(name):
         return EngineReply(fault=fault)
-    request = replace(request, model=request.model or engine.default_model)
+    request = engine.prepare(replace(request, model=request.model or engine.default_model))
     done = process.run(
         [engine.program, *engine.arguments(request)],
         request.cwd,

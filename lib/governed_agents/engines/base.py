@@ -39,6 +39,7 @@ class Engine:
     arguments: Callable[[EngineRequest], list[str]]
     read: Callable[[Completed], EngineReply]
     default_model: str = ""
+    prepare: Callable[[EngineRequest], EngineRequest] = lambda request: request
 
 
 def json_lines(text: str) -> Iterator[dict[str, Any]]:
