@@ -1,8 +1,9 @@
 """A local stand-in for the Responses API, which the real `codex` talks to."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.model import event_stream
+from tests.support.server import LocalServer
 
 
 def say(text):
@@ -18,19 +19,10 @@ def shell(command):
     return {"type": "function_call", "name": "exec_command", "arguments": arguments}
 
 
-class ScriptedResponses(ThreadingHTTPServer):
+class ScriptedResponses(LocalServer):
     def __init__(self, script):
-        super().__init__(("127.0.0.1", 0), _Responses)
-        self.script, self.requests = list(script), []
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *failure):
-        self.shutdown()
-        self.server_close()
+        super().__init__()
+        self.script = list(script)
 
     @property
     def config(self):
@@ -40,25 +32,15 @@ class ScriptedResponses(ThreadingHTTPServer):
             'wire_api = "responses"\nrequest_max_retries = 0\nstream_max_retries = 0\n'
         )
 
-
-class _Responses(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        if not self.server.script:
-            return self.send_error(400, "The script is over")
-        number = len(self.server.requests)
-        item = self.server.script.pop(0) | {"id": f"item-{number}", "call_id": f"call-{number}"}
+    def respond(self, request):
+        if not self.script:
+            return 400, {"error": {"message": "The script is over"}}
+        number = len(self.requests)
+        item = self.script.pop(0) | {"id": f"item-{number}", "call_id": f"call-{number}"}
+        response = {"id": f"response-{number}"}
         events = [
-            {"type": "response.created", "response": {"id": f"response-{number}"}},
+            {"type": "response.created", "response": response},
             {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": f"response-{number}"}},
+            {"type": "response.completed", "response": response},
         ]
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        frames = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
-        self.wfile.write("".join(frames).encode())
-        return None
-
-    def log_message(self, *arguments):
-        pass
+        return event_stream(events)

@@ -10,6 +10,7 @@ import pytest
 
 from governed_agents import process
 from governed_agents.contract import TaskContract
+from governed_agents.engines import EngineRequest, run_engine
 from governed_agents.open_ended import Reviewers
 from governed_agents.openclaw_wrapper import spawn_governed
 from governed_agents.verification import verify
@@ -54,8 +55,8 @@ def test_real_codex_is_sent_back_and_completes_the_contract(real, contract, work
     if "sandbox cannot start" in outcome.details:
         pytest.skip(outcome.details)
     assert (outcome.status, outcome.score, outcome.attempts) == ("passed", 0.7, 2), outcome.details
-    assert json.loads(model.requests[0])["model"] == outcome.agent == "gpt-5.3-codex"
-    assert "notes.md is missing" in model.requests[1]
+    assert model.requests[0].json["model"] == outcome.agent == "gpt-5.3-codex"
+    assert b"notes.md is missing" in model.requests[1].body
 
 
 def test_real_codex_with_a_failing_api_is_blocked(real, contract, work):
@@ -125,6 +126,18 @@ def test_openclaw_gets_its_arguments_and_the_strict_model(contract, work, put_pr
         f"agent exec --message-file - --cwd {work} --json --timeout 900 --model anthropic/opus",
     )
     assert outcome.notices == ("openclaw is strict, so opus does this task",)
+
+
+def test_openclaw_reviews_under_the_users_config_without_tools(work, put_program):
+    write_files(Path.home(), {".openclaw/openclaw.json": "{}"})
+    put_program(
+        "openclaw",
+        "config = open(sys.argv[sys.argv.index('--config') + 1]).read()\n"
+        "print(json.dumps({'ok': True, 'final': config}))",
+    )
+    reply = run_engine("openclaw", EngineRequest("Review", work, is_reviewer=True))
+    users = Path.home().resolve() / ".openclaw/openclaw.json"
+    assert json.loads(reply.text) == {"$include": str(users), "tools": {"deny": ["*"]}}
 
 
 @pytest.mark.parametrize("ending", ["exit 0", "trap '' TERM; sleep 60"])

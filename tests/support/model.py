@@ -5,14 +5,36 @@ function from the agent's `Conversation` to any of them. After its script an age
 """
 
 import json
-import threading
 import uuid
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.server import LocalServer
 
 
 def use(tool, **tool_input):
     return {"type": "tool_use", "name": tool, "input": tool_input}
+
+
+def text(words):
+    return {"type": "text", "text": words}
+
+
+def message(blocks, stop_reason, model="scripted", usage=None):
+    return {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": model,
+        "content": blocks,
+        "stop_reason": stop_reason,
+        "usage": usage or {"input_tokens": 1, "output_tokens": 1},
+    }
+
+
+def event_stream(events):
+    """The reply that sends these as server-sent events, each named by its `type`."""
+    frames = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return 200, "".join(frames).encode(), ("Content-Type", "text/event-stream")
 
 
 def text_of(content):
@@ -39,8 +61,8 @@ class Conversation:
         """The result of each scripted call that got one, in the order of the script."""
         shown = {}
         for request in self.requests:
-            for message in request["messages"]:
-                for block in message["content"] if isinstance(message["content"], list) else ():
+            for turn in request["messages"]:
+                for block in turn["content"] if isinstance(turn["content"], list) else ():
                     if block["type"] == "tool_result":
                         shown.setdefault(block["tool_use_id"], block)
         return [
@@ -61,11 +83,11 @@ class Conversation:
     def tools(self):
         return [tool["name"] for tool in self.requests[-1].get("tools", ())]
 
-    def saw(self, text):
-        """Whether the text reached the model from anywhere but the model itself."""
+    def saw(self, words):
+        """Whether the words reached the model from anywhere but the model itself."""
         for request in self.requests:
             given = [m["content"] for m in request["messages"] if m["role"] != "assistant"]
-            if any(text in text_of(content) for content in (request.get("system"), *given)):
+            if any(words in text_of(content) for content in (request.get("system"), *given)):
                 return True
         return False
 
@@ -76,32 +98,23 @@ class Conversation:
         blocks = []
         for part in step if isinstance(step, list) else [step]:
             if isinstance(part, str):
-                blocks.append({"type": "text", "text": part})
+                blocks.append(text(part))
             else:
                 blocks.append(part | {"id": f"toolu_{uuid.uuid4().hex}"})
                 self.asked[blocks[-1]["id"]] = part["name"]
         return blocks
 
 
-class ScriptedModel(ThreadingHTTPServer):
+class ScriptedModel(LocalServer):
     """Serves while it is entered. A subagent plays the script whose key is in its prompt."""
 
     def __init__(self, script, subagents=None):
-        super().__init__(("127.0.0.1", 0), _Messages)
+        super().__init__()
         self.main = Conversation(list(script))
         self.subagents = {
             key: Conversation(list(steps)) for key, steps in (subagents or {}).items()
         }
         self.unscripted = Conversation([])
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *failure):
-        self.shutdown()
-        self.server_close()
 
     @property
     def environment(self):
@@ -120,45 +133,25 @@ class ScriptedModel(ThreadingHTTPServer):
         task = text_of(request["messages"][0]["content"])
         return next((each for key, each in self.subagents.items() if key in task), self.unscripted)
 
-
-class _Messages(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if "count_tokens" in self.path:
-            return self._reply("application/json", json.dumps({"input_tokens": 1}))
-        if "messages" not in request:
-            return self.send_error(404)
-        speaker = self.server.conversation_for(request, "x-claude-code-agent-id" in self.headers)
-        blocks = speaker.next_message(request)
-        message = {
-            "id": f"msg_{uuid.uuid4().hex}",
-            "type": "message",
-            "role": "assistant",
-            "model": request["model"],
-            "content": blocks,
-            "stop_reason": "tool_use" if any("id" in block for block in blocks) else "end_turn",
-            "usage": {"input_tokens": 1, "output_tokens": 1},
-        }
-        if request.get("stream"):
-            return self._reply("text/event-stream", "".join(_as_stream(message)))
-        return self._reply("application/json", json.dumps(message))
-
-    def _reply(self, content_type, text):
-        self.send_response(200)
-        self.send_header("Content-Type", content_type)
-        self.end_headers()
-        self.wfile.write(text.encode())
-
-    def log_message(self, *arguments):
-        pass
+    def respond(self, request):
+        asked = request.json
+        if "count_tokens" in request.path:
+            return 200, {"input_tokens": 1}
+        if "messages" not in asked:
+            return 404, {}
+        speaker = self.conversation_for(asked, "x-claude-code-agent-id" in request.headers)
+        blocks = speaker.next_message(asked)
+        ending = "tool_use" if any("id" in block for block in blocks) else "end_turn"
+        reply = message(blocks, ending, asked["model"])
+        return event_stream(_as_stream(reply)) if asked.get("stream") else (200, reply)
 
 
-def _as_stream(message):
+def _as_stream(reply):
     def event(name, **fields):
-        return f"event: {name}\ndata: {json.dumps({'type': name, **fields})}\n\n"
+        return {"type": name, **fields}
 
-    yield event("message_start", message=message | {"content": [], "stop_reason": None})
-    for index, block in enumerate(message["content"]):
+    yield event("message_start", message=reply | {"content": [], "stop_reason": None})
+    for index, block in enumerate(reply["content"]):
         if "text" in block:
             emptied, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
         else:
@@ -167,6 +160,6 @@ def _as_stream(message):
         yield event("content_block_start", index=index, content_block=block | emptied)
         yield event("content_block_delta", index=index, delta=delta)
         yield event("content_block_stop", index=index)
-    ending = {"stop_reason": message["stop_reason"]}
-    yield event("message_delta", delta=ending, usage=message["usage"])
+    ending = {"stop_reason": reply["stop_reason"]}
+    yield event("message_delta", delta=ending, usage=reply["usage"])
     yield event("message_stop")
