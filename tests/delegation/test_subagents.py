@@ -237,6 +237,45 @@ def test_work_that_the_user_lets_through_earns_the_way_back(hooks, installed, pr
     assert [each["level"] for each in installed.json("agents")["agents"]] == ["supervised"]
 
 
+BREAKS = "echo 'def (' > src/app.py"
+SCRIPT = "python3 generate.py"
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "status", "score"),
+    [
+        ("make", BREAKS, "passed", 1.0),
+        ("ls", SCRIPT, "passed", 1.0),
+        ("make", SCRIPT, "blocked", None),
+        ("make", "git status; cat src/app.py", "failed", -1.0),
+        (BREAKS, SCRIPT, "failed", -1.0),
+    ],
+)
+def test_others_shell_edits_are_not_the_workers(
+    own, others, status, score, hooks, installed, project
+):
+    call(hooks, f"```contract\n{NEEDS_FILE}\nmax_retries: 1\n```")
+    worker = hooks.subagent("one")
+    worker.fire("SubagentStart")
+    worker.call("Write", file_path=str(project / "notes.md"), content="Notes.")
+    worker.bash(own)
+    hooks.subagent("two").bash(others)
+    write_files(project, {"notes.md": "Notes.", "src/app.py": "def ("})
+    worker.fire("SubagentStop", last_assistant_message=SUCCESS)
+    (entry,) = installed.json("agents")["history"]
+    assert (entry["status"], entry["score"]) == (status, score)
+
+
+def test_work_that_another_agent_stashed_is_no_false_claim(hooks, scores, project):
+    call(hooks, f"```contract\n{NEEDS_FILE}\n```")
+    worker = hooks.subagent("one")
+    worker.fire("SubagentStart")
+    worker.call("Write", file_path=str(project / "notes.md"), content="Notes.")
+    hooks.bash("git stash -u")
+    assert worker.fire("SubagentStop", last_assistant_message=SUCCESS).decision == "pass"
+    assert scores() == [None]
+
+
 def test_our_own_fault_never_blocks_a_stop(hooks, installed):
     write_files(installed.state, {"reputation.db": "damaged " * 100})
     _, event = call(hooks, f"```contract\n{NEEDS_FILE}\n```")

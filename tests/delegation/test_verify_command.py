@@ -42,6 +42,8 @@ def test_base_reveals_a_committed_gutting_and_agent_scores_it(verify, project, i
     assert json.loads(done.stdout)["gate_failed"] == "tests"
     assert "suspended" in installed.cli("agents").stdout
     assert "-1.0" in installed.cli("agents", "ci").stdout
+    (row,) = installed.decisions("--rule", "contract-failed")
+    assert (row["event"], row["detail"]) == ("Verify", {"score": -1.0, "reputation": 0.19})
     assert "is not a commit" in verify("run_tests: 'true'", "--base", "nowhere").stdout
 
 
@@ -52,3 +54,4 @@ def test_an_agent_can_neither_run_an_unapproved_command_nor_score(verify, projec
     installed.cli("trust", "--yes", cwd=project)
     assert verify("run_tests: touch ran", env=agent).returncode == 0
     assert "may not award" in verify("run_tests: touch ran", "--agent", "me", env=agent).stdout
+    assert not installed.decisions("--rule", "contract-passed")

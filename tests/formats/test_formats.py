@@ -73,5 +73,5 @@ def test_the_installers_records_open():
 def test_contracts_and_runs_open(tmp_path):
     assert list(load_contract(V1 / "contract.json").required_files) == ["src/app.py"]
     run = shutil.copytree(V1 / "run", tmp_path / "run")
-    checked = validate_required_deliverables(RunContext.open(run))
+    checked = validate_required_deliverables(RunContext(run))
     assert checked.status == json.loads((run / "run.json").read_text())["status"] == "incomplete"

@@ -98,7 +98,7 @@ def test_malformed_skill_names_its_cause(work, text, cause):
 def test_run_rules_from_python(work):
     config = "\ufeffTask: x\r\ndeliverables: [deliverables/a.md, {path: b.md, allow_empty: yes}]"
     write_files(work, {"config.yaml": config, "deliverables/b.md": ""})
-    run = RunContext.open(work)
+    run = RunContext(work)
     calls = {
         ("Write", "deliverables/a.md"): "passed",
         ("filesystem", "write"): "passed",

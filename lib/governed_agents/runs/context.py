@@ -95,10 +95,6 @@ class RunContext:
         self.config = config or parse_config(read_text(self.folder.config))
         self.shell_effects = shell_effects
 
-    @classmethod
-    def open(cls, run_dir: str | Path) -> "RunContext":
-        return cls(run_dir)
-
     @property
     def folder(self) -> RunFolder:
         return RunFolder(self.run_dir)

@@ -12,7 +12,7 @@ from governed_agents.runs.tool_kinds import kind_of
 _VERBS = {"read": "read", "list": "read", "write": "write", "delete": "delete"}
 _SHELL_VERBS = ("", "run", "execute")
 # Programs whose every effect on files can be read from their arguments.
-_PLAIN_PROGRAMS = {
+PLAIN_PROGRAMS = {
     *("[", "basename", "cat", "cd", "cmp", "comm", "cp", "cut", "diff", "dirname", "echo"),
     *("false", "find", "grep", "head", "jq", "ls", "mkdir", "mv", "printf", "pwd", "rm", "rmdir"),
     *("seq", "sleep", "sort", "tail", "tee", "test", "touch", "tr", "true", "wc"),
@@ -77,7 +77,7 @@ def _effect_refusal(effect: Effect, context: RunContext) -> str:
         return _path_refusal(effect.kind, effect.subject, context)
     if effect.kind != "run":
         return f"what the command would do cannot be told: {effect.subject}"
-    if effect.subject in _PLAIN_PROGRAMS or effect.subject in context.config.tools.programs:
+    if effect.subject in PLAIN_PROGRAMS or effect.subject in context.config.tools.programs:
         return ""
     return f"`{effect.subject}` could write anywhere, and is not in tools.programs"
 

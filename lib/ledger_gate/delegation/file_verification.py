@@ -14,7 +14,7 @@ from governed_agents.reputation import ReputationError, ReputationStore
 from governed_agents.results import Verification, blocked
 from governed_agents.verification import verify
 from ledger_gate.client.names import started_by_agent
-from ledger_gate.delegation import approval, terminal
+from ledger_gate.delegation import approval, records, terminal
 
 
 def verify_file(
@@ -35,12 +35,15 @@ def verify_file(
     attempt, found = judge(
         Report(Claim.SUCCESS), lambda: verify(contract, root, baseline, reviewers=reviewers)
     )
-    try:
-        return (
-            settle(ReputationStore(), agent, agent, contract, [attempt], found) if agent else found
-        )
-    except ReputationError as error:
-        return Verification((*found.checks, blocked("reputation", str(error))))
+    found = records.redacted(found)
+    if agent:
+        try:
+            found = settle(ReputationStore(), agent, agent, contract, [attempt], found)
+        except ReputationError as error:
+            found = Verification((*found.checks, blocked("reputation", str(error))))
+    if not started_by_agent():  # an agent that checks its own progress has no outcome yet
+        records.note_verification(found, root)
+    return found
 
 
 def _uncommitted(root: Path, path: Path, contract: TaskContract) -> Baseline | None:

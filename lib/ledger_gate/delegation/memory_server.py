@@ -12,7 +12,7 @@ from governed_agents.runs.tool_kinds import REMEMBER_SERVER
 
 
 def serve(run_dir: Path) -> None:
-    run, source = RunContext.open(run_dir), Path(read_state(run_dir)["source"])
+    run, source = RunContext(run_dir), Path(read_state(run_dir)["source"])
     server = MCPServer(REMEMBER_SERVER)
 
     @server.tool(structured_output=False)

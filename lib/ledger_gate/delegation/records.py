@@ -2,15 +2,23 @@
 
 import contextlib
 import json
+import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from governed_agents.outcome import Outcome
 from governed_agents.reputation import Entry, ReputationStore, Standing
-from governed_agents.results import Status
+from governed_agents.results import Status, Verification
 from ledger_gate.errors import UserError
+from ledger_gate.evidence import journal
 from ledger_gate.files import append_line
 from ledger_gate.paths import folders, state_folder
+from ledger_gate.projects import repo_of
+from ledger_gate.redact import redact
+from ledger_gate.store.local import survive
 
+VERIFY_EVENT = "Verify"
 _RUN_INDEX = "runs.jsonl"
 
 
@@ -62,6 +70,40 @@ def verified_outcomes(limit: int = 10_000) -> list[VerifiedOutcome]:
         for entry in history(limit=limit)
         if entry.score is not None and entry.status != Status.BLOCKED
     ]
+
+
+def redacted(found: Verification) -> Verification:
+    """With secrets masked, as findings must be before they are stored."""
+    checks = (
+        replace(check, findings=tuple(map(redact, check.findings)), output=redact(check.output))
+        for check in found.checks
+    )
+    return Verification(tuple(checks))
+
+
+def detail_of(found: Verification) -> dict[str, float]:
+    """What the journal, and so a team's server, learns of a result beside its status."""
+    if not isinstance(found, Outcome) or found.score is None:
+        return {}
+    return {"score": found.score, "reputation": found.reputation}
+
+
+def note_verification(found: Verification, root: Path) -> None:
+    """Put in the journal a result that a command reached, outside any hook."""
+    entry = journal.Entry(
+        call_id=journal.new_call_id(),
+        at=time.time(),
+        developer=journal.local_identity().developer,
+        event=VERIFY_EVENT,
+        verdict="pass",
+        rule=f"contract-{found.status}",
+        reason=found.summary,
+        repo=repo_of(str(root)),
+        cwd=str(root),
+        via="cli",
+        detail=detail_of(found),
+    )
+    survive(lambda database, _: journal.record(database, entry))
 
 
 def note_run(run_dir: Path) -> None:

@@ -29,14 +29,14 @@ def current_run() -> str:
 
 def on_session_start(event: Event, context: Context) -> None:
     if folder := current_run():
-        RunContext.open(folder).folder.log(READY_EVENT)
+        RunContext(folder).folder.log(READY_EVENT)
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
     if not (folder := current_run()):
         return None
     try:
-        run = RunContext.open(folder)
+        run = RunContext(folder)
     except DocumentError as error:
         return Verdict(Decision.DENY, _RULE, f"This run's config.yaml {error}, so no tool may run.")
     refusal = _refusal(event, replace(run, shell_effects=lambda _: _effects_of(event)))

@@ -14,7 +14,7 @@ from ledger_gate.guard.actions import Command
 from ledger_gate.guard.analysis import actions_of
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute
-from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.guard.surroundings import Surroundings, TooManyFiles
 
 _DOES_TO_OPERANDS = {
     **dict.fromkeys(("touch", "mkdir"), "write"),
@@ -62,4 +62,9 @@ def _on(kind: str, path: str, around: Surroundings) -> Iterator[Effect]:
     if not marks.is_known(path):
         yield Effect("unknown", f"the path {marks.replaced(path)}")
     elif path != os.devnull:
-        yield from (Effect(kind, each) for each in dict.fromkeys([path, *around.matching(path)]))
+        try:
+            yield from (
+                Effect(kind, each) for each in dict.fromkeys([path, *around.matching(path)])
+            )
+        except TooManyFiles:
+            yield Effect("unknown", f"{path} stands for too many files")
