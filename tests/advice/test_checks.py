@@ -16,17 +16,34 @@ def detail(home):
 
 def test_a_prompt_gets_one_short_piece_of_advice_and_leaves_no_words(governed, session):
     assert session.prompt(SLOW).context == (
-        "ledger-gate: sql task. If you delegate it, use model sonnet, then opus if that fails.\n"
+        "Subagent model for sql tasks: sonnet (escalate to opus).\n"
         "Consider wrapping sub-agents: SQL Optimiser (sql task); Performance Tuner (matches "
-        "slow/optimi). suggest_personas gives their prompts and tools."
+        "slow/optimise). See suggest_personas."
     )
     assert (detail(governed)["category"], detail(governed)["model_advised"]) == ("sql", "sonnet")
     files = (path for path in governed.state.rglob("*") if path.is_file())
     assert not any(b"zebra" in path.read_bytes() for path in files)
 
 
+def test_a_thing_is_said_once_to_each_agent_until_its_context_is_lost(governed, session, project):
+    advice = session.prompt(SLOW).context
+    session.fire("SessionStart", source="resume")
+    assert session.prompt("add an index for that query").json == {}
+    assert session.prompt("the export is slow too").context == (
+        "Subagent model for perf tasks: sonnet (escalate to opus)."
+    )
+    assert session.subagent().prompt(SLOW).context == advice
+    assert governed.session(project).prompt(SLOW).context == advice
+    for source in ("compact", "clear"):
+        session.fire("SessionStart", source=source)
+        assert [session.prompt(SLOW).context for _ in range(2)] == [advice, ""]
+    assert governed.decisions()[-1]["detail"]["model_advised"] == "sonnet"
+
+
 def test_nothing_is_said_when_nothing_fits_or_no_person_typed(governed, session):
-    for prompt in ("rename foo to bar", "", f"<task-notification>{SLOW}", f"<agent-message>{SLOW}"):
+    guesses = ("run the tests", "login is broken after the merge")
+    injected = (f"<task-notification>{SLOW}", f"<agent-message>{SLOW}")
+    for prompt in ("rename foo to bar", "", *guesses, *injected):
         assert session.prompt(prompt).json == {}
 
 
@@ -39,9 +56,10 @@ def test_the_running_daemon_follows_the_table(governed, session, write_config):
     assert session.prompt("rename foo to bar everywhere").context == ""
     bucket = {"model": "haiku", "confidence": 0.9, "samples": 20}
     write_config(routing_table={"buckets": {"general": bucket}})
-    advice = session.prompt("rename foo to bar everywhere").context
-    assert "use model haiku (it passed 90% of 20 general tasks)" in advice
     assert session.prompt("yes, go on").context == ""
+    assert "general tasks: haiku" in session.prompt("rename foo to bar everywhere").context
+    write_config(routing_table={})
+    assert "general tasks: sonnet" in session.prompt("rename foo to bar everywhere").context
 
 
 def classifier(server, **settings):

@@ -64,6 +64,8 @@ CASES = {
         "add a --verbose flag, no need for tests",
         "it's not a performance problem, the totals are wrong",
         "implement the discounts as per the spec",
+        "why is this failing?",
+        "looks good, thanks",
         "let customers cancel an order",
         f"why does this happen\n{TRACE}KeyError: 'a'",
         "see https://example.com/docs/security/test.html",
@@ -99,6 +101,7 @@ def test_blast_radius_counts_files_and_words_that_widen_a_change():
     assert fingerprint("refactor a.py and b.py").blast_radius == 5
     assert fingerprint("plan the rollout across the codebase").blast_radius == 5
     assert fingerprint("fix a.py, no need to refactor").blast_radius == 1
+    assert fingerprint(f"fix a.py\n{TRACE}").blast_radius == 1
 
 
 def test_context_size_grows_with_the_text_and_the_files():

@@ -1,8 +1,14 @@
 import json
+import random
 
+import msgspec
 import pytest
 import yaml
 
+from ledger_gate.advice.fingerprint import fingerprint
+from ledger_gate.advice.personas.library import Library, starters
+from ledger_gate.advice.personas.triggers import Triggers, check_triggers, fired
+from ledger_gate.policy.snapshot import InvalidDocument
 from tests.support.model import use
 
 
@@ -12,6 +18,10 @@ def persona(name, **fields):
 
 def suggested(home, task):
     return home.json("personas", "suggest", task)["personas"]
+
+
+def reasons(triggers, task):
+    return [signal.why for signal in fired(msgspec.convert(triggers, Triggers), fingerprint(task))]
 
 
 def test_each_starter_leads_on_its_own_kind_of_task(installed):
@@ -41,6 +51,8 @@ def test_each_starter_leads_on_its_own_kind_of_task(installed):
             "fix it, don't touch invoices",
         ),
         ({"keywords": ["C++"]}, "port it to c++", "matches C++", "port it to c"),
+        ({"keywords": ["go.mod"]}, "tidy Go.mod.", "matches go.mod", "tidy logo.mod or go.mode"),
+        ({"keywords": ["drag and drop"]}, "Drag and drop it", "matches drag and drop", "drop it"),
         ({"keywords": ["請求"]}, "この請求書を直す", "matches 請求", "直す"),
         ({"keywords": ["cafe\u0301."]}, "fix the Café", "matches café", "fix the cafe"),
         ({"regex": r"pay-\d+"}, "see PAY-12", "matches its pattern", "see pay-day"),
@@ -54,18 +66,62 @@ def test_each_starter_leads_on_its_own_kind_of_task(installed):
         ({"minBlastRadius": 4}, "refactor a.py", "blast radius 4", "fix a.py"),
     ],
 )
-def test_each_kind_of_trigger(installed, write_config, triggers, fits, why, does_not_fit):
-    asleep = persona("Asleep", triggers=triggers, enabled=False)
-    write_config(personas={"personas": [asleep, persona("Expert", triggers=triggers)]})
-    assert [(one["name"], one["why"]) for one in suggested(installed, fits)] == [("Expert", why)]
-    assert suggested(installed, does_not_fit) == []
+def test_each_kind_of_trigger(triggers, fits, why, does_not_fit):
+    assert (reasons(triggers, fits), reasons(triggers, does_not_fit)) == ([why], [])
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "why is this failing?",
+        "handle the edge case where the list is empty",
+        "ok run the tests and commit",
+        "are the tests green?",
+        "make the button blue",
+        "use an optimistic update in the reducer",
+        "git checkout the auth-refactor branch",
+        "add .env to gitignore",
+        "why?\n" + "".join(f"    at run (src/{name}.js:1:5)\n" for name in "abcdefghijklm"),
+        'why?\n  File "/venv/site-packages/django/contrib/auth/views.py", line 2, in get',
+    ],
+)
+def test_everyday_prompts_give_no_starter_a_firm_lead(task):
+    for starter in msgspec.convert(starters(), Library).personas:
+        assert all(signal.is_guess for signal in fired(starter.triggers, fingerprint(task)))
+
+
+def test_any_trigger_is_refused_or_runs_and_a_keyword_finds_itself():
+    chance = random.Random(3)
+    pieces = [
+        *"+#.,'/*[(\\- ",
+        " and ",
+        " With ",
+        "the",
+        "a.py",
+        "Tax",
+        "iOS",
+        "2",
+        "é",
+        "慢",
+        "://",
+    ]
+    for _ in range(1500):
+        text = "".join(chance.choices(pieces, k=chance.randint(1, 4)))
+        task = fingerprint(f"zork {text} zork b.py")
+        for triggers in (Triggers((text,)), Triggers(regex=text), Triggers(file_globs=(text,))):
+            try:
+                check_triggers(triggers, "$")
+            except InvalidDocument:
+                continue
+            assert fired(triggers, task) or not triggers.keywords, text
 
 
 def test_the_model_is_pinned_or_routed_and_always_an_alias(installed, write_config):
     triggers = {"categories": ["docs"]}
+    asleep = persona("Asleep", triggers=triggers, enabled=False)
     pinned = persona("A", triggers=triggers, recommendedModel="claude-opus-4-8")
     write_config(
-        personas={"personas": [pinned, persona("B", triggers=triggers)]},
+        personas={"personas": [asleep, pinned, persona("B", triggers=triggers)]},
         routing_table={"buckets": {"docs": {"model": "haiku"}}},
     )
     found = suggested(installed, "update the readme")

@@ -7,9 +7,8 @@ import threading
 import pytest
 
 from ledger_gate.advice.replay.boundaries import wilson_interval
-from ledger_gate.advice.replay.retention import forget_texts
-from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from tests.advice.servers import PlantedModels, api_error, text
+from tests.evidence.journal_rows import journal_of
 from tests.support.home import wait_until
 
 # Of 7 cases, how many each model gets right. Six reach the threshold of 0.85.
@@ -251,18 +250,18 @@ def test_a_bad_task_file_is_refused_with_its_place(installed, project, content, 
     assert finished.returncode == 1 and complaint in finished.stderr
 
 
-def test_texts_expire_with_the_journal_and_verdicts_stay():
-    database = SqliteDatabase(IN_MEMORY)
-    database.run("INSERT INTO replay_sample VALUES ('a', 0, 1, 'a query', 'docs', '/', '')")
-    for model, passed in (("judged", 1), ("unfinished", None)):
-        database.run(
-            "INSERT INTO replay_attempts "
-            "VALUES ('a', :model, 'docs', 1, '[]', 0, 0, 0, 0, :passed, 0)",
-            {"model": model, "passed": passed},
+def test_texts_expire_with_the_journal_and_verdicts_stay(installed, sample):
+    sample()
+    with journal_of(installed) as database:
+        database.execute("UPDATE replay_sample SET at = 1")
+        database.executemany(
+            "INSERT INTO replay_attempts VALUES ('a', ?, 'docs', 1, '[]', 0, 0, 0, 0, ?, 0)",
+            [("judged", 1), ("unfinished", None)],
         )
-    forget_texts(database, before=2)
-    assert database.rows("SELECT task FROM replay_sample") == []
-    assert database.rows("SELECT model FROM replay_attempts") == [{"model": "judged"}]
+    installed.cli("daemon", "start")
+    left = "SELECT model FROM replay_attempts UNION ALL SELECT task FROM replay_sample"
+    with journal_of(installed) as database:
+        wait_until(lambda: database.execute(left).fetchall() == [("judged",)])
 
 
 def test_no_outcomes_publish_nothing(installed):

@@ -58,7 +58,7 @@ class _Questions(Struct):
 def refine(task: Fingerprint, settings: Classifier) -> Fingerprint:
     found = _ask(_CLASSIFY, task, _Classified, settings, settings.timeout_ms / 1000)
     try:
-        return replace(task, category=Category(found.category.strip().lower()))
+        return replace(task, category=Category(found.category.strip().lower()), is_clear=True)
     except ValueError:
         raise NoAnswer("it named no known category") from None
 

@@ -1,14 +1,15 @@
 """The advice that goes with a prompt."""
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
-from ledger_gate.advice.personas.ranking import Match, alias_for, rank
-from ledger_gate.advice.routing import ROUTING, Route, route_for
+from ledger_gate.advice.ladder import family_of
+from ledger_gate.advice.personas.ranking import MOST_SUGGESTED, Match, rank
+from ledger_gate.advice.routing import Route, route_for
+from ledger_gate.advice.told import Told
 from ledger_gate.context import Checks, Context
 from ledger_gate.events import Event, Kind
 from ledger_gate.guard.policy import policy
 from ledger_gate.verdicts import Verdict
 
-_MOST_PERSONAS = 3
 # "Yes, go on" is a general task too, and calls for no word on models.
 _FEWEST_WORDS = 4
 
@@ -28,45 +29,41 @@ def advise(event: Event, context: Context) -> Verdict | None:
             task, detail["classifier"] = refine(task, settings), "used"
         except NoAnswer as error:
             detail["classifier"] = f"failed: {error}"
-    return Verdict(detail=detail).combine(_advice(task))
-
-
-def _advice(task: Fingerprint) -> Verdict:
-    route = route_for(task.category, ROUTING.current().value)
-    matches = rank(task)[:_MOST_PERSONAS]
-    is_chat = task.category is Category.GENERAL and len(task.words) < _FEWEST_WORDS
-    lines = []
-    if matches or (route.source != "default" and not is_chat):
-        lines.append(_routing_line(route))
-    if matches:
-        lines.append(_persona_line(matches, route))
-    detail = {
-        "category": task.category.value,
-        "model_advised": route.model,
-        "reason": route.reason,
-        "personas": [match.persona.slug for match in matches],
-    }
-    return Verdict(context="\n".join(lines), detail=detail)
-
-
-def _routing_line(route: Route) -> str:
-    line = f"ledger-gate: {route.category} task. If you delegate it, use model {route.model}"
-    if route.source == "measured":
-        line += f" ({route.reason})"
-    if route.escalation_model != route.model:
-        line += f", then {route.escalation_model} if that fails"
-    return f"{line}."
-
-
-def _persona_line(matches: list[Match], route: Route) -> str:
-    def named(match: Match) -> str:
-        model = alias_for(match.persona, route.model)
-        return f"{match.persona.name} ({match.why}){'' if model == route.model else f' on {model}'}"
-
-    return (
-        f"Consider wrapping sub-agents: {'; '.join(map(named, matches))}. "
-        "suggest_personas gives their prompts and tools."
+    route = route_for(task.category)
+    # Nobody asked, so a guess is not worth the model's attention.
+    matches = [match for match in rank(task) if not match.is_guess][:MOST_SUGGESTED]
+    detail.update(
+        category=task.category.value,
+        model_advised=route.model,
+        reason=route.reason,
+        personas=[match.persona.slug for match in matches],
     )
+    told = Told(event, context)
+    lines = _routing_line(task, route, bool(matches), told), _persona_line(matches, told)
+    return Verdict(context="\n".join(filter(None, lines)), detail=detail)
+
+
+def _routing_line(task: Fingerprint, route: Route, has_personas: bool, told: Told) -> str:
+    topic, models = f"route {route.category}", route.model
+    if route.escalation_model != route.model:
+        models += f" (escalate to {route.escalation_model})"
+    is_chat = task.category is Category.GENERAL and len(task.words) < _FEWEST_WORDS
+    # The default is named only for personas, or to take back what the table said before.
+    matters = has_personas or topic in told.gists or (route.source != "default" and not is_chat)
+    is_due = matters and told.tell(topic, models)
+    return f"Subagent model for {route.category} tasks: {models}." if is_due else ""
+
+
+def _persona_line(matches: list[Match], told: Told) -> str:
+    named = []
+    for match in matches:
+        persona = match.persona
+        pinned = f" on {family_of(persona.recommended_model)}" if persona.recommended_model else ""
+        if told.tell(f"persona {persona.slug}", persona.name + pinned):
+            named.append(f"{persona.name} ({match.why}){pinned}")
+    if not named:
+        return ""
+    return f"Consider wrapping sub-agents: {'; '.join(named)}. See suggest_personas."
 
 
 CHECKS: Checks = {Kind.PROMPT: advise}

@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from ledger_gate.advice import assistant
 from ledger_gate.advice.fingerprint import Category, Fingerprint
+from ledger_gate.advice.personas.ranking import MOST_SUGGESTED
 from ledger_gate.advice.personas.suggest import Suggestion, suggestions_for
-from ledger_gate.advice.routing import ROUTING, read_task, route_for
+from ledger_gate.advice.routing import read_task, route_for
 from ledger_gate.errors import UserError
 from ledger_gate.guard.policy import policy
 from ledger_gate.guard.prompts import screen_prompt
 from ledger_gate.policy.config import config
 
-_MOST_PERSONAS = 3
 _MOST_POINTERS = 5
 _IN_A_NAME = r"[a-z](?:_[a-z]|[A-Z])"
 
@@ -62,7 +62,7 @@ def compose(
         )
     notes: list[str] = []
     found, questions = _with_the_assistant(found, notes)
-    route = route_for(found.category, ROUTING.current().value)
+    route = route_for(found.category)
     composed = Composed(
         category=found.category,
         files=found.files,
@@ -71,7 +71,7 @@ def compose(
         model=route.model,
         escalation_model=route.escalation_model,
         confidence=route.confidence,
-        personas=suggestions_for(found)[:_MOST_PERSONAS],
+        personas=suggestions_for(found)[:MOST_SUGGESTED],
         lenses=[lens.text for lens in screening.lenses],
         questions=questions,
         notes=notes,

@@ -1,13 +1,16 @@
 """One classification of a task, from which routing and personas both follow."""
 
+from collections.abc import Iterator
 from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
 from unicodedata import normalize
 
 from msgspec import Struct
 
 from ledger_gate.advice.reading.clauses import Clause, clauses_in
-from ledger_gate.advice.reading.files import files_in, sign_of
-from ledger_gate.advice.reading.terms import read_clause
+from ledger_gate.advice.reading.files import files_in, sign_of, without_frames
+from ledger_gate.advice.reading.terms import ERRAND, WIDE, Reading, read_clause
 
 
 class Category(StrEnum):
@@ -22,13 +25,28 @@ class Category(StrEnum):
     GENERAL = "general"
 
 
-class Fingerprint(Struct, frozen=True):
+class Fingerprint(Struct, frozen=True, dict=True):
     category: Category
+    is_clear: bool  # work of that category is asked for, by more than a hint
     files: list[str]
     context_tokens: int
     blast_radius: int
     text: str  # the part of the task that was read
     words: list[str]  # its words, less those that name what is not wanted
+
+    @cached_property
+    def lowered(self) -> str:
+        return " ".join(self.text.casefold().split())
+
+    @cached_property
+    def spaced_words(self) -> str:
+        return f" {' '.join(self.words)}"
+
+
+class _Sign(NamedTuple):
+    section: str
+    term: str
+    strength: float
 
 
 # What is asked stands before or after a long paste, not inside it.
@@ -42,23 +60,31 @@ _EACH_FURTHER_SIGN = 0.6
 _PASTED, _IN_A_NAME, _LATER_CLAUSE, _AFTERTHOUGHT = 0.55, 0.5, 0.85, 0.2
 _SUBJECT, _UNMISTAKABLE = 0.5, 4
 _DELIVERABLES = (Category.TEST, Category.DOCS)
-_WIDE = "wide"
-
-Signs = dict[str, dict[str, float]]  # by section, then by term
+_CLEAR = 3
 
 
 def fingerprint(task: str) -> Fingerprint:
     text = normalize("NFKC", _ends(task, _HEAD, _TAIL))
-    signs: Signs = {}
     words: list[str] = []
+    signs: list[_Sign] = []
+    asked: list[_Sign] = []  # all but those of errands, such as "run the tests"
     for place, clause in enumerate(clauses_in(text)):
-        words += _weigh(clause, _LATER_CLAUSE if place else 1, signs)
-    files = files_in(_ends(task, _SEARCHED_FOR_FILES, _TAIL))
+        reading = read_clause(clause)
+        words += clause.words[: reading.wanted]
+        found = list(_signs_in(clause, reading, _LATER_CLAUSE if place else 1))
+        signs += found
+        if not any(sign.section == ERRAND for sign in found):
+            asked += found
+    category = max(Category, key=lambda category: _score(category, signs))
+    searched = _ends(task, _SEARCHED_FOR_FILES, _TAIL)
+    files = files_in(searched)
+    touched = files and files_in(without_frames(searched))
     return Fingerprint(
-        category=max(Category, key=lambda category: _score(category, signs)),
+        category=category,
+        is_clear=category is Category.GENERAL or _score(category, asked) >= _CLEAR,
         files=files,
         context_tokens=-(-len(task) // _CHARACTERS_PER_TOKEN) + _TOKENS_PER_FILE * len(files),
-        blast_radius=len(files) + int(sum(signs.get(_WIDE, {}).values())),
+        blast_radius=len(touched) + int(sum(_strengths(WIDE, signs))),
         text=text,
         words=words,
     )
@@ -75,31 +101,25 @@ def _ends(task: str, first: int, last: int) -> str:
     return head + ("\n" if was_open == is_open else "\n```\n") + tail
 
 
-def _weigh(clause: Clause, share: float, signs: Signs) -> list[str]:
-    """Add the clause's signs, and return the words of what it asks for."""
-
-    def note(section: str, term: str, strength: float) -> None:
-        held = signs.setdefault(section, {})
-        held[term] = max(held.get(term, 0), strength)
-
-    reading = read_clause(clause)
+def _signs_in(clause: Clause, reading: Reading, share: float) -> Iterator[_Sign]:
     deliverable = ""
     for hit in reading.hits:
         section, weight = hit.term.section, hit.term.weight
         in_name = hit.place in clause.in_names
-        if section == _WIDE:
-            note(section, hit.term.text, 0 if clause.pasted or in_name else weight)
+        if section in (WIDE, ERRAND):
+            if not clause.pasted and not in_name:
+                yield _Sign(section, hit.term.text, weight)
             continue
         strength = weight * share * _discount(clause, section, in_name)
         # In "a guide to rotating the keys", what follows the guide is only its subject.
         is_subject = deliverable not in ("", section)
-        note(section, hit.term.text, strength * _SUBJECT if is_subject else strength)
+        yield _Sign(section, hit.term.text, strength * _SUBJECT if is_subject else strength)
         if section in _DELIVERABLES and weight >= _UNMISTAKABLE and not in_name:
             deliverable = deliverable or section
     if reading.wanted == len(clause.words):
         for section, weight in filter(None, map(sign_of, clause.files)):
-            note(section, "a file", weight * share * _discount(clause, section, in_name=False))
-    return clause.words[: reading.wanted]
+            strength = weight * share * _discount(clause, section, in_name=False)
+            yield _Sign(section, "a file", strength)
 
 
 def _discount(clause: Clause, section: str, in_name: bool) -> float:
@@ -109,8 +129,17 @@ def _discount(clause: Clause, section: str, in_name: bool) -> float:
     return (_PASTED if clause.pasted else 1) * (_IN_A_NAME if in_name else 1)
 
 
-def _score(category: Category, signs: Signs) -> float:
+def _strengths(section: str, signs: list[_Sign]) -> list[float]:
+    """One for each term, however often it stands, and the strongest first."""
+    by_term: dict[str, float] = {}
+    for sign in signs:
+        if sign.section == section:
+            by_term[sign.term] = max(by_term.get(sign.term, 0), sign.strength)
+    return sorted(by_term.values(), reverse=True)
+
+
+def _score(category: Category, signs: list[_Sign]) -> float:
     """Each further sign counts for less, so that a pile of hints cannot outvote the ask."""
-    strongest_first = sorted(signs.get(category, {}).values(), reverse=True)
-    total = sum(one * _EACH_FURTHER_SIGN**rank for rank, one in enumerate(strongest_first))
+    strengths = _strengths(category, signs)
+    total = sum(one * _EACH_FURTHER_SIGN**rank for rank, one in enumerate(strengths))
     return _GENERAL_START + _GENERAL_SHARE * total if category is Category.GENERAL else total

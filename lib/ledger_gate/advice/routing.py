@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
@@ -52,10 +52,9 @@ def _validate(table: RoutingTable) -> None:
         place = f"$.buckets.{category}"
         check_model(bucket.model, f"{place}.model")
         check_model(bucket.escalation_model, f"{place}.escalationModel")
-        if bucket.escalation_model and rung_of(bucket.escalation_model) < rung_of(
-            bucket.model or ""
-        ):
-            raise InvalidDocument(f"is weaker than {bucket.model}", f"{place}.escalationModel")
+        first, second = bucket.model, bucket.escalation_model
+        if first and second and rung_of(second) < rung_of(first):
+            raise InvalidDocument(f"is weaker than {first}", f"{place}.escalationModel")
 
 
 def _under_team(team: RoutingTable, own: RoutingTable) -> RoutingTable:
@@ -67,14 +66,7 @@ def _under_team(team: RoutingTable, own: RoutingTable) -> RoutingTable:
 ROUTING = SharedDocument(
     "routing_table.json",
     RoutingTable,
-    starter=lambda: {
-        "version": 1,
-        "defaultModel": "sonnet",
-        "escalationModel": "opus",
-        "threshold": 0.85,
-        "minSamples": 5,
-        "buckets": {},
-    },
+    starter=lambda: to_builtins(RoutingTable()),
     validate=_validate,
     merge=_under_team,
 )
@@ -88,10 +80,11 @@ def read_task(task: str) -> Fingerprint:
 
 
 def route(task: str) -> Route:
-    return route_for(read_task(task).category, ROUTING.current().value)
+    return route_for(read_task(task).category)
 
 
-def route_for(category: Category, table: RoutingTable) -> Route:
+def route_for(category: Category) -> Route:
+    table = ROUTING.current().value
     bucket = table.buckets.get(category)
     if bucket is None or bucket.model is None:
         return _default(category, table, f"no model is measured for {category} tasks")

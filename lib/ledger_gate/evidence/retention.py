@@ -5,7 +5,6 @@ import os
 import time
 
 from ledger_gate import trust
-from ledger_gate.advice.replay.retention import forget_texts
 from ledger_gate.evidence.audit import trail
 from ledger_gate.evidence.position import id_reached
 from ledger_gate.evidence.settings import EvidenceSettings
@@ -16,14 +15,20 @@ _DAY = 86_400
 _BATCH = 100  # small enough that no hook notices the lock
 _BATCHES_AT_ONCE = 30  # then the other chores get their turn
 _LARGEST_LOG = 16 * 1024 * 1024
+_EXPIRED = (
+    "gate_keys WHERE updated_at < :before",
+    "advice_told WHERE at < :before",
+    "replay_sample WHERE at < :before",
+    "replay_attempts WHERE passed IS NULL AND at < :before",  # a judged one holds no text
+)
 
 
 def prune(database: Database, settings: EvidenceSettings) -> float | None:
     """Returns the seconds until it should run again, if it had to leave old rows behind."""
     before = time.time() - settings.retention_days * _DAY
     is_done = _prune_journal(database, before)
-    database.run("DELETE FROM gate_keys WHERE updated_at < :before", {"before": before})
-    forget_texts(database, before)
+    for rows in _EXPIRED:
+        database.run(f"DELETE FROM {rows}", {"before": before})
     with contextlib.suppress(OSError):
         trail.drop_old_files(settings.audit_days)
     _prune_files(settings.retention_days, before)

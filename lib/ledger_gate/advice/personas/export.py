@@ -11,7 +11,7 @@ from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.ladder import tidy
 from ledger_gate.advice.personas.library import PERSONAS, Persona
 from ledger_gate.advice.personas.scope import tool_scope
-from ledger_gate.advice.routing import ROUTING, route_for
+from ledger_gate.advice.routing import route_for
 from ledger_gate.files import write_atomically
 
 # A YAML comment. Its hash of the rest tells an untouched export from a file that is the user's.
@@ -45,9 +45,7 @@ def definition(persona: Persona) -> str:
     header = {
         "name": persona.slug,
         "description": " ".join(f"{persona.name}. {persona.expertise}".split()),
-        "model": tidy(
-            persona.recommended_model or route_for(category, ROUTING.current().value).model
-        ),
+        "model": tidy(persona.recommended_model or route_for(category).model),
         "tools": ", ".join(scope.allow),
         "disallowedTools": ", ".join(scope.deny),
     }

@@ -1,6 +1,5 @@
 """personas.json: the experts, and what calls for each."""
 
-import json
 import re
 from pathlib import Path
 from typing import Annotated, Literal
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from ledger_gate.advice.ladder import check_model
 from ledger_gate.advice.personas.triggers import Triggers, check_triggers
+from ledger_gate.files import Json, parse_json_object
 from ledger_gate.policy.section import Section
 from ledger_gate.policy.shared import SharedDocument
 from ledger_gate.policy.snapshot import InvalidDocument
@@ -63,10 +63,15 @@ def _under_team(team: Library, own: Library) -> Library:
     return replace(team, personas=(*team.personas, *added))
 
 
+def starters() -> Json:
+    path = Path(__file__).with_name("starters.json")
+    return parse_json_object(path.read_bytes(), path)
+
+
 PERSONAS = SharedDocument(
     "personas.json",
     Library,
-    starter=lambda: json.loads(Path(__file__).with_name("starters.json").read_bytes()),
+    starter=starters,
     validate=_validate,
     merge=_under_team,
 )

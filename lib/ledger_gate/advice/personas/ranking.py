@@ -3,27 +3,29 @@
 from msgspec import Struct
 
 from ledger_gate.advice.fingerprint import Fingerprint
-from ledger_gate.advice.ladder import family_of
 from ledger_gate.advice.personas.library import PERSONAS, Persona
 from ledger_gate.advice.personas.triggers import fired
+
+MOST_SUGGESTED = 3
 
 
 class Match(Struct, frozen=True):
     persona: Persona
     score: int
     why: str
+    is_guess: bool  # all that speaks for it is a category that the task only hints at
 
 
 def rank(task: Fingerprint) -> list[Match]:
     """The enabled personas that the task calls for, best first, then in the file's order."""
-    spaced_words = f" {' '.join(task.words)}"
     matches = [
-        Match(persona, sum(one.score for one in signals), ", ".join(one.why for one in signals))
+        Match(
+            persona,
+            score=sum(one.score for one in signals),
+            why=", ".join(one.why for one in signals),
+            is_guess=all(one.is_guess for one in signals),
+        )
         for persona in PERSONAS.current().value.personas
-        if persona.enabled and (signals := fired(persona.triggers, task, spaced_words))
+        if persona.enabled and (signals := fired(persona.triggers, task))
     ]
     return sorted(matches, key=lambda match: -match.score)
-
-
-def alias_for(persona: Persona, routed: str) -> str:
-    return family_of(persona.recommended_model or routed) or routed

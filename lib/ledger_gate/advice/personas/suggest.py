@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint
-from ledger_gate.advice.personas.ranking import alias_for, rank
+from ledger_gate.advice.ladder import family_of
+from ledger_gate.advice.personas.ranking import rank
 from ledger_gate.advice.personas.scope import tool_scope
-from ledger_gate.advice.routing import ROUTING, read_task, route_for
+from ledger_gate.advice.routing import read_task, route_for
 
 
 class Suggestion(Struct, frozen=True, rename="camel"):
@@ -31,14 +32,14 @@ def suggest(task: str) -> Suggestions:
 
 
 def suggestions_for(task: Fingerprint) -> list[Suggestion]:
-    routed = route_for(task.category, ROUTING.current().value).model
+    routed = route_for(task.category).model
     return [
         Suggestion(
             match.persona.slug,
             match.persona.name,
             match.why,
             match.score,
-            alias_for(match.persona, routed),
+            family_of(match.persona.recommended_model or routed) or routed,
             match.persona.wrapper_prompt,
             *tool_scope(match.persona),
         )

@@ -1,5 +1,6 @@
 """The five kinds of trigger, and which of them a task fires."""
 
+import re
 from functools import lru_cache
 from typing import Annotated, NamedTuple
 from unicodedata import normalize
@@ -33,11 +34,12 @@ class Triggers(Section, frozen=True):
 class Signal(NamedTuple):
     score: int
     why: str  # quotes the trigger and never the task, so it cannot carry pasted text
+    is_guess: bool = False
 
 
 def check_triggers(triggers: Triggers, place: str) -> None:
     for number, keyword in enumerate(triggers.keywords):
-        if not words_in(normalize("NFKC", keyword)):
+        if not _Keyword(keyword).can_fire:
             raise InvalidDocument(f"{keyword!r} holds no word", f"{place}.keywords[{number}]")
     try:
         _regex(triggers.regex or "")
@@ -52,16 +54,12 @@ def check_triggers(triggers: Triggers, place: str) -> None:
             raise InvalidDocument("not a valid glob", f"{place}.fileGlobs[{number}]") from None
 
 
-def fired(triggers: Triggers, task: Fingerprint, spaced_words: str) -> list[Signal]:
-    """`spaced_words` is the task's words, each with a space before it."""
+def fired(triggers: Triggers, task: Fingerprint) -> list[Signal]:
     signals = []
     if task.category in triggers.categories:
-        signals.append(Signal(_CATEGORY, f"{task.category} task"))
-    keywords = [
-        keyword.text
-        for keyword in _keywords(triggers.keywords)
-        if keyword.start in spaced_words and keyword.is_in(task)
-    ][:_MOST_KEYWORDS]
+        signals.append(Signal(_CATEGORY, f"{task.category} task", is_guess=not task.is_clear))
+    keywords = [one.text for one in _keywords(triggers.keywords) if one.is_in(task)]
+    del keywords[_MOST_KEYWORDS:]
     if keywords:
         signals.append(Signal(_KEYWORD * len(keywords), f"matches {'/'.join(keywords)}"))
     if triggers.regex and _regex(triggers.regex).finds(task.text):
@@ -79,21 +77,34 @@ class _Keyword:
     def __init__(self, written: str) -> None:
         self.text = " ".join(normalize("NFKC", written).split()).rstrip(".")
         self._words = words_in(self.text)
-        # Text that the task's words must hold for a closer look to be worth it.
-        first = self._words[0]
-        self.start = f" {first[:-1] or first}" if self.text.isascii() else ""
+        self._literal = _literal(self.text) if any(map(str.isalnum, self.text)) else None
+        self.can_fire = bool(self._words or self._literal)
 
     def is_in(self, task: Fingerprint) -> bool:
-        if not self.text.isascii():  # many scripts put no space between words
-            return self.text.casefold() in task.text.casefold()
-        if any(mark in self.text for mark in "+#.") and self.text.lower() not in task.text.lower():
-            return False  # as words, "c++" and "c#" are both "c"
+        if self._literal:
+            return bool(self._literal.search(task.lowered))
         wanted = self._words
+        # Most keywords end here. The last letter is left off, as "query" becomes "queries".
+        if f" {wanted[0][:-1] or wanted[0]}" not in task.spaced_words:
+            return False
         return any(
             all(map(_is_word, task.words[start : start + len(wanted)], wanted))
             for start in range(len(task.words) - len(wanted) + 1)
             if task.words[start][0] == wanted[0][0]
         )
+
+
+def _literal(keyword: str) -> re.Pattern[str] | None:
+    """A pattern for a keyword that words cannot stand for: as words, "c++" and "c#" are "c"."""
+    exact = re.escape(keyword.casefold())
+    if not keyword.isascii():  # many scripts put no space between words
+        return re.compile(exact)
+    if not any(mark in keyword for mark in "+#."):
+        return None
+    # With the text first, the search is as quick as one for a substring.
+    before = rf"(?<![a-z0-9]{exact})" if keyword[0].isalnum() else ""
+    after = r"(?![a-z0-9])" if keyword[-1].isalnum() else ""
+    return re.compile(exact + before + after)
 
 
 @lru_cache(maxsize=1024)

@@ -83,15 +83,15 @@ def clauses_in(text: str) -> list[Clause]:
 
 def words_in(text: str) -> list[str]:
     """The words of a keyword, cut just as those of a task are."""
-    return [word for piece in text.split() for word, _ in _words(piece) if word not in _FILLERS]
+    return [word for clause in _clauses_of_line(text, pasted=False) for word in clause.words]
 
 
 def _clauses_of_line(line: str, pasted: bool) -> Iterator[Clause]:
     clause = Clause(pasted=pasted)
     for piece in line.split():
         if piece.lower() in _LINKS and not pasted and clause.words[-1:] != ["do"]:
-            if piece == "with":
-                clause.words.append(piece)
+            if piece.lower() == "with":
+                clause.words.append("with")
             yield clause
             clause = Clause(added_on=piece.lower() != "but")
             continue

@@ -2,11 +2,13 @@
 
 # ruff: noqa: SIM905 (the formatter would give each word of a list a line)
 import re
+from itertools import filterfalse
 
-MOST_FILES = 200
-
+_MOST_FILES = 200
 _LONGEST_PATH = 300
 _MAY_HOLD_A_PATH = re.compile(r"\.[A-Za-z]|file|READ|CHAN|LICE|CODE")
+_FRAME = re.compile(r'^[ \t].*(?::|", line |:line )\d.*', re.MULTILINE)
+_IN_A_LIBRARY = re.compile("(node_modules|site-packages|dist-packages)/")
 _SEPARATORS = str.maketrans(dict.fromkeys("\"'`()[]{}<>,;=|“”‘’", " ") | {"\\": "/"})  # noqa: RUF001
 _EXTENSIONS = frozenset(
     "adoc astro bash bat c cc cfg cjs clj cmake conf cpp crt cs cshtml csproj css csv cxx dart ddl "
@@ -45,9 +47,15 @@ _TEST_ENDINGS = ("_test", ".test", "_spec", ".spec", ".cy", "Test", "Tests")
 
 
 def files_in(text: str) -> list[str]:
-    """Each path once, in order of appearance."""
+    """Each path once, in order of appearance, but for those of installed libraries."""
     pieces = filter(_MAY_HOLD_A_PATH.search, dict.fromkeys(text.split()))
-    return list(dict.fromkeys(path for piece in pieces for path in paths_in(piece)))[:MOST_FILES]
+    paths = dict.fromkeys(path for piece in pieces for path in paths_in(piece))
+    return list(filterfalse(_IN_A_LIBRARY.search, paths))[:_MOST_FILES]
+
+
+def without_frames(text: str) -> str:
+    """The text less the lines of a stack trace, whose files a change need not touch."""
+    return _FRAME.sub("", text)
 
 
 def paths_in(piece: str) -> list[str]:

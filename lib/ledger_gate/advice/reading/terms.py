@@ -12,7 +12,8 @@ _PHRASE_ENDS = frozenset(
     "to for in on of from so when if that which where at into by as because after before "
     "about or".split()
 )
-_ASIDE, _SETTLED, _WIDE = "aside", "settled", "wide"
+WIDE, ERRAND = "wide", "errand"
+_ASIDE, _SETTLED = "aside", "settled"
 
 
 class Hit(Struct, frozen=True):
@@ -35,7 +36,7 @@ def read_clause(clause: Clause) -> Reading:
         for term, places in finder.starting_at(place) if forms else ():
             if term.section in (_SETTLED, _ASIDE):
                 return Reading(hits, place) if term.section == _ASIDE else Reading([], 0)
-            if term.section == _WIDE:
+            if term.section in (WIDE, ERRAND):
                 hits.append(Hit(term, place))
             elif places[-1] in taken or (term.rest and finder.is_claimed(places[-1], term.section)):
                 continue
@@ -76,7 +77,7 @@ class _Finder:
         return any(
             term.rest
             and not term.rest[0][0]
-            and term.section not in (section, _ASIDE, _SETTLED, _WIDE)
+            and term.section not in (section, _ASIDE, _SETTLED, WIDE, ERRAND)
             and (term.weight == 0 or term.weight >= _OUTRIGHT)
             for term, _ in self.starting_at(place)
         )
