@@ -7,8 +7,13 @@ import signal
 import stat
 import time
 
+import msgspec
 import pytest
 
+from ledger_gate.evidence.audit import lines
+from ledger_gate.evidence.audit.trail import Head
+from ledger_gate.evidence.audit.verify import Chain
+from ledger_gate.evidence.journal import Entry
 from tests.evidence.journal_rows import add_rows, audit_files, audit_lines, journal_of
 from tests.support.home import wait_until
 
@@ -78,10 +83,28 @@ def test_no_line_is_lost_or_repeated_when_the_daemon_is_killed(installed, sessio
         pid = wait_until(lambda: installed.daemon_pid)
         session.read()
         os.kill(pid, signal.SIGKILL)
-    session.read()
-    wait_until(lambda: events(installed).count("PreToolUse") >= 7)
-    assert [line["call_id"] for line in audit_lines(installed)] == journal_ids(installed)
+    exported = map(json.loads, installed.cli("audit", "export").stdout.splitlines())
+    assert [line["call_id"] for line in exported] == journal_ids(installed)
+    assert events(installed).count("PreToolUse") == 6
     assert verify(installed)["ok"]
+
+
+def test_decisions_that_wait_in_the_spare_database_are_not_passed_over(installed, session):
+    session.read()
+    installed.cli("daemon", "stop")
+    database = installed.state / "ledger-gate.db"
+    database.rename(kept := installed.state / "kept")
+    database.mkdir()
+    assert session.read().decision == "deny"
+    installed.stop_processes()
+    for command in ("verify", "export"):
+        finished = installed.cli("audit", command, check=False)
+        assert (finished.returncode, finished.stdout) == (1, "")
+        assert "no audit lines yet: cannot write" in finished.stderr
+    database.rmdir()
+    kept.rename(database)
+    assert verify(installed)["ok"]
+    assert events(installed).count("PreToolUse") == 2
 
 
 DAMAGE = {
@@ -90,6 +113,7 @@ DAMAGE = {
     "a forged line": (lambda rows: [rows[0], resealed(rows[1], tool="x"), *rows[2:]], "edited", 2),
     "a forged last line": (lambda rows: [*rows[:4], resealed(rows[4], tool="x")], "edited", 5),
     "a forged new line": (lambda rows: [*rows, resealed(rows[4], seq=6)], "added", 6),
+    "a line from before the start": (lambda rows: [resealed(rows[0], seq=0), *rows], "added", 1),
     "the first line gone": (lambda rows: rows[1:], "missing", 1),
     "a middle line gone": (lambda rows: rows[:2] + rows[3:], "missing", 3),
     "the last line gone": (lambda rows: rows[:-1], "missing", 4),
@@ -111,6 +135,27 @@ def test_each_kind_of_damage_is_found_at_its_line(installed):
     assert verify(installed)["ok"]
     shutil.rmtree(path.parent)
     assert "numbers 1 to 5 are missing" in installed.cli("audit", "verify", check=False).stdout
+
+
+def test_a_chain_holds_exactly_if_no_line_has_changed():
+    chance, written, digest = random.Random(2), [], lines.FIRST_PREV
+    row = msgspec.structs.asdict(Entry(call_id="a", at=1, event="Stop", verdict="pass"))
+    for seq in range(1, 5):
+        line, digest = lines.seal(row | {"detail": "{}"}, seq, digest)
+        written.append(line.strip())
+    forged = [{"seq": -1}, {"seq": 9}, {"time": "0001-01-01T00:00:00"}, {"prev": None}]
+    strangers = [resealed(line, **change).strip().encode() for line in written for change in forged]
+    for _ in range(3000):
+        found, place = list(written), chance.randrange(4)
+        line, cut = found[place], chance.randrange(len(found[place]))
+        damaged = line[:cut] + chance.choice([b"", b"\xff", b"1", b"[" * 9999]) + line[cut + 1 :]
+        others = [damaged, chance.choice(written), chance.choice(strangers)]
+        found[place : place + chance.randrange(2)] = chance.sample(others, chance.randrange(3))
+        chain = Chain(Head(seq=4, hash=digest))
+        for number, line in enumerate(found, 1):
+            chain.follow("file", number, lines.read_link(line))
+        chain.end()
+        assert bool(chain.problems) == (found != written)
 
 
 def test_writing_on_after_an_edit_keeps_it_in_sight(installed):

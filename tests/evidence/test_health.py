@@ -216,7 +216,7 @@ def test_a_rewritten_transcript_and_a_damaged_cache_are_read_afresh(installed, p
     transcript.path.write_bytes(b"")
     transcript.call()
     assert health(installed)["counts"]["gated_calls"] == 1
-    (installed.cache / "activity-1.json").write_bytes(b"\xff{")
+    (installed.cache / "recent-work-1.json").write_bytes(b"\xff{")
     assert health(installed)["counts"]["gated_calls"] == 1
 
 

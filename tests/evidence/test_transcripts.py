@@ -30,6 +30,13 @@ def test_reading_as_it_grows_equals_reading_it_whole(tmp_path):
         assert (records, torn) == (whole, 5)
 
 
+def test_a_result_nested_to_any_depth_costs_only_its_line(tmp_path):
+    data = sample(tmp_path)
+    for depth in range(100, 1200, 50):
+        nested = data.replace(b'"text": ""', b'"text": ' + b"[" * depth + b"]" * depth)
+        assert nested != data and len(list(Reader(io.BytesIO(nested)).records())) >= 14
+
+
 def test_damage_costs_only_the_lines_that_it_touches(tmp_path):
     data, chance = sample(tmp_path), random.Random(1)
     noise = [b"\xff", b"\0", b'"', b"null", b"[" * 100_000, b"\\ud83d", b"\n", b"9" * 5000, b""]

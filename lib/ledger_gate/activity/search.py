@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from ledger_gate.activity import rollup
 from ledger_gate.activity.rollup import BLOCK
+from ledger_gate.evidence.history import ONE_ROW_A_CONSULT, with_details
 from ledger_gate.store.database import Database, Row
 
 _MOST_BLOCKS = 128
@@ -51,14 +52,14 @@ def find(database: Database, wanted: Wanted, limit: int, before: int = 0, after:
             parameters | span | {"limit": limit + 1 - len(found)},
         )
         if len(found) > limit:
-            return Page(_decoded(found[:limit]), newest, found[limit - 1]["id"])
+            return Page(with_details(found[:limit]), newest, found[limit - 1]["id"])
     older = blocks[_MOST_BLOCKS - 1] * BLOCK if len(blocks) > _MOST_BLOCKS else None
-    return Page(_decoded(found), newest, older)
+    return Page(with_details(found), newest, older)
 
 
 def decision(database: Database, row_id: int) -> Row | None:
     rows = database.rows("SELECT * FROM decisions WHERE id = :id", {"id": row_id})
-    return _decoded(rows)[0] if rows else None
+    return with_details(rows)[0] if rows else None
 
 
 def sessions(database: Database, limit: int, developer: str = "", team: str = "") -> list[Row]:
@@ -113,12 +114,10 @@ def _blocks(database: Database, wanted: Wanted, lowest: int, highest: int) -> Se
 
 def _conditions(wanted: Wanted) -> tuple[str, dict[str, str]]:
     where, parameters = "".join(f" AND {name} = :{name}" for name in wanted.facets), wanted.facets
+    if not wanted.rule:
+        where += f" AND {ONE_ROW_A_CONSULT}"
     if text := wanted.text.strip():
         searched = " || ' ' || ".join(_SEARCHED)
         where += f" AND lower({searched}) LIKE lower(:text) ESCAPE '!'"
         parameters["text"] = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
     return where, parameters
-
-
-def _decoded(rows: list[Row]) -> list[Row]:
-    return [row | {"detail": json.decode(row["detail"])} for row in rows]

@@ -1,8 +1,11 @@
 """The client's model aliases, from the cheapest to the strongest."""
 
+from typing import get_args
+
+from ledger_gate.advice.settings import Alias
 from ledger_gate.policy.snapshot import InvalidDocument
 
-LADDER = ("haiku", "sonnet", "opus", "fable")
+LADDER: tuple[str, ...] = get_args(Alias)
 
 
 def family_of(model: str) -> str | None:
@@ -26,6 +29,6 @@ def tidy(model: str) -> str:
 def check_model(model: str | None, place: str) -> None:
     if model is None:
         return
-    is_one_word = len(model.split(" ")) == 1 and model.isprintable() and model[:1].isalnum()
+    is_one_word = " " not in model and model.isprintable() and model[:1].isalnum()
     if not is_one_word or family_of(model) is None:
         raise InvalidDocument(f"{model!r} is no model: use {', '.join(LADDER)} or a full id", place)

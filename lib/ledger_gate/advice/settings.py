@@ -6,7 +6,7 @@ from msgspec import Meta, field
 
 from ledger_gate.policy.section import Section
 
-Alias = Literal["haiku", "sonnet", "opus", "fable"]
+Alias = Literal["haiku", "sonnet", "opus", "fable"]  # from the cheapest to the strongest
 
 
 class Price(Section, frozen=True):

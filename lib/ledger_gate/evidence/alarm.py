@@ -7,20 +7,15 @@ from ledger_gate.evidence.health import Status, look
 from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.store.local import is_storage_failure
 
-# An answer is reused for a while, so that looking takes a twentieth of a busy server's time.
-_REST_FACTOR = 20
-_LONGEST_REST_SECONDS = 5
+_REUSED_SECONDS = 2  # so that a burst of queries looks once
 _latest: tuple[float, str | None] = (0.0, None)
 
 
 def warning() -> str | None:
     """A line to add to one of the ledger's answers, or None when all is well. It never raises."""
     global _latest
-    started = time.monotonic()
-    if started >= _latest[0]:
-        text = _fresh_warning()
-        ended = time.monotonic()
-        _latest = ended + min((ended - started) * _REST_FACTOR, _LONGEST_REST_SECONDS), text
+    if time.monotonic() >= _latest[0]:
+        _latest = time.monotonic() + _REUSED_SECONDS, _fresh_warning()
     return _latest[1]
 
 

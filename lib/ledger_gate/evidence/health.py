@@ -12,9 +12,9 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
-from ledger_gate.evidence import activity, faults
-from ledger_gate.evidence.activity import Activity, GatedCall
+from ledger_gate.evidence import faults, recent_work
 from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.evidence.recent_work import GatedCall, Work
 from ledger_gate.evidence.transcripts import Skipped
 from ledger_gate.paths import CODE_ROOT, PINS_FILE, folders
 from ledger_gate.policy.config import config
@@ -97,7 +97,7 @@ def look(database: Database, before_long_read: Callable[[], None] = lambda: None
     window_start, installed_at = time.time() - WINDOW_MINUTES * 60, _installed_at(database)
     since = max(window_start, installed_at)
     # Transcripts first: the verdict on any call that they show is then in the journal already.
-    work = activity.read(since, installed_at, config().gate, before_long_read)
+    work = recent_work.read(since, installed_at, config().gate, before_long_read)
     verdicts = _verdicts_since(database, window_start)
     sessions = _sessions(work, verdicts, since)
     for session_id, missed in _missed_calls(database, work, verdicts, sessions, since).items():
@@ -143,13 +143,13 @@ def _verdicts_since(database: Database, since: float) -> list[Row]:
     )
 
 
-def _sessions(work: list[Activity], verdicts: list[Row], since: float) -> dict[str, SessionHealth]:
+def _sessions(work: list[Work], verdicts: list[Row], since: float) -> dict[str, SessionHealth]:
     sessions: dict[str, SessionHealth] = {}
     for each in work:
         session = sessions.setdefault(each.session_id, SessionHealth(each.session_id))
         session.cwd = session.cwd or each.cwd
-        session.prompts += activity.count_since(each.prompts, since)
-        session.gated_calls += activity.count_since(each.calls, since)
+        session.prompts += recent_work.count_since(each.prompts, since)
+        session.gated_calls += recent_work.count_since(each.calls, since)
     for row in verdicts:
         session = sessions.setdefault(row["session_id"], SessionHealth(row["session_id"]))
         session.cwd, session.heard = session.cwd or row["cwd"], True
@@ -162,7 +162,7 @@ def _sessions(work: list[Activity], verdicts: list[Row], since: float) -> dict[s
 
 def _missed_calls(
     database: Database,
-    work: list[Activity],
+    work: list[Work],
     verdicts: list[Row],
     sessions: dict[str, SessionHealth],
     since: float,
@@ -255,7 +255,7 @@ def _reload_policy_files() -> None:
         document.current()
 
 
-def _skipped(work: list[Activity]) -> Skipped:
+def _skipped(work: list[Work]) -> Skipped:
     total = Skipped(torn=sum(each.ends_mid_line for each in work))
     for each in work:
         total.add(each.skipped)

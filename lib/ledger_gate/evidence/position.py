@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ledger_gate.evidence.history import newest_id
 from ledger_gate.store.database import Database, Row
 
 
@@ -32,8 +33,7 @@ def id_reached(database: Database, position: Position) -> int:
 
 def rows_behind(database: Database, position: Position) -> int:
     reached = id_reached(database, position)
-    newest = database.rows("SELECT max(id) AS id FROM decisions")[0]["id"]
-    return int(newest or 0) - reached
+    return newest_id(database) - reached
 
 
 def rows_after(database: Database, position: Position, limit: int) -> list[Row]:

@@ -18,6 +18,7 @@ LONGEST_LINE = 16 * 1024 * 1024
 _FIRST_STEP_BACK = 256 * 1024
 # A subagent may work on in the background while its parent writes nothing.
 _LONGEST_SUBAGENT_SECONDS = 86_400
+_SPEAKERS = ("user", "assistant")
 _BOOKKEEPING = (
     *("agent-", "ai-title", "api-request", "atis-latch", "attachment", "call-started"),
     *("cost-state", "custom-title", "file-history", "last-prompt", "mode", "permission-mode"),
@@ -174,13 +175,13 @@ class Reader:
             return []
         try:
             row = _parse(line.removeprefix(codecs.BOM_UTF8))
+            if row.type in _SPEAKERS and row.timestamp and isinstance(row.message, _Said):
+                at = row.timestamp.replace(tzinfo=row.timestamp.tzinfo or UTC).timestamp()
+                return _records(row, at, row.message.content)
         except (msgspec.ValidationError, RecursionError):
             row = _Row("")
         except ValueError:
             return None
-        if row.type in ("user", "assistant") and row.timestamp and isinstance(row.message, _Said):
-            at = row.timestamp if row.timestamp.tzinfo else row.timestamp.replace(tzinfo=UTC)
-            return _records(row, at.timestamp(), row.message.content)
         self.skipped.unknown += not row.type.startswith(_BOOKKEEPING)
         return []
 

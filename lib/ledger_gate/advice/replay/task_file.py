@@ -43,14 +43,15 @@ def read_task_file(path: Path, root: str) -> list[Task]:
 
 def _entries(path: Path) -> Iterator[tuple[str, object]]:
     text, suffix = _read(path), path.suffix.lower()
-    if suffix == ".json" and text.lstrip().startswith("["):
+    if suffix == ".json":
         entries = _parse(text, path, 1)
-        assert isinstance(entries, list)
+        if not isinstance(entries, list):
+            raise UserError(f"{path}: a .json file holds one array of tasks.")
         yield from ((f"entry {number}", entry) for number, entry in enumerate(entries, 1))
         return
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line and not line.startswith("#"):
-            is_json = suffix in (".json", ".jsonl") or line.startswith('{"')
+            is_json = suffix == ".jsonl" or line.startswith('{"')
             yield f"line {number}", _parse(line, path, number) if is_json else line
 
 
@@ -61,9 +62,7 @@ def _read(path: Path) -> str:
         with path.open(encoding="utf-8-sig") as stream:
             text = stream.read(_LARGEST_FILE + 1)
     except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.")
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     if len(text) > _LARGEST_FILE:
         raise UserError(f"{path} is over the limit of 16 MB.")
     return text
@@ -84,6 +83,8 @@ def _task(written: _Written, path: Path, root: str) -> Task:
     expected = (written.expected or "").strip()
     if not text:
         raise UserError("the task is empty")
+    if "\0" in text:
+        raise UserError("the task holds a NUL character")
     if max(len(text.encode()), len(expected.encode())) > MAX_QUERY_CHARACTERS:
         raise UserError(f"the text is over the limit of {MAX_QUERY_CHARACTERS:,} bytes")
     if named and named not in list(Category):

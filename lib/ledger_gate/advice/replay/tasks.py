@@ -1,19 +1,19 @@
 """The tasks to replay: where they come from, and the sample that is kept for the next run."""
 
 import os
-import shlex
 import time
 from collections import Counter
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, zip_longest
 from unicodedata import normalize
 
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
 from ledger_gate.advice.fingerprint import Category, fingerprint
+from ledger_gate.evidence.history import query_in
 from ledger_gate.redact import keyed_hash, redact
 from ledger_gate.store import local
-from ledger_gate.store.database import Database
+from ledger_gate.store.database import Database, Row
 
 _MOST_CONSULTS = 5000
 _EXAMPLES = 3
@@ -48,23 +48,13 @@ def recorded_tasks(database: Database | None = None, newest: int | None = None) 
         "GROUP BY tool, subject, repo ORDER BY latest DESC",
         {"newest": newest or _MOST_CONSULTS},
     )
-    asked = ((_query_in(row["tool"], row["subject"]), row["repo"]) for row in rows)
-    return distinct([new_task(query, repo) for query, repo in asked if query])
+    return distinct([new_task(query, row["repo"]) for row in rows if (query := _query_of(row))])
 
 
-def _query_in(tool: str, subject: str) -> str:
-    """A consult through Bash is recorded as its whole `ledger-gate query` command."""
-    if tool != "Bash":
-        return subject.strip()
-    try:
-        words = shlex.split(subject.removesuffix(" 2>&1"))[1:]
-    except ValueError:  # masking a secret can take a quote with it
-        return ""
-    return " ".join(
-        word
-        for before, word in pairwise(words)
-        if not word.startswith("--") and before not in ("--root", "--limit")
-    ).strip()
+def _query_of(row: Row) -> str:
+    """A consult through Bash is recorded as its whole command."""
+    subject: str = row["subject"]
+    return query_in(subject) if row["tool"] == "Bash" else subject.strip()
 
 
 def replayable(tasks: list[Task]) -> list[Task]:

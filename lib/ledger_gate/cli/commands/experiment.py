@@ -65,7 +65,7 @@ def report(as_json: JsonFlag = False) -> None:
     found = lifecycle.current_report()
     if found is None:
         raise UserError("there is no experiment. `ledger-gate experiment start` begins one.")
-    print_json(found) if as_json else _print_report(found)
+    _show(found, as_json)
 
 
 @app.command()
@@ -73,8 +73,7 @@ def stop(as_json: JsonFlag = False) -> None:
     """End the experiment now. Every session returns to the configured mode."""
     from ledger_gate.evidence.experiment import lifecycle
 
-    found = lifecycle.stop()
-    print_json(found) if as_json else _print_report(found)
+    _show(lifecycle.stop(), as_json)
 
 
 def _print_plan(plan: "Plan") -> None:
@@ -93,7 +92,10 @@ def _print_plan(plan: "Plan") -> None:
     )
 
 
-def _print_report(found: "Report") -> None:
+def _show(found: "Report", as_json: bool) -> None:
+    if as_json:
+        print_json(found)
+        return
     print(f"Experiment {found.id}: {found.state}, after {found.day} whole days")
     print(f"Result: {found.conclusion}: {found.reason}.")
     if setting := _SETTINGS.get(found.conclusion):

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -69,7 +70,7 @@ def _warnings(found: "Health") -> Iterator[str]:
     """What may have silenced a session, what has drifted, and what cannot be sent."""
     from ledger_gate.client.settings import all_settings
     from ledger_gate.evidence import otlp_progress
-    from ledger_gate.install import hazards
+    from ledger_gate.install import drift, hazards
     from ledger_gate.policy.config import config
     from ledger_gate.projects import find_project
 
@@ -80,39 +81,10 @@ def _warnings(found: "Health") -> Iterator[str]:
             places += [session.cwd, project.root if project else None]
     for place in dict.fromkeys(places):
         for file in all_settings(place):
-            yield from (f"{each.what}. {each.fix}" for each in hazards.hook_killers(file))
-    yield from _drift()
+            yield from map(str, hazards.hook_killers(file))
+    yield from map(str, chain(drift.changed_files(), drift.lost_hooks()))
     if config().evidence.otlp and (progress := otlp_progress.load()):
         yield from progress.errors.values()
-
-
-def _drift() -> Iterator[str]:
-    from ledger_gate.client import wiring
-    from ledger_gate.errors import UserError
-    from ledger_gate.install import home
-    from ledger_gate.paths import TEMPLATE, folders, pins
-
-    client, repair = folders().client, f"Run {pins().repair}"
-    if not client.active_link.exists():
-        yield f"ledger-gate is not installed. {repair}"
-        return
-    active = client.active_link.resolve()
-    if not home.matches_its_name(active):
-        yield f"files in {active} are missing or were changed. {repair}"
-        return
-    try:
-        hooks = wiring.hooks_in(wiring.wired_settings(client))
-    except UserError as error:
-        yield f"{error}. The client ignores that file's hooks."
-        return
-    wired = [
-        (event, group.get("matcher")) for event, group, hook in hooks if wiring.is_our_hook(hook)
-    ]
-    # What the oldest client gets, as asking the client for its version would be slow.
-    wanted = wiring.wanted_settings((active / TEMPLATE).read_bytes(), active, client, (0, 0, 0))
-    hooks = wiring.hooks_in(wanted)
-    if lost := {event for event, group, _ in hooks if (event, group.get("matcher")) not in wired}:
-        yield f"{client.settings} has lost hooks for {', '.join(sorted(lost))}. {repair}"
 
 
 def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:

@@ -1,4 +1,3 @@
-import time
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +9,6 @@ from ledger_gate.cli.output import JsonFlag, colored, local_time, parse_since, p
 app = typer.Typer()
 
 _COLORS = {"deny": "red", "ask": "yellow", "pass": "green"}
-_MOST_AT_ONCE = 1_000_000
 
 
 class VerdictName(StrEnum):
@@ -21,7 +19,7 @@ class VerdictName(StrEnum):
 
 @app.command(epilog="Example: ledger-gate log --verdict deny --since 2h")
 def log(
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=_MOST_AT_ONCE)] = 30,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=1_000_000)] = 30,
     verdict: Annotated[VerdictName | None, typer.Option(case_sensitive=False)] = None,
     tool: Annotated[str, typer.Option(help="Such as Bash.")] = "",
     rule: Annotated[str, typer.Option(help="Such as calls-spent, release or bypass.")] = "",
@@ -33,8 +31,6 @@ def log(
     as_json: JsonFlag = False,
 ) -> None:
     """Show decisions with their reasons, oldest first. With --follow, JSON is one object a line."""
-    from msgspec.structs import replace
-
     from ledger_gate.evidence import history
     from ledger_gate.evidence.preflight_log import whole_journal
     from ledger_gate.projects import find_project
@@ -49,20 +45,17 @@ def log(
         repo=project.repo if project else str(repo or ""),
         since=parse_since(since) if since else 0,
     )
-    rows = history.latest(whole_journal(), wanted, limit)[::-1]
-    if as_json and not follow:
-        print_json({"decisions": rows})
-        return
-    if not rows and not follow:
-        print("No decisions match.")
-    while True:
-        for row in rows:
-            print_json(row, indent=-1) if as_json else print(_line(row), flush=True)
-            wanted = replace(wanted, after_id=row["id"])
-        if not follow:
-            return
-        time.sleep(0.25)
-        rows = history.latest(whole_journal(), wanted, _MOST_AT_ONCE)[::-1]
+    if follow:
+        for row in history.follow(whole_journal, wanted, limit):
+            if as_json:
+                print_json(row, indent=-1)
+            else:
+                print(_line(row), flush=True)
+    elif as_json:
+        print_json({"decisions": history.latest(whole_journal(), wanted, limit)})
+    else:
+        rows = history.latest(whole_journal(), wanted, limit)
+        print("\n".join(map(_line, rows)) or "No decisions match.")
 
 
 def _line(row: dict[str, Any]) -> str:

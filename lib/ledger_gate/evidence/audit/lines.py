@@ -85,8 +85,9 @@ def read_link(line: bytes) -> Link | None:
     """A line's place in the chain, or None if it is no audit line."""
     try:
         found = _decode_chained(line)
-    except (ValueError, RecursionError):
+        at = found.time.timestamp()
+    except (ValueError, OverflowError, RecursionError):
         return None
     body, _, ending = line.rpartition(_BEFORE_HASH)
     is_intact = ending == b'%s"}' % hashlib.sha256(body + b"}").hexdigest().encode()
-    return Link(found.seq, found.prev, found.hash, found.call_id, found.time.timestamp(), is_intact)
+    return Link(found.seq, found.prev, found.hash, found.call_id, at, is_intact)

@@ -44,6 +44,18 @@ def files() -> list[Path]:
     return sorted((folders().state / "audit").glob(_NAMES))
 
 
+def first_seq_in(file_name: str) -> int:
+    return int(file_name.partition("-")[0])
+
+
+def last_day_in(file_name: str) -> str:
+    return file_name.removesuffix(".jsonl").partition("-")[2]
+
+
+def day_of(moment: float) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(moment))
+
+
 def read_head() -> Head:
     try:
         return msgspec.json.decode(_head_file().read_bytes(), type=Head)
@@ -105,12 +117,12 @@ def _write_due(database: Database, most_batches: int | None) -> None:
 
 def _write_to_one_file(head: Head, rows: list[Row], largest: float) -> Head:
     """Write the first of `rows`, and as many more as belong in the same file."""
-    if not head.file or head.size >= largest or _day(rows[0]) > _day_of_file(head):
-        name = f"{head.seq + 1:012}-{max(_day(rows[0]), _day_of_file(head))}.jsonl"
-        head = replace(head, file=name, size=0)
-    data, seq, digest, day = bytearray(), head.seq, head.hash, _day_of_file(head)
+    day = max(day_of(rows[0]["at"]), last_day_in(head.file))  # also if the clock was set back
+    if head.size >= largest or day > last_day_in(head.file):
+        head = replace(head, file=f"{head.seq + 1:012}-{day}.jsonl", size=0)
+    data, seq, digest = bytearray(), head.seq, head.hash
     for row in rows:
-        if head.size + len(data) >= largest or _day(row) > day:
+        if head.size + len(data) >= largest or day_of(row["at"]) > day:
             break
         seq += 1
         line, digest = lines.seal(row, seq, digest)
@@ -147,7 +159,7 @@ def _head_from_files() -> Head:
         if last := _last_link(path):
             # A time is written to the microsecond, so it may have been rounded down.
             position = Position(last.call_id, last.at + 1e-6)
-            first, size = int(present[0].name[:12]), path.stat().st_size
+            first, size = first_seq_in(present[0].name), path.stat().st_size
             return Head(lines.FORMAT, first, last.seq, last.hash, path.name, size, position)
     return Head()
 
@@ -158,14 +170,6 @@ def _last_link(path: Path) -> lines.Link | None:
         tail = stream.read(_TAIL_BYTES).splitlines()
     links = (lines.read_link(lines.bare(line)) for line in reversed(tail))
     return next((link for link in links if link and link.is_intact), None)
-
-
-def _day(row: Row) -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime(row["at"]))
-
-
-def _day_of_file(head: Head) -> str:
-    return head.file.removesuffix(".jsonl").partition("-")[2]
 
 
 def _head_file() -> Path:

@@ -6,9 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ledger_gate.errors import UserError
 from ledger_gate.evidence.audit import lines, trail
 from ledger_gate.evidence.preflight_log import whole_journal
-from ledger_gate.store import local
+from ledger_gate.store import local, spare_place
 
 _MOST_PROBLEMS = 100
 
@@ -35,7 +36,7 @@ class Verification(Struct):
 
 def verify() -> Verification:
     head, extents = _snapshot()
-    chain, count = _Chain(head), 0
+    chain, count = Chain(head), 0
     for path, number, line in _lines(extents):
         chain.follow(path.name, number, lines.read_link(line))
         count += 1
@@ -46,15 +47,22 @@ def verify() -> Verification:
 
 def export(since: float = 0) -> Iterator[bytes]:
     """Every line from `since` on, as written. One that cannot be dated is not held back."""
-    for _, _, line in _lines(_snapshot()[1]):
+    first_day = trail.day_of(max(since, 0))
+    extents = [each for each in _snapshot()[1] if trail.last_day_in(each[0].name) >= first_day]
+    for _, _, line in _lines(extents):
         if not since or (link := lines.read_link(line)) is None or link.at >= since:
             yield line
 
 
 def _snapshot() -> tuple[trail.Head, list[Extent]]:
-    whole_journal()  # may hand back the spare database, which the trail must not follow
+    """The trail once it has a line for every decision."""
+    whole_journal()
+    if trouble := spare_place.trouble():
+        raise UserError(f"the latest decisions have no audit lines yet: {trouble}.")
     with trail.up_to_date(local.database()) as head:
-        return head, [(path, path.stat().st_size) for path in trail.files()]
+        # Retention moves the head before it deletes a file, and may have been cut off between.
+        kept = [path for path in trail.files() if trail.first_seq_in(path.name) >= head.first]
+        return head, [(path, path.stat().st_size) for path in kept]
 
 
 def _lines(extents: list[Extent]) -> Iterator[tuple[Path, int, bytes]]:
@@ -68,7 +76,7 @@ def _lines(extents: list[Extent]) -> Iterator[tuple[Path, int, bytes]]:
                     yield path, number, text
 
 
-class _Chain:
+class Chain:
     """Follows the links, and picks the chain up again after each break."""
 
     def __init__(self, head: trail.Head) -> None:
@@ -87,8 +95,6 @@ class _Chain:
         elif not link.is_intact:
             self._damaged += 1
             self._report("edited", "it does not match its hash")
-        elif link.seq < self._head.first:
-            pass  # its file is about to be dropped
         elif link.seq < self._next:
             self._report("added", f"number {link.seq} is a repeat, or out of order")
         elif link.seq > self._head.seq:

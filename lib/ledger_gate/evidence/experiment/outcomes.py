@@ -1,25 +1,26 @@
 """Counting one session's outcomes from the records of its transcripts."""
 
 import contextlib
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
 from msgspec import Struct
 
+from ledger_gate.client.names import SHELL_TOOLS
 from ledger_gate.client.wire import UnreadablePayload, tool_event
 from ledger_gate.consult.calls import is_ledger_tool, is_query_command
 from ledger_gate.consult.settings import GateSettings
 from ledger_gate.evidence.experiment import searches
 from ledger_gate.evidence.experiment.plan import Plan
 from ledger_gate.evidence.experiment.records import Tally
+from ledger_gate.evidence.history import query_in
 from ledger_gate.evidence.transcripts import Record, ToolCall, ToolResult
 
 _FOLLOWING_CALLS = 3
 _LONGEST_PAUSE_SECONDS = 300
 _EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-_MAY_SEARCH_OR_ASK = ("Grep", "Glob", "Bash", "PowerShell", "Monitor")
+_MAY_SEARCH_OR_ASK = {"Grep", "Glob", *SHELL_TOOLS}
 
 
 class _Step(Struct):
@@ -63,8 +64,8 @@ def _step(call: ToolCall, gate: GateSettings) -> _Step:
         with contextlib.suppress(UnreadablePayload, UnicodeEncodeError):
             event = tool_event(call.tool, call.input, call.cwd)
             if is_query_command(event):
-                words = shlex.split(event.command or "")[2:]
-                step.to_ledger, step.asked = True, searches.identifiers(" ".join(words))
+                step.to_ledger = True
+                step.asked = searches.identifiers(query_in(event.command or ""))
             elif (patterns := searches.sought(event)) is not None:
                 step.sought = searches.identifiers(patterns)
     return step

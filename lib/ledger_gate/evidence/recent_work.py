@@ -13,7 +13,7 @@ from ledger_gate.evidence.transcripts import Message, Record, Skipped, ToolCall,
 from ledger_gate.files import write_atomically
 from ledger_gate.paths import folders
 
-_FILE_NAME = "activity-1.json"
+_FILE_NAME = "recent-work-1.json"
 # A dead gate shows in a transcript's last calls, so the cost of a look does not grow with it.
 _CALLS_KEPT = 50
 _LONG_READ = 2 * 1024 * 1024
@@ -27,7 +27,7 @@ class GatedCall(Struct, array_like=True):
     answered: bool = False  # until then it may still be waiting its turn at the hook
 
 
-class Activity(Struct, array_like=True):
+class Work(Struct, array_like=True):
     """One transcript, as far as it has been read. It holds no text of the conversation."""
 
     session_id: str
@@ -44,7 +44,7 @@ class Activity(Struct, array_like=True):
 
 class _Saved(Struct):
     installed_at: float
-    by_path: dict[str, Activity]
+    by_path: dict[str, Work]
 
 
 def count_since(by_minute: dict[int, int], since: float) -> int:
@@ -57,15 +57,15 @@ def read(
     installed_at: float,
     settings: GateSettings,
     before_long_read: Callable[[], None],
-) -> list[Activity]:
+) -> list[Work]:
     """Bring the record of each transcript that was written to after `since` up to date."""
     known = _load(installed_at)
-    current: dict[str, Activity] = {}
+    current: dict[str, Work] = {}
     grown: list[Transcript] = []
     for transcript in transcripts.written_since(since):
         held = known.get(transcript.path)
         if held is None or held.inode != transcript.inode or held.size > transcript.size:
-            held = Activity(transcript.session_id, transcript.inode)
+            held = Work(transcript.session_id, transcript.inode)
         current[transcript.path] = held
         if held.size != transcript.size:
             grown.append(transcript)
@@ -81,7 +81,7 @@ def read(
     return list(current.values())
 
 
-def _load(installed_at: float) -> dict[str, Activity]:
+def _load(installed_at: float) -> dict[str, Work]:
     try:
         saved = msgspec.json.decode((folders().cache / _FILE_NAME).read_bytes(), type=_Saved)
     except (OSError, msgspec.DecodeError, UnicodeDecodeError):
@@ -89,40 +89,36 @@ def _load(installed_at: float) -> dict[str, Activity]:
     return saved.by_path if saved.installed_at == installed_at else {}
 
 
-def _read_on(
-    transcript: Transcript, activity: Activity, since: float, settings: GateSettings
-) -> None:
+def _read_on(transcript: Transcript, work: Work, since: float, settings: GateSettings) -> None:
     with open(transcript.path, "rb") as stream:
-        reader = transcripts.Reader(stream, activity.offset)
+        reader = transcripts.Reader(stream, work.offset)
         reader.skip_to(since)
         for record in reader.records():
             if record.at >= since:
-                _note(activity, record, settings)
-    activity.size, activity.offset = transcript.size, reader.offset
-    activity.skipped.add(reader.skipped)
-    activity.ends_mid_line = reader.ends_mid_line
-    for by_minute in (activity.prompts, activity.calls):
+                _note(work, record, settings)
+    work.size, work.offset = transcript.size, reader.offset
+    work.skipped.add(reader.skipped)
+    work.ends_mid_line = reader.ends_mid_line
+    for by_minute in (work.prompts, work.calls):
         for minute in [minute for minute in by_minute if minute < since // 60]:
             del by_minute[minute]
 
 
-def _note(activity: Activity, record: Record, settings: GateSettings) -> None:
+def _note(work: Work, record: Record, settings: GateSettings) -> None:
     if isinstance(record, Message):
         if record.is_prompt:
-            _count(activity.prompts, record.at, 1)
+            _count(work.prompts, record.at, 1)
     elif isinstance(record, ToolCall):
         if is_gated(record.tool, settings):
-            _count(activity.calls, record.at, 1)
-            activity.cwd = _storable(record.cwd)
-            activity.latest.append(
-                GatedCall(record.at, _storable(record.id), _storable(record.tool))
-            )
-            del activity.latest[:-_CALLS_KEPT]
-    elif call := next((each for each in reversed(activity.latest) if each.id == record.id), None):
+            _count(work.calls, record.at, 1)
+            work.cwd = _storable(record.cwd)
+            work.latest.append(GatedCall(record.at, _storable(record.id), _storable(record.tool)))
+            del work.latest[:-_CALLS_KEPT]
+    elif call := next((each for each in reversed(work.latest) if each.id == record.id), None):
         call.answered = True
         if not record.offered_to_hooks:
-            activity.latest.remove(call)
-            _count(activity.calls, call.at, -1)
+            work.latest.remove(call)
+            _count(work.calls, call.at, -1)
 
 
 def _count(by_minute: dict[int, int], at: float, change: int) -> None:
