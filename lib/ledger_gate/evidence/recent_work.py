@@ -111,8 +111,9 @@ def _note(work: Work, record: Record, settings: GateSettings) -> None:
     elif isinstance(record, ToolCall):
         if is_gated(record.tool, settings):
             _count(work.calls, record.at, 1)
-            work.cwd = _storable(record.cwd)
-            work.latest.append(GatedCall(record.at, _storable(record.id), _storable(record.tool)))
+            work.cwd = record.cwd[:_LONGEST_NAME]
+            use_id, tool = record.id[:_LONGEST_NAME], record.tool[:_LONGEST_NAME]
+            work.latest.append(GatedCall(record.at, use_id, tool))
             del work.latest[:-_CALLS_KEPT]
     elif call := next((each for each in reversed(work.latest) if each.id == record.id), None):
         call.answered = True
@@ -124,7 +125,3 @@ def _note(work: Work, record: Record, settings: GateSettings) -> None:
 def _count(by_minute: dict[int, int], at: float, change: int) -> None:
     minute = int(at // 60)
     by_minute[minute] = by_minute.get(minute, 0) + change
-
-
-def _storable(name: str) -> str:
-    return name[:_LONGEST_NAME].encode(errors="replace").decode()

@@ -2,7 +2,6 @@
 
 import codecs
 import contextlib
-import json
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -11,7 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from ledger_gate.client.wire import is_typed, response_text
+from ledger_gate.client.wire import decode_with_halves, is_typed, response_text
 from ledger_gate.paths import folders
 
 LONGEST_LINE = 16 * 1024 * 1024
@@ -174,7 +173,7 @@ class Reader:
         if line.isspace():
             return []
         try:
-            row = _parse(line.removeprefix(codecs.BOM_UTF8))
+            row = decode_with_halves(_decode, line.removeprefix(codecs.BOM_UTF8))
             if row.type in _SPEAKERS and row.timestamp and isinstance(row.message, _Said):
                 at = row.timestamp.replace(tzinfo=row.timestamp.tzinfo or UTC).timestamp()
                 return _records(row, at, row.message.content)
@@ -184,16 +183,6 @@ class Reader:
             return None
         self.skipped.unknown += not row.type.startswith(_BOOKKEEPING)
         return []
-
-
-def _parse(line: bytes) -> _Row:
-    try:
-        return _decode(line)
-    except msgspec.ValidationError:
-        raise
-    except msgspec.DecodeError:
-        # The client cuts text between the halves of an emoji, which only this parser accepts.
-        return msgspec.convert(json.loads(line), _Row)
 
 
 def _records(row: _Row, at: float, content: str | list[_Block]) -> list[Record]:

@@ -58,9 +58,11 @@ def day_of(moment: float) -> str:
 
 def read_head() -> Head:
     try:
-        return msgspec.json.decode(_head_file().read_bytes(), type=Head)
+        head = msgspec.json.decode(_head_file().read_bytes(), type=Head)
     except (FileNotFoundError, ValueError):
         return _head_from_files()
+    is_sound = head.first <= head.seq + 1 and head.position.call_id
+    return head if is_sound else _head_from_files()
 
 
 def rows_due(database: Database) -> int:

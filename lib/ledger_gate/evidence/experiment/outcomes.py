@@ -61,7 +61,7 @@ def _step(call: ToolCall, gate: GateSettings) -> _Step:
     if step.to_ledger and call.tool.endswith("__query_ledger"):
         step.asked = searches.identifiers(str(call.input.get("query", "")))
     elif call.tool in _MAY_SEARCH_OR_ASK:
-        with contextlib.suppress(UnreadablePayload, UnicodeEncodeError):
+        with contextlib.suppress(UnreadablePayload):
             event = tool_event(call.tool, call.input, call.cwd)
             if is_query_command(event):
                 step.to_ledger = True
