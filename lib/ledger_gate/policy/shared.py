@@ -1,8 +1,11 @@
 """A file of which the user's team may have a copy too. The team's has the last word."""
 
+import contextlib
+import os
+import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -38,7 +41,7 @@ class SharedDocument(Document[T]):
 
         super().__init__(name, model, starter, validate, announce)
         self._announce, self._merge = announce, merge
-        self._team: tuple[Signature, Snapshot[T] | None] | None = None
+        self._team_copy = _TeamCopy(self)
         self._merged: tuple[Snapshot[T], Snapshot[T], Snapshot[T]] | None = None
 
     def own(self) -> Snapshot[T]:
@@ -54,31 +57,68 @@ class SharedDocument(Document[T]):
         return held[2]
 
     def of_team(self) -> Snapshot[T] | None:
-        """The last good copy from the team's server, for the price of one stat."""
-        seen, held = signature(f"{folders().state}/team/{self.name}"), self._team
-        if seen is None:
-            return None
-        if not (held and held[0] == seen):
-            held = self._team = seen, self._load_team_copy(held[1] if held else None)
-        return held[1]
+        """The last good copy from the team's server."""
+        return self._team_copy.current()
 
     def adopt(self, data: bytes | None) -> None:
         """Put the team's copy in force if it is valid; None removes it."""
-        if data is None:
-            (team_folder() / self.name).unlink(missing_ok=True)
-        else:
+        if data is not None:
             self.parse(data, f"the team's {self.name}")
-            write_atomically(team_folder() / self.name, data)
-        faults.clear(f"team-{self.name}")
+        self._team_copy.write(data)
         self._announce(self.own().value)
 
-    def _load_team_copy(self, last_good: Snapshot[T] | None) -> Snapshot[T] | None:
-        path = team_folder() / self.name
-        try:
-            data = path.read_bytes()
-            return Snapshot(self.parse(data, path), data)
-        except FileNotFoundError:  # the user has just left
+
+class _TeamCopy(Generic[T]):
+    """The team's file, kept twice so that damage to either shows and drops no rule."""
+
+    def __init__(self, document: Document[T]) -> None:
+        self._document, self._fault = document, f"team-{document.name}"
+        self._seen: list[Signature | None] = []
+        self._held: Snapshot[T] | None = None
+        self._loading = threading.Lock()
+
+    def current(self) -> Snapshot[T] | None:
+        if not os.access(f"{folders().state}/team", os.F_OK):
             return None
-        except (OSError, InvalidDocument) as error:
-            faults.report(f"team-{self.name}", f"{error}; `ledger-gate team sync` fetches it again")
-            return last_good and replace(last_good, error=str(error))
+        with self._loading:
+            if (seen := list(map(signature, self._paths()))) != self._seen:
+                self._held, self._seen = self._load() if any(seen) else None, seen
+            return self._held
+
+    def write(self, data: bytes | None) -> None:
+        for path in map(Path, self._paths()):
+            if data is None:
+                path.unlink(missing_ok=True)
+            else:
+                write_atomically(path, data)
+        faults.clear(self._fault)
+
+    def _paths(self) -> tuple[str, str]:
+        """The spare comes first: it is written first, and believed where the two differ."""
+        folder, name = f"{folders().state}/team", self._document.name
+        return f"{folder}/last-good/{name}", f"{folder}/{name}"
+
+    def _load(self) -> Snapshot[T] | None:
+        spare, copy = map(_contents, self._paths())
+        good = self._parsed(spare) or self._parsed(copy)
+        if good and spare in (None, copy):
+            faults.clear(self._fault)
+            return good
+        error = f"the copy of the team's {self._document.name} in {team_folder()} is damaged"
+        good = good or self._held
+        state = "the last good copy is in force" if good else "it is not in force"
+        faults.report(self._fault, f"{error}; {state}. `ledger-gate team sync` fetches it again")
+        return good and replace(good, error=error)
+
+    def _parsed(self, data: bytes | None) -> Snapshot[T] | None:
+        with contextlib.suppress(InvalidDocument):
+            if data is not None:
+                return Snapshot(self._document.parse(data), data)
+        return None
+
+
+def _contents(path: str) -> bytes | None:
+    try:
+        return Path(path).read_bytes()
+    except OSError:
+        return None
