@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ledger_gate.events import Identity
 from ledger_gate.store.postgres import PostgresDatabase
+from ledger_gate.team.backend import TeamBackend
 from ledger_gate.web import tokens
 from tests.support.home import Home
 from tests.support.postgres import query
@@ -54,13 +55,18 @@ class Deployment:
                 replica.kill()
 
     def token(self, developer, team="", admin=False):
-        return tokens.create(self.store, Identity(developer, team), admin=admin)
+        owner = Identity(developer, team)
+        return tokens.issue(TeamBackend(self.store), owner, admin=admin).bearer
 
     def cli(self, *arguments, **options):
         return self.home.cli(*arguments, "--database", self.database, **options)
 
     def query(self, sql, *parameters):
         return query(self.database, sql, *parameters)
+
+    def calls(self):
+        """The tool calls that the server holds, oldest first."""
+        return self.query("SELECT * FROM decisions WHERE event = 'PreToolUse' ORDER BY id")
 
     def get(self, path, **parameters):
         return self.admin.get(path, params=parameters).raise_for_status().json()

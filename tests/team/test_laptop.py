@@ -14,10 +14,6 @@ def dump(team):
     return team.home.run(programs() / "pg_dump", team.database).stdout
 
 
-def calls_on(team):
-    return team.query("SELECT * FROM decisions WHERE event = 'PreToolUse' ORDER BY id")
-
-
 def consulted(home, project):
     session = home.session(project)
     session.consult()
@@ -30,7 +26,7 @@ def test_policy_arrives_and_decisions_leave_with_nobody_asking(laptop, team, pro
     revision = team.forbid("terraform")
     wait_until(lambda: team.laptop_of("ana")["policy_revision"] == revision, 30)
     assert "no-terraform" in session.bash("terraform plan").reason
-    (first, *_) = calls_on(team)
+    (first, *_) = team.calls()
     assert (first["developer"], first["team"], first["verdict"]) == ("ana", "payments", "pass")
     assert team.laptop_of("ana")["is_up_to_date"]
     changes = [(row["subject"], row["policy_hash"]) for row in laptop.decisions()]
@@ -97,7 +93,7 @@ def test_no_text_and_nothing_from_before_joining_reaches_the_server(installed, t
     installed.session(project, LEDGER_GATE_BYPASS="1").bash("echo canary")
     installed.cli("team", "sync")
     stored = dump(team)
-    assert [row["rule"] for row in calls_on(team)][1::3] == ["no-terraform", "bypass"]
+    assert [row["rule"] for row in team.calls()][1::3] == ["no-terraform", "bypass"]
     assert "canary" in json.dumps(installed.decisions())
     assert not [text for text in ("canary", earlier.id, str(installed.path)) if text in stored]
 
@@ -127,7 +123,7 @@ def test_a_dead_or_hanging_server_changes_no_verdict_and_loses_nothing(laptop, t
 
     team.start_replica(team.replica.port)
     assert laptop.json("team", "sync")["waiting"] == 0
-    assert len(calls_on(team)) == 12
+    assert len(team.calls()) == 12
 
 
 def test_a_restored_backup_is_sent_what_it_lost(laptop, team, postgres, project, tmp_path):
@@ -141,10 +137,10 @@ def test_a_restored_backup_is_sent_what_it_lost(laptop, team, postgres, project,
     team.replica.kill()
     team.database = postgres.new_database()
     team.home.run(programs() / "pg_restore", "--no-owner", "-d", team.database, backup)
-    assert len(calls_on(team)) == 1
+    assert len(team.calls()) == 1
     team.start_replica(team.replica.port)
     laptop.cli("team", "sync")
-    assert len(calls_on(team)) == 3
+    assert len(team.calls()) == 3
 
 
 def test_a_revoked_token_keeps_policy_and_records_until_a_new_one(laptop, team, project):
@@ -154,11 +150,11 @@ def test_a_revoked_token_keeps_policy_and_records_until_a_new_one(laptop, team, 
     assert consulted(laptop, project).bash("terraform plan").decision == "deny"
     assert "revoked" in laptop.cli("team", "sync", check=False).stderr
     assert "revoked" in laptop.cli("health", check=False).stdout
-    assert (team.laptop_of("ana")["state"], calls_on(team)) == ("revoked", [])
+    assert (team.laptop_of("ana")["state"], team.calls()) == ("revoked", [])
 
     laptop.cli("join", team.replica.url, env={"LEDGER_GATE_TOKEN": team.token("ana")})
     assert not laptop.json("status")["degraded"]
-    assert [row["rule"] for row in calls_on(team)] == ["no-terraform"]
+    assert [row["rule"] for row in team.calls()] == ["no-terraform"]
     assert len(team.query("SELECT 1 FROM laptops")) == 1
 
 
@@ -185,13 +181,29 @@ def test_a_policy_from_a_newer_server_leaves_the_last_good_one(laptop, team, pro
 def test_a_damaged_copy_is_fetched_again(laptop, team, project):
     team.forbid("terraform")
     laptop.cli("team", "sync")
+    team.replica.kill()
+    session, folder = consulted(laptop, project), laptop.state / "team"
+    for name, damage in (
+        ("policy.json", lambda file: file.write_text("{")),
+        ("policy.json", lambda file: file.write_text("{}")),
+        ("last-good/policy.json", lambda file: file.write_bytes(b"\0\xff")),
+        ("config.json", lambda file: file.unlink()),
+    ):
+        laptop.stop_processes()
+        sound = (folder / name).read_bytes()
+        damage(folder / name)
+        assert "no-terraform" in session.bash("terraform plan").reason, name
+        assert "last good copy is in force" in laptop.json("status")["faults"][0]["cause"]
+        (folder / name).write_bytes(sound)
+
     laptop.stop_processes()
-    (laptop.state / "team/policy.json").write_text("{")
-    laptop.cli("check", "ls", check=False)
-    assert laptop.json("status")["degraded"]
+    for file in folder.rglob("policy.json"):
+        file.write_text("{")
+    assert "not in force" in laptop.cli("health", check=False).stdout
+    team.start_replica(team.replica.port)
     laptop.cli("team", "sync")
     assert not laptop.json("status")["degraded"]
-    assert consulted(laptop, project).bash("terraform plan").decision == "deny"
+    assert session.bash("terraform plan").decision == "deny"
 
 
 def test_a_laptop_with_dead_hooks_stands_out_with_no_daemon(laptop, team, project):
@@ -217,7 +229,7 @@ def test_leaving_sends_the_rest_and_then_nothing(laptop, team, project):
 
     session.read()
     laptop.cli("join", team.replica.url, input=f"\ufeff{team.token('ana')}\r\n")
-    assert len(calls_on(team)) == 1
+    assert len(team.calls()) == 1
     assert len(team.get("/api/admin/team/fleet")["laptops"]) == 1
     team.replica.kill()
     assert "not told" in laptop.cli("leave").stdout

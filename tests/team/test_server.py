@@ -50,6 +50,7 @@ def test_of_two_edits_to_one_revision_only_one_is_saved(team):
 
     with ThreadPoolExecutor(8) as pool:
         assert sorted(pool.map(edit, range(8))) == [200] + [409] * 7
+    assert team.get("/api/admin/team/audit")["ok"]
 
 
 def test_replicas_may_start_together_on_an_empty_database(team, postgres):
@@ -58,6 +59,7 @@ def test_replicas_may_start_together_on_an_empty_database(team, postgres):
         team.replicas += pool.map(lambda _: Replica(team.home, database), range(3))
     team.database = database
     assert len(team.query("SELECT 1 FROM document_versions")) == 4
+    assert len(team.query("SELECT 1 FROM audit_lines")) == 4
 
 
 def test_an_http_hooks_command_is_judged_and_not_kept(team, ana):
@@ -102,7 +104,7 @@ def test_an_oversized_batch_is_refused_whole_and_a_bad_record_alone(team, ana):
     assert "limit of 1000" in many.text and "limit of 4 MB" in huge.text
     bad = [record(at="noon"), record(rule="a\0"), record(microseconds=10**30), 7]
     assert push(ana, [*bad, record()]).status_code == 200
-    assert len(team.query("SELECT 1 FROM decisions")) == 1
+    assert len(team.calls()) == 1
     assert "4 records lost" in team.laptop_of("ana")["notes"]
     assert push(ana, laptop="x").json()["field"] == "laptop"
     assert ana.get("/api/team/decisions?tool=%00").status_code == 400
@@ -114,12 +116,10 @@ def test_a_wrong_clock_is_corrected_and_named(team, ana):
         now = time.time()
         reply = push(ana, [record(at=now + error - 100)], sent_at=now + error).json()
         assert abs(reply["clock_error"] - error) < 30
-        assert abs(team.query("SELECT at FROM decisions ORDER BY -id")[0]["at"] - now + 100) < 30
+        assert abs(team.calls()[-1]["at"] - now + 100) < 30
         assert words in team.laptop_of("ana")["notes"][0]
     assert push(ana, [record(at=0), record(at=4e9)]).json()["clock_error"] == 0
-    assert all(
-        now - 1100 < row["at"] <= time.time() for row in team.query("SELECT at FROM decisions")
-    )
+    assert all(now - 1100 < row["at"] <= time.time() for row in team.calls())
 
 
 def test_an_older_or_newer_laptop_is_served_or_told_what_to_upgrade(team, ana):
@@ -130,7 +130,7 @@ def test_an_older_or_newer_laptop_is_served_or_told_what_to_upgrade(team, ana):
     for protocol, advice in ((0, "Upgrade this laptop"), (2, "Upgrade the server")):
         reply = ana.post("/api/team/sync", json={"protocol": protocol, "shape": "another"})
         assert (reply.status_code, advice in reply.text) == (426, True)
-    assert len(team.query("SELECT 1 FROM decisions")) == 2
+    assert len(team.calls()) == 2
 
 
 def test_the_fleet_lists_the_worst_first_and_pools_by_team(team):
@@ -166,12 +166,13 @@ def test_a_replica_says_503_while_postgres_is_down_and_then_recovers(team, ana, 
     push(ana, records[:1]).raise_for_status()
     postgres.stop()
     try:
-        down = push(ana, records)
+        down, verdict = push(ana, records), hook(ana, "ls")
     finally:
         postgres.start()
     assert (down.status_code, str(postgres.port) in down.text) == (503, False)
+    assert '"permissionDecision":"deny"' in verdict and "database does not answer" in verdict
     wait_until(lambda: push(ana, records).status_code == 200)
-    assert len(team.query("SELECT 1 FROM decisions")) == 2
+    assert len(team.calls()) == 2
 
 
 def test_retention_is_a_setting_that_every_replica_follows(team, ana):
@@ -180,7 +181,7 @@ def test_retention_is_a_setting_that_every_replica_follows(team, ana):
     assert "90 days" in team.cli("team", "retention", "90").stdout
     assert "retentionDays" in team.cli("team", "retention", "0", check=False).stderr
     team.start_replica()
-    assert len(team.query("SELECT 1 FROM decisions WHERE event = 'PreToolUse'")) == 2
+    assert len(team.calls()) == 2
     team.query("UPDATE laptops SET heard_at = 0")
     prune(team.store, 30)
     assert team.laptop_of("ana")["state"] == "missing"
@@ -211,7 +212,7 @@ def test_a_bad_database_gets_its_cause_and_never_its_password(team, postgres):
 
 def test_the_pooled_abort_rule_ends_the_experiment_and_nonsense_is_left_out(team, ana):
     plan = Plan(started_at=time.time() - 15.5 * DAY, seed=1)
-    experiment.start(team.store, plan)
+    experiment.start(team.store, plan, "root")
 
     def session(arm, edits, number):
         day = {"active_seconds": 3600, "edits": edits + number % 3}
@@ -226,3 +227,8 @@ def test_the_pooled_abort_rule_ends_the_experiment_and_nonsense_is_left_out(team
     assert push(ana).json()["experiment"]["is_over"]
     found = team.get("/api/admin/experiment")
     assert (found["state"], found["arms"]["A"]["sessions"]) == ("aborted", 40)
+
+    team.admin.post("/api/admin/experiment/start", json={}).raise_for_status()
+    team.query("UPDATE experiments SET ended_at = 0 WHERE ended_at IS NOT NULL")
+    prune(team.store, 30)
+    assert team.query("SELECT 1 FROM laptop_sessions") == []

@@ -54,7 +54,7 @@ def link(team):
 
 
 def stored(team):
-    rows = team.query("SELECT call_id FROM decisions ORDER BY id")
+    rows = team.calls()
     return [row["call_id"].partition("/")[2] for row in rows]
 
 
@@ -130,5 +130,5 @@ def test_odd_text_in_a_row_does_not_stop_it(team, link):
     sender = Sender(link)
     sender.work(1, session_id="a\0b'; --%s :x \\", tool="é" * 5000, detail={"layer": 3})
     sender.send_all()
-    (row,) = team.query("SELECT * FROM decisions")
+    (row,) = team.calls()
     assert (row["session_id"], row["tool"]) == ("a\ufffdb'; --%s :x \\", "é" * 200)

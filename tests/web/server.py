@@ -39,4 +39,7 @@ class Server:
 
     def client(self, bearer=None):
         headers = {"Authorization": f"Bearer {bearer}"} if bearer else {}
-        return httpx2.Client(base_url=self.url, headers=headers, trust_env=False, timeout=60)
+        # Plain HTTP needs no certificates, and loading them is slow.
+        return httpx2.Client(
+            base_url=self.url, headers=headers, trust_env=False, timeout=60, verify=False
+        )

@@ -1,7 +1,18 @@
 """Tokens, Host, Origin and limits, against a real server."""
 
-import jsonschema
+import http.client
+import json
+import os
+import random
+import re
+import socket
+import sys
 
+import jsonschema
+import pytest
+
+from ledger_gate.web.access import host_name
+from ledger_gate.web.loopback import is_loopback
 from tests.web.server import GOVERNANCE, Server, running
 
 TASK = {"task": "Speed up the slow report"}
@@ -37,9 +48,64 @@ def test_a_token_is_stored_hashed_and_ends_with_its_sessions_when_revoked(server
     refused = server.client(bearer).post("/route", json=TASK)
     assert (refused.status_code, "revoked" in refused.text) == (401, True)
     assert session.get("/api/console/session").status_code == 401
-    assert installed.json("token", "list")["tokens"][0]["revoked_at"]
+    assert installed.json("token", "list")["tokens"][0]["revokedAt"]
     assert installed.cli("token", "revoke", "ana", check=False).returncode == 1
     assert installed.cli("token", "create", " ", check=False).returncode == 1
+
+
+def test_an_admin_lists_creates_and_revokes_tokens_and_each_change_is_audited(server, admin):
+    path = "/api/admin/tokens"
+    made = admin.post(path, json={"developerId": "bo", "team": "web"}).json()
+    bo = server.client(made.pop("bearer"))
+    assert bo.post("/route", json=TASK).is_success
+    assert bo.post(path, json={"developerId": "bo", "admin": True}).status_code == 403
+    listed = admin.get(path).json()
+    assert listed == server.home.json("token", "list")
+    assert listed["tokens"][1] == made
+    for body, field in (
+        ({"developerId": " "}, "developerId"),
+        ({"developerId": "x", "team": "a\nb"}, "team"),
+    ):
+        assert admin.post(path, json=body).json()["field"] == field
+
+    assert admin.delete(f"{path}/{made['id']}").json()["tokens"][0]["revokedAt"]
+    assert bo.post("/route", json=TASK).status_code == 401
+    assert admin.delete(f"{path}/bo").json()["error"].startswith("No active token")
+    trail = map(json.loads, server.home.cli("audit", "export").stdout.splitlines())
+    named = f"token {made['id']} of bo (web, developer)"
+    told = [(line["developerId"], line["rule"]) for line in trail if line["policy_file"] == named]
+    assert told == [("root", "token-created"), ("root", "token-revoked")]
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or sys.platform != "linux", reason="acts as a second user")
+def test_a_sign_in_link_is_useless_to_another_user_of_the_machine(installed):
+    with running(installed, "console", "--no-open", "--port", "0") as link:
+        server, code = Server(installed, link.partition("/#")[0]), link.partition("code=")[2]
+        os.seteuid(65534)
+        try:
+            theirs = socket.socket()
+        finally:
+            os.seteuid(0)
+        with theirs:
+            theirs.connect(("127.0.0.1", int(server.url.rpartition(":")[2])))
+            connection = http.client.HTTPConnection("127.0.0.1")
+            connection.sock = theirs
+            connection.request(
+                "POST", "/api/console/session", headers={"Authorization": f"Bearer {code}"}
+            )
+            assert connection.getresponse().status == 403
+        assert server.client(code).post("/api/console/session").is_success
+
+
+def test_a_host_counts_as_loopback_only_if_it_holds_no_other_name():
+    chance, local = random.Random(1), 0
+    pieces = ["localhost", "127.0.0.1", "[::1]", "evil.example", ":", ":80", *"@/#?.[]\\ %"]
+    for _ in range(20_000):
+        host = "".join(chance.choices(pieces, k=chance.randint(1, 4)))
+        if is_loopback(host_name(host)):
+            local += 1
+            assert re.fullmatch(r"(localhost|127\.0\.0\.1|\[::1\])(:\d*)?", host), host
+    assert local > 100
 
 
 def test_a_session_does_not_outlive_its_laptop_server(installed):

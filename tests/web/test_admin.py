@@ -3,8 +3,11 @@
 import csv
 import io
 import json
+import random
 import re
+from collections import defaultdict
 
+from ledger_gate.web.spreadsheet import as_csv
 from tests.support.home import wait_until
 from tests.web.server import GOVERNANCE
 
@@ -96,6 +99,16 @@ def test_an_export_holds_no_live_formula(admin, session):
     subjects = [row["subject"] for row in csv.DictReader(io.StringIO(exported, newline=""))]
     assert [subject.replace("'", "") for subject in subjects] == commands[::-1]
     assert subjects[0] == commands[-1]
+    assert_inert(exported)
+
+
+def test_no_text_becomes_a_formula():
+    chance = random.Random(2)
+    texts = ["".join(chance.choices("=+-@;,\t\r\n \"'a", k=6)) for _ in range(3000)]
+    assert_inert(as_csv(defaultdict(str, at=0, subject=text) for text in texts).decode("utf-8-sig"))
+
+
+def assert_inert(exported):
     for separator in ",;\t":
         for row in csv.reader(io.StringIO(exported, newline=""), delimiter=separator):
             assert not any(re.match(r"\s*[-=+@]", cell) for cell in row), row

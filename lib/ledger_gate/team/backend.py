@@ -11,12 +11,13 @@ import psycopg
 from ledger_gate import pipeline
 from ledger_gate.context import Call
 from ledger_gate.events import Event
+from ledger_gate.evidence import journal
 from ledger_gate.files import Json
 from ledger_gate.policy.snapshot import Document, Snapshot
 from ledger_gate.store.postgres import PostgresDatabase, first_line, log
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from ledger_gate.team.protocol import record_of
-from ledger_gate.team.server import documents, intake, routes
+from ledger_gate.team.server import audit, documents, intake, routes
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.team.server.upkeep import Upkeep
 from ledger_gate.verdicts import Verdict
@@ -70,7 +71,7 @@ class TeamBackend(Backend):
         rows = self._scratch.rows(
             "DELETE FROM decisions WHERE call_id = :id RETURNING *", {"id": call.id}
         )
-        # An error status would let the call through, so the verdict matters more than its record.
+        # The verdict matters more than its record.
         with contextlib.suppress(psycopg.OperationalError):
             intake.store(self._database, "http", call.identity, list(map(record_of, rows)))
         return verdict
@@ -86,6 +87,9 @@ class TeamBackend(Backend):
         saved = documents.save(self._database, document, change, author, based_on)
         self._mirror.refresh()
         return saved
+
+    def record_change(self, change: journal.Entry) -> None:
+        audit.record(self._database, change)
 
     @property
     def files(self) -> dict[str, documents.Published]:

@@ -138,7 +138,7 @@ def record_of(row: Row) -> Record:
     """What may leave the machine of one row of the journal."""
     texts: Row = {column: as_name(row[column]) for column in ("call_id", *TEXT_COLUMNS)}
     record = Record(at=row["at"], microseconds=row["microseconds"], **texts)
-    if row["event"] == POLICY_CHANGE:
+    if row["event"] == POLICY_CHANGE and not row["rule"]:  # with a rule, it names a token
         record.policy_file = as_name(row["subject"])
     with contextlib.suppress(msgspec.DecodeError):
         record.detail = _decode_detail(row["detail"])

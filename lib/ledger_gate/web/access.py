@@ -1,16 +1,16 @@
 """Who may ask: the Host and Origin of every request, and the token of every route."""
 
-import contextlib
+import os
+import re
 from collections.abc import Callable
 from enum import Enum
-from ipaddress import ip_address
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from starlette.requests import Request
 
 from ledger_gate.store.database import Database
 from ledger_gate.web import tokens
+from ledger_gate.web.loopback import is_loopback, users_connected
 from ledger_gate.web.refusals import Refusal
 
 _PROXY_HEADERS = (
@@ -42,9 +42,9 @@ class Exposure(NamedTuple):
 
 def check_site(request: Request, exposure: Exposure) -> None:
     """Refuse a name that was rebound to this address, and any other site's page."""
-    name = _host_name(request)
+    name = host_name(_host(request))
     own_address = request.scope["server"][0]
-    if not (_is_loopback_name(name) or name == own_address or name in exposure.hosts):
+    if not (is_loopback(name) or name == own_address or name in exposure.hosts):
         raise Refusal(403, "not a name of this server; `serve --allow-host` adds one", "Host")
     origin = request.headers.get("origin")
     if origin is not None and origin.lower() != f"{_scheme(request)}://{_host(request)}":
@@ -72,18 +72,27 @@ def authorize(
     token = tokens.authenticate(database(), bearer.strip())
     if token.kind == "link" and access is not Access.SIGN_IN:
         raise Refusal(401, "This is the code of a sign-in link, and not a token.")
+    # The link is among the browser's arguments, which every user of the machine can read.
+    if token.kind == "link" and _is_from_another_user(request):
+        raise Refusal(403, "This link is for the user who ran `ledger-gate console`.")
     if access is not Access.DEVELOPER:
         if not token.admin:
             raise Refusal(403, "This route needs an admin token: `token create NAME --admin`.")
-        if not (exposure.remote_admin or is_loopback(request)):
+        if not (exposure.remote_admin or _is_local(request)):
             raise Refusal(403, "Admin routes answer only on loopback, and never through a proxy.")
     return token
 
 
-def is_loopback(request: Request) -> bool:
+def _is_local(request: Request) -> bool:
     """A proxy on this machine connects from loopback too, so any sign of one rules that out."""
     proxied = any(name.startswith(_PROXY_HEADERS) for name in request.headers)
-    return _peer_is_loopback(request) and _is_loopback_name(_host_name(request)) and not proxied
+    return _peer_is_loopback(request) and is_loopback(host_name(_host(request))) and not proxied
+
+
+def _is_from_another_user(request: Request) -> bool:
+    """Root may read the database anyway, and relays for a container or a virtual machine."""
+    ports = request.scope["client"][1], request.scope["server"][1]
+    return bool(users_connected(*ports) - {0, os.getuid()})
 
 
 def _came_in_the_clear(request: Request) -> bool:
@@ -96,23 +105,14 @@ def _scheme(request: Request) -> str:
 
 
 def _peer_is_loopback(request: Request) -> bool:
-    return request.client is not None and _is_loopback_name(request.client.host)
+    return request.client is not None and is_loopback(request.client.host)
 
 
 def _host(request: Request) -> str:
     return request.headers.get("host", "").lower()
 
 
-def _host_name(request: Request) -> str:
-    with contextlib.suppress(ValueError):
-        parts = urlsplit(f"//{_host(request)}")
-        if parts.netloc == _host(request) and parts.username is None:
-            return parts.hostname or ""
-    return ""
-
-
-def _is_loopback_name(name: str) -> bool:
-    try:
-        return name == "localhost" or ip_address(name).is_loopback
-    except ValueError:
-        return False
+def host_name(host: str) -> str:
+    """The name in `name[:port]` or `[IPv6 address][:port]`, or nothing if there is more to it."""
+    found = re.fullmatch(r"(?:([\w.-]+)|\[([\da-f]*:[\da-f:.]+)\])(?::\d*)?", host.lower())
+    return (found[1] or found[2]) if found else ""

@@ -9,7 +9,7 @@ from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -22,6 +22,15 @@ from ledger_gate.web.endpoint import Asked, Endpoint, Router, refuse
 from ledger_gate.web.refusals import Refusal
 
 STATIC = Path(__file__).with_name("static")
+# Addresses of their own, for bookmarks and for other tools' links.
+_PAGES = {
+    "/governance.html": "policy",
+    "/governance-deny.html": "not-allowed",
+    "/governance-routing.html": "routing",
+    "/governance-personas.html": "personas",
+    "/governance-compose.html": "compose",
+    "/todo.html": "todo",
+}
 _HEADERS = {
     # Trusted types make the browser refuse any text that a script tries to use as markup.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
@@ -49,6 +58,7 @@ def create_app(backend: Backend, exposure: Exposure) -> ASGIApp:
         for path, methods in by_path.items()
     ]
     served.append(Route("/", _console_page))
+    served += (Route(path, partial(_go_to, screen)) for path, screen in _PAGES.items())
     for name, folder in backend.extensions.items():
         served.append(Mount(f"/static/{name}", StaticFiles(directory=folder)))
     served.append(Mount("/static", StaticFiles(directory=STATIC)))
@@ -71,6 +81,10 @@ def _routers(backend: Backend, by_path: dict[str, dict[str, Endpoint]]) -> list[
 
 async def _console_page(_request: Request) -> Response:
     return FileResponse(STATIC / "index.html")
+
+
+async def _go_to(screen: str, request: Request) -> Response:
+    return RedirectResponse(f"/#/{screen}?{request.query_params}".removesuffix("?"))
 
 
 async def _no_such_route(_request: Request, error: Exception) -> Response:

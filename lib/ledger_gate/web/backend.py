@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from ledger_gate.activity import rollup
 from ledger_gate.context import Call
 from ledger_gate.events import Event
+from ledger_gate.evidence import journal
 from ledger_gate.files import Json, format_json
 from ledger_gate.policy.snapshot import Document, Snapshot
 from ledger_gate.store import local
@@ -80,9 +81,24 @@ class Backend:
         versions.forget_all_but(self.database, document.name, _KEPT_VERSIONS)
         return saved
 
+    def record_change(self, change: journal.Entry) -> None:
+        """Audit a change of policy or tokens, in the transaction that makes it."""
+        journal.record(self.database, change)
+
     def _keep(self, name: str, snapshot: Snapshot[T], author: str) -> None:
         content = format_json(snapshot.as_written()).decode()
         versions.keep(self.database, name, snapshot.revision, content, author)
+
+
+def replacement(whole: Json) -> Callable[[Json], None]:
+    """The change that puts `whole` in the place of a file's content."""
+
+    def swap(written: Json) -> None:
+        for key in written.keys() - {"$schema"}:
+            del written[key]
+        written.update(whole)
+
+    return swap
 
 
 def open_backend(database_url: str | None) -> Backend:

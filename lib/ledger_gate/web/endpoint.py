@@ -2,11 +2,12 @@
 
 A handler is a plain function, run on a worker thread. It takes `asked: Asked`, and optionally
 `query` and `body`, each a type that msgspec can convert to; a `bytes` body is passed unread.
-It returns what msgspec can encode, or a Response.
+Each `{name}` of its path is a text argument. It returns what msgspec can encode, or a Response.
 """
 
 import codecs
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
@@ -54,12 +55,14 @@ class Asked(NamedTuple):
             raise Refusal(409, f"This is a team server, and {what} stay on each laptop.")
 
 
+@dataclass
 class Endpoint:
-    def __init__(
-        self, method: str, path: str, access: Access, handler: Callable[..., Any], limit: int
-    ) -> None:
-        self.method, self.path, self.access = method, path, access
-        self.handler, self.limit = handler, limit
+    method: str
+    path: str
+    access: Access
+    handler: Callable[..., Any]
+    limit: int
+    on_refusal: Callable[[Refusal], Response]
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -80,12 +83,13 @@ class Endpoint:
         except ClientDisconnect:
             return refuse(Refusal(400, "The request was cut short."))
         except Exception as error:
-            return refuse(refusal_for(error))
+            return self.on_refusal(refusal_for(error))
 
     def _handle(self, asked: Asked, data: bytes) -> Response:
-        arguments: dict[str, Any] = {}
+        arguments: dict[str, Any] = _checked(asked.request.path_params)
         if "query" in self.types:
-            arguments["query"] = _read_query(asked.request, self.types["query"])
+            given = _checked(asked.request.query_params)
+            arguments["query"] = msgspec.convert(given, self.types["query"], strict=False)
         if "body" in self.types:
             arguments["body"] = decode_body(data, self.types["body"])
         result = self.handler(asked, **arguments)
@@ -100,13 +104,19 @@ class Router:
         self.endpoints: list[Endpoint] = []
 
     def route(
-        self, methods: str, path: str, access: Access | None = None, limit: int = LARGEST_BODY
+        self,
+        methods: str,
+        path: str,
+        access: Access | None = None,
+        limit: int = LARGEST_BODY,
+        on_refusal: Callable[[Refusal], Response] | None = None,
     ) -> Callable[[Handler], Handler]:
         """`methods` is one or more words, such as "PUT POST"."""
+        path, access = self._prefix + path, access or self._access
 
         def add(handler: Handler) -> Handler:
             self.endpoints += (
-                Endpoint(method, self._prefix + path, access or self._access, handler, limit)
+                Endpoint(method, path, access, handler, limit, on_refusal or refuse)
                 for method in methods.split()
             )
             return handler
@@ -125,12 +135,12 @@ def refuse(refusal: Refusal) -> Response:
     return response
 
 
-def _read_query(request: Request, model: Any) -> Any:
-    given = {name: value for name, value in request.query_params.items() if value}
+def _checked(parameters: Mapping[str, str]) -> dict[str, str]:
+    given = {name: value for name, value in parameters.items() if value}
     for name, value in given.items():
         if len(value) > _LONGEST_PARAMETER or "\0" in value:
             raise Refusal(400, f"must be text of {_LONGEST_PARAMETER} characters at most", name)
-    return msgspec.convert(given, model, strict=False)
+    return given
 
 
 def _is_small(request: Request) -> bool:

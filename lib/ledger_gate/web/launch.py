@@ -45,7 +45,7 @@ def _announce(backend: Backend, address: str) -> str:
 
 def _code(backend: Backend) -> str:
     owner = Identity("sample") if backend.is_demo else local_identity()
-    return tokens.create(backend.database, owner, admin=True, kind="link")
+    return tokens.create(backend.database, owner, "link", admin=True)
 
 
 def _browse(link: str) -> None:

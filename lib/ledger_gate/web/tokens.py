@@ -6,15 +6,18 @@ import time
 from typing import Literal
 
 from msgspec import Struct, convert
+from msgspec.structs import asdict, replace
 
-from ledger_gate.errors import UserError
 from ledger_gate.events import Identity
-from ledger_gate.store.database import Database
+from ledger_gate.evidence import journal
+from ledger_gate.store.database import Database, Row
+from ledger_gate.web.backend import Backend
 from ledger_gate.web.refusals import Refusal
 
 # A `link` signs a browser in, once. The browser then holds a `session`.
 Kind = Literal["token", "link", "session"]
 
+CREATED, REVOKED = "token-created", "token-revoked"  # the rules of their audit lines
 _LIFETIMES: dict[Kind, float] = {"link": 600, "session": 7 * 86_400}
 _LONGEST_NAME = 128
 
@@ -22,7 +25,6 @@ _LONGEST_NAME = 128
 class Token(Struct, frozen=True):
     id: str
     kind: Kind
-    parent: str  # the token that signed a session in; revoking it ends the session
     developer: str
     team: str
     admin: bool
@@ -35,16 +37,76 @@ class Token(Struct, frozen=True):
         return Identity(self.developer, self.team)
 
 
+class Listed(Struct, frozen=True, rename="camel"):
+    """A token as an admin sees it."""
+
+    id: str
+    developer_id: str
+    team: str
+    admin: bool
+    created_at: float
+    revoked_at: float | None
+
+
+class Issued(Listed, frozen=True):
+    bearer: str  # shown this once
+
+
+def issue(backend: Backend, owner: Identity, *, admin: bool, author: str = "") -> Issued:
+    """Make a lasting token, and audit that. No author means this machine's user."""
+    with backend.database.transaction():
+        bearer = create(backend.database, owner, "token", admin=admin)
+        (row,) = _holding(backend.database, bearer)
+        backend.record_change(change_of(row, CREATED, author))
+    return Issued(**asdict(_as_listed(row)), bearer=bearer)
+
+
+def revoke(backend: Backend, which: str, author: str = "") -> list[Listed]:
+    """Revoke the token with this id or bearer, or all of a developer's, with their sessions."""
+    database, now = backend.database, time.time()
+    with database.transaction():
+        rows = database.rows(
+            "SELECT * FROM tokens WHERE kind = 'token' AND revoked_at IS NULL "
+            "AND (id = :which OR developer = :which OR hash = :hash) ORDER BY created_at",
+            {"which": which, "hash": _hash(which)},
+        )
+        if not rows:
+            raise Refusal(404, "No active token has that id or name. See `ledger-gate token list`.")
+        for row in rows:
+            database.run(
+                "UPDATE tokens SET revoked_at = :now WHERE id = :id OR parent = :id",
+                {"now": now, "id": row["id"]},
+            )
+            backend.record_change(change_of(row, REVOKED, author))
+    return [_as_listed(row | {"revoked_at": now}) for row in rows]
+
+
+def listed(database: Database) -> list[Listed]:
+    return list(map(_as_listed, lasting(database)))
+
+
+def lasting(database: Database) -> list[Row]:
+    return database.rows("SELECT * FROM tokens WHERE kind = 'token' ORDER BY created_at")
+
+
+def change_of(row: Row, rule: str, author: str = "") -> journal.Entry:
+    """The audit's account of a token. Its revision ties the line to this very bearer."""
+    role = "admin" if row["admin"] else "developer"
+    standing = f"{row['team']}, {role}" if row["team"] else role
+    named = f"token {row['id']} of {row['developer']} ({standing})"
+    return replace(journal.change_entry(named, row["hash"][:16], author), rule=rule)
+
+
 def create(
-    database: Database, owner: Identity, *, admin: bool, kind: Kind = "token", parent: str = ""
+    database: Database, owner: Identity, kind: Kind, *, admin: bool, parent: str = ""
 ) -> str:
     """Store a new token, and return the bearer, which cannot be had again."""
     developer, team = owner.developer.strip(), owner.team.strip()
     if not developer:
-        raise UserError("The token needs a name: the developer whom it stands for.")
-    for name in (developer, team):
+        raise Refusal(400, "is empty; name the developer whom the token stands for", "developerId")
+    for field, name in (("developerId", developer), ("team", team)):
         if len(name) > _LONGEST_NAME or not name.isprintable():
-            raise UserError(f"A name must be printable, and {_LONGEST_NAME} characters at most.")
+            raise Refusal(400, f"must be printable, and {_LONGEST_NAME} characters at most", field)
     bearer, now = f"lgt_{secrets.token_hex(24)}", time.time()
     database.run("DELETE FROM tokens WHERE expires_at < :now", {"now": now})
     database.run(
@@ -66,14 +128,14 @@ def create(
 
 
 def authenticate(database: Database, bearer: str) -> Token:
-    rows = database.rows("SELECT * FROM tokens WHERE hash = :hash", {"hash": _hash(bearer)})
+    rows = _holding(database, bearer)
     if not rows:
         raise Refusal(401, "This token is not known here, or has expired.")
     token = convert(rows[0], Token, strict=False)
     if token.revoked_at is not None:
         raise Refusal(401, "This token was revoked. Ask an admin for a new one.")
     if token.expires_at is not None and token.expires_at < time.time():
-        raise Refusal(401, "This sign-in has expired. Run `ledger-gate console` for a new one.")
+        raise Refusal(401, "This sign-in has expired.")
     return token
 
 
@@ -82,7 +144,8 @@ def start_session(database: Database, token: Token) -> str:
         raise Refusal(403, "A session cannot extend itself. Sign in with a link or a token.")
     if token.kind == "link" and not discard(database, token):
         raise Refusal(401, "This link has been used. Run `ledger-gate console` for a new one.")
-    return create(database, token.identity, admin=token.admin, kind="session", parent=token.id)
+    # Revoking the parent ends the session.
+    return create(database, token.identity, "session", admin=token.admin, parent=token.id)
 
 
 def discard(database: Database, token: Token) -> bool:
@@ -94,26 +157,13 @@ def end_sessions(database: Database) -> None:
     database.run("DELETE FROM tokens WHERE kind = 'session'")
 
 
-def listed(database: Database) -> list[Token]:
-    rows = database.rows("SELECT * FROM tokens WHERE kind = 'token' ORDER BY created_at")
-    return convert(rows, list[Token], strict=False)
+def _holding(database: Database, bearer: str) -> list[Row]:
+    return database.rows("SELECT * FROM tokens WHERE hash = :hash", {"hash": _hash(bearer)})
 
 
-def revoke(database: Database, which: str) -> list[Token]:
-    """Revoke the token with this id or bearer, or all of a developer's, with their sessions."""
-    rows = database.rows(
-        "SELECT * FROM tokens WHERE kind = 'token' AND revoked_at IS NULL "
-        "AND (id = :which OR developer = :which OR hash = :hash)",
-        {"which": which, "hash": _hash(which)},
-    )
-    if not rows:
-        raise UserError("No active token has that id or name. See `ledger-gate token list`.")
-    for row in rows:
-        database.run(
-            "UPDATE tokens SET revoked_at = :now WHERE id = :id OR parent = :id",
-            {"now": time.time(), "id": row["id"]},
-        )
-    return convert(rows, list[Token], strict=False)
+def _as_listed(row: Row) -> Listed:
+    named = row["id"], row["developer"], row["team"]
+    return Listed(*named, bool(row["admin"]), row["created_at"], row["revoked_at"])
 
 
 def _hash(bearer: str) -> str:

@@ -30,13 +30,13 @@ def serve(
     database: DatabaseUrl = None,
 ) -> None:
     """Serve the HTTP API and the console."""
-    from urllib.parse import urlsplit
-
     from ledger_gate.web import server
-    from ledger_gate.web.access import Exposure
+    from ledger_gate.web.access import Exposure, host_name
     from ledger_gate.web.backend import open_backend
 
-    names = (urlsplit(name if "//" in name else f"//{name}").hostname for name in allow_host or ())
+    names = [host_name(name.rpartition("//")[2].rstrip("/")) for name in allow_host or ()]
+    if not all(names):
+        raise typer.BadParameter("give a name such as gate.example.com", param_hint="--allow-host")
     exposure = Exposure(frozenset(filter(None, (host.lower(), *names))), remote_admin)
     backend = open_backend(database)
     listener = server.listen(host, server.USUAL_PORT if port is None else port)

@@ -95,20 +95,17 @@ def publish(
 ) -> None:
     """On the server: make a file the team's newest version of it."""
     from ledger_gate.evidence.journal import local_identity
-    from ledger_gate.files import Json, parse_json_object
+    from ledger_gate.files import parse_json_object
     from ledger_gate.policy.config import CONFIG
     from ledger_gate.policy.documents import all_documents
+    from ledger_gate.web.backend import replacement
 
     known = {each.name: each for each in all_documents() if each is not CONFIG}
     if (document := known.get(file.name.lower())) is None:
         raise UserError(f"the file's name says what it is, so use one of: {', '.join(known)}.")
     data = file.read_bytes()
     document.parse(data, file)
-
-    def swap(written: Json) -> None:
-        written.clear()
-        written.update(parse_json_object(data, file))
-
+    swap = replacement(parse_json_object(data, file))
     author = author or local_identity().developer
     saved = _on_server(database, lambda it: it.save(document, swap, author=author, based_on=None))
     print(printable(f"The team's {document.name} is now revision {saved.revision}."))
@@ -135,6 +132,28 @@ def retention(
         return server.read(CONFIG).value.evidence.retention_days
 
     print(f"The server keeps decisions for {_on_server(database, settle)} days.")
+
+
+@app.command(epilog="Example: ledger-gate team audit --export > audit.jsonl")
+def audit(
+    export: Annotated[bool, typer.Option("--export", help="Print the lines instead.")] = False,
+    database: DatabaseUrl = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """On the server: check the record of policy and token changes. Exits 1 if it is damaged."""
+    from ledger_gate.team.server import audit as trail
+
+    if export:
+        print(*_on_server(database, lambda server: trail.export(server.database)), sep="\n")
+        return
+    found = _on_server(database, lambda server: trail.verify(server.database))
+    if as_json:
+        print_json(found)
+    elif found.ok:
+        print(f"Intact. Number {found.last_seq}, the last, has the hash {found.last_hash}.")
+    else:
+        print(*map(printable, found.problems), "The audit trail is damaged.", sep="\n")
+    raise typer.Exit(0 if found.ok else 1)
 
 
 def _on_server(url: str | None, work: "Callable[[TeamBackend], T]") -> T:

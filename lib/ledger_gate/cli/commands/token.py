@@ -18,7 +18,9 @@ app = typer.Typer(
 def create(
     name: Annotated[str, typer.Argument(help="The developer whom its decisions are put down to.")],
     team: Annotated[str, typer.Option(help="That developer's team.")] = "",
-    admin: Annotated[bool, typer.Option("--admin", help="Let it change policy.")] = False,
+    admin: Annotated[
+        bool, typer.Option("--admin", help="Let it change policy and tokens.")
+    ] = False,
     database: DatabaseUrl = None,
 ) -> None:
     """Print a new bearer. Only its hash is kept, so it cannot be shown again."""
@@ -26,7 +28,7 @@ def create(
     from ledger_gate.web import tokens
     from ledger_gate.web.backend import open_backend
 
-    print(tokens.create(open_backend(database).database, Identity(name, team), admin=admin))
+    print(tokens.issue(open_backend(database), Identity(name, team), admin=admin).bearer)
     if sys.stdout.isatty():
         print("Copy it now: it cannot be shown again.", file=sys.stderr)
 
@@ -46,7 +48,7 @@ def list_tokens(database: DatabaseUrl = None, as_json: JsonFlag = False) -> None
         rows = [
             (
                 token.id,
-                token.developer,
+                token.developer_id,
                 token.team,
                 "admin" if token.admin else "developer",
                 local_time(token.created_at),
@@ -66,5 +68,5 @@ def revoke(
     from ledger_gate.web import tokens
     from ledger_gate.web.backend import open_backend
 
-    for token in tokens.revoke(open_backend(database).database, which):
-        print(f"Revoked {token.id}, a token of {token.developer}.")
+    for token in tokens.revoke(open_backend(database), which):
+        print(f"Revoked {token.id}, a token of {token.developer_id}.")

@@ -14,17 +14,18 @@ from ledger_gate.evidence import faults, worker
 from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.policy.shared import team_folder
 from ledger_gate.team.laptop import copies, experiment, membership, sync
-from ledger_gate.team.laptop.link import Link, checked_url, is_loopback
+from ledger_gate.team.laptop.link import Link, checked_url
 from ledger_gate.team.laptop.membership import Membership, Server
 from ledger_gate.team.laptop.spool import Spool
 from ledger_gate.team.protocol import LEAVE_PATH, PROTOCOL, Greeting
+from ledger_gate.web.loopback import is_loopback
 
 DISCLOSURE = """\
 From now on this laptop sends {url}:
   - each decision and bypass: time, session and agent ids, tool name, verdict, rule id, mode,
     task category, model, and a keyed hash of the input
   - its host name, its version, its health counts and which policy is in force
-  - outcomes: whether a subagent met its contract, and counts for the team's experiment
+  - outcomes: whether work met its contract, and counts for the team's experiment
 It never sends prompts, commands, queries, paths, code, or anything from before joining.
 It takes the team's policy, routing table and personas. Your own rules can add to the team's
 and cannot loosen them. `ledger-gate leave` undoes this."""

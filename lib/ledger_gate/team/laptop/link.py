@@ -3,7 +3,6 @@
 import ssl
 import time
 from functools import cache
-from ipaddress import ip_address
 from typing import TypeVar
 
 import httpx2
@@ -13,6 +12,7 @@ from msgspec import Struct
 from ledger_gate import __version__
 from ledger_gate.errors import UserError
 from ledger_gate.team.laptop.membership import Server
+from ledger_gate.web.loopback import is_loopback
 
 T = TypeVar("T")
 
@@ -49,13 +49,6 @@ def checked_url(text: str) -> httpx2.URL:
     if url.scheme == "http" and not is_loopback(url.host):
         raise UserError("a token never travels over plain HTTP beyond loopback. Use https://.")
     return url.copy_with(fragment=None)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 @cache

@@ -7,6 +7,7 @@ from ledger_gate.evidence import journal
 from ledger_gate.files import Json, format_json, parse_json_object
 from ledger_gate.policy.snapshot import Document, Snapshot, StaleEdit
 from ledger_gate.store.database import Database
+from ledger_gate.team.server import audit
 from ledger_gate.web import versions
 
 T = TypeVar("T")
@@ -32,6 +33,7 @@ def seed(database: Database, document: Document[Any]) -> None:
     with database.transaction():
         if not versions.newest(database, document.name, 1):
             versions.keep(database, document.name, first.revision, first.data.decode(), "")
+            audit.append(database, journal.change_entry(document.name, first.revision, ""))
 
 
 def save(
@@ -59,4 +61,4 @@ def save(
 
 def _keep(database: Database, name: str, saved: Snapshot[Any], author: str) -> None:
     versions.keep(database, name, saved.revision, saved.data.decode(), author)
-    journal.record(database, journal.change_entry(name, saved.revision, author))
+    audit.record(database, journal.change_entry(name, saved.revision, author))

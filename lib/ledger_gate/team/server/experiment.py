@@ -4,9 +4,10 @@ import time
 
 import msgspec
 from msgspec import Raw
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ledger_gate.errors import UserError
+from ledger_gate.evidence import journal
 from ledger_gate.evidence.experiment import records
 from ledger_gate.evidence.experiment.changes import Change
 from ledger_gate.evidence.experiment.plan import Plan
@@ -14,21 +15,23 @@ from ledger_gate.evidence.experiment.records import SessionRow
 from ledger_gate.evidence.experiment.report import Report, build_report
 from ledger_gate.store.database import Database
 from ledger_gate.team.protocol import Outcomes, SharedExperiment
+from ledger_gate.team.server import audit
 
 _MOST_DAYS = 366
 _decode_sessions = msgspec.json.Decoder(list[SessionRow]).decode
 
 
-def start(database: Database, plan: Plan) -> None:
+def start(database: Database, plan: Plan, author: str) -> None:
     with database.transaction():
         if (other := records.latest(database)) and other.ended_at is None:
             raise UserError(f"{other.id} is running. Stop it first.")
         records.add(database, plan)
+        _audit(database, plan.id, "experiment-started", author)
 
 
-def stop(database: Database) -> None:
-    sql = "UPDATE experiments SET ended_at = :now WHERE ended_at IS NULL"
-    if not database.run(sql, {"now": time.time()}):
+def stop(database: Database, author: str) -> None:
+    latest = records.latest(database)
+    if not (latest and _end(database, latest.id, author)):
         raise UserError("no experiment is running.")
 
 
@@ -36,10 +39,7 @@ def tend(database: Database) -> None:
     """The abort rule and the read-out act on the whole fleet's sessions."""
     latest = records.latest(database)
     if latest and latest.ended_at is None and (found := report(database)) and found.is_over:
-        database.run(
-            "UPDATE experiments SET ended_at = :now WHERE id = :id AND ended_at IS NULL",
-            {"now": time.time(), "id": found.id},
-        )
+        _end(database, found.id, "ledger-gate")
 
 
 def report(database: Database, team: str = "") -> Report | None:
@@ -81,6 +81,22 @@ def keep_outcomes(database: Database, laptop_id: str, team: str, outcomes: Outco
             "sessions": msgspec.json.encode(sessions).decode(),
         },
     )
+
+
+def _end(database: Database, experiment_id: str, author: str) -> bool:
+    with database.transaction():
+        was_running = database.run(
+            "UPDATE experiments SET ended_at = :now WHERE id = :id AND ended_at IS NULL",
+            {"now": time.time(), "id": experiment_id},
+        )
+        if was_running:
+            _audit(database, experiment_id, "experiment-ended", author)
+    return bool(was_running)
+
+
+def _audit(database: Database, experiment_id: str, rule: str, author: str) -> None:
+    change = journal.change_entry(audit.EXPERIMENT, experiment_id, author)
+    audit.record(database, replace(change, rule=rule))
 
 
 def _is_possible(row: SessionRow) -> bool:

@@ -14,7 +14,7 @@ from ledger_gate.evidence.experiment.report import Report
 from ledger_gate.evidence.health import PublicHealth
 from ledger_gate.team import protocol
 from ledger_gate.team.protocol import PROTOCOL, Greeting, Reply, Sync
-from ledger_gate.team.server import experiment, fleet, intake, teams
+from ledger_gate.team.server import audit, experiment, fleet, intake, teams
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Body, Router, decode_body
@@ -87,6 +87,11 @@ def for_admins(mirror: Mirror) -> Router:
         laptops = fleet.survey(asked.database, mirror.files).laptops
         return teams.pool(asked.database, laptops, int(time.time() // 3600) - query.hours + 1)
 
+    @router.route("GET", "/api/admin/team/audit")
+    def audited(asked: Asked) -> audit.Audit:
+        """Every change of policy, tokens and the experiment, and whether that record is intact."""
+        return audit.verify(asked.database)
+
     @router.route("GET", "/api/gate-health", Access.PUBLIC)
     def gate_health(asked: Asked) -> PublicHealth:
         """The health of the laptops that are in touch, as one status and their counts."""
@@ -107,14 +112,14 @@ def pooled_report(asked: Asked, query: OfTeam) -> Report | None:
 @experiments.route("POST", "/start")
 def start(asked: Asked, body: Choices) -> Report | None:
     """Freeze one plan for every laptop."""
-    experiment.start(asked.database, make_plan(**structs.asdict(body)))
+    experiment.start(asked.database, make_plan(**structs.asdict(body)), asked.token.developer)
     return experiment.report(asked.database)
 
 
 @experiments.route("POST", "/stop")
 def stop(asked: Asked) -> Report | None:
     """End the experiment on every laptop."""
-    experiment.stop(asked.database)
+    experiment.stop(asked.database, asked.token.developer)
     return experiment.report(asked.database)
 
 

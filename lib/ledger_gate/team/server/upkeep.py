@@ -45,4 +45,10 @@ def prune(database: Database, days: int) -> bool:
         "WHERE other.developer = laptops.developer AND other.heard_at > laptops.heard_at)",
         old,
     )
+    # Only the latest experiment is ever reported on.
+    database.run(
+        "DELETE FROM laptop_sessions WHERE experiment_id IN (SELECT id FROM experiments "
+        "WHERE ended_at < :before AND started_at < (SELECT max(started_at) FROM experiments))",
+        old,
+    )
     return True

@@ -58,20 +58,20 @@ def vocabulary(_asked: Asked) -> Vocabulary:
 @router.route("POST", "/personas/suggest")
 def suggest_personas(_asked: Asked, body: Task) -> Suggestions:
     """Rank the personas for a task."""
-    return suggest(body.text())
+    return suggest(body.task)
 
 
 @router.route("POST", "/compose")
 def compose(asked: Asked, body: Composition) -> composing.Composed:
     """Wrap a task in all that the hooks would say about it. Nothing is run."""
     if asked.backend.is_team:
-        return composing.compose(body.text(), pointers=False)
+        return composing.compose(body.task, pointers=False)
     folder = os.path.expanduser(body.repo or os.curdir)
     if not os.path.isdir(folder):
         raise Refusal(400, "is no folder on this machine", "repo")
     if not asked.backend.may_index(folder):
         raise Refusal(400, "is not one of the demo's; leave it empty for a sample one", "repo")
-    return composing.compose(body.text(), body.repo or None, body.pointers)
+    return composing.compose(body.task, body.repo or None, body.pointers)
 
 
 @router.route("GET", "/task-clusters")

@@ -18,6 +18,7 @@ from ledger_gate.policy.config import CONFIG, check_may_switch
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.policy.snapshot import Document, Snapshot
 from ledger_gate.web import versions
+from ledger_gate.web.backend import replacement
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.openapi import describes
 from ledger_gate.web.refusals import Refusal
@@ -56,15 +57,6 @@ def save(asked: Asked, document: Document[Any], change: Callable[[Json], object]
     return _shown(asked, document, saved)
 
 
-def replace(asked: Asked, document: Document[Any], whole: Json) -> Json:
-    def swap(written: Json) -> None:
-        for key in written.keys() - {"$schema"}:
-            del written[key]
-        written.update(whole)
-
-    return save(asked, document, swap)
-
-
 def serve_document(path: str, document: Document[Any]) -> None:
     def get(asked: Asked) -> Json:
         return read(asked, document)
@@ -72,7 +64,7 @@ def serve_document(path: str, document: Document[Any]) -> None:
     def put(asked: Asked, body: Json) -> Json:
         if not body:  # which would be valid, and would drop every rule
             raise Refusal(400, f"The body is empty. Send the whole of {document.name}.")
-        return replace(asked, document, body)
+        return save(asked, document, replacement(body))
 
     get.__doc__ = f"Read {document.name}. The ETag is its revision."
     put.__doc__ = f"Validate and replace {document.name}. If-Match guards against a lost edit."
@@ -123,9 +115,8 @@ def difference(asked: Asked, query: FileVersion) -> list[str]:
 def restore(asked: Asked, body: FileVersion) -> Json:
     """Save an earlier version as the newest one."""
     document = _named(body.file)
-    return replace(
-        asked, document, versions.content_of(asked.database, document.name, body.revision)
-    )
+    earlier = versions.content_of(asked.database, document.name, body.revision)
+    return save(asked, document, replacement(earlier))
 
 
 def _named(name: str) -> Document[Any]:

@@ -1,23 +1,19 @@
 """Rules: editing them, trying them on a call or on the past, and exporting them."""
 
-import os
 from typing import Any
 
 from msgspec import Struct
 
 from ledger_gate.activity import search
 from ledger_gate.client.settings import read_object
-from ledger_gate.client.wire import tool_event
-from ledger_gate.events import Event
 from ledger_gate.files import Json, format_json
 from ledger_gate.guard import backtest, catalog, managed
-from ledger_gate.guard.analysis import main_field, proper_name
-from ledger_gate.guard.explain import Explanation, Match, explain, layers_for
-from ledger_gate.guard.layers import standing_layers, with_user_policy
+from ledger_gate.guard.explain import Match
+from ledger_gate.guard.layers import standing_layers
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
-from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.guard.trial import Judgement, try_call, typed_call
 from ledger_gate.paths import folders
 from ledger_gate.policy.snapshot import InvalidDocument
 from ledger_gate.verdicts import Decision
@@ -49,13 +45,6 @@ class TriedCall(Body, frozen=True):
     input: dict[str, Any] = {}
     text: str = ""
     cwd: str = ""
-
-
-class Judgement(Struct):
-    decision: Decision
-    rule: str | None
-    reason: str | None
-    matches: list[Match]
 
 
 class TriedPrompt(Body, frozen=True):
@@ -122,11 +111,7 @@ def try_action(_asked: Asked, body: TriedCall) -> Judgement:
         raise Refusal(400, "is empty; name a tool, such as Bash", "tool")
     if "\0" in body.cwd:
         raise Refusal(400, "is no path", "cwd")
-    tool = proper_name(body.tool.strip())
-    given = ({main_field(tool): body.text} if body.text else {}) | body.input
-    found = explain(tool_event(tool, given, os.path.abspath(os.path.expanduser(body.cwd))))
-    rule, reason = (found.winner.rule, found.winner.message) if found.winner else (None, None)
-    return Judgement(found.decision, rule, reason, found.matches)
+    return try_call(typed_call(body.tool, body.text, body.input, body.cwd))
 
 
 @router.route("POST", "/test-prompt")
@@ -150,12 +135,12 @@ def propose_exception(asked: Asked, body: Stopped) -> Proposal:
     if row is None or not row["tool"]:
         raise Refusal(404, "is no recorded tool call", "decisionId")
     event, written = backtest.recorded_event(row), POLICY.current().as_written()
-    stopping = [match for match in explain(event).matches if not match.lifted_by]
+    stopping = [match for match in try_call(event).matches if not match.lifted_by]
     proposed = {entry["id"]: entry for entry in map(catalog.narrow_exception, stopping)}
     exceptions = [entry for entry in proposed.values() if entry["when"]]
     kept = [entry for entry in written.get("exceptions", []) if entry["id"] not in proposed]
     draft = POLICY.parse(format_json(written | {"exceptions": kept + exceptions}))
-    return Proposal(stopping, exceptions, _under(draft, event).decision, _backtest(asked, draft))
+    return Proposal(stopping, exceptions, try_call(event, draft).decision, _backtest(asked, draft))
 
 
 @router.route("GET POST", "/managed-settings/export")
@@ -174,11 +159,6 @@ describes(validate, body=Policy)
 describes(try_on_the_past, body=Policy)
 describes(blocked_actions, returns=list[BlockedAction])
 describes(replace_blocked_actions, list[BlockedAction], list[BlockedAction])
-
-
-def _under(draft: Policy, event: Event) -> Explanation:
-    around = Surroundings(event.cwd)
-    return explain(event, layers_for(event, around, with_user_policy(draft)), around)
 
 
 def _backtest(asked: Asked, draft: Policy) -> backtest.Backtest:

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from msgspec import Struct
+from starlette.responses import Response
 
 from ledger_gate.advice import routing
 from ledger_gate.advice.personas.library import PERSONAS
@@ -17,7 +18,7 @@ from ledger_gate.policy.config import CONFIG
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.verdicts import Decision, Verdict
 from ledger_gate.web.access import Access
-from ledger_gate.web.endpoint import Asked, Router
+from ledger_gate.web.endpoint import Asked, Router, json_response, refuse
 from ledger_gate.web.openapi import describes
 from ledger_gate.web.refusals import Refusal
 
@@ -44,10 +45,9 @@ class Prompt(Struct):
 class Task(Struct):
     task: str
 
-    def text(self) -> str:
+    def __post_init__(self) -> None:
         if not self.task.strip():
             raise Refusal(400, "is empty; say what is to be done", "task")
-        return self.task
 
 
 class Freshness(Struct, rename="camel"):
@@ -59,7 +59,15 @@ class Freshness(Struct, rename="camel"):
     last_error: str | None
 
 
-@router.route("POST", "/hook/pre-tool-use", limit=wire.LARGEST_PAYLOAD)
+def _deny_on_failure(refusal: Refusal) -> Response:
+    """A client without `onFailure` runs the tool after an error status, so this is a verdict."""
+    if refusal.status < 500:
+        return refuse(refusal)
+    verdict = Verdict(Decision.DENY, reason=f"ledger-gate could not judge this call. {refusal}")
+    return json_response(wire.reply_body(Kind.BEFORE_TOOL, verdict))
+
+
+@router.route("POST", "/hook/pre-tool-use", limit=wire.LARGEST_PAYLOAD, on_refusal=_deny_on_failure)
 def pre_tool_use(asked: Asked, body: bytes) -> Json:
     """Judge a tool call. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.BEFORE_TOOL)
@@ -78,7 +86,7 @@ describes(user_prompt_submit, body=Prompt)
 @router.route("POST", "/route")
 def route(_asked: Asked, body: Task) -> routing.Route:
     """Name the cheapest model that is shown to be good enough for a task."""
-    return routing.route(body.text())
+    return routing.route(body.task)
 
 
 @router.route("GET", "/hook/health")
@@ -109,7 +117,6 @@ def _answer(asked: Asked, payload: bytes, kind: Kind) -> Json:
 
 
 def _unreadable(asked: Asked, call: Call, kind: Kind, cause: str) -> Verdict:
-    """The client lets a call through on an error status, so this is a verdict instead."""
     decision = Decision.DENY if kind in wire.BLOCKING else Decision.PASS
     verdict = Verdict(decision, "unreadable", f"ledger-gate: {cause}")
     entry = journal.Entry(

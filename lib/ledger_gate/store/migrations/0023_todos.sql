@@ -1,0 +1,7 @@
+CREATE TABLE todos (
+    id TEXT PRIMARY KEY,
+    created_at DOUBLE PRECISION NOT NULL,
+    task TEXT NOT NULL,
+    repo TEXT NOT NULL,
+    done INTEGER NOT NULL
+);

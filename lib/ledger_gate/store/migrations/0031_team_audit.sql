@@ -1,0 +1,4 @@
+CREATE TABLE audit_lines (
+    seq BIGINT PRIMARY KEY,
+    line TEXT NOT NULL
+);

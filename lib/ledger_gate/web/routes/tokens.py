@@ -1,0 +1,38 @@
+"""Bearer tokens, as `ledger-gate token` handles them."""
+
+from msgspec import Struct
+
+from ledger_gate.events import Identity
+from ledger_gate.web import tokens
+from ledger_gate.web.endpoint import Asked, Body, Router
+
+router = Router("/api/admin/tokens")
+
+
+class NewToken(Body, frozen=True):
+    developer_id: str
+    team: str = ""
+    admin: bool = False
+
+
+class Tokens(Struct):
+    tokens: list[tokens.Listed]
+
+
+@router.route("GET", "")
+def list_tokens(asked: Asked) -> Tokens:
+    """Every token, oldest first, without its bearer."""
+    return Tokens(tokens.listed(asked.database))
+
+
+@router.route("POST", "")
+def create(asked: Asked, body: NewToken) -> tokens.Issued:
+    """Make a token. Its bearer is in this answer alone."""
+    owner = Identity(body.developer_id, body.team)
+    return tokens.issue(asked.backend, owner, admin=body.admin, author=asked.token.developer)
+
+
+@router.route("DELETE", "/{which}")
+def revoke(asked: Asked, which: str) -> Tokens:
+    """Revoke the token with this id, or all of this developer's, with their sessions."""
+    return Tokens(tokens.revoke(asked.backend, which, asked.token.developer))
