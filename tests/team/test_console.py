@@ -1,6 +1,7 @@
 """The console and its queries on PostgreSQL."""
 
 import time
+from contextlib import closing
 
 import msgspec
 import pytest
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 
 from ledger_gate.activity import search, summary
 from ledger_gate.evidence import bypasses, journal
+from ledger_gate.store.postgres import PostgresDatabase
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from tests.team.deployment import push, record, report
 from tests.web.browser import SCREENS, chromium, console_at
@@ -35,7 +37,7 @@ def console(fleet):
         yield opened
 
 
-def test_the_same_queries_give_the_same_answers_on_both_engines(team):
+def test_the_same_queries_give_the_same_answers_on_both_engines(postgres):
     hour = int(time.time() // 3600)
     wanted = [{}, {"verdict": "deny", "team": "t1"}, {"text": "50%_ÉX"}, {"text": "gReP"}]
 
@@ -64,7 +66,8 @@ def test_the_same_queries_give_the_same_answers_on_both_engines(team):
         ]
         return msgspec.to_builtins(found)
 
-    assert answers(team.store) == answers(SqliteDatabase(IN_MEMORY))
+    with closing(PostgresDatabase(postgres.new_database())) as database:
+        assert answers(database) == answers(SqliteDatabase(IN_MEMORY))
 
 
 def test_every_page_answers_or_says_that_its_text_stays_on_the_laptop(fleet):
@@ -81,8 +84,11 @@ def test_every_page_answers_or_says_that_its_text_stays_on_the_laptop(fleet):
 
 
 def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, fleet):
-    for screen in (*SCREENS, "teams", "fleet"):
+    for screen in (*SCREENS, "teams", "audit"):
         console.open(screen)
+    expect(console.main).to_contain_text("Intact")
+    expect(console.row("Created token")).to_contain_text("zed (team-zed, developer)")
+    console.page.get_by_role("link", name="See which").click()
     expect(console.main.get_by_role("row").nth(1)).to_contain_text("Silent")
     assert console.serious_findings() == []
     console.press("zed")
@@ -101,7 +107,7 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     assert fleet.get("/api/admin/experiment")["plan"]["min_days"] == 35
 
     console.page.set_viewport_size({"width": 390, "height": 800})
-    for screen in ("fleet", "experiment", "teams"):
+    for screen in ("fleet", "experiment", "audit", "teams"):
         console.open(screen)
         assert console.serious_findings() == []
     expect(console.row("team-zed")).to_contain_text("3")

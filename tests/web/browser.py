@@ -19,6 +19,8 @@ SCREENS = (
     "routing",
     "personas",
     "compose",
+    "todo",
+    "tokens",
     "agents",
     "experiment",
 )

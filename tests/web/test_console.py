@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.advice.servers import PlantedModels
 from tests.support.home import write_files
 from tests.web.browser import console_at
-from tests.web.server import running
+from tests.web.server import Server, running
 
 
 @pytest.fixture
@@ -220,6 +220,47 @@ def test_a_false_claim_shows_its_evidence_and_an_experiment_its_state(
     expect(console.main).to_contain_text("Too early to say")
 
 
+def test_a_to_do_leads_to_compose_and_a_token_is_shown_once(console, installed, project):
+    console.open("overview")
+    console.page.goto(f"{console.url}/todo.html")
+    console.press("Add to-do")
+    console.fill(Task="Speed up the orders SQL query", Repository=str(project))
+    console.press("Save")
+    expect(console.dialog).to_have_count(0)
+    console.row("orders").get_by_role("link", name="Compose").click()
+    expect(console.main.get_by_role("group", name="Composed prompt")).to_contain_text(
+        "SQL Optimiser"
+    )
+    expect(console.page.get_by_label("Repository")).to_have_value(str(project))
+    console.page.goto(f"{console.url}/governance-compose.html?task=Fix+%23+%26+go")
+    expect(console.page.get_by_label("Task")).to_have_value("Fix # & go")
+    console.open("todo")
+    console.row("orders").get_by_role("checkbox").check()
+    expect(console.main.get_by_role("link", name="Compose")).to_have_count(0)
+    console.row("orders").locator(".opener").click()
+    expect(console.dialog).to_be_visible()
+    console.press("Delete")
+    expect(console.main).to_contain_text("Nothing to do yet")
+    expect(console.dialog).to_have_count(0)
+    console.press("Undo")
+    expect(console.row("orders").get_by_role("checkbox")).to_be_checked()
+
+    console.open("tokens")
+    console.press("Create token")
+    console.fill(Developer="bo")
+    console.press("Create")
+    bearer = console.page.get_by_role("group", name="Token").inner_text()
+    bo = Server(installed, console.url).client(bearer)
+    assert bo.get("/hook/health").is_success
+    console.press("Done")
+    console.press("Revoke…")
+    console.press("Revoke")
+    console.sees_toast("Token revoked")
+    expect(console.dialog).to_have_count(0)
+    expect(console.row("bo")).to_contain_text("Revoked")
+    assert bo.get("/hook/health").status_code == 401
+
+
 def test_the_keyboard_is_enough(console, installed):
     console.open("overview")
     keys = console.page.keyboard
@@ -228,7 +269,8 @@ def test_the_keyboard_is_enough(console, installed):
     keys.type("jj")
     keys.press("Enter")
     expect(console.dialog.get_by_label("Name")).to_be_focused()
-    keys.press("Escape")
+    keys.press("Control+Enter")
+    console.sees_toast("Lens saved")
     expect(console.page.get_by_role("button", name="SEC-1")).to_be_focused()
     keys.press("Tab")
     keys.press("Space")

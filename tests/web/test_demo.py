@@ -1,56 +1,55 @@
 """The demo, which also gives every screen something to show to axe-core."""
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.home import write_files
 from tests.web.browser import SCREENS, console_at
-from tests.web.server import GOVERNANCE, Server, running
+from tests.web.server import Server, running
 
 DIALOGS = {"activity?verdict=ask": "git push", "personas": "Test Writer", "agents": "Failed"}
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
 def test_every_screen_is_accessible_and_the_demo_leaves_no_trace(
-    installed, browser, tmp_path, scheme, width
+    installed, browser, project, tmp_path
 ):
+    write_files(project, {f"src/part_{n}.py": f"PART_{n} = {n}\n" for n in range(60)})
+    (scratch := tmp_path / "scratch").mkdir()
     before = set(installed.path.rglob("*"))
-    look = {"color_scheme": scheme, "viewport": {"width": width, "height": 800}}
     with (
-        running(installed, "demo", "--no-open", env={"TMPDIR": str(tmp_path)}) as link,
-        console_at(browser, link, **look) as console,
+        running(installed, "demo", "--no-open", env={"TMPDIR": str(scratch)}) as link,
+        console_at(browser, link) as console,
     ):
-        expect(console.page.get_by_text("Sample data").locator("visible=true")).to_have_count(1)
-        for place in SCREENS:
-            console.open(place)
-            assert console.serious_findings() == [], place
-        expect(console.main).to_contain_text("Adopt B")
-        expect(console.main.get_by_role("img", name="C against A")).to_have_count(5)
-        for place, row in DIALOGS.items():
-            console.open(place)
-            console.row(row).locator(".opener").click()
-            expect(console.dialog).to_be_visible()
-            assert console.serious_findings() == [], place
-            console.press("Close")
+        for scheme, width in (("light", 1280), ("dark", 390)):
+            console.page.emulate_media(color_scheme=scheme)
+            console.page.set_viewport_size({"width": width, "height": 800})
+            visit_everything(console)
+
         console.open("compose")
         console.fill(Task="Speed up InvoiceBuilder")
         console.page.get_by_label("Add ledger pointers").check()
         console.press("Compose")
         expect(console.main).to_contain_text('orient_me("src/invoices.py")')
-    assert list(tmp_path.iterdir()) == []
-    assert set(installed.path.rglob("*")) == before
-
-
-def test_the_demo_indexes_no_folder_of_the_users(installed, project):
-    write_files(project, {f"src/part_{n}.py": f"PART_{n} = {n}\n" for n in range(60)})
-    before = set(installed.path.rglob("*"))
-    with running(installed, "demo", "--no-open") as link:
-        server = Server(installed, link.partition("/#")[0])
-        with server.client(link.partition("code=")[2]) as newcomer:
-            bearer = newcomer.post("/api/console/session").json()["bearer"]
-        with server.client(bearer) as admin:
-            task = {"task": "Explain PART_7", "repo": str(project), "pointers": True}
-            assert admin.post(f"{GOVERNANCE}/compose", json=task).json()["field"] == "repo"
+        console.fill(Repository=str(project))
+        console.press("Compose")
+        expect(console.main).to_contain_text("not one of the demo's")
+        bearer = console.page.evaluate("localStorage['ledger-gate.session']")
+        with Server(installed, console.url).client(bearer) as admin:
             refresh = admin.post("/api/admin/overlay/refresh", json={"root": str(project)})
             assert refresh.status_code == 409
+    assert list(scratch.iterdir()) == []
     assert set(installed.path.rglob("*")) == before
+
+
+def visit_everything(console):
+    expect(console.page.get_by_text("Sample data").locator("visible=true")).to_have_count(1)
+    for place in SCREENS:
+        console.open(place)
+        assert console.serious_findings() == [], place
+    expect(console.main).to_contain_text("Adopt B")
+    expect(console.main.get_by_role("img", name="C against A")).to_have_count(5)
+    for place, row in DIALOGS.items():
+        console.open(place)
+        console.row(row).locator(".opener").click()
+        expect(console.dialog).to_be_visible()
+        assert console.serious_findings() == [], place
+        console.press("Close")

@@ -4,15 +4,30 @@ import { latestOnly } from "../core/timers.js";
 import ofOneLaptop, { reportView } from "../screens/experiment.js";
 import { fill, h } from "../ui/dom.js";
 import { formDialog } from "../ui/form.js";
-import { button, card, empty, heading, notice, select } from "../ui/parts.js";
+import { button, card, empty, heading, notice, teamSelect } from "../ui/parts.js";
 
 const ROUTE = "/api/admin/experiment";
 const START = {
   title: "Start an experiment",
-  intro: notice("warn", "After a first week, two sessions in three on every laptop get a gentler consult gate. The guard does not change."),
+  intro: notice(
+    "warn",
+    "After a first week, two sessions in three on every laptop get a gentler consult gate. The guard does not change.",
+  ),
   fields: [
-    { name: "minDays", label: "Fewest days", type: "number", fallback: 28, hint: "28 to 56, in whole weeks." },
-    { name: "sessionsPerArm", label: "Sessions an arm", type: "number", fallback: 300, hint: "Weeks are added until each arm has this many." },
+    {
+      name: "minDays",
+      label: "Fewest days",
+      type: "number",
+      fallback: 28,
+      hint: "28 to 56, in whole weeks.",
+    },
+    {
+      name: "sessionsPerArm",
+      label: "Sessions an arm",
+      type: "number",
+      fallback: 300,
+      hint: "Weeks are added until each arm has this many.",
+    },
   ],
   submit: "Start",
 };
@@ -35,14 +50,24 @@ async function render(root, { parameters, signal }) {
       await post(`${ROUTE}/${action}`, choices);
       await load();
     };
-    return button(label, () => formDialog({ ...dialog, value: {}, onSubmit }), { "data-key": "control" });
+    return button(label, () => formDialog({ ...dialog, value: {}, onSubmit }), {
+      "data-key": "control",
+    });
   }
 
   async function load() {
     const report = await get(ROUTE, { team }, nextSignal());
-    const none = empty("flask", "No experiment has been run", "Start one here. Every laptop follows the same plan, and their sessions are pooled.");
+    const none = empty(
+      "flask",
+      "No experiment has been run",
+      "Start one here. Every laptop follows the same plan, and their sessions are pooled.",
+    );
     fill(content, report ? reportView(report) : card({}, none));
-    fill(control, report?.state.startsWith("A/") && !team ? asking("Stop…", STOP, "stop") : !team && asking("Start…", START, "start"));
+    const isRunning = report?.state.startsWith("A/");
+    fill(
+      control,
+      !team && (isRunning ? asking("Stop…", STOP, "stop") : asking("Start…", START, "start")),
+    );
   }
 
   function change(chosen) {
@@ -51,6 +76,14 @@ async function render(root, { parameters, signal }) {
   }
 
   const [names] = await Promise.all([get(`${ACTIVITY}/names`, {}, signal), load()]);
-  const teams = select("Team", [["", "All teams"], ...names.team.map((name) => [name, name])], team, change);
-  root.append(heading("Experiment", "Whether a gentler gate would serve the team as well as the hard one.", teams, control), content);
+  const teams = teamSelect(names.team, team, change);
+  root.append(
+    heading(
+      "Experiment",
+      "Whether a gentler gate would serve the team as well as the hard one.",
+      teams,
+      control,
+    ),
+    content,
+  );
 }

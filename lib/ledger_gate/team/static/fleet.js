@@ -4,11 +4,27 @@ import { every } from "../core/timers.js";
 import { openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, capital, count, moment, plural, visible } from "../ui/format.js";
-import { badge, card, dot, empty, facts, heading, line, notice, select, soft, stats } from "../ui/parts.js";
+import {
+  badge,
+  card,
+  dot,
+  empty,
+  facts,
+  heading,
+  line,
+  notice,
+  select,
+  soft,
+  stats,
+  teamSelect,
+} from "../ui/parts.js";
 import { table } from "../ui/table.js";
 
 const STATES = {
-  SILENT: ["bad", "Its agents worked, and the gate gave no verdicts. Run `ledger-gate doctor` on it."],
+  SILENT: [
+    "bad",
+    "Its agents worked, and the gate gave no verdicts. Run `ledger-gate doctor` on it.",
+  ],
   degraded: ["warn", "Something on it is broken. `ledger-gate status` there gives the cause."],
   missing: ["warn", "It has been out of touch for days: switched off, or no longer reporting."],
   offline: ["plain", "It is asleep or off the network. Its records wait there."],
@@ -19,16 +35,25 @@ const STATES = {
   revoked: ["plain", "Its token was revoked, so it neither reports nor gets new policy."],
 };
 const GROUPS = {
-  attention: { label: "Need attention", note: "Silent, degraded or missing", states: ["SILENT", "degraded", "missing"] },
+  attention: {
+    label: "Need attention",
+    note: "Silent, degraded or missing",
+    states: ["SILENT", "degraded", "missing"],
+  },
   online: { label: "In touch", note: "Healthy or idle", states: ["healthy", "idle"] },
   offline: { label: "Offline", note: "Records wait on the laptop", states: ["offline"] },
-  outside: { label: "Not enrolled", note: "Not joined, left or revoked", states: ["not joined", "left", "revoked"] },
+  outside: {
+    label: "Not enrolled",
+    note: "Not joined, left or revoked",
+    states: ["not joined", "left", "revoked"],
+  },
 };
 const MOST_ROWS = 300;
 
-export const needAttention = (states) => GROUPS.attention.states.reduce((sum, state) => sum + (states[state] ?? 0), 0);
+export const needAttention = (states) =>
+  GROUPS.attention.states.reduce((sum, state) => sum + (states[state] ?? 0), 0);
 
-export default { path: "fleet", title: "Fleet", icon: "laptop", group: "Team", key: "f", render };
+export default { path: "fleet", title: "Fleet", icon: "laptop", group: "Manage", key: "f", render };
 
 async function render(root, { parameters, signal }) {
   const view = { team: parameters.team, show: parameters.show, text: parameters.text };
@@ -40,7 +65,8 @@ async function render(root, { parameters, signal }) {
     const group = Object.hasOwn(GROUPS, view.show) && GROUPS[view.show];
     const text = (view.text ?? "").trim().toLowerCase();
     const isWanted = ({ state, developer, name }) =>
-      (!group || group.states.includes(state)) && `${developer} ${name}`.toLowerCase().includes(text);
+      (!group || group.states.includes(state)) &&
+      `${developer} ${name}`.toLowerCase().includes(text);
     fill(figures, totals(ofTeam, view.team));
     fill(list, listing(fleet, ofTeam.filter(isWanted)));
   }
@@ -55,12 +81,22 @@ async function render(root, { parameters, signal }) {
   const oninput = ({ target }) => change({ text: target.value });
   const toolbar = h(
     ".toolbar.row.flow",
-    h("input", { type: "search", "aria-label": "Search", placeholder: "Developer or laptop", value: view.text, oninput }),
+    h("input", {
+      type: "search",
+      "aria-label": "Search",
+      placeholder: "Developer or laptop",
+      value: view.text,
+      oninput,
+    }),
     select("State", [["", "All states"], ...groups], view.show, (show) => change({ show })),
-    select("Team", [["", "All teams"], ...teams.map((team) => [team, team])], view.team, (team) => change({ team })),
+    teamSelect(teams, view.team, (team) => change({ team })),
   );
   draw();
-  root.append(heading("Fleet", "Each laptop's health, version and policy, the worst first."), figures, card({}, toolbar, list));
+  root.append(
+    heading("Fleet", "Each laptop's health, version and policy, the worst first."),
+    figures,
+    card({}, toolbar, list),
+  );
   every(10000, signal, async () => {
     fleet = await get("/api/admin/team/fleet", {}, signal);
     if (!figures.contains(document.activeElement)) draw();
@@ -77,18 +113,40 @@ const totals = (laptops, team) =>
 
 function listing(fleet, laptops) {
   if (!fleet.laptops.length) {
-    const advice = "Make a token with `ledger-gate token create NAME --team T`. Its owner then runs `ledger-gate join` with this server's address.";
-    return empty("laptop", "No laptop has joined yet", advice);
+    const advice =
+      "Create a token for each developer, who then runs `ledger-gate join` with this server's address.";
+    return empty(
+      "laptop",
+      "No laptop has joined yet",
+      advice,
+      h("a.button", { href: link("tokens") }, "Go to Tokens"),
+    );
   }
-  if (!laptops.length) return empty("search", "No laptop matches", "Change the filters to see more.");
+  if (!laptops.length)
+    return empty("search", "No laptop matches", "Change the filters to see more.");
   const columns = [
     { title: "State", width: 112, cell: ({ state }) => stateOf(state) },
     { title: "Developer", opens: true, cell: ({ developer }) => line(developer) },
     { title: "Team", width: 110, class: "wide", cell: ({ team }) => line(team, "soft") },
-    { title: "Notes", width: 280, class: "roomy", cell: ({ notes }) => line(capital(notes.join("; "))) },
-    { title: "Version", width: 72, class: "wide", cell: ({ version }) => line(version, "mono soft") },
+    {
+      title: "Notes",
+      width: 280,
+      class: "roomy",
+      cell: ({ notes }) => line(capital(notes.join("; "))),
+    },
+    {
+      title: "Version",
+      width: 72,
+      class: "wide",
+      cell: ({ version }) => line(version, "mono soft"),
+    },
     { title: "Policy", width: 84, class: "wide", cell: policyOf },
-    { title: "Heard", width: 104, class: "end", cell: (laptop) => soft(laptop.heard_at ? ago(laptop.heard_at) : "never") },
+    {
+      title: "Heard",
+      width: 104,
+      class: "end",
+      cell: (laptop) => soft(laptop.heard_at ? ago(laptop.heard_at) : "never"),
+    },
   ];
   const hidden = laptops.length - MOST_ROWS;
   return [
@@ -99,12 +157,16 @@ function listing(fleet, laptops) {
 
 function stateOf(state) {
   const [[tone], word] = [STATES[state], capital(state.toLowerCase())];
-  return GROUPS.attention.states.includes(state) ? badge(word, tone) : h("span.row", dot(tone), word);
+  return GROUPS.attention.states.includes(state)
+    ? badge(word, tone)
+    : h("span.row", dot(tone), word);
 }
 
 function policyOf(laptop) {
   if (!laptop.heard_at) return "";
-  return laptop.is_up_to_date ? line(laptop.policy_revision.slice(0, 8), "mono soft") : badge("Behind", "warn");
+  return laptop.is_up_to_date
+    ? line(laptop.policy_revision.slice(0, 8), "mono soft")
+    : badge("Behind", "warn");
 }
 
 function showDetails(laptop) {
@@ -112,7 +174,11 @@ function showDetails(laptop) {
   const [tone, meaning] = STATES[laptop.state];
   openDialog(visible(developer), () => [
     notice(tone === "plain" ? "info" : tone, meaning),
-    laptop.notes.length > 0 && h("ul.list", laptop.notes.map((note) => h("li.wrap", capital(visible(note))))),
+    laptop.notes.length > 0 &&
+      h(
+        "ul.list",
+        laptop.notes.map((note) => h("li.wrap", capital(visible(note)))),
+      ),
     facts([
       ["Laptop", visible(laptop.name)],
       ["Team", laptop.team],
@@ -121,7 +187,11 @@ function showDetails(laptop) {
       ["Policy", visible(laptop.policy_revision)],
       ["Governance", heard && (laptop.governed ? "On" : "Off")],
       ["Gate mode", visible(laptop.mode)],
-      ["Its last hour", counts && `${plural(counts.sessions, "session")}, ${plural(counts.verdicts, "verdict")}, ${plural(counts.denials, "denial")}`],
+      [
+        "Its last hour",
+        counts &&
+          `${plural(counts.sessions, "session")}, ${plural(counts.verdicts, "verdict")}, ${plural(counts.denials, "denial")}`,
+      ],
     ]),
     h("div", h("a.button", { href: link("activity", { developer }) }, "Show activity")),
   ]);

@@ -42,6 +42,7 @@ function showDoor(problem) {
     type: "password",
     mono: true,
     placeholder: "lgt_…",
+    hint: "On a team server, `ledger-gate token create NAME --admin` makes one.",
   };
   const { element } = form([field], {}, async ({ token = "" }) => {
     await signIn(token.trim());
@@ -50,7 +51,7 @@ function showDoor(problem) {
   element.append(submitButton("Sign in"));
   const advice = h(
     "p.soft",
-    prose("Run `ledger-gate console` in a terminal. It opens this page signed in."),
+    prose("On your own machine, `ledger-gate console` opens this page signed in."),
   );
   const panel = h(
     ".card",

@@ -29,7 +29,7 @@ export async function request(method, path, { query = {}, body, headers, signal 
   }).catch((error) => {
     if (error.name === "AbortError") throw error;
     throw new ApiError(0, {
-      error: "The server does not answer. Is `ledger-gate console` still running?",
+      error: "The server does not answer. Is `ledger-gate console` or `serve` still running?",
     });
   });
   if (response.ok) return response;

@@ -1,7 +1,6 @@
 // A policy file being edited: every save names the revision that it is based on, and can be undone.
 
-import { button } from "../ui/parts.js";
-import { toast } from "../ui/toast.js";
+import { toastWithUndo } from "../ui/undo.js";
 import { GOVERNANCE, request } from "./api.js";
 
 export class PolicyFile {
@@ -69,10 +68,7 @@ export class PolicyFile {
       });
       const after = revisionOf(saved);
       await this.reload();
-      const undo = () => this.restore("Undone", before, after);
-      toast(message, {
-        action: button("Undo", undo, { kind: "compact", id: "undo", "aria-keyshortcuts": "u" }),
-      });
+      toastWithUndo(message, () => this.restore("Undone", before, after));
       dispatchEvent(new Event("policy-saved"));
     });
     this.#saving = writing.catch(() => {});

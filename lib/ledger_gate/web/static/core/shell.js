@@ -22,7 +22,7 @@ export const brand = () =>
  * A screen is { path, title, icon, group, key, render(root, context) }, where the context is
  * { parameters, part, session, signal }: `part` is what follows the path in the address, and the
  * signal aborts when the screen is left. The screen appears once `render` has finished. One that
- * `isGoverned` says so while governance is off.
+ * `isGoverned` carries a notice while governance is off.
  */
 export function showShell(session, screens, signal) {
   const main = h("main", { tabindex: -1 });

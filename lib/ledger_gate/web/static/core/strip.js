@@ -3,7 +3,7 @@
 import { fill, h } from "../ui/dom.js";
 import { ago, plural } from "../ui/format.js";
 import { badge, button, dot, notice } from "../ui/parts.js";
-import { toast } from "../ui/toast.js";
+import { toastWithUndo } from "../ui/undo.js";
 import { link } from "./address.js";
 import { GOVERNANCE, get, post } from "./api.js";
 import { every } from "./timers.js";
@@ -34,15 +34,14 @@ export function healthStrip(session, signal) {
       fill(alerts, notice("bad", state.policy.failure));
     } else if (state.policy) {
       fill(strip, contents(session, state.health, state.policy, setEnabled));
-      fill(alerts, warnings(state.health, state.policy));
+      fill(alerts, warnings(session, state.health, state.policy));
     }
   };
   const refreshPolicy = refresher("policy", "/hook/health");
 
   async function setEnabled(enabled) {
     await post(`${GOVERNANCE}/enabled`, { enabled });
-    const undo = button("Undo", () => setEnabled(!enabled), { kind: "compact", id: "undo" });
-    toast(`Governance is ${enabled ? "on" : "off"}`, { action: undo });
+    toastWithUndo(`Governance is ${enabled ? "on" : "off"}`, () => setEnabled(!enabled));
     await refreshPolicy();
   }
 
@@ -54,12 +53,15 @@ export function healthStrip(session, signal) {
   return [strip, alerts];
 }
 
-const warnings = (health, policy) => [
-  gateState(health) === GATE_STATES.silent &&
-    notice(
-      "bad",
-      "Agents are working, and the gate is not judging their calls. Run `ledger-gate doctor`.",
-    ),
+export const fleetLink = (text) => h("a", { href: link("fleet", { show: "attention" }) }, text);
+
+const silence = (session) =>
+  session.isTeam
+    ? ["On at least one laptop the gate is not judging the agents' calls. ", fleetLink("See which")]
+    : ["Agents are working, and the gate is not judging their calls. Run `ledger-gate doctor`."];
+
+const warnings = (session, health, policy) => [
+  gateState(health) === GATE_STATES.silent && notice("bad", ...silence(session)),
   health?.failure && notice("bad", health.failure),
   policy.lastError && notice("warn", policy.lastError),
   !policy.enabled &&
@@ -67,7 +69,7 @@ const warnings = (health, policy) => [
       ".if-governed",
       notice(
         "plain",
-        "Governance is off, so nothing on this screen is enforced. Choose Enable when you are ready.",
+        "Governance is off: no dangerous call is stopped, and prompts get no screens or advice. Choose Enable to turn it on. The consult gate runs either way.",
       ),
     ),
 ];
@@ -78,7 +80,7 @@ function contents(session, health, policy, setEnabled) {
   return [
     h(
       "a.row",
-      { href: link("overview"), "data-key": "gate" },
+      { href: link(session.isTeam ? "fleet" : "overview"), "data-key": "gate" },
       dot(`${tone} halo`),
       `Gate ${word.toLowerCase()}`,
     ),

@@ -17,19 +17,26 @@ import {
 } from "../ui/parts.js";
 import { suggestion } from "./personas.js";
 
-const TASK = {
+export const TASK = {
   name: "task",
   label: "Task",
   rows: 7,
   placeholder: "Speed up the invoice export in billing/export.py, and add a regression test",
 };
+export const REPO = {
+  name: "repo",
+  label: "Repository",
+  mono: true,
+  placeholder: "~/code/shop",
+  hint: "A folder. Left empty, it is the one where the console was started.",
+};
 const ON_A_LAPTOP = [
-  { name: "repo", label: "Repository", mono: true, placeholder: "The server's own folder" },
+  REPO,
   {
     name: "pointers",
     label: "Add ledger pointers",
     type: "switch",
-    hint: "Places to start from. Never code.",
+    hint: "Names the files to start from, and quotes no code.",
   },
 ];
 

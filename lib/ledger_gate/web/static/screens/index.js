@@ -7,6 +7,8 @@ import overview from "./overview.js";
 import personas from "./personas.js";
 import policy from "./policy.js";
 import routing from "./routing.js";
+import todo from "./todo.js";
+import tokens from "./tokens.js";
 
 export default [
   overview,
@@ -16,6 +18,8 @@ export default [
   routing,
   personas,
   compose,
+  todo,
   agents,
   experiment,
+  tokens,
 ];

@@ -128,7 +128,7 @@ const TESTER = {
       label: "Folder",
       width: "two-thirds",
       mono: true,
-      placeholder: "The server's own",
+      placeholder: "Optional",
     },
   ],
   ask: async (call, signal) =>

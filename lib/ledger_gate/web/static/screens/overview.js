@@ -1,6 +1,6 @@
 import { link, remember } from "../core/address.js";
 import { ACTIVITY, get } from "../core/api.js";
-import { gateState } from "../core/strip.js";
+import { fleetLink, gateState } from "../core/strip.js";
 import { every, latestOnly } from "../core/timers.js";
 import { columnChart, ranking } from "../ui/charts.js";
 import { fill, h } from "../ui/dom.js";
@@ -15,11 +15,12 @@ import {
   line,
   prose,
   segments,
-  select,
   soft,
   stats,
+  teamSelect,
 } from "../ui/parts.js";
 import { bypassTable } from "./activity/bypasses.js";
+import { howToStart } from "./activity/decision.js";
 
 const PERIODS = {
   "24h": { title: "24 hours", steps: 24, stepHours: 1, name: dayAndHour, tick: hour },
@@ -32,7 +33,14 @@ const VERDICTS = [
   ["fill-pass", "Passed"],
 ];
 
-export default { path: "overview", title: "Overview", icon: "overview", key: "o", render };
+export default {
+  path: "overview",
+  title: "Overview",
+  icon: "overview",
+  key: "o",
+  isGoverned: true,
+  render,
+};
 
 async function render(root, { parameters, session, signal }) {
   const view = {
@@ -55,7 +63,7 @@ async function render(root, { parameters, session, signal }) {
     ]);
     if (JSON.stringify(data) === shown) return;
     shown = JSON.stringify(data);
-    fill(content, tiles(period, view.team, health.element, ...data));
+    fill(content, tiles(session, period, view.team, health.element, ...data));
   }
 
   function change(changes) {
@@ -68,13 +76,12 @@ async function render(root, { parameters, session, signal }) {
     load(),
     health.soon,
   ]);
-  const teams = names && [["", "All teams"], ...names.team.map((team) => [team, team])];
   const periods = Object.entries(PERIODS).map(([name, { title }]) => [name, title]);
   root.append(
     heading(
       "Overview",
       "What your agents did, and whether the gate is alive.",
-      teams && select("Team", teams, view.team, (team) => change({ team })),
+      names && teamSelect(names.team, view.team, (team) => change({ team })),
       segments("Period", periods, view.period, (period) => change({ period })),
     ),
     content,
@@ -88,7 +95,8 @@ function healthSlot(session, signal) {
   const element = h(".slot", { "aria-busy": "true" }, say("Checking…"));
   const path = session.isTeam ? "/api/gate-health" : "/api/admin/gate-health";
   const load = async () => {
-    fill(element, await get(path, {}, signal).then(healthTile, (error) => say(error.message)));
+    const drawn = (health) => healthTile(session, health);
+    fill(element, await get(path, {}, signal).then(drawn, (error) => say(error.message)));
     element.ariaBusy = "false";
   };
   every(10000, signal, load);
@@ -98,7 +106,7 @@ function healthSlot(session, signal) {
   };
 }
 
-function tiles(period, team, health, summary, bypasses) {
+function tiles(session, period, team, health, summary, bypasses) {
   const { verdicts, passes } = summary;
   const total = verdicts.pass + verdicts.ask + verdicts.deny;
   const share = (calls) => (total ? `${percent(calls / total, 1)} of decisions` : "None yet");
@@ -121,32 +129,31 @@ function tiles(period, team, health, summary, bypasses) {
       figure("Asked", verdicts.ask, share(verdicts.ask), { verdict: "ask" }),
       figure("Bypassed", passes.bypass, share(passes.bypass ?? 0), { rule: "bypass" }),
     ]),
-    h(".columns.aside.level.health-first", verdictsTile(total, columns), health),
+    h(".columns.aside.level.health-first", verdictsTile(session, total, columns), health),
     h(
       ".columns.three",
       rulesTile(summary.topRules, team),
       consultsTile(passes, columns),
       latencyTile(summary.timings),
     ),
-    bypassesTile(bypasses),
+    bypassesTile(session, bypasses),
   ];
 }
 
-function healthTile(health) {
+function healthTile(session, health) {
   const { tone, word } = gateState(health);
   const { counts } = health;
   const advice = tone === "warn" || tone === "bad" ? " Run `ledger-gate doctor`." : "";
+  const summary = session.isTeam
+    ? ["The worst of the laptops in touch. ", advice && fleetLink("See which")]
+    : prose(`${capital(health.summary)}.${advice}`);
   return card(
     {
       title: "Gate health",
-      about: `Work in the last ${health.window_minutes} minutes, held against verdicts`,
+      about: `Whether calls got verdicts in the last ${health.window_minutes} minutes`,
     },
     body(
-      h(
-        "div",
-        h(".row", dot(`${tone} halo`), h("b.big", word)),
-        health.summary && h("p.soft.wrap", prose(`${capital(health.summary)}.${advice}`)),
-      ),
+      h("div", h(".row", dot(`${tone} halo`), h("b.big", word)), h("p.soft.wrap", summary)),
       facts(
         [
           ["Sessions", count(counts.sessions)],
@@ -161,7 +168,7 @@ function healthTile(health) {
   );
 }
 
-const verdictsTile = (total, columns) =>
+const verdictsTile = (session, total, columns) =>
   card(
     { title: "Verdicts over time", about: "Tool calls and prompts" },
     total
@@ -175,7 +182,7 @@ const verdictsTile = (total, columns) =>
       : empty(
           "activity",
           "No decisions in this period",
-          "Start a Claude Code session in a project, and its calls appear here. `ledger-gate demo` shows the console with sample data.",
+          `${howToStart(session)} \`ledger-gate demo\` shows the console with sample data.`,
         ),
   );
 
@@ -267,12 +274,12 @@ function latencyTile(timings) {
   );
 }
 
-function bypassesTile(groups) {
+function bypassesTile(session, groups) {
   const review =
     groups.length > 0 && h("a.button", { href: link("activity/bypasses") }, "Review all");
   const nothing = body(soft("Nobody skipped the gate in this period."));
   return card(
     { title: "Recent bypasses", actions: review },
-    groups.length ? bypassTable(groups, 1) : nothing,
+    groups.length ? bypassTable(session, groups, 1) : nothing,
   );
 }

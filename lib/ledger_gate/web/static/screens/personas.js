@@ -28,6 +28,7 @@ export default {
   icon: "people",
   group: "Advise",
   key: "s",
+  isGoverned: true,
   render,
 };
 
@@ -69,7 +70,7 @@ const library = ({ categories, models }) => ({
     },
     {
       title: "Model",
-      cell: (persona) => line(persona.recommendedModel ?? "routed", "soft"),
+      cell: (persona) => line(persona.recommendedModel ?? "as routed", "soft"),
       width: 84,
       class: "wide",
     },

@@ -1,4 +1,4 @@
-import { h, newId } from "./dom.js";
+import { h, newId, withKey } from "./dom.js";
 import { button } from "./parts.js";
 import { toasts } from "./toast.js";
 
@@ -6,12 +6,15 @@ import { toasts } from "./toast.js";
 export function openDialog(title, content, { broad = false } = {}) {
   const id = newId();
   const opener = document.activeElement;
+  const list = opener.closest(".card");
   const close = () => {
     if (dialog.contains(toasts)) document.body.append(toasts);
     dialog.close();
     dialog.remove();
     // A save redraws the list that the dialog was opened from.
-    if (!opener.isConnected) document.querySelector("h1")?.focus({ preventScroll: true });
+    if (opener.isConnected || document.querySelector("dialog[open]")) return;
+    const successor = list?.isConnected ? withKey(list, opener.dataset.key) : null;
+    (successor ?? document.querySelector("h1"))?.focus({ preventScroll: true });
   };
   const dialog = h(
     "dialog",

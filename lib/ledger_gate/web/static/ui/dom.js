@@ -17,9 +17,11 @@ export function svg(selector, ...rest) {
 export function fill(element, ...children) {
   const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
   element.replaceChildren(...present(children));
-  if (key) element.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus();
+  if (key) withKey(element, key)?.focus();
   return element;
 }
+
+export const withKey = (within, key) => within.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
 let lastId = 0;
 export const newId = () => `part-${++lastId}`;

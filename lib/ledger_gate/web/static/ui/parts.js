@@ -141,6 +141,9 @@ export const tabs = (label, links, current) =>
     links.map(([href, text]) => h("a", { href, "aria-current": text === current && "page" }, text)),
   );
 
+export const teamSelect = (teams, chosen, onChoice) =>
+  select("Team", [["", "All teams"], ...teams.map((team) => [team, team])], chosen, onChoice);
+
 export function select(label, choices, chosen, onChoice) {
   const onchange = ({ target }) => attempt(() => onChoice(target.value));
   const options = choices.map(([value, text]) =>
@@ -149,8 +152,8 @@ export function select(label, choices, chosen, onChoice) {
   return h("select", { "aria-label": label, onchange }, options);
 }
 
-/** A switch that springs back if `onChange` fails. */
-export function toggle(label, checked, onChange) {
+/** A switch, or a `plain` checkbox, that springs back if `onChange` fails. */
+export function toggle(label, checked, onChange, { plain = false } = {}) {
   const onchange = ({ target }) =>
     attempt(() =>
       onChange(target.checked).catch((error) => {
@@ -158,9 +161,9 @@ export function toggle(label, checked, onChange) {
         throw error;
       }),
     );
-  return h("input.switch", {
+  return h(plain ? "input" : "input.switch", {
     type: "checkbox",
-    role: "switch",
+    role: !plain && "switch",
     "aria-label": label,
     "data-key": label,
     checked,

@@ -1,4 +1,4 @@
-import { fill, h } from "./dom.js";
+import { fill, h, withKey } from "./dom.js";
 import { attempt, button } from "./parts.js";
 
 /**
@@ -21,9 +21,7 @@ export function table(label, columns, items, options = {}) {
 /** The first rows, and a button for the rest. */
 export function shortTable(label, columns, items, options, shown = 8) {
   const showAll = () =>
-    fill(element, table(label, columns, items, options))
-      .querySelector(`[data-key="${shown}"]`)
-      ?.focus();
+    withKey(fill(element, table(label, columns, items, options)), shown)?.focus();
   const more =
     items.length > shown &&
     h(".more", button(`Show all ${items.length}`, showAll, { kind: "quiet compact" }));

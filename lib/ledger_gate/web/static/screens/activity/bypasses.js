@@ -12,33 +12,37 @@ const tools = (group) =>
     .map(([tool, calls]) => `${tool} ×${calls}`)
     .join(", ");
 
-export function bypassTable(groups, examples) {
+export function bypassTable(session, groups, examples) {
   const shown = (group) =>
     group.examples
       .slice(0, examples)
       .map((text) => line(text.replace(`${group.place}/`, ""), "mono soft"));
+  const where = (group) => line(baseName(group.place) || group.session_id.slice(0, 8));
+  const who = (group) => line(group.developer);
+  const used = { title: "Tools", cell: (group) => line(tools(group), "soft") };
+  // A team server knows who it was, and neither the place nor the commands.
+  const middle = session.isTeam
+    ? [
+        { title: "Developer", cell: who, opens: true },
+        { ...used, class: "wide" },
+        { title: "Session", cell: where, width: 120, class: "wide" },
+      ]
+    : [
+        { title: "Where", cell: where, opens: true },
+        { ...used, class: "roomy" },
+        { title: "Such as", cell: shown, width: 300, class: "wide" },
+        { title: "Developer", cell: who, width: 120, class: "roomy" },
+      ];
   const columns = [
     { title: "Last", cell: (group) => h("span.soft.figures", when(group.last)), width: 120 },
-    {
-      title: "Where",
-      cell: (group) => line(baseName(group.place) || group.session_id.slice(0, 8)),
-      opens: true,
-    },
-    { title: "Tools", cell: (group) => line(tools(group), "soft"), class: "roomy" },
-    { title: "Such as", cell: shown, width: 300, class: "wide" },
-    {
-      title: "Developer",
-      cell: (group) => line(group.developer, "soft"),
-      width: 120,
-      class: "roomy",
-    },
+    ...middle,
     { title: "Calls", cell: (group) => count(group.calls), width: 64, class: "end" },
   ];
   const onOpen = (group) => (location.hash = link("activity/session", { id: group.session_id }));
   return table("Bypasses", columns, groups, { onOpen });
 }
 
-export async function renderBypasses(root, { signal }) {
+export async function renderBypasses(root, { session, signal }) {
   const groups = await get(`${ACTIVITY}/bypasses`, { hours: DAYS * 24, limit: 100 }, signal);
   const nothing = empty(
     "shield",
@@ -49,5 +53,5 @@ export async function renderBypasses(root, { signal }) {
     "footer",
     `The last ${DAYS} days, by session and place. A bypass skips the consult gate, and never the guard.`,
   );
-  root.append(card({}, groups.length ? [bypassTable(groups, 3), note] : nothing));
+  root.append(card({}, groups.length ? [bypassTable(session, groups, 3), note] : nothing));
 }

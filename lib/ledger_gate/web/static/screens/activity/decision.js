@@ -4,7 +4,7 @@ import { link } from "../../core/address.js";
 import { footer, openDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { baseName, elapsed, moment, visible, when } from "../../ui/format.js";
-import { block, button, facts, line, soft, verdictBadge } from "../../ui/parts.js";
+import { badge, block, button, facts, line, soft, verdictBadge } from "../../ui/parts.js";
 import { proposeException } from "../rules/exception.js";
 
 const EVENTS = {
@@ -12,8 +12,27 @@ const EVENTS = {
   SessionStart: "Session start",
   SubagentStart: "Subagent start",
   SubagentStop: "Subagent stop",
-  PolicyChange: "Policy change",
+  PolicyChange: "Change",
+  Verify: "Contract check",
 };
+// Rows that pass, where that word alone would mislead.
+const OUTCOMES = {
+  bypass: ["Bypass", "warn"],
+  "contract-passed": ["Met", "good"],
+  "contract-failed": ["Unmet", "bad"],
+  "contract-incomplete": ["Unmet", "warn"],
+  "contract-blocked": ["Blocked", "warn"],
+};
+
+const outcomeOf = ({ verdict, rule }) =>
+  verdict === "pass" && Object.hasOwn(OUTCOMES, rule)
+    ? badge(...OUTCOMES[rule])
+    : verdictBadge(verdict);
+
+export const howToStart = (session) =>
+  session.isTeam
+    ? "Calls appear here once a developer has run `ledger-gate join` and works with Claude Code."
+    : "Start a Claude Code session in a project, and its calls appear here.";
 
 export const toolName = (row) =>
   row.tool.replace(/^mcp__.+?__/, "") || (EVENTS[row.event] ?? row.event);
@@ -43,7 +62,7 @@ export function decisionColumns(session, origin) {
       width: 112,
       class: "wide",
     },
-    { title: "Verdict", cell: (row) => verdictBadge(row.verdict), width: 78 },
+    { title: "Verdict", cell: outcomeOf, width: 84 },
     { title: "Call", cell: call, opens: true },
     {
       title: "Rule",
@@ -70,7 +89,7 @@ export function showDecision(row, session) {
       !row.subject &&
       soft("The command or path stays on the developer's laptop."),
     facts([
-      ["Verdict", verdictBadge(row.verdict)],
+      ["Verdict", outcomeOf(row)],
       ["Rule", filter("rule")],
       ["Reason", visible(row.reason)],
       ["Time", moment(row.at)],

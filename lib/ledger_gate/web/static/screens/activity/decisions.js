@@ -8,7 +8,7 @@ import { baseName, plural, visible } from "../../ui/format.js";
 import { attempt, button, card, dot, download, empty, segments, select } from "../../ui/parts.js";
 import { table, tableRow } from "../../ui/table.js";
 import { toast } from "../../ui/toast.js";
-import { decisionColumns, showDecision } from "./decision.js";
+import { decisionColumns, howToStart, showDecision } from "./decision.js";
 
 const PAGE = 60;
 const MOST_LIVE_ROWS = 300;
@@ -30,16 +30,18 @@ export async function renderDecisions(root, { parameters, session, signal }) {
     return feed.restart();
   };
   const [names] = await Promise.all([get(`${ACTIVITY}/names`, {}, signal), feed.restart()]);
-  root.append(card({}, toolbar(filter, names, change), feed.list, feed.foot));
+  root.append(card({}, toolbar(session, filter, names, change), feed.list, feed.foot));
   every(1000, signal, () => feed.takeNew());
 }
 
-function toolbar(filter, names, change) {
+function toolbar(session, filter, names, change) {
   const oninput = debounced(200, () => attempt(() => change({ text: search.value })));
   const search = h("input", {
     type: "search",
     value: filter.text,
-    placeholder: "Search commands, paths and reasons",
+    placeholder: session.isTeam
+      ? "Search developers, tools and rules"
+      : "Search commands, paths and reasons",
     "aria-label": "Search",
     oninput,
   });
@@ -81,12 +83,16 @@ async function exportCsv(filter) {
 
 class Feed {
   list = h("div");
-  foot = h("footer.row");
+  #state = h("span.row");
+  #more = button("Load older", () => this.#takeOlder(this.#rows.length + PAGE), {
+    kind: "compact push",
+  });
+  foot = h("footer.row", this.#state, this.#more);
   #rows = [];
   #pointedAt = -Infinity;
 
   constructor(filter, session, signal) {
-    this.filter = filter;
+    Object.assign(this, { filter, session });
     this.columns = decisionColumns(session);
     this.options = { onOpen: (row) => showDecision(row, session) };
     this.nextSignal = latestOnly(signal);
@@ -171,21 +177,17 @@ class Feed {
         "No decisions match",
         "Loosen a filter, or wait: new matches appear as they happen.",
       );
-    return empty(
-      "activity",
-      "No calls yet",
-      "Start a Claude Code session in a project. Each call appears here within a second.",
-    );
+    return empty("activity", "No calls yet", howToStart(this.session));
   }
 
+  // The button is never replaced, or a click that spans a redraw would be lost.
   #drawFoot(isHeld) {
-    const more = () => this.#takeOlder(this.#rows.length + PAGE);
+    const state = isHeld ? "Paused while you point at the list" : "Live";
     fill(
-      this.foot,
+      this.#state,
       dot(isHeld ? "plain" : "good"),
-      `${isHeld ? "Paused while you point at the list" : "Live"} · ${plural(this.#rows.length, "decision")} shown`,
-      this.older !== null &&
-        button("Load older", more, { kind: "compact push", "data-key": "older" }),
+      `${state} · ${plural(this.#rows.length, "decision")} shown`,
     );
+    this.#more.hidden = this.older === null;
   }
 }

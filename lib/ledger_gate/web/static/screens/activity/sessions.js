@@ -4,17 +4,27 @@ import { h } from "../../ui/dom.js";
 import { ago, baseName, count, duration } from "../../ui/format.js";
 import { card, empty, line, soft } from "../../ui/parts.js";
 import { table } from "../../ui/table.js";
+import { howToStart } from "./decision.js";
 
 const toned = (calls, tone) => (calls ? h("span.toned", { class: tone }, count(calls)) : soft("0"));
 
-const COLUMNS = [
+const columns = (session) => [
   {
     title: "Session",
     opens: true,
     cell: (row) =>
-      h("span.row", h("code.keep", row.session_id.slice(0, 8)), line(baseName(row.repo), "soft")),
+      h(
+        "span.row",
+        h("code.keep", row.session_id.slice(0, 8)),
+        line(session.isTeam ? row.developer : baseName(row.repo), "soft"),
+      ),
   },
-  { title: "Developer", cell: (row) => line(row.developer, "soft"), width: 150, class: "roomy" },
+  {
+    title: session.isTeam ? "Team" : "Developer",
+    cell: (row) => line(session.isTeam ? row.team : row.developer, "soft"),
+    width: 150,
+    class: "roomy",
+  },
   { title: "Last active", cell: (row) => soft(ago(row.last_at)), width: 110, class: "wide" },
   {
     title: "Length",
@@ -27,15 +37,11 @@ const COLUMNS = [
   { title: "Denied", cell: (row) => toned(row.denied, "bad"), width: 76, class: "end" },
 ];
 
-export async function renderSessions(root, { parameters: { developer, team }, signal }) {
+export async function renderSessions(root, { parameters: { developer, team }, session, signal }) {
   const sessions = await get(`${ACTIVITY}/sessions`, { developer, team }, signal);
   const onOpen = (row) => (location.hash = link("activity/session", { id: row.session_id }));
-  const nothing = empty(
-    "activity",
-    "No sessions yet",
-    "Start a Claude Code session in a project to see its timeline here.",
-  );
+  const nothing = empty("activity", "No sessions yet", howToStart(session));
   root.append(
-    card({}, sessions.length ? table("Sessions", COLUMNS, sessions, { onOpen }) : nothing),
+    card({}, sessions.length ? table("Sessions", columns(session), sessions, { onOpen }) : nothing),
   );
 }
