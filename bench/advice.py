@@ -55,13 +55,16 @@ def prompt_hook(home, project, rounds):
     session = home.session(project)
     assert "SQL Optimiser" in session.prompt(TASK).context
 
-    def send(prompt):
-        return hook_call(session, "UserPromptSubmit", 0, prompt=prompt)
+    def send(prompt, to=session):
+        return hook_call(to, "UserPromptSubmit", 0, prompt=prompt)
+
+    first_prompts = [send(TASK, home.session(project)) for _ in range(rounds + 3)]
 
     usual = {
         FLOOR: empty_bash(home),
         "prompt, nothing to say": send("Rename getUser to fetchUser and commit it."),
-        "prompt, model and two personas": send(TASK),
+        "prompt, model and two personas": lambda: first_prompts.pop()(),
+        "prompt, the same said before": send(TASK),
         "prompt with 1 KB of log": send(pasted_log(1000)),
     }
     print_ratios(interleave(usual, rounds), FLOOR)

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 
+from tests.support.model import message, text
 from tests.support.server import LocalServer
 
 
@@ -28,10 +29,6 @@ class ChatServer(LocalServer):
 def api_error(status, kind="api_error"):
     body = {"type": "error", "error": {"type": kind, "message": "scripted"}}
     return status, body, ("retry-after-ms", "1")
-
-
-def text(words):
-    return {"type": "text", "text": words}
 
 
 class PlantedModels(LocalServer):
@@ -62,9 +59,7 @@ class PlantedModels(LocalServer):
 
     def message(self, blocks, stop_reason):
         thought = {"type": "thinking", "thinking": "Hm.", "signature": "signed"}
-        fields = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted"}
-        content = {"content": [thought, *blocks], "stop_reason": stop_reason, "usage": self.usage}
-        return 200, fields | content
+        return 200, message([thought, *blocks], stop_reason, usage=self.usage)
 
     def _work(self, request):
         task, model = request["messages"][0]["content"], request["model"].split("-")[1]

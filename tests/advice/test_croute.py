@@ -82,6 +82,7 @@ def test_a_false_success_escalates_and_both_outcomes_are_evidence(
     ]
     assert rows == [("docs", "haiku", 0, 1), ("docs", "sonnet", 1, 1)]
     assert found["buckets"]["docs"]["model"] == "sonnet"
+    assert len(installed.decisions("--rule", "contract-passed")) == 1
 
 
 def test_a_fault_of_the_client_escalates_nothing(installed, croute, project):

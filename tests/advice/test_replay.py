@@ -7,9 +7,10 @@ import threading
 import pytest
 
 from ledger_gate.advice.replay.boundaries import wilson_interval
-from tests.advice.servers import PlantedModels, api_error, text
+from tests.advice.servers import PlantedModels, api_error
 from tests.evidence.journal_rows import journal_of
 from tests.support.home import wait_until
+from tests.support.model import text
 
 # Of 7 cases, how many each model gets right. Six reach the threshold of 0.85.
 PLANTED = {

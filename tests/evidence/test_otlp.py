@@ -49,7 +49,7 @@ def collector():
 def test_decisions_reach_a_collector_once_also_after_an_outage(installed, session, collector):
     session.bash("echo before it was configured")
     headers = installed.path / "headers.json"
-    headers.write_text(json.dumps({"X-Key": "let-me-in"}))
+    headers.write_text(json.dumps({"X-Key": " let-me-in "}))
     otlp = {"endpoint": collector.url, "headersFile": "~/headers.json", "intervalSeconds": 1}
     collector.status = 403
     installed.configure(evidence={"otlp": otlp})

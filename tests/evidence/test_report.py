@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from ledger_gate.evidence.experiment import rates
 from ledger_gate.evidence.experiment.changes import Change
@@ -57,6 +58,15 @@ def test_nothing_is_adopted_before_the_read_out_or_after_an_early_stop():
     assert (on_day(34, rows).state, on_day(34, rows).conclusion) == ("A/B/C", "inconclusive")
     stopped = on_day(60, rows, ended_at=PLAN.start_of(30))
     assert (stopped.state, stopped.conclusion) == ("stopped", "inconclusive")
+
+
+def test_a_read_out_at_a_chosen_week_must_be_surer():
+    narrowly = steady(c=BETTER._replace(edits=10.05))
+    assert on_day(35, narrowly).conclusion == "adopt C"
+    longer, stopped_at = replace(PLAN, sessions_per_arm=600), PLAN.start_of(36)
+    for rows, conclusion in ((narrowly, "inconclusive"), (steady(c=BETTER), "adopt C")):
+        report = build_report(longer, rows, stopped_at, stopped_at)
+        assert (report.state, report.day, report.conclusion) == ("stopped", 35, conclusion)
 
 
 def test_too_few_sessions_extend_it_by_whole_weeks_to_56_days():

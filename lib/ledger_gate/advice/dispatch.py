@@ -10,7 +10,7 @@ from governed_agents.openclaw_wrapper import spawn_governed
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import ReputationError
 from ledger_gate.client.names import started_by_agent
-from ledger_gate.delegation import approval, terminal
+from ledger_gate.delegation import approval, records, terminal
 from ledger_gate.errors import UserError
 
 
@@ -32,7 +32,7 @@ def fulfil(
 ) -> Outcome:
     terminal.stop_in_good_order()
     try:
-        return spawn_governed(
+        outcome = spawn_governed(
             contract,
             "claude",
             model=model,
@@ -42,3 +42,6 @@ def fulfil(
         )
     except (BaselineError, ReputationError) as error:
         raise UserError(str(error)) from None
+    if not started_by_agent():  # the agent's own work is judged when it stops
+        records.note_verification(outcome, Path.cwd())
+    return outcome

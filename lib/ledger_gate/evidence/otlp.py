@@ -4,7 +4,6 @@ import socket
 from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
 from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
 from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
 from opentelemetry.logs import LogRecord, SeverityNumber
@@ -60,11 +59,13 @@ def _headers(settings: OtlpSettings) -> dict[str, str]:
         return {}
     path = Path(settings.headers_file).expanduser()
     try:
-        return msgspec.convert(parse_json_object(path.read_bytes(), path), dict[str, str])
+        written = parse_json_object(path.read_bytes(), path)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
-    except msgspec.ValidationError:
-        raise UserError(f"{path}: each header's value must be text") from None
+    for name, value in written.items():
+        if not (isinstance(value, str) and (name + value).isascii() and value.isprintable()):
+            raise UserError(f"{path}: the header {name!r} must be one line of ASCII text")
+    return {name.strip(): value.strip() for name, value in written.items()}
 
 
 def _resource() -> Resource:

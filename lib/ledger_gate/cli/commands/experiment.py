@@ -111,7 +111,7 @@ def _show(found: "Report", as_json: bool) -> None:
 
 
 def _print_rates(found: "Report") -> None:
-    print(f"\nRates per active session-hour, with {found.plan.confidence:.0%} intervals.\n")
+    print(f"\nRates per active session-hour, with {found.confidence * 100:g}% intervals.\n")
     if found.day >= 7:
         _print_arms("A/B/C", found.arms, list(_ARM_NAMES.values()))
     _print_arms("A/A week, all hard", found.sham_arms, [f"sham {arm}" for arm in found.sham_arms])

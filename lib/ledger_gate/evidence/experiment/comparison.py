@@ -44,8 +44,10 @@ class ArmResult(Struct):
     finding: Finding | None  # the worst of its outcomes' findings
 
 
-def compare(plan: Plan, by_arm: Mapping[Arm, Sessions], days: range) -> dict[Arm, ArmResult]:
-    results = {arm: _measured(_totals(by_arm[arm], days), plan.confidence) for arm in Arm}
+def compare(
+    plan: Plan, by_arm: Mapping[Arm, Sessions], days: range, confidence: float
+) -> dict[Arm, ArmResult]:
+    results = {arm: _measured(_totals(by_arm[arm], days), confidence) for arm in Arm}
     usual = results[Arm.A]
     for result in (results[Arm.B], results[Arm.C]):
         is_enough = min(result.sessions, usual.sessions) >= _FEWEST_SESSIONS

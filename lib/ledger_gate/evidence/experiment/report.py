@@ -1,6 +1,6 @@
 """The experiment's report: a pure function of the plan and one row for each session."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
 
@@ -46,6 +46,7 @@ class Report(Struct):
     day: int  # whole days that count, the A/A week included
     conclusion: Conclusion
     reason: str
+    confidence: float  # of the intervals
     arms: dict[Arm, ArmResult]
     sham_arms: dict[Arm, ArmResult]
     noise_floor: dict[Outcome, float | None]  # the widest ratio between two sham arms
@@ -72,16 +73,19 @@ def build_report(
     live = _by_arm(sessions, Phase.LIVE)
     last_day = _planned_end(plan, live, today)
     abort = _first_abort(plan, live, last_day or today)
-    state = State.SHAM if today < WEEK_DAYS else State.LIVE
+    state, confidence = State.SHAM if today < WEEK_DAYS else State.LIVE, plan.confidence
     if abort:
         state, last_day = State.ABORTED, abort.day
     elif last_day:
         state = State.FINISHED
     elif ended_at:
         state, whole_weeks = State.STOPPED, today - today % WEEK_DAYS
-        last_day = whole_weeks if whole_weeks >= WEEK_DAYS + plan.min_days else None
-    arms = compare(plan, live, range(WEEK_DAYS, last_day or today + 1))
-    sham_arms = compare(plan, _by_arm(sessions, Phase.SHAM), range(WEEK_DAYS))
+        if whole_weeks >= WEEK_DAYS + plan.min_days:
+            # Whoever stopped it may have waited for a week that looks good, so this read-out must
+            # be as sure as the abort, which also looks again and again.
+            last_day, confidence = whole_weeks, plan.abort_confidence
+    arms = compare(plan, live, range(WEEK_DAYS, last_day or today + 1), confidence)
+    sham_arms = compare(plan, _by_arm(sessions, Phase.SHAM), range(WEEK_DAYS), confidence)
     conclusion, reason = _adoption(arms) if last_day else _too_early(plan, state)
     if abort:
         conclusion = Conclusion.KEEP_A
@@ -94,6 +98,7 @@ def build_report(
         day=last_day or today,
         conclusion=conclusion,
         reason=reason,
+        confidence=confidence,
         arms=arms,
         sham_arms=sham_arms,
         noise_floor=noise_floor(sham_arms),
@@ -125,15 +130,15 @@ def _planned_end(plan: Plan, live: ByArm, today: int) -> int | None:
 
 def _first_abort(plan: Plan, live: ByArm, last_day: int) -> Abort | None:
     edits: Counter[tuple[Arm, int]] = Counter()
-    seconds: dict[tuple[Arm, int], float] = {}
+    seconds: defaultdict[tuple[Arm, int], float] = defaultdict(float)
     for arm, sessions in live.items():
         for days in sessions:
             for day, tally in days.items():
                 edits[arm, day] += tally.edits
-                seconds[arm, day] = seconds.get((arm, day), 0) + tally.active_seconds
+                seconds[arm, day] += tally.active_seconds
 
     def edit_rate(arm: Arm, span: range) -> float | None:
-        active = sum(seconds.get((arm, day), 0) for day in span)
+        active = sum(seconds[arm, day] for day in span)
         return sum(edits[arm, day] for day in span) / active if active else None
 
     for end in range(2 * WEEK_DAYS, last_day + 1):
@@ -141,9 +146,10 @@ def _first_abort(plan: Plan, live: ByArm, last_day: int) -> Abort | None:
         usual = edit_rate(Arm.A, span)
         for arm in (Arm.B, Arm.C):
             own = edit_rate(arm, span)
-            is_low = usual and own is not None and own < plan.abort_below * usual
-            if is_low and usual and _edits_truly_fell(plan, live, arm, span):
-                return Abort(arm, end, (own or 0) / usual)
+            if not usual or own is None or own >= plan.abort_below * usual:
+                continue
+            if _edits_truly_fell(plan, live, arm, span):
+                return Abort(arm, end, own / usual)
     return None
 
 
