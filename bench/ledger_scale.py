@@ -38,11 +38,12 @@ def main(arguments):
             make_tree(project.with_name(f"lines-{lines}"), options.code, lines)
             for lines in (options.lines // 10, options.lines)
         )
-        worktree = project.with_name("worktree")
-        git(large, "worktree", "add", "-q", worktree)
+        worktrees = [project.with_name(f"worktree-{number}") for number in (1, 2, 3)]
+        for worktree in worktrees:
+            git(large, "worktree", "add", "-q", worktree)
         print(f"{'index':28}{'files':>8}{'s':>8}{'as command':>12}{'peak MB':>9}{'on disk MB':>12}")
-        for tree in (small, large, worktree):
-            time_index(home, tree)
+        _, whole, *shared = (time_index(home, tree) for tree in (small, large, *worktrees))
+        print(f"a worktree, as a command: 1/{whole / statistics.median(shared):.1f} of the index")
         for tree in (small, large):
             time_queries(home, tree)
         while_indexing(home, project, large)
@@ -85,6 +86,7 @@ def time_index(home, tree):
         f"{tree.name:28}{built['files']:8}{built['seconds']:8.2f}{seconds:12.2f}"
         f"{peak / 2**20:9.0f}{disk / 2**20:12.0f}"
     )
+    return seconds
 
 
 def time_queries(home, tree):

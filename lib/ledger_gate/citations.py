@@ -31,7 +31,7 @@ def read_citations(answer: str) -> list[Citation]:
     _, opened, rest = answer.rpartition(_OPENING)
     for text in (answer, rest.partition("```")[0]) if opened else (answer,):
         try:
-            return _from_json(msgspec.json.decode(text))
+            return _from_json(msgspec.json.decode(text.encode(errors="replace")))
         except (msgspec.DecodeError, RecursionError):
             continue
     return []

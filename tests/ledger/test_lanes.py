@@ -95,6 +95,12 @@ def test_an_excerpt_keeps_its_indentation_less_the_margin(ask):
     assert "\n2: def send(self, letter):\n3:     return letter\n" in ask("Mailer.send").text
 
 
+def test_quotes_inside_an_exact_string_do_not_split_it(ask, project):
+    write_files(project, {"src/hint.py": """HINT = 'pass "send" or "retry" here'\n"""})
+    assert ask('"pass "send" or "retry" here"').lane == "exact"
+    assert ask('"backoff" and "retry"').citations[0].path == "src/retry.py"
+
+
 def test_a_use_in_the_defining_file_is_shown(ask, project):
     write_files(project, {"own.py": "def helper():\n    pass\n\ndef caller():\n    helper()\n"})
     assert [*map(str, ask("helper").citations)] == ["own.py:1-2 helper", "own.py:4-5 caller"]

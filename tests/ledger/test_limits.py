@@ -10,6 +10,7 @@ import pytest
 
 from ledger_gate.errors import UserError
 from ledger_gate.ledger import api
+from ledger_gate.ledger.access import Session
 from ledger_gate.ledger.roots import open_root
 from ledger_gate.ledger.scan import Scanner
 from tests.support.home import git, make_project, write_files
@@ -164,6 +165,20 @@ def test_a_read_rule_added_later_hides_the_file_from_an_agent(ask, found, home, 
         assert found("InvoiceBuilder", start, session=start) == []
     assert "Invoice" not in api.orient(session=str(project))
     assert found("InvoiceBuilder") == ["src/billing.py"]
+
+
+def test_a_read_rule_hides_the_file_that_it_names_whatever_the_name(home, project):
+    chance = random.Random(7)
+    pieces = [*"#!()é+^$.{}-aB", " x"]
+    for _ in range(100):
+        path = "".join(chance.choices(pieces, k=3)).lstrip("! ") + "d/a.py"
+        rule = chance.choice(["", "./", "/", f"/{project}/"]) + chance.choice([path, path[:-5]])
+        write_files(
+            project, {".claude/settings.json": {"permissions": {"deny": [f"Read({rule})"]}}}
+        )
+        is_denied = Session(str(project)).denied_reads(open_root(project))
+        assert is_denied(f"{project}/{path}"), rule
+        assert not is_denied(f"{project}/src/app.py"), rule
 
 
 def test_an_answer_does_not_reveal_which_words_a_denied_file_has(ask, home, project):

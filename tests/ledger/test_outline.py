@@ -133,7 +133,10 @@ end
 );
 """,
     "a.yaml": "server:  @key server 2\n  port: 80  @key server.port 1\n",
-    "a.md": "# Setup  @heading Setup 4\n```sh\n# a comment\n```\n",
+    "a.md": (
+        "# Setup  @heading Setup 7\n````md\n```sh\n# a comment\n```\n````\n\n"
+        "Usage  @heading Usage 2\n-----\n"
+    ),
 }
 MARK = re.compile(r"  @(\w+) (\S+) (\d+)$", re.MULTILINE)
 

@@ -177,7 +177,7 @@ def _rule(base: str, pattern: str) -> Callable[[str], bool]:
     folder = os.path.realpath(base.rstrip("/") + start or "/").lower().rstrip("/")
     if start and not rest.strip("/"):
         return lambda path: is_within(path.lower(), folder)
-    patterns = patterns_of(rest, True)
+    patterns = patterns_of(re.sub("^#", r"\\#", rest), ignores_case=True)  # a rule is no comment
     return lambda path: (
         is_within(path.lower(), folder or "/") and patterns.covers(path.lower()[len(folder) + 1 :])
     )

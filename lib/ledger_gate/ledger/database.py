@@ -58,6 +58,10 @@ class Document(NamedTuple):
     body: bytes
 
 
+Parsed = list[tuple[str, Document | None]]
+"""Paths with their documents. An unfit file has none."""
+
+
 def connect(file: Path) -> sqlite3.Connection:
     file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
     if not file.exists():

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from operator import itemgetter
 from typing import TypeVar
 
-import Stemmer
+import snowballstemmer
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
@@ -68,7 +68,7 @@ class _Vocabulary(threading.local):
     """One per thread, because a stemmer keeps state between calls."""
 
     def __init__(self) -> None:
-        self._english: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
+        self._english: Callable[[str], str] = snowballstemmer.stemmer("english").stemWord
         pairs = (pair.split(":") for pair in _SHORT_FORMS.split())
         self._long_forms: dict[str, str] = {
             self._english(short): self._english(long) for short, long in pairs

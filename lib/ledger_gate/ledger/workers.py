@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ledger_gate.evidence.faults import log_bug
-from ledger_gate.ledger.database import Document
+from ledger_gate.ledger.database import Document, Parsed
 from ledger_gate.ledger.documents import build
 from ledger_gate.ledger.file_kinds import role_of, suffix_of
 from ledger_gate.ledger.sources import size_of
@@ -34,10 +34,8 @@ _MAX_GROWTH_BYTES = 200 << 20
 _BASE_SECONDS = 1
 _SECONDS_PER_BYTE = 4e-6
 
-Built = list[tuple[str, Document | None]]
 
-
-def build_all(root: str, paths: list[str], workers: int) -> Iterator[Built]:
+def build_all(root: str, paths: list[str], workers: int) -> Iterator[Parsed]:
     # Source comes first because early queries want it; one language at a time loads less.
     paths = sorted(paths, key=lambda path: (role_of(path) != "source", suffix_of(path)))
     batches = list(_batches(root, paths))
@@ -77,10 +75,10 @@ class _Worker:
     def fileno(self) -> int:
         return self._results.fileno()
 
-    def receive(self) -> Built:
+    def receive(self) -> Parsed:
         batch = self.batches.popleft()
         with suppress(EOFError, pickle.UnpicklingError):
-            built: Built = pickle.load(self._results)
+            built: Parsed = pickle.load(self._results)
             return built
         self.close()
         if len(batch) > 1:

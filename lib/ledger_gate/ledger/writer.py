@@ -8,13 +8,17 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from ledger_gate.ledger import sources
-from ledger_gate.ledger.database import SEARCHED_COLUMNS, Document, others_version, transaction
+from ledger_gate.ledger.database import (
+    SEARCHED_COLUMNS,
+    Document,
+    Parsed,
+    others_version,
+    transaction,
+)
 
 _COMMIT_SECONDS = 0.1
 _MERGED_PAGES = 1000
 _CLOCK_STEP_SECONDS = 0.012
-
-_Built = list[tuple[str, Document | None]]
 
 
 def _await_clock_step(stamped_at: float) -> None:
@@ -46,7 +50,10 @@ class Writer:
                 left = {row[0] for row in self._connection.execute("SELECT id FROM documents")}
                 known = {path: document for path, document in known.items() if document in left}
             settled = dict.fromkeys(unfit) | known
-            self._record([(path, stamps[path], document) for path, document in settled.items()])
+            self._connection.executemany(
+                "INSERT OR REPLACE INTO files (root, path, stamp, document) VALUES (?, ?, ?, ?)",
+                [(self._root, path, stamps[path], settled[path]) for path in sorted(settled)],
+            )
         self.reused += len(known)
         return {path: stamp for path, stamp in stamps.items() if path not in settled}
 
@@ -61,7 +68,7 @@ class Writer:
         from ledger_gate.ledger.workers import build_all  # most queries parse nothing
 
         _await_clock_step(stamped_at)
-        pending: _Built = []
+        pending: Parsed = []
         committed = time.monotonic()
         for built in build_all(self._root, list(stamps), workers):
             pending += built
@@ -121,7 +128,7 @@ class Writer:
         texts = ((path, sources.text_of(sources.read(self._root, path))) for path in suspects)
         return [path for path, text in texts if not sources.is_fit(path, text)]
 
-    def _store(self, built: _Built, stamps: dict[str, int]) -> None:
+    def _store(self, built: Parsed, stamps: dict[str, int]) -> None:
         run = self._connection.execute
         with transaction(self._connection):
             (newest,) = run("SELECT coalesce(max(id), 0) FROM documents").fetchone()
@@ -140,9 +147,3 @@ class Writer:
                 "(?, ?, ?, (SELECT id FROM documents WHERE path = ? AND digest = ?))",
                 [(self._root, path, stamps[path], path, one and one.digest) for path, one in built],
             )
-
-    def _record(self, rows: list[tuple[str, int, int | None]]) -> None:
-        self._connection.executemany(
-            "INSERT OR REPLACE INTO files (root, path, stamp, document) VALUES (?, ?, ?, ?)",
-            [(self._root, *row) for row in rows],
-        )

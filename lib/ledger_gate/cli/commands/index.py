@@ -25,8 +25,9 @@ def index(
     gc.disable()  # a build makes no cycles, and collecting would slow its imports
     from ledger_gate.ledger.build import build
     from ledger_gate.ledger.roots import open_root, project_or_folder
+    from ledger_gate.paths import expand_home
 
-    opened = open_root(os.path.expanduser(root) if root else project_or_folder(os.getcwd()))
+    opened = open_root(expand_home(root) if root else project_or_folder(os.getcwd()))
     built = _build_with_bar(opened) if sys.stderr.isatty() else build(opened)
     gc.freeze()  # or the exit would collect
     gc.enable()

@@ -11,11 +11,12 @@ from ledger_gate.ledger.syntax.definition import TYPE_KINDS
 from ledger_gate.ledger.view import View, quoted
 
 _QUOTED = re.compile(r"""(["'])(.+)\1""", re.DOTALL)
+_BETWEEN_STRINGS = re.compile(r"""["'] \w+ ["']""")  # as in `"open" and "close"`
 _SYMBOL = re.compile(
     r"(?:(?:class|def|fn|func|function|struct|interface|trait|enum) +)?"
     r"`?([$@]?(?:\w+(?:::|->|[.#\\]))*[$]?\w[\w-]*[?!]?)(?:\(\))?`?"
 )
-_FILE_NAME = re.compile(r"\S*[./]\S*|\w+file")
+_FILE_NAME = re.compile(r"[^\s./]*[./]\S*|\w+file")
 _MESSAGE_WORDS = 3
 _NEAR_NAMES = 5
 _CODE_MARKS = re.compile(r"[=(){}\[\]<>;%]|\w: ")
@@ -23,8 +24,10 @@ _CODE_MARKS = re.compile(r"[=(){}\[\]<>;%]|\w: ")
 
 def search(view: View, query: str, limit: int) -> tuple[str, Found]:
     """The lane that answered, and what it found."""
-    if (match := _QUOTED.fullmatch(query)) and not re.search(r"""["'] \w+ ["']""", match[2]):
-        return "exact", exact.search(view, match[2], limit)
+    if match := _QUOTED.fullmatch(query):
+        found = exact.search(view, match[2], limit)
+        if found.hits or not _BETWEEN_STRINGS.search(match[2]):
+            return "exact", found
     if _FILE_NAME.fullmatch(query) and (found := named_file.search(view, query, limit)).hits:
         return "file", found
     if match := _SYMBOL.fullmatch(query):

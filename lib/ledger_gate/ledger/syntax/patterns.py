@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from ledger_gate.ledger.syntax.definition import TYPE_KINDS, Definition
 
 _MAX_KEYS = 2000
+_MAX_TITLE = 120
 
 _KEYWORDS = {
     keyword: kind
@@ -47,7 +49,9 @@ _SQL = re.compile(
     re.IGNORECASE,
 )
 _SQL_KINDS = {"table": "table", "view": "table", "type": "type", "index": "key"}
-_HEADING = re.compile(r"(#{1,6}) +(\S.{0,120})")
+_HEADING = re.compile(rf"#{{1,6}} +(.{{1,{_MAX_TITLE}}})")
+_UNDERLINE = re.compile(r"(?:={3,}|-{3,})\s*")
+_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
 _KEY = re.compile(r"""[ \t]*(?:- )?["']?([A-Za-z_][\w.-]{0,100})["']?[ \t]*[:=]|\[+([\w.-]+)\]""")
 _CLOSER = re.compile(r"[})\]]|end\b")
 _CONTINUATION = re.compile(r"[{#]|\).*[{(=:]$|\).* do$|where\b|(?:public|private|protected):")
@@ -58,32 +62,37 @@ def in_code(lines: list[str]) -> list[Definition]:
 
 
 def in_sql(lines: list[str]) -> list[Definition]:
-    starts = [(row, match) for row, line in enumerate(lines) if (match := _SQL.match(line))]
+    starts = {row: match for row, line in enumerate(lines) if (match := _SQL.match(line))}
     found = []
-    for (row, match), limit in zip(
-        starts, [row for row, _ in starts[1:]] + [len(lines)], strict=False
-    ):
-        kind = _SQL_KINDS.get(match[1].lower(), "function")
-        ends = [end for end in range(row, limit) if lines[end].rstrip().endswith(";")] or [
-            limit - 1
-        ]
-        end = ends[-1] if kind == "function" else ends[0]
-        found.append(Definition(match[2], kind, row + 1, end + 1, row + 1))
+    for row, limit in pairwise([*starts, len(lines)]):
+        statement, name = starts[row].groups()
+        kind = _SQL_KINDS.get(statement.lower(), "function")
+        ends = [end for end in range(row, limit) if lines[end].rstrip().endswith(";")]
+        # A function's body has statements of its own.
+        end = (max if kind == "function" else min)(ends, default=limit - 1)
+        found.append(Definition(name, kind, row + 1, end + 1, row + 1))
     return found
 
 
 def in_markdown(lines: list[str]) -> list[Definition]:
-    starts = []
-    is_fenced = False
-    for row, line in enumerate(lines):
-        is_fenced ^= line.startswith(("```", "~~~"))
-        if not is_fenced and (match := _HEADING.match(line)):
-            starts.append((row + 1, match[2].strip("#` \r")))
-    ends = [start - 1 for start, _ in starts[1:]] + [len(lines)]
+    titles = {row: title for row, text in _headings(lines) if (title := text.strip("#` \r"))}
     return [
-        Definition(title, "heading", start, end, start)
-        for (start, title), end in zip(starts, ends, strict=False)
+        Definition(titles[row], "heading", row + 1, limit, row + 1)
+        for row, limit in pairwise([*titles, len(lines)])
     ]
+
+
+def _headings(lines: list[str]) -> Iterator[tuple[int, str]]:
+    fence = ""
+    for row, line in enumerate(lines):
+        if fence:
+            fence = "" if line.lstrip().startswith(fence) else fence
+        elif match := _FENCE.match(line):
+            fence = match[1]
+        elif match := _HEADING.match(line):
+            yield row, match[1]
+        elif row and _UNDERLINE.fullmatch(line) and not (row > 1 and lines[row - 2].strip()):
+            yield row - 1, lines[row - 1][:_MAX_TITLE]
 
 
 def in_config(lines: list[str]) -> list[Definition]:
