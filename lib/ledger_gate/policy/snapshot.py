@@ -144,14 +144,6 @@ class Document(Generic[T]):
             self._keep(data, value, author)
             return self.current()
 
-    def replace(self, whole: Json, *, author: str = "", based_on: str | None = None) -> Snapshot[T]:
-        def swap(written: Json) -> None:
-            for key in written.keys() - {"$schema"}:
-                del written[key]
-            written.update(whole)
-
-        return self.update(swap, author=author, based_on=based_on)
-
     def schema(self) -> Json:
         schema = msgspec.json.schema(self.model)
         schema["$defs"][self.model.__name__]["properties"]["$schema"] = {"type": "string"}
