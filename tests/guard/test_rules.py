@@ -4,13 +4,16 @@ import json
 import random
 
 import pytest
+from pathspec import PathSpec
 
 from ledger_gate.guard.catalog import narrow_exception
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.managed import export_managed
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY
+from ledger_gate.guard.rules.commands import Choice
 from ledger_gate.guard.rules.grammar import Comparison, parse, quoted
+from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
 from ledger_gate.policy.snapshot import InvalidDocument
 
 NO_PACKS = {"disabledRules": [pack.id for pack in packs()]}
@@ -232,6 +235,13 @@ def test_the_managed_export_follows_the_same_precedence():
     assert "Bash(git push --force:*)" in permissions["ask"]
 
 
+def test_a_command_with_many_files_is_read_once_and_not_once_a_file(judge, monkeypatch):
+    tried = []
+    monkeypatch.setattr(Choice, "takes", lambda _choice, word: tried.append(word))
+    judge("cat" + " a" * 300, policies=only(rule("arg('b') or reads('c')")))
+    assert len(tried) == 300
+
+
 def test_a_pattern_that_would_backtrack_for_ever_is_harmless(judge):
     policies = only(rule("cmd matches '(a+)+$' or cmd glob '*a*a*a*a*a*a*a*a*b'"))
     assert judge(f"echo {'a' * 100_000}!", policies=policies).decision == "pass"
@@ -277,3 +287,29 @@ def test_any_text_survives_quoting():
     for _ in range(2000):
         text = "".join(chance.choices("\\'\"a \n)", k=chance.randrange(8)))
         assert parse(f"cmd == {quoted(text)}", frozenset()) == Comparison("cmd", "==", text)
+
+
+def test_a_path_glob_covers_all_that_gitignore_would():
+    chance = random.Random(0)
+    pieces, names = ("a", "*", "a*", "*.b", "?", "[ab]", "[!a]", "**"), ("a", "b", "ab", "a.b")
+    for _ in range(300):
+        glob = "/".join(chance.choices(pieces, k=chance.randint(1, 3)))
+        ours, theirs = Regex(glob_as_regex(glob)), PathSpec.from_lines("gitignore", [glob])
+        for _ in range(10):
+            path = "/".join(chance.choices(names, k=chance.randint(1, 4)))
+            assert ours.finds(path) or not theirs.match_file(path), (glob, path)
+
+
+def test_a_garbled_condition_is_refused_or_can_be_matched(judge):
+    chance = random.Random(0)
+    refused = 0
+    for _ in range(400):
+        when = chance.choice(CONDITIONS)[0]
+        cut = chance.randrange(len(when))
+        when = when[:cut] + chance.choice(["", *"'\"()\\|*[{,! "]) + when[cut + 1 :]
+        try:
+            judge("git push -f > docs/a.csv", policies=only(rule(when)))
+        except InvalidDocument as error:
+            refused += 1
+            assert error.place == "$.blockedActions[0].when"
+    assert 0 < refused < 400

@@ -1,5 +1,6 @@
 """What a tool call would do. Analysis produces these, and rules are matched against them."""
 
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct, field
@@ -21,7 +22,7 @@ Kind = Literal[
 ]
 
 
-class Command(Struct, eq=False):
+class Command(Struct, eq=False, dict=True):
     """One program with its expanded arguments. A wrapper and what it wraps are one each."""
 
     program: str
@@ -43,7 +44,7 @@ class Command(Struct, eq=False):
     paths: list[str] = []  # what a git command is limited to
     branches: list[str] = []  # what a git command updates or deletes
 
-    @property
+    @cached_property
     def text(self) -> str:
         return marks.replaced(" ".join([self.program, *self.arguments]))
 

@@ -37,7 +37,7 @@ def on_prompt(event: Event, context: Context) -> Verdict | None:
 
 
 def _detail(layers: list[Layer]) -> dict[str, object]:
-    return {"policy_hash": "+".join(layer.revision for layer in layers if layer.revision)}
+    return {"policy_hash": "+".join([layer.revision for layer in layers if layer.revision])}
 
 
 CHECKS: Checks = {

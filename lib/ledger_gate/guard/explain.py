@@ -5,7 +5,7 @@ and among equals the earlier layer wins, with the built-in rules last.
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -19,13 +19,14 @@ from ledger_gate.guard.policy import BlockedAction
 from ledger_gate.guard.rules import builtin
 from ledger_gate.guard.rules.facts import CallFacts, Facts
 from ledger_gate.guard.rules.grammar import quoted
-from ledger_gate.guard.rules.ruleset import Rule
+from ledger_gate.guard.rules.ruleset import Rule, RuleSet
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.surroundings import Surroundings
 from ledger_gate.verdicts import Decision
 
 BUILT_IN = "built-in"
 _MAX_TESTS = 100_000  # of a user's rule against an action, for one call
+_FEW_RULES = 6  # quicker to try than to index
 _LONGEST_PART = 300
 _LONGEST_QUOTE = 4000
 
@@ -70,7 +71,7 @@ class _Hit(NamedTuple):
 
 def layers_for(event: Event, around: Surroundings, standing: Sequence[Layer] = ()) -> list[Layer]:
     """The `standing` layers, by default the real ones, then those of the repositories involved."""
-    projects = (around.repos.project(path) for path in (event.cwd, event.target) if path)
+    projects = [around.repos.project(path) for path in (event.cwd, event.target) if path]
     roots = [project.root for project in projects if project]
     return [*(standing or standing_layers()), *repository_layers(around.root, *roots)]
 
@@ -114,26 +115,37 @@ def forbids_reading(root: str, layers: Sequence[Layer]) -> Callable[[str], bool]
 def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) -> Iterator[_Hit]:
     """The policies' own rules that match. If there is too much to try, `actions` says so."""
     tests = 0
-    # The index looks for a protected path itself, and would miss the removal of its folder.
-    takes_folders = any(action.recursive and action.kind != "read" for action in actions)
-    for number, (layer, disabled) in enumerate(with_overruled(layers)):
-        rules = layer.rules.rules
-        ranks = layer.rules.index.candidates(lambda: _searchable(call, actions))
-        if takes_folders:
-            ranks = [*ranks, *(n for n, rule in enumerate(rules) if rule.is_about_paths)]
-        for rank in sorted(layer.rules.concerning(call.event.tool).intersection(ranks)):
-            if rules[rank].written.id in disabled:
+    for number, (layer, overruled) in enumerate(with_overruled(layers)):
+        ruleset = layer.rules
+        concerned = ruleset.concerning(call.event.tool)
+        for rank in _shortlisted(ruleset, concerned, call, actions):
+            rule = ruleset.rules[rank]
+            if rule.written.id in overruled:
                 continue
             if (tests := tests + len(actions)) > _MAX_TESTS:
                 whole = whole_call(call.event, call.around)
                 actions.append(Action("unclear", whole, text="too many rules could apply to it"))
                 return
-            for action in _offending(rules[rank], call, actions):
-                yield _Hit(rules[rank].written, number, rank, action)
+            for action in _offending(rule, concerned[rank], call, actions):
+                yield _Hit(rule.written, number, rank, action)
 
 
-def _offending(rule: Rule, call: CallFacts, actions: list[Action]) -> list[Action]:
-    if not rule.names(call.event.tool):
+def _shortlisted(
+    ruleset: RuleSet, ranks: Collection[int], call: CallFacts, actions: list[Action]
+) -> Collection[int]:
+    if len(ranks) <= _FEW_RULES:
+        return ranks
+    found = ruleset.index.candidates(_searchable(call, actions))
+    # The index looks for a protected path itself, and would miss the removal of its folder.
+    if any(action.recursive and action.kind != "read" for action in actions):
+        found += [rank for rank in ranks if ruleset.rules[rank].is_about_paths]
+    return sorted({rank for rank in found if rank in ranks})
+
+
+def _offending(
+    rule: Rule, names_tool: bool, call: CallFacts, actions: list[Action]
+) -> list[Action]:
+    if not names_tool:
         actions = [a for a in actions if a.kind in rule.kinds and not a.path.startswith("/dev/")]
     elif rule.is_about_commands:
         actions = [action for action in actions if action.kind == "run"]

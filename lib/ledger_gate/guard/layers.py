@@ -78,20 +78,19 @@ def rules_in_force(layers: Sequence[Layer]) -> Iterator[tuple[Rule, bool]]:
 
 
 def repository_layers(*roots: str) -> list[Layer]:
-    found = (
-        _repository_layer(f"{root}/{REPOSITORY_POLICY}") for root in dict.fromkeys(roots) if root
-    )
+    found = [_repository_layer(root) for root in dict.fromkeys(roots) if root]
     return [layer for layer in found if layer]
 
 
 _held: dict[str, tuple[Signature, Layer]] = {}
 
 
-def _repository_layer(path: str) -> Layer | None:
-    seen = signature(path)
-    held = _held.get(path)
-    if seen is None or (held and held[0] == seen):
-        return held[1] if seen and held else None
+def _repository_layer(root: str) -> Layer | None:
+    path = f"{root}/{REPOSITORY_POLICY}"
+    if (seen := signature(path)) is None:
+        return None
+    if (held := _held.get(path)) and held[0] == seen:
+        return held[1]
     try:
         # A cloned repository can put a link to a device here, and reading that would never end.
         if not os.path.isfile(path):

@@ -9,10 +9,9 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cache
 
 from ledger_gate.guard.packs import packs
-from ledger_gate.paths import Folders
+from ledger_gate.paths import Folders, folders
 
 SECRET_PLACES = frozenset({"credential-stores", "secret-files", "private-keys"})
 _SOMEONES_HOME = re.compile(r"(?:/home/[^/]+|/users/[^/]+|(?:/var)?/root|/c/users/[^/]+)(?=/|$)")
@@ -47,7 +46,8 @@ class _Folder:
 
 class Places:
     def __init__(self, folders: Folders) -> None:
-        home = str(folders.client.home)
+        self.folders = folders
+        self.home = home = str(folders.client.home)
         self._homes = {home.lower(), os.path.realpath(home).lower()} - {"/"}
         self._names: dict[str, list[str]] = {}
         self._shapes: dict[str, list[tuple[str, str, str]]] = {}  # by a literal end's character
@@ -123,6 +123,11 @@ class Places:
                 return
 
 
-@cache
-def places_for(folders: Folders) -> Places:
-    return Places(folders)
+_latest: Places | None = None
+
+
+def known_places() -> Places:
+    global _latest
+    if _latest is None or _latest.folders is not folders():
+        _latest = Places(folders())
+    return _latest

@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 
-from ledger_gate.guard.places import SECRET_PLACES, places_for
-from ledger_gate.paths import folders
+from ledger_gate.guard.places import SECRET_PLACES, Places, known_places
 
 
 def forbidden_reads(root: str = "") -> Callable[[str], bool]:
@@ -15,7 +14,7 @@ def forbidden_reads(root: str = "") -> Callable[[str], bool]:
     """
     from ledger_gate.guard.layers import repo_root, repository_layers, standing_layers
 
-    places = places_for(folders())
+    places = known_places()
     standing = standing_layers()
 
     @cache
@@ -30,9 +29,14 @@ def forbidden_reads(root: str = "") -> Callable[[str], bool]:
     top_of = cache(repo_root)
 
     def is_forbidden(path: str) -> bool:
-        if not SECRET_PLACES.isdisjoint(places.of(path)):
+        if _is_secret(places, path):
             return True
         test = policy_test(root or top_of(os.path.dirname(path)))
         return test is not None and test(path)
 
     return is_forbidden
+
+
+@lru_cache(maxsize=20_000)
+def _is_secret(places: Places, path: str) -> bool:
+    return not SECRET_PLACES.isdisjoint(places.of(path))

@@ -6,12 +6,10 @@ import re
 import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 from ledger_gate.guard.actions import Action
-from ledger_gate.guard.places import SECRET_PLACES, has_wildcard, places_for
+from ledger_gate.guard.places import SECRET_PLACES, has_wildcard, known_places
 from ledger_gate.guard.shell import marks
-from ledger_gate.paths import folders
 from ledger_gate.projects import Repos, is_within
 
 _GIT_SECONDS = 0.8  # for all questions about one call together
@@ -29,28 +27,20 @@ class TooManyFiles(Exception):
 
 class Surroundings:
     def __init__(self, cwd: str, project_dir: str = "", repos: Repos | None = None) -> None:
-        known = folders()
         self.cwd = cwd or "/"
-        self.home = str(known.client.home)
-        self.places = places_for(known)
+        self.places = known_places()
+        self.home = self.places.home
         self.repos = repos or Repos()
-        self._project_dir = project_dir
         self._forms: dict[tuple[str, bool], list[str]] = {}
         self._places: dict[tuple[str, bool], frozenset[str]] = {}
         self._real = {"/": "/"}
         self._answers: dict[tuple[str, ...], bytes | None] = {}
         self._git_seconds = _GIT_SECONDS
         self._entries = _MAX_ENTRIES
-
-    @cached_property
-    def root(self) -> str:
-        """The top of the session's project, or the session's folder if it is in none."""
-        folder = self._project_dir or self.cwd
-        project = self.repos.project(folder)
-        if project is None:
-            return self.real(folder)
-        self._real[project.root] = project.root
-        return project.root
+        # The top of the session's project, or the session's folder if it is in none.
+        project = self.repos.project(project_dir or self.cwd)
+        self.root = project.root if project else self.real(project_dir or self.cwd)
+        self._real[self.root] = self.root
 
     def real(self, path: str) -> str:
         """`os.path.realpath`, which would look at the same folders again for every path."""

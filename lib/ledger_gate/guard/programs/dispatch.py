@@ -59,7 +59,7 @@ def run(shell: Shell, parent: Command, words: list[str]) -> str:
     if not marks.is_known(program) or ("?" in program or "*" in program or "]" in program):
         return _unknown_program(shell, command)
     shell.note("run", command)
-    if not parent.program:
+    if command.variables and not parent.program:
         run_variables(shell, command, command.variables)
     if (script := _written_program(shell, command, name)) is not None:
         return model("scripts.executable")(

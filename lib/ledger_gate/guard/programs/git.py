@@ -29,7 +29,8 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     if not command.operands:
         return marks.OUTPUT
     variables = shell.state.variables | command.variables
-    settings = _settings(command, variables)
+    is_plain = not command.options and len(variables) == 1  # only PWD
+    settings = {} if is_plain else _settings(command, variables)
     for key, value in settings.items():
         _run_setting(shell, command, key, value, aliases=False)
     name, *arguments = command.operands
@@ -39,12 +40,12 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     if alias is not None and f"git-{name}" not in MANUALS:
         return _run_alias(shell, command, alias, arguments)
     is_elsewhere = command.has("--git-dir", "--work-tree") or any(
-        variables.get(variable) for variable in _OTHER_REPOSITORY
+        map(variables.get, _OTHER_REPOSITORY)
     )
     command.operands, command.subcommands = [name], 1
     command.maybe_values, command.after_dashes = set(), None
     command.options = {}
-    for implied in _implied_options(name, settings, variables):
+    for implied in () if is_plain else _implied_options(name, settings, variables):
         option, *values = implied.split("=")
         command.options[option] = values
     subcommand = parse_options(command, f"git-{name}", arguments)

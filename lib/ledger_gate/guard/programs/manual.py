@@ -157,7 +157,7 @@ class _Reader:
         return option is not None
 
     def _abbreviated(self, name: str) -> Option | None:
-        if self.name.partition("-")[0] not in _ABBREVIATING:
+        if not self.table or self.name.partition("-")[0] not in _ABBREVIATING:
             return None
         candidates = {option for known, option in self.table.items() if known.startswith(name)}
         return candidates.pop() if len(candidates) == 1 else None

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.packs import PackRule, packs
 from ledger_gate.guard.programs.manual import has_manual
-from ledger_gate.guard.rules.commands import CommandPattern
+from ledger_gate.guard.rules.commands import MAX_WORDS, CommandPattern
 from ledger_gate.guard.rules.conditions import Test, compile_condition
 from ledger_gate.guard.rules.facts import Facts
 
@@ -68,7 +68,7 @@ def prints_secret(command: Command) -> bool:
 def _fitting(kind: str, family: str, command: Command) -> list[BuiltinRule]:
     if (kind, family) not in _index():
         return []
-    words = set(map(str.lower, command.operands))
+    words = set(map(str.lower, command.operands[:MAX_WORDS]))
     return [
         rule
         for rule, pattern in _for_program(kind, family)

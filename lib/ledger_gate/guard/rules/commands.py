@@ -6,7 +6,7 @@ from ledger_gate.guard.actions import Command
 from ledger_gate.guard.places import has_wildcard
 from ledger_gate.guard.shell import marks
 
-_MAX_WORDS = 12  # subcommands come early
+MAX_WORDS = 12  # subcommands come early
 
 
 class Choice:
@@ -67,7 +67,7 @@ class CommandPattern:
 
     def _has_words(self, command: Command) -> bool:
         places = {0}  # where among the operands the next word may stand
-        count = min(len(command.operands), _MAX_WORDS)
+        count = min(len(command.operands), MAX_WORDS)
         for choice in self._words:
             if choice is None:
                 places = set(range(min(places), count + 1))

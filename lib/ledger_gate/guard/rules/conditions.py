@@ -208,6 +208,18 @@ def _sets(tree: Predicate) -> Test:
     return test
 
 
+def _once_a_command(test: Test) -> Test:
+    """For a test that reads every argument, of a command that may have an action for each."""
+
+    def remembered(facts: Facts) -> bool:
+        answers, key = facts.call.answers, (test, facts.command)
+        if key not in answers:
+            answers[key] = test(facts)
+        return answers[key]
+
+    return remembered
+
+
 def _one_of(tree: Predicate, known: tuple[str, ...]) -> None:
     if not set(tree.arguments).issubset(known):
         raise BadCondition(f"{tree.name}() takes any of {', '.join(known)}")
@@ -245,9 +257,9 @@ _STATES: dict[str, Test] = {
 }
 _PREDICATES: dict[str, Callable[[Predicate], Test]] = {
     "runs": _runs,
-    "flag": _flag,
-    "arg": _arg,
-    "sets": _sets,
+    "flag": lambda tree: _once_a_command(_flag(tree)),
+    "arg": lambda tree: _once_a_command(_arg(tree)),
+    "sets": lambda tree: _once_a_command(_sets(tree)),
     **dict.fromkeys(PATH_PREDICATES, _on_path),
     "loses": _loses,
     "carries": _carries,

@@ -16,7 +16,7 @@ class CallFacts:
 
     def __init__(self, event: Event, around: Surroundings) -> None:
         self.event, self.around = event, around
-        self.answers: dict[tuple[object, str], bool] = {}
+        self.answers: dict[tuple[object, object], bool] = {}
         self.losses: dict[tuple[str, str, bool, bool], str] = {}
 
     @cached_property

@@ -5,25 +5,19 @@ none, such as a plain `not`, is always tried.
 """
 
 import re
-from collections.abc import Callable
 
 from ledger_gate.guard.rules.conditions import PATH_PREDICATES, field_of, with_home
 from ledger_gate.guard.rules.grammar import And, Comparison, Or, Predicate, Substring, Tree
 from ledger_gate.guard.rules.patterns import escaped, shortlist
 
-_FEW = 6  # quicker to try than to index
 _NOT_IN_THE_TEXT = ("branch", "loss")
 _WILDCARDS = re.compile(r"\[[^\]]*\]|\{[^}]*\}|[*?]")
 
 
 class RuleIndex:
     def __init__(self, trees: list[Tree]) -> None:
-        self._everything = range(len(trees))
         self._always: list[int] = []
         self._owners: list[int] = []
-        self._shortlist: Callable[[str], list[int]] | None = None
-        if len(trees) <= _FEW:
-            return
         patterns = []
         for number, tree in enumerate(trees):
             needs = _needs(tree)
@@ -32,10 +26,9 @@ class RuleIndex:
             patterns += needs
         self._shortlist = shortlist(patterns) if patterns else None
 
-    def candidates(self, text: Callable[[], str]) -> list[int]:
-        if self._shortlist is None:
-            return list(self._everything)
-        return self._always + [self._owners[found] for found in self._shortlist(text())]
+    def candidates(self, text: str) -> list[int]:
+        found = self._shortlist(text) if self._shortlist else []
+        return self._always + [self._owners[number] for number in found]
 
 
 def _needs(tree: Tree) -> list[str]:

@@ -90,9 +90,10 @@ class RuleSet:
         for written, condition in self._each(policy.exceptions, "exceptions", _exception):
             self.exceptions.setdefault(written.rule, []).append((written.id, condition))
 
-    def _concerning(self, tool: str) -> frozenset[int]:
-        """The rules that name the tool, and those that cover a path however it is reached."""
-        return frozenset(n for n, rule in enumerate(self.rules) if rule.kinds or rule.names(tool))
+    def _concerning(self, tool: str) -> dict[int, bool]:
+        """The rules that name the tool (true), and those that cover a path by any means."""
+        named = ((n, rule.names(tool)) for n, rule in enumerate(self.rules))
+        return {n: is_named for n, is_named in named if is_named or self.rules[n].kinds}
 
     @cached_property
     def index(self) -> RuleIndex:

@@ -25,8 +25,10 @@ from ledger_gate.guard.shell.syntax import (
 )
 
 _END = r"(?=[ \t\n|&;<>()]|\Z)"
-_OPENER = re.compile(rf"(?:if|for|select|while|until|case|function|coproc|\{{|\[\[){_END}|\(")
-_CLOSER = re.compile(rf"(?:then|elif|else|fi|do|done|esac|\}}){_END}|\)|;;&?|;&|\Z")
+_OPENING_WORDS = "if|for|select|while|until|case|function|coproc"
+_CLOSING_WORDS = "then|elif|else|fi|do|done|esac"
+_OPENER = re.compile(rf"(?:{_OPENING_WORDS}|\{{|\[\[){_END}|\(")
+_CLOSER = re.compile(rf"(?:{_CLOSING_WORDS}|\}}){_END}|\)|;;&?|;&|\Z")
 _PREFIX = re.compile(r"(?:![ \t]*(?=[ \t(])|time(?:[ \t]+-p)?[ \t]+(?=[^-\s;&|)]))[ \t]*")
 _SEPARATOR = re.compile(r";(?![;&])|&[!|]?")
 _AND_OR = re.compile(r"&&|\|\|")
@@ -36,6 +38,11 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[[^\]\s]*\])?\+?=")
 # Most arguments need no quoting or expansion, and are taken several at a time.
 _PLAIN_WORD = r"""[^ \t\n|&;<>()$`"'\\{~#]++(?=[ \n|;)]|\Z)"""
 _PLAIN_WORDS = re.compile(rf"{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,63}}")
+# Most commands are nothing else, and are taken whole.
+_PLAIN_COMMAND = re.compile(
+    rf"((?!(?:{_OPENING_WORDS}|{_CLOSING_WORDS}|time){_END})[\w./-]++(?: {_PLAIN_WORD}){{0,63}}+)"
+    r" *+(?=[\n|;)]|&&|\Z)"
+)
 _EMPTY_PARENTHESES = re.compile(r"\([ \t]*\)")
 _DELIMITER = re.compile(r"""(?:[^\s|&;<>()"'\\]++|'[^']*+'|"[^"]*+"|\\.)++""")
 _TEST_END = re.compile(rf"\]\]{_END}")
@@ -47,7 +54,15 @@ _PATTERN_BORDER = re.compile(r"[(|]")
 
 def parse(source: str, budget: Budget) -> Node:
     budget.spend(characters=len(source))
+    if plain := _PLAIN_COMMAND.fullmatch(source):
+        return _plain_command(plain, budget)
     return _Parser(source, budget).commands_until("")
+
+
+def _plain_command(found: re.Match[str], budget: Budget) -> Simple:
+    words: list[Word] = [*found[1].split(" ")]
+    budget.spend(len(words))
+    return Simple([], words, [], found[1], found.start())
 
 
 class _Parser(Scanner):
@@ -140,6 +155,8 @@ class _Parser(Scanner):
         return stages[0] if len(stages) == 1 else Pipeline(stages)
 
     def _command(self) -> Node:
+        if plain := self.take(_PLAIN_COMMAND):
+            return _plain_command(plain, self.budget)
         start = self.position
         opener = self.take(_OPENER)
         if not opener:

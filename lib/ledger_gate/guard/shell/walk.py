@@ -155,10 +155,9 @@ class Shell(Effects):
     def _pipeline(self, node: Pipeline, stdin: str) -> str:
         outer, first = self._into, len(self.actions)
         self._into = dispatch.consumer(_first_word(node.stages[-1])) or outer
-        if any(
-            isinstance(stage, Simple) and drops_values(stage.source) for stage in node.stages[1:]
-        ):
-            self._into = self._into or NAMES_ONLY
+        filters = (stage.source for stage in node.stages[1:] if isinstance(stage, Simple))
+        if not self._into and any(map(drops_values, filters)):
+            self._into = NAMES_ONLY
         for stage in node.stages[:-1]:
             stdin = self._within(self._copy(), stage, stdin)
         self._into, self._last_stage = outer, (node.stages[-1], first)
@@ -206,7 +205,13 @@ class Shell(Effects):
                 self._within(other, node, stdin)
         self.budget.spend(2 + len(node.words), len(node.source))
         command = self._command(node, stdin)
-        expander = self._expander(stdin, dispatch.taker(_first_word(node), self._into))
+        plain = [word for word in node.words if isinstance(word, str)]
+        if len(plain) == len(node.words) and not (node.assignments or node.redirects):
+            return self._invoke(command, plain)
+        return self._expanded(node, command)
+
+    def _expanded(self, node: Simple, command: Command) -> str:
+        expander = self._expander(command.stdin, dispatch.taker(_first_word(node), self._into))
         words = [field for word in node.words for field in expander.fields(word)]
         for assignment in node.assignments:
             name, value = self.assignment(expander.text(assignment))
