@@ -78,7 +78,8 @@ def fingerprint(task: str) -> Fingerprint:
     category = max(Category, key=lambda category: _score(category, signs))
     searched = _ends(task, _SEARCHED_FOR_FILES, _TAIL)
     files = files_in(searched)
-    touched = files and files_in(without_frames(searched))
+    outside_traces = without_frames(searched)
+    touched = files if outside_traces == searched else files_in(outside_traces)
     return Fingerprint(
         category=category,
         is_clear=category is Category.GENERAL or _score(category, asked) >= _CLEAR,

@@ -58,8 +58,10 @@ def fired(triggers: Triggers, task: Fingerprint) -> list[Signal]:
     signals = []
     if task.category in triggers.categories:
         signals.append(Signal(_CATEGORY, f"{task.category} task", is_guess=not task.is_clear))
-    keywords = [one.text for one in _keywords(triggers.keywords) if one.is_in(task)]
-    del keywords[_MOST_KEYWORDS:]
+    words = task.spaced_words
+    keywords = [
+        one.text for one in _keywords(triggers.keywords) if one.start in words and one.is_in(task)
+    ][:_MOST_KEYWORDS]
     if keywords:
         signals.append(Signal(_KEYWORD * len(keywords), f"matches {'/'.join(keywords)}"))
     if triggers.regex and _regex(triggers.regex).finds(task.text):
@@ -79,14 +81,14 @@ class _Keyword:
         self._words = words_in(self.text)
         self._literal = _literal(self.text) if any(map(str.isalnum, self.text)) else None
         self.can_fire = bool(self._words or self._literal)
+        # What the task's words must hold for a closer look to be worth it: " quer" for "queries".
+        first = "" if self._literal or not self._words else self._words[0]
+        self.start = f" {first[:-1] or first}"
 
     def is_in(self, task: Fingerprint) -> bool:
         if self._literal:
             return bool(self._literal.search(task.lowered))
         wanted = self._words
-        # Most keywords end here. The last letter is left off, as "query" becomes "queries".
-        if f" {wanted[0][:-1] or wanted[0]}" not in task.spaced_words:
-            return False
         return any(
             all(map(_is_word, task.words[start : start + len(wanted)], wanted))
             for start in range(len(task.words) - len(wanted) + 1)
