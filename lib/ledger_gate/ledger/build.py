@@ -59,9 +59,8 @@ def _update(index: Index, progress: Progress) -> tuple[int, int, int]:
         started = time.monotonic()
         changes = index.changes()
         index.writer.remove(changes.removed)
-        new = {}
-        if changes.changed:
-            new = dict(index.permitted(index.writer.adopt(changes.changed, index.stamped_at)))
+        unknown = changes.changed and index.writer.adopt(changes.changed, index.stamped_at)
+        new = dict(index.permitted(unknown)) if unknown else {}
         removed += len(changes.removed)
         parsed += len(new)
         if new:

@@ -24,11 +24,21 @@ _FORMATS: dict[str, Format] = {
     "makefile": "config",
     "justfile": "config",
 }
-_NEVER_READ = re.compile(
-    r"(?:\.(?:png|jpe?g|gif|ico|svg|webp|pdf|zip|gz|jar|woff2?|ttf|eot|mp[34]|pyc|so|dll|exe|o|a"
-    r"|class|wasm|map|lock|lockb|snap|pbxproj|sqlite3?|db)|[.-]min\.(?:js|css)|-lock\.(?:json|yaml)"
-    r"|^\.git|^go\.sum|^npm-shrinkwrap\.json)$",
-    re.IGNORECASE,
+_UNREAD_SUFFIXES = (
+    "png jpg jpeg gif ico svg webp pdf zip gz jar woff woff2 ttf eot mp3 mp4 pyc so dll exe o a "
+    "class wasm map lock lockb snap pbxproj sqlite sqlite3 db min.js min.css"
+)
+_UNREAD_ENDINGS = (
+    *(f".{suffix}" for suffix in _UNREAD_SUFFIXES.split()),
+    *(
+        "-min.js",
+        "-min.css",
+        "-lock.json",
+        "-lock.yaml",
+        "/go.sum",
+        "/npm-shrinkwrap.json",
+        "/.git",
+    ),
 )
 _TEST = re.compile(
     r"(?:^|/)(?:(?i:(?:[^/]*[._-])?_*(?:tests?|specs?|e2e|fixtures?|mocks?|testdata)_*"
@@ -69,7 +79,7 @@ def format_of(path: str) -> Format:
 
 def is_worth_reading(name: str) -> bool:
     """False for media, compiled files, lock files and minified files."""
-    return not _NEVER_READ.search(name)
+    return not f"/{name.lower()}".endswith(_UNREAD_ENDINGS)
 
 
 def is_history(path: str) -> bool:

@@ -120,13 +120,13 @@ class Writer:
         return {path: document for path, digest, document in rows if digests[path] == digest}
 
     def _unfit(self, paths: set[str], stamped_at: float) -> list[str]:
-        """Looks only at those that were unfit before, here or in another worktree."""
+        """Those that are empty, too large, or unfit as they were before or in another worktree."""
+        unread = {path for path in paths if not sources.size_of(self._root, path)}
         rows = self._connection.execute("SELECT path FROM files WHERE document IS NULL")
-        suspects = paths.intersection(path for (path,) in rows)
-        if suspects:
+        if suspects := (paths - unread).intersection(path for (path,) in rows):
             _await_clock_step(stamped_at)
         texts = ((path, sources.text_of(sources.read(self._root, path))) for path in suspects)
-        return [path for path, text in texts if not sources.is_fit(path, text)]
+        return [*unread, *(path for path, text in texts if not sources.is_fit(path, text))]
 
     def _store(self, built: Parsed, stamps: dict[str, int]) -> None:
         run = self._connection.execute
