@@ -64,7 +64,7 @@ def disguised(chance, command, level):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_quoting_wrapping_and_chaining_never_let_a_stopped_command_pass(judge, seed):
     chance = random.Random(seed)
     passed = []

@@ -124,6 +124,7 @@ def test_a_path_rule_covers_the_shell_too(judge):
         "cp README.md docs/",
         "mv docs old",
         "rm -r docs",
+        "git mv docs/guide.md old.md",
         "python3 -c \"open('docs/guide.md', 'w')\"",
         "grep a drafts/*",
     ):

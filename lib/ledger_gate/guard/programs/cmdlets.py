@@ -6,7 +6,7 @@ from ledger_gate.guard.actions import Command
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.walk import Shell
 
-_DRIVE = re.compile(r"^[A-Za-z]:(?=/|$)")
+_DRIVE = re.compile(r"^[A-Za-z]:/?")
 _REGISTRY = re.compile(r"(?i)^HK(?:LM|CU):")
 _STATIC_CALL = re.compile(r"\[(?:system\.)?io\.(?:file|directory)\]::")
 _CURL_OPTIONS = {
@@ -43,7 +43,7 @@ _SWITCHES = ("recurse", "force", "whatif", "raw", "append", "confirm", "file")
 
 
 def posix_path(path: str) -> str:
-    return _REGISTRY.sub("/c/Windows/Registry", _DRIVE.sub("/c", path.replace("\\", "/")))
+    return _REGISTRY.sub("/c/Windows/Registry", _DRIVE.sub("/c/", path.replace("\\", "/")))
 
 
 def script_of(words: list[str], piped: str) -> str | None:

@@ -45,7 +45,7 @@ def ignore(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 
 def dump(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """Prints a whole database, history or configuration, which may hold secrets."""
+    """Prints a whole database or configuration, which may hold secrets."""
     return marks.OUTPUT + marks.PRIVATE
 
 

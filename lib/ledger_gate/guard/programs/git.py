@@ -127,11 +127,19 @@ def checkout(shell: Shell, command: Command, parsed: Parsed) -> str:
         command.paths, names = (names, []) if is_path else (names[1:], names[:1])
     if command.paths or command.has("--pathspec-from-file", "--patch"):
         command.options.update({"--": [], "--source": names} if names else {"--": []})
-    return marks.OUTPUT
+    return _changes_paths(shell, command)
 
 
 def on_paths(shell: Shell, command: Command, parsed: Parsed) -> str:
     command.paths = command.own_operands
+    return _changes_paths(shell, command)
+
+
+def _changes_paths(shell: Shell, command: Command) -> str:
+    """So that a rule about a path also holds for `git rm`, `git mv` and `git restore`."""
+    is_index_only = command.has("--cached", "--staged") and not command.has("--worktree")
+    for path in () if is_index_only or command.has("--dry-run") else command.paths:
+        shell.touch("write", command, path)
     return marks.OUTPUT
 
 
