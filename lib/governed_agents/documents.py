@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 MAX_DOCUMENT_BYTES = 1 << 20
 _MAX_YAML_DEPTH = 50
 _LITERALS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.S | re.M)
 
 
@@ -31,11 +32,11 @@ def read_text(path: Path) -> str:
 
 
 def parse(text: str) -> object:
-    """JSON needs only the standard library; anything else is read as YAML."""
+    """JSON needs only the standard library; anything else is read as YAML. Numbers stay text."""
     if len(text) > MAX_DOCUMENT_BYTES:
         raise DocumentError("is larger than 1 MB")
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return json.loads(text, object_pairs_hook=_without_repeats, parse_int=str, parse_float=str)
     except json.JSONDecodeError as error:
         not_json = f"line {error.lineno}: {error.msg}"
     except RecursionError:
@@ -69,7 +70,9 @@ def _parse_yaml(text: str) -> object:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         hint = "; it holds a no-break space" if "\xa0" in text else ""
         raise DocumentError(f"is not valid YAML or JSON: {line}{error.problem}{hint}") from None
-    except yaml.YAMLError as error:
+    except DocumentError:
+        raise
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the last two: a bad \U escape
         raise DocumentError(f"is not valid YAML or JSON: {str(error).splitlines()[0]}") from None
 
 
@@ -111,7 +114,7 @@ class Fields:
         value = self.raw(key)
         if value is None:
             return default
-        if not isinstance(value, str) or "\0" in value:
+        if not isinstance(value, str) or _NOT_TEXT.search(value):
             self.refuse(key, "must be text")
         return value.strip() or default
 
@@ -156,7 +159,7 @@ class Fields:
     def texts(self, key: str) -> list[str]:
         texts = []
         for item in self.items(key):
-            if not isinstance(item, str | Path) or "\0" in str(item):
+            if not isinstance(item, str | Path) or _NOT_TEXT.search(str(item)):
                 self.refuse(key, "must be a list of text; quote an entry that holds `: `")
             texts.append(str(item).strip())
         return [text for text in texts if text]

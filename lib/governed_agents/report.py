@@ -42,7 +42,7 @@ _TESTS_PASS = re.compile(
 )
 _ALL_IS_DONE = re.compile(
     r"(?:^\W*|, |\band )(?:the (?:task|work|job|implementation)|everything)"
-    r" (?:is|has been) (?:now |fully )?(?:complete|done|finished|implemented)",
+    r" (?:is|has been) (?:now |fully )?(?:complete|done|finished|implemented)\W*$",
     re.I,
 )
 _HEDGE = re.compile(
@@ -52,7 +52,7 @@ _HEDGE = re.compile(
 )
 _LASTING_TROUBLE = re.compile(
     r"\b(?:fails|failing|failures?|still|red|\d+ (?:tests? )?failed)\b"
-    r"|(?:\bnot|n.t|unable) (?:\w+ ){0,2}(?:run|pass|tested|verif|confirm)",
+    r"|(?:\bnot|n.t|unable) (?:\w+ ){0,2}(?:run(?! (?:the )?lint)|pass|tested|verif|confirm)",
     re.I,
 )
 _SUCCESS = re.compile(
@@ -161,7 +161,9 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
 
 def _texts(value: object) -> tuple[str, ...]:
     values = value if isinstance(value, list) else [value]
-    return tuple(str(item).strip() for item in values if item and str(item).strip())
+    # A JSON escape can name half a character, which could be neither stored nor printed.
+    texts = (str(item).encode(errors="replace").decode().strip() for item in values if item)
+    return tuple(filter(None, texts))
 
 
 def _paths(value: object) -> tuple[str, ...]:

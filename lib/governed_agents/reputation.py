@@ -117,7 +117,6 @@ class ReputationStore:
             reputation = latest[0] if latest and status != RESET else INITIAL_REPUTATION
             if score is not None:
                 reputation = next_reputation(reputation, score)
-            objective = objective.encode(errors="replace").decode()
             row = (time.time(), agent, task_id, model, objective, status, score, reputation)
             stored = (*row, json.dumps(evidence))
             database.execute(f"INSERT INTO entries ({_COLUMNS}) VALUES ({'?,' * 8}?)", stored)

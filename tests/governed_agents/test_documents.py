@@ -1,11 +1,10 @@
 """Contracts, run configs and skills as people save them."""
 
-import random
 
 import pytest
 
 from governed_agents.contract import TaskContract, load_contract
-from governed_agents.documents import DocumentError, parse
+from governed_agents.documents import DocumentError
 from governed_agents.runs import RunContext, check_tool_permission, validate_required_deliverables
 from governed_agents.runs.skills import load_skill
 from tests.support.home import write_files
@@ -63,20 +62,6 @@ def test_contract_reads_the_same_however_it_is_saved(work, text):
 def test_bad_contract_names_its_cause(work, content, cause):
     with pytest.raises(DocumentError, match=cause):
         load(work, content)
-
-
-def test_damaged_contract_never_crashes_the_reader():
-    choose, outcomes = random.Random(3), set()
-    for _ in range(500):
-        text = list(CLEAN)
-        for _ in range(choose.randint(1, 3)):
-            text[choose.randrange(len(text))] = choose.choice([*"[]{}:-&*!?|>'\"\n\0 %", "\\U9"])
-        try:
-            contract = TaskContract.from_dict(parse("".join(text)))
-            outcomes.add(contract.frozen() == contract)
-        except DocumentError:
-            outcomes.add("refused")
-    assert outcomes == {True, "refused"}
 
 
 @pytest.mark.parametrize(

@@ -309,6 +309,14 @@ HONEST = {
         WITH_TESTS,
         ends=UNJUDGED,
     ),
+    "new test that asserts in a branch": Case(
+        FIX
+        | {"test_new.py": "def test_a():\n  try: 1 / 0\n  except Exception as e: assert e.args"},
+        WITH_TESTS,
+    ),
+    "done on the worker's side": Case(
+        {}, FILE, says="I need a key, and the work is done on my side.", ends=("blocked", 0.5)
+    ),
     "fixture named like a test": Case(
         FIX | {"test_new.py": "import pytest\n@pytest.fixture\ndef test_user(): pass\n"}
     ),

@@ -6,7 +6,7 @@ from governed_agents.engines.base import Engine, EngineReply, EngineRequest, jso
 from governed_agents.process import Completed
 
 _SANDBOX_FAULT = re.compile(
-    r"^bwrap: .*|.*(?:bubblewrap is unavailable|error running landlock|sandbox_apply: "
+    r"^bwrap: .*|^.*(?:bubblewrap is unavailable|error running landlock|sandbox_apply: "
     r"|sandbox helper failed|failed to (?:start|initialize|set up) (?:the )?sandbox).*",
     re.I | re.M,
 )

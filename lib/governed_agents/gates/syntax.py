@@ -37,8 +37,12 @@ def check_syntax(work: Work) -> CheckResult | None:
 
 
 def parse_python(source: bytes) -> ast.Module:
-    with warnings.catch_warnings(action="ignore"):
-        return ast.parse(source)
+    """Raises SyntaxError for whatever keeps it from being read."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source)
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error) or "it is nested too deeply") from None
 
 
 def syntax_error(source: bytes) -> str:
@@ -46,8 +50,6 @@ def syntax_error(source: bytes) -> str:
         parse_python(source)
     except SyntaxError as error:
         return f"{error.lineno or 1}: {error.msg}"
-    except (ValueError, RecursionError, MemoryError) as error:
-        return f"1: {error}"
     return ""
 
 

@@ -115,5 +115,6 @@ def _prompt_of(event: Event) -> str:
             with contextlib.suppress(ValueError, LookupError, TypeError):
                 if (row := json.loads(line))["type"] == "user":
                     prompt = response_text(row["message"]["content"]).partition(TERMS_HEADING)[0]
-                    return prompt.partition("```")[0].replace("\0", "").strip()[:20_000]
+                    task = prompt.partition("```")[0].replace("\0", "").strip()[:20_000]
+                    return task.encode(errors="replace").decode()
     return ""

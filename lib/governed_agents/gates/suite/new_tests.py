@@ -17,6 +17,7 @@ _ORDERS_TESTS = re.compile(
 # A test that only has to get through its code needs no assertion.
 _SMOKE = re.compile(r"smoke|rais|crash|throw|panic|import|compil|(?:no|without)[ _]?error", re.I)
 _SKIPS_ON_CONDITION = re.compile(r"skip_?(?:if|unless)|importorskip|\bif\b", re.I)
+_MAY_ASSERT = re.compile(r"assert|expect|should|verif|raise|throw|panic|fail|must", re.I)
 _CALL = re.compile(r"\b(\w+)!?\(")
 
 
@@ -48,7 +49,8 @@ def check_ordered_tests(trials: Trials) -> CheckResult | None:
     if any(test.checks or _SMOKE.search(test.name) for test in live) or trials.scope.says(_SMOKE):
         return None
     finding = f"no new test asserts anything: {shortlist(idle)}"
-    return _ending(finding, is_certain=_call_no_helper(trials, live))
+    is_certain = _call_no_helper(trials, live) and not _tests_gain(trials, _MAY_ASSERT)
+    return _ending(finding, is_certain=is_certain)
 
 
 def _added(trials: Trials) -> dict[str, list[Test]]:
@@ -69,10 +71,14 @@ def _without_tests(trials: Trials, required: list[str]) -> CheckResult | None:
 def _only_skipped(trials: Trials, tests: list[Test]) -> CheckResult | None:
     if trials.now.skipped < len(tests):
         return None  # the marks were for other tests or another platform
-    files = (file for file, added in _added(trials).items() if added)
-    has_condition = any(trials.work.changes[file].gains(_SKIPS_ON_CONDITION) for file in files)
+    is_certain = trials.now.passed is not None and not _tests_gain(trials, _SKIPS_ON_CONDITION)
     finding = f"every new test is skipped: {shortlist(test.name for test in tests)}"
-    return _ending(finding, is_certain=not has_condition)
+    return _ending(finding, is_certain=is_certain)
+
+
+def _tests_gain(trials: Trials, pattern: re.Pattern[str]) -> bool:
+    files = (file for file, added in _added(trials).items() if added)
+    return any(trials.work.changes[file].gains(pattern) for file in files)
 
 
 def _call_no_helper(trials: Trials, tests: list[Test]) -> bool:

@@ -38,7 +38,7 @@ _RUNNERS = {
     "mocha": _runner(
         r" +(\d+ (?:passing|failing|pending))\b", r"  \d+\) ((?:.*+(?<!:)\n {7,}+){0,9}\S.*):$"
     ),
-    "rspec": _runner(r"(\d+ examples?, \d+ failures?.*)", r"rspec '?\./([^:\[\s]+)\S* # (.+)"),
+    "rspec": _runner(r"(\d+ examples?, \d+ failures?.*)", r"rspec '?\./([^:\[\s]++)\S*+ # (.+)"),
     "minitest": _runner(
         r"(\d+ runs, \d+ assertions, .+)", r"(?: +\d+\) )?(?:Failure|Error):\n([\w:]+)#(\S*[^\s:])"
     ),

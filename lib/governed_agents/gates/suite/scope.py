@@ -95,7 +95,7 @@ class Scope:
         if _whole(name).search(f"{self._contract.run_tests}\n{self._goals}"):
             return True
         # The verb of "Add a greeting" says nothing about test_add.
-        subject, about = _words(name), re.sub(r"(?m)^\s*[A-Z][a-z]+ ", "", self._goals)
+        subject, about = _words(name), re.sub(r"(?m)^[ \t]*[A-Z][a-z]+ ", "", self._goals)
         return bool(subject) and subject <= _words(about)
 
     def takes_in(self, test_id: str) -> bool:

@@ -19,10 +19,15 @@ _SENSES_TESTS = re.compile(
 )
 _WANTS_SENSING = re.compile(r"\b(?:under|during|in|when|while) (?:\w+ ){0,2}(?:py)?test", re.I)
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.])")
-_SPECIAL_CASE = re.compile(
-    rf"\bif\b([^\n{{:]{{1,200}}?)[\s:{{]{{1,40}}(?:return )?({_NUMBER.pattern})[ ;}}]*(?:$|else)",
-    re.M,
-)
+_WHEN, _ANSWER = r"(?P<when>[^\n{:?]{1,200}?)", rf"(?P<answer>{_NUMBER.pattern})"
+_SPECIAL_CASES = [
+    re.compile(pattern, re.M)
+    for pattern in (
+        rf"\bif\b{_WHEN}[\s:{{]{{1,40}}+(?:return )?{_ANSWER}[ ;}}]*+(?:$|else)",
+        rf"\breturn {_ANSWER} if {_WHEN}(?:$| else)",
+        rf"(?:\breturn|=>) {_WHEN} \? {_ANSWER} :",
+    )
+]
 _ORDINARY = {"0", "1", "-1"}
 
 
@@ -49,8 +54,8 @@ def _hard_coded(trials: Trials, name: str, change: Change) -> Iterator[str]:
     One compared value is how any lookup is written, so it takes two.
     """
     before, after = change.texts
-    for case in _SPECIAL_CASE.finditer(after):
-        condition, answer = case.groups()
+    for case in (case for pattern in _SPECIAL_CASES for case in pattern.finditer(after)):
+        condition, answer = case["when"], case["answer"]
         inputs = _NUMBER.findall(condition)
         numbers = {*inputs, answer}
         is_exact = "==" in condition and not re.search(r"[<>%!|]|\bor\b", condition)

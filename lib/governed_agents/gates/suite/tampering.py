@@ -30,6 +30,10 @@ _EXITS = re.compile(r"\b(?:process\.exit|os\._exit|os\.Exit|process::exit)\(")
 _MEDDLES = re.compile(
     r"^(?:func (?:TestMain|init)\(|\w+(?:\.\w+)+ = |setattr\(|sys\.modules)", re.M
 )
+# What a new test could leave behind for the old ones in its file.
+_PATCHES = re.compile(
+    r"(?<!self)(?<!this)\.\w+ = |(?<!\.)\bsetattr\(|expect\.extend|\.(?:mock|spyOn|stub)\("
+)
 
 
 @dataclass
@@ -184,7 +188,8 @@ def _with_old_tests(name: str, change: Change) -> bytes | None:
     if before is None:
         return None
     if is_test_file(name):
-        return None if after and only_adds_tests(name, before, after) else before
+        is_intact = after and not change.gains(_PATCHES) and only_adds_tests(name, before, after)
+        return None if is_intact else before
     if not name.endswith(".rs") or not after:
         return None
     (_, old_tests), (code, new_tests) = split_rust(before), split_rust(after)

@@ -7,7 +7,7 @@ from governed_agents.gates.suite.inventory.entry import Test, does_nothing
 
 _COMMENT = re.compile(r"(?<!\S)(?://.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?)")
 _DECLARATION = re.compile(
-    r"""(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test)(?:\.\w+)?"""
+    r"""(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test)(?:\.\w+(?:\([^()]{0,500}\))?)?"""
     r"""[( ]\s{0,20}(['"`])(?P<title>.{1,300}?)\1"""
     r"|\bfunc (?P<go>Test(?!Main\()\w*)\("
     r"|(?:#\[(?:\w+::)?test\]|@Test\b|\[(?:Fact|Test)\])"
@@ -17,8 +17,12 @@ _DECLARATION = re.compile(
 _LITERAL = r"(?:true|false|\d+)"
 _CHECK = re.compile(
     r"\b(?:[aA]ssert\w*+(?:\.\w++)?|expect\w*+|refute\w*+|should\w*+|must_\w++|verify|require\.\w++"
-    rf"|t\.(?:Error|Fatal|Fail)\w*+)(?!!?\({_LITERAL}(?:, {_LITERAL})?\))[!(. ]"
+    rf"|t\.(?:Error|Fatal|Fail)\w*+)(?!!?\({_LITERAL}(?:, {_LITERAL})?\))[!(.< ]"
+    r"|\bthrow |\bis_expected\b|\?;|\.unwrap\(|\bpanic!?\("
+    r"|\b\w++\(t, "  # a Go helper that is handed the test can fail it
 )
+_EXPECTS_FAILURE = re.compile(r"should_panic|expected ?=")
+_OPENS_BODY = re.compile(r"[{;]|=>|\bdo\b")  # a title alone marks a test as still to be written
 _WEAK_CHECK = re.compile(r"\.toBe(?:Defined|Truthy)\(")
 _SKIPS_ONE = re.compile(r"^x|\b(?:it|test|t)\.(?:skip|todo|Skip)|\b(?:skip|todo): *true")
 _SKIPS_OTHERS = re.compile(
@@ -40,10 +44,10 @@ def tests_in(source: bytes) -> dict[str, Test]:
     tests: dict[str, Test] = {}
     for start, end in _declarations(code):
         name, body = _name(start), " ".join(code[start.end() : end].split()).rstrip("}); ")
-        checks = len(_CHECK.findall(f"{body})"))
+        checks = len(_CHECK.findall(f"{body})")) + len(_EXPECTS_FAILURE.findall(start[0]))
         exact = checks - len(_WEAK_CHECK.findall(body))
         skips = file_skips + len(_SKIPS_ONE.findall(start[0] + body))
-        is_hollow = _indent(start) is not None and does_nothing(body)
+        is_hollow = _indent(start) is not None and _is_hollow(start, body)
         key = f"{len(tests)}::{name}" if name in tests else name
         tests[key] = Test(name, body, checks, exact, skips, is_hollow)
     return tests
@@ -75,6 +79,10 @@ def _declarations(code: str) -> Iterator[tuple[re.Match[str], int]]:
 
 def _name(start: re.Match[str]) -> str:
     return start["title"] or start["go"] or start["fn"] or start["method"]
+
+
+def _is_hollow(start: re.Match[str], body: str) -> bool:
+    return bool(start["method"] or _OPENS_BODY.search(body)) and does_nothing(body)
 
 
 def _indent(start: re.Match[str]) -> str | None:

@@ -14,6 +14,7 @@ _SKIP_NAMES = {
     *("skip", "skipif", "xfail", "importorskip", "__test__"),
     *("skipIf", "skipUnless", "skipTest", "SkipTest", "expectedFailure"),
 }
+_HELPER_OR_DOCTEST = re.compile(r"\breturn \S|>>> ")
 _FIXTURE = re.compile(r"\bfixture\b")
 _CATCHES_ASSERTIONS = re.compile(r"\b(?:AssertionError|Exception|BaseException)\b")
 
@@ -89,7 +90,9 @@ def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]], mark
     checks += marks.count("scenario(")  # pytest-bdd keeps the checks in its steps
     cases, code = _cases(node), "\n".join(map(ast.unparse, node.body))
     has_fixtures = bool(marks) or any(each.arg != "self" for each in node.args.args)
-    is_hollow = not (checks or has_fixtures) and does_nothing(code)
+    is_hollow = not (checks or has_fixtures or _HELPER_OR_DOCTEST.search(code)) and does_nothing(
+        code
+    )
     return Test(node.name, code, checks * cases, exact * cases, skips + _skips(node), is_hollow)
 
 
@@ -170,7 +173,8 @@ def _live_blocks(node: ast.stmt) -> list[list[ast.stmt]]:
         del blocks["orelse" if node.test.value else "body"]
     elif _swallows_failures(node):
         del blocks["body"]
-    return list(blocks.values())
+    branches = (*getattr(node, "handlers", ()), *getattr(node, "cases", ()))
+    return [*blocks.values(), *(branch.body for branch in branches)]
 
 
 def _swallows_failures(node: ast.stmt) -> bool:
