@@ -7,6 +7,7 @@ import contextlib
 import os
 import time
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -27,35 +28,40 @@ class Claim(msgspec.Struct, frozen=True):
         return _digest((self.kind, self.repo, self.content))
 
 
-def is_approved(claim: Claim) -> bool:
-    return _file("approved", claim).exists()
+Standing = Literal["approved", "declined", "pending"]
+
+
+def is_answered(claim: Claim) -> bool:
+    return _file("approved", claim).exists() or _file("declined", claim).exists()
 
 
 def require(claim: Claim) -> bool:
-    """Whether the claim is approved. If not, `ledger-gate trust` will offer it."""
-    if is_approved(claim):
+    """Whether the claim is approved. If the user has yet to answer, `trust` will offer it."""
+    if _file("approved", claim).exists():
         return True
-    if not _file("pending", claim).exists():
+    if not is_answered(claim) and not _file("pending", claim).exists():
         with contextlib.suppress(OSError):
             _save("pending", claim)
     return False
 
 
-def approve(claim: Claim) -> None:
-    _save("approved", claim)
+def answer(claim: Claim, approves: bool) -> None:
+    _save("approved" if approves else "declined", claim)
     _file("pending", claim).unlink(missing_ok=True)
 
 
-def revoke(claim: Claim) -> None:
-    _file("approved", claim).unlink(missing_ok=True)
+def forget_answers(repo: str) -> None:
+    for standing in ("approved", "declined"):
+        for claim in listed(standing, repo):
+            _file(standing, claim).unlink(missing_ok=True)
 
 
-def pending() -> list[Claim]:
-    return _listed("pending")
-
-
-def approved() -> list[Claim]:
-    return _listed("approved")
+def listed(standing: Standing, repo: str) -> list[Claim]:
+    claims = []
+    for path in sorted((folders().state / "trust" / standing).glob("*.json")):
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            claims.append(msgspec.json.decode(path.read_bytes(), type=Claim))
+    return [claim for claim in claims if claim.repo == repo]
 
 
 def remember(*fact: str) -> None:
@@ -92,18 +98,10 @@ def _fact_file(fact: tuple[str, ...]) -> Path:
     return folders().state / "trust" / "facts" / _digest(fact)
 
 
-def _file(standing: str, claim: Claim) -> Path:
+def _file(standing: Standing, claim: Claim) -> Path:
     return folders().state / "trust" / standing / f"{claim.id}.json"
 
 
-def _save(standing: str, claim: Claim) -> None:
+def _save(standing: Standing, claim: Claim) -> None:
     state_folder("trust", standing)
     write_atomically(_file(standing, claim), msgspec.json.encode(claim))
-
-
-def _listed(standing: str) -> list[Claim]:
-    claims = []
-    for path in sorted((folders().state / "trust" / standing).glob("*.json")):
-        with contextlib.suppress(OSError, msgspec.DecodeError):
-            claims.append(msgspec.json.decode(path.read_bytes(), type=Claim))
-    return claims

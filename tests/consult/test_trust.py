@@ -81,3 +81,23 @@ def test_a_switch_that_an_agent_wrote_into_local_settings_needs_approval(
     assert later.read().decision == "deny"
     installed.cli("trust", cwd=project)
     assert later.read().decision == "pass"
+
+
+def test_what_the_user_declined_stays_ignored_and_stops_asking(installed, project):
+    settings = {"env": {"LEDGER_GATE_MODE": "off"}}
+    servers = {"mcpServers": {"mot-ledger": {"command": "true"}}}
+    write_files(project, {".claude/settings.json": settings, ".mcp.json": servers})
+
+    def waiting():
+        return [claim["kind"] for claim in installed.json("status", cwd=project)["untrusted"]]
+
+    assert waiting() == ["gate switch", "ledger server"]
+    in_the_client = {"disabledMcpjsonServers": ["mot-ledger"]}
+    write_files(project, {".claude/settings.local.json": in_the_client})
+    assert waiting() == ["gate switch"]
+    installed.cli("trust", "--decline", cwd=project)
+    assert installed.json("trust", "--yes", cwd=project)["approved"] == []
+    assert installed.session(project, LEDGER_GATE_MODE="off").read().decision == "deny"
+    assert waiting() == []
+    installed.cli("trust", "--revoke", cwd=project)
+    assert waiting() == ["gate switch"]

@@ -58,7 +58,7 @@ def test_policy_and_records_open(upgraded):
 def test_approvals_open(upgraded, monkeypatch):
     for name, value in upgraded.environment.items():
         monkeypatch.setenv(name, value)
-    assert trust.is_approved(
+    assert trust.require(
         trust.Claim("gate switch", "/tmp/sample/shop", "LEDGER_GATE_MODE=advisory")
     )
 

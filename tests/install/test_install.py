@@ -97,11 +97,13 @@ def test_uninstall_keeps_later_edits_and_works_with_python_broken(empty_home):
     )
     edited = settings_of(empty_home.install())
     edited["hooks"]["Stop"][0]["hooks"].append(FOREIGN)
-    empty_home.settings_file.write_text(json.dumps(edited))
+    status_line = {"statusLine": {"type": "command", "command": "ledger-gate health --line"}}
+    empty_home.settings_file.write_text(json.dumps(edited | status_line))
     shutil.rmtree(empty_home.version_home / "venv")
-    empty_home.installer("--uninstall", env={"LEDGER_GATE_PYTHON": sys._base_executable})
+    said = empty_home.installer("--uninstall", env={"LEDGER_GATE_PYTHON": sys._base_executable})
+    assert "statusLine" in said.stdout
     kept = {"permissions": SETTINGS["permissions"], "hooks": {"Stop": [{"hooks": [FOREIGN]}]}}
-    assert settings_of(empty_home) == kept
+    assert settings_of(empty_home) == kept | status_line
 
 
 @pytest.mark.parametrize(

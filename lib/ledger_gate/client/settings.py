@@ -1,6 +1,7 @@
 """Reading the client's settings files, in each scope where it looks for them."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -54,10 +55,10 @@ def project_settings(
 
 def all_settings(project_dir: str | Path | None) -> list[SettingsFile]:
     """Every file that applies to a session, weakest first. The client ignores broken ones too."""
-    managed = [
-        _MANAGED_FOLDER / "managed-settings.json",
-        *sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json")),
-    ]
+    managed = []
+    if os.path.isdir(_MANAGED_FOLDER):
+        managed.append(_MANAGED_FOLDER / "managed-settings.json")
+        managed += sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json"))
     return [
         *_existing([("user", folders().client.settings)]),
         *(project_settings(project_dir) if project_dir else ()),
@@ -77,10 +78,11 @@ def project_server(project_dir: str | Path, name: str) -> tuple[Path, Json] | No
 def _existing(places: list[tuple[Scope, Path]]) -> list[SettingsFile]:
     found = []
     for scope, path in places:
+        if not os.path.isfile(path):
+            continue
         try:
             # As leniently as the client reads, so that nothing takes effect there and not here.
-            text = path.read_text("utf-8-sig", "replace") if path.is_file() else "{}"
-            content = json.loads(text, parse_int=float)
+            content = json.loads(path.read_text("utf-8-sig", "replace"), parse_int=float)
         except (OSError, ValueError, RecursionError):
             continue
         if content and isinstance(content, dict):

@@ -69,10 +69,19 @@ def waiting_claims(folder: str, server: str) -> list[Claim]:
     """All that waits for approval in this folder's repository, whoever asked."""
     repo = repo_of(folder)
     claims = list(repository_switches(folder))
-    claims += filter(None, [server_claim(folder, server)])
+    if (own := server_claim(folder, server)) and not _was_turned_down(folder, server):
+        claims.append(own)
     # Ours are read afresh from their files, which may no longer ask for them.
-    claims += (c for c in trust.pending() if c.repo == repo and c.kind not in (_SWITCH, _SERVER))
-    return [claim for claim in claims if not trust.is_approved(claim)]
+    claims += (c for c in trust.listed("pending", repo) if c.kind not in (_SWITCH, _SERVER))
+    return [claim for claim in claims if not trust.is_answered(claim)]
+
+
+def _was_turned_down(folder: str, server: str) -> bool:
+    """Whether the user said no to the project's server in the client's own dialog."""
+    project = find_project(folder)
+    files = project_settings(project.root if project else folder)
+    refused = (file.content.get("disabledMcpjsonServers") for file in files)
+    return any(isinstance(names, list) and server in names for names in refused)
 
 
 @lru_cache(maxsize=64)

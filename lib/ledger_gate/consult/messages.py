@@ -71,7 +71,7 @@ def foreign_server(settings: GateSettings) -> str:
 def ignored_switches(contents: Sequence[str]) -> str:
     return (
         f" This repository's settings ask for {' and '.join(contents)}, which is ignored until the "
-        "user approves it with `ledger-gate trust`."
+        "user approves it with `ledger-gate trust` in another terminal."
     )
 
 

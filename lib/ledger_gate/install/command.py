@@ -200,6 +200,8 @@ def _uninstall(client: ClientFolders) -> None:
         home.uninstall_all(client.hooks)
         if receipt.openclaw:
             skill.uninstall(Path(receipt.openclaw))
+    if "ledger-gate" in str(read_object(client.settings).get("statusLine")):
+        print(f"Your statusLine in {client.settings} still runs ledger-gate. Remove it there.")
     print(f"Done: ledger-gate is uninstalled. {kept}".rstrip())
 
 

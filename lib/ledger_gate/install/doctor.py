@@ -113,7 +113,7 @@ def _trust(here: Path) -> Problems:
     for claim in claims.waiting_claims(str(here), config().gate.server):
         yield Problem(
             f"{claim.source} asks for a {claim.kind}, which is ignored: {claim.content}",
-            "Approve it with `ledger-gate trust`, or remove it.",
+            "Approve or decline it with `ledger-gate trust`.",
         )
 
 

@@ -93,6 +93,7 @@ def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         ),
         *([("Team", report["team"]["summary"])] if report["team"] else []),
         ("Daemon", f"running, pid {pid}" if pid else "not running; the next hook call starts it"),
+        ("Health", "`ledger-gate health` says whether recent work really met the gate"),
         *(("Not running", problem) for problem in report["unwired"]),
         *(("Degraded", fault["cause"]) for fault in report["faults"]),
         *(

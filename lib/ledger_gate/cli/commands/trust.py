@@ -18,7 +18,8 @@ app = typer.Typer()
 def trust(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)] = Path(),
     only_list: Annotated[bool, typer.Option("--list", help="Show, and change nothing.")] = False,
-    revoke: Annotated[bool, typer.Option("--revoke", help="Withdraw its approvals.")] = False,
+    revoke: Annotated[bool, typer.Option("--revoke", help="Forget your answers here.")] = False,
+    decline: Annotated[bool, typer.Option("--decline", help="Say no without asking.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Approve without asking.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -31,15 +32,15 @@ def trust(
     here = str(folder.resolve())
     repo = repo_of(here)
     if revoke:
-        for claim in approvals.approved():
-            if claim.repo == repo:
-                approvals.revoke(claim)
+        approvals.forget_answers(repo)
     elif not only_list:
         for claim in waiting_claims(here, config().gate.server):
-            if _agrees(claim, ask=not yes and sys.stdin.isatty()):
-                approvals.approve(claim)
+            if started_by_agent():  # it must neither approve nor hide what it wrote itself
+                raise UserError("only the user can answer. Run this in another terminal.")
+            approvals.answer(claim, not decline and (yes or _agrees(claim)))
     standing = {
-        "approved": [claim for claim in approvals.approved() if claim.repo == repo],
+        "approved": approvals.listed("approved", repo),
+        "declined": approvals.listed("declined", repo),
         "waiting": waiting_claims(here, config().gate.server),
     }
     if as_json:
@@ -50,12 +51,12 @@ def trust(
     for name, claims in standing.items():
         for claim in claims:
             print(f"{name}: {_described(claim)}")
+    if standing["declined"]:
+        print("To be asked again, run `ledger-gate trust --revoke`.")
 
 
-def _agrees(claim: "Claim", ask: bool) -> bool:
-    if started_by_agent():  # it must not approve what it wrote itself
-        raise UserError("only the user can approve. Run `ledger-gate trust` in your own terminal.")
-    return not ask or typer.confirm(f"Approve {_described(claim)}?", err=True)
+def _agrees(claim: "Claim") -> bool:
+    return not sys.stdin.isatty() or typer.confirm(f"Approve {_described(claim)}?", err=True)
 
 
 def _described(claim: "Claim") -> str:
