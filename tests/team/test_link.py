@@ -1,12 +1,15 @@
 """What a laptop makes of things that stand where its server should."""
 
+import random
 import socket
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 
+from ledger_gate.errors import UserError
 from ledger_gate.team.laptop import link
 from ledger_gate.team.laptop.link import Link, Refused, TooLarge, Unreachable
 from ledger_gate.team.laptop.membership import Server
@@ -64,3 +67,28 @@ def test_a_server_that_never_answers_is_given_up_on(monkeypatch):
         pytest.raises(Unreachable, match="timed out"),
     ):
         post(listener.getsockname()[1])
+
+
+def test_an_address_is_refused_or_keeps_the_token_encrypted_or_on_this_machine():
+    chance, accepted = random.Random(3), 0
+    pieces = [
+        "localhost",
+        "127.0.0.1",
+        "[::1]",
+        "gate.example",
+        "xn--",
+        ":99999",
+        ":80",
+        *"@/#?.[\\ %é\0",
+    ]
+    for _ in range(4000):
+        text = chance.choice(["http://", "HTTP://", "https://", ""])
+        text += "".join(chance.choices(pieces, k=chance.randint(1, 4)))
+        with suppress(UserError):
+            seen = urlsplit(str(link.checked_url(text)))
+            assert seen.scheme == "https" or seen.hostname in ("localhost", "127.0.0.1", "::1"), (
+                text
+            )
+            assert seen.hostname.encode("idna") and seen.port != 0, text
+            accepted += 1
+    assert accepted > 100

@@ -42,9 +42,12 @@ class _Problem(Struct):
 def checked_url(text: str) -> httpx2.URL:
     try:
         url = httpx2.URL(text.strip() if "://" in text else f"https://{text.strip()}")
-    except httpx2.InvalidURL as error:
+        host = url.host.encode("idna")  # as connecting will, where an empty label is a crash
+    except (httpx2.InvalidURL, UnicodeError) as error:
         raise UserError(f"that is no valid URL: {error}") from None
-    if url.scheme not in ("http", "https") or not url.host or url.userinfo or url.query:
+    if url.port is not None and not 0 < url.port < 65_536:
+        raise UserError(f"that is no valid URL: there is no port {url.port}")
+    if url.scheme not in ("http", "https") or not host or url.userinfo or url.query:
         raise UserError("give the server's address alone, such as https://gate.example.com.")
     if url.scheme == "http" and not is_loopback(url.host):
         raise UserError("a token never travels over plain HTTP beyond loopback. Use https://.")
