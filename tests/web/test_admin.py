@@ -26,6 +26,8 @@ def test_a_save_is_validated_audited_guarded_and_undoable(installed, admin):
     assert admin.put(POLICY, json=policy | {"lensez": []}).json()["field"] == "lensez"
     for path in (POLICY, f"{GOVERNANCE}/blocked-actions", f"{GOVERNANCE}/enabled"):
         assert admin.post(path).status_code == 400
+    for content, cause in (("{}", "empty"), ('{"lenses": [], "lenses": []}', "appears twice")):
+        assert cause in admin.put(POLICY, content=content).json()["error"]
     assert (installed.config / "policy.json").read_bytes() == original
 
     based_on_first = {"If-Match": first.headers["ETag"]}

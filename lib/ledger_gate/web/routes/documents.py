@@ -12,7 +12,7 @@ import msgspec
 
 from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.advice.routing import ROUTING
-from ledger_gate.files import Json, format_json
+from ledger_gate.files import Json, format_json, parse_json_object
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.policy.config import CONFIG, check_may_switch
 from ledger_gate.policy.documents import all_documents
@@ -61,10 +61,12 @@ def serve_document(path: str, document: Document[Any]) -> None:
     def get(asked: Asked) -> Json:
         return read(asked, document)
 
-    def put(asked: Asked, body: Json) -> Json:
-        if not body:  # which would be valid, and would drop every rule
+    def put(asked: Asked, body: bytes) -> Json:
+        document.parse(body)  # as the file would be read, so that a repeated key drops nothing
+        whole = parse_json_object(body, document.name)
+        if not whole:  # which is valid, and would drop every rule
             raise Refusal(400, f"The body is empty. Send the whole of {document.name}.")
-        return save(asked, document, replacement(body))
+        return save(asked, document, replacement(whole))
 
     get.__doc__ = f"Read {document.name}. The ETag is its revision."
     put.__doc__ = f"Validate and replace {document.name}. If-Match guards against a lost edit."
