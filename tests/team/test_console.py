@@ -107,7 +107,7 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     assert fleet.get("/api/admin/experiment")["plan"]["min_days"] == 35
 
     console.page.set_viewport_size({"width": 390, "height": 800})
-    for screen in ("fleet", "experiment", "audit", "teams"):
+    for screen in ("fleet", "experiment", "audit", "tokens", "teams"):
         console.open(screen)
         assert console.serious_findings() == []
     expect(console.row("team-zed")).to_contain_text("3")

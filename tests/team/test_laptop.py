@@ -82,6 +82,7 @@ def test_no_text_and_nothing_from_before_joining_reaches_the_server(installed, t
     earlier.read()
     team.forbid("terraform")
     said = installed.cli("join", team.replica.url, "--token", team.token("ana")).stdout
+    installed.cli("token", "create", "canary")
     assert "never sends prompts, commands" in said
     session = installed.session(project)
     session.prompt("Fix the canary password check in canary_file.py")
@@ -91,9 +92,12 @@ def test_no_text_and_nothing_from_before_joining_reaches_the_server(installed, t
     session.call("Write", file_path=str(project / "canary.txt"), content="canary code")
     session.call("WebFetch", url="https://canary.example", prompt="canary")
     installed.session(project, LEDGER_GATE_BYPASS="1").bash("echo canary")
+    write_files(project, {"canary.json": {"objective": "canary", "required_files": ["canary.py"]}})
+    installed.cli("verify", "canary.json", "--agent", "canary", cwd=project, check=False)
     installed.cli("team", "sync")
     stored = dump(team)
     assert [row["rule"] for row in team.calls()][1::3] == ["no-terraform", "bypass"]
+    assert team.get("/api/admin/team/teams")[0]["contracts_failed"] == 1
     assert "canary" in json.dumps(installed.decisions())
     assert not [text for text in ("canary", earlier.id, str(installed.path)) if text in stored]
 

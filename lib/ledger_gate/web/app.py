@@ -63,6 +63,7 @@ def create_app(backend: Backend, exposure: Exposure) -> ASGIApp:
         served.append(Mount(f"/static/{name}", StaticFiles(directory=folder)))
     served.append(Mount("/static", StaticFiles(directory=STATIC)))
     app = Starlette(routes=served, exception_handlers={HTTPException: _no_such_route})
+    app.router.redirect_slashes = False  # behind a proxy it would send a token on to http://
     return partial(_guarded, app, exposure)
 
 

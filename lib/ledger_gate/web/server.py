@@ -9,12 +9,12 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from ledger_gate.errors import UserError
+from ledger_gate.evidence.worker import report_failure
 from ledger_gate.files import write_atomically
 from ledger_gate.paths import state_folder
 from ledger_gate.web import tokens
 from ledger_gate.web.access import Exposure
 from ledger_gate.web.backend import Backend
-from ledger_gate.web.refusals import refusal_for
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORT = 7433
@@ -105,7 +105,7 @@ def _kept_up(backend: Backend) -> Iterator[None]:
             try:
                 backend.upkeep()
             except Exception as error:
-                refusal_for(error)  # logs a bug; requests meet storage trouble too, and report it
+                report_failure(error)
 
     backend.upkeep()
     thread = threading.Thread(target=keep_up, daemon=True)

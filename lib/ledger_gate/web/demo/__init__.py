@@ -36,6 +36,7 @@ def sample_data() -> Iterator[Backend]:
         chance = random.Random(7)
         repos = sessions.make_repos(scratch / "home" / "code")
         sessions.play(repos, chance)
+        work.note_todos(repos)
         work.verify_tasks(repos, chance)
         work.finish_runs(scratch / "runs")
         measurements.replay(chance)

@@ -1,6 +1,7 @@
-"""Sample work under contract, checked by the real gates."""
+"""Sample work: to-dos, and contracts that the real gates check."""
 
 import random
+from itertools import cycle
 from pathlib import Path
 
 from governed_agents.contract import TaskContract
@@ -12,7 +13,9 @@ from governed_agents.runs.context import RECORD_VERSION, now
 from governed_agents.runs.state import new_run, write_state
 from governed_agents.verification import verify
 from ledger_gate.delegation import records
+from ledger_gate.store import local
 from ledger_gate.web.demo.sessions import SCRIPT
+from ledger_gate.web.routes import todos
 
 _SOUND, _BROKEN = "def done():\n    return True\n", "def done(:\n"
 # What each agent hands in, task by task: sound work, an honest blocker, or broken code.
@@ -29,6 +32,11 @@ def verify_tasks(repos: list[Path], chance: random.Random) -> None:
         for repo, (name, history) in zip(repos, _HISTORIES.items(), strict=True):
             if turn < len(history):
                 _hand_in(repo, name, chance.choice(SCRIPT["objectives"]), history[turn])
+
+
+def note_todos(repos: list[Path]) -> None:
+    for number, (task, repo) in enumerate(zip(SCRIPT["prompts"], cycle(repos))):
+        todos.keep(local.database(), todos.Draft(task, str(repo), done=number % 4 == 3))
 
 
 def finish_runs(folder: Path) -> None:

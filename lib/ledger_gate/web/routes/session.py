@@ -7,6 +7,7 @@ every other server on this machine, whatever its port.
 from msgspec import Struct
 
 from ledger_gate import __version__
+from ledger_gate.policy.shared import team_folder
 from ledger_gate.web import tokens
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Router
@@ -24,6 +25,7 @@ class Session(Struct, rename="camel"):
     version: str
     is_team: bool
     is_demo: bool
+    is_enrolled: bool  # a laptop that has joined a team
     extensions: list[str]
 
 
@@ -37,9 +39,14 @@ def sign_in(asked: Asked) -> SignedIn:
 def session(asked: Asked) -> Session:
     """Who is signed in, and to what kind of server."""
     token, backend = asked.token, asked.backend
-    extensions = list(backend.extensions)
     return Session(
-        token.developer, token.team, __version__, backend.is_team, backend.is_demo, extensions
+        developer_id=token.developer,
+        team=token.team,
+        version=__version__,
+        is_team=backend.is_team,
+        is_demo=backend.is_demo,
+        is_enrolled=team_folder().exists(),
+        extensions=list(backend.extensions),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, convert
 from msgspec.structs import asdict
 
+from ledger_gate.store.database import Database
 from ledger_gate.web.endpoint import Asked, Router
 from ledger_gate.web.refusals import Refusal
 from ledger_gate.web.routes.hooks import Task
@@ -34,13 +35,7 @@ def todos(asked: Asked) -> list[Todo]:
 @router.route("POST", "")
 def add(asked: Asked, body: Draft) -> Todo:
     """Add a to-do."""
-    todo = Todo(id=secrets.token_hex(6), **asdict(body))
-    asked.database.run(
-        "INSERT INTO todos (id, created_at, task, repo, done) "
-        "VALUES (:id, :now, :task, :repo, :done)",
-        asdict(todo) | {"now": time.time()},
-    )
-    return todo
+    return keep(asked.database, body)
 
 
 @router.route("PUT", "/{todo_id}")
@@ -57,3 +52,13 @@ def change(asked: Asked, todo_id: str, body: Draft) -> Todo:
 def delete(asked: Asked, todo_id: str) -> bool:
     """Delete a to-do. False means that there was none."""
     return asked.database.run("DELETE FROM todos WHERE id = :id", {"id": todo_id}) == 1
+
+
+def keep(database: Database, draft: Draft) -> Todo:
+    todo = Todo(id=secrets.token_hex(6), **asdict(draft))
+    database.run(
+        "INSERT INTO todos (id, created_at, task, repo, done) "
+        "VALUES (:id, :now, :task, :repo, :done)",
+        asdict(todo) | {"now": time.time()},
+    )
+    return todo

@@ -2,7 +2,7 @@ import { get } from "../core/api.js";
 import { lane, legend } from "../ui/charts.js";
 import { h } from "../ui/dom.js";
 import { capital, count, day, percent, plural, visible } from "../ui/format.js";
-import { badge, body, card, empty, heading, notice, prose, soft, stats } from "../ui/parts.js";
+import { badge, body, card, empty, heading, notice, soft, stats } from "../ui/parts.js";
 
 const ARMS = { A: "hard", B: "first-touch", C: "advisory with a brief" };
 const OUTCOMES = {
@@ -16,10 +16,6 @@ const OUTCOMES = {
   tree_search_after_read: ["Searches after a read", "The control, which no arm should move."],
 };
 const FINDINGS = { met: "good", unclear: "warn", failed: "bad" };
-const SETTINGS = {
-  "adopt B": '"mode": "first-touch"',
-  "adopt C": '"mode": "advisory", "brief": true',
-};
 const WIDEST_RATIO = 4;
 
 export default {
@@ -69,6 +65,7 @@ export function reportView(report) {
 
 function decision({ state, conclusion, reason, day: days, left_out: leftOut }) {
   const isRunning = state.startsWith("A/");
+  const named = conclusion.replace(/^adopt ([BC])$/, (text, arm) => `${text}: ${ARMS[arm]}`);
   const left = Object.values(leftOut).reduce((sum, sessions) => sum + sessions, 0);
   return card(
     {
@@ -81,17 +78,12 @@ function decision({ state, conclusion, reason, day: days, left_out: leftOut }) {
     body(
       h(
         "div",
-        h("b.big", isRunning ? "Too early to say" : capital(conclusion)),
+        h("b.big", isRunning ? "Too early to say" : capital(named)),
         h(
           "p.soft",
           `${capital(reason)}.`,
           left > 0 && ` ${plural(left, "session")} left out for a mode or a bypass of their own.`,
         ),
-        SETTINGS[conclusion] &&
-          h(
-            "p.soft",
-            prose(`To adopt it, set \`"gate": {${SETTINGS[conclusion]}}\` in config.json.`),
-          ),
       ),
     ),
   );

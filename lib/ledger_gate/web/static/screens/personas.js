@@ -3,7 +3,7 @@ import { PolicyFile } from "../core/policy-file.js";
 import { collection } from "../ui/collection.js";
 import { h } from "../ui/dom.js";
 import { historyButton } from "../ui/history.js";
-import { badge, heading, line, soft } from "../ui/parts.js";
+import { badge, heading, line, soft, teamNotice } from "../ui/parts.js";
 import { tester } from "../ui/tester.js";
 
 const TESTER = {
@@ -32,7 +32,7 @@ export default {
   render,
 };
 
-async function render(root, { signal }) {
+async function render(root, { session, signal }) {
   const [file, vocabulary] = await Promise.all([
     PolicyFile.open("personas.json", "personas", signal),
     get(`${GOVERNANCE}/vocabulary`, {}, signal),
@@ -43,6 +43,7 @@ async function render(root, { signal }) {
       "The experts that are suggested as subagents for a task.",
       historyButton(file),
     ),
+    teamNotice(session, "Your team's personas apply as well, and replace yours of the same name."),
     h(".columns.aside", collection(file, library(vocabulary)), tester(TESTER, file, signal)),
   );
 }

@@ -3,7 +3,7 @@ import { PolicyFile } from "../core/policy-file.js";
 import { collection } from "../ui/collection.js";
 import { fill, h } from "../ui/dom.js";
 import { historyButton } from "../ui/history.js";
-import { badge, body, card, facts, heading, line, marked, soft } from "../ui/parts.js";
+import { badge, body, card, facts, heading, line, marked, soft, teamNotice } from "../ui/parts.js";
 import { editButton } from "../ui/settings.js";
 import { tester } from "../ui/tester.js";
 
@@ -135,10 +135,11 @@ export default {
   render,
 };
 
-async function render(root, { signal }) {
+async function render(root, { session, signal }) {
   const file = await PolicyFile.open("policy.json", "policy", signal);
   root.append(
     heading("Policy", "What happens to a prompt before the model sees it.", historyButton(file)),
+    teamNotice(session, "Your team's screens and lenses apply as well."),
     h(
       ".columns.aside",
       h(".stack", collection(file, SCREENS), collection(file, LENSES), classifierCard(file)),

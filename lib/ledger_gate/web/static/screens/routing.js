@@ -3,7 +3,7 @@ import { PolicyFile } from "../core/policy-file.js";
 import { ranking } from "../ui/charts.js";
 import { h } from "../ui/dom.js";
 import { historyButton } from "../ui/history.js";
-import { body, card, empty, heading, line } from "../ui/parts.js";
+import { body, card, empty, heading, line, teamNotice } from "../ui/parts.js";
 import { evidenceCard } from "./routing/evidence.js";
 import { replayCard } from "./routing/replay.js";
 import { tableCard } from "./routing/table.js";
@@ -33,6 +33,10 @@ async function render(root, { session, signal }) {
       "Task → Model",
       "For each kind of task, the cheapest model that is shown to be good enough.",
       historyButton(file),
+    ),
+    teamNotice(
+      session,
+      "It decides only the categories for which your team's table names no model.",
     ),
   );
   if (session.isTeam) {

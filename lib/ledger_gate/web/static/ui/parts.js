@@ -170,3 +170,7 @@ export function toggle(label, checked, onChange, { plain = false } = {}) {
     onchange,
   });
 }
+
+/** On an enrolled laptop an editor holds only a part of what is in force. */
+export const teamNotice = (session, effect) =>
+  session.isEnrolled ? notice("plain", `This screen shows your own file. ${effect}`) : "";
