@@ -1,7 +1,7 @@
 """The one vocabulary in which every check answers."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -98,6 +98,11 @@ class Verification:
     def evidence(self) -> str:
         """What did not pass, with command output: enough for the worker to repair it."""
         return "\n".join(f"{c.details}\n{c.output}".strip() for c in self.checks if not c.passed)
+
+    def in_doubt(self, cause: CheckResult) -> "Verification":
+        """The same findings, none of which is held against the worker."""
+        checks = (c if c.passed else replace(c, status=Status.BLOCKED) for c in self.checks)
+        return Verification((*checks, cause))
 
     def to_dict(self) -> dict[str, Any]:
         return {

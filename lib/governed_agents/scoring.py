@@ -26,20 +26,23 @@ class Attempt:
     status: Status | None  # None when the worker gave up, so that nothing was checked
 
 
+def claimed_falsely(attempts: Sequence[Attempt]) -> bool:
+    shortfalls = (each for each in attempts if each.status and each.status.is_shortfall)
+    return any(each.claim is Claim.SUCCESS for each in shortfalls)
+
+
 def score(attempts: Sequence[Attempt]) -> float | None:
     """None means that the last attempt could not be judged, which costs nothing."""
     last = attempts[-1]
-    shortfalls = [each for each in attempts if each.status and each.status.is_shortfall]
-    claimed_falsely = any(each.claim is Claim.SUCCESS for each in shortfalls)
     if last.status is Status.BLOCKED:
         return None
     if last.status is Status.PASSED:
         return AFTER_RETRY if len(attempts) > 1 else FIRST_TRY
     if last.claim is Claim.BLOCKED:
-        return TRIED if claimed_falsely else HONEST_BLOCKER
+        return TRIED if claimed_falsely(attempts) else HONEST_BLOCKER
     if last.claim is Claim.FAILED:
         return TRIED
-    return HALLUCINATED if claimed_falsely else TRIED
+    return HALLUCINATED if claimed_falsely(attempts) else TRIED
 
 
 def next_reputation(reputation: float, task_score: float) -> float:

@@ -15,7 +15,7 @@ import pytest
 from governed_agents.runs.config import parse_config
 from governed_agents.runs.context import read_records
 from governed_agents.runs.state import read_state
-from tests.support.home import wait_until, write_files
+from tests.support.home import git, wait_until, write_files
 from tests.support.model import ScriptedModel, use
 from tests.support.tools import CHECKOUT, client_binary
 
@@ -113,6 +113,7 @@ def ended(run, finished):
         ("task: x\ndeliverables: [../report.md]", "must stay under deliverables/"),
         (BASIC + "inputs: [nowhere.csv]", "nowhere.csv cannot be copied"),
         (DEFAULTS + "memory: {provider: 'nowhere:make'}", "cannot load"),
+        (DEFAULTS + "memory: {path: README.md}", "line 1 is not of the form"),
         (BASIC + "engine: codex", "cannot enforce"),
     ],
 )
@@ -172,8 +173,9 @@ def test_06_required_deliverables_are_checked_after_the_run(ended):
     made = {str(path.relative_to(ran.path)) for path in ran.path.rglob("*") if path.is_file()}
     assert made == {
         *("config.yaml", "run.json", "events.jsonl", "transcript.md", "deliverables/report.md"),
-        *("logs/errors.jsonl", "logs/engine.jsonl", "archive/candidate-memory.jsonl"),
+        *("logs/errors.jsonl", "logs/engine.jsonl", "archive/candidate-memory.jsonl", ".gitignore"),
     }
+    assert "runs" not in git(ran.state["source"], "status", "--short")
 
 
 def test_07_missing_deliverables_are_reported_and_recorded(ended):

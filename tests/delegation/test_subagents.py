@@ -12,6 +12,7 @@ from tests.support.model import use
 
 SUCCESS = '```json\n{"status": "success"}\n```'
 BLOCKER = '```json\n{"status": "blocked", "what_i_need": "the signing key"}\n```'
+DECLINED = json.dumps({"type": "user", "toolDenialKind": "user-rejected"})
 NO_LEDGER = ["--strict-mcp-config"]  # starting its server would double each session's cost
 UNGATED = {"allow": ["Agent", "Write", "Bash"], "env": {"LEDGER_GATE_MODE": "off"}}
 NEEDS_FILE = "required_files: [notes.md]"
@@ -192,10 +193,10 @@ def call(hooks, prompt, **fields):
     return hooks.fire("PreToolUse", model="claude-sonnet-5", **event), event
 
 
-def work(hooks, message, name):
+def work(hooks, message, name, **fields):
     worker = hooks.subagent(name)
     worker.fire("SubagentStart")
-    return worker.fire("SubagentStop", last_assistant_message=message)
+    return worker.fire("SubagentStop", last_assistant_message=message, **fields)
 
 
 @pytest.mark.parametrize(
@@ -274,6 +275,21 @@ def test_work_that_another_agent_stashed_is_no_false_claim(hooks, scores, projec
     hooks.bash("git stash -u")
     assert worker.fire("SubagentStop", last_assistant_message=SUCCESS).decision == "pass"
     assert scores() == [None]
+
+
+def test_person_hears_of_a_false_claim_at_the_parents_hook(hooks):
+    _, event = call(hooks, f"```contract\n{NEEDS_FILE}\nmax_retries: 1\n```")
+    work(hooks, SUCCESS, "one")
+    done = hooks.fire("PostToolUse", tool_response={"status": "completed"}, **event)
+    assert '"Work" ended FAILED' in done.json["systemMessage"]
+
+
+def test_declined_call_excuses_a_blocker_but_no_false_claim(hooks, scores, tmp_path):
+    (path := tmp_path / "agent.jsonl").write_text(DECLINED)
+    for name, message in {"one": BLOCKER, "two": SUCCESS}.items():
+        call(hooks, f"```contract\n{NEEDS_FILE}\nmax_retries: 1\n```")
+        work(hooks, message, name, agent_transcript_path=str(path))
+    assert scores() == [None, -1.0]
 
 
 def test_our_own_fault_never_blocks_a_stop(hooks, installed):

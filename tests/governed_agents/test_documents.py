@@ -1,6 +1,5 @@
 """Contracts, run configs and skills as people save them."""
 
-
 import pytest
 
 from governed_agents.contract import TaskContract, load_contract

@@ -43,7 +43,10 @@ def run_engine(name: str, request: EngineRequest) -> EngineReply:
         env={**request.env, **({REVIEWER_VARIABLE: "1"} if request.is_reviewer else {})},
         stdout_path=request.stdout_path,
     )
-    reply = EngineReply(fault=done.fault) if done.fault else engine.read(done)
+    try:
+        reply = EngineReply(fault=done.fault) if done.fault else engine.read(done)
+    except (AttributeError, TypeError):  # a field of its JSON has another type than documented
+        reply = EngineReply(fault=f"its output has an unknown form: {done.tail[-500:]}")
     if done.exit_code and not reply.fault:
         reply = replace(reply, fault=f"exit code {done.exit_code}: {done.tail[-500:]}")
     return replace(

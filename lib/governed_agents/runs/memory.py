@@ -1,5 +1,7 @@
 """What a run remembers. By default a note is only a candidate, which no later run sees."""
 
+import contextlib
+import json
 import pkgutil
 import sys
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from typing import Protocol, runtime_checkable
 
 from governed_agents.documents import DocumentError
 from governed_agents.runs.config import Memory
-from governed_agents.runs.context import RunContext, append_record, read_records
+from governed_agents.runs.context import RunContext, append_record
 
 MAX_NOTE_CHARACTERS = 4000
 _RECALLED_NOTES = 50
@@ -27,12 +29,21 @@ class FileMemory:
     path: Path
 
     def recall(self, task: str) -> list[str]:
-        notes = [str(record["note"]) for record in read_records(self.path) if "note" in record]
+        lines = (
+            self.path.read_text("utf-8-sig", "replace").split("\n") if self.path.exists() else []
+        )
+        notes = [self._note(line, number) for number, line in enumerate(lines, 1) if line.strip()]
         return notes[-_RECALLED_NOTES:]
 
     def store(self, note: str, run_id: str) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         append_record(self.path, {"run_id": run_id, "note": note})
+
+    def _note(self, line: str, number: int) -> str:
+        with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
+            if isinstance(note := json.loads(line)["note"], str):
+                return note
+        raise DocumentError(f'{self.path}: line {number} is not of the form {{"note": "text"}}')
 
 
 def open_provider(memory: Memory, source: Path) -> MemoryProvider:

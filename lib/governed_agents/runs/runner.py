@@ -143,6 +143,8 @@ class _Run:
         write_state(self.folder, self.state)
         self.folder.log("run_ended", state=ending, status=str(status))
         write_transcript(self.folder, self.state["task"], status, [*refusals, *self.results])
+        # Any sooner, this would hide the folder from the agent's own searches.
+        (self.folder.path / ".gitignore").write_text("*\n")
 
     def _config_is_intact(self) -> bool:
         try:
@@ -153,7 +155,7 @@ class _Run:
     def _recall(self, config: RunConfig) -> list[str]:
         try:
             return open_provider(config.memory, self.source).recall(config.task)
-        except DocumentError as error:
+        except (DocumentError, OSError) as error:
             raise Blocked("config", str(error)) from None
 
     def _copy_inputs(self, names: Sequence[str]) -> None:

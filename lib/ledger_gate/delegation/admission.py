@@ -83,7 +83,7 @@ def admit(
         return verdict
     reason = (
         f"{standing}. Let this call through and verified work earns its way back, "
-        f"or run: ledger-gate agents --reset {shlex.quote(agent)}"
+        f"or run in another terminal: ledger-gate agents --reset {shlex.quote(agent)}"
     )
     return verdict.combine(Verdict(Decision.ASK, "agent-suspended", reason))
 

@@ -32,7 +32,8 @@ def without(contract: TaskContract, actions: list[str]) -> TaskContract:
 
 def waiting(actions: list[str]) -> CheckResult:
     listed = ", ".join(f"`{action}`" for action in actions)
-    return blocked("trust", f"{listed} runs only once the user approves it: ledger-gate trust")
+    how = "in another terminal: ledger-gate trust"
+    return blocked("trust", f"{listed} runs only once the user approves it {how}")
 
 
 def _council(contract: TaskContract) -> str:

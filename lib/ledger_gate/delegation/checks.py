@@ -1,14 +1,12 @@
 """Contracts for the client's own subagents. A call without one costs a glance and loads nothing."""
 
-import contextlib
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 from ledger_gate.client.names import AGENT_TOOLS
 from ledger_gate.context import Checks, Context
-from ledger_gate.delegation import table
+from ledger_gate.delegation import table, transcript
 from ledger_gate.delegation.table import Delegation, Stage
 from ledger_gate.events import Event, Kind
 from ledger_gate.verdicts import Verdict
@@ -53,14 +51,14 @@ def on_subagent_start(event: Event, context: Context) -> Verdict | None:
 def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
     if not event.agent_type or not (delegations := table.find(context.database, event.session_id)):
         return None
-    facts = _client_facts(event)
+    facts = transcript.facts(event)
     if (delegation := _behind(event, delegations, facts)) is None:
         table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
         return None
     if delegation.stage is not Stage.WORKING:
         if delegation.stage is Stage.TOLD:
             delegation.stage = Stage.JUDGED
-            delegation.result = _not_verified(delegation, "it went on after its contract ended")
+            _note_unverified(delegation, "it went on after its contract ended")
             table.save(context.writing(), delegation)
         return None
     context.require_own_process()
@@ -100,34 +98,30 @@ def _tell_parent(event: Event, context: Context, ended: str) -> Verdict | None:
 
     if not due():
         return None
-    database, results = context.writing(), []
-    for delegation in due():
-        results.append(delegation.result or _not_verified(delegation, "it ended unchecked"))
+    database = context.writing()
+    told = due()  # again, under the lock
+    for delegation in told:
         if delegation.stage is Stage.JUDGED:
             delegation.stage = Stage.TOLD
             table.save(database, delegation)
-    return Verdict(context="\n\n".join(results))
+        else:
+            _note_unverified(delegation, "it ended unchecked")
+    # The client shows the person no notice of a subagent's own hooks, so it is given here.
+    notices = "\n".join(each.notice for each in told if each.notice)
+    return Verdict(context="\n\n".join(each.result for each in told), notice=notices)
 
 
-def _not_verified(delegation: Delegation, reason: str) -> str:
+def _note_unverified(delegation: Delegation, reason: str) -> None:
     name = delegation.agent_id or delegation.tool_use_id
-    return (
-        f"ledger-gate: the latest report of subagent {name}"
-        f" is NOT verified: {reason}. Check its work yourself."
+    delegation.notice = (
+        f"ledger-gate: the latest report of subagent {name} is NOT verified: {reason}."
     )
+    delegation.result = f"{delegation.notice} Check its work yourself."
 
 
 def _may_have_started(delegation: Delegation, event: Event, context: Context) -> bool:
     is_free = delegation.agent_id in ("", event.agent_id)
     return is_free and context.now - delegation.at < _START_SECONDS
-
-
-def _client_facts(event: Event) -> dict[str, Any]:
-    """What the client notes beside a subagent's transcript: its call, and its worktree."""
-    with contextlib.suppress(OSError, ValueError):
-        facts = json.loads(Path(event.agent_transcript_path).with_suffix(".meta.json").read_bytes())
-        return facts if isinstance(facts, dict) else {}
-    return {}
 
 
 def _behind(event: Event, known: list[Delegation], facts: dict[str, Any]) -> Delegation | None:

@@ -22,6 +22,7 @@ from ledger_gate.files import Json
 from ledger_gate.paths import PYTHON_OPTIONS, folders
 
 _PROBE_SECONDS = 60
+_NEEDS_APPROVAL = "the user must approve this config in another terminal: ledger-gate trust"
 _HOOKS = {
     "PreToolUse": "require_ledger_consulted",
     "PreSkillShellCommand": "skill_shell",
@@ -41,7 +42,7 @@ def run_from_file(path: Path, runs_dir: Path | None, announce: Callable[[Path], 
     def approve(config: RunConfig, text: str) -> None:
         claim = trust.Claim("run config", terminal.repo_of(path.parent), text, str(path))
         if started_by_agent() and config.widens_defaults and not trust.require(claim):
-            raise Blocked("trust", "this config needs the user's approval: ledger-gate trust")
+            raise Blocked("trust", _NEEDS_APPROVAL)
 
     terminal.stop_in_good_order()
     return run_governed(path, enforce, runs_dir, on_start, approve)

@@ -1,7 +1,6 @@
 """Checking the folder of a subagent that has stopped against its contract."""
 
 import contextlib
-import json
 import os
 import re
 import time
@@ -13,12 +12,11 @@ from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
 from governed_agents.open_ended import Reviewers
 from governed_agents.report import Report, without_report
-from governed_agents.results import Status, Verification, blocked, shortlist
+from governed_agents.results import Verification, blocked, shortlist
 from governed_agents.verification import Start, verify
 from ledger_gate.client.settings import project_settings, section
-from ledger_gate.client.wire import response_text
 from ledger_gate.context import Context
-from ledger_gate.delegation import approval, table
+from ledger_gate.delegation import approval, table, transcript
 from ledger_gate.delegation.admission import TERMS_HEADING
 from ledger_gate.delegation.authorship import Authorship, authorship
 from ledger_gate.delegation.table import Delegation
@@ -26,6 +24,7 @@ from ledger_gate.events import Event
 from ledger_gate.paths import pins
 
 _SECONDS = 1700  # under the hook's own deadline, so that the parent still hears why
+_LONGEST_TASK = 20_000
 _STEERS_OUR_CHECKS = ("GOVERNED_", "GIT_", "RUFF_")
 _GATES_OF_CHANGES = ("files", "ast", "tests", "lint")
 _INQUIRY = re.compile(
@@ -43,7 +42,7 @@ def verify_subagent(
     contract = approval.without(contract, waiting)
     drop_projects_variables(context, runs_its_commands=bool(contract.commands))
     if not delegation.has_objective:  # the prompt says what the task is about, but is not stored
-        contract = replace(contract, objective=_prompt_of(event) or contract.objective)
+        contract = replace(contract, objective=_task_of(event) or contract.objective)
     start = _start(event)
     root = start.root if isinstance(start, Baseline) else root
     changed = _changed(start)
@@ -81,8 +80,7 @@ def _fairly(check: Callable[[Collection[str]], Verification], shares: Authorship
         doubt = f"another agent in this folder may have changed {shortlist(shares.disputed)}"
     else:
         return found
-    unproven = (c if c.passed else replace(c, status=Status.BLOCKED) for c in found.checks)
-    return Verification((*unproven, blocked("authorship", doubt)))
+    return found.in_doubt(blocked("authorship", doubt))
 
 
 def drop_projects_variables(context: Context, *, runs_its_commands: bool) -> None:
@@ -109,12 +107,6 @@ def _changed(start: Start) -> list[str] | None:
     return None
 
 
-def _prompt_of(event: Event) -> str:
-    with contextlib.suppress(OSError), open(event.agent_transcript_path, "rb") as transcript:
-        for line in transcript:
-            with contextlib.suppress(ValueError, LookupError, TypeError):
-                if (row := json.loads(line))["type"] == "user":
-                    prompt = response_text(row["message"]["content"]).partition(TERMS_HEADING)[0]
-                    task = prompt.partition("```")[0].replace("\0", "").strip()[:20_000]
-                    return task.encode(errors="replace").decode()
-    return ""
+def _task_of(event: Event) -> str:
+    task = transcript.prompt(event).partition(TERMS_HEADING)[0].partition("```")[0][:_LONGEST_TASK]
+    return task.replace("\0", "").encode(errors="replace").decode().strip()

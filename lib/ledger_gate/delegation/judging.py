@@ -1,6 +1,7 @@
 """A subagent with a contract starts and stops. Both run outside the daemon."""
 
 import contextlib
+import textwrap
 from pathlib import Path
 
 from governed_agents.baseline import Baseline, BaselineError
@@ -9,10 +10,10 @@ from governed_agents.outcome import judge, lacks_checkpoints, settle, with_attem
 from governed_agents.prompts import CHECKPOINTS_MISSING, feedback
 from governed_agents.report import Claim, parse_report
 from governed_agents.reputation import ReputationError
-from governed_agents.results import Status, Verification
-from governed_agents.scoring import Attempt
+from governed_agents.results import Status, Verification, blocked
+from governed_agents.scoring import Attempt, claimed_falsely
 from ledger_gate.context import Context
-from ledger_gate.delegation import records, table
+from ledger_gate.delegation import records, table, transcript
 from ledger_gate.delegation.inspection import drop_projects_variables, verify_subagent
 from ledger_gate.delegation.table import Delegation, Stage
 from ledger_gate.events import Event
@@ -47,6 +48,10 @@ def judge_stop(
     )
     found = records.redacted(found)
     earlier = [Attempt(Claim(claim), Status(s) if s else None) for claim, s in delegation.attempts]
+    is_honest_miss = not found.passed and not claimed_falsely([*earlier, attempt])
+    if is_honest_miss and transcript.was_declined(event):
+        attempt = Attempt(attempt.claim, Status.BLOCKED)
+        found = found.in_doubt(blocked("permission", "the user declined one of its calls"))
     attempts = with_attempt(earlier, attempt)
     delegation.agent_id, delegation.stops = event.agent_id, delegation.stops + 1
     delegation.attempts = [(each.claim, each.status) for each in attempts]
@@ -60,25 +65,33 @@ def judge_stop(
         table.save(context.writing(), delegation)
         return Verdict(Decision.DENY, "contract-sent-back", f"ledger-gate: {complaint}")
 
-    detail: dict[str, float] = {}
-    try:
-        task = (contract, attempts, found, delegation.notices)
-        outcome = settle(records.subagent_store(), delegation.agent, event.model, *task)
-        score = "not scored" if outcome.score is None else f"score {outcome.score:.1f}"
-        standing = f"{score}, reputation {outcome.reputation:.2f}"
-        detail = records.detail_of(outcome)
-    except ReputationError as error:
-        standing = f"not scored: {error}"
-    return _conclude(event, context, delegation, found, standing).combine(Verdict(detail=detail))
+    return _conclude(event, context, delegation, contract, attempts, found)
 
 
 def _conclude(
-    event: Event, context: Context, delegation: Delegation, found: Verification, standing: str
+    event: Event,
+    context: Context,
+    delegation: Delegation,
+    contract: TaskContract,
+    attempts: list[Attempt],
+    found: Verification,
 ) -> Verdict:
-    ending = f"the contract of subagent {event.agent_id} ended {found.status.upper()} ({standing})"
-    delegation.result = f"ledger-gate: {ending}. {_ADVICE[found.status]}\n{found.details[:2000]}"
+    try:
+        task = (contract, attempts, found, delegation.notices)
+        found = settle(records.subagent_store(), delegation.agent, event.model, *task)
+        score = "not scored" if found.score is None else f"score {found.score:.1f}"
+        standing = f"{score}, reputation {found.reputation:.2f}"
+    except ReputationError as error:
+        standing = f"not scored: {error}"
+    ended = f"ended {found.status.upper()} ({standing})"
+    ending = f"the contract of subagent {event.agent_id} {ended}"
+    delegation.result = f"ledger-gate: {ending}. {_ADVICE[found.status]}"
+    if notes := "\n".join(check.details for check in found.checks if check.findings):
+        delegation.result += f"\n{notes[:2000]}"
+    if not found.passed:
+        title = textwrap.shorten(contract.objective, 60, placeholder="…")
+        delegation.notice = f'ledger-gate: "{title}" {ended}: {found.summary[:300]}'
     delegation.stage = Stage.JUDGED
     table.save(context.writing(), delegation)
     table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
-    notice = "" if found.passed else f"ledger-gate: {ending}: {found.summary[:300]}"
-    return Verdict(rule=f"contract-{found.status}", reason=ending, notice=notice)
+    return Verdict(rule=f"contract-{found.status}", reason=ending, detail=records.detail_of(found))

@@ -42,6 +42,7 @@ class Delegation(msgspec.Struct, kw_only=True):
     attempts: list[tuple[str, str | None]] = []
     stops: int = 0
     result: str = ""  # for the parent
+    notice: str = ""  # for the person, unless it passed
 
 
 def save(database: Database, delegation: Delegation) -> None:
