@@ -1,6 +1,7 @@
 """An edit takes effect at once, and a bad one changes nothing but the health."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import jsonschema
 import pytest
@@ -50,6 +51,15 @@ def test_a_bad_file_keeps_the_last_good_copy_across_restarts(session, installed,
     file.write_text("{}")
     assert session.read().decision == "deny"
     assert installed.json("status")["faults"] == []
+
+
+def test_an_edit_that_many_processes_meet_at_once_is_recorded_once(installed):
+    installed.cli("status")
+    (installed.config / "config.json").write_text(OFF)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(installed.cli, ["status"] * 6))
+    changes = [row for row in installed.decisions() if row["subject"] == "config.json"]
+    assert len(changes) == 2  # the starter, and the edit
 
 
 def test_the_starter_file_matches_its_schema(installed):

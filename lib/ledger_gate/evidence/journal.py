@@ -77,9 +77,13 @@ def entry_from(row: Row) -> Entry:
     return msgspec.convert({**row, "detail": msgspec.json.decode(row["detail"])}, Entry)
 
 
-def record_change(file: str, revision: str, author: str) -> None:
-    """Note that a policy file has a new revision. No author means that it was edited directly."""
+def record_change(file: str, revision: str, author: str, edit_id: str = "") -> None:
+    """Note that a policy file has a new revision. No author means that it was edited directly.
+
+    Processes that meet one edit at once give the same `edit_id`, and it is recorded once.
+    """
     entry = change_entry(file, revision, author)
+    entry.call_id = edit_id or entry.call_id
     with contextlib.suppress(sqlite3.Error):
         survive(lambda database, _: record(database, entry))
 

@@ -200,7 +200,9 @@ class Document(Generic[T]):
                 if self._on_change:
                     self._on_change(value)
                 write_atomically(self._last_good, data)
-                journal.record_change(self.name, revision_of(data), author)
+                revision, saved = revision_of(data), signature(self.path)
+                edit_id = f"{saved[0]}-{revision}" if saved else ""
+                journal.record_change(self.name, revision, author, edit_id)
 
 
 @lru_cache(maxsize=16)
