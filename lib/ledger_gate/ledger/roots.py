@@ -5,6 +5,7 @@ import os
 import re
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,7 +53,12 @@ def open_root(folder: str | Path) -> Root:
 
 
 def is_too_wide(path: str) -> bool:
-    return is_within(os.path.realpath(folders().client.home), path)
+    return is_within(_resolved(folders().client.home), path)
+
+
+@cache
+def _resolved(home: Path) -> str:
+    return os.path.realpath(home)
 
 
 def project_or_folder(folder: str) -> str:

@@ -42,6 +42,8 @@ class Question:
     """The terms that occur in the project. The weights add up to one."""
     rare: dict[str, float]
     """The same terms, with more weight on those that few source files have."""
+    codes: dict[str, str]
+    """The same terms, by their codes."""
     said: frozenset[str]
     """Every term, whether or not it occurs, and the initials of runs of words."""
     pairs: dict[str, float]
@@ -68,6 +70,7 @@ def read_question(view: View, text: str) -> Question:
     return Question(
         even=_shares({term: weights[term] for term in kept}),
         rare=rare,
+        codes={terms.code(term): term for term in rare},
         said=frozenset([*weights, *_initials(words)]),
         pairs={
             terms.code(first) + terms.code(second): rare[first] + rare[second]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress, count, repeat
+from operator import contains
 from typing import NamedTuple
 
 from ledger_gate.ledger import terms
@@ -80,26 +81,26 @@ def match_text(question: Question, stored: Codes) -> TextMatch:
     passages = [0.0] * len(bodies)
     named = [0.0] * len(bodies)
     counts = dict.fromkeys(question.rare, 0)
-    for term, rare in question.rare.items():
-        code = terms.code(term)
-        if code not in stored.body:
-            continue
-        found = list(map(str.count, bodies, repeat(code)))
-        counts[term] = sum(found)
-        weight = (rare + question.even[term]) / 2
-        for number in compress(count(), found):
-            times = found[number]
+    present = {code: term for code, term in question.codes.items() if code in stored.body}
+    for code, term in present.items():
+        weight = (question.rare[term] + question.even[term]) / 2
+        # Testing for a code is several times quicker than counting it.
+        for number in compress(count(), map(contains, bodies, repeat(code))):
+            body = bodies[number]
+            times = body.count(code)
+            counts[term] += times
             if code in names[number]:
                 times += _NAME_COUNTS_AS
                 named[number] += weight
-            passages[number] += weight * times / (times + 0.6 + len(bodies[number]) / 150)
+            passages[number] += weight * times / (times + 0.6 + len(body) / 150)
     named_code = sum(named[n] ** 2 * len(bodies[n]) for n in compress(count(), named))
+    pairs = (pair for pair in question.pairs if pair[0] in present and pair[1] in present)
     literals = [literal in stored.body for literal in question.literals] or [False]
     signals = {
         "mentions": sum(weight * math.log1p(counts[t]) for t, weight in question.even.items()) / 3,
         "size_if_how": question.asks_how * math.log1p(len(stored.body)) / 5,
         "named_code": math.log1p(named_code / 5) / 4,
-        "pairs": sum(weight for pair, weight in question.pairs.items() if pair in stored.body),
+        "pairs": sum(question.pairs[pair] for pair in pairs if pair in stored.body),
         "literals": sum(literals) / len(literals),
     }
     return TextMatch(counts, passages, signals, bodies)

@@ -1,6 +1,5 @@
 """A question in words: FTS5 proposes files, and `ranking` orders them."""
 
-from heapq import nlargest
 from itertools import compress, count, islice, repeat
 from operator import contains
 
@@ -59,7 +58,7 @@ def propose(view: View, question: Question, wanted: int) -> list[tuple[int, floa
 def _hit(view: View, question: Question, candidate: Candidate, is_close: bool) -> Hit:
     outline = view.outline(candidate.document)
     scores = candidate.match.passages
-    best, *others = nlargest(1 + _OTHER_PASSAGES, range(len(scores)), key=scores.__getitem__)
+    best, *others = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
     span = _span(outline, best)
     if span.definition and not is_close:
         view.verify(candidate.document)
@@ -69,7 +68,8 @@ def _hit(view: View, question: Question, candidate: Candidate, is_close: bool) -
     excerpt = _excerpt(view.text(candidate.document), span, telling or [first])
     if not is_close:
         return Hit(candidate.path, span, excerpt[:1])
-    near = (other for other in others if scores[other] > _OTHER_PASSAGE_SHARE * scores[best])
+    least = _OTHER_PASSAGE_SHARE * scores[best]
+    near = (other for other in others[:_OTHER_PASSAGES] if scores[other] > least)
     spans = dict.fromkeys(_span(outline, other) for other in near)
     return Hit(candidate.path, span, excerpt, [other for other in spans if other != span])
 
@@ -97,8 +97,8 @@ def _span(outline: Outline, passage: int) -> Span:
 def _telling_lines(question: Question, passage_codes: str, first: int) -> list[int]:
     scores: dict[int, float] = {}
     lines = passage_codes.split(terms.LINE_END)
-    for term, weight in question.rare.items():
-        if (code := terms.code(term)) in passage_codes:
+    for code, term in question.codes.items():
+        if code in passage_codes:
             for number in compress(count(first), map(contains, lines, repeat(code))):
-                scores[number] = scores.get(number, 0) + weight
+                scores[number] = scores.get(number, 0) + question.rare[term]
     return sorted(scores, key=lambda number: (-scores[number], number))[:_EXCERPT_LINES]
