@@ -49,7 +49,7 @@ class Session:
             raise Refusal(f"{root.path} is an ignored folder, which the ledger does not read.")
         raise Refusal(
             f"{root.path} is outside this session's project ({self.top}) and its worktrees. "
-            "The user can add it with /add-dir, or list it under ledger.roots in config.json."
+            "The user can list it under ledger.roots in config.json."
         )
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
