@@ -1,5 +1,6 @@
 """Writes what was found in a few hundred tokens, ending with the cited block."""
 
+import os
 from dataclasses import dataclass
 
 from ledger_gate.citations import Citation, cited_block
@@ -8,7 +9,7 @@ from ledger_gate.ledger.roots import UNPRINTABLE
 
 _EXCERPT_CHARACTERS = 1000  # each hit may take a third of what is left
 _LINE_CHARACTERS = 130
-_MAX_INDENT = 24
+_MAX_INDENT = 60
 _NO_MATCH = {
     "exact": "No match: no indexed file has that exact text.",
     "words": "No good match. Try other words, a symbol, or an exact string in double quotes.",
@@ -80,16 +81,14 @@ def _range(span: Span) -> str:
 
 def _excerpt(hit: Hit, room: int) -> list[str]:
     """The first line always, and more while there is room, less the margin that they share."""
-    chosen: list[tuple[int, int, str]] = []
+    chosen: list[tuple[int, str, str]] = []
     for number, text in hit.excerpt:
         line = one_line(text)
         room -= len(line)
         if chosen and room < 0:
             break
         if not chosen or any(map(str.isalnum, line)):
-            chosen.append((number, len(text) - len(text.lstrip()), line))
-    margin = min((indent for _, indent, _ in chosen), default=0)
-    return [
-        f"{number}: {' ' * min(indent - margin, _MAX_INDENT)}{line}"
-        for number, indent, line in sorted(chosen)
-    ]
+            indent = text.removesuffix(text.lstrip(" \t"))
+            chosen.append((number, indent[:_MAX_INDENT], line))
+    margin = len(os.path.commonprefix([indent for _, indent, _ in chosen]))
+    return [f"{number}: {indent[margin:]}{line}" for number, indent, line in sorted(chosen)]
