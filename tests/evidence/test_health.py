@@ -134,6 +134,35 @@ def test_the_clients_own_prompts_are_no_human_activity(installed, project):
     assert (report["status"], report["counts"]["prompts"]) == ("unknown", 0)
 
 
+def test_a_failed_call_is_missed_only_if_it_is_known_to_have_run(installed, project):
+    for result in (
+        "[Tool call skipped: your task was stopped before this call ran. Run it again.]",
+        "The user doesn't want to proceed with this tool use.",
+        "Some refusal of a later client.",
+    ):
+        unjudged_work(installed, project, tool="Write", result=result, failed=True)
+    assert health(installed)["counts"]["missed_calls"] == 0
+    unjudged_work(installed, project, tool="Bash", result="Exit code 1", failed=True)
+    assert health(installed)["counts"]["missed_calls"] == 3
+
+
+def test_an_alarm_can_be_had_again_cheaply_and_ends_with_the_install(installed, project):
+    again = "from ledger_gate.evidence.silence import still_silent; print(still_silent())"
+    warning = "from ledger_gate.evidence.alarm import warning; print(warning())"
+    transcript = unjudged_work(installed, project)
+    assert "SILENT" in python(installed, warning)
+    assert python(installed, again).startswith("3 tool calls")
+    link = installed.path / ".claude/hooks/ledger-gate"
+    interpreter = installed.version_home / "venv/bin/python"
+    link.rename(kept := link.with_name("kept"))
+    try:
+        assert installed.run(interpreter, "-Ic", warning).stdout == "None\n"
+    finally:
+        kept.rename(link)
+    transcript.path.unlink()
+    assert python(installed, again) == "None"
+
+
 def test_work_from_before_the_install_is_no_alarm(installed, project):
     installed_at = (installed.path / ".claude/hooks/ledger-gate").lstat().st_mtime
     unjudged_work(installed, project, at=installed_at - 5)

@@ -5,6 +5,7 @@ import time
 from ledger_gate.evidence import faults, worker
 from ledger_gate.evidence.health import Status, look
 from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.paths import folders
 from ledger_gate.store.local import is_storage_failure
 
 _REUSED_SECONDS = 2  # so that a burst of queries looks once
@@ -20,6 +21,8 @@ def warning() -> str | None:
 
 
 def _fresh_warning() -> str | None:
+    if not folders().client.active_link.exists():  # it was uninstalled under an open session
+        return None
     try:
         found = look(whole_journal())
         worker.wake_team_sync()  # with dead hooks there is no daemon to tell the team

@@ -12,7 +12,7 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
-from ledger_gate.evidence import faults, recent_work
+from ledger_gate.evidence import faults, recent_work, silence
 from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.evidence.recent_work import GatedCall, Work
 from ledger_gate.evidence.transcripts import Skipped
@@ -109,6 +109,7 @@ def look(database: Database, before_long_read: Callable[[], None] = lambda: None
     causes = _causes()
     counts = _counts(listed, verdicts, len(causes))
     status = status_of(counts)
+    silence.note(bool(counts.silent_sessions))
     summary = causes[0].cause if causes else _summary(status, counts)
     cut = installed_at if installed_at > window_start else None
     return Health(status, WINDOW_MINUTES, counts, summary, causes, listed, _skipped(work), cut)

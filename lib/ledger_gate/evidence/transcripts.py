@@ -19,14 +19,16 @@ _FIRST_STEP_BACK = 256 * 1024
 _LONGEST_SUBAGENT_SECONDS = 86_400
 _SPEAKERS = ("user", "assistant")
 _BOOKKEEPING = (
-    *("agent-", "ai-title", "api-request", "atis-latch", "attachment", "call-started"),
-    *("cost-state", "custom-title", "file-history", "last-prompt", "mode", "permission-mode"),
-    *("progress", "queue-operation", "summary", "system", "tools-used"),
+    *("agent-", "ai-title", "api-request", "artifact-", "atis-latch", "attachment", "bridge-"),
+    *("call-started", "cost-state", "custom-title", "declined-call", "file-history", "fork-"),
+    *("last-prompt", "memory-mode", "mode", "observer-ref", "permission-mode", "progress"),
+    *("queue-operation", "relocated", "summary", "system", "tools-used", "worktree-state"),
 )
 # The client's own notes, which it files as the user's.
 _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-", "<system-reminder", "[Request interrupt")
-# The client gave these calls up, as invalid or cancelled, before it asked any hook.
-_NEVER_OFFERED = ("<tool_use_error>", "The user doesn't want to", "[Request interrupted")
+# The client has many errors for a call that it gave up before it asked any hook: invalid, skipped,
+# cancelled, deferred. So a failed call counts only if its text shows how far it got.
+_RAN_AND_FAILED = "Exit code "
 _STOPPED_BY_HOOK = ("PreToolUse:", "ledger-gate (")
 
 
@@ -100,7 +102,6 @@ class _Row(Struct, rename="camel"):
     is_meta: bool = False
     is_compact_summary: bool = False
     prompt_source: str = ""
-    tool_denial_kind: str = ""
 
 
 _decode = msgspec.json.Decoder(_Row).decode
@@ -192,15 +193,15 @@ def _records(row: _Row, at: float, content: str | list[_Block]) -> list[Record]:
         if block.type == "tool_use":
             found.append(ToolCall(at, block.id, block.name, block.input, row.cwd))
         elif block.type == "tool_result":
-            found.append(_result(row, at, block))
+            found.append(_result(at, block))
     return found or [Message(at, _is_prompt(row, blocks))]
 
 
-def _result(row: _Row, at: float, block: _Block) -> ToolResult:
+def _result(at: float, block: _Block) -> ToolResult:
     text, failed = response_text(block.content), bool(block.is_error)
-    offered = not (failed and text.startswith(_NEVER_OFFERED))
-    stopped = failed and bool(row.tool_denial_kind or text.startswith(_STOPPED_BY_HOOK))
-    return ToolResult(at, block.tool_use_id, len(text), failed, offered, offered and not stopped)
+    ran = not failed or text.startswith(_RAN_AND_FAILED)
+    offered = ran or text.startswith(_STOPPED_BY_HOOK)
+    return ToolResult(at, block.tool_use_id, len(text), failed, offered, ran)
 
 
 def _is_prompt(row: _Row, blocks: list[_Block]) -> bool:

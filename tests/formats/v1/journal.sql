@@ -1,4 +1,14 @@
 BEGIN TRANSACTION;
+CREATE TABLE advice_told (
+    session_id TEXT NOT NULL,
+    agent_id TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    gist TEXT NOT NULL,
+    call_id TEXT NOT NULL,
+    at DOUBLE PRECISION NOT NULL,
+    PRIMARY KEY (session_id, agent_id, topic)
+);
+INSERT INTO "advice_told" VALUES('sample-session','','route sql','sonnet (escalate to opus)','1798871334.600000-4d9ae36d7673',1798871334.6);
 CREATE TABLE activity_blocks (
     facet TEXT NOT NULL,
     value TEXT NOT NULL,
@@ -190,6 +200,7 @@ INSERT INTO "migrations" VALUES('0001_journal.sql');
 INSERT INTO "migrations" VALUES('0005_delegations.sql');
 INSERT INTO "migrations" VALUES('0006_experiment.sql');
 INSERT INTO "migrations" VALUES('0007_replay.sql');
+INSERT INTO "migrations" VALUES('0008_advice.sql');
 INSERT INTO "migrations" VALUES('0020_web.sql');
 INSERT INTO "migrations" VALUES('0021_activity.sql');
 INSERT INTO "migrations" VALUES('0022_consults.sql');

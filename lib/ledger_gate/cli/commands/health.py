@@ -110,7 +110,8 @@ def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
     in_force = "in force" if rules["in_force"] else "not in force while governance is off"
     print(f"Guard: {rules['loaded']} rules loaded, {in_force}")
     skipped = found.skipped_lines
-    if skipped.torn or skipped.huge or skipped.unknown:
+    # Each client adds kinds of bookkeeping. They matter only if they could be hiding the work.
+    if skipped.torn or skipped.huge or (skipped.unknown and not found.counts.gated_calls):
         kinds = f"{skipped.torn} torn, {skipped.huge} huge, {skipped.unknown} unknown"
         print(f"Transcript lines skipped: {kinds}")
     for warning in warnings:
