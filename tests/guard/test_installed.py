@@ -87,6 +87,14 @@ def test_a_repository_adds_rules_from_any_folder_and_cannot_loosen(governed, pro
     assert governed.bash("make").decision == "pass"
     assert "cannot loosen" in governed.home.cli("policy", "validate", cwd=project).stdout
 
+    write_files(project, {".ledger-gate/policy.json": "<<<<<<< a merge went wrong"})
+    governed.home.stop_processes()
+    assert session.bash("make").decision == "deny"
+    assert governed.home.json("status")["degraded"]
+    write_files(project, {".ledger-gate/policy.json": {}})
+    assert session.bash("make").decision == "pass"
+    assert not governed.home.json("status")["degraded"]
+
 
 def test_under_a_team_the_user_can_only_add(governed):
     home = governed.home

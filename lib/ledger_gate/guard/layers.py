@@ -4,21 +4,14 @@ A layer's exceptions and disabled rules reach its own rules and those of the lay
 built-in rules belong to the first. So a later layer can add, and can never loosen.
 """
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger_gate.evidence import faults
-from ledger_gate.files import Signature, signature
-from ledger_gate.guard.policy import POLICY, Policy, compiled, read_policy
+from ledger_gate.guard.policy import POLICY, Policy, compiled
+from ledger_gate.guard.repository_policy import repository_policy
 from ledger_gate.guard.rules.ruleset import Rule, RuleSet
-from ledger_gate.policy.snapshot import InvalidDocument
 from ledger_gate.projects import find_project
-
-REPOSITORY_POLICY = ".ledger-gate/policy.json"
-_FAULT = "repository-policy"
-_MAX_REPOSITORIES = 256
 
 
 class Layer(NamedTuple):
@@ -78,30 +71,5 @@ def rules_in_force(layers: Sequence[Layer]) -> Iterator[tuple[Rule, bool]]:
 
 
 def repository_layers(*roots: str) -> list[Layer]:
-    found = [_repository_layer(root) for root in dict.fromkeys(roots) if root]
-    return [layer for layer in found if layer]
-
-
-_held: dict[str, tuple[Signature, Layer]] = {}
-
-
-def _repository_layer(root: str) -> Layer | None:
-    path = f"{root}/{REPOSITORY_POLICY}"
-    if (seen := signature(path)) is None:
-        return None
-    if (held := _held.get(path)) and held[0] == seen:
-        return held[1]
-    try:
-        # A cloned repository can put a link to a device here, and reading that would never end.
-        if not os.path.isfile(path):
-            raise InvalidDocument("not a regular file", source=path)
-        layer = Layer("repository", read_policy(path))
-        if held and held[1].problem:
-            faults.clear(_FAULT)
-    except InvalidDocument as error:
-        layer = Layer("repository", held[1].policy if held else Policy(), problem=str(error))
-        faults.report(_FAULT, str(error), lasts=3600)
-    if len(_held) >= _MAX_REPOSITORIES:
-        _held.clear()
-    _held[path] = seen, layer
-    return layer
+    found = (repository_policy(root) for root in dict.fromkeys(roots) if root)
+    return [Layer("repository", policy, problem=why) for policy, why in filter(None, found)]

@@ -9,8 +9,9 @@ from msgspec import Struct
 from ledger_gate.errors import UserError
 from ledger_gate.guard.analysis import MAIN_FIELDS
 from ledger_gate.guard.catalog import known_ids
-from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, repo_root, repository_layers
+from ledger_gate.guard.layers import Layer, repo_root, repository_layers
 from ledger_gate.guard.policy import POLICY, Policy, read_document
+from ledger_gate.guard.repository_policy import REPOSITORY_POLICY
 from ledger_gate.guard.rules.ruleset import Rule
 from ledger_gate.policy.documents import all_documents
 
