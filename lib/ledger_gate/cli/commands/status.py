@@ -22,7 +22,7 @@ def _gather() -> dict[str, Any]:
     from ledger_gate import __version__
     from ledger_gate.consult.claims import BYPASS, MODE, waiting_claims
     from ledger_gate.daemon import control
-    from ledger_gate.evidence import experiment, faults
+    from ledger_gate.evidence import experiment, faults, silence
     from ledger_gate.paths import folders, pins
     from ledger_gate.policy.config import config
     from ledger_gate.policy.shared import team_folder
@@ -47,6 +47,7 @@ def _gather() -> dict[str, Any]:
         "daemon": {"pid": int(endpoint.pid) if endpoint else None},
         "degraded": bool(found),
         "faults": [fault._asdict() for fault in found],
+        "silent": silence.still_silent(),
         "unwired": _why_hooks_would_not_run(),
         "untrusted": waiting_claims(os.getcwd(), settings.gate.server),
         "paths": {"config": places.config, "state": places.state, "cache": places.cache},
@@ -93,7 +94,11 @@ def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         ),
         *([("Team", report["team"]["summary"])] if report["team"] else []),
         ("Daemon", f"running, pid {pid}" if pid else "not running; the next hook call starts it"),
-        ("Health", "`ledger-gate health` says whether recent work really met the gate"),
+        *(
+            [("SILENT", f"{report['silent']}; see `ledger-gate health`")]
+            if report["silent"]
+            else []
+        ),
         *(("Not running", problem) for problem in report["unwired"]),
         *(("Degraded", fault["cause"]) for fault in report["faults"]),
         *(
