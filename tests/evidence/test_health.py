@@ -146,12 +146,11 @@ def test_a_failed_call_is_missed_only_if_it_is_known_to_have_run(installed, proj
     assert health(installed)["counts"]["missed_calls"] == 3
 
 
-def test_an_alarm_can_be_had_again_cheaply_and_ends_with_the_install(installed, project):
-    again = "from ledger_gate.evidence.silence import still_silent; print(still_silent())"
+def test_status_repeats_an_alarm_and_the_ledger_drops_it_after_an_uninstall(installed, project):
     warning = "from ledger_gate.evidence.alarm import warning; print(warning())"
     transcript = unjudged_work(installed, project)
     assert "SILENT" in python(installed, warning)
-    assert python(installed, again).startswith("3 tool calls")
+    assert installed.json("status")["silent"].startswith("3 tool calls")
     link = installed.path / ".claude/hooks/ledger-gate"
     interpreter = installed.version_home / "venv/bin/python"
     link.rename(kept := link.with_name("kept"))
@@ -160,7 +159,7 @@ def test_an_alarm_can_be_had_again_cheaply_and_ends_with_the_install(installed, 
     finally:
         kept.rename(link)
     transcript.path.unlink()
-    assert python(installed, again) == "None"
+    assert installed.json("status")["silent"] is None
 
 
 def test_work_from_before_the_install_is_no_alarm(installed, project):
