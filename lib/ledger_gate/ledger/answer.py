@@ -1,7 +1,7 @@
 """Writes what was found in a few hundred tokens, ending with the cited block."""
 
-import os
 from dataclasses import dataclass
+from textwrap import dedent
 
 from ledger_gate.citations import Citation, cited_block
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span
@@ -81,7 +81,7 @@ def _range(span: Span) -> str:
 
 def _excerpt(hit: Hit, room: int) -> list[str]:
     """The first line always, and more while there is room, less the margin that they share."""
-    chosen: list[tuple[int, str, str]] = []
+    chosen: dict[int, str] = {}
     for number, text in hit.excerpt:
         line = one_line(text)
         room -= len(line)
@@ -89,6 +89,7 @@ def _excerpt(hit: Hit, room: int) -> list[str]:
             break
         if not chosen or any(map(str.isalnum, line)):
             indent = text.removesuffix(text.lstrip(" \t"))
-            chosen.append((number, indent[:_MAX_INDENT], line))
-    margin = len(os.path.commonprefix([indent for _, indent, _ in chosen]))
-    return [f"{number}: {indent[margin:]}{line}" for number, indent, line in sorted(chosen)]
+            chosen[number] = indent[:_MAX_INDENT] + line
+    numbers = sorted(chosen)
+    lines = dedent("\n".join(chosen[number] for number in numbers)).split("\n")
+    return [f"{number}: {line}" for number, line in zip(numbers, lines, strict=False)]
