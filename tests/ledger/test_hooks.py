@@ -101,6 +101,21 @@ def test_the_brief_comes_once_for_each_transcript(installed, project):
     assert "InvoiceBuilder" in session.subagent().read().context
 
 
+def test_the_root_follows_a_session_that_moves_to_another_project(session, project):
+    other = make_project(project.with_name("other"))
+    nested = make_project(project / "vendor/nested")
+
+    def root_from(cwd, **arguments):
+        call = {"tool_name": QUERY_TOOL, "tool_input": {"query": "a", **arguments}}
+        answer = session.fire("PreToolUse", cwd=str(cwd), **call)
+        return answer.json.get("hookSpecificOutput", {}).get("updatedInput", {}).get("root")
+
+    assert root_from(other / "src") == str(other)
+    assert root_from(other, root="src") == f"{other}/src"
+    assert root_from(other, root=str(project)) is None
+    assert root_from(project / "src") is root_from(nested) is None
+
+
 def test_the_ledger_follows_the_real_client_into_worktrees(client, project):
     git(project, "worktree", "add", "-q", ".claude/worktrees/own")
     write_files(project, {".claude/worktrees/own/new.py": "def worktree_only(): pass\n"})

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from mcp_types import ListRootsResult, Root
 
 from ledger_gate.citations import read_citations
-from tests.support.home import git, make_project, wait_until, write_files
+from tests.support.home import Home, git, make_project, wait_until, write_files
 from tests.support.mcp import ledger_server
 
 MANY_FILES = {f"src/m{n}.py": f"def made_{n}(): pass\n" for n in range(60)}
@@ -140,8 +140,12 @@ def test_a_folder_added_during_the_session_is_a_root_while_it_stays(installed, p
     assert "outside this session" in after.content[0].text
 
 
-def test_an_answer_warns_when_the_gate_is_degraded(installed, project):
-    write_files(installed.state, {"faults/example": "0 something broke"})
-    with ledger_server(installed, project) as server:
+def test_an_answer_tells_of_a_degraded_gate_and_of_an_uninstall(project, tmp_path):
+    home = Home(tmp_path / "home").install()
+    write_files(home.state, {"faults/example": "0 something broke"})
+    with ledger_server(home, project) as server:
         answer = server.text("query_ledger", query="add_numbers")
+        home.installer("--uninstall")
+        (orphaned,) = server.call("query_ledger", query="add_numbers")["content"]
     assert "ledger-gate health`.\n```json cited" in answer
+    assert "was uninstalled" in orphaned["text"]

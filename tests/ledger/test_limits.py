@@ -181,6 +181,16 @@ def test_a_read_rule_hides_the_file_that_it_names_whatever_the_name(home, projec
         assert not is_denied(f"{project}/src/app.py"), rule
 
 
+def test_a_relative_rule_of_the_user_holds_in_every_root(found, home, project):
+    other = make_project(project.with_name("other"))
+    home.configure(ledger={"roots": [str(other)]})
+    denied = {"permissions": {"deny": ["Read(./src/billing.py)"]}}
+    write_files(project, {".claude/settings.json": denied})
+    assert found("InvoiceBuilder", other, session=project) == ["src/billing.py"]
+    write_files(home.path, {".claude/settings.json": denied})
+    assert found("InvoiceBuilder", other, session=project) == []
+
+
 def test_an_answer_does_not_reveal_which_words_a_denied_file_has(ask, home, project):
     write_files(
         home.path, {".claude/settings.json": {"permissions": {"deny": ["Read(src/billing.py)"]}}}

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ledger_gate.client.names import started_by_agent
-from ledger_gate.client.settings import Scope, SettingsFile, all_settings, project_settings, section
+from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
 from ledger_gate.errors import Refusal
 from ledger_gate.ledger.client_grants import flag_folders, flag_settings, note_client, noted_roots
 from ledger_gate.ledger.ignores import patterns_of
@@ -17,6 +17,8 @@ from ledger_gate.paths import expand_home, folders
 from ledger_gate.policy.config import config
 from ledger_gate.projects import Project, find_project, is_within
 
+_USER_SCOPES = ("user", "managed")
+_PROJECT_SCOPES = ("project", "local")
 _READ_RULE = re.compile(r"\s*(?:Read|\*)(?:\((.*)\))?\s*", re.DOTALL)
 
 
@@ -27,7 +29,8 @@ class Session:
         self.folder = os.path.realpath(folder)
         self._project = find_project(self.folder)
         self.top = self._project.root if self._project else self.folder
-        self._settings = [*all_settings(self.folder), *flag_settings()]
+        self._flags = flag_settings()
+        self._settings = [*all_settings(self.folder), *self._flags]
         # An agent's command knows only its working directory. The session may have begun above
         # it, or in the main worktree, whose local settings no other worktree has.
         around = [*_folders_above(self.folder), *([self._project.repo] if self._project else [])]
@@ -59,7 +62,7 @@ class Session:
             files += project_settings(root.top)
         if root.project and self._is_worktree(root.project):
             twins = {self.top, root.project.repo} - {root.top}
-        rules = {rule for file in files for rule in self._read_rules(file)}
+        rules = {rule for file in files for rule in self._read_rules(file, root)}
         if not rules:
             return lambda _path: False
 
@@ -70,16 +73,16 @@ class Session:
 
         return is_denied
 
-    def _read_rules(self, file: SettingsFile) -> list[Callable[[str], bool]]:
+    def _read_rules(self, file: SettingsFile, root: Root) -> list[Callable[[str], bool]]:
         entries = [*_strings(file, "deny"), *_strings(file, "ask")]
         matches = filter(None, map(_READ_RULE.fullmatch, entries))
         return [
             _rule(base, pattern)
             for match in matches
-            for base, pattern in self._anchored((match[1] or "").strip(), file)
+            for base, pattern in self._anchored((match[1] or "").strip(), file, root)
         ]
 
-    def _anchored(self, pattern: str, file: SettingsFile) -> list[tuple[str, str]]:
+    def _anchored(self, pattern: str, file: SettingsFile, root: Root) -> list[tuple[str, str]]:
         """The folders that a rule may be counted from. Where clients differ, every one counts."""
         if pattern in ("", "*"):
             return [("/", "*")]
@@ -88,8 +91,10 @@ class Session:
         if pattern.startswith("~/"):
             return [(str(folders().client.home), pattern[1:])]
         bases = {self.folder, self.top}
-        if file.scope in ("project", "local"):
+        if file.scope in _PROJECT_SCOPES:
             bases.add(str(file.path.parent.parent))
+        if file.scope in _USER_SCOPES or file in self._flags:
+            bases.add(root.top)  # the session may have moved there
         if pattern.startswith("/"):
             return [(base, pattern) for base in {*bases, str(file.path.parent), "/"}]
         pattern = pattern.removeprefix("./")
@@ -107,19 +112,18 @@ class Session:
         if project and (self._is_worktree(project) or self._is_below_home_session(project)):
             yield project.root
         listed = [*config().ledger.roots, *flag_folders()]
-        yield from self._real(sorted(listed, key=lambda one: not is_within(root.path, one)))
-        yield from self._additional_folders("user", "managed")
-        # The client also lists what a repository's settings add, which cannot make a root here.
-        unapproved = {self.folder, *self._additional_folders("project", "local")}
-        yield from (folder for folder in self._real(noted_roots()) if folder not in unapproved)
+        listed.sort(key=lambda folder: not is_within(root.path, folder))
+        yield from _resolved(listed, self.folder)
+        yield from _added_by(self._settings, _USER_SCOPES, self.folder)
+        yield from self._client_roots()
 
-    def _additional_folders(self, *scopes: Scope) -> Iterator[str]:
-        for file in self._settings:
-            if file.scope in scopes:
-                yield from self._real(_strings(file, "additionalDirectories"))
-
-    def _real(self, listed: list[str]) -> Iterator[str]:
-        return (os.path.realpath(absolute(one, self.folder)) for one in listed if "\0" not in one)
+    def _client_roots(self) -> set[str]:
+        """Without those that a repository's settings add, which the client lists too."""
+        roots = set(_resolved(noted_roots(), self.folder))
+        claimed = set(_added_by(self._settings, _PROJECT_SCOPES, self.folder))
+        for folder in roots:
+            claimed.update(_added_by(project_settings(folder), _PROJECT_SCOPES, folder))
+        return roots - claimed - {self.folder}
 
     def _is_worktree(self, project: Project) -> bool:
         """A folder can claim any repository, so the repository must name the folder too."""
@@ -161,6 +165,16 @@ def _folders_above(folder: str) -> tuple[str, ...]:
 @lru_cache(maxsize=8)
 def _scanner(folder: str, max_files: int) -> Scanner:
     return Scanner(Root(folder, find_project(folder)), max_files)
+
+
+def _resolved(listed: list[str], start: str) -> Iterator[str]:
+    return (os.path.realpath(absolute(folder, start)) for folder in listed if "\0" not in folder)
+
+
+def _added_by(files: list[SettingsFile], scopes: tuple[str, ...], start: str) -> Iterator[str]:
+    for file in files:
+        if file.scope in scopes:
+            yield from _resolved(_strings(file, "additionalDirectories"), start)
 
 
 def _strings(file: SettingsFile, key: str) -> list[str]:

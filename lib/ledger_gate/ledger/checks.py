@@ -8,6 +8,7 @@ from ledger_gate.consult import calls
 from ledger_gate.consult.settings import OWN_PREFIXES, Mode
 from ledger_gate.context import Checks, Context
 from ledger_gate.events import Event, Kind
+from ledger_gate.projects import is_within
 from ledger_gate.verdicts import Verdict
 
 _EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
@@ -34,7 +35,7 @@ def start_session(event: Event, context: Context) -> Verdict | None:
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
     if event.tool in _FOLDER_ARGUMENTS:
-        return _follow_into_worktree(event, context)
+        return _follow_the_agent(event, context)
     if (
         context.gate.brief
         and _is_local(context)
@@ -71,15 +72,26 @@ def _is_local(context: Context) -> bool:
     return context.call.via in ("daemon", "entrypoint")
 
 
-def _follow_into_worktree(event: Event, context: Context) -> Verdict | None:
+def _follow_the_agent(event: Event, context: Context) -> Verdict | None:
     """The server knows only where the session began. A hook knows where this agent is now."""
-    here = context.repos.project(event.cwd)
-    start = context.repos.project(context.environment.project_dir)
-    if not (here and start and here.repo == start.repo and here.root != start.root):
+    moved_to = _new_root(event.cwd, context)
+    if moved_to is None:
         return None
     name = _FOLDER_ARGUMENTS[event.tool]
     given = event.tool_input.get(name) or ""
     if not isinstance(given, str) or given.startswith(("/", "~")):
         return None
-    folder = os.path.normpath(os.path.join(here.root, given))
+    folder = os.path.normpath(os.path.join(moved_to, given))
     return Verdict(updated_input={**event.tool_input, name: folder})
+
+
+def _new_root(cwd: str, context: Context) -> str | None:
+    """Another worktree, or a folder outside the session's project, such as `/cd` leads to."""
+    began = context.environment.project_dir
+    if not (cwd and began):
+        return None
+    here, start = context.repos.project(cwd), context.repos.project(began)
+    if here and start and here.repo == start.repo:
+        return here.root if here.root != start.root else None
+    folder = here.root if here else os.path.realpath(cwd)
+    return None if is_within(folder, start.root if start else os.path.realpath(began)) else folder

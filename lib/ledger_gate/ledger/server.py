@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import sys
 from contextlib import suppress
 from functools import partial
@@ -99,6 +100,8 @@ async def _answer(
 
 
 def _call(call: types.CallToolRequestParams, session: str, listed: object) -> tuple[str, bool]:
+    if not os.path.exists(sys.executable):
+        return "ledger-gate was uninstalled during this session. Go on without its tools.", True
     roots = listed.roots if isinstance(listed, types.ListRootsResult) else []
     note_roots([unquote(root.uri.path) for root in roots if root.uri.path])
     text, is_error = call_tool(_TOOLS, call.name, call.arguments or {}, session)
