@@ -12,8 +12,9 @@ from mcp import Client, StdioServerParameters
 from mcp_types import ListRootsResult, Root
 
 from ledger_gate.citations import read_citations
-from tests.support.home import Home, git, make_project, wait_until, write_files
-from tests.support.mcp import ledger_server
+from ledger_gate.paths import python_of
+from tests.support.home import git, make_project, wait_until, write_files
+from tests.support.mcp import McpClient, ledger_server
 
 MANY_FILES = {f"src/m{n}.py": f"def made_{n}(): pass\n" for n in range(60)}
 
@@ -140,12 +141,14 @@ def test_a_folder_added_during_the_session_is_a_root_while_it_stays(installed, p
     assert "outside this session" in after.content[0].text
 
 
-def test_an_answer_tells_of_a_degraded_gate_and_of_an_uninstall(project, tmp_path):
-    home = Home(tmp_path / "home").install()
-    write_files(home.state, {"faults/example": "0 something broke"})
-    with ledger_server(home, project) as server:
+def test_an_answer_tells_of_a_degraded_gate_and_of_an_uninstall(installed, project, tmp_path):
+    write_files(installed.state, {"faults/example": "0 something broke"})
+    version = tmp_path / "version"
+    version.symlink_to(installed.version_home)
+    command = [python_of(version), "-m", "ledger_gate", "mcp"]
+    with McpClient(command, project, installed.environment) as server:
         answer = server.text("query_ledger", query="add_numbers")
-        home.installer("--uninstall")
+        version.unlink()
         (orphaned,) = server.call("query_ledger", query="add_numbers")["content"]
     assert "ledger-gate health`.\n```json cited" in answer
     assert "was uninstalled" in orphaned["text"]

@@ -68,7 +68,9 @@ class _Vocabulary(threading.local):
     """One per thread, because a stemmer keeps state between calls."""
 
     def __init__(self) -> None:
-        self._english: Callable[[str], str] = snowballstemmer.stemmer("english").stemWord
+        stemmer = snowballstemmer.stemmer("english")
+        stemmer.maxCacheSize = 0  # `stems` is the cache
+        self._english: Callable[[str], str] = stemmer.stemWord
         pairs = (pair.split(":") for pair in _SHORT_FORMS.split())
         self._long_forms: dict[str, str] = {
             self._english(short): self._english(long) for short, long in pairs
