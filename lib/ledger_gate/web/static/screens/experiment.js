@@ -58,7 +58,7 @@ export function reportView(report) {
     h(
       ".columns",
       Object.keys(OUTCOMES).map((outcome) => outcomeCard(outcome, arms, report, isSham)),
-      key(report.plan),
+      key(report),
     ),
   );
 }
@@ -131,13 +131,13 @@ function outcomeCard(outcome, arms, report, isSham) {
   return card({ title, about }, body(h(".lanes", ["B", "C"].map(row))), h("footer.figures", rates));
 }
 
-const key = (plan) =>
+const key = ({ plan, confidence }) =>
   card(
     { title: "How to read this" },
     body(
       h(
         "p.soft",
-        `Each arm is shown as a multiple of A, from ¼ to 4, with its ${percent(plan.confidence)} interval. `,
+        `Each arm is shown as a multiple of A, from ¼ to 4, with its ${percent(confidence, 1).replace(".0", "")} interval. `,
         "The grey band is the noise floor: how far arms differed in the first week, when all ran hard. ",
         `An arm is adopted if it is no more than ×${plan.margin} worse on the first three, and the ledger's share falls.`,
       ),
