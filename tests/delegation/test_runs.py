@@ -143,7 +143,7 @@ def test_03_writes_outside_the_sandbox_are_refused(run, project, tmp_path):
     helper = use("Agent", description="Help", prompt="HELPER", run_in_background=False)
     config = [use("Read", file_path="config.yaml"), write("config.yaml")]
     steps = {"HELPER": [write(outside / "d"), write("workspace/draft.md")]}
-    ran = run(BASIC + "inputs: [data]", [*tries, *config, helper, DELIVER], steps)
+    ran = run(BASIC + "inputs: [data]", [tries, *config, helper, DELIVER], steps)
     assert ran.model.main.failures == [True] * len(tries) + [False, True, False, False]
     assert ran.model.subagents["HELPER"].failures == [True, False]
     assert len(ran.state["refusals"]) == len(tries) + 2
@@ -236,7 +236,8 @@ def test_shell_stays_inside_when_it_is_on(run, tmp_path):
         ),
     ]
     allowed = ["echo Report | tr a-z A-Z > deliverables/report.md", "ls workspace", "uname -s"]
-    ran = run(BASIC + "tools: {shell: on, programs: [uname]}", map(bash, allowed + refused))
+    one_message = list(map(bash, allowed + refused))
+    ran = run(BASIC + "tools: {shell: on, programs: [uname]}", [one_message])
     outcomes = zip(allowed + refused, ran.model.main.results, strict=True)
     assert [command for command, result in outcomes if "sandbox:" not in result.text] == allowed
     assert ran.text("deliverables/report.md") == "REPORT\n" and not out.exists()

@@ -240,31 +240,28 @@ def test_work_that_the_user_lets_through_earns_the_way_back(hooks, installed, pr
 
 BREAKS = "echo 'def (' > src/app.py"
 SCRIPT = "python3 generate.py"
+# The worker's command and its neighbour's, one of which broke the file; and the result.
+SHARED_FOLDER = {
+    ("make", BREAKS): ("passed", 1.0),
+    ("ls", SCRIPT): ("passed", 1.0),
+    ("make", SCRIPT): ("blocked", None),
+    ("make", "git status; cat src/app.py"): ("failed", -1.0),
+    (BREAKS, SCRIPT): ("failed", -1.0),
+}
 
 
-@pytest.mark.parametrize(
-    ("own", "others", "status", "score"),
-    [
-        ("make", BREAKS, "passed", 1.0),
-        ("ls", SCRIPT, "passed", 1.0),
-        ("make", SCRIPT, "blocked", None),
-        ("make", "git status; cat src/app.py", "failed", -1.0),
-        (BREAKS, SCRIPT, "failed", -1.0),
-    ],
-)
-def test_others_shell_edits_are_not_the_workers(
-    own, others, status, score, hooks, installed, project
-):
-    call(hooks, f"```contract\n{NEEDS_FILE}\nmax_retries: 1\n```")
-    worker = hooks.subagent("one")
-    worker.fire("SubagentStart")
-    worker.call("Write", file_path=str(project / "notes.md"), content="Notes.")
-    worker.bash(own)
-    hooks.subagent("two").bash(others)
-    write_files(project, {"notes.md": "Notes.", "src/app.py": "def ("})
-    worker.fire("SubagentStop", last_assistant_message=SUCCESS)
-    (entry,) = installed.json("agents")["history"]
-    assert (entry["status"], entry["score"]) == (status, score)
+def test_others_shell_edits_are_not_the_workers(hooks, installed, project):
+    for number, (own, others) in enumerate(SHARED_FOLDER):
+        write_files(project, {"notes.md": "Notes.", "src/app.py": ""})
+        call(hooks, f"```contract\n{NEEDS_FILE}\nmax_retries: 1\n```")
+        worker = hooks.subagent(f"worker-{number}")
+        worker.fire("SubagentStart")
+        worker.bash(own)
+        hooks.subagent("neighbour").bash(others)
+        write_files(project, {"src/app.py": "def ("})
+        worker.fire("SubagentStop", last_assistant_message=SUCCESS)
+    ends = [(entry["status"], entry["score"]) for entry in installed.json("agents")["history"]]
+    assert dict(zip(SHARED_FOLDER, ends[::-1], strict=True)) == SHARED_FOLDER
 
 
 def test_work_that_another_agent_stashed_is_no_false_claim(hooks, scores, project):

@@ -5,14 +5,15 @@ from pathlib import Path
 
 import pytest
 
-# The real pytest, less the collecting of garbage, which is a third of a tiny suite's time.
+# The real pytest, less garbage collection and idle plugins, which take much of a tiny suite's time.
 LEAN_PYTEST = f"""#!{sys.executable} -S
 import gc, os, sys
 gc.disable()
 gc.collect = lambda: 0
 sys.path.append({str(Path(pytest.__file__).parents[1])!r})
 import pytest
-code = pytest.main(["--tb=line", *sys.argv[1:]])
+unused = "cacheprovider debugging doctest faulthandler legacypath logging pastebin stepwise"
+code = pytest.main(["--tb=line", *("-pno:" + name for name in unused.split()), *sys.argv[1:]])
 sys.stdout.flush()
 os._exit(code)
 """

@@ -141,7 +141,8 @@ def test_openclaw_reviews_under_the_users_config_without_tools(work, put_program
 
 
 @pytest.mark.parametrize("ending", ["exit 0", "trap '' TERM; sleep 60"])
-def test_command_leaves_no_process_behind(ending, work):
+def test_command_leaves_no_process_behind(ending, work, monkeypatch):
+    monkeypatch.setattr(process, "_GRACE_SECONDS", 0.05)
     detached = "setsid sleep 60 & echo $!;" if sys.platform == "linux" else ""
     done = process.run(["sh", "-c", f"sleep 60 & echo $!; {detached} {ending}"], work, 1)
     assert bool(done.fault) == (ending != "exit 0") and done.stdout.split()
