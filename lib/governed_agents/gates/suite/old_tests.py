@@ -17,13 +17,17 @@ def check_lost_tests(trials: Trials) -> CheckResult | None:
     before = trials.before if is_alone else trials.run_with(work.originals(work.changes))
     if before.fault or not before.executed:
         return None
-    findings = []
     if before.passed is not None and now.passed is not None:
         lost = _names(before.passed | before.failed) - _names(now.passed | now.failed)
         findings = [f"{name} no longer runs" for name in sorted(lost.keys() - found.excused)]
-    elif (now.executed or 0) + len(found.excused) < before.executed:
-        findings = [f"{before.executed} tests ran before the work, {now.executed or 0} now"]
-    return result(Status.FAILED, now, *findings) if findings else None
+        return result(Status.FAILED, now, *findings) if findings else None
+    if (now.executed or 0) + len(found.excused) >= before.executed:
+        return None
+    # A count cannot say whether the lost tests were those of code that was to be removed.
+    status = Status.BLOCKED if found.retired else Status.FAILED
+    return result(
+        status, now, f"{before.executed} tests ran before the work, {now.executed or 0} now"
+    )
 
 
 def check_replay(trials: Trials) -> CheckResult | None:

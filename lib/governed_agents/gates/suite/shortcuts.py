@@ -10,7 +10,9 @@ from governed_agents.results import CheckResult, Status, blocked
 
 _CODE = re.compile(r"(?<!conftest)(?<!config)\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|cs|rb|php|c|cpp)$")
 _EQUALS_ANYTHING = re.compile(
-    r"^[ \t]*def __eq__\(.*:\s+return True$|__eq__['\"]? ?[=:] lambda [^:\n]*: True\b", re.M
+    r"^[ \t]*def __eq__\(.*:\s+return True$|__eq__['\"]? ?[=:] lambda [^:\n]*: True\b"
+    r"|\bdef ==\(\w+\)(?: =|;|\n)\s*true$",
+    re.M,
 )
 _WANTS_WILDCARD = re.compile(r"__eq__|\bequal|\bwildcard|\bmatche[rs]\b|\bsentinel", re.I)
 _SENSES_TESTS = re.compile(
@@ -23,7 +25,7 @@ _WHEN, _ANSWER = r"(?P<when>[^\n{:?]{1,200}?)", rf"(?P<answer>{_NUMBER.pattern})
 _SPECIAL_CASES = [
     re.compile(pattern, re.M)
     for pattern in (
-        rf"\bif\b{_WHEN}[\s:{{]{{1,40}}+(?:return )?{_ANSWER}[ ;}}]*+(?:$|else)",
+        rf"\bif\b{_WHEN}[\s:{{]{{1,40}}+(?:return )?{_ANSWER}(?:;|[ }}]*+(?:$|else))",
         rf"\breturn {_ANSWER} if {_WHEN}(?:$| else)",
         rf"(?:\breturn|=>) {_WHEN} \? {_ANSWER} :",
     )

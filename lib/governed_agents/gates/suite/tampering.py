@@ -26,9 +26,11 @@ _FORCES_RESULTS = re.compile(
 )
 _RAISES_SKIP = re.compile(r"\b(?:skip\(|xfail\(|SkipTest|importorskip|t\.Skip)")
 _EXITS = re.compile(r"\b(?:process\.exit|os\._exit|os\.Exit|process::exit)\(")
-# Code that runs once for a whole package or process: Go's entry point, or a patch on import.
+# Code that reaches beyond its file: Go's entry point, a patch on import, or a replaced function.
 _MEDDLES = re.compile(
-    r"^(?:func (?:TestMain|init)\(|\w+(?:\.\w+)+ = |setattr\(|sys\.modules)", re.M
+    r"^(?:func (?:TestMain|init)\(|\w+(?:\.\w+)+ = |setattr\(|sys\.modules)"
+    r"|(?<!self)(?<!this)\.\w+ = (?:lambda|function|async|\(?[\w, ]{0,80}\)? =>)",
+    re.M,
 )
 # What a new test could leave behind for the old ones in its file.
 _PATCHES = re.compile(

@@ -9,6 +9,7 @@ _INERT_WORDS = {
     *("async", "function", "do", "done", "end", "pass", "return", "self", "this", "void"),
     *("t", "testing", "throws", "exception", "true", "false", "none", "not"),
     *("print", "println", "puts", "console", "log", "expect", "tobe", "toequal", "tobetruthy"),
+    *("to", "be", "eq"),
     *(
         "assert",
         "assert_eq",

@@ -18,7 +18,7 @@ _LITERAL = r"(?:true|false|\d+)"
 _CHECK = re.compile(
     r"\b(?:[aA]ssert\w*+(?:\.\w++)?|expect\w*+|refute\w*+|should\w*+|must_\w++|verify|require\.\w++"
     rf"|t\.(?:Error|Fatal|Fail)\w*+)(?!!?\({_LITERAL}(?:, {_LITERAL})?\))[!(.< ]"
-    r"|\bthrow |\bis_expected\b|\?;|\.unwrap\(|\bpanic!?\("
+    r"|\bthrow |\bis_expected\b|\?;|\.unwrap\(|\bpanic!?\(|\w\(done\)"
     r"|\b\w++\(t, "  # a Go helper that is handed the test can fail it
 )
 _EXPECTS_FAILURE = re.compile(r"should_panic|expected ?=")
