@@ -1,13 +1,6 @@
-"""Keeping secrets out of what is stored: masking text, and the keyed hash that stands for it."""
+"""Masking the secrets in text that is stored or sent."""
 
-import hmac
-import os
 import re
-from functools import cache
-from pathlib import Path
-
-from ledger_gate.files import create_unless_present
-from ledger_gate.paths import folders
 
 MASK = "[redacted]"
 
@@ -105,19 +98,3 @@ def _looks_random(token: str) -> bool:
         return False
     # Words change between letter cases and digits far less often than random text does.
     return len(_CLASS_CHANGE.findall(token)) * 4 > len(token)
-
-
-def keyed_hash(data: bytes) -> str:
-    """SHA-256 under a key that stays on this machine, so that short texts cannot be guessed."""
-    return hmac.digest(_key(folders().state), data, "sha256").hex()
-
-
-@cache
-def _key(state: Path) -> bytes:
-    path = state / "hash.key"
-    try:
-        if not path.exists():
-            create_unless_present(path, os.urandom(32))
-        return path.read_bytes()
-    except OSError:
-        return os.urandom(32)  # hashes then match only within this process, which stops no call

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from ledger_gate.events import Event, Identity, Kind
-from ledger_gate.redact import keyed_hash, redact
+from ledger_gate.hashing import keyed_hash
+from ledger_gate.redact import redact
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.local import survive
 
