@@ -15,15 +15,12 @@ from ledger_gate.errors import UserError
 
 
 def approved_contract(path: Path) -> TaskContract:
-    """A person who names a contract approves what it runs. An agent cannot."""
     try:
         contract = load_contract(path)
     except DocumentError as error:
         raise UserError(str(error)) from None
-    if started_by_agent():
-        actions = approval.actions_of(contract)
-        if waiting := approval.unapproved(actions, terminal.repo_of(Path.cwd()), str(path)):
-            raise UserError(approval.waiting(waiting).details)
+    if refused := approval.refusal(contract, path, Path.cwd()):
+        raise UserError(refused.details)
     return contract
 
 

@@ -7,7 +7,7 @@ import shlex
 import textwrap
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from governed_agents.contract import TaskContract
 from governed_agents.documents import DocumentError, parse, read_text, split_front_matter
@@ -23,6 +23,15 @@ from ledger_gate.verdicts import Decision, Verdict
 
 TERMS_HEADING = "\n\n# Contract, added by ledger-gate\n\n"
 _UNKNOWN_MODEL = "default"
+
+
+class _Standing(NamedTuple):
+    agent: str  # the name under which it is scored
+    reputation: float
+    level: Level
+    summary: str
+    stronger_model: str | None
+    notices: list[str]
 
 
 def admit(
@@ -41,19 +50,12 @@ def admit(
     users = TaskContract.from_dict(default, objective=title) if default is not None else None
     contract = _anchored(_merged(own, users, title), event)
 
-    model = _model_of(event, agent_type, repo)
-    agent = f"{repo}:{agent_type}:{model}"
-    try:
-        reputation, notices = records.subagent_store().reputation(agent), []
-    except ReputationError as error:  # the contract holds all the same
-        reputation, notices = INITIAL_REPUTATION, [f"reputation cannot be read: {error}"]
-    level = Level.of(reputation)
-    standing = f"{agent_type} on {model} is {level} here (reputation {reputation:.2f})"
+    standing = _standing_of(event, agent_type, repo)
+    level, notices = standing.level, list(standing.notices)
     prompt = f"{event.tool_input.get('prompt', '')}{TERMS_HEADING}"
     changes = {"prompt": prompt + terms(contract, checkpoints=level.needs_checkpoints)}
-    if model != _UNKNOWN_MODEL and (stronger := level.model_override(model)):
-        changes["model"] = stronger
-        notices.append(f"{standing}, so this call runs on {stronger}.")
+    if standing.stronger_model:
+        changes["model"] = standing.stronger_model
 
     vetted = approval.actions_of(users) if users else []
     delegation = table.Delegation(
@@ -62,7 +64,7 @@ def admit(
         at=context.now,
         parent_id=event.agent_id,
         agent_type=agent_type,
-        agent=agent,
+        agent=standing.agent,
         repo=repo,
         root=os.path.realpath(event.cwd),
         contract=contract.to_dict(),
@@ -70,7 +72,7 @@ def admit(
         has_objective=contract.objective != title,
         unvetted=[action for action in approval.actions_of(contract) if action not in vetted],
         needs_checkpoints=level.needs_checkpoints or contract.high_stakes,
-        notices=notices[:],
+        notices=list(standing.notices),
     )
     if waiting := approval.unapproved(delegation.unvetted, repo, "an Agent call"):
         notices.append(f"{approval.waiting(waiting).findings[0]}.")
@@ -78,14 +80,33 @@ def admit(
     table.save(context.writing(), delegation)
     said = "\n".join(f"ledger-gate: {notice}" for notice in notices)
     verdict = Verdict(context=said, notice=said, updated_input=event.tool_input | changes)
-    verdict = verdict.combine(Verdict(detail={"reputation": reputation, "level": level.value}))
-    if level is not Level.SUSPENDED:
-        return verdict
+    return verdict.combine(_verdict_on(standing))
+
+
+def _standing_of(event: Event, agent_type: str, repo: str) -> _Standing:
+    model = _model_of(event, agent_type, repo)
+    agent = f"{repo}:{agent_type}:{model}"
+    try:
+        reputation, notices = records.subagent_store().reputation(agent), []
+    except ReputationError as error:  # the contract holds all the same
+        reputation, notices = INITIAL_REPUTATION, [f"reputation cannot be read: {error}"]
+    level = Level.of(reputation)
+    summary = f"{agent_type} on {model} is {level} here (reputation {reputation:.2f})"
+    stronger = None if model == _UNKNOWN_MODEL else level.model_override(model)
+    if stronger:
+        notices.append(f"{summary}, so this call runs on {stronger}.")
+    return _Standing(agent, reputation, level, summary, stronger, notices)
+
+
+def _verdict_on(standing: _Standing) -> Verdict:
+    detail = {"reputation": standing.reputation, "level": standing.level.value}
+    if standing.level is not Level.SUSPENDED:
+        return Verdict(detail=detail)
     reason = (
-        f"{standing}. Let this call through and verified work earns its way back, "
-        f"or run in another terminal: ledger-gate agents --reset {shlex.quote(agent)}"
+        f"{standing.summary}. Let this call through and verified work earns its way back, "
+        f"or run in another terminal: ledger-gate agents --reset {shlex.quote(standing.agent)}"
     )
-    return verdict.combine(Verdict(Decision.ASK, "agent-suspended", reason))
+    return Verdict(Decision.ASK, "agent-suspended", reason, detail=detail)
 
 
 def _cause(error: DocumentError) -> str:

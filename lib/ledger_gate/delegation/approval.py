@@ -1,10 +1,13 @@
 """The user's say over what a contract runs."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from governed_agents.contract import TaskContract
 from governed_agents.results import CheckResult, blocked
 from ledger_gate import trust
+from ledger_gate.client.names import started_by_agent
+from ledger_gate.delegation import terminal
 
 
 def actions_of(contract: TaskContract) -> list[str]:
@@ -16,6 +19,14 @@ def unapproved(actions: list[str], repo: str, source: str) -> list[str]:
     """Those that the user has yet to approve. `ledger-gate trust` will offer them."""
     claims = (trust.Claim("contract command", repo, action, source) for action in actions)
     return [claim.content for claim in claims if not trust.require(claim)]
+
+
+def refusal(contract: TaskContract, path: Path, folder: Path) -> CheckResult | None:
+    """A person who names a contract file approves what it runs. An agent cannot."""
+    if not started_by_agent():
+        return None
+    actions = unapproved(actions_of(contract), terminal.repo_of(folder), str(path))
+    return waiting(actions) if actions else None
 
 
 def without(contract: TaskContract, actions: list[str]) -> TaskContract:

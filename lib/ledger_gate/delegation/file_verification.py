@@ -14,7 +14,7 @@ from governed_agents.reputation import ReputationError, ReputationStore
 from governed_agents.results import Verification, blocked
 from governed_agents.verification import verify
 from ledger_gate.client.names import started_by_agent
-from ledger_gate.delegation import approval, records, terminal
+from ledger_gate.delegation import approval, records
 
 
 def verify_file(
@@ -26,12 +26,10 @@ def verify_file(
         baseline = Baseline.at_commit(root, base) if base else _uncommitted(root, path, contract)
     except (DocumentError, BaselineError) as error:
         return Verification((blocked("contract", str(error)),))
-    if started_by_agent():
-        actions = approval.actions_of(contract)
-        if waiting := approval.unapproved(actions, terminal.repo_of(root), str(path)):
-            return Verification((approval.waiting(waiting),))
-        if agent:
-            return Verification((blocked("trust", "an agent may not award scores"),))
+    if refused := approval.refusal(contract, path, root):
+        return Verification((refused,))
+    if agent and started_by_agent():
+        return Verification((blocked("trust", "an agent may not award scores"),))
     attempt, found = judge(
         Report(Claim.SUCCESS), lambda: verify(contract, root, baseline, reviewers=reviewers)
     )

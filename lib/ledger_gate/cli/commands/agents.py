@@ -27,7 +27,7 @@ def agents(
     if reset and agent is None:
         raise typer.BadParameter("name the agent to reset")
     if reset and started_by_agent():
-        raise UserError("only the user can reset an agent. Run this in your own terminal.")
+        raise UserError("only the user can reset an agent. Run this in another terminal.")
     try:
         name = None if agent is None else records.named(agent)
         if reset and name is not None:
