@@ -4,6 +4,7 @@ import os
 
 LEDGER_SERVER = "mot-ledger"
 SHELL_TOOLS = frozenset({"Bash", "PowerShell", "Monitor", "Shell"})
+EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
 AGENT_TOOLS = frozenset({"Agent", "Task"})
 _AGENT_MARK = "CLAUDECODE"  # the client sets this variable in an agent's shell
 

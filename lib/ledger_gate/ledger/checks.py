@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 
-from ledger_gate.client.names import LEDGER_SERVER
+from ledger_gate.client.names import EDITING_TOOLS, LEDGER_SERVER
 from ledger_gate.consult import calls
 from ledger_gate.consult.settings import OWN_PREFIXES, Mode
 from ledger_gate.context import Checks, Context
@@ -11,7 +11,6 @@ from ledger_gate.events import Event, Kind
 from ledger_gate.projects import is_within
 from ledger_gate.verdicts import Verdict
 
-_EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
 _FOLDER_ARGUMENTS = {
     prefix + tool: argument
     for prefix in OWN_PREFIXES
@@ -48,7 +47,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 
 
 def after_tool(event: Event, context: Context) -> None:
-    if event.tool not in _EDITING_TOOLS or not event.target or not _is_local(context):
+    if event.tool not in EDITING_TOOLS or not event.target or not _is_local(context):
         return
     from ledger_gate.ledger.overlay import request_refresh, root_of_edit
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from ledger_gate.client.names import SHELL_TOOLS
+from ledger_gate.client.names import EDITING_TOOLS, SHELL_TOOLS
 from ledger_gate.client.wire import UnreadablePayload, tool_event
 from ledger_gate.consult.calls import is_ledger_tool, is_query_command
 from ledger_gate.consult.settings import GateSettings
@@ -19,7 +19,6 @@ from ledger_gate.evidence.transcripts import Record, ToolCall, ToolResult
 
 _FOLLOWING_CALLS = 3
 _LONGEST_PAUSE_SECONDS = 300
-_EDITING_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _MAY_SEARCH_OR_ASK = {"Grep", "Glob", *SHELL_TOOLS}
 
 
@@ -77,7 +76,7 @@ def _count(steps: list[_Step], days: dict[int, Tally], plan: Plan) -> None:
         day = days[plan.day_at(step.at)]
         day.result_characters += step.result.characters
         day.ledger_characters += step.result.characters if step.to_ledger else 0
-        day.edits += step.tool in _EDITING_TOOLS and not step.result.failed
+        day.edits += step.tool in EDITING_TOOLS and not step.result.failed
         if step.sought is not None:
             before = steps[max(number - _FOLLOWING_CALLS, 0) : number]
             day.named_searches += any(step.sought & (each.asked or set()) for each in before)
