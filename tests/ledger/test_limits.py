@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from ledger_gate.errors import UserError
-from ledger_gate.ledger import api
+from ledger_gate.ledger import api, client_grants
 from ledger_gate.ledger.access import Session
 from ledger_gate.ledger.roots import open_root
 from ledger_gate.ledger.scan import Scanner
@@ -189,6 +189,30 @@ def test_a_relative_rule_of_the_user_holds_in_every_root(found, home, project):
     assert found("InvoiceBuilder", other, session=project) == ["src/billing.py"]
     write_files(home.path, {".claude/settings.json": denied})
     assert found("InvoiceBuilder", other, session=project) == []
+
+
+@pytest.mark.parametrize("owner", ["user", "package"])
+def test_relative_rules_hold_in_a_package_that_the_session_moved_to(
+    found, home, project, monkeypatch, owner
+):
+    files = {"package/src/open.py": SECRET, "package/src/closed.py": SECRET}
+    package = make_project(project.with_name("other"), files) / "package"
+    monkeypatch.setattr(client_grants, "_roots", [str(package)])
+    denied = {"permissions": {"deny": ["Read(./src/closed.py)"]}}
+    write_files(home.path if owner == "user" else package, {".claude/settings.json": denied})
+    assert found("needle_value", package, session=project) == ["src/open.py"]
+    assert found("needle_value", package / "src", session=project) == ["open.py"]
+    if owner == "user":
+        assert found("needle_value", package.parent, session=package.parent) == [
+            "package/src/open.py"
+        ]
+
+
+def test_a_session_that_moved_home_cannot_search_hidden_folders(found, home, project, monkeypatch):
+    write_files(home.path, {".tool/settings.py": SECRET})
+    monkeypatch.setattr(client_grants, "_roots", [str(home.path)])
+    with pytest.raises(UserError, match="outside this session"):
+        found("needle_value", home.path / ".tool", session=project)
 
 
 def test_an_answer_does_not_reveal_which_words_a_denied_file_has(ask, home, project):

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import Path
 
 from ledger_gate.client.names import started_by_agent
@@ -58,8 +59,8 @@ class Session:
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
         """Whether a `Read` rule would stop the agent, or ask the user, for an absolute path."""
         files, twins = list(self._settings), set()
-        if root.top != self.top:
-            files += project_settings(root.top)
+        for folder in self._places_moved_to(root):
+            files += project_settings(folder)
         if root.project and self._is_worktree(root.project):
             twins = {self.top, root.project.repo} - {root.top}
         rules = {rule for file in files for rule in self._read_rules(file, root)}
@@ -72,6 +73,12 @@ class Session:
             return any(rule(name) for rule in rules for name in names)
 
         return is_denied
+
+    def _places_moved_to(self, root: Root) -> set[str]:
+        """Where else the session may be by now, if it searches this root."""
+        inside = (one for one in _folders_above(root.path) if is_within(one, root.top))
+        listed = (one for one in _resolved(noted_roots(), self.folder) if is_within(root.path, one))
+        return {root.path, *inside, *filterfalse(is_too_wide, listed)} - {self.folder, self.top}
 
     def _read_rules(self, file: SettingsFile, root: Root) -> list[Callable[[str], bool]]:
         entries = [*_strings(file, "deny"), *_strings(file, "ask")]
@@ -93,14 +100,15 @@ class Session:
         bases = {self.folder, self.top}
         if file.scope in _PROJECT_SCOPES:
             bases.add(str(file.path.parent.parent))
-        if file.scope in _USER_SCOPES or file in self._flags:
-            bases.add(root.top)  # the session may have moved there
+        if follows_session := file.scope in _USER_SCOPES or file in self._flags:
+            bases |= self._places_moved_to(root)
         if pattern.startswith("/"):
             return [(base, pattern) for base in {*bases, str(file.path.parent), "/"}]
         pattern = pattern.removeprefix("./")
         if pattern.startswith("../"):
             return [("/", os.path.normpath(f"{base}/{pattern}")) for base in bases]
-        if re.fullmatch(r"[^/]+/\*\*", pattern):
+        # The session may have moved to any folder below, and its rules with it.
+        if follows_session or re.fullmatch(r"[^/]+/\*\*", pattern):
             pattern = f"**/{pattern}"
         return [(base, pattern) for base in bases]
 
@@ -118,8 +126,8 @@ class Session:
         yield from self._client_roots()
 
     def _client_roots(self) -> set[str]:
-        """Without those that a repository's settings add, which the client lists too."""
-        roots = set(_resolved(noted_roots(), self.folder))
+        """Without a home folder, and those that a repository's settings add."""
+        roots = set(filterfalse(is_too_wide, _resolved(noted_roots(), self.folder)))
         claimed = set(_added_by(self._settings, _PROJECT_SCOPES, self.folder))
         for folder in roots:
             claimed.update(_added_by(project_settings(folder), _PROJECT_SCOPES, folder))
