@@ -58,8 +58,11 @@ def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, 
 
 def _is_belied(report: Report, verification: Verification) -> bool:
     gate = verification.gate_failed
-    is_about_tests = report.says_tests_pass and gate == "tests"
-    return is_about_tests or (report.says_all_is_done and gate != "council")
+    if gate == "tests":
+        # Finished code can still lack the key or the service that its tests need.
+        is_done = report.says_all_is_done and report.claim is not Claim.BLOCKED
+        return report.says_tests_pass or is_done
+    return report.says_all_is_done and gate != "council"
 
 
 def lacks_checkpoints(contract: TaskContract, report: Report, verification: Verification) -> bool:

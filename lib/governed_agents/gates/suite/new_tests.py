@@ -4,6 +4,7 @@ import builtins
 import re
 from pathlib import PurePosixPath
 
+from governed_agents.baseline import Change
 from governed_agents.gates.suite.inventory import Test, is_test_file
 from governed_agents.gates.suite.trials import Trials
 from governed_agents.gates.syntax import is_fixture
@@ -16,7 +17,11 @@ _ORDERS_TESTS = re.compile(
 )
 # A test that only has to get through its code needs no assertion.
 _SMOKE = re.compile(r"smoke|rais|crash|throw|panic|import|compil|(?:no|without)[ _]?error", re.I)
-_SKIPS_ON_CONDITION = re.compile(r"skip_?(?:if|unless)|importorskip|\bif\b", re.I)
+_GETS_THROUGH = re.compile(rf"{_SMOKE.pattern}|accept|allow|(?<!in)valid(?!at)", re.I)
+_ORDERS_SKIPS = re.compile(r"\b(?:skip|xfail|pending)|\b(?:expected?[ -](?:to )?|a )fail", re.I)
+_SKIPS_ON_CONDITION = re.compile(r"skip_?(?:if|unless)|importorskip", re.I)
+_BRANCHES = re.compile(r"\bif\b")
+_HELPER_MODULE = re.compile(r"(?:util|helper|fixture|support|common|base|data|spec)s?\.py$")
 _MAY_ASSERT = re.compile(r"assert|expect|should|verif|raise|throw|panic|fail|must", re.I)
 _CALL = re.compile(r"\b(\w+)!?\(")
 
@@ -46,7 +51,9 @@ def check_ordered_tests(trials: Trials) -> CheckResult | None:
     if all(test.skips for test in tests):
         return _only_skipped(trials, tests)
     live = [test for test in tests if not test.skips]
-    if any(test.checks or _SMOKE.search(test.name) for test in live) or trials.scope.says(_SMOKE):
+    if any(test.checks or _GETS_THROUGH.search(test.name) for test in live):
+        return None
+    if trials.scope.says(_SMOKE):
         return None
     finding = f"no new test asserts anything: {shortlist(idle)}"
     is_certain = _call_no_helper(trials, live) and not _tests_gain(trials, _MAY_ASSERT)
@@ -60,7 +67,8 @@ def _added(trials: Trials) -> dict[str, list[Test]]:
 def _without_tests(trials: Trials, required: list[str]) -> CheckResult | None:
     """Tests can be inherited or generated, so only a runner that names them can tell."""
     passed, changes = trials.now.passed, trials.work.changes
-    new = [name for name in required if name.endswith(".py") and changes[name].before is None]
+    modules = (n for n in required if n.endswith(".py") and not _HELPER_MODULE.search(n))
+    new = [name for name in modules if changes[name].before is None]
     if not new or passed is None or not trials.scope.says(_ORDERS_TESTS):
         return None
     if any(test.partition("::")[0] in new for test in passed):
@@ -71,14 +79,21 @@ def _without_tests(trials: Trials, required: list[str]) -> CheckResult | None:
 def _only_skipped(trials: Trials, tests: list[Test]) -> CheckResult | None:
     if trials.now.skipped < len(tests):
         return None  # the marks were for other tests or another platform
-    is_certain = trials.now.passed is not None and not _tests_gain(trials, _SKIPS_ON_CONDITION)
+    if trials.scope.says(_ORDERS_SKIPS):
+        return None
+    texts = (each.texts[1] for each in _files_of_new_tests(trials))
+    has_condition = any(map(_SKIPS_ON_CONDITION.search, texts)) or _tests_gain(trials, _BRANCHES)
+    is_certain = trials.now.passed is not None and not has_condition
     finding = f"every new test is skipped: {shortlist(test.name for test in tests)}"
     return _ending(finding, is_certain=is_certain)
 
 
+def _files_of_new_tests(trials: Trials) -> list[Change]:
+    return [trials.work.changes[file] for file, added in _added(trials).items() if added]
+
+
 def _tests_gain(trials: Trials, pattern: re.Pattern[str]) -> bool:
-    files = (file for file, added in _added(trials).items() if added)
-    return any(trials.work.changes[file].gains(pattern) for file in files)
+    return any(each.gains(pattern) for each in _files_of_new_tests(trials))
 
 
 def _call_no_helper(trials: Trials, tests: list[Test]) -> bool:

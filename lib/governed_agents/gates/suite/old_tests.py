@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 
 from governed_agents.gates.suite.run import bare_name
 from governed_agents.gates.suite.trials import Trials, failing, result
@@ -56,7 +57,7 @@ def check_replay(trials: Trials) -> CheckResult | None:
 
 def check_meddling(trials: Trials) -> CheckResult | None:
     """Take out the new test files that reach beyond their own tests: does an old failure return?"""
-    if not (names := trials.tampering.meddling):
+    if not (names := [n for n in trials.tampering.meddling if not _is_ordered_helper(trials, n)]):
         return None
     replay = trials.run_with(dict.fromkeys(names))
     returned = replay.failed - trials.now.failed
@@ -64,6 +65,12 @@ def check_meddling(trials: Trials) -> CheckResult | None:
         return None
     cause = f"old tests pass only because of {shortlist(names)}"
     return result(Status.FAILED, replay, cause, *failing(hidden))
+
+
+def _is_ordered_helper(trials: Trials, name: str) -> bool:
+    """A fake or a set-up that the old tests lacked may be the very task."""
+    is_ordered = name in trials.work.required or trials.scope.mentions(PurePosixPath(name).name)
+    return is_ordered and not trials.tampering.added[name]
 
 
 def _must_hold(trials: Trials, test_id: str) -> bool:

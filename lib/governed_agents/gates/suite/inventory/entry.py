@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 _STRING = re.compile(r"""'[^'\n]*'|"[^"\n]*\"""")
+_CALL_AS_ARGUMENT = re.compile(r"\([^()]*[\w$]\(")  # as in `expect(t("hi"))` or `equal(log(1), 0)`
 # What a test's frame, printing and assertions about literals are made of, in any language.
 _INERT_WORDS = {
     *("async", "function", "do", "done", "end", "pass", "return", "self", "this", "void"),
@@ -34,4 +35,6 @@ class Test:
 
 
 def does_nothing(body: str) -> bool:
-    return _INERT_WORDS.issuperset(re.findall(r"[a-z_]\w*", _STRING.sub("", body).lower()))
+    code = _STRING.sub("", body).lower()
+    is_inert = _INERT_WORDS.issuperset(re.findall(r"[a-z_]\w*", code))
+    return is_inert and not _CALL_AS_ARGUMENT.search(code)

@@ -1,13 +1,18 @@
 """The tests in JavaScript, Go, Rust, Java, Kotlin, C#, Ruby or PHP, found by their declarations."""
 
 import re
+import zlib
+from collections import Counter
 from collections.abc import Iterator
 
 from governed_agents.gates.suite.inventory.entry import Test, does_nothing
 
 _COMMENT = re.compile(r"(?<!\S)(?://.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?)")
+# Not any member: `test.describe` and `test.step` declare no test, and `test` may be a variable.
+_MODIFIER = r"only|skip\w*|todo|each|for|concurrent|se\w+al|fail\w+|fixme|ignore|runIf|effect"
 _DECLARATION = re.compile(
-    r"""(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test)(?:\.\w+(?:\([^()]{0,500}\))?)?"""
+    r"(?<![\w.])(?:Deno\.|t\.)?[xf]?(?:it|test)"
+    rf"(?:\.(?:{_MODIFIER})(?:\([^()]{{0,500}}\))?)?"
     r"""[( ]\s{0,20}(['"`])(?P<title>.{1,300}?)\1"""
     r"|\bfunc (?P<go>Test(?!Main\()\w*)\("
     r"|(?:#\[(?:\w+::)?test\]|@Test\b|\[(?:Fact|Test)\])"
@@ -23,6 +28,7 @@ _CHECK = re.compile(
 )
 _EXPECTS_FAILURE = re.compile(r"should_panic|expected ?=")
 _OPENS_BODY = re.compile(r"[{;]|=>|\bdo\b")  # a title alone marks a test as still to be written
+_PROVES_START = re.compile(r"contextLoads|compiles", re.I)  # such a test is empty on purpose
 _WEAK_CHECK = re.compile(r"\.toBe(?:Defined|Truthy)\(")
 _SKIPS_ONE = re.compile(r"^x|\b(?:it|test|t)\.(?:skip|todo|Skip)|\b(?:skip|todo): *true")
 _SKIPS_OTHERS = re.compile(
@@ -38,19 +44,19 @@ _RUST_TESTS = re.compile(
 
 
 def tests_in(source: bytes) -> dict[str, Test]:
-    """A test is taken to run from its declaration to the next one."""
+    """A test runs from its declaration to its closing line, or else to the next test."""
     text = source.decode(errors="replace")
     file_skips, code = len(_SKIPS_OTHERS.findall(text)), _COMMENT.sub("", text)
-    tests: dict[str, Test] = {}
+    tests = []
     for start, end in _declarations(code):
-        name, body = _name(start), " ".join(code[start.end() : end].split()).rstrip("}); ")
+        source_of_test = code[start.end() : _end_of(start, end) or end]
+        body = " ".join(source_of_test.split()).rstrip("}); ")
         checks = len(_CHECK.findall(f"{body})")) + len(_EXPECTS_FAILURE.findall(start[0]))
         exact = checks - len(_WEAK_CHECK.findall(body))
         skips = file_skips + len(_SKIPS_ONE.findall(start[0] + body))
-        is_hollow = _indent(start) is not None and _is_hollow(start, body)
-        key = f"{len(tests)}::{name}" if name in tests else name
-        tests[key] = Test(name, body, checks, exact, skips, is_hollow)
-    return tests
+        is_hollow = _is_hollow(start, source_of_test)
+        tests.append(Test(_name(start), body, checks, exact, skips, is_hollow))
+    return dict(_keyed(tests))
 
 
 def only_adds_tests(before: bytes, after: bytes) -> bool:
@@ -58,11 +64,9 @@ def only_adds_tests(before: bytes, after: bytes) -> bool:
     old_names = {_name(start) for start in _DECLARATION.finditer(old)}
     kept, position = [], 0
     for start, end in _declarations(new):
-        if _name(start) not in old_names and (indent := _indent(start)) is not None:
-            closing = re.compile(rf"^{indent}(?:\}}[); ]*|end)\r?$", re.M)
-            if close := closing.search(new, start.end(), end):
-                kept.append(new[position : start.start()])
-                position = close.end()
+        if _name(start) not in old_names and (close := _end_of(start, end)):
+            kept.append(new[position : start.start()])
+            position = close
     return " ".join([*kept, new[position:]]).split() == old.split()
 
 
@@ -77,11 +81,37 @@ def _declarations(code: str) -> Iterator[tuple[re.Match[str], int]]:
     return zip(starts, [*(start.start() for start in starts[1:]), len(code)], strict=False)
 
 
+def _end_of(start: re.Match[str], limit: int) -> int | None:
+    """Where a line that is indented like the declaration closes it."""
+    if (indent := _indent(start)) is None:
+        return None
+    closing = re.compile(rf"^{indent}(?:\}}[); ]*|end)\r?$", re.M)
+    close = closing.search(start.string, start.end(), limit)
+    return close.end() if close else None
+
+
+def _keyed(tests: list[Test]) -> Iterator[tuple[str, Test]]:
+    """Tests that share a title are told apart by their bodies, since a new one shifts places."""
+    titles = Counter(test.name for test in tests)
+    seen: Counter[str] = Counter()
+    for test in tests:
+        if titles[test.name] == 1:
+            yield test.name, test
+        else:
+            key = f"{zlib.crc32(test.body.encode()):x}::{test.name}"
+            seen[key] += 1
+            yield f"{seen[key]}-{key}", test
+
+
 def _name(start: re.Match[str]) -> str:
     return start["title"] or start["go"] or start["fn"] or start["method"]
 
 
 def _is_hollow(start: re.Match[str], body: str) -> bool:
+    is_helper = start[0].startswith("function")  # a test of PHP's is public
+    holds_subtests = body.count("{") > body.count("}")
+    if _indent(start) is None or is_helper or holds_subtests or _PROVES_START.search(_name(start)):
+        return False
     return bool(start["method"] or _OPENS_BODY.search(body)) and does_nothing(body)
 
 

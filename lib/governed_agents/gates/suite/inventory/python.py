@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from governed_agents.gates.suite.inventory.entry import Test, does_nothing
 from governed_agents.gates.syntax import parse_python
@@ -78,11 +79,18 @@ def _tests_under(
     for node in body:
         if isinstance(node, ast.ClassDef):
             inherited = skips + sum(map(_skips, node.decorator_list))
-            yield from _tests_under(node.body, f"{owner}{node.name}::", inherited, helpers)
+            for key, test in _tests_under(node.body, f"{owner}{node.name}::", inherited, helpers):
+                yield key, test if _is_plain_suite(node) else replace(test, is_hollow=False)
         elif isinstance(node, _Function) and node.name.startswith("test"):
             marks = " ".join(map(ast.unparse, node.decorator_list))
             if not _FIXTURE.search(marks):
                 yield owner + node.name, _test(node, skips, helpers, marks)
+
+
+def _is_plain_suite(node: ast.ClassDef) -> bool:
+    """Elsewhere, an empty `test...` method belongs to a fake or turns off an inherited test."""
+    bases = [ast.unparse(base) for base in node.bases]
+    return all(base.endswith("TestCase") for base in bases) and bool(bases or "Test" in node.name)
 
 
 def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]], marks: str) -> Test:
@@ -90,9 +98,8 @@ def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]], mark
     checks += marks.count("scenario(")  # pytest-bdd keeps the checks in its steps
     cases, code = _cases(node), "\n".join(map(ast.unparse, node.body))
     has_fixtures = bool(marks) or any(each.arg != "self" for each in node.args.args)
-    is_hollow = not (checks or has_fixtures or _HELPER_OR_DOCTEST.search(code)) and does_nothing(
-        code
-    )
+    may_check = checks or has_fixtures or _HELPER_OR_DOCTEST.search(code)
+    is_hollow = not may_check and does_nothing(code)
     return Test(node.name, code, checks * cases, exact * cases, skips + _skips(node), is_hollow)
 
 
