@@ -135,9 +135,8 @@ def outer_rules(root: Root) -> OuterRules:
     top, settings = root.top, _git_settings(root.top)
     if chosen := settings.get("core.excludesfile"):
         files = [os.path.join(top, chosen)]
-    else:  # git looks in ~/.config on macOS too, where our own config folder is under Library
-        usual = dict.fromkeys([folders().client.home / ".config", folders().config.parent])
-        files = [f"{folder}/git/ignore" for folder in usual]
+    else:  # git's XDG folder lies beside ours
+        files = [f"{folders().config.parent}/git/ignore"]
     if root.project and root.project.git_dir:
         repo = root.project.repo
         common = f"{repo}/.git" if os.path.isdir(f"{repo}/.git") else repo
