@@ -7,6 +7,9 @@ from collections import Counter
 from tests.support.model import message, text
 from tests.support.server import LocalServer
 
+# These servers are on loopback, so a call that heeds the proxy variables fails.
+UNUSABLE_PROXY = {"http_proxy": "unusable://proxy"}
+
 
 class ChatServer(LocalServer):
     """Chat completions. Each reply is JSON content, an HTTP status, raw bytes, or None to hang."""
@@ -45,7 +48,7 @@ class PlantedModels(LocalServer):
 
     @property
     def environment(self):
-        return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "not-a-key"}
+        return {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "not-a-key"} | UNUSABLE_PROXY
 
     def respond(self, sent):
         request = sent.json

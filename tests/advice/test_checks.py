@@ -1,6 +1,6 @@
 import pytest
 
-from tests.advice.servers import ChatServer
+from tests.advice.servers import UNUSABLE_PROXY, ChatServer
 
 SLOW = "optimise the slow zebra query"
 
@@ -70,7 +70,7 @@ def test_the_classifier_refines_outside_the_daemon(governed, project, write_conf
     with ChatServer({"category": " Perf"}) as server:
         write_config(policy=classifier(server, timeoutMs=5000))
         governed.cli("daemon", "start")
-        session = governed.session(project, GROQ_API_KEY="groq-key")
+        session = governed.session(project, GROQ_API_KEY="groq-key", **UNUSABLE_PROXY)
         advice = session.prompt("make it go brrr, password=hunter22").context
     assert "Performance Tuner (perf task)" in advice
     assert prompt_row(governed)["via"] == "entrypoint"

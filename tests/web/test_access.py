@@ -11,8 +11,8 @@ import sys
 import jsonschema
 import pytest
 
+from ledger_gate.loopback import is_loopback
 from ledger_gate.web.access import host_name
-from ledger_gate.web.loopback import is_loopback
 from tests.web.server import GOVERNANCE, Server, running
 
 TASK = {"task": "Speed up the slow report"}

@@ -98,13 +98,18 @@ def _post_within(seconds: float, settings: Classifier, request: object) -> bytes
         raise NoAnswer(f"{settings.api_key_env} is not set")
     import httpx2
 
+    from ledger_gate.loopback import is_on_this_machine
+
     reply: Future[bytes] = Future()
 
     def post() -> None:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         url, body = f"{base_url}/chat/completions", b""
         try:
-            with httpx2.stream("POST", url, json=request, headers=headers, timeout=seconds) as got:
+            with (
+                httpx2.Client(timeout=seconds, trust_env=not is_on_this_machine(url)) as client,
+                client.stream("POST", url, json=request, headers=headers) as got,
+            ):
                 if got.status_code != 200:
                     raise NoAnswer(f"it answered HTTP {got.status_code}")
                 for chunk in got.iter_bytes():

@@ -1,13 +1,16 @@
 """Paid calls to the Messages API: within the budget, and with failures told apart."""
 
+import os
 import threading
 from typing import Any, NamedTuple
 
 import anthropic
+import httpx2
 import msgspec
 
 from ledger_gate.advice.prices import PriceList
 from ledger_gate.advice.replay.budget import Budget
+from ledger_gate.loopback import is_on_this_machine
 from ledger_gate.redact import redact
 
 _MOST_OUTPUT_TOKENS = 4096
@@ -38,8 +41,12 @@ def text_of(blocks: list[dict[str, Any]]) -> str:
 
 class Caller:
     def __init__(self, key: str, prices: PriceList, budget: Budget) -> None:
+        is_direct = is_on_this_machine(os.environ.get("ANTHROPIC_BASE_URL", ""))
         self._client = anthropic.Anthropic(
-            api_key=key, max_retries=_RETRIES, timeout=_TIMEOUT_SECONDS
+            api_key=key,
+            max_retries=_RETRIES,
+            timeout=_TIMEOUT_SECONDS,
+            http_client=httpx2.Client(trust_env=False) if is_direct else None,
         )
         self._key, self._prices, self._budget = key, prices, budget
         self._failures = 0

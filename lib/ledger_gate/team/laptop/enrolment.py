@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import faults, worker
 from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.loopback import is_loopback
 from ledger_gate.policy.shared import team_folder
 from ledger_gate.team.laptop import copies, experiment, membership, sync
 from ledger_gate.team.laptop.link import Link, checked_url
 from ledger_gate.team.laptop.membership import Membership, Server
 from ledger_gate.team.laptop.spool import Spool
 from ledger_gate.team.protocol import LEAVE_PATH, PROTOCOL, Greeting
-from ledger_gate.web.loopback import is_loopback
 
 DISCLOSURE = """\
 From now on this laptop sends {url}:

@@ -11,8 +11,8 @@ from msgspec import Struct
 
 from ledger_gate import __version__
 from ledger_gate.errors import UserError
+from ledger_gate.loopback import is_loopback
 from ledger_gate.team.laptop.membership import Server
-from ledger_gate.web.loopback import is_loopback
 
 T = TypeVar("T")
 

@@ -2,6 +2,7 @@
 
 from ipaddress import ip_address
 from pathlib import Path
+from urllib.parse import urlsplit
 
 
 def is_loopback(host: str) -> bool:
@@ -9,6 +10,11 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def is_on_this_machine(url: str) -> bool:
+    """A proxy cannot reach such an address, and must not be shown what is sent to it."""
+    return is_loopback(urlsplit(url).hostname or "")
 
 
 def users_connected(from_port: int, to_port: int) -> set[int]:
