@@ -97,6 +97,15 @@ def test_links_are_followed_only_where_the_program_follows_them(decide, project,
     assert decide("cat door/.ssh/id_rsa") == decide("echo x >> door/.bashrc") == "ask"
 
 
+@pytest.mark.parametrize("below_the_link", ["", "me"])
+def test_a_home_behind_a_link_is_still_the_home(decide, tmp_path, monkeypatch, below_the_link):
+    (tmp_path / "disk/me").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("disk")
+    monkeypatch.setenv("HOME", str(tmp_path / "link" / below_the_link))
+    for command in ("rm -rf ~", "mv ~ elsewhere", "chmod -R 777 ~", f"rm -rf {tmp_path}/link"):
+        assert decide(command) == "deny", command
+
+
 def test_work_in_a_submodule_counts(decide, project):
     inner = make_project(project / "libs/inner")
     write_files(project, {".gitmodules": '[submodule "inner"]\n\tpath = libs/inner\n'})

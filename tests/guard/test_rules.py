@@ -314,3 +314,14 @@ def test_a_garbled_condition_is_refused_or_can_be_matched(judge):
             refused += 1
             assert error.place == "$.blockedActions[0].when"
     assert 0 < refused < 400
+
+
+@pytest.mark.parametrize(
+    "when",
+    ["writes('~/code/src/**')", "path == '~/code/src/app.py'", "cwd glob '~/code'"],
+)
+def test_a_rules_path_may_go_through_a_link(judge, own_home, project, when):
+    (own_home.path / "code").symlink_to(project)
+    policies = only(rule(when))
+    assert judge("echo x > src/app.py", policies=policies, cwd=project).decision == "deny"
+    assert judge("echo x > src/app.py", policies=policies).decision == "pass"

@@ -53,6 +53,13 @@ class Surroundings:
             self._real[path] = os.path.realpath(joined) if is_link else os.path.normpath(joined)
         return self._real[path]
 
+    def is_home(self, path: str) -> bool:
+        """For a path whose folder is real. A link that HOME goes through takes the home along."""
+        folder, name = os.path.split(self.home)
+        if path in (self.real(self.home), os.path.join(self.real(folder), name)):
+            return True
+        return is_within(self.home, path) and os.path.islink(path)
+
     def forms(self, action: Action) -> list[str]:
         """The action's path as given, where its links lead, and what its wildcards stand for."""
         path, is_remote = key = action.path, action.command.remote
@@ -94,11 +101,12 @@ class Surroundings:
     def _is_plain_npmrc(self, action: Action) -> bool:
         """A project's own .npmrc mostly holds settings, and no login."""
         is_own = not action.command.remote and is_within(self.real(action.path), self.root)
-        text = start_of(action.path) if is_own and self.root != self.home else None
+        text = start_of(action.path) if is_own and not self.is_home(self.root) else None
         return text is not None and not _NPM_LOGIN.search(text)
 
     def is_secret(self, action: Action) -> bool:
-        if action.recursive and os.path.normpath(action.path) in (self.home, *HOMES):
+        homes = (self.home, self.real(self.home), *HOMES)
+        if action.recursive and os.path.normpath(action.path) in homes:
             return True
         return not SECRET_PLACES.isdisjoint(self.places_of(action))
 

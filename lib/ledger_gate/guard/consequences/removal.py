@@ -73,7 +73,7 @@ class _Removal:
 
     def loss(self) -> Loss:
         around, base = self.around, self.base
-        is_vital = _VITAL.fullmatch(base) or base == around.real(around.home)
+        is_vital = _VITAL.fullmatch(base) or around.is_home(base)
         if (is_vital and self.is_whole) or (base == "/" and self._picks_top_folders()):
             return "system"
         if self.is_local and self._takes(around.root):
@@ -113,7 +113,7 @@ class _Removal:
         return self.action.recursive and len(self.pattern) == 1 and self.pattern != ["**"]
 
     def _is_wide(self, folder: str) -> bool:
-        is_home = folder == self.around.real(self.around.home)
+        is_home = self.around.is_home(folder)
         return is_home or folder in _temp_folders() or bool(_VITAL.fullmatch(folder))
 
     def _takes(self, root: str) -> bool:
@@ -142,7 +142,7 @@ class _Removal:
 
     def _is_cache(self) -> bool:
         path = "/".join([self.base, *self.pattern])
-        is_own_file = not self.is_sweeping and is_within(path, self.around.home)
+        is_own_file = not self.is_sweeping and is_within(path, self.around.real(self.around.home))
         if (is_own_file or not self.is_local) and is_disposable(
             self.around, os.path.basename(path)
         ):

@@ -33,16 +33,20 @@ _CARRIED |= {"download": marks.FETCHED, "decoded": marks.DECODED, "committed": m
 _WORK = ("edits", "changes", "untracked", "ignored", "commits")
 _PASSING_ON = (">", "curl", "wget", "http", "nc", "ncat", "socat")
 _LONG_TEXT = 200
+# Links in /dev and /proc lead elsewhere for each process.
+_FIXED_START = re.compile(r"(?!/dev/|/proc/)(?:/[^/*?\[{|\\\0]+)+(?=/|$)")
 
 
 class Condition(NamedTuple):
-    tree: Tree
+    tree: Tree  # as written
+    compared: Tree  # with the other spelling of each path that goes through a link
     holds: Test
 
 
 def compile_condition(text: str) -> Condition:
     tree = grammar.parse(text, PREDICATE_NAMES)
-    return Condition(tree, _compile(tree))
+    compared = _through_links(tree)
+    return Condition(tree, compared, _compile(compared))
 
 
 def leaves(tree: Tree) -> Iterator[Tree]:
@@ -61,6 +65,32 @@ def field_of(comparison: Comparison) -> str:
 
 def with_home(path: str) -> str:
     return re.sub(r"^(?:~|\$HOME)(?=/|$)", lambda _: str(folders().client.home), path)
+
+
+def _through_links(tree: Tree) -> Tree:
+    """The client reports real folders, so a rule on `~/code` must know where that leads."""
+    match tree:
+        case And() | Or():
+            return type(tree)(tuple(map(_through_links, tree.parts)))
+        case Not():
+            return Not(_through_links(tree.inner))
+        case Predicate() if tree.name in PATH_PREDICATES:
+            real = filter(None, map(_real_spelling, tree.arguments))
+            return Predicate(tree.name, (*tree.arguments, *real))
+        case Comparison() if field_of(tree) in ("path", "cwd") and tree.operator != "matches":
+            if value := _real_spelling(tree.value):
+                both = tree, Comparison(tree.field, tree.operator, value)
+                return And(both) if tree.operator == "!=" else Or(both)
+    return tree
+
+
+def _real_spelling(pattern: str) -> str | None:
+    pattern = with_home(pattern)
+    if (start := _FIXED_START.match(pattern)) is None:
+        return None
+    real = os.path.realpath(start[0])
+    is_other = real != start[0] and _FIXED_START.fullmatch(real)
+    return real + pattern[start.end() :] if is_other else None
 
 
 def _compile(tree: Tree) -> Test:

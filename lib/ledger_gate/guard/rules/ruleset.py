@@ -97,7 +97,7 @@ class RuleSet:
 
     @cached_property
     def index(self) -> RuleIndex:
-        return RuleIndex([rule.condition.tree for rule in self.rules])
+        return RuleIndex([rule.condition.compared for rule in self.rules])
 
     def _each(
         self, items: Sequence[Item], key: str, build: Callable[[Item], Built], field: str = "when"
