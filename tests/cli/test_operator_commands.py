@@ -1,4 +1,5 @@
 import json
+import signal
 import subprocess
 
 from tests.support.home import make_project, write_files
@@ -73,3 +74,14 @@ def test_every_command_has_help(installed):
     for command in ("status", "doctor", "log", "bypasses", "trust", "daemon", "query"):
         assert command in listed
     assert installed.cli("--version").stdout.startswith("ledger-gate 0.")
+
+
+def test_ctrl_c_ends_the_mcp_server_while_its_input_is_open(installed, project):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    command = [installed.command, "mcp"]
+    with subprocess.Popen(command, cwd=project, env=installed.environment, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert server.stdout.readline()
+        server.send_signal(signal.SIGINT)
+        assert server.wait(20) == -signal.SIGINT

@@ -1,7 +1,9 @@
 """What a person reads: the examples in `--help`, and the log's lines."""
 
+import os
 import re
 import shlex
+import subprocess
 
 import pytest
 import typer
@@ -36,3 +38,16 @@ def test_the_log_names_a_guarded_call_and_its_rule_once(installed, session):
     [line] = installed.cli("log", "--verdict", "ask").stdout.splitlines()
     assert (line.count("git push --force"), line.count("git.force-push")) == (1, 1)
     assert "It overwrites history" in line
+
+
+def test_a_reader_that_has_left_gets_no_complaint(installed):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe:
+        finished = subprocess.run(
+            [installed.command, "status"],
+            env=installed.environment,
+            stdout=pipe,
+            stderr=subprocess.PIPE,
+        )
+    assert (finished.returncode, finished.stderr) == (0, b"")

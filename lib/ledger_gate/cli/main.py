@@ -9,7 +9,7 @@ import typer
 
 from ledger_gate import __version__
 from ledger_gate.cli import commands
-from ledger_gate.errors import UserError
+from ledger_gate.errors import UserError, reader_may_leave
 
 
 def _show_version(wanted: bool) -> None:
@@ -42,6 +42,7 @@ def build_app(wanted: str = "") -> typer.Typer:
     return app
 
 
+@reader_may_leave()
 def run(app: typer.Typer, arguments: list[str]) -> None:
     try:
         app(arguments, prog_name="ledger-gate")

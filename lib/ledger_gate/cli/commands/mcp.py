@@ -1,4 +1,5 @@
 import os
+import signal
 
 import typer
 
@@ -11,5 +12,7 @@ def mcp() -> None:
     from ledger_gate.ledger.client_grants import note_client
     from ledger_gate.ledger.server import serve
 
+    # As an exception it would wait for the thread that reads standard input.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     note_client(os.getppid())
     serve(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
