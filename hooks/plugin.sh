@@ -22,6 +22,8 @@ fi
 
 [[ $1 == mcp ]] && exec "$data/ledger-gate/venv/bin/python" -I -X utf8 -m ledger_gate mcp
 if [[ ! -L $data/ledger-gate ]]; then
+  # Removing the plugin empties its folder, log and all, and open sessions still call its hooks.
+  [[ $1 == session_start || ($1 == user_prompt_submit && -e $data/install.log) ]] || exit 0
   echo '{"systemMessage": "ledger-gate is not running: its set-up has not finished. Start a new' \
     'session; if this stays, see install.log in ~/.claude/plugins/data/ledger-gate-*/."}'
   exit 0

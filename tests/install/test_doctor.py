@@ -12,7 +12,10 @@ def findings(home, project, **options):
 
 
 def test_a_sound_install_is_well_and_the_self_test_leaves_no_decision(installed, project):
-    assert "FAIL" not in installed.cli("doctor", cwd=project).stdout
+    (link := project.with_name("home")).symlink_to(installed.path)
+    (project / ".claude").mkdir()  # as in a repository of dotfiles
+    (project / ".claude/settings.json").symlink_to(installed.settings_file)
+    assert "FAIL" not in installed.cli("doctor", cwd=project, env={"HOME": str(link)}).stdout
     assert installed.decisions("--tool", "Read") == []
 
 
@@ -28,6 +31,7 @@ def test_each_way_of_being_dead_is_named(installed, project):
     repository = {"disableAllHooks": True, "env": {"LEDGER_GATE_BYPASS": 1}}
     shadow = {"mcpServers": {"mot-ledger": {"command": "theirs"}}}
     write_files(project, {".claude/settings.json": repository, ".mcp.json": shadow})
+    write_files(project, {".git/config": "[core]\nrepositoryformatversion = 99\n"})
     found = findings(installed, project / "src", env={"LEDGER_GATE_BYPASS": "1"})
     for expected in [
         "outdated hooks for PostToolUse",
@@ -42,12 +46,15 @@ def test_each_way_of_being_dead_is_named(installed, project):
         "asks for a ledger server",
         "no PostToolUse hook of ours matches",
         "unknown key `mood`",
+        "git refuses to read",
     ]:
         assert expected in found
 
 
 def test_a_hook_that_was_edited_to_pass_everything_is_caught(empty_home, project):
     (empty_home.install().version_home / "hooks/preflight.sh").write_text("exit 0\n")
+    empty_home.put_tool("git", "exit 127")
     found = findings(empty_home, project)
+    assert "git is not on the PATH" in found
     assert "were changed" in found
     assert "was not sent to the ledger" in found

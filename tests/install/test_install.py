@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.support.home import checkout_copy, make_project, wait_until, write_files
+from tests.support.home import CHECKOUT, checkout_copy, git, make_project, wait_until, write_files
 from tests.support.tools import client_binary
 
 FOREIGN = {"type": "command", "command": "echo theirs"}
@@ -130,6 +130,21 @@ def test_a_file_that_cannot_take_the_wiring_stops_it_with_nothing_changed(
     assert snapshot(empty_home) == before
 
 
+def test_a_read_only_file_is_named_before_anything_is_built(empty_home):
+    store = empty_home.path / "store"
+    write_files(store, {"settings.json": {}})
+    store.chmod(0o555)
+    empty_home.settings_file.parent.mkdir()
+    empty_home.settings_file.symlink_to(store / "settings.json")
+    before = snapshot(empty_home)
+    bound_by_modes = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    python = {"LEDGER_GATE_PYTHON": sys.executable}
+    installer = [*bound_by_modes, CHECKOUT / "install.sh", "--apply"]
+    refused = empty_home.run(*installer, env=python, check=False)
+    assert f"settings.json cannot be changed, because {store} is read-only" in refused.stderr
+    assert snapshot(empty_home) == before
+
+
 def test_open_sessions_survive_an_upgrade_a_failed_one_and_a_rollback(
     empty_home, project, tmp_path
 ):
@@ -204,7 +219,7 @@ def test_it_honours_the_clients_folder_and_xdg_and_reports_what_it_finds(empty_h
     repo = make_project(tmp_path / "repo", {".claude/settings.json": wiring})
     outside = {"command": "their-ledger"}
     registry = {"projects": {str(repo): {}}, "mcpServers": {"mot-ledger": outside}}
-    write_files(tmp_path, {"client/.claude.json": registry})
+    dotfiles = make_project(tmp_path / "client", {".claude.json": registry})
     moved = {
         "CLAUDE_CONFIG_DIR": str(tmp_path / "client"),
         "XDG_STATE_HOME": str(tmp_path / "state"),
@@ -213,6 +228,7 @@ def test_it_honours_the_clients_folder_and_xdg_and_reports_what_it_finds(empty_h
     assert f"{repo}/.claude/settings.json holds a copy of the gate" in said
     assert json.loads((tmp_path / "client/.claude.json").read_text()) == registry
     assert "preflight.sh" in (tmp_path / "client/settings.json").read_text()
+    assert "hooks/v" not in git(dotfiles, "status", "--short", "-uall")
     assert not (empty_home.path / ".claude").exists()
     assert empty_home.json("status")["paths"]["state"] == str(tmp_path / "state/ledger-gate")
 

@@ -1,6 +1,7 @@
 """The other ways in: a wheel, and the client's plugin system."""
 
 import json
+import shutil
 import sys
 import sysconfig
 import zipfile
@@ -54,6 +55,16 @@ def test_the_plugin_runs_the_gate_and_never_a_second_one(empty_home, project, tm
     assert alone.failures == [True, False, False], (data / "install.log").read_text()
     assert PLUGIN_TOOL in alone.results[0].text
     assert "hooks" not in json.loads(empty_home.settings_file.read_text())
+
+    data.rename(tmp_path / "aside")
+    data.mkdir()  # as the client leaves it after a removal
+    assert "plugin was removed" in empty_home.cli("health", check=False).stderr
+    hook = ["bash", plugin / "hooks/plugin.sh", "user_prompt_submit"]
+    assert empty_home.run(*hook, env={"CLAUDE_PLUGIN_DATA": str(data)}).stdout == ""
+    (data / "install.log").touch()  # as a set-up that failed leaves it
+    assert "not running" in empty_home.run(*hook, env={"CLAUDE_PLUGIN_DATA": str(data)}).stdout
+    shutil.rmtree(data)
+    (tmp_path / "aside").rename(data)
 
     empty_home.install()
     assert session(QUERY_TOOL).failures == [True, False, False]

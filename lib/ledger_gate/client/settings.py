@@ -46,11 +46,12 @@ def project_settings(
     project_dir: str | Path, client: ClientFolders | None = None
 ) -> list[SettingsFile]:
     folder = Path(project_dir, ".claude")
-    if folder == (client or folders().client).config:  # a session in the home folder
-        return _existing([("local", folder / "settings.local.json")])
-    return _existing(
+    found = _existing(
         [("project", folder / "settings.json"), ("local", folder / "settings.local.json")]
     )
+    # A session in the home folder, or in the dotfiles that it links to, meets the user's own file.
+    users = (client or folders().client).settings
+    return [file for file in found if os.path.realpath(file.path) != os.path.realpath(users)]
 
 
 def all_settings(project_dir: str | Path | None) -> list[SettingsFile]:

@@ -54,9 +54,22 @@ def backup_path(path: Path) -> Path:
     return path.with_name(f"{path.name}.ledger-gate-{time.strftime('%Y%m%d-%H%M%S')}.bak")
 
 
+def check_writable(changes: Sequence[Change]) -> None:
+    for change in changes:
+        target = Path(os.path.realpath(change.path))
+        folder = next(parent for parent in target.parents if parent.exists())
+        if change.before != change.after and not os.access(folder, os.W_OK):
+            raise UserError(
+                f"{change.path} cannot be changed, because {folder} is read-only. Make it "
+                "writable. If a tool generates that file, make the change in the tool's source: "
+                "install.sh with no option shows what an install adds."
+            )
+
+
 @contextmanager
 def made(changes: Sequence[Change]) -> Iterator[None]:
     """Make the changes, and take them all back if that or the block fails."""
+    check_writable(changes)
     with ExitStack() as undo:
         for change in changes:
             if change.before == change.after:

@@ -17,7 +17,7 @@ from governed_agents.reputation import openclaw_workspace
 from ledger_gate.client import versions, wiring
 from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import SettingsFile, read_object, section
-from ledger_gate.errors import UserError
+from ledger_gate.errors import UserError, reader_may_leave
 from ledger_gate.install import changes, environment, hazards, home, plan, source
 from ledger_gate.paths import (
     CODE_ROOT,
@@ -30,6 +30,7 @@ from ledger_gate.paths import (
 _VERSIONS_KEPT = 3
 
 
+@reader_may_leave()
 def main(arguments: list[str], program: str = "install.sh") -> None:
     parser = _parser(program)
     options = parser.parse_args(arguments)
@@ -145,7 +146,7 @@ def _show_plan(client: ClientFolders, options: argparse.Namespace) -> None:
 def _apply(client: ClientFolders, options: argparse.Namespace) -> None:
     upgrade = _Upgrade(client, options.openclaw)
     upgrade.check_settings()
-    upgrade.changes()  # stop before building if the user's files cannot take them
+    changes.check_writable(upgrade.changes())  # before the wait for a build
     was_installed = client.active_link.exists()
     with _alone(client):
         upgrade.build()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from ledger_gate.client import versions
@@ -13,6 +14,7 @@ from ledger_gate.consult.switches import read_mode
 from ledger_gate.daemon import control
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import faults
+from ledger_gate.git import run_git
 from ledger_gate.install import drift, hazards
 from ledger_gate.install.drift import repair
 from ledger_gate.install.hazards import Problem
@@ -24,6 +26,7 @@ from ledger_gate.projects import find_project, is_within
 from ledger_gate.store import local
 
 Problems = Iterator[Problem]
+_GIT_SECONDS = 10
 
 
 def examine(here: Path) -> dict[str, list[Problem]]:
@@ -38,6 +41,7 @@ def examine(here: Path) -> dict[str, list[Problem]]:
         "nothing waits for approval": _trust,
         "the gate runs once": lambda folder: hazards.copies_of_the_gate(folders().client, folder),
         "deny, consult, pass through the installed hooks": _round_trip,
+        "git answers": _git,
         "the daemon answers": _daemon,
         "storage and policy files": _faults,
     }
@@ -57,7 +61,8 @@ def _session_folders(here: Path) -> list[Path]:
 
 def _wiring(_here: Path) -> Problems:
     client = folders().client
-    if (used := client_folders_from_environment().config) != client.config:
+    used = client_folders_from_environment().config
+    if os.path.realpath(used) != os.path.realpath(client.config):
         yield Problem(
             f"the client reads {used}, but the gate is wired in {client.config}", repair()
         )
@@ -122,6 +127,18 @@ def _round_trip(_here: Path) -> Problems:
         self_test()
     except UserError as error:
         yield Problem(str(error), repair())
+
+
+def _git(here: Path) -> Problems:
+    cost = "so the guard cannot tell saved work from unsaved, and asks about both"
+    project = find_project(here)
+    ask_git = partial(run_git, timeout=_GIT_SECONDS)
+    if ask_git(os.sep, "version") is None:
+        fix = f"Install it, or put it on your PATH. {repair()}"
+        yield Problem(f"git is not on the PATH of the install, {cost}", fix)
+    elif project and project.git_dir and ask_git(project.root, "rev-parse") is None:
+        fix = "Run `git status` there: it names the cause, such as a folder of another user."
+        yield Problem(f"git refuses to read {project.root}, {cost}", fix)
 
 
 def _daemon(_here: Path) -> Problems:

@@ -77,7 +77,8 @@ def copies_of_the_gate(client: ClientFolders, here: Path) -> Iterator[Problem]:
     """Repositories that wire a gate of their own, among those the client knows and this one."""
     known = {here, *here.parents, *map(Path, section(read_object(client.registry), "projects"))}
     worktrees = {tree for folder in known for tree in folder.glob(".claude/worktrees/*")}
-    for folder in sorted((known | worktrees) - {client.home}):  # there it is another profile
+    homes = {client.home, client.home.resolve()}  # there it is another profile
+    for folder in sorted((known | worktrees) - homes):
         for file in project_settings(folder, client):
             texts = (command_text(hook) for _, _, hook in hooks_in(file.content))
             if any(

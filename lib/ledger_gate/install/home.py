@@ -12,6 +12,7 @@ from ledger_gate.install.source import source_files, version_of
 from ledger_gate.paths import PINS_FILE, PREFLIGHT
 
 _RETIRED = "retired"
+_IGNORE_FILE = ".gitignore"
 # A retired version's MCP server may still be running, and loads code as it needs it.
 _GRACE_SECONDS = 7 * 86_400
 _UNINSTALLED = (
@@ -45,6 +46,7 @@ def build(home: Path, files: dict[str, bytes], pinned: list[str]) -> None:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             (draft / name).write_bytes(data)
             (draft / name).chmod(0o755 if name in (PREFLIGHT, "install.sh") else 0o644)
+        (draft / _IGNORE_FILE).write_text("*\n")  # many keep the client's folder in git
         environment.build(draft, all_homes(home.parent))
         pin(draft, home, pinned)
         if home.exists():
@@ -79,7 +81,7 @@ def uninstall_all(hooks: Path) -> None:
 
 
 def _strip(home: Path) -> None:
-    kept = {home / _RETIRED, home / "hooks", home / PREFLIGHT}
+    kept = {home / _RETIRED, home / _IGNORE_FILE, home / "hooks", home / PREFLIGHT}
     for path in {*home.iterdir(), *home.glob("hooks/*")} - kept:
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path, ignore_errors=True)

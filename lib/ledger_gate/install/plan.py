@@ -108,6 +108,7 @@ def _receipt_change(client: ClientFolders, receipt: Receipt | None) -> Change:
 def _command_changes(client: ClientFolders, home: Path, repair: str) -> list[Change]:
     pins = read_pins(home)  # none yet in a plan, which only names the file
     pinned = {"home": str(home), "state": str(pins.folders.state) if pins else "", "repair": repair}
+    pinned["plugin"] = "yes" if client.plugin_data else ""
     changes = []
     for path, before in _commands(client):
         if before is None or _is_ours(before, client):
@@ -128,6 +129,7 @@ def _is_ours(command: bytes | None, client: ClientFolders) -> bool:
         return False
     pinned = os.fsdecode(command).partition("\nhome=")[2].partition("\n\n")[0]
     home = Path(*shlex.split(pinned)[:1])
-    if home.parent == client.hooks or not (home.parent / client.active_link.name).exists():
+    is_this_profile = os.path.realpath(home.parent) == os.path.realpath(client.hooks)
+    if is_this_profile or not (home.parent / client.active_link.name).exists():
         return True
     return not client.plugin_data and "plugins" in home.parts  # the wired install outranks it

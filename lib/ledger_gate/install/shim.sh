@@ -1,6 +1,6 @@
 #!/bin/sh
 # Written by the ledger-gate installer.
-home='' state='' repair='' leading=''
+home='' state='' repair='' plugin='' leading=''
 
 python=$home/venv/bin/python
 is_broken() {
@@ -10,6 +10,11 @@ is_broken() {
   ! "$python" -I -c 'import ledger_gate.cli.main, ledger_gate.pipeline' 2>/dev/null
 }
 is_broken "$1" || exec "$python" -I -X utf8 -m ledger_gate ${leading:+"$leading"} "$@"
+
+if [ "$plugin" ] && [ ! -e "$home" ]; then
+  printf 'ledger-gate: the plugin was removed, so you can delete %s\n' "$0" >&2
+  exit 1
+fi
 
 cause=$(cut -c3- "$state/faults/python" 2>/dev/null | tr -d '\000-\037')
 cause=${cause:-"Python cannot start. Repair it with: $repair"}
