@@ -12,6 +12,7 @@ _SECRET_NAME = (
     r"(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|auth|[_-]key|apikey"
     r"|(?<![a-z])(?:pass|pw(?==))|(?:db|store|key|ssh|admin|user|root)pass)"
 )
+_ASSIGNS = r"[ \t]{0,16}(?::=|=>|={1,3}|:(?!:))[ \t]{0,16}"
 _NAME_HINTS = ("secret", "token", "pass", "pwd", "pw=", "credential", "auth", "key")
 # The option after which each of these programs takes a password.
 _PASSWORD_OPTIONS = {
@@ -37,10 +38,7 @@ _PATTERNS = (
     (("://",), rf"(?i)([?&](?:key|sig|(?:x-\w{{1,8}}-)?signature)=){_VALUE}"),
     (("authorization", "cookie"), r"(?i)((?:authorization|cookie)\"?\s?:\s?\"?)[^\n\"']+"),
     (("bearer ",), r"(?i)(bearer )[\w.~+/=-]{8,}"),
-    (
-        _NAME_HINTS,
-        rf"(?i)({_SECRET_NAME}(?:[_-]\w{{1,24}})?\\?[\"']?[ \t]{{0,16}}[=:][ \t]{{0,16}}){_VALUE}",
-    ),
+    (_NAME_HINTS, rf"(?i)({_SECRET_NAME}(?:[_-]\w{{1,24}})?\\?[\"']?{_ASSIGNS}){_VALUE}"),
     (
         _NAME_HINTS,
         rf"(?i)(?=[._p-])((?<!\S)--?(?:[a-z]{{1,16}}-){{0,3}}(?:{_SECRET_NAME}|key)\s+(?!-)"

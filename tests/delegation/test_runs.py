@@ -291,7 +291,10 @@ def test_interrupted_run_ends_truthfully(number, installed, project, variables):
     with ScriptedModel([DELIVER, hang]) as model:
         env = installed.environment | variables | model.environment
         command = [installed.command, "run", "config.yaml"]
+        # Tests that a shell started in the background would pass on its deafness to SIGINT.
+        before = signal.signal(signal.SIGINT, signal.default_int_handler)
         process = subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.DEVNULL)
+        signal.signal(signal.SIGINT, before)
         assert asked.wait(60)
         (folder,) = (project / "runs").iterdir()
         assert read_state(folder)["state"] == "running"

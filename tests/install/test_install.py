@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.support.home import CHECKOUT, checkout_copy, git, make_project, wait_until, write_files
-from tests.support.tools import client_binary
+from tests.support.tools import PACKAGE_ACCESS, client_binary
 
 FOREIGN = {"type": "command", "command": "echo theirs"}
 SETTINGS = {
@@ -234,13 +234,8 @@ def test_it_honours_the_clients_folder_and_xdg_and_reports_what_it_finds(empty_h
 
 
 def test_a_fresh_machine_needs_only_python(empty_home, project):
-    reaching_packages = {
-        name: value
-        for name, value in os.environ.items()
-        if name.startswith(("PIP_", "SSL_")) or name.upper().endswith("_PROXY")
-    }
     plain = {"LEDGER_GATE_PYTHON": sys._base_executable}
-    said = empty_home.installer("--apply", env=reaching_packages | plain).stdout
+    said = empty_home.installer("--apply", env=PACKAGE_ACCESS | plain).stdout
     assert "Downloading" in said
     assert "src/billing.py" in empty_home.cli("query", "InvoiceBuilder", cwd=project).stdout
 

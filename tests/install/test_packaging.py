@@ -12,9 +12,10 @@ from ledger_gate import __version__
 from tests.support.client import run_client
 from tests.support.home import CHECKOUT, QUERY_TOOL, checkout_copy
 from tests.support.model import use
-from tests.support.tools import client_binary
+from tests.support.tools import PACKAGE_ACCESS, client_binary
 
 READ = use("Read", file_path="src/app.py")
+THIS_PYTHON = f"Python 3.{sys.version_info.minor}."
 PLUGIN_TOOL = "mcp__plugin_ledger-gate_mot-ledger__query_ledger"
 
 
@@ -45,6 +46,9 @@ def test_the_plugin_runs_the_gate_and_never_a_second_one(empty_home, project, tm
     # Built ahead, so that the plugin's own first run finds the packages and downloads nothing.
     data = empty_home.path / ".claude/plugins/data/ledger-gate-ledger-gate"
     empty_home.installer("--apply", "--plugin-data", data)
+    systems = {"LEDGER_GATE_PYTHON": "", "PATH": "/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin"}
+    if not empty_home.run("python3", "-V", env=systems).stdout.startswith(THIS_PYTHON):
+        empty_home.installer("--apply", "--plugin-data", data, env=systems | PACKAGE_ACCESS)
     (data / "ledger-gate").unlink()
 
     def session(tool):

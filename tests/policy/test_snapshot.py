@@ -27,7 +27,7 @@ def test_a_file_as_editors_save_it_takes_effect_at_the_next_call(session, instal
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ('{"gate": {"mode": "hard",}}', "line 1, column 26"),
+        ('{"gate": {"mode": hard}}', "line 1, column 19"),
         ('{"gate": {"calls": 0}}', "$.gate.calls"),
         ('{"gate": {"mode": "soft"}}', "$.gate.mode: Invalid enum value 'soft'; use hard, first"),
         ('{"Gate": {}}', "unknown key `Gate`; did you mean gate?"),

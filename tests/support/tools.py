@@ -1,5 +1,6 @@
 """Pinned programs from npm, installed once into .tools/."""
 
+import os
 import platform
 import subprocess
 import sys
@@ -9,6 +10,12 @@ from filelock import FileLock
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 CLIENT_VERSION = "2.1.358"
+# What pip needs of this machine's environment to download.
+PACKAGE_ACCESS = {
+    name: value
+    for name, value in os.environ.items()
+    if name.startswith(("PIP_", "SSL_")) or name.upper().endswith("_PROXY")
+}
 
 
 def npm_tool(package, version):

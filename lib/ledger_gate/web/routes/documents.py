@@ -22,6 +22,7 @@ from ledger_gate.web.backend import replacement
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.openapi import describes
 from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.versions import Version
 
 router = Router("/api/admin/governance")
 
@@ -42,7 +43,7 @@ class FileVersion(File, frozen=True):
 
 class History(msgspec.Struct):
     revision: str  # the one in force
-    versions: list[versions.Version]
+    versions: list[Version]
 
 
 def read(asked: Asked, document: Document[Any]) -> Json:

@@ -8,6 +8,7 @@ from ledger_gate.activity import search
 from ledger_gate.client.settings import read_object
 from ledger_gate.files import Json, format_json
 from ledger_gate.guard import backtest, catalog, managed
+from ledger_gate.guard.backtest import Backtest
 from ledger_gate.guard.explain import Match
 from ledger_gate.guard.layers import standing_layers
 from ledger_gate.guard.packs import packs
@@ -65,7 +66,7 @@ class Proposal(Struct):
     matches: list[Match]  # what stops the call now
     exceptions: list[Json]
     decision: Decision  # with those exceptions
-    backtest: backtest.Backtest
+    backtest: Backtest
 
 
 class ExportFor(Body, frozen=True):
@@ -121,7 +122,7 @@ def try_prompt(_asked: Asked, body: TriedPrompt) -> Screening:
 
 
 @router.route("POST", "/policy/backtest")
-def try_on_the_past(asked: Asked, body: bytes) -> backtest.Backtest:
+def try_on_the_past(asked: Asked, body: bytes) -> Backtest:
     """Which recent calls a policy would judge differently."""
     asked.require_laptop("the commands that a backtest needs")
     return _backtest(asked, POLICY.parse(body))
@@ -161,7 +162,7 @@ describes(blocked_actions, returns=list[BlockedAction])
 describes(replace_blocked_actions, list[BlockedAction], list[BlockedAction])
 
 
-def _backtest(asked: Asked, draft: Policy) -> backtest.Backtest:
+def _backtest(asked: Asked, draft: Policy) -> Backtest:
     return backtest.backtest(draft, asked.database, limit=_BACKTEST_CALLS)
 
 

@@ -5,6 +5,7 @@ from msgspec import Struct
 from ledger_gate.events import Identity
 from ledger_gate.web import tokens
 from ledger_gate.web.endpoint import Asked, Body, Router
+from ledger_gate.web.tokens import Listed
 
 router = Router("/api/admin/tokens")
 
@@ -16,7 +17,7 @@ class NewToken(Body, frozen=True):
 
 
 class Tokens(Struct):
-    tokens: list[tokens.Listed]
+    tokens: list[Listed]
 
 
 @router.route("GET", "")
