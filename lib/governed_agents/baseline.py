@@ -28,6 +28,10 @@ class BaselineError(Exception):
     """The starting state cannot be recorded or read back."""
 
 
+class NoSuchCommit(BaselineError):
+    pass
+
+
 @dataclass(frozen=True)
 class Change:
     before: bytes | None
@@ -68,7 +72,9 @@ class Baseline:
         try:
             commit = _git(root, "rev-parse", "--verify", "--end-of-options", wanted)
         except BaselineError:
-            raise BaselineError(f"`{revision}` is not a commit in {root}") from None
+            if any((folder / ".git").exists() for folder in (root, *root.parents)):
+                _git(root, "rev-parse", "--git-dir")  # says why, if git refuses the repository
+            raise NoSuchCommit(f"`{revision}` is not a commit in {root}") from None
         return cls(root, commit.decode().strip())
 
     def changes(self) -> dict[str, Change]:

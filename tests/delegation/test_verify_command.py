@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -45,6 +46,16 @@ def test_base_reveals_a_committed_gutting_and_agent_scores_it(verify, project, i
     (row,) = installed.decisions("--rule", "contract-failed")
     assert (row["event"], row["detail"]) == ("Verify", {"score": -1.0, "reputation": 0.19})
     assert "is not a commit" in verify("run_tests: 'true'", "--base", "nowhere").stdout
+
+
+def test_a_repository_that_git_refuses_hides_no_deleted_test(verify, project):
+    write_files(project, {"test_app.py": TEST})
+    with (project / ".git/config").open("a") as settings:
+        settings.write("[unfinished\n")
+    done = verify("run_tests: python test_app.py")
+    assert done.returncode == 5 and "bad config line" in done.stdout
+    shutil.rmtree(project / ".git")
+    assert verify("run_tests: python test_app.py").returncode == 0
 
 
 def test_an_agent_can_neither_run_an_unapproved_command_nor_score(verify, project, installed):

@@ -1,9 +1,8 @@
 """`ledger-gate verify`: a contract file against a folder whose work is already done."""
 
-import contextlib
 from pathlib import Path
 
-from governed_agents.baseline import Baseline, BaselineError
+from governed_agents.baseline import Baseline, BaselineError, NoSuchCommit
 from governed_agents.contract import TaskContract, load_contract
 from governed_agents.documents import DocumentError
 from governed_agents.gates.work import Work
@@ -12,7 +11,7 @@ from governed_agents.outcome import judge, settle
 from governed_agents.report import Claim, Report
 from governed_agents.reputation import ReputationError, ReputationStore
 from governed_agents.results import Verification, blocked
-from governed_agents.verification import verify
+from governed_agents.verification import Start, verify
 from ledger_gate.client.names import started_by_agent
 from ledger_gate.delegation import approval, records
 
@@ -44,12 +43,17 @@ def verify_file(
     return found
 
 
-def _uncommitted(root: Path, path: Path, contract: TaskContract) -> Baseline | None:
+def _uncommitted(root: Path, path: Path, contract: TaskContract) -> Start:
     """HEAD, unless the work seems to be in it already: then every fault would look old."""
-    with contextlib.suppress(BaselineError):
+    try:
         work = Work(contract, root, Baseline.at_commit(root, "HEAD"))
-        for name, change in work.changes.items():
-            is_work = change.before is not None or name in work.required or name.endswith(".py")
-            if is_work and root / name != path.resolve():
-                return work.baseline
+        changes = work.changes
+    except NoSuchCommit:
+        return None
+    except BaselineError as error:
+        return error
+    for name, change in changes.items():
+        is_work = change.before is not None or name in work.required or name.endswith(".py")
+        if is_work and root / name != path.resolve():
+            return work.baseline
     return None
