@@ -11,13 +11,15 @@ def main(*leading: str) -> None:
     arguments = [*leading, *sys.argv[1:]]
     if os.path.isdir(os.path.join(os.path.dirname(__file__), "shipped")):
         _hand_over(arguments)
-    from ledger_gate.cli import main as command_line
-
-    app = command_line.build_app(arguments[0] if arguments else "")
-    gc.freeze()
-    gc.enable()
     try:
+        from ledger_gate.cli import main as command_line
+
+        app = command_line.build_app(arguments[0] if arguments else "")
+        gc.freeze()
+        gc.enable()
         command_line.run(app, arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
     finally:
         gc.freeze()
 

@@ -23,6 +23,15 @@ def test_status_says_when_no_hook_would_run(installed, project):
     assert "line 1, column 2" in installed.cli("status").stdout
 
 
+def test_a_folder_that_cannot_be_worked_in_is_named_as_the_cause(installed, tmp_path):
+    script = 'mkdir gone && cd gone && rmdir ../gone && exec "$0" status'
+    adrift = installed.run("sh", "-c", script, installed.command, cwd=tmp_path, check=False)
+    assert "current folder has been deleted" in adrift.stderr
+    (latin := tmp_path / "caf\udce9").mkdir()
+    refused = installed.cli("check", "ls", cwd=latin, check=False)
+    assert refused.returncode == 1 and "not valid UTF-8" in refused.stderr
+
+
 def test_log_gives_reasons_and_filters(session, installed, tmp_path):
     session.read()
     session.consult()

@@ -46,8 +46,14 @@ def build_app(wanted: str = "") -> typer.Typer:
 def run(app: typer.Typer, arguments: list[str]) -> None:
     try:
         app(arguments, prog_name="ledger-gate")
-    except (UserError, OSError) as error:
+    except UserError as error:
         _fail(str(error), 1)
+    except OSError as error:
+        # Only getcwd fails in this way without naming a file.
+        is_adrift = isinstance(error, FileNotFoundError) and error.errno and not error.filename
+        _fail("the current folder has been deleted." if is_adrift else str(error), 1)
+    except UnicodeEncodeError as error:
+        _fail(f"a name or an argument is not valid UTF-8: {error.object[:200]!a}", 1)
     except Exception as error:
         from ledger_gate.evidence.faults import log_bug
         from ledger_gate.store.local import is_storage_failure
