@@ -31,6 +31,8 @@ _PIPE_BYTES = 1 << 20  # how far a worker may run ahead of the database
 _URGENT_SECONDS = 1
 _LOW_PRIORITY = 10
 _MAX_GROWTH_BYTES = 200 << 20
+# A child of the threaded server can inherit a held lock, and then uses no time on its own clock.
+_STALL_SECONDS = 60.0
 _BASE_SECONDS = 1
 _SECONDS_PER_BYTE = 4e-6
 
@@ -45,7 +47,10 @@ def build_all(root: str, paths: list[str], workers: int) -> Iterator[Parsed]:
             for number in range(min(workers, len(batches)))
         ]
         while busy := [worker for worker in busy if worker.batches]:
-            ready, _, _ = select.select(busy, [], [])
+            ready, _, _ = select.select(busy, [], [], _STALL_SECONDS)
+            if not ready:
+                for worker in busy:
+                    worker.kill()
             yield [item for worker in ready for item in worker.receive()]
 
 
@@ -89,9 +94,13 @@ class _Worker:
     def close(self) -> None:
         if not self._results.closed:
             self._results.close()
-            with suppress(ProcessLookupError, ChildProcessError):
-                os.kill(self._pid, signal.SIGKILL)
+            self.kill()
+            with suppress(ChildProcessError):
                 os.waitpid(self._pid, 0)
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(self._pid, signal.SIGKILL)
 
     def _start(self) -> None:
         reading, writing = os.pipe()
