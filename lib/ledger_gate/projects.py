@@ -60,6 +60,10 @@ def repo_of(folder: str) -> str:
     return project.repo if project else folder
 
 
+def project_or_folder(folder: str) -> str:
+    return Repos().project_or_folder(folder)
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
@@ -109,6 +113,11 @@ class Repos:
         if path not in self._found:
             self._found[path] = find_project(path)
         return self._found[path]
+
+    def project_or_folder(self, folder: str) -> str:
+        """The top of the work tree around a folder, else the folder's real path."""
+        project = self.project(folder)
+        return project.root if project else os.path.realpath(folder)
 
     def git(self, root: str, *arguments: str, timeout: float = 1) -> bytes | None:
         from ledger_gate.git import run_git

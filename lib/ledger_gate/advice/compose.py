@@ -105,7 +105,7 @@ def _pointers(
 ) -> list[Pointer]:
     from ledger_gate.ledger import api as ledger
     from ledger_gate.ledger.answer import one_line, unfinished
-    from ledger_gate.ledger.roots import project_or_folder
+    from ledger_gate.projects import project_or_folder
 
     # The prompt is for an agent, so it names only what an agent there may read.
     top = project_or_folder(folder)

@@ -1,6 +1,5 @@
 """The consult gate at each hook."""
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -153,9 +152,7 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
 
 
 def _session_root(context: Context) -> str:
-    folder = context.session_folder
-    project = context.repos.project(folder)
-    return project.root if project else os.path.realpath(folder)
+    return context.repos.project_or_folder(context.session_folder)
 
 
 def _root_to_search(context: Context, project: Project) -> str:

@@ -7,7 +7,7 @@ from ledger_gate import trust
 from ledger_gate.client.settings import project_server, project_settings, section
 from ledger_gate.events import Event
 from ledger_gate.files import Signature, signature
-from ledger_gate.projects import Project, Repos, find_project, repo_of
+from ledger_gate.projects import Project, Repos, find_project, project_or_folder, repo_of
 from ledger_gate.trust import Claim
 
 MODE, BYPASS = "LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS"
@@ -78,8 +78,7 @@ def waiting_claims(folder: str, server: str) -> list[Claim]:
 
 def _was_turned_down(folder: str, server: str) -> bool:
     """Whether the user said no to the project's server in the client's own dialog."""
-    project = find_project(folder)
-    files = project_settings(project.root if project else folder)
+    files = project_settings(project_or_folder(folder))
     refused = (file.content.get("disabledMcpjsonServers") for file in files)
     return any(isinstance(names, list) and server in names for names in refused)
 

@@ -89,15 +89,12 @@ def _calls_by_side(
         # It answers for its helpers, and the journal does not say which agents those are.
         agents |= {call["agent_id"] for call in in_session} - {"", delegation.parent_id}
 
-    def tree_of(folder: str) -> str:
-        project = context.repos.project(folder)
-        return project.root if project else os.path.realpath(folder)
-
+    tree = context.repos.project_or_folder(root)
     own, others = [], []
     for call in calls:
         if call["session_id"] == event.session_id and call["agent_id"] in agents:
             own.append(call)
-        elif root in call["subject"] or tree_of(call["cwd"]) == tree_of(root):
+        elif root in call["subject"] or context.repos.project_or_folder(call["cwd"]) == tree:
             others.append(call)
     return own, others
 

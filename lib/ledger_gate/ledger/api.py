@@ -20,11 +20,11 @@ from ledger_gate.ledger.lanes.choose import search
 from ledger_gate.ledger.overlay import request_refresh
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
 from ledger_gate.ledger.repo_map import draw_map
-from ledger_gate.ledger.roots import Root, is_too_wide, open_root, project_or_folder
+from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import TreeTooLarge
 from ledger_gate.ledger.view import StaleFile, View
 from ledger_gate.policy.config import config
-from ledger_gate.projects import is_within
+from ledger_gate.projects import is_within, project_or_folder
 
 DEFAULT_LIMIT = 8
 MAX_LIMIT = 100

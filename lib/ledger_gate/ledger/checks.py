@@ -92,5 +92,5 @@ def _new_root(cwd: str, context: Context) -> str | None:
     here, start = context.repos.project(cwd), context.repos.project(began)
     if here and start and here.repo == start.repo:
         return here.root if here.root != start.root else None
-    folder = here.root if here else os.path.realpath(cwd)
-    return None if is_within(folder, start.root if start else os.path.realpath(began)) else folder
+    folder = context.repos.project_or_folder(cwd)
+    return None if is_within(folder, context.repos.project_or_folder(began)) else folder

@@ -61,11 +61,6 @@ def _resolved(home: Path) -> str:
     return os.path.realpath(home)
 
 
-def project_or_folder(folder: str) -> str:
-    project = find_project(folder)
-    return project.root if project else os.path.realpath(folder)
-
-
 def index_folder() -> Path:
     return folders().cache / "indexes"
 

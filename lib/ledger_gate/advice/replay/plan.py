@@ -42,7 +42,7 @@ class Estimate(Struct, frozen=True, rename="camel"):
 def candidates(task_file: Path | None = None, root: str | None = None) -> list[Task]:
     if task_file:
         from ledger_gate.advice.replay.task_file import read_task_file
-        from ledger_gate.ledger.roots import project_or_folder
+        from ledger_gate.projects import project_or_folder
 
         if root and not os.path.isdir(root):
             raise UserError(f"The root {root} is no folder.")

@@ -57,11 +57,10 @@ def _gather() -> dict[str, Any]:
 def _why_hooks_would_not_run() -> list[str]:
     from ledger_gate.client.settings import all_settings
     from ledger_gate.install import drift, hazards
-    from ledger_gate.projects import find_project
+    from ledger_gate.projects import project_or_folder
 
-    project = find_project(os.getcwd())
     problems = list(drift.lost_hooks())
-    for file in all_settings(project.root if project else os.getcwd()):
+    for file in all_settings(project_or_folder(os.getcwd())):
         problems += hazards.hook_killers(file)
     return list(map(str, problems))
 
