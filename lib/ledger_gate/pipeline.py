@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ledger_gate.client.names import AGENT_TOOLS
 from ledger_gate.client.wire import BLOCKING
 from ledger_gate.context import Call, Checks, Context, NeedsOwnProcess
+from ledger_gate.delegation.settings import RUN_OPTION
 from ledger_gate.events import SELF_TEST_SESSION, Event, Kind
 from ledger_gate.evidence import faults, journal
 from ledger_gate.policy.config import CONFIG
@@ -28,7 +29,7 @@ class Feature(NamedTuple):
 
 def _in_a_run(_event: Event, context: Context) -> bool:
     # A repository can set the variable, but not the command line of a run's own hooks.
-    return bool(context.environment.run) and "ledger_gate_run" in sys._xoptions
+    return bool(context.environment.run) and RUN_OPTION in sys._xoptions
 
 
 def _governed(_event: Event, context: Context) -> bool:

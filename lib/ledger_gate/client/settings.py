@@ -31,7 +31,12 @@ def read_object(path: Path) -> Json:
         return {}
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}") from None
-    return parse_json_object(data, path) if data.strip() else {}
+    return parse_object(data, path)
+
+
+def parse_object(data: bytes | None, path: Path) -> Json:
+    """The same for what such a file held. None stands for no file."""
+    return parse_json_object(data, path) if data and data.strip() else {}
 
 
 def section(content: Json, *keys: str) -> Json:

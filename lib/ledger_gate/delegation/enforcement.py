@@ -17,9 +17,11 @@ from ledger_gate import trust
 from ledger_gate.client.names import started_by_agent
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.delegation import records, terminal
-from ledger_gate.delegation.sandbox import READY_EVENT, RUN_OPTION
+from ledger_gate.delegation.sandbox import READY_EVENT
+from ledger_gate.delegation.settings import RUN_OPTION
 from ledger_gate.files import Json
 from ledger_gate.paths import PYTHON_OPTIONS, folders
+from ledger_gate.processes import module_command
 
 _PROBE_SECONDS = 60
 _NEEDS_APPROVAL = "the user must approve this config in another terminal: ledger-gate trust"
@@ -102,6 +104,6 @@ def _hook(run: RunContext, event: str) -> Json:
 def _memory_server(run: RunContext) -> list[str]:
     if run.config.memory.write_mode == "off":
         return []
-    arguments = [*PYTHON_OPTIONS, "-m", "ledger_gate.delegation.memory_server", str(run.run_dir)]
-    server = {"type": "stdio", "command": sys.executable, "args": arguments, "alwaysLoad": True}
+    python, *arguments = module_command("ledger_gate.delegation.memory_server", str(run.run_dir))
+    server = {"type": "stdio", "command": python, "args": arguments, "alwaysLoad": True}
     return [f"--mcp-config={json.dumps({'mcpServers': {REMEMBER_SERVER: server}})}"]

@@ -11,12 +11,12 @@ from governed_agents.runs import RunContext, check_tool_permission
 from governed_agents.runs.context import Effect
 from governed_agents.runs.tool_kinds import kind_of
 from ledger_gate.context import Checks, Context
+from ledger_gate.delegation.settings import RUN_OPTION
 from ledger_gate.events import Event, Kind
 from ledger_gate.redact import redact
 from ledger_gate.verdicts import Decision, Verdict
 
 READY_EVENT = "sandbox_ready"
-RUN_OPTION = "ledger_gate_run"  # `python -X`, on the hooks that a run wires for itself
 _RULE = "run-sandbox"
 _PATTERN_FIELDS = {"Glob": "pattern", "Grep": "glob"}
 _LEAVES_FOLDER = re.compile(r"(?:^|[{,])[/~]|(?:^|[/{,])\.\.")

@@ -6,6 +6,7 @@ from typing import Any
 from ledger_gate.paths import expand_home
 from ledger_gate.policy.section import Section
 
+RUN_OPTION = "ledger_gate_run"  # `python -X`, on the hooks that a run wires for itself
 _READ_ONLY_AGENTS = ("Explore", "Plan", "claude-code-guide", "statusline-setup")
 
 

@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger_gate.client.settings import read_object
+from ledger_gate.client.settings import parse_object, read_object
 from ledger_gate.errors import UserError
-from ledger_gate.files import Json, format_json, parse_json_object, write_atomically
+from ledger_gate.files import Json, format_json, write_atomically
 
 
 class Change(NamedTuple):
@@ -117,10 +117,7 @@ def _take_back(change: Change) -> None:
         _put(change.path, change.before, change.mode)
         return
     # A running client has written the file since, so only the keys that we changed go back.
-    before, after = (
-        parse_json_object(data, change.path) if data and data.strip() else {}
-        for data in (change.before, change.after)
-    )
+    before, after = (parse_object(data, change.path) for data in (change.before, change.after))
     ours = {key for key in before | after if before.get(key) != after.get(key)}
 
     def without_our_change(current: Json) -> Json:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from ledger_gate.client import wiring
 from ledger_gate.client.names import LEDGER_SERVER
-from ledger_gate.client.settings import read_object, section
+from ledger_gate.client.settings import parse_object, read_object, section
 from ledger_gate.client.versions import Version
 from ledger_gate.errors import UserError
-from ledger_gate.files import Json, format_json, parse_json_object
+from ledger_gate.files import Json, format_json
 from ledger_gate.install.changes import Change, json_change, read_or_none
 from ledger_gate.install.source import with_pins
 from ledger_gate.paths import ClientFolders, read_pins
@@ -82,7 +82,7 @@ def uninstall_changes(client: ClientFolders, receipt: Receipt) -> list[Change]:
 
     settings = json_change(client.settings, without_ours)
     original = None if receipt.settings_before is None else os.fsencode(receipt.settings_before)
-    was = parse_json_object(original, client.settings) if original and original.strip() else {}
+    was = parse_object(original, client.settings)
     if without_ours(read_object(client.settings)) == without_ours(was) and not any(
         wiring.is_our_hook(hook) for _, _, hook in wiring.hooks_in(was)
     ):
