@@ -39,7 +39,7 @@ def require(claim: Claim) -> bool:
     """Whether the claim is approved. If the user has yet to answer, `trust` will offer it."""
     if _file("approved", claim).exists():
         return True
-    if not is_answered(claim) and not _file("pending", claim).exists():
+    if not (_file("declined", claim).exists() or _file("pending", claim).exists()):
         with contextlib.suppress(OSError):
             _save("pending", claim)
     return False

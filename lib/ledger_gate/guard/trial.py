@@ -1,6 +1,7 @@
 """Trying out a call, for `check` and the console. Nothing is run or recorded."""
 
 import os
+from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -35,8 +36,8 @@ def layers_with(candidate: Policy | None, event: Event) -> list[Layer]:
     return layers_for(event, Surroundings(event.cwd), standing)
 
 
-def try_call(event: Event, candidate: Policy | None = None) -> Judgement:
-    """What the hook's guard would say with governance on."""
-    found = explain(event, layers_with(candidate, event))
+def try_call(event: Event, layers: Sequence[Layer] = ()) -> Judgement:
+    """What the hook's guard would say with governance on, by default under the real layers."""
+    found = explain(event, layers)
     rule, reason = (found.winner.rule, found.winner.message) if found.winner else (None, None)
     return Judgement(found.decision, rule, reason, found.matches)

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from ledger_gate.events import Event
     from ledger_gate.guard.explain import Match
     from ledger_gate.guard.layers import Layer
-    from ledger_gate.guard.policy import Policy
 
 app = typer.Typer()
 
@@ -51,22 +50,21 @@ def check(
     text = (sys.stdin.buffer.read() if text == "-" else os.fsencode(text)).decode(errors="replace")
     given = parse_json_object(os.fsencode(tool_input), "--input") if tool_input else {}
     event = typed_call(tool, text, given, str(cwd))
-    candidate = read_policy(policy) if policy else None
-    layers = layers_with(candidate, event)
-    report = _of_prompt(text, layers) if prompt else _of_call(event, candidate)
+    layers = layers_with(read_policy(policy) if policy else None, event)
+    report = _of_prompt(text, layers) if prompt else _of_call(event, layers)
     report["governance"] = config().governance.enabled
     report["owner"] = layers[0].name  # whose exceptions reach every rule
     report["problems"] = [layer.problem for layer in layers if layer.problem]
     print_json(report) if as_json else _show(report, event.command)
 
 
-def _of_call(event: "Event", candidate: "Policy | None") -> dict[str, Any]:
+def _of_call(event: "Event", layers: list["Layer"]) -> dict[str, Any]:
     from msgspec.structs import asdict
 
     from ledger_gate.guard.catalog import narrow_exception
     from ledger_gate.guard.trial import try_call
 
-    found = try_call(event, candidate)
+    found = try_call(event, layers)
     exceptions = [narrow_exception(match) for match in found.matches if not match.lifted_by]
     return asdict(found) | {"exceptions": exceptions}
 

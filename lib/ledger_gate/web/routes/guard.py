@@ -14,7 +14,7 @@ from ledger_gate.guard.layers import standing_layers
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
-from ledger_gate.guard.trial import Judgement, try_call, typed_call
+from ledger_gate.guard.trial import Judgement, layers_with, try_call, typed_call
 from ledger_gate.paths import folders
 from ledger_gate.policy.snapshot import InvalidDocument
 from ledger_gate.verdicts import Decision
@@ -141,7 +141,8 @@ def propose_exception(asked: Asked, body: Stopped) -> Proposal:
     exceptions = [entry for entry in proposed.values() if entry["when"]]
     kept = [entry for entry in written.get("exceptions", []) if entry["id"] not in proposed]
     draft = POLICY.parse(format_json(written | {"exceptions": kept + exceptions}))
-    return Proposal(stopping, exceptions, try_call(event, draft).decision, _backtest(asked, draft))
+    decision = try_call(event, layers_with(draft, event)).decision
+    return Proposal(stopping, exceptions, decision, _backtest(asked, draft))
 
 
 @router.route("GET POST", "/managed-settings/export")
