@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ledger_gate.redact import redact
+from governed_agents.secrets import redact
 
 PLAIN = "hunter2"
 RANDOM = "q8Zr2LwT7vKp4XnB9dYs3HcM"

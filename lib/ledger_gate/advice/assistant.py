@@ -9,9 +9,9 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from governed_agents.secrets import redact
 from ledger_gate.advice.fingerprint import Category, Fingerprint
 from ledger_gate.guard.policy import Classifier
-from ledger_gate.redact import redact
 
 T = TypeVar("T")
 

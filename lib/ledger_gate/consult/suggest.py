@@ -3,8 +3,8 @@
 import os
 import re
 
+from governed_agents.secrets import MASK, redact
 from ledger_gate.events import Event
-from ledger_gate.redact import MASK, redact
 
 _FALLBACK = "main entry point"
 _MOST_WORDS = 5

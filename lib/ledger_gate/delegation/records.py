@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import Entry, ReputationStore, Standing
 from governed_agents.results import Status, Verification
+from governed_agents.secrets import redact
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import journal
 from ledger_gate.files import append_line
 from ledger_gate.paths import folders, state_folder
 from ledger_gate.projects import repo_of
-from ledger_gate.redact import redact
 from ledger_gate.store.local import survive
 
 VERIFY_EVENT = "Verify"

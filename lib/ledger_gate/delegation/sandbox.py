@@ -10,10 +10,10 @@ from governed_agents.results import blocked
 from governed_agents.runs import RunContext, check_tool_permission
 from governed_agents.runs.context import Effect
 from governed_agents.runs.tool_kinds import kind_of
+from governed_agents.secrets import redact
 from ledger_gate.context import Checks, Context
 from ledger_gate.delegation.settings import RUN_OPTION
 from ledger_gate.events import Event, Kind
-from ledger_gate.redact import redact
 from ledger_gate.verdicts import Decision, Verdict
 
 READY_EVENT = "sandbox_ready"

@@ -17,7 +17,7 @@ class Fault(NamedTuple):
 
 def report(name: str, cause: str, lasts: float = 0) -> None:
     """Note a fault until it is cleared or, if it `lasts` some seconds, until they have passed."""
-    from ledger_gate.redact import redact
+    from governed_agents.secrets import redact
 
     expires = int(time.time() + lasts) if lasts else 0
     with contextlib.suppress(OSError):  # a full disk is reported in the hook's reply instead

@@ -10,9 +10,9 @@ from typing import Any
 
 import msgspec
 
+from governed_agents.secrets import redact
 from ledger_gate.events import Event, Identity, Kind
 from ledger_gate.hashing import keyed_hash
-from ledger_gate.redact import redact
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.local import survive
 

@@ -9,10 +9,10 @@ from unicodedata import normalize
 from msgspec import Struct, convert
 from msgspec.structs import asdict
 
+from governed_agents.secrets import redact
 from ledger_gate.advice.fingerprint import Category, fingerprint
 from ledger_gate.evidence.history import query_in
 from ledger_gate.hashing import keyed_hash
-from ledger_gate.redact import redact
 from ledger_gate.store import local
 from ledger_gate.store.database import Database, Row
 

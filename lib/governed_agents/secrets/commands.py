@@ -5,8 +5,8 @@ import re
 MASK = "[redacted]"
 
 # One shell word or quoted text, and all that is left of one command.
-_VALUE = r"""(?:"(?:[^"\\]|\\.){1,4096}+"|\$?'[^']{1,4096}+'|(?:[^\s"'&;|\\]|\\.)++)"""
-_REST = r"""(?:"[^"]{0,4096}+"|'[^']{0,4096}+'|\\\n|[^\n&;|])++"""
+_VALUE = r"""(?:"(?:[^"\\]|\\.){1,4096}"|\$?'[^']{1,4096}'|(?:[^\s"'&;|\\]|\\.)+)"""
+_REST = r"""(?:"[^"]{0,4096}"|'[^']{0,4096}'|\\\n|[^\n&;|])+"""
 _SECRET_NAME = (
     r"(?=[stpcadkru_-])"  # spares most positions the long list
     r"(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|auth|[_-]key|apikey"
@@ -23,9 +23,9 @@ _PASSWORD_OPTIONS = {
     ("ldap",): r"-w\s?",
     ("openssl",): r"-[kK]\s",
     ("ssh-keygen",): r"-[NP]\s",
-    ("curl", "http ", "https "): r"""(?:-[uUa]|--(?:proxy-)?user)[\s=]?["']?[^\s:]{1,128}+:""",
+    ("curl", "http ", "https "): r"""(?:-[uUa]|--(?:proxy-)?user)[\s=]?["']?[^\s:]{1,128}:""",
     ("curl",): r"-b\s",
-    ("smb", "rpcclient"): r"-U\s?[^\s%]{1,128}+%",
+    ("smb", "rpcclient"): r"-U\s?[^\s%]{1,128}%",
 }
 # Each pattern runs only on text that holds one of its hints. Group 1 is kept.
 _PATTERNS = (
@@ -33,8 +33,8 @@ _PATTERNS = (
         ("-----begin",),
         r"(?s)()-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,45}-----|\Z)",
     ),
-    (("://",), r"(://[^\s/:@]{0,256}+:)(?!\d+/)[^\s\"']{1,512}(?=@)"),
-    (("://",), r"(https?://)[^\s/:@]{1,512}+(?=@)"),
+    (("://",), r"(://[^\s/:@]{0,256}:)(?!\d+/)[^\s\"']{1,512}(?=@)"),
+    (("://",), r"(https?://)[^\s/:@]{1,512}(?=@)"),
     (("://",), rf"(?i)([?&](?:key|sig|(?:x-\w{{1,8}}-)?signature)=){_VALUE}"),
     (("authorization", "cookie"), r"(?i)((?:authorization|cookie)\"?\s?:\s?\"?)[^\n\"']+"),
     (("bearer ",), r"(?i)(bearer )[\w.~+/=-]{8,}"),
