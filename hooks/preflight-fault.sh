@@ -48,7 +48,7 @@ could_have_denied() {
   case $tool in "$ledger"* | ToolSearch | SubagentHandback) return 1 ;; esac
   [[ ${LEDGER_GATE_RUN-} ]] && return 0
   [[ $bypassed ]] && return 1
-  [[ $governance != ungoverned ]] && return 0
+  [[ -e $state/guard-off ]] || return 0
   [[ $event == PreToolUse && ${payload:0:16384} != *'"cursor_version"'* ]] && is_gated && mode_may_deny
 }
 
@@ -64,12 +64,12 @@ case $hook in
   *) event=${event#Pre} ;;
 esac
 
-governance='' ledger=mcp__mot-ledger__ gated='*' mode=hard bypassed=''
+ledger=mcp__mot-ledger__ gated='*' mode=hard bypassed=''
 {
   {
-    read -r governance ledger gated
+    read -r ledger gated
     while read -r mode folder && [[ $folder && $place/ != "$folder"/* ]]; do :; done
-  } <"$state/fault-plan"
+  } <"$state/gate-plan"
 } 2>/dev/null
 [[ ${LEDGER_GATE_BYPASS-} == 1 ]] && is_users_own LEDGER_GATE_BYPASS && bypassed=yes
 

@@ -16,6 +16,8 @@ from ledger_gate.delegation.settings import RUN_OPTION
 from ledger_gate.events import SELF_TEST_SESSION, Event, Kind
 from ledger_gate.evidence import faults, journal
 from ledger_gate.policy.config import CONFIG
+from ledger_gate.policy.switch_table import GUARD, VERIFY
+from ledger_gate.policy.switches import is_on
 from ledger_gate.store import local
 from ledger_gate.store.sqlite import SqliteDatabase
 from ledger_gate.verdicts import PASS, Decision, Verdict
@@ -36,6 +38,13 @@ def _governed(_event: Event, context: Context) -> bool:
     return context.config.governance.enabled
 
 
+def _guarding(event: Event, context: Context) -> bool:
+    # Prompt screens and lenses share the guard's policy files, but belong to governance.
+    if event.kind is Kind.PROMPT:
+        return _governed(event, context)
+    return event.kind in BLOCKING and is_on(GUARD)
+
+
 def _is_local(context: Context) -> bool:
     # Over HTTP no consult or stop is ever reported, and a payload must start no work here.
     return context.call.via != "http"
@@ -44,7 +53,7 @@ def _is_local(context: Context) -> bool:
 def _delegating(event: Event, context: Context) -> bool:
     ordinary_call = event.kind is Kind.BEFORE_TOOL and event.tool not in AGENT_TOOLS
     concerned = event.agent_id or not ordinary_call
-    return bool(concerned) and _governed(event, context) and _is_local(context)
+    return bool(concerned) and is_on(VERIFY) and _is_local(context)
 
 
 def _advising(event: Event, context: Context) -> bool:
@@ -63,7 +72,7 @@ def _starting(event: Event, _context: Context) -> bool:
 FEATURES = (
     Feature("evidence.checks", _starting, Decision.PASS),
     Feature("delegation.sandbox", _in_a_run, Decision.DENY),
-    Feature("guard.checks", _governed, Decision.ASK),
+    Feature("guard.checks", _guarding, Decision.ASK),
     Feature("delegation.checks", _delegating, Decision.PASS),
     Feature("consult.checks", _has_ledger, Decision.DENY),
     Feature("ledger.checks", _has_ledger, Decision.PASS),

@@ -7,14 +7,23 @@ from ledger_gate.files import write_atomically
 from ledger_gate.paths import state_folder
 
 
-def write_fault_plan(governed: bool, settings: GateSettings) -> None:
-    """Line 1: governance, the ledger's prefix and the gated tools.
+def write_gate_plan(settings: GateSettings) -> None:
+    """Line 1: the ledger's prefix and the gated tools.
 
     Then a mode and a folder a line, deepest first, and last the default mode.
     """
     lines = [
-        " ".join(["governed" if governed else "ungoverned", settings.prefixes[0], *settings.tools]),
+        " ".join([settings.prefixes[0], *settings.tools]),
         *(f"{mode} {folder.rstrip(os.sep)}" for folder, mode in settings.folder_modes()),
         settings.mode,
     ]
-    write_atomically(state_folder() / "fault-plan", os.fsencode("\n".join(lines) + "\n"))
+    write_atomically(state_folder() / "gate-plan", os.fsencode("\n".join(lines) + "\n"))
+
+
+def write_guard_plan(enabled: bool) -> None:
+    """The file says that the guard is off, so that losing it errs on the safe side."""
+    marker = state_folder() / "guard-off"
+    if enabled:
+        marker.unlink(missing_ok=True)
+    else:
+        marker.touch(0o600)

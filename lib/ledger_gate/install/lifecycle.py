@@ -3,13 +3,14 @@
 import shutil
 import sys
 
-from ledger_gate.consult.fault_plan import write_fault_plan
 from ledger_gate.daemon import control
 from ledger_gate.errors import UserError
 from ledger_gate.install.selftest import self_test
 from ledger_gate.paths import folders
-from ledger_gate.policy.config import config, set_governance
+from ledger_gate.policy import switches
+from ledger_gate.policy.config import config
 from ledger_gate.policy.documents import all_documents
+from ledger_gate.policy.switch_table import SWITCHES
 from ledger_gate.store import local
 
 
@@ -19,20 +20,16 @@ def prove(*flags: str) -> None:
         document.write_schema()
         if error := document.current().error:
             print(f"Warning: {error}. The last good copy stays in force.")
-    write_fault_plan(config().governance.enabled, config().gate)
+    switches.write_fault_plan(config())
     try:
         control.start()
         print(f"Proved through the installed hooks: {', '.join(self_test())}.")
     finally:
         control.stop()  # the first session starts its own, where its hooks can reach it
     if "--enable" in flags:
-        set_governance(True)
-    if config().governance.enabled:
-        print("Governance (guard, prompt screens, advice) is on.")
-    else:
-        print(
-            "Governance (guard, prompt screens, advice) is off. `ledger-gate enable` turns it on."
-        )
+        switches.turn(SWITCHES, True)
+    for name, state in switches.summary():
+        print(f"{name} is {state}.")
 
 
 def remove() -> None:

@@ -6,10 +6,8 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from ledger_gate.advice.settings import AdviceSettings
-from ledger_gate.consult.fault_plan import write_fault_plan
 from ledger_gate.consult.settings import GateSettings
 from ledger_gate.delegation.settings import DelegationSettings
-from ledger_gate.errors import UserError
 from ledger_gate.evidence.settings import EvidenceSettings
 from ledger_gate.ledger.settings import LedgerSettings
 from ledger_gate.policy.section import Section
@@ -39,6 +37,12 @@ def _under_team(team: Config, own: Config) -> Config:
     return replace(own, governance=team.governance) if team.governance.enabled else own
 
 
+def _tell_preflight(settings: Config) -> None:
+    from ledger_gate.policy.switches import write_fault_plan  # which imports this module
+
+    write_fault_plan(settings)
+
+
 CONFIG = SharedDocument(
     "config.json",
     Config,
@@ -46,22 +50,10 @@ CONFIG = SharedDocument(
         "governance": {"enabled": False},
         "gate": {"mode": "hard", "calls": 20, "minutes": 20},
     },
-    on_change=lambda value: write_fault_plan(value.governance.enabled, value.gate),
+    on_change=_tell_preflight,
     merge=_under_team,
 )
 
 
 def config() -> Config:
     return CONFIG.current().value
-
-
-def check_may_switch(enabled: bool) -> None:
-    if not enabled and (team := CONFIG.of_team()) and team.value.governance.enabled:
-        raise UserError("Your team keeps governance on. See `ledger-gate team status`.")
-
-
-def set_governance(enabled: bool, author: str = "") -> None:
-    check_may_switch(enabled)
-    CONFIG.update(
-        lambda written: written.setdefault("governance", {}).update(enabled=enabled), author=author
-    )

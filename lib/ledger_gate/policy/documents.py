@@ -7,7 +7,8 @@ from ledger_gate.advice.routing import ROUTING
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.policy.config import CONFIG
 from ledger_gate.policy.snapshot import Document
+from ledger_gate.policy.switches import CHOICES
 
 
 def all_documents() -> list[Document[Any]]:
-    return [CONFIG, POLICY, ROUTING, PERSONAS]
+    return [CONFIG, CHOICES, POLICY, ROUTING, PERSONAS]

@@ -122,16 +122,12 @@ class Document(Generic[T]):
     def update(
         self, change: Callable[[Json], object], *, author: str = "", based_on: str | None = None
     ) -> Snapshot[T]:
-        """Let `change` edit the JSON in place, then validate, write and audit it.
-
-        An invalid file on disk is somebody's unfinished edit, and is never overwritten.
-        """
+        """Let `change` edit the JSON in place, then validate, write and audit it."""
         from filelock import FileLock
 
         with FileLock(state_folder("locks") / self.name, timeout=10), self._loading:
+            self.check_editable()
             before = self.current()
-            if before.error and self.path.exists():
-                raise InvalidDocument(f"{before.error}. Mend or delete that file first.")
             if based_on not in (None, before.revision):
                 raise StaleEdit(
                     f"{self.name} was changed by someone else. Reload it and try again."
@@ -143,6 +139,11 @@ class Document(Generic[T]):
             write_atomically(self.path, data)
             self._keep(data, value, author)
             return self.current()
+
+    def check_editable(self) -> None:
+        """An invalid file on disk is somebody's unfinished edit, and is never overwritten."""
+        if (error := self.current().error) and self.path.exists():
+            raise InvalidDocument(f"{error}. Mend or delete that file first.")
 
     def schema(self) -> Json:
         schema = msgspec.json.schema(self.model)

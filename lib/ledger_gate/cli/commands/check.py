@@ -41,7 +41,8 @@ def check(
     from ledger_gate.files import parse_json_object
     from ledger_gate.guard.policy import read_policy
     from ledger_gate.guard.trial import layers_with, typed_call
-    from ledger_gate.policy.config import config
+    from ledger_gate.policy.switch_table import GOVERNANCE, GUARD, SWITCHES
+    from ledger_gate.policy.switches import is_on
 
     if not words and not tool_input:
         raise UserError("give a command to check, such as: ledger-gate check 'git push --force'")
@@ -52,7 +53,8 @@ def check(
     event = typed_call(tool, text, given, str(cwd))
     layers = layers_with(read_policy(policy) if policy else None, event)
     report = _of_prompt(text, layers) if prompt else _of_call(event, layers)
-    report["governance"] = config().governance.enabled
+    report |= {each.name: is_on(each) for each in SWITCHES}
+    report["switch"] = (GOVERNANCE if prompt else GUARD).name  # the one that enforces this
     report["owner"] = layers[0].name  # whose exceptions reach every rule
     report["problems"] = [layer.problem for layer in layers if layer.problem]
     print_json(report) if as_json else _show(report, event.command)
@@ -98,8 +100,9 @@ def _show(report: dict[str, Any], command: str | None) -> None:
         print(",\n".join(f"  {json.dumps(entry)}" for entry in report["exceptions"]))
     for problem in report["problems"]:
         print(f"\nDegraded: {printable(problem)}")
-    if not report["governance"]:
-        print("\nGovernance is off, so nothing is enforced yet. `ledger-gate enable` turns it on.")
+    if not report[name := report["switch"]]:
+        print(f"\n{name.capitalize()} is off, so this is not enforced.", end=" ")
+        print(f"`ledger-gate enable {name}` turns it on.")
 
 
 def _show_match(match: "Match", command: str | None) -> None:

@@ -1,12 +1,11 @@
 import typer
 
+from ledger_gate.cli.switching import Names, switch
+
 app = typer.Typer()
 
 
-@app.command()
-def disable() -> None:
-    """Turn governance off. The consult gate stays as it is."""
-    from ledger_gate.policy.config import set_governance
-
-    set_governance(False)
-    print("Governance is off, also in sessions that are open. `ledger-gate enable` turns it on.")
+@app.command(epilog="Example: ledger-gate disable verify")
+def disable(names: Names = None) -> None:
+    """Turn off every switch, or those that you name. The consult gate stays as it is."""
+    switch(names, False)

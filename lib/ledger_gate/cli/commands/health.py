@@ -33,6 +33,7 @@ def health(
 
     from ledger_gate.evidence import health as gate_health
     from ledger_gate.evidence.preflight_log import whole_journal
+    from ledger_gate.policy import switches
 
     if line and not as_json:
         print(printable(_one_line(gate_health.look(whole_journal())), _LONGEST_LINE))
@@ -41,7 +42,8 @@ def health(
     rules = _rules_loaded()
     warnings = list(dict.fromkeys(_warnings(found)))
     if as_json:
-        print_json(msgspec.structs.asdict(found) | {"rules": rules, "warnings": warnings})
+        more = {"rules": rules, "switches": switches.states(), "warnings": warnings}
+        print_json(msgspec.structs.asdict(found) | more)
     else:
         _print(found, rules, warnings)
     raise typer.Exit(_EXIT_CODES[found.status])
@@ -60,10 +62,11 @@ def _one_line(found: "Health") -> str:
 
 def _rules_loaded() -> dict[str, int]:
     from ledger_gate.guard.catalog import list_rules
-    from ledger_gate.policy.config import config
+    from ledger_gate.policy.switch_table import GUARD
+    from ledger_gate.policy.switches import is_on
 
     loaded = sum(rule.enabled for rule in list_rules())
-    return {"loaded": loaded, "in_force": loaded if config().governance.enabled else 0}
+    return {"loaded": loaded, "in_force": loaded if is_on(GUARD) else 0}
 
 
 def _warnings(found: "Health") -> Iterator[str]:
@@ -88,6 +91,8 @@ def _warnings(found: "Health") -> Iterator[str]:
 
 
 def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
+    from ledger_gate.policy.switches import summary
+
     print(f"{colored(found.status, _COLORS[found.status])}: {printable(found.summary)}")
     for fault in found.faults[1:]:
         print(f"Also: {printable(fault.cause)}")
@@ -107,8 +112,9 @@ def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
         if found.installed_at:
             print(f"Prompts and calls count from the install, {local_time(found.installed_at)}.")
         print()
-    in_force = "in force" if rules["in_force"] else "not in force while governance is off"
-    print(f"Guard: {rules['loaded']} rules loaded, {in_force}")
+    print_table(summary())
+    in_force = "in force" if rules["in_force"] else "not in force"
+    print(f"{rules['loaded']} rules loaded, {in_force}")
     skipped = found.skipped_lines
     # Each client adds kinds of bookkeeping. They matter only if they could be hiding the work.
     if skipped.torn or skipped.huge or (skipped.unknown and not found.counts.gated_calls):

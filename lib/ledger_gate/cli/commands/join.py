@@ -22,8 +22,8 @@ def join(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before joining.")] = False,
 ) -> None:
     """Enrol this laptop with a team's server. It first says what will be sent."""
-    from ledger_gate.cli.output import printable
-    from ledger_gate.policy.config import config
+    from ledger_gate.cli.output import print_table, printable
+    from ledger_gate.policy.switches import summary
     from ledger_gate.team.laptop import enrolment, link
     from ledger_gate.team.wording import clock_problem
 
@@ -40,5 +40,4 @@ def join(
         print(f"This version cannot read the team's {', '.join(member.refused)}. Upgrade it.")
     if member.clock_error:
         print(f"Note: {clock_problem(member.clock_error)}.")
-    if not config().governance.enabled:
-        print("The team has governance off, so its rules apply only after `ledger-gate enable`.")
+    print_table(summary())

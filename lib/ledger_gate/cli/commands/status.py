@@ -19,11 +19,14 @@ def status(as_json: JsonFlag = False) -> None:
 
 
 def _gather() -> dict[str, Any]:
+    from msgspec import to_builtins
+
     from ledger_gate import __version__
     from ledger_gate.consult.claims import BYPASS, MODE, waiting_claims
     from ledger_gate.daemon import control
     from ledger_gate.evidence import experiment, faults, silence
     from ledger_gate.paths import folders, pins
+    from ledger_gate.policy import switches
     from ledger_gate.policy.config import config
     from ledger_gate.policy.shared import team_folder
 
@@ -42,7 +45,7 @@ def _gather() -> dict[str, Any]:
         },
         "switches": {name: os.environ[name] for name in (MODE, BYPASS) if os.environ.get(name)},
         "experiment": experiment.may_be_running(),
-        "governance": {"enabled": settings.governance.enabled},
+        **to_builtins(switches.states()),
         "team": _team() if team_folder().exists() else None,
         "daemon": {"pid": int(endpoint.pid) if endpoint else None},
         "degraded": bool(found),
@@ -78,6 +81,8 @@ def _team() -> dict[str, Any]:
 
 
 def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
+    from ledger_gate.policy.switches import summary
+
     gate, pid = report["gate"], report["daemon"]["pid"]
     budget = f": a consult lasts {gate['calls']} calls or {gate['minutes']:g} minutes"
     installed = report["install"] or "not installed; run ./install.sh --apply"
@@ -87,10 +92,7 @@ def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
         *(("", f"{mode} in {folder}") for folder, mode in gate["folders"].items()),
         *[("", "an experiment sets each session's mode")] * report["experiment"],
         *(("This shell", f"{name}={value}") for name, value in report["switches"].items()),
-        (
-            "Governance",
-            "on" if report["governance"]["enabled"] else "off; `ledger-gate enable` turns it on",
-        ),
+        *summary(),
         *([("Team", report["team"]["summary"])] if report["team"] else []),
         ("Daemon", f"running, pid {pid}" if pid else "not running; the next hook call starts it"),
         *(

@@ -18,7 +18,9 @@ from ledger_gate.evidence import journal
 from ledger_gate.files import Json, write_atomically
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.paths import folders
-from ledger_gate.policy.config import config, set_governance
+from ledger_gate.policy import switches
+from ledger_gate.policy.config import config
+from ledger_gate.policy.switch_table import SWITCHES
 from ledger_gate.store import local
 from ledger_gate.verdicts import Verdict
 
@@ -49,7 +51,7 @@ def play(repos: list[Path], chance: random.Random) -> None:
         policy["blockedActions"].append(SCRIPT["rule"])
         policy["lenses"].append(SCRIPT["lens"])
 
-    set_governance(True, _SAMPLE.developer)
+    switches.turn(SWITCHES, True, _SAMPLE.developer)
     POLICY.update(add_own, author=_SAMPLE.developer)
     ages = [day * 24 + chance.uniform(0, 9) for day in range(1, 30) for _ in range(1 + day % 3)]
     for hours, sessions in enumerate(_SESSIONS_BY_HOURS_AGO):

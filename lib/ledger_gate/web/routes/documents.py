@@ -14,9 +14,11 @@ from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.advice.routing import ROUTING
 from ledger_gate.files import Json, format_json, parse_json_object
 from ledger_gate.guard.policy import POLICY
-from ledger_gate.policy.config import CONFIG, check_may_switch
+from ledger_gate.policy import switches
+from ledger_gate.policy.config import CONFIG
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.policy.snapshot import Document, Snapshot
+from ledger_gate.policy.switch_table import GOVERNANCE, SWITCHES, Switch
 from ledger_gate.web import versions
 from ledger_gate.web.backend import replacement
 from ledger_gate.web.endpoint import Asked, Body, Router
@@ -29,8 +31,13 @@ router = Router("/api/admin/governance")
 _LISTED_VERSIONS = 100
 
 
-class Switch(Body, frozen=True):
+class Enabled(Body, frozen=True):
     enabled: bool
+
+
+class Switching(Body, frozen=True):
+    enabled: bool
+    names: list[str]
 
 
 class File(Body, frozen=True):
@@ -81,17 +88,49 @@ serve_document("/personas", PERSONAS)
 
 
 @router.route("GET", "/enabled")
-def is_enabled(asked: Asked) -> Switch:
+def is_enabled(asked: Asked) -> Enabled:
     """Whether governance is on."""
-    return Switch(asked.backend.read(CONFIG).value.governance.enabled)
+    return Enabled(asked.backend.read(CONFIG).value.governance.enabled)
 
 
 @router.route("POST PUT", "/enabled")
-def set_enabled(asked: Asked, body: Switch) -> Switch:
-    """Turn governance on or off. The next hook call follows."""
-    check_may_switch(body.enabled)
-    save(asked, CONFIG, lambda file: file.setdefault("governance", {}).update(enabled=body.enabled))
+def set_enabled(asked: Asked, body: Enabled) -> Enabled:
+    """Turn every switch on or off. The next hook call follows."""
+    _turn(asked, list(SWITCHES), body.enabled)
     return body
+
+
+@router.route("GET", "/switches")
+def switch_states(asked: Asked) -> dict[str, switches.State]:
+    """Each switch. On a team's server, `enabled` says that the team holds it on."""
+    if not asked.backend.is_team:
+        return switches.states()
+    files = asked.backend.read(CONFIG).value, asked.backend.read(switches.CHOICES).value
+    holds = {each: switches.team_holds(each, *files) for each in SWITCHES}
+    return {each.name: switches.State(on, on, each.covers) for each, on in holds.items()}
+
+
+@router.route("POST PUT", "/switches")
+def set_switches(asked: Asked, body: Switching) -> dict[str, switches.State]:
+    """Turn the named switches on or off. The next hook call follows."""
+    if not body.names:
+        raise Refusal(400, "is empty; name at least one switch", "names")
+    _turn(asked, switches.named(body.names), body.enabled)
+    return switch_states(asked)
+
+
+def _turn(asked: Asked, chosen: list[Switch], enabled: bool) -> None:
+    as_team = asked.backend.is_team
+    if as_team and not enabled and GOVERNANCE not in chosen and is_enabled(asked).enabled:
+        raise Refusal(409, "While the team holds governance on, it holds every switch on.")
+    planned = switches.edits(chosen, enabled, as_team)
+    for document, _ in planned:
+        document.check_editable()
+    for document, change in planned:
+        if document is CONFIG:
+            save(asked, document, change)
+        else:  # If-Match names a revision of config.json
+            asked.backend.save(document, change, author=asked.token.developer, based_on=None)
 
 
 @router.route("GET", "/history")
