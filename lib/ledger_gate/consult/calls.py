@@ -12,7 +12,7 @@ from ledger_gate.paths import folders
 # Loading the ledger's tool and reporting back must work for an agent that has not consulted.
 NEVER_GATED = ("ToolSearch", "SubagentHandback")
 # Words and quoted text in which a shell would run, redirect and expand nothing.
-_ONE_PLAIN_COMMAND = r"""(?:[^'"\\;&|<>()`$#\n]|'[^']*'|"(?:[^"\\`$]|\\.)*+"|\\.)*+"""
+_ONE_PLAIN_COMMAND = r"""(?>(?:[^'"\\;&|<>()`$#\n]|'[^']*'|"(?:[^"\\`$]|\\.)*"|\\.)*)"""
 _LONGEST_QUERY_COMMAND = 8192
 
 

@@ -10,6 +10,7 @@ from ledger_gate.events import Event
 from ledger_gate.guard.actions import Action, Command, Kind
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute
+from ledger_gate.guard.shell.regex import run_of
 from ledger_gate.guard.surroundings import Surroundings
 
 _FILE_TOOLS: dict[str, Kind] = {
@@ -43,7 +44,8 @@ MAIN_FIELDS = {
     "Skill": "skill",
 }
 _STARTS_AS_POWERSHELL = re.compile(r"(?:(?:if )?\(!?|\$\w+ = )?[A-Z][a-z]+-[A-Z]")
-_GLOB = re.compile(r"(?:\{[^{}\s]*+\}|[^\s,])++")  # one of several, as in `*.md,*.{js,ts}`
+# One of several, as in `*.md,*.{js,ts}`.
+_GLOB = re.compile(run_of(r"\{[^{}\s]*+\}|[^\s,]", may_be_empty=False))
 _PATH_FIELDS = ("paths", "source", "destination")
 
 

@@ -9,7 +9,7 @@ from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import Effects
 from ledger_gate.guard.shell.walk import Shell
 
-_NOT_CODE = re.compile(r"""'[^']*+'|"[^"]*+"|--[^\n]*+|/\*(?!!)(?:[^*]++|\*(?!/))*+(?:\*/)?""")
+_NOT_CODE = re.compile(r"""'[^']*+'|"[^"]*+"|--[^\n]*+|/\*(?!!)(?s:.*?)(?:\*/|\Z)""")
 _ROLLED_BACK = re.compile(r"(?is)\s*+(?:begin|start\s+transaction)\b.*;\s*+rollback[;\s]*+")
 _TEMPORARY = re.compile(r"(?i)create\s+temp(?:orary)?\s+table\s+(\w+)")
 

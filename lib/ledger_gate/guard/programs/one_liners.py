@@ -12,6 +12,7 @@ from ledger_gate.guard.programs.databases import query
 from ledger_gate.guard.programs.text import shown
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.escapes import unescape
+from ledger_gate.guard.shell.regex import run_of
 from ledger_gate.guard.shell.walk import Shell
 
 _CALLS = {
@@ -38,17 +39,28 @@ _OWNERS = frozenset({"os", "subprocess", "sp", "shutil", "File", "IO", "FileUtil
 _PATH_METHODS = frozenset({"read_text", "read_bytes", "write_text", "write_bytes", "unlink"})
 _HOME = frozenset({"homedir", "home", "HOME"})
 _HERE = frozenset({"cwd", "getcwd", "pwd"})
+
+
+def _up_to(ends: str) -> str:
+    """A pattern for the text before the first of `ends` that no backslash escapes."""
+    return run_of(rf"[^{ends}\\]++|\\.")
+
+
+def _triple_quoted(quote: str) -> str:
+    inside = run_of(rf"[^{quote}\\]++|\\.|{quote}(?!{quote * 2})")
+    return f"{quote * 3}{inside}{quote}{{0,3}}"
+
+
 # A literal that is never closed still matches, or the search would start again at each quote.
-_STRING = r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|`(?:[^`\\]++|\\.)*+`?"""
-_ONE_LINE_STRING = r"""'(?:[^'\\\n]++|\\.)*+'?|"(?:[^"\\\n]++|\\.)*+"?"""
+_STRING = "|".join(f"{quote}{_up_to(quote)}{quote}?" for quote in "'\"`")
+_ONE_LINE_STRING = "|".join(quote + _up_to(quote + "\n") + f"{quote}?" for quote in "'\"")
 _LITERALS = {
-    "python": r"""'{3}(?:[^'\\]++|\\.|'(?!''))*+'{0,3}|"{3}(?:[^"\\]++|\\.|"(?!""))*+"{0,3}|"""
-    + _ONE_LINE_STRING,
+    "python": "|".join((_triple_quoted("'"), _triple_quoted('"'), _ONE_LINE_STRING)),
     "node": _ONE_LINE_STRING,
-    "perl": r"\bs/(?:[^/\\]++|\\.)*+/(?:[^/\\]++|\\.)*+/(?!\w*e)"
+    "perl": rf"\bs/{_up_to('/')}/{_up_to('/')}/(?!\w*e)"
     r"|q[qx]?(?:\([^)]*+\)?|\{[^}]*+\}?|/[^/]*+/?)",
     "ruby": r"%[qQx]?(?:\([^)]*+\)?|\{[^}]*+\}?|\[[^\]]*+\]?)",
-    "awk": r"(?<![^~(,{};&|!\n]) ?/(?:[^/\\\n]++|\\.)*+/?",
+    "awk": r"(?<![^~(,{};&|!\n]) ?/" + _up_to("/\n") + "/?",
 }
 _FETCHES = frozenset({"urlopen", "requests", "httpx", "fetch", "https", "HTTP", "LWP", "URI"})
 _DECODES = frozenset({"b64decode", "atob", "base64_decode", "decode64", "decode_base64", "fromhex"})

@@ -10,11 +10,16 @@ from ledger_gate.guard.programs import cmdlets
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.limits import Unclear
+from ledger_gate.guard.shell.regex import run_of
 from ledger_gate.guard.shell.walk import Shell
 
+_IN_QUOTES = run_of(r'[^"`]++|`.')
+_WORD = run_of(
+    rf"""'[^']*+'|"{_IN_QUOTES}"|\$\{{[^}}]*+\}}|`.|[^\s;|(){{}}'",>`]++""", may_be_empty=False
+)
 _TOKEN = re.compile(
     r"""<#.*?(?:#>|\Z)|#[^\n]*|`\r?\n|(@'.*?(?:\n'@|\Z)|@".*?(?:\n"@|\Z)|&&|\|\||[*\d]?>>?(?:&\d)?"""
-    r"""|[;|\n(){}=]|[$@]\(|(?:'[^']*+'|"(?:[^"`]++|`.)*+"|\$\{[^}]*+\}|`.|[^\s;|(){}'",>`]++)++|['"])""",
+    rf"""|[;|\n(){{}}=]|[$@]\(|{_WORD}|['"])""",
     re.DOTALL,
 )
 _PIECE = re.compile(r"""'([^']*)'|"((?:[^"`]|`.)*)"|([^'"]+)""", re.DOTALL)

@@ -7,6 +7,7 @@ heredoc followed by a pipe, and a guard must not guess. The tests hold this one 
 import re
 
 from ledger_gate.guard.shell.limits import Budget
+from ledger_gate.guard.shell.regex import run_of
 from ledger_gate.guard.shell.scanner import Scanner
 from ledger_gate.guard.shell.syntax import (
     Chain,
@@ -40,11 +41,11 @@ _PLAIN_WORD = r"""[^ \t\n|&;<>()$`"'\\{~#]++(?=[ \n|;)]|\Z)"""
 _PLAIN_WORDS = re.compile(rf"{_PLAIN_WORD}(?: {_PLAIN_WORD}){{0,63}}")
 # Most commands are nothing else, and are taken whole.
 _PLAIN_COMMAND = re.compile(
-    rf"((?!(?:{_OPENING_WORDS}|{_CLOSING_WORDS}|time){_END})[\w./-]++(?: {_PLAIN_WORD}){{0,63}}+)"
-    r" *+(?=[\n|;)]|&&|\Z)"
+    rf"((?!(?:{_OPENING_WORDS}|{_CLOSING_WORDS}|time){_END})[\w./-]++"
+    rf"(?>(?: {_PLAIN_WORD}){{0,63}})) *+(?=[\n|;)]|&&|\Z)"
 )
 _EMPTY_PARENTHESES = re.compile(r"\([ \t]*\)")
-_DELIMITER = re.compile(r"""(?:[^\s|&;<>()"'\\]++|'[^']*+'|"[^"]*+"|\\.)++""")
+_DELIMITER = re.compile(run_of(r"""[^\s|&;<>()"'\\]++|'[^']*+'|"[^"]*+"|\\.""", may_be_empty=False))
 _TEST_END = re.compile(rf"\]\]{_END}")
 _TEST_OPERATOR = re.compile(r"&&|\|\|?|[()<>\n]")
 _IN = re.compile(rf"in{_END}")

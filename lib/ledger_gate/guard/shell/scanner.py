@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 
 from ledger_gate.guard.shell.escapes import unescape
 from ledger_gate.guard.shell.limits import Budget, Unclear
+from ledger_gate.guard.shell.regex import run_of
 from ledger_gate.guard.shell.syntax import (
     Arithmetic,
     Array,
@@ -24,8 +25,8 @@ _UNQUOTED = re.compile(r"""[^ \t\n|&;<>()$`"'\\]+""")
 _IN_BRACES = re.compile(r"""[^}$`"'\\]+""")
 _IN_QUOTES = re.compile(r"""[^"$`\\]+""")
 _IN_HEREDOC = re.compile(r"[^$`\\]+")
-_ANSI_STRING = re.compile(r"\$'((?:[^'\\]++|\\.)*+)'", re.DOTALL)
-_BACKTICKS = re.compile(r"`((?:[^`\\]++|\\.)*+)`", re.DOTALL)
+_ANSI_STRING = re.compile(r"\$'(" + run_of(r"[^'\\]++|\\.") + ")'", re.DOTALL)
+_BACKTICKS = re.compile("`(" + run_of(r"[^`\\]++|\\.") + ")`", re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w*|[0-9@*#?$!-]", re.ASCII)
 _BRACED = re.compile(
     r"([#!](?=\w))?(\w+|[@*#?$!-])?(?:\[([^\]}]{0,256}+)\])?(:?[-=+?]|##?|%%?|//?|\^\^?|,,?|[:@])?"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from governed_agents.gates.suite.inventory.entry import Test, does_nothing
 
-_COMMENT = re.compile(r"(?<!\S)(?://.*|/\*(?:[^*]|\*(?!/))*+(?:\*/)?)")
+_COMMENT = re.compile(r"(?<!\S)(?://.*|/\*(?s:.*?)(?:\*/|\Z))")
 # Not any member: `test.describe` and `test.step` declare no test, and `test` may be a variable.
 _MODIFIER = r"only|skip\w*|todo|each|for|concurrent|se\w+al|fail\w+|fixme|ignore|runIf|effect"
 _DECLARATION = re.compile(
