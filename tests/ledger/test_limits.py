@@ -3,7 +3,6 @@ import random
 import shlex
 import sqlite3
 import sys
-import textwrap
 from contextlib import closing
 
 import pytest
@@ -16,7 +15,6 @@ from ledger_gate.ledger.scan import Scanner
 from tests.support.home import git, make_project, write_files
 
 SECRET = "needle_value = 1\n"
-KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{'A' * 64}\n"
 
 
 def test_unfit_files_are_neither_returned_nor_stored(found, home, project, tmp_path):
@@ -37,9 +35,6 @@ def test_unfit_files_are_neither_returned_nor_stored(found, home, project, tmp_p
             "binary.py": SECRET + "\0",
             "large.py": SECRET + "#\n" * 500_000,
             "bundle.js": "needle_value=1;" * 500,
-            "server.txt": f"{SECRET}{KEY}",
-            "account.json": {"note": SECRET, "private_key": KEY},
-            "values.yaml": f"{SECRET}key: |\n{textwrap.indent(KEY, '  ')}",
             "nested/.git/info/exclude": "own.py\n",
             "nested/own.py": SECRET,
         },

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -51,7 +52,7 @@ def project_settings(
     project_dir: str | Path, client: ClientFolders | None = None
 ) -> list[SettingsFile]:
     folder = Path(project_dir, ".claude")
-    found = _existing(
+    found = read_settings(
         [("project", folder / "settings.json"), ("local", folder / "settings.local.json")]
     )
     # A session in the home folder, or in the dotfiles that it links to, meets the user's own file.
@@ -61,36 +62,44 @@ def project_settings(
 
 def all_settings(project_dir: str | Path | None) -> list[SettingsFile]:
     """Every file that applies to a session, weakest first. The client ignores broken ones too."""
-    managed = []
-    if os.path.isdir(_MANAGED_FOLDER):
-        managed.append(_MANAGED_FOLDER / "managed-settings.json")
-        managed += sorted(_MANAGED_FOLDER.glob("managed-settings.d/*.json"))
     return [
-        *_existing([("user", folders().client.settings)]),
+        *read_settings([("user", folders().client.settings)]),
         *(project_settings(project_dir) if project_dir else ()),
-        *_existing([("managed", path) for path in managed]),
+        *managed_files(_MANAGED_FOLDER),
     ]
+
+
+def managed_files(folder: Path) -> list[SettingsFile]:
+    """A folder's managed settings file, then its drop-ins."""
+    if not os.path.isdir(folder):
+        return []
+    paths = [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
+    return read_settings([("managed", path) for path in paths])
 
 
 def project_server(project_dir: str | Path, name: str) -> tuple[Path, Json] | None:
     """The nearest .mcp.json at or above a project that defines this server, and its entry."""
     for folder in (Path(project_dir), *Path(project_dir).parents):
-        for found in _existing([("project", folder / ".mcp.json")]):
+        for found in read_settings([("project", folder / ".mcp.json")]):
             if entry := section(found.content, "mcpServers", name):
                 return found.path, entry
     return None
 
 
-def _existing(places: list[tuple[Scope, Path]]) -> list[SettingsFile]:
+def read_settings(places: list[tuple[Scope, Path]]) -> list[SettingsFile]:
+    """Those of the files that exist and set something."""
     found = []
     for scope, path in places:
-        if not os.path.isfile(path):
-            continue
-        try:
-            # As leniently as the client reads, so that nothing takes effect there and not here.
-            content = json.loads(path.read_text("utf-8-sig", "replace"), parse_int=float)
-        except (OSError, ValueError, RecursionError):
-            continue
-        if content and isinstance(content, dict):
-            found.append(SettingsFile(scope, path, content))
+        with suppress(OSError):
+            if os.path.isfile(path) and (content := parse_leniently(path.read_bytes())):
+                found.append(SettingsFile(scope, path, content))
     return found
+
+
+def parse_leniently(data: bytes) -> Json:
+    """As the client reads settings, so that nothing takes effect there and not here."""
+    try:
+        content = json.loads(data.decode(json.detect_encoding(data), "replace"), parse_int=float)
+    except (ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}

@@ -6,6 +6,7 @@ import sys
 from ledger_gate.daemon import control
 from ledger_gate.errors import UserError
 from ledger_gate.install.selftest import self_test
+from ledger_gate.ledger.roots import purge_older_formats
 from ledger_gate.paths import folders
 from ledger_gate.policy import switches
 from ledger_gate.policy.config import config
@@ -26,6 +27,7 @@ def prove(*flags: str) -> None:
         print(f"Proved through the installed hooks: {', '.join(self_test())}.")
     finally:
         control.stop()  # the first session starts its own, where its hooks can reach it
+    purge_older_formats()
     if "--enable" in flags:
         switches.turn(SWITCHES, True)
     for name, state in switches.summary():

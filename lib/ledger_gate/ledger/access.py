@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import filterfalse
 from pathlib import Path
 
+from ledger_gate.client.managed_sources import managed_sources
 from ledger_gate.client.names import started_by_agent
 from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
 from ledger_gate.errors import Refusal
@@ -58,7 +59,7 @@ class Session:
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
         """Whether a `Read` rule would stop the agent, or ask the user, for an absolute path."""
-        files, twins = list(self._settings), set()
+        files, twins = [*self._settings, *managed_sources()], set()
         for folder in self._places_moved_to(root):
             files += project_settings(folder)
         if root.project and self._is_worktree(root.project):

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ledger_gate.client.settings import SettingsFile, read_object
-from ledger_gate.errors import UserError
-from ledger_gate.files import parse_json_object
+from ledger_gate.client.settings import SettingsFile, parse_leniently, read_settings
 from ledger_gate.paths import expand_home
 
 _RULE = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
+_SETTINGS_FLAGS = ("--settings", "--managed-settings")
 
 # A process serves one client for all its life.
 _flags: list[tuple[str, str]] = []
@@ -50,19 +49,12 @@ def flag_settings() -> list[SettingsFile]:
             found.append(
                 SettingsFile("local", inline, {"permissions": {"deny": _RULE.findall(value)}})
             )
-        elif flag == "--settings":
-            with suppress(UserError):
-                found.append(_settings(value, inline))
+        elif flag in _SETTINGS_FLAGS and value.lstrip().startswith("{"):
+            content = parse_leniently(value.encode(errors="replace"))
+            found.append(SettingsFile("local", inline, content))
+        elif flag in _SETTINGS_FLAGS:
+            found += read_settings([("local", _folder / value)])
     return found
-
-
-def _settings(value: str, inline: Path) -> SettingsFile:
-    if value.lstrip().startswith("{"):
-        return SettingsFile(
-            "local", inline, parse_json_object(value.encode(errors="replace"), inline)
-        )
-    file = _folder / value
-    return SettingsFile("local", file, read_object(file) if file.is_file() else {})
 
 
 def _values_by_flag(arguments: list[str]) -> Iterator[tuple[str, str]]:
@@ -72,4 +64,4 @@ def _values_by_flag(arguments: list[str]) -> Iterator[tuple[str, str]]:
             flag, _, argument = argument.partition("=")
         if argument:
             yield flag, argument
-            flag = "" if flag == "--settings" else flag  # the others take a list
+            flag = "" if flag in _SETTINGS_FLAGS else flag  # the others take a list

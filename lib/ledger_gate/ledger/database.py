@@ -21,6 +21,7 @@ CREATE TABLE IF NOT EXISTS documents (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL,
     digest BLOB NOT NULL,
+    has_secrets INTEGER NOT NULL,
     outline BLOB, name_codes BLOB, body_codes BLOB,
     path_terms BLOB, types BLOB, symbols BLOB, names BLOB, body BLOB,
     UNIQUE (path, digest)
@@ -48,6 +49,7 @@ class Document(NamedTuple):
 
     path: str
     digest: bytes
+    has_secrets: bool
     outline: bytes
     name_codes: bytes
     body_codes: bytes

@@ -1,4 +1,4 @@
-"""Turns one version of a file into the row that the index stores."""
+"""Turns one version of a file into the row that the index stores, with secrets masked."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import msgspec
 
+from governed_agents.secrets import redact_file
 from ledger_gate.ledger import sources, terms
 from ledger_gate.ledger.database import CODES_ENCODING, Document
 from ledger_gate.ledger.syntax.definition import (
@@ -26,7 +27,8 @@ def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
     text = sources.text_of(saved)
     if not sources.is_fit(path, text):
         return None
-    data = text.encode()
+    masked = redact_file(text, path)
+    data = masked.encode()
     lines = data.removesuffix(b"\n").split(b"\n")
     definitions = [] if is_plain else outline(path, data)
     starts, owners = _passages(lines, definitions)
@@ -43,6 +45,7 @@ def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
     return Document(
         path=path,
         digest=sources.digest(saved),
+        has_secrets=masked != text,
         outline=packed,
         name_codes=name_codes,
         body_codes=body_codes,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ledger_gate.errors import UserError
 from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger import database
-from ledger_gate.ledger.roots import Root
+from ledger_gate.ledger.roots import Root, purge_older_formats
 from ledger_gate.ledger.scan import Scanner
 from ledger_gate.ledger.sources import size_of
 from ledger_gate.ledger.view import Catalog, View
@@ -31,6 +31,7 @@ class Changes(NamedTuple):
 
 class Index:
     def __init__(self, root: Root, max_files: int) -> None:
+        purge_older_formats()  # a server that was open during an upgrade builds its own again
         self.root = root
         self.max_files = max_files
         self.file = root.index_file

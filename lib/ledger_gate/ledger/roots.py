@@ -9,14 +9,17 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from governed_agents.secrets import REVISION
 from ledger_gate.errors import Refusal
 from ledger_gate.paths import folders
 from ledger_gate.projects import Project, find_project, is_within
 
-FORMAT = 4
+_LAYOUT = 5  # raise it when an index stores something else
+FORMAT = _LAYOUT + REVISION
 """Part of every file name here. An index is a cache, so a new format builds new files."""
 
 UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMAT_IN_NAME = re.compile(r"-v(\d+)\.")
 _KEPT_SECONDS = 30 * 86_400
 
 
@@ -68,6 +71,14 @@ def index_folder() -> Path:
 def cache_file(name: str, suffix: str) -> Path:
     key = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:20]
     return index_folder() / f"{key}-v{FORMAT}.{suffix}"
+
+
+def purge_older_formats() -> None:
+    """Removes every project's outdated index, which may hold secrets that are masked today."""
+    for file in index_folder().glob("*"):
+        if (named := _FORMAT_IN_NAME.search(file.name)) and int(named[1]) < FORMAT:
+            with suppress(OSError):
+                file.unlink()
 
 
 def prune_cache() -> None:

@@ -2,7 +2,7 @@
 
 `parseHTTPRequests` becomes `parsehttprequest pars http request`: the whole name, then its parts,
 each stemmed. Ranking counts terms in many files, so each term also has a code of one character,
-which is several times quicker to count. Indexes store both: a change needs a new `roots.FORMAT`.
+which is several times quicker to count. Indexes store both: a change needs a new `roots._LAYOUT`.
 """
 
 import re

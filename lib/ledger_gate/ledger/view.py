@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from governed_agents.secrets import redact_file
 from ledger_gate.ledger import sources
 from ledger_gate.ledger.database import CODES_ENCODING
 from ledger_gate.ledger.file_kinds import role_of
@@ -114,12 +115,21 @@ class View:
         return self._outline_sizes
 
     def contains(self, document: int, string: str) -> bool:
-        return string in sources.text_of(sources.read(self.root, self.paths[document]))
+        return string in self._masked(document, sources.read(self.root, self.paths[document]))
 
     def text(self, document: int) -> str:
-        return sources.text_of(self.verify(document))
+        """The file's text as it was indexed, with its secrets masked."""
+        return self._masked(document, self._indexed_bytes(document))
 
-    def verify(self, document: int) -> bytes:
+    def verify(self, document: int) -> None:
+        self._indexed_bytes(document)
+
+    def _masked(self, document: int, data: bytes) -> str:
+        text = sources.text_of(data)
+        (has_secrets,) = self._row("has_secrets", document)
+        return redact_file(text, self.paths[document]) if has_secrets else text
+
+    def _indexed_bytes(self, document: int) -> bytes:
         """The file as it is on disk now, which must be the version that was indexed."""
         data = sources.read(self.root, self.paths[document])
         if sources.digest(data) != self._row("digest", document)[0]:

@@ -3,6 +3,7 @@
 from itertools import compress, count, islice, repeat
 from operator import contains
 
+from governed_agents.secrets import redact
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.lanes.hit import IMPORT, Found, Hit, Span, is_short, span_of
 from ledger_gate.ledger.lanes.question import Question, read_question
@@ -20,6 +21,7 @@ _SMALL_PROJECT_FILES = 40
 _SCORE_RANGE = 8  # files further behind the best one would be padding
 _OTHER_PASSAGES = 2
 _OTHER_PASSAGE_SHARE = 0.75
+_UNKNOWN_WORDS = 8
 _EXCERPT_LINES = 4
 _EXCERPT_SCORE_RANGE = 4  # a file further behind is seldom the answer, and is only named
 
@@ -38,8 +40,15 @@ def search(view: View, text: str, limit: int) -> Found:
         _hit(view, question, item, item.score > ranked[0].score - _EXCERPT_SCORE_RANGE)
         for item in ranked[:limit]
     ]
-    unknown = [] if view.pending or not hits else question.unknown[:8]
-    return Found(hits, f"Not in this project: {', '.join(unknown)}." if unknown else "")
+    is_noted = hits and question.unknown and not view.pending
+    return Found(hits, _unknown_note(question, text) if is_noted else "")
+
+
+def _unknown_note(question: Question, text: str) -> str:
+    """Names the words that the project lacks, but does not repeat a secret from the question."""
+    harmless = set(terms.words(redact(text)))
+    unknown = [word for word in question.unknown if word in harmless][:_UNKNOWN_WORDS]
+    return f"Not in this project: {', '.join(unknown)}." if unknown else ""
 
 
 def propose(view: View, question: Question, wanted: int) -> list[tuple[int, float]]:
