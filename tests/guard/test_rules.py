@@ -6,7 +6,6 @@ import random
 import pytest
 from pathspec import PathSpec
 
-from ledger_gate.guard.catalog import narrow_exception
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.managed import export_managed
 from ledger_gate.guard.packs import packs
@@ -173,31 +172,6 @@ def test_one_rule_or_one_pack_can_be_switched_off(judge):
     assert judge("git push -f", policies=one).decision == "pass"
     assert judge("git stash drop", policies=one).decision == "ask"
     assert judge("git stash drop", policies=whole).decision == "pass"
-
-
-@pytest.mark.parametrize(
-    ("wanted", "other"),
-    [
-        ("git push -f origin 'it'\\''s'", "git push -f origin main"),
-        ("rm -rf drafts", "rm -rf src"),
-        ('rm -rf "$DIR"', 'rm -rf "$OTHER"'),
-        ("cat .env", "cat ~/.netrc"),
-    ],
-)
-def test_a_suggested_exception_lifts_that_call_and_no_other(judge, wanted, other):
-    exception = narrow_exception(judge(wanted).winner)
-    policies = [{"exceptions": [exception]}]
-    lifted = judge(wanted, policies=policies)
-    assert (lifted.decision, lifted.matches[0].lifted_by) == ("pass", exception["id"])
-    assert judge(f"{wanted}; {other}", policies=policies).winner.part == other
-
-
-def test_a_suggested_exception_for_another_tool_is_narrow_too(judge):
-    (policy,) = only(rule("url ~= 'example'", "WebFetch"))
-    stopped = judge("WebFetch", url="https://example.com/a", policies=[policy]).winner
-    policies = [policy | {"exceptions": [narrow_exception(stopped)]}]
-    assert judge("WebFetch", url="https://example.com/a", policies=policies).decision == "pass"
-    assert judge("WebFetch", url="https://example.com/b", policies=policies).decision == "deny"
 
 
 def test_powershell_names_the_offending_statement(judge):

@@ -8,6 +8,7 @@ from ledger_gate.client.wire import tool_event
 from ledger_gate.events import Event
 from ledger_gate.guard.analysis import MAIN_FIELDS, main_field
 from ledger_gate.guard.explain import explain, layers_for
+from ledger_gate.guard.fingerprint import Fingerprint
 from ledger_gate.guard.layers import Layer, standing_layers, with_user_policy
 from ledger_gate.guard.policy import Policy, compiled
 from ledger_gate.guard.rules.conditions import field_of, leaves
@@ -17,12 +18,14 @@ from ledger_gate.guard.surroundings import Surroundings
 from ledger_gate.store.database import Database, Row
 
 _RECORDED = """
-    SELECT tool, subject, cwd, count(*) AS calls, max(id) AS latest FROM (
-        SELECT id, tool, subject, cwd FROM decisions
-        WHERE event IN ('PreToolUse', 'PreSkillShellCommand') AND tool <> '' AND at >= :since
-        ORDER BY id DESC LIMIT :limit
-    ) AS newest GROUP BY tool, subject, cwd ORDER BY latest DESC
+    SELECT id, tool, subject, cwd, detail FROM decisions
+    WHERE event IN ('PreToolUse', 'PreSkillShellCommand') AND tool <> '' AND at >= :since
+    ORDER BY id DESC LIMIT :limit
 """
+
+
+class _Detail(Struct):
+    fingerprint: Fingerprint | None = None
 
 
 class Change(Struct, frozen=True):
@@ -50,7 +53,7 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
     current = standing_layers()
     proposed = with_user_policy(candidate)
     is_in_force = all(old.policy == new.policy for old, new in zip(current, proposed, strict=True))
-    rows = database.rows(_RECORDED, {"since": since, "limit": limit})
+    rows = _distinct(database.rows(_RECORDED, {"since": since, "limit": limit}))
     changes = []
     for row in rows:
         around = Surroundings(row["cwd"])
@@ -71,6 +74,18 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
     )
 
 
+def _distinct(newest_first: list[Row]) -> list[Row]:
+    """Each call once. Only the fingerprint tells apart calls whose records read the same."""
+    found: dict[object, Row] = {}
+    for row in newest_first:
+        fingerprint = json.decode(row["detail"], type=_Detail).fingerprint
+        key = row["tool"], row["subject"], row["cwd"], fingerprint
+        if key not in found:
+            found[key] = {**row, "latest": row["id"], "fingerprint": fingerprint, "calls": 0}
+        found[key]["calls"] += 1
+    return list(found.values())
+
+
 def recorded_event(row: Row) -> Event:
     """As much of a call as its row in the journal keeps."""
     tool, subject = row["tool"], row["subject"]
@@ -81,7 +96,7 @@ def recorded_event(row: Row) -> Event:
 
 def _judged(row: Row, standing: list[Layer], around: Surroundings) -> tuple[str, str]:
     event = recorded_event(row)
-    found = explain(event, layers_for(event, around, standing), around)
+    found = explain(event, layers_for(event, around, standing), around, row["fingerprint"])
     return found.decision.value, found.winner.rule if found.winner else ""
 
 

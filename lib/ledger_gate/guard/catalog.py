@@ -1,13 +1,12 @@
-"""Every rule with its state, and the edits that switch one off or make an exception to it."""
+"""Every rule with its state, and the edit that switches one on or off."""
 
-import hashlib
 from collections.abc import Sequence
 
 from msgspec import Struct
 
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json
-from ledger_gate.guard.explain import BUILT_IN, Match
+from ledger_gate.guard.explain import BUILT_IN
 from ledger_gate.guard.layers import Layer, rules_in_force, standing_layers, with_overruled
 from ledger_gate.guard.packs import Pack, PackRule, packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, policy
@@ -93,12 +92,6 @@ def _require_own(rule_id: str) -> None:
     *above, _user = standing_layers()
     if above and rule_id in known_ids(above):
         raise UserError(f"{rule_id} is set by your team. Ask one of its admins.")
-
-
-def narrow_exception(match: Match) -> Json:
-    """An entry for `exceptions` that lets this very command, in this very folder, through."""
-    name = f"{match.rule[:100]}-{hashlib.sha256(match.exactly.encode()).hexdigest()[:6]}"
-    return {"id": name, "rule": match.rule, "when": match.exactly}
 
 
 def tools_denied_outright(layers: Sequence[Layer] = ()) -> list[str]:

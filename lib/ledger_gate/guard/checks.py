@@ -16,8 +16,11 @@ def before_tool(event: Event, context: Context) -> Verdict:
     detail = _detail(layers)
     if lifted := sorted({match.lifted_by for match in found.matches if match.lifted_by}):
         detail["exceptions"] = lifted
+    if found.fingerprint:
+        detail["fingerprint"] = found.fingerprint
     if found.winner is None:
         return Verdict(detail=detail)
+    detail["stopped_by"] = found.stopping
     detail.update(guard=found.decision.value, layer=found.winner.layer)
     return Verdict(found.decision, found.winner.rule, found.winner.message, detail=detail)
 

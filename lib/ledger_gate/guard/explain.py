@@ -12,13 +12,13 @@ from msgspec import Struct
 
 from ledger_gate.events import Event, Kind
 from ledger_gate.guard.actions import Action
-from ledger_gate.guard.analysis import actions_of, whole_call
+from ledger_gate.guard.analysis import whole_call
+from ledger_gate.guard.fingerprint import Fingerprint
 from ledger_gate.guard.layers import Layer, repository_layers, standing_layers, with_overruled
 from ledger_gate.guard.packs import PackRule
 from ledger_gate.guard.policy import BlockedAction
 from ledger_gate.guard.rules import builtin
 from ledger_gate.guard.rules.facts import CallFacts, Facts
-from ledger_gate.guard.rules.grammar import quoted
 from ledger_gate.guard.rules.ruleset import Rule, RuleSet
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.surroundings import Surroundings
@@ -28,7 +28,7 @@ BUILT_IN = "built-in"
 _MAX_TESTS = 100_000  # of a user's rule against an action, for one call
 _FEW_RULES = 6  # quicker to try than to index
 _LONGEST_PART = 300
-_LONGEST_QUOTE = 4000
+_NO_CALL = Fingerprint("none")
 
 
 class Match(Struct, frozen=True):
@@ -42,7 +42,6 @@ class Match(Struct, frozen=True):
     end: int
     is_command: bool  # if not, `part` is the call's path or its tool
     path: str  # the file at stake, if there is one
-    exactly: str  # a condition that holds for this command, here, and for no other
     lifted_by: str  # the exception that lets it through, if there is one
 
     @property
@@ -60,6 +59,12 @@ class Explanation(Struct, frozen=True):
     decision: Decision
     winner: Match | None
     matches: list[Match]  # strictest first, lifted ones last
+    fingerprint: Fingerprint | None = None  # of a call that some rule matches
+
+    @property
+    def stopping(self) -> list[tuple[str, str]]:
+        """The id and the layer of each rule that no exception lifts."""
+        return list(dict.fromkeys((m.rule, m.layer) for m in self.matches if not m.lifted_by))
 
 
 class _Hit(NamedTuple):
@@ -77,13 +82,19 @@ def layers_for(event: Event, around: Surroundings, standing: Sequence[Layer] = (
 
 
 def explain(
-    event: Event, layers: Sequence[Layer] = (), around: Surroundings | None = None
+    event: Event,
+    layers: Sequence[Layer] = (),
+    around: Surroundings | None = None,
+    recorded: Fingerprint | None = None,
 ) -> Explanation:
-    """Every rule that matches a tool call, and the one that decides it."""
+    """Every rule that matches a tool call, and the one that decides it.
+
+    A call rebuilt from the journal may lack parts, and goes by its `recorded` fingerprint.
+    """
     around = around or Surroundings(event.cwd)
     layers = layers or layers_for(event, around)
-    call = CallFacts(event, around)
-    actions = actions_of(event, around)
+    call = CallFacts(event, around, recorded)
+    actions = call.actions
     hits = list(_user_hits(call, actions, layers))
     disabled = layers[0].rules.disabled
     for action in actions:
@@ -95,7 +106,8 @@ def explain(
     matches = list(dict.fromkeys(_match(hit, call, layers) for hit in hits))
     matches.sort(key=lambda match: bool(match.lifted_by))
     winner = matches[0] if matches and not matches[0].lifted_by else None
-    return Explanation(winner.decision if winner else Decision.PASS, winner, matches)
+    decision = winner.decision if winner else Decision.PASS
+    return Explanation(decision, winner, matches, call.fingerprint)
 
 
 def forbids_reading(root: str, layers: Sequence[Layer]) -> Callable[[str], bool]:
@@ -105,8 +117,8 @@ def forbids_reading(root: str, layers: Sequence[Layer]) -> Callable[[str], bool]
     def test(path: str) -> bool:
         given = {"file_path": path}
         event = Event(kind=Kind.BEFORE_TOOL, tool="Read", tool_input=given, target=path, cwd=root)
-        call = CallFacts(event, around)
-        hits = _user_hits(call, actions_of(event, around), layers)
+        call = CallFacts(event, around, _NO_CALL)  # allowing one Read opens nothing to the ledger
+        hits = _user_hits(call, call.actions, layers)
         return any(not _match(hit, call, layers).lifted_by for hit in hits)
 
     return test
@@ -195,26 +207,5 @@ def _match(hit: _Hit, call: CallFacts, layers: Sequence[Layer]) -> Match:
         end=command.end,
         path=marks.replaced(os.path.normpath(action.path)) if action.path else "",
         is_command=call.event.command is not None,
-        exactly=_exactly(call.event, action),
         lifted_by=next(lifting, ""),
     )
-
-
-def _exactly(event: Event, action: Action) -> str:
-    command, path = action.command, os.path.normpath(action.path)
-    if action.path and marks.is_known(path):
-        fields = {"path": path}
-    else:
-        fields = {"cwd": command.cwd} if marks.is_known(command.cwd) else {}
-    if event.command is not None:
-        fields = {"cmd": command.source, **fields}
-    elif not action.path:
-        given = event.tool_input.items()
-        texts = {key: text for key, text in given if isinstance(text, str) and key.isidentifier()}
-        fields = {"tool": event.tool, **fields, **texts}
-    return " and ".join(_equals(field, text) for field, text in fields.items())
-
-
-def _equals(field: str, text: str) -> str:
-    operator = "==" if len(text) <= _LONGEST_QUOTE else "~="
-    return f"{field} {operator} {quoted(text[:_LONGEST_QUOTE])}"

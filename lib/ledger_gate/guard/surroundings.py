@@ -147,7 +147,10 @@ class Surroundings:
     def branch(self, folder: str) -> str:
         project = self.repos.project(folder)
         head = start_of(f"{project.git_dir}/HEAD") if project and project.git_dir else None
-        return (head or "").strip().partition("ref: refs/heads/")[2]
+        name = (head or "").strip().partition("ref: refs/heads/")[2]
+        if project and name == ".invalid":  # with reftable, the file is only a placeholder
+            return os.fsdecode(self.git(project.root, "branch", "--show-current") or b"").strip()
+        return name
 
 
 def start_of(path: str) -> str | None:

@@ -9,7 +9,7 @@ from ledger_gate.client.wire import tool_event
 from ledger_gate.events import Event
 from ledger_gate.files import Json
 from ledger_gate.guard.analysis import main_field, proper_name
-from ledger_gate.guard.explain import Match, explain, layers_for
+from ledger_gate.guard.explain import Explanation, Match, explain, layers_for
 from ledger_gate.guard.layers import Layer, with_user_policy
 from ledger_gate.guard.policy import Policy
 from ledger_gate.guard.surroundings import Surroundings
@@ -38,6 +38,9 @@ def layers_with(candidate: Policy | None, event: Event) -> list[Layer]:
 
 def try_call(event: Event, layers: Sequence[Layer] = ()) -> Judgement:
     """What the hook's guard would say with governance on, by default under the real layers."""
-    found = explain(event, layers)
+    return judgement_of(explain(event, layers))
+
+
+def judgement_of(found: Explanation) -> Judgement:
     rule, reason = (found.winner.rule, found.winner.message) if found.winner else (None, None)
     return Judgement(found.decision, rule, reason, found.matches)

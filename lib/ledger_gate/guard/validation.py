@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ledger_gate.errors import UserError
+from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.analysis import MAIN_FIELDS
 from ledger_gate.guard.catalog import known_ids
 from ledger_gate.guard.layers import Layer, repo_root, repository_layers
@@ -19,7 +20,7 @@ from ledger_gate.policy.documents import all_documents
 class FileReport(Struct, frozen=True):
     path: str
     error: str | None = None  # with the file, the place and the cause
-    warnings: list[str] = []  # valid, but without effect
+    warnings: list[str] = []  # valid, but probably not what was meant
 
 
 def files_in_use(cwd: str) -> list[Path]:
@@ -60,3 +61,5 @@ def _warnings(policy: Policy, path: Path) -> Iterator[str]:
     for number, exception in enumerate(policy.exceptions):
         if exception.rule not in known:
             yield f"$.exceptions[{number}].rule: {exception.rule!r} {cause}"
+    for exception, flaw in too_wide(policy):
+        yield f"$.exceptions: {exception.id!r} {flaw}"

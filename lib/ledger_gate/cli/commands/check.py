@@ -55,7 +55,6 @@ def check(
     report = _of_prompt(text, layers) if prompt else _of_call(event, layers)
     report |= {each.name: is_on(each) for each in SWITCHES}
     report["switch"] = (GOVERNANCE if prompt else GUARD).name  # the one that enforces this
-    report["owner"] = layers[0].name  # whose exceptions reach every rule
     report["problems"] = [layer.problem for layer in layers if layer.problem]
     print_json(report) if as_json else _show(report, event.command)
 
@@ -63,12 +62,14 @@ def check(
 def _of_call(event: "Event", layers: list["Layer"]) -> dict[str, Any]:
     from msgspec.structs import asdict
 
-    from ledger_gate.guard.catalog import narrow_exception
-    from ledger_gate.guard.trial import try_call
+    from ledger_gate.guard.allowing import allow_tried
+    from ledger_gate.guard.explain import explain
+    from ledger_gate.guard.trial import judgement_of
 
-    found = try_call(event, layers)
-    exceptions = [narrow_exception(match) for match in found.matches if not match.lifted_by]
-    return asdict(found) | {"exceptions": exceptions}
+    found = explain(event, layers)
+    allowance = allow_tried(event, found, layers)
+    owner = "user" if allowance.decision == "pass" else "team"  # whose policy must hold them
+    return asdict(judgement_of(found)) | {"exceptions": allowance.exceptions, "owner": owner}
 
 
 def _of_prompt(text: str, layers: list["Layer"]) -> dict[str, Any]:
@@ -98,6 +99,9 @@ def _show(report: dict[str, Any], command: str | None) -> None:
     if report.get("exceptions"):
         print(f"\nTo let just this through, add to `exceptions` in the {report['owner']}'s policy:")
         print(",\n".join(f"  {json.dumps(entry)}" for entry in report["exceptions"]))
+        print("That covers this exact input, in this folder and on this branch, on this machine.")
+        if command is None:
+            print("Give --input all that the agent sends, or allow its call in the console.")
     for problem in report["problems"]:
         print(f"\nDegraded: {printable(problem)}")
     if not report[name := report["switch"]]:

@@ -5,6 +5,8 @@ from functools import cached_property
 
 from ledger_gate.events import Event
 from ledger_gate.guard.actions import Action
+from ledger_gate.guard.analysis import actions_of
+from ledger_gate.guard.fingerprint import FIELD, Fingerprint, fingerprint_of
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.surroundings import Surroundings
 
@@ -14,10 +16,17 @@ ALIASES = {"command": "cmd", "file_path": "path", "notebook_path": "path"}
 class CallFacts:
     """Shared by all actions of a call, so that nothing long is searched twice."""
 
-    def __init__(self, event: Event, around: Surroundings) -> None:
-        self.event, self.around = event, around
+    def __init__(
+        self, event: Event, around: Surroundings, recorded: Fingerprint | None = None
+    ) -> None:
+        self.event, self.around, self._recorded = event, around, recorded
+        self.actions = actions_of(event, around)
         self.answers: dict[tuple[object, object], bool] = {}
         self.losses: dict[tuple[str, str, bool, bool], str] = {}
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return self._recorded or fingerprint_of(self.event, self.actions, self.around)
 
     @cached_property
     def inputs(self) -> list[str]:
@@ -88,6 +97,7 @@ FIELDS: dict[str, Callable[[Facts], list[str]]] = {
     "path": _paths,
     "branch": _branches,
     "loss": _loss,
+    FIELD: lambda facts: [facts.call.fingerprint.digest],
     "tool": lambda facts: [facts.call.event.tool],
     "cwd": lambda facts: [facts.command.cwd, facts.around.real(facts.command.cwd)],
     "program": lambda facts: [facts.command.program] if facts.command.program else [],

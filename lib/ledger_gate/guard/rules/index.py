@@ -6,11 +6,12 @@ none, such as a plain `not`, is always tried.
 
 import re
 
+from ledger_gate.guard.fingerprint import FIELD
 from ledger_gate.guard.rules.conditions import PATH_PREDICATES, field_of, with_home
 from ledger_gate.guard.rules.grammar import And, Comparison, Or, Predicate, Substring, Tree
 from ledger_gate.guard.rules.patterns import escaped, shortlist
 
-_NOT_IN_THE_TEXT = ("branch", "loss")
+_NOT_IN_THE_TEXT = ("branch", "loss", FIELD)
 _WILDCARDS = re.compile(r"\[[^\]]*\]|\{[^}]*\}|[*?]")
 
 

@@ -7,14 +7,14 @@ from msgspec import Struct
 from ledger_gate.activity import search
 from ledger_gate.client.settings import read_object
 from ledger_gate.files import Json, format_json
-from ledger_gate.guard import backtest, catalog, managed
+from ledger_gate.guard import allowing, backtest, catalog, managed
 from ledger_gate.guard.backtest import Backtest
 from ledger_gate.guard.explain import Match
 from ledger_gate.guard.layers import standing_layers
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
-from ledger_gate.guard.trial import Judgement, layers_with, try_call, typed_call
+from ledger_gate.guard.trial import Judgement, try_call, typed_call
 from ledger_gate.paths import folders
 from ledger_gate.policy.snapshot import InvalidDocument
 from ledger_gate.verdicts import Decision
@@ -63,9 +63,10 @@ class Stopped(Body, frozen=True):
 
 
 class Proposal(Struct):
-    matches: list[Match]  # what stops the call now
+    matches: list[Match]  # what stops the call now, if it could be judged again
     exceptions: list[Json]
-    decision: Decision  # with those exceptions
+    decision: Decision  # with those exceptions, which cannot lift the team's rules
+    is_judged_again: bool  # if not, rules that were added after the call may still stop it
     backtest: Backtest
 
 
@@ -130,19 +131,19 @@ def try_on_the_past(asked: Asked, body: bytes) -> Backtest:
 
 @router.route("POST", "/propose-exception")
 def propose_exception(asked: Asked, body: Stopped) -> Proposal:
-    """The narrowest exceptions that let a recorded call through, with their backtest."""
+    """The exceptions that let a recorded call through and no other, with their backtest."""
     asked.require_laptop("the commands that an exception needs")
     row = search.decision(asked.database, body.decision_id)
     if row is None or not row["tool"]:
         raise Refusal(404, "is no recorded tool call", "decisionId")
-    event, written = backtest.recorded_event(row), POLICY.current().as_written()
-    stopping = [match for match in try_call(event).matches if not match.lifted_by]
-    proposed = {entry["id"]: entry for entry in map(catalog.narrow_exception, stopping)}
-    exceptions = [entry for entry in proposed.values() if entry["when"]]
-    kept = [entry for entry in written.get("exceptions", []) if entry["id"] not in proposed]
-    draft = POLICY.parse(format_json(written | {"exceptions": kept + exceptions}))
-    decision = try_call(event, layers_with(draft, event)).decision
-    return Proposal(stopping, exceptions, decision, _backtest(asked, draft))
+    try:
+        found = allowing.allow_recorded(row)
+    except allowing.NoFingerprint as error:
+        raise Refusal(409, str(error)) from None
+    written = POLICY.current().as_written()
+    allowing.add_exceptions(written, found.exceptions)
+    tried = _backtest(asked, POLICY.parse(format_json(written)))
+    return Proposal(found.matches, found.exceptions, found.decision, found.is_judged_again, tried)
 
 
 @router.route("GET POST", "/managed-settings/export")

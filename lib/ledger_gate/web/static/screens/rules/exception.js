@@ -11,53 +11,43 @@ import { backtestView } from "./backtest.js";
 export async function proposeException(row) {
   // The file first, so that the save is refused if the policy changes after the backtest.
   const file = await PolicyFile.open("policy.json", "policy");
-  const { matches, exceptions, decision, backtest } = await post(
-    `${GOVERNANCE}/propose-exception`,
-    { decisionId: row.id },
-  );
+  const proposal = await post(`${GOVERNANCE}/propose-exception`, { decisionId: row.id });
+  const { matches, exceptions, decision, backtest } = proposal;
   const add = (policy) => {
-    const others = policy.exceptions.filter(
-      (old) => !exceptions.some((entry) => entry.id === old.id),
-    );
+    const ids = new Set(exceptions.map(({ id }) => id));
+    const others = (policy.exceptions ?? []).filter(({ id }) => !ids.has(id));
     policy.exceptions = [...others, ...exceptions];
+    policy.disabledRules = (policy.disabledRules ?? []).filter((id) => !ids.has(id));
   };
   const shown = matches[0]?.is_command ? matches[0] : { start: 0, end: 0 };
   const call = marked("Call", row.subject || row.tool, shown.start, shown.end);
+  const caveat =
+    !proposal.is_judged_again &&
+    h("p.soft", "The call could not be judged again, so a rule added since may still stop it.");
   const content = (close) => {
-    if (!matches.length)
-      return [
-        call,
-        notice(
-          "plain",
-          "Judged now, this call passes. The policy or the files have changed since, or its rule reads input that is not recorded.",
-        ),
-      ];
+    if (!exceptions.length)
+      return [call, notice("plain", "The rules that stopped this call no longer do."), caveat];
     if (decision !== "pass")
       return [
         call,
         notice(
           "warn",
-          "An exception of yours cannot let this call through. Its rule belongs to your team, or stops the whole tool.",
+          "Only your team can lift this rule. Send an admin this, for `exceptions` in the team's policy. It lifts this one call, on this laptop.",
         ),
+        block("Exceptions", visible(JSON.stringify(exceptions, null, 2))),
       ];
-    if (exceptions.some(({ when }) => when.includes("[redacted]"))) {
-      return [
-        call,
-        notice(
-          "warn",
-          "A secret was masked before this call was recorded, so no exception can repeat it. Write one by hand under Not allowed.",
-        ),
-      ];
-    }
     const save = () =>
       file.save("Exception added", add).then(close, (error) => (close(), Promise.reject(error)));
-    const entry = ({ rule, when }) => [
-      h("p.soft", "Lifts ", h("code", rule), " only when:"),
-      block("Condition", visible(when)),
-    ];
+    const rules = exceptions.map(({ rule }, place) => [place > 0 && ", ", h("code", rule)]);
     return [
       call,
-      h(".stack.tight", h("h3", "Exception"), exceptions.map(entry)),
+      h(
+        ".stack.tight",
+        h("h3", "Exception"),
+        h("p.soft", "Lifts ", rules, " for this call and no other:"),
+        block("What it covers", visible(exceptions[0].reason)),
+        caveat,
+      ),
       backtestView(backtest),
       footer(
         button("Cancel", close, { kind: "push" }),

@@ -1,0 +1,55 @@
+"""Tells one call from every other, without keeping its text."""
+
+import os
+
+from msgspec import Struct, json
+
+from ledger_gate.events import Event
+from ledger_gate.files import Json
+from ledger_gate.guard.actions import Action
+from ledger_gate.guard.analysis import MAIN_FIELDS
+from ledger_gate.guard.shell import marks
+from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.hashing import keyed_hash
+
+FIELD = "call_fingerprint"  # its name in a condition
+_DIGITS = 32
+# An agent fills these in anew at each try, and they do not change what a command does.
+_INCIDENTAL = ("description", "timeout", "run_in_background")
+
+
+class Fingerprint(Struct, frozen=True):
+    digest: str
+    branches: tuple[str, ...] = ()  # those that it covers, to show to a person
+
+
+def fingerprint_of(event: Event, actions: list[Action], around: Surroundings) -> Fingerprint:
+    """Covers the tool, all its input, the folder, and the branch wherever the call works.
+
+    Saved exceptions hold the digest, so a change to what is hashed ends every one of them.
+    """
+    branches = _branches(event, actions, around)
+    # A folder's name need not be valid text.
+    place = [os.fsencode(text) for pair in branches for text in pair]
+    call = [event.tool, _input(event), os.fsencode(around.real(around.cwd)), place]
+    digest = keyed_hash(json.encode(call, order="sorted"))[:_DIGITS]
+    return Fingerprint(digest, tuple(dict.fromkeys(branch for _, branch in branches)))
+
+
+def _input(event: Event) -> Json:
+    """The same whether the client sent the call or a person typed it for `check`."""
+    if event.command is not None:
+        kept = {key: value for key, value in event.tool_input.items() if key not in _INCIDENTAL}
+        return kept | {"command": event.command.rstrip("\n")}
+    if event.target and event.tool in MAIN_FIELDS:
+        return event.tool_input | {MAIN_FIELDS[event.tool]: os.path.normpath(event.target)}
+    return event.tool_input
+
+
+def _branches(event: Event, actions: list[Action], around: Surroundings) -> list[tuple[str, str]]:
+    """Each work tree that the call starts in, moves to or names a file of, with its branch."""
+    folders = {around.cwd, event.target or around.cwd}
+    folders.update(action.command.cwd for action in actions if not action.command.remote)
+    projects = map(around.repos.project, filter(marks.is_known, folders))
+    roots = sorted({project.root for project in projects if project})
+    return [(root, branch) for root in roots if (branch := around.branch(root))]
