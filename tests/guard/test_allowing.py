@@ -53,13 +53,17 @@ def allow(request, session):
     """Allows a call that the hook stops, with the exceptions that a user is offered."""
     home = session.home
 
-    def by_check(tool, **given):
+    def stop(tool, given):
+        save(home, [])
         assert session.call(tool, **given).decision != "pass"
+
+    def by_check(tool, **given):
+        stop(tool, given)
         typed = ("--tool", tool, "--input", json.dumps(given))
         save(home, home.json("check", *typed, cwd=session.project)["exceptions"])
 
     def by_console(tool, **given):
-        assert session.call(tool, **given).decision != "pass"
+        stop(tool, given)
         rows = admin.get("/api/admin/activity/decisions", params={"limit": 1}).json()["decisions"]
         asked = {"decisionId": rows[0]["id"]}
         proposal = admin.post(f"{GOVERNANCE}/propose-exception", json=asked).json()
@@ -117,6 +121,20 @@ def test_check_describes_the_call_and_takes_a_path_as_it_is_typed(session):
     save(session.home, [entry])
     assert session.read(".env").decision == "pass"
     assert session.bash("cat .env").decision == "ask"
+
+
+def test_only_the_teams_policy_can_lift_a_rule_of_the_team(session):
+    home, command = session.home, "git push -f"
+    write_files(home.state, {"team/policy.json": {}})
+    mine = home.json("check", "--tool", "mcp__hub__delete_repo", "--input", "{}")
+    theirs = home.json("check", command, cwd=session.project)
+    assert (mine["owner"], theirs["owner"]) == ("user", "team")
+    save(home, theirs["exceptions"])
+    assert session.bash(command).decision == "ask"
+    write_files(home.state, {"team/policy.json": {"exceptions": theirs["exceptions"]}})
+    assert session.bash(command).decision == "pass"
+    (home.state / "hash.key").write_bytes(b"the key of another laptop")
+    assert home.json("check", command, cwd=session.project)["decision"] == "ask"
 
 
 def test_saved_exceptions_keep_their_meaning_and_doctor_names_the_wide_ones(session):

@@ -15,6 +15,8 @@ from ledger_gate.daemon import control
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import faults
 from ledger_gate.git import run_git
+from ledger_gate.guard.allowing import too_wide
+from ledger_gate.guard.layers import layers_in
 from ledger_gate.install import drift, hazards
 from ledger_gate.install.drift import repair
 from ledger_gate.install.hazards import Problem
@@ -39,6 +41,7 @@ def examine(here: Path) -> dict[str, list[Problem]]:
         "the ledger is registered and allowed": _ledger,
         "the gate is switched on": _switches,
         "nothing waits for approval": _trust,
+        "no exception is wider than was meant": _exceptions,
         "the gate runs once": lambda folder: hazards.copies_of_the_gate(folders().client, folder),
         "deny, consult, pass through the installed hooks": _round_trip,
         "git answers": _git,
@@ -120,6 +123,16 @@ def _trust(here: Path) -> Problems:
             f"{claim.source} asks for a {claim.kind}, which is ignored: {claim.content}",
             "Approve or decline it with `ledger-gate trust`.",
         )
+
+
+def _exceptions(here: Path) -> Problems:
+    for layer in layers_in(str(here)):
+        who = "Ask an admin to delete" if layer.name == "team" else "Delete"
+        for exception, flaw in too_wide(layer.policy):
+            yield Problem(
+                f"the exception {exception.id} in the {layer.name}'s policy {flaw}",
+                f"{who} it, and allow the call again. To keep it as it is, give it another id.",
+            )
 
 
 def _round_trip(_here: Path) -> Problems:

@@ -86,6 +86,9 @@ const RULES = {
   ],
 };
 
+// A fingerprint says nothing to a reader, so the reason describes its call.
+const coverage = ({ when, reason }) => (/^call_fingerprint == '\w+'$/.test(when) && reason) || when;
+
 const EXCEPTIONS = {
   key: "exceptions",
   noun: "exception",
@@ -98,7 +101,7 @@ const EXCEPTIONS = {
     {
       title: "Exception",
       opens: true,
-      cell: (entry) => [h("strong", line(entry.id)), line(entry.when, "mono soft")],
+      cell: (entry) => [h("strong", line(entry.id)), line(coverage(entry), "mono soft")],
     },
     { title: "Lifts", cell: (entry) => line(entry.rule, "soft"), width: 176, class: "wide" },
   ],
@@ -163,7 +166,7 @@ async function render(root, { session, signal }) {
     .filter((rule) => rule.layer === "team")
     .map((rule) => ({ ...rule, tool: rule.applies_to }));
   const advice = session.isTeam
-    ? "Commands stay on each laptop, so write the team's exceptions by hand here."
+    ? "Commands stay on each laptop, so write exceptions here, or add one that a developer sends you."
     : EXCEPTIONS.advice;
   root.append(
     heading(
