@@ -1,31 +1,52 @@
-"""Finding and masking secrets by what they are, in commands, prose and files."""
+"""Finding and masking secrets by what they are, in commands, prose and files.
 
-from typing import NamedTuple
+No pattern here is possessive or atomic, since those misbehave before Python 3.11.5.
+"""
 
-from governed_agents.secrets.commands import MASK, redact
+from governed_agents.secrets.assignments import assignments
+from governed_agents.secrets.commands import arguments
+from governed_agents.secrets.logins import logins
+from governed_agents.secrets.names import is_secret_name
+from governed_agents.secrets.source import MASK, Secret, Source, compiled
+from governed_agents.secrets.tokens import private_keys, tokens
 
-__all__ = ["MASK", "REVISION", "Secret", "find_secrets", "redact", "redact_file"]
+__all__ = ["MASK", "REVISION", "Secret", "find_secrets", "is_secret_name", "redact", "redact_file"]
 
-REVISION = 1  # goes up when more is found, so that what was stored is masked again
+REVISION = 2  # goes up when more is found, so that what was stored is masked again
 
-
-class Secret(NamedTuple):
-    start: int
-    end: int
-    kind: str
-    certain: bool
+_FINDERS = (private_keys, tokens, assignments, logins, arguments)
+_WITHIN_A_LINE = r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+"
 
 
 def find_secrets(text: str, path: str | None = None) -> list[Secret]:
-    """Where `text` holds secrets, in order. Without a `path` it is a command or prose."""
-    found, start = [], 0
-    for line in text.split("\n"):
-        if redact(line) != line:
-            found.append(Secret(start, start + len(line), "line", False))
-        start += len(line) + 1
-    return found
+    """Where `text` holds secrets, in order. Without a `path` it is a command or prose.
+
+    The path tells only the syntax, such as whether a word without quotes is a value.
+    """
+    source = Source(text, path)
+    merged: list[Secret] = []
+    for secret in sorted(secret for finder in _FINDERS for secret in finder(source)):
+        if merged and secret.start < (last := merged[-1]).end:
+            surer = secret if secret.certain else last
+            merged[-1] = surer._replace(start=last.start, end=max(last.end, secret.end))
+        else:
+            merged.append(secret)
+    return merged
+
+
+def redact(text: str) -> str:
+    """Mask the secrets in a command or in prose, and whatever may be one."""
+    return _masked(text, find_secrets(text))
 
 
 def redact_file(text: str, path: str) -> str:
     """Mask the secrets in a file's text. Every line keeps its number."""
-    return "\n".join(map(redact, text.split("\n")))
+    return _masked(text, find_secrets(text, path))
+
+
+def _masked(text: str, secrets: list[Secret]) -> str:
+    pieces, position = [], 0
+    for start, end, _, _ in secrets:
+        pieces += text[position:start], compiled(_WITHIN_A_LINE).sub(MASK, text[start:end])
+        position = end
+    return "".join(pieces) + text[position:]

@@ -1,98 +1,88 @@
-"""Masking the secrets in text that is stored or sent."""
+"""Secrets that are known by their place in a program's arguments."""
 
-import re
+from collections.abc import Iterator
 
-MASK = "[redacted]"
+from governed_agents.secrets import values
+from governed_agents.secrets.source import Secret, Source, Syntax, compiled
 
 # One shell word or quoted text, and all that is left of one command.
-_VALUE = r"""(?:"(?:[^"\\]|\\.){1,4096}"|\$?'[^']{1,4096}'|(?:[^\s"'&;|\\]|\\.)+)"""
-_REST = r"""(?:"[^"]{0,4096}"|'[^']{0,4096}'|\\\n|[^\n&;|])+"""
-_SECRET_NAME = (
-    r"(?=[stpcadkru_-])"  # spares most positions the long list
-    r"(?:secret|token|passw(?:or)?d|passphrase|pwd|credentials?|auth|[_-]key|apikey"
-    r"|(?<![a-z])(?:pass|pw(?==))|(?:db|store|key|ssh|admin|user|root)pass)"
-)
-_ASSIGNS = r"[ \t]{0,16}(?::=|=>|={1,3}|:(?!:))[ \t]{0,16}"
-_NAME_HINTS = ("secret", "token", "pass", "pwd", "pw=", "credential", "auth", "key")
+_VALUE = r"""(?:"((?:[^"\\\n]|\\.)+)|\$?'([^'\n]+)|((?:[^\s"'`&;|\\]|\\.)+))"""
+_REST = r"""((?:"[^"]{0,4096}"|'[^']{0,4096}'|\\\n|[^\n&;|])+)"""
+_ANY_OPTION = r" -(?:[pPawkKNuUb]|-user|-proxy-user)"
 # The option after which each of these programs takes a password.
 _PASSWORD_OPTIONS = {
-    ("mysql", "mariadb", "7z"): r"-p",
-    ("sshpass", " login", "mongo", "twine"): r"-p\s?",
-    ("zip ", "sqlcmd", "mosquitto", "ipmitool"): r"-P\s?",
-    ("redis-cli",): r"(?:-a|(?i:auth))\s",
-    ("ldap",): r"-w\s?",
+    ("mysql", "mariadb", "7z", "rar "): r"-p",
+    ("sshpass", " login", "mongo", "twine", "cqlsh", "cypher-shell", "rabbitmq"): r"-p\s?",
+    ("zip ", "sqlcmd", "bcp ", "mosquitto", "ipmitool"): r"-P\s?",
+    ("redis-cli", "valkey-cli"): r"-a\s",
+    ("ldap", "-generic-password", "-internet-password"): r"-w\s?",
     ("openssl",): r"-[kK]\s",
     ("ssh-keygen",): r"-[NP]\s",
-    ("curl", "http ", "https "): r"""(?:-[uUa]|--(?:proxy-)?user)[\s=]?["']?[^\s:]{1,128}:""",
+    ("curl", "http ", "https "): r"""(?:-[uUa]|--(?:proxy-)?user)[\s=]?["']?[^\s:]{0,128}:""",
+    ("lftp",): r"-u\s[^\s,]{1,128},",
     ("curl",): r"-b\s",
-    ("smb", "rpcclient"): r"-U\s?[^\s%]{1,128}%",
+    ("smb", "rpcclient"): r"""-U\s?["']?[^\s%]{1,128}%""",
 }
-# Each pattern runs only on text that holds one of its hints. Group 1 is kept.
-_PATTERNS = (
-    (
-        ("-----begin",),
-        r"(?s)()-----BEGIN [A-Z ]{0,30}PRIVATE KEY.*?(?:-----END [A-Z ]{0,45}-----|\Z)",
-    ),
-    (("://",), r"(://[^\s/:@]{0,256}:)(?!\d+/)[^\s\"']{1,512}(?=@)"),
-    (("://",), r"(https?://)[^\s/:@]{1,512}(?=@)"),
-    (("://",), rf"(?i)([?&](?:key|sig|(?:x-\w{{1,8}}-)?signature)=){_VALUE}"),
-    (("authorization", "cookie"), r"(?i)((?:authorization|cookie)\"?\s?:\s?\"?)[^\n\"']+"),
-    (("bearer ",), r"(?i)(bearer )[\w.~+/=-]{8,}"),
-    (_NAME_HINTS, rf"(?i)({_SECRET_NAME}(?:[_-]\w{{1,24}})?\\?[\"']?{_ASSIGNS}){_VALUE}"),
-    (
-        _NAME_HINTS,
-        rf"(?i)(?=[._p-])((?<!\S)--?(?:[a-z]{{1,16}}-){{0,3}}(?:{_SECRET_NAME}|key)\s+(?!-)"
-        rf"|[._](?:secret_access_key|(?:auth)?token|password)\s+|password\s+(?=')){_VALUE}",
-    ),
-    (("netrc", "nmcli"), rf"(\spassword\s+){_VALUE}"),
-    (("identified by",), rf"(?i)(identified by\s+){_VALUE}"),
-    *((programs, rf"(\s{option}){_VALUE}") for programs, option in _PASSWORD_OPTIONS.items()),
+# Each pattern runs only on text that holds one of its hints.
+_STORED = (
+    (("redis-cli",), rf"(?i)\sauth\s{_VALUE}"),
     # Commands that exist to store a secret, wherever in them it stands.
     (
         ("secret", "passw", "vault ", "cargo login", "put-parameter", "_user ", "securestring"),
-        r"(?i)((?:\bsecrets? (?:set|put)|create[ -]secret|put-secret-value|put-parameter|htpasswd"
+        r"(?i)(?:\bsecrets? (?:set|put)|create[ -]secret|put-secret-value|put-parameter|htpasswd"
         r"|vault (?:login|write|kv put)|cargo login|ctl (?:add_user|change_password)"
-        rf"|set password for|ConvertTo-SecureString) ){_REST}",
+        rf"|set password for|ConvertTo-SecureString|wpa_passphrase) {_REST}",
     ),
     # Text for a program that reads a secret from its input.
     (
         ("sudo -s", "passwd", "-stdin", "--with-token", "-fd ", "secret set", "secret put"),
-        rf"((?:\becho|\bprintf|<<<) ){_REST}",
+        rf"(?:\becho|\bprintf|<<<) {_REST}",
     ),
 )
-_TOKEN = re.compile(r"[A-Za-z0-9_+=-]{20,}")
-_VENDOR_TOKEN = re.compile(
-    r"(?<![A-Za-z0-9])(?:sk[-_]|[rp]k_(?:live|test)_|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|xapp-"
-    r"|A[KS]IA|AIza|ya29|npm_|pypi-|hf_|gsk_|dop_v1_|shp[a-z]{2}_|whsec_|eyJ)[\w+=-]{12,}"
-)
-_CLASS_CHANGE = re.compile(r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])")
-_HEX = re.compile(r"[0-9a-fA-F]{32,}")
-_GIT_ID_LENGTH = 40
 
 
-def redact(text: str) -> str:
-    """Mask what looks like a credential, by its name, its place or its shape."""
-    lowered = text.lower()
-    for hints, pattern in _PATTERNS:
-        for hint in hints:
-            if hint in lowered:
-                text = re.sub(pattern, rf"\1{MASK}", text)
+def arguments(source: Source) -> Iterator[Secret]:
+    yield from _after_options(source)
+    if source.syntax is Syntax.COMMAND:
+        for found in _stored(source.text, source.lowered):
+            yield Secret(*found, "argument", False)
+    elif source.syntax is not Syntax.CODE:
+        yield from _stored_by_script(source)
+
+
+def _after_options(source: Source) -> Iterator[Secret]:
+    text, position = source.text, 0
+    while option := compiled(_ANY_OPTION).search(text, position):
+        position = option.end()
+        before = source.lowered[max(position - 300, 0) : position].replace("\\\n", "")
+        command = compiled(r"\n|&&|\|\|| \| |; ").split(before)[-1]
+        for programs, pattern in _PASSWORD_OPTIONS.items():
+            if not any(program in command for program in programs):
+                continue
+            if found := compiled(pattern + _VALUE).match(text, option.start() + 1):
+                start, position = found.span(found.lastindex or 0)
+                value = text[start:position]
+                is_sample = source.syntax is not Syntax.COMMAND and values.is_label(value)
+                if not is_sample and not values.is_stand_in(value):
+                    yield Secret(start, position, "argument", values.is_generated(value))
                 break
-    return _TOKEN.sub(_mask_token, text)
 
 
-def _mask_token(match: re.Match[str]) -> str:
-    name, equals, value = match[0].rstrip("=").rpartition("=")
-    value = _VENDOR_TOKEN.sub(MASK, value)
-    if MASK in value or _looks_random(value):
-        return name + equals + MASK
-    return _VENDOR_TOKEN.sub(MASK, match[0])
+def _stored(text: str, lowered: str) -> Iterator[tuple[int, int]]:
+    for hints, pattern in _STORED:
+        if any(hint in lowered for hint in hints):
+            for found in compiled(pattern).finditer(text):
+                yield found.span(found.lastindex or 0)
 
 
-def _looks_random(token: str) -> bool:
-    if digits := _HEX.search(token):
-        return len(digits[0]) != _GIT_ID_LENGTH
-    if len(token) < 20 or token.lower() == token or not any(map(str.isdigit, token)):
-        return False
-    # Words change between letter cases and digits far less often than random text does.
-    return len(_CLASS_CHANGE.findall(token)) * 4 > len(token)
+def _stored_by_script(source: Source) -> Iterator[Secret]:
+    """In a file, only the words of such a command that look like passwords."""
+    hints = ("chpasswd", "htpasswd", "-stdin", "sudo -s", "securestring", "create secret", "_user ")
+    if not any(hint in source.lowered for hint in hints):
+        return
+    for line in compiled(r".+").finditer(source.text):
+        for start, end in _stored(line[0], source.lowered[line.start() : line.end()]):
+            words = compiled(r"""[^\s"'=:]+""")
+            for word in words.finditer(source.text, line.start() + start, line.start() + end):
+                if values.is_password_like(word[0]) and not values.is_stand_in(word[0]):
+                    yield Secret(*word.span(), "argument", False)

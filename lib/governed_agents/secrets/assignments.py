@@ -1,0 +1,194 @@
+"""Secrets that are known by the name that they are given, in any language or format."""
+
+import re
+from collections.abc import Iterator
+
+from governed_agents.secrets import values
+from governed_agents.secrets.names import HINTS, Strength, strength_of
+from governed_agents.secrets.source import Secret, Source, Syntax, compiled
+
+_JUDGED = 300  # characters of a value that decide; the rest is read only if it is a secret
+_STRING_START = r"""(?:[A-Za-z_.:]{1,24}\(|\[\]byte\(|[\[(]\s{0,40}|[bru@$LN])?\\?["'`]"""
+_CLOSES_NAME = r"""(?:\\?["'`])?[\])]?(?:\*\*)?"""
+# What can stand between a name and its value. The group's name says which it was.
+_LINK = (
+    # name="X" value="y", as XML, JSON, YAML, property lists and Terraform write it
+    r"""(?P<pair>["']?,?\s{1,40}["']?value["']?\s?[:=] ?|</(?:key|name)>\s{0,40}<(?:string|value)>"""
+    r"""|" \{[^{}]{0,200}?\sdefault {0,20}= )"""
+    r"""|(?P<typed>(?:\??: ?[\w&'\[\]<>|?. ]{1,30}?| (?:As )?[Ss]tring|\[\d{0,4}\]) ?= ?(?=\w?["'`]))"""
+    rf"""|(?P<default>{_CLOSES_NAME} (?:\|\||\?\?|\?:|or) (?=["']))"""
+    rf"|(?P<assigned>{_CLOSES_NAME}[ \t]{{0,40}}(?:=>|[:?+!]?={{1,3}}|\|\|=|<-|:-|:(?!:))"
+    r"(?:\*\* )?[ \t]{0,40})"
+    r"""|(?P<argument>["']\s?,\s{0,40}(?:default=)?(?=["'])|\((?=["']))"""
+    r"""|(?P<element>(?: [\w:]{1,20}="[^"\n]{0,40}")?>\s{0,40}(?:<!\[CDATA\[)?)"""
+    r"|(?P<spaced>(?: (?:for|of|on) [^\n:]{1,40}?(?: is|:)| is:?| was| to| {1,30}\|)?[ \t]{1,40})"
+)
+_QUOTED = (
+    r'''"""\s*([^"]*)|\'\'\'\s*([^']*)|\\"([^"\\\n]*)|"((?:[^"\\\n]|\\.)*)|'((?:[^'\n]|'')*)'''
+    r"|`([^`\n]*)"
+)
+_WORD = r"""(?:[^\s"'`&;|\\]|\\[^n"'\n])+"""
+_LINE = r"\S+(?:[ \t]+[^\s#]\S*)*"
+_STARTS_LINE = r"\ufeff?[\s#;-]*(?:export |set |ENV |ARG )?"
+_SETS_BY_SPACE = r"(?i)(?:^\s*|\b(?:env|set|setx|setenv|define|-g?x) \S{0,80}|(?:login|user) \S+ )$"
+
+
+def assignments(source: Source) -> Iterator[Secret]:
+    for hint in HINTS:
+        if hint not in source.lowered:
+            continue
+        # In code, a name counts only where a string or a value follows closely.
+        follows = r"""(?=[^\n"'`=]{0,60}["'`]|[\w.-]{0,40}(?:=|: \S*\d| = [(\[]?\r?\n| =\r?\n))"""
+        pattern = compiled(hint + follows * (source.syntax is Syntax.CODE) + r"[\w-]{0,40}")
+        position = 0
+        while found := pattern.search(source.lowered, position):
+            position = found.end()
+            for secret in _assigned(source, found):
+                position = max(position, secret.end)
+                yield secret
+
+
+def _assigned(source: Source, hint: re.Match[str]) -> Iterator[Secret]:
+    text = source.text
+    link = compiled(_LINK).match(text, hint.end())
+    if not link:
+        return
+    leading = compiled(r"[\w.-]*").match(text[max(hint.start() - 60, 0) : hint.start()][::-1])
+    start = hint.start() - (leading.end() if leading else 0)
+    name = text[start : hint.end()]
+    if not (strength := strength_of(name)):
+        return
+    assignment = _Assignment(source, name, source.before(start), link, strength)
+    if compiled(r"[|>][+-]?\r?\n").match(text, link.end()):
+        yield from assignment.block()
+    elif secret := assignment.secret():
+        yield secret
+
+
+class _Assignment:
+    def __init__(
+        self, source: Source, name: str, before: str, link: re.Match[str], strength: Strength
+    ) -> None:
+        self.text, self.syntax, self.file = source.text, source.syntax, source.name
+        self.name, self.before, self.strength = name, before, strength
+        self.link, self.how, self.position = link[0], link.lastgroup, link.end()
+
+    def secret(self) -> Secret | None:
+        if self.link.rstrip().endswith(("=", ":")) and (
+            wrapped := compiled(r"""\r?\n[ \t]+(?:- )?(?=["'][^\n:]*\n|[^\s:]+\r?\n)""").match(
+                self.text, self.position, self.position + _JUDGED
+            )
+        ):
+            self.position, self.strength = wrapped.end(), Strength.POSSIBLE
+        opening = compiled(_STRING_START).match(self.text, self.position)
+        if opening and self.how != "element":
+            start = opening.end() - 1 - opening[0].endswith('\\"')
+            if opening[0].rstrip("\"'`\\ \n").endswith(("(", "[")):
+                self.how = "argument"
+            return self._read(_QUOTED, start, is_quoted=True)
+        return self._read(self._bare_pattern(), self.position, is_quoted=False)
+
+    def block(self) -> Iterator[Secret]:
+        """The lines of a YAML block scalar."""
+        position = self.text.index("\n", self.position)
+        indent = len(self.before) + 1
+        while line := compiled(r"\s*?\n([ \t]+)(\S[^\r\n]*)").match(self.text, position):
+            if len(line[1]) < indent:
+                return
+            position = line.end()
+            if self._is_secret(line[2][:_JUDGED], is_quoted=True) and "-----" not in line[2]:
+                yield Secret(*line.span(2), "assignment", False)
+
+    def _read(self, pattern: str, start: int, is_quoted: bool) -> Secret | None:
+        found = compiled(pattern).match(self.text, start, start + _JUDGED)
+        if not found:
+            return None
+        value = found[found.lastindex or 0]
+        if is_quoted and self._closes_a_string(found[0]):
+            return None
+        if value.startswith("-----BEGIN") or not self._is_secret(value, is_quoted):
+            return None
+        whole = compiled(pattern).match(self.text, start) or found
+        is_certain = self.strength is Strength.SURE and values.is_generated(value)
+        return Secret(*whole.span(whole.lastindex or 0), "assignment", is_certain)
+
+    def _closes_a_string(self, quoted: str) -> bool:
+        """As in `"password=" + typed`."""
+        is_open = (self.before + self.link).count(quoted[0]) % 2
+        return bool(is_open) and quoted[1:2] in " ,)]+;.\r"
+
+    def _bare_pattern(self) -> str:
+        if self.how == "element" or self.link.endswith(("<string>", "<value>")):
+            return r"(?:[^<\s\]]|\](?!\]>)| (?=[^\s<]))+(?=\s*</|\]\]>)"
+        if self.syntax is Syntax.CODE or not compiled(_STARTS_LINE).fullmatch(self.before):
+            return _WORD
+        if self.link == "=" and not self.file.endswith(("env", ".properties", ".ini")):
+            return _WORD if self.syntax is Syntax.COMMAND else r"\S+"
+        return r"\S+" if self.how == "spaced" or self.syntax is Syntax.PROSE else _LINE
+
+    def _is_secret(self, value: str, is_quoted: bool) -> bool:
+        if len(value) < 3 or values.is_stand_in(value):
+            return False
+        if not is_quoted and not self._may_be_bare(value):
+            return False
+        if self.how == "spaced" and not self._is_set_by_space(is_quoted):
+            is_told = self.strength is Strength.SURE and (self.link.strip() or is_quoted)
+            return values.is_password_like(value) if is_told else values.is_random(value)
+        if self.strength is Strength.POSSIBLE:
+            return self._is_unmistakable(value)
+        if self.how == "argument" or (self.syntax is Syntax.PROSE and self.link[:1] != "="):
+            return values.is_password_like(value) and not values.is_label(value)
+        if self.syntax is Syntax.COMMAND or (self.name.isupper() and self.link == "="):
+            return self.syntax is not Syntax.CODE or not values.is_label(value)
+        return len(value) > 3 and not values.is_label(value)
+
+    def _is_unmistakable(self, value: str) -> bool:
+        """For a name such as `key` or `token`, which has other meanings too."""
+        last = self.name.lower()
+        if last.endswith(("key", "keys")) and not self.name.isupper():
+            is_uuid = len(value) == 36 and value.count("-") == 4
+            return len(value) >= 16 and values.is_generated(value) and not is_uuid
+        if values.is_generated(value):
+            return True
+        is_setting = self.syntax in (Syntax.COMMAND, Syntax.CONFIG)
+        if last.endswith(("pass", "pwd", "pw")) or is_setting:
+            is_final = compiled(r"(?:pass|pwd?|token|key|auth|cred\w*)\d*$").search(last)
+            return bool(is_final) and self.how != "argument" and values.is_password_like(value)
+        return False
+
+    def _may_be_bare(self, value: str) -> bool:
+        if values.is_expression(value) or compiled(r"[\[{(]\s|[\[{(]+$|[&*][a-z_-]+$").match(value):
+            return False
+        if self.how == "spaced" and value[0] in "-<>=":
+            return False
+        if self.syntax is not Syntax.CODE or self.how == "element":
+            return True
+        # Inside a string or a comment, as in a connection string.
+        is_text = self.before.count('"') % 2 or self.before.count("'") % 2
+        is_comment = compiled(r"(?:^|\s)(?:#|//|--|\*) ").search(self.before)
+        is_variable = self.name.isupper() and self.link == "=" and not self.before.strip()
+        return bool(is_text or is_comment or is_variable) and values.is_password_like(value)
+
+    def _is_set_by_space(self, is_quoted: bool) -> bool:
+        """As in `--password x`, `#define PASSWORD "x"` or a line of .netrc."""
+        if self.link.strip():
+            return False
+        if self.name.startswith("-"):
+            return self.syntax is Syntax.COMMAND or is_quoted or self._has_password_like_word()
+        if self.syntax is Syntax.COMMAND:
+            is_stored = compiled(r"(?i)\b(?:set|config|login|nmcli|user|role|netrc)\b")
+            return bool(is_stored.search(self.before)) and "grep" not in self.before
+        if not compiled(_SETS_BY_SPACE).search(self.before[-100:]):
+            return False
+        ends_line = compiled(r"\S+[ \t]*(?:[\r\n]|$|account )").match(
+            self.text, self.position, self.position + _JUDGED
+        )
+        return (
+            is_quoted
+            or bool(ends_line and self.syntax is Syntax.CONFIG)
+            or (self._has_password_like_word())
+        )
+
+    def _has_password_like_word(self) -> bool:
+        word = compiled(_WORD).match(self.text, self.position, self.position + _JUDGED)
+        return bool(word and values.is_password_like(word[0]))

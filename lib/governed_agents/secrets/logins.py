@@ -1,0 +1,116 @@
+"""Passwords that are known by their place: in addresses, headers, calls and tables."""
+
+from collections.abc import Iterator
+
+from governed_agents.secrets import values
+from governed_agents.secrets.names import is_secret_name
+from governed_agents.secrets.source import Secret, Source, Syntax, compiled
+
+_STRING = r"""["']([^"'\n]{3,200})["']"""
+_ARGUMENT = r"""(?:["'][^"'\n]{0,200}["']|[\w.]{1,40}),\s{0,40}"""
+# Each is matched against the text in lower case, and starts with its hint, which makes the search
+# fast. Its group is the secret.
+_PLACES = (
+    ("://", r"""://[^\s/:@"']{0,128}:(?!\d{1,5}[/?"',])([^\s"'`]{1,200})@[\w\[$({/%<]"""),
+    (
+        "authorization",
+        r"""authorization["'\]]{0,2} ?[:=,] ?["'`]?(?:[a-z]{3,12} )?([\w.~+/=:-]{6,})""",
+    ),
+    ("identified ", r"""identified (?:with \S{1,40} )?by (?:password )?\\?["']?([^\s"';\\]+)"""),
+)
+# Here a plain word is more often something else.
+_LIKELY_PLACES = (
+    ("://", r"://([\w-]{6,200})(?::x-oauth-basic|:)?@"),
+    ("bearer ", r"bearer ([\w.~+/=-]{8,})"),
+    ("sig", r"sig(?:(?<=[?&;]sig)|nature(?<=[?&-]signature))=([\w%+/=-]{6,})"),
+    ("cookie", r"""cookie"?: ?"?([\w.-]{1,60}=[^\n"']+)"""),
+    ("auth", rf"auth(?:entication|enticate)? ?[=:]? ?[(\[]\s{{0,40}}{_ARGUMENT}{_STRING}"),
+    ("credential", rf"credentials?\(\s{{0,40}}{_ARGUMENT}{_STRING}"),
+    ("login(", rf"login\(\s{{0,40}}{_ARGUMENT}{_STRING}"),
+    ("connect", rf"connect(?:ion)?\(\s{{0,40}}{_ARGUMENT}{_ARGUMENT}{_STRING}"),
+)
+# A login without a scheme, found from its `@`: Go's `u:p@tcp(db)` and Oracle's `u/p@db`.
+_BEFORE_AT = (
+    (r"@(?:tcp|unix)\(", r"""(?:^|[\s"'`=(])[\w.-]{1,64}:([^\s"'`]+)$"""),
+    (
+        r"@[\w/(]",
+        r"(?i)(?:\b(?:sqlplus|sqlldr|rman|expdp|impdp|sqlcl|connect|conn)\b[^\n/]{0,60}"
+        r"""|:thin:\w{1,64})/"?([^\s"']+)"?$""",
+    ),
+)
+_PGPASS = r"(?m)^[\w.*/-]{1,200}:(?:\d{2,5}|\*):[\w*-]{1,64}:[\w.@*-]{1,64}:(\S+)(?=\r?$)"
+_SECRET_DATA = r"(?m)^(?:data|stringData):[ \t]*\r?\n((?:[ \t]+\S[^\n]*\n?)+)"
+
+
+def logins(source: Source) -> Iterator[Secret]:
+    for places in (_PLACES, _LIKELY_PLACES):
+        for hint, pattern in places:
+            if hint not in source.lowered:
+                continue
+            for found in compiled(pattern).finditer(source.lowered):
+                value = source.text[found.start(1) : found.end(1)]
+                is_plain = places is _LIKELY_PLACES or hint == "authorization"
+                if hint == "cookie" or _is_password(source, value, may_be_word=not is_plain):
+                    yield from _login(source, *found.span(1))
+    yield from _before_at(source)
+    if source.syntax is not Syntax.CODE:
+        yield from _tables(source)
+
+
+def _is_password(source: Source, value: str, may_be_word: bool) -> bool:
+    if source.syntax is Syntax.COMMAND:
+        return may_be_word or not value.islower() or not value.isalpha()
+    return values.is_password_like(value) or (may_be_word and not values.is_label(value))
+
+
+def _login(source: Source, start: int, end: int) -> Iterator[Secret]:
+    value = source.text[start:end]
+    if not values.is_stand_in(value) and not values.is_expression(value):
+        yield Secret(start, end, "login", values.is_generated(value))
+
+
+def _before_at(source: Source) -> Iterator[Secret]:
+    if "@" not in source.text:
+        return
+    for at, login in _BEFORE_AT:
+        for found in compiled(at).finditer(source.text):
+            before = source.before(found.start())
+            if ("/" in before or ":" in before) and (password := compiled(login).search(before)):
+                offset = found.start() - len(before)
+                yield from _login(source, offset + password.start(1), offset + password.end(1))
+
+
+def _tables(source: Source) -> Iterator[Secret]:
+    text = source.text
+    if text.count(":") >= 4:
+        for found in compiled(_PGPASS).finditer(text):
+            yield from _login(source, *found.span(1))
+    if "kind: Secret" in text:
+        for document in compiled(r"(?s)(?:(?!\n---).)+").finditer(text):
+            if compiled(r"(?m)^kind: Secret\s").search(document[0] + "\n"):
+                for data in compiled(_SECRET_DATA).finditer(text, *document.span()):
+                    entries = compiled(r""": ["']?([^\s"']{4,})""").finditer(text, *data.span(1))
+                    for entry in entries:
+                        yield from _login(source, *entry.span(1))
+    if "PuTTY-User-Key-File" in text:
+        for key in compiled(r"Private-Lines: \d+\s+([A-Za-z\d+/=\r\n]+)\n").finditer(text):
+            yield Secret(*key.span(1), "private-key", True)
+    yield from _columns(source)
+
+
+def _columns(source: Source) -> Iterator[Secret]:
+    """The cells under a heading such as `password`, in a file of separated values."""
+    heading = source.text[:1000].partition("\n")[0]
+    separator = max(",;\t", key=heading.count)
+    names = [name.strip('\ufeff" \r') for name in heading.split(separator)]
+    if len(names) < 2 or not all(compiled(r"[\w -]{1,30}").fullmatch(name) for name in names):
+        return
+    secret = {n for n, name in enumerate(names) if is_secret_name(name.upper())}
+    if not secret:
+        return
+    column = 0
+    cells = compiled(rf'(?:"([^"\n]*)"|([^{separator}\r\n]*))({separator}|\r?\n|$)')
+    for cell in cells.finditer(source.text.replace("\r", "\n"), len(heading)):
+        if column in secret:
+            yield from _login(source, *cell.span(1 if cell[1] is not None else 2))
+        column = column + 1 if cell[3] == separator else 0

@@ -1,0 +1,139 @@
+"""Secrets that are known by their own shape: vendors' tokens, private keys and random text."""
+
+from collections.abc import Iterator
+
+from governed_agents.secrets.source import Secret, Source, Syntax, compiled
+from governed_agents.secrets.values import is_generated, is_random
+
+_SHORTEST = 20
+_IN_TOKEN = bytes(chr(byte).isalnum() or chr(byte) in "_-+/" for byte in range(256))
+_VENDOR = (
+    r"(?<![A-Za-z0-9])(?:(?:sk-|[sr]k_|gh[opsur]_|github_pat_|gl(?:pat|rt|dt|ptt|cbt|sa|c)[-_]"
+    r"|xox[a-z]-|xapp-|AIza|GOCSPX-|npm_|pypi-|hf_|gsk_|xai-|pplx-|r8_|do[opr]_v1_|shp[a-z]{2,3}_"
+    r"|whsec_|sq0[a-z]{3}-|lin_api_|ntn_|secret_|dckr_pat_|sbp_|sb_secret_|pscale_|PMAK-|NRAK-|figd_"
+    r"|sntry[su]_|ATATT|tskey-|xkeysib-|rubygems_|nvapi-|lsv2_|pcsk_|nfp_|pul-|lgt_|AGE-SECRET-KEY-"
+    r"|pat-[a-z]{2}\d-|key-(?=[\da-f]{32})|dapi(?=[\da-f]{32})|SK(?=[\da-f]{32}))[\w-]{16,}"
+    r"|A[KS]IA[A-Z\d]{16}|eyJ[\w-]{10,}\.[\w-]{2,}\.[\w.-]*|LS0tLS1CRUdJTi[\w+/]{0,20}"
+    r"(?:UFJJVkFURS|BSSVZBVEU|QUklWQVRF)[\w+/]+|[\da-f]{32}-us\d{1,2}\b)"
+)
+# Tokens whose long part follows a short prefix and a dot or a colon.
+_LEADS_A_TOKEN = r"(?:\b(?:SG|ya29|hv[sbr]|dp\.[a-z]{2}|atlasv1)\.|\b\d{8,10}:(?=AA)|bot\d{8,10}:)"
+_WEBHOOK = (
+    r"(?:hooks\.slack\.|discord(?:app)?\.|webhook\.office\.)"
+    r"com/(?:services|workflows|triggers|api/webhooks|webhookb2)/([\w/@-]{20,})"
+)
+_NEAR_A_SECRET = r"(?i)(?:pass(?:word|wd)|secret|token|key|credentials?|bearer)\b[^\n,;(]{0,40}$"
+_NEAR_AN_ID = (
+    r"(?i)sha\d|sha\b|md5|hash|digest|sum\b|integrity|h1:|commit|rev\b|etag|nonce|finger|base64"
+    r"|pub|ssh-|cert|signature|expect|assert|ids?\b|://\S*$"
+)
+_KEY_START = r"-BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-+|- BEGIN SSH2 [A-Z ]{0,20}PRIVATE KEY"
+# What stands between a key's lines in a file of its own, in YAML, or in strings of JSON or code.
+_KEY_LINE = (
+    r"(?:[\s\"'`,.;#>*-]|\\{1,4}[rn]?(?!\\)|\+(?=[\s\"'])|//\s|b(?=[\"'])"
+    r"|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,100}(?=[\n\\]))*"
+)
+
+
+def private_keys(source: Source) -> Iterator[Secret]:
+    text = source.text
+    if "PRIVATE KEY" not in text:
+        return
+    position = 0
+    while header := compiled(_KEY_START).search(text, position):
+        position, is_first = header.end(), True
+        while gap := compiled(_KEY_LINE).match(text, position, position + 400):
+            line = compiled(r"[A-Za-z\d+/=]+").match(text, gap.end())
+            if not line or line[0] in ("END", "BEGIN"):
+                break
+            is_short = len(line[0]) < _SHORTEST
+            is_last = "-END " in text[line.end() : line.end() + 40]
+            if is_short and (not is_last or (is_first and source.syntax is not Syntax.COMMAND)):
+                break
+            yield Secret(*line.span(), "private-key", True)
+            position, is_first = line.end(), False
+
+
+def tokens(source: Source) -> Iterator[Secret]:
+    # Searching bytes for long runs is many times faster than any pattern.
+    text, classes = source.text, source.ascii.translate(_IN_TOKEN) + b"\0"
+    long_run, end = b"\1" * _SHORTEST, 0
+    has_no_digit = compiled(r"[A-Za-z_/+-]*").fullmatch
+    is_file = source.syntax is not Syntax.COMMAND
+    while (start := classes.find(long_run, end)) >= 0:
+        end = classes.find(b"\0", start)
+        if is_file and has_no_digit(text, start, end) and not _may_be_token(text[start:end]):
+            continue
+        found = list(_vendors(source, start, end)) or list(_unnamed(source, start, end))
+        yield from found
+        end = max(end, found[-1].end) if found else end
+
+
+def _may_be_token(run: str) -> bool:
+    return run.startswith(("AKIA", "ASIA", "eyJ", "hf_", "gh", "sk", "AIza", "glpat", "npm_"))
+
+
+def _vendors(source: Source, start: int, end: int) -> Iterator[Secret]:
+    text = source.text
+    if text[start - 1 : start] in ".:":
+        nearby = max(start - 24, 0), start + 2
+        if (hook := compiled(_WEBHOOK).search(text, nearby[0], end + 200)) and is_generated(
+            hook[1]
+        ):
+            yield Secret(*hook.span(1), "token", True)
+        lead = compiled(_LEADS_A_TOKEN).search(text, *nearby)
+        if lead and lead.end() == start and is_random(text[start:end]):
+            yield Secret(lead.start(), _dotted_end(text, end), "token", True)
+    if text.startswith(".", end) and text.startswith(("eyJ", "M", "N"), start):
+        end = _dotted_end(text, end)
+        if compiled(r"[MN][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}").fullmatch(text, start, end):
+            yield Secret(start, end, "token", True)  # a Discord bot's
+    for found in compiled(_VENDOR).finditer(text, start, end):
+        token = found[0]
+        if "EXAMPLE" in token or "xxxxxx" in token.lower():
+            continue
+        is_real = is_generated(token[-32:]) or is_generated(token) or token[:4] in ("AKIA", "ASIA")
+        if is_real or (source.syntax is Syntax.COMMAND and compiled(r"[^\W_]{16}").search(token)):
+            yield Secret(*found.span(), "token", is_real)
+
+
+def _dotted_end(text: str, end: int) -> int:
+    rest = compiled(r"(?:\.[\w-]{1,8192}){1,4}").match(text, end)
+    return rest.end() if rest else end
+
+
+def _unnamed(source: Source, start: int, end: int) -> Iterator[Secret]:
+    text = source.text
+    run = text[start:end]
+    if not is_generated(run):
+        return
+    before = source.before(start)[-80:]
+    is_id = compiled(_NEAR_AN_ID).search(before)
+    is_path = "/" in run and not all(map(is_random, compiled(r"[^/]{12,}").findall(run) or [""]))
+    if source.syntax is Syntax.COMMAND:
+        if "/" in run and not is_path and not compiled(r"(?:^|/)[a-z_-]{3,}/").search(run):
+            yield Secret(start, end, "random", False)
+        for part in compiled(r"[\w+-]{20,}").finditer(text, start, end):
+            if _is_opaque(part[0]):
+                yield Secret(*part.span(), "random", False)
+    elif not is_id and not is_path:
+        is_announced = source.syntax is not Syntax.CODE and compiled(_NEAR_A_SECRET).search(before)
+        is_whole_file = len(text) - len(run) < 5
+        if is_announced or is_whole_file or _stands_alone(source, start, end):
+            yield Secret(start, end, "random", False)
+
+
+def _is_opaque(word: str) -> bool:
+    if digits := compiled(r"[\da-fA-F]{32,}").search(word):
+        return len(digits[0]) != 40  # a commit's id
+    return not word.islower() and is_random(word)
+
+
+def _stands_alone(source: Source, start: int, end: int) -> bool:
+    """Whether it is a whole value of a key's size, and neither an id nor a line of encoded data."""
+    run, around = source.text[start:end], source.text[max(start - 2, 0) : start]
+    if not 32 <= len(run) <= 56 or run.islower() or run.isupper() or not is_random(run):
+        return False
+    is_value = around.endswith(("'", '"', "`", "=", ": ", "= "))
+    is_data = compiled(r"[\w+/]{60}").search(source.text, max(start - 100, 0), start)
+    return is_value and not is_data and not compiled(r"[a-z]{2,8}_|.*[_-].*[_-].*[_-]").match(run)
