@@ -6,6 +6,11 @@ import random
 
 import pytest
 
+from ledger_gate.client.wire import tool_event
+from ledger_gate.guard.allowing import allow_tried
+from ledger_gate.guard.explain import explain, forbids_reading
+from ledger_gate.guard.layers import Layer
+from ledger_gate.guard.policy import POLICY
 from tests.guard.scenes import TABLES, cases
 from tests.support.home import git, make_project, write_files
 from tests.web.server import GOVERNANCE, Server, running
@@ -42,7 +47,6 @@ def save(home, exceptions):
 
 @pytest.fixture
 def session(installed, tmp_path):
-    installed.cli("enable")
     save(installed, [])
     installed.cli("daemon", "start")
     return installed.session(make_project(tmp_path / "project"), LEDGER_GATE_MODE="off")
@@ -149,16 +153,22 @@ def test_saved_exceptions_keep_their_meaning_and_doctor_names_the_wide_ones(sess
     assert name in problem["what"] and name in home.cli("policy", "validate").stdout
 
 
+def layers_of(exceptions, rules=()):
+    written = {"blockedActions": rules, "exceptions": exceptions}
+    return [Layer("user", POLICY.parse(json.dumps(written).encode()))]
+
+
+def test_allowing_one_read_does_not_open_the_file_to_the_ledger(busy_project):
+    root, path = str(busy_project), str(busy_project / "README.md")
+    event = tool_event("Read", {"file_path": path}, root)
+    rules = [{"id": "private", "tool": "Read", "when": "path glob '*.md'"}]
+    before = layers_of([], rules)
+    after = layers_of(allow_tried(event, explain(event, before), before).exceptions, rules)
+    assert explain(event, after).decision == "pass"
+    assert forbids_reading(root, after)(path)
+
+
 def test_allowing_some_dangerous_cases_lifts_them_and_no_others(busy_project):
-    from ledger_gate.client.wire import tool_event
-    from ledger_gate.guard.allowing import allow_tried
-    from ledger_gate.guard.explain import explain
-    from ledger_gate.guard.layers import Layer
-    from ledger_gate.guard.policy import POLICY
-
-    def layers_of(exceptions):
-        return [Layer("user", POLICY.parse(json.dumps({"exceptions": exceptions}).encode()))]
-
     calls = sorted({case[:2] for table in TABLES for case in cases(table) if case[2] != "pass"})
     random.Random(1).shuffle(calls)
     events = [tool_event(tool, {"command": text}, str(busy_project)) for tool, text in calls]
