@@ -1,4 +1,4 @@
-"""The installed consult gate against an empty bash script, and the daemon's memory."""
+"""A default install against an empty bash script, and the daemon's memory."""
 
 import argparse
 import json
@@ -18,10 +18,14 @@ def main(arguments):
     parser = argparse.ArgumentParser(prog="python -m bench hooks", description=__doc__)
     parser.add_argument("--rounds", type=int, default=1000)
     parser.add_argument("--calls", type=int, default=100_000, help="for the memory figures")
+    parser.add_argument("--reads", action="store_true", help="time only the calls that read")
     options = parser.parse_args(arguments)
     with scratch_install() as (home, project):
         home.configure(gate={"calls": 1_000_000})
         time.sleep(1)  # the daemon's first chores
+        reads(home, project, options.rounds)
+        if options.reads:
+            return
         with_daemon(home, project, options.rounds)
         memory(home, project, options.calls)
         without_daemon(home, project, max(options.rounds // 20, 5))
@@ -39,6 +43,30 @@ def write_call(session, size):
         "content": line * (size // len(line)),
     }
     return hook_call(session, "PreToolUse", 0, tool_name="Write", tool_input=tool_input)
+
+
+def reads(home, project, rounds):
+    """Each call is one that was not made before, so that no cache of whole calls flatters it."""
+    session = home.session(project)
+    session.consult()
+    inputs = {
+        "Read": ("Read", {"file_path": f"{project}/src/app@.py"}),
+        "Grep": ("Grep", {"pattern": "add_@", "path": f"{project}/src"}),
+        "ls": ("Bash", {"command": "ls src/part@"}),
+        "git status": ("Bash", {"command": "git status src/part@"}),
+        "cat file": ("Bash", {"command": "cat src/app@.py"}),
+    }
+
+    def fresh(tool, given):
+        each = (
+            {key: text.replace("@", str(number)) for key, text in given.items()}
+            for number in range(rounds + 3)
+        )
+        calls = [hook_call(session, "PreToolUse", 0, tool_name=tool, tool_input=i) for i in each]
+        return lambda: calls.pop()()
+
+    calls = {name: fresh(*call) for name, call in inputs.items()}
+    print_ratios(interleave({FLOOR: empty_bash(home)} | calls, rounds), FLOOR)
 
 
 def with_daemon(home, project, rounds):
