@@ -18,6 +18,7 @@ def test_enable_and_disable_need_no_restart(installed, busy_project):
     session = installed.session(busy_project, LEDGER_GATE_MODE="off")
     installed.cli("daemon", "start")
     daemon = installed.daemon_pid
+    installed.cli("disable")
     assert session.bash("rm -rf /").decision == "pass"
     installed.cli("enable")
     assert session.bash("rm -rf /").decision == "deny"

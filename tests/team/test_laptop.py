@@ -43,19 +43,35 @@ def test_local_rules_add_to_the_teams_and_never_loosen_them(laptop, team, projec
     }
     write_files(laptop.config, {"policy.json": forbidding("pulumi") | loosening})
     laptop.configure(governance={"enabled": False})
-    refused = laptop.cli("disable", check=False)
-    assert (refused.returncode, "team keeps governance on" in refused.stderr) == (1, True)
+    write_files(laptop.config, {"switches.json": {"guard": False}})
+    assert laptop.cli("disable", "guard", check=False).returncode == 1
     session = consulted(laptop, project)
     for daemon in ("start", "stop"):
         laptop.cli("daemon", daemon)
         assert "no-terraform" in session.bash("terraform plan").reason
         assert "no-pulumi" in session.bash("pulumi preview").reason
         assert session.bash("git push --force origin main").decision != "pass"
-    assert (laptop.state / "fault-plan").read_text().startswith("governed")
+    assert not (laptop.state / "guard-off").exists()
 
     laptop.cli("leave")
     assert session.bash("terraform plan").decision == "pass"
-    assert (laptop.state / "fault-plan").read_text().startswith("ungoverned")
+    assert (laptop.state / "guard-off").exists()
+
+
+def test_a_team_holds_one_switch_and_leaves_the_others_to_the_user(laptop, team):
+    def hold(enabled, *names):
+        body = {"names": names, "enabled": enabled}
+        return team.admin.post("/api/admin/governance/switches", json=body).status_code
+
+    assert hold(False, "guard") == 409  # governance holds everything
+    assert (hold(False, "guard", "verify", "governance"), hold(True, "verify")) == (200, 200)
+    laptop.cli("team", "sync")
+    assert laptop.cli("disable", "verify", check=False).returncode == 1
+    laptop.cli("disable", "guard")
+    laptop.cli("team", "sync")
+    known = team.laptop_of("ana")
+    assert known["switches"] == {"guard": False, "verify": True, "governance": False}
+    assert known["is_up_to_date"]
 
 
 def test_the_teams_routing_and_personas_win_and_the_users_fill_gaps(laptop, team):

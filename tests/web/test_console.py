@@ -26,9 +26,13 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     session.consult()
     assert session.bash("make deploy").decision == "pass"
     console.open("not-allowed")
-    expect(console.page.get_by_role("alert").first).to_contain_text("Governance is off")
+    guard = console.page.get_by_role("switch", name="Guard", exact=True)
+    guard.click()
+    expect(console.page.get_by_text("Guard is off (")).to_be_visible()
+    assert not session.home.json("status")["guard"]["enabled"]
     console.press("Enable")
-    console.sees_toast("Governance is on")
+    console.sees_toast("Guard, governance are on")
+    expect(guard).to_be_checked()
 
     console.press("Add rule")
     console.fill(Name="no-deploy", When="runs('make deploy'", Reason="Only CI deploys.")

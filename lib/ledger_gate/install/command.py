@@ -18,7 +18,7 @@ from ledger_gate.client import versions, wiring
 from ledger_gate.client.names import LEDGER_SERVER
 from ledger_gate.client.settings import SettingsFile, read_object, section
 from ledger_gate.errors import UserError, reader_may_leave
-from ledger_gate.install import changes, environment, hazards, home, plan, source
+from ledger_gate.install import changes, environment, hazards, home, plan, source, switch_plan
 from ledger_gate.paths import (
     CODE_ROOT,
     TEMPLATE,
@@ -61,7 +61,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     action.add_argument("--apply", action="store_true", help="install, upgrade or repair")
     action.add_argument("--rollback", action="store_true", help="undo the last install")
     action.add_argument("--uninstall", action="store_true", help="remove it; your data stays")
-    parser.add_argument("--enable", action="store_true", help="with --apply: turn governance on")
+    parser.add_argument("--enable", action="store_true", help="with --apply: turn every switch on")
     parser.add_argument(
         "--openclaw", action="store_true", help="with --apply: add the governed-agents skill"
     )
@@ -137,8 +137,9 @@ def _show_plan(client: ClientFolders, options: argparse.Namespace) -> None:
             print(change.diff() if change.is_users else f"Would write {change.path}")
         for folder in skill.folders(Path(upgrade.workspace)) if upgrade.workspace else ():
             print(f"Would write {folder}")
-        if options.enable:
-            print("Would turn governance on")
+    for line in switch_plan.lines(options.enable):
+        print(line)
+    if planned:
         print("Nothing was changed. Run again with --apply to install.")
     _report_copies(client)
 

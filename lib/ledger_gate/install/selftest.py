@@ -1,4 +1,4 @@
-"""Deny, consult, pass: through the hooks and the MCP server that the user's files really name."""
+"""Deny, consult, pass, guard: through the hooks and the MCP server that are really wired."""
 
 import os
 import subprocess
@@ -18,8 +18,12 @@ from ledger_gate.consult.calls import is_gated
 from ledger_gate.errors import UserError
 from ledger_gate.events import SELF_TEST_SESSION, Kind
 from ledger_gate.files import Json
+from ledger_gate.guard.explain import explain
+from ledger_gate.guard.trial import typed_call
 from ledger_gate.paths import CODE_ROOT, folders
 from ledger_gate.policy.config import config
+from ledger_gate.policy.switch_table import GUARD
+from ledger_gate.policy.switches import is_on
 from ledger_gate.processes import clean_environment
 
 _SYMBOL = "prove_the_gate"
@@ -32,8 +36,11 @@ def self_test() -> list[str]:
     session = _Session(project)
     settings = config().gate
     tools = ("Read", *(pattern.replace("*", "x") for pattern in settings.tools))
-    gated = next((tool for tool in tools if is_gated(tool, settings)), None)
-    call = {"tool_name": gated or "Read", "tool_input": {"file_path": str(project / "sample.py")}}
+    # The guard comes before the gate, so the call must be one that no rule stops.
+    calls = [{"tool_name": tool, "tool_input": {}} for tool in tools]
+    free = [call for call in calls if not _rule_against(call, project)]
+    gated = next((call for call in free if is_gated(str(call["tool_name"]), settings)), None)
+    call = gated or {"tool_name": "ToolSearch", "tool_input": {}}
 
     denied = session.fire(Kind.BEFORE_TOOL, call)
     if gated and (denied.returncode != 2 or settings.query_tool not in denied.stderr):
@@ -48,7 +55,21 @@ def self_test() -> list[str]:
     passed = session.fire(Kind.BEFORE_TOOL, call)
     if passed.returncode or passed.stderr:
         raise UserError(f"a call after a consult did not pass: {_said(passed)}")
-    return ["deny", "consult", "pass"] if gated else ["consult", "pass"]
+    steps = ["deny", "consult", "pass"] if gated else ["consult", "pass"]
+
+    tampering = {"tool_name": "Write", "tool_input": {"file_path": str(folders().state / "x")}}
+    if rule := _rule_against(tampering, project):
+        stopped = session.fire(Kind.BEFORE_TOOL, tampering)
+        if rule not in stopped.stdout:
+            raise UserError(f"the guard did not stop a write to its records: {_said(stopped)}")
+        steps.append("guard")
+    return steps
+
+
+def _rule_against(call: Json, project: Path) -> str:
+    event = typed_call(call["tool_name"], "", call["tool_input"], str(project))
+    winner = explain(event).winner if is_on(GUARD) else None
+    return winner.rule if winner else ""
 
 
 class _Session:

@@ -81,6 +81,7 @@ class Report(Struct, kw_only=True):
     name: Name = ""
     version: Name = ""
     governed: bool = False
+    switches: Annotated[dict[Name, bool], Meta(max_length=50)] = {}
     mode: Name = ""
     health: PublicHealth | None = None
     faults: Names = []  # their names; a cause may quote a path

@@ -12,6 +12,8 @@ from msgspec.structs import astuple
 
 from ledger_gate import __version__
 from ledger_gate.evidence.health import WINDOW_MINUTES, Counts, PublicHealth, Status, counted
+from ledger_gate.policy.switch_table import SWITCHES
+from ledger_gate.policy.switches import CHOICES, team_holds
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.protocol import Report
 from ledger_gate.team.server.documents import Published
@@ -58,6 +60,7 @@ class Laptop(Struct, kw_only=True):
     policy_revision: str = ""
     is_up_to_date: bool = False  # whether it has the newest of all the team's files
     governed: bool = False
+    switches: dict[str, bool] = {}
     mode: str = ""
     counts: Counts | None = None  # of the hour before it was last heard
 
@@ -121,11 +124,21 @@ def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
         heard_at=row["heard_at"],
         version=report.version,
         policy_revision=report.revisions.get(_POLICY, ""),
-        is_up_to_date=all(report.revisions.get(name) == it.revision for name, it in files.items()),
+        is_up_to_date=all(_has(report, name, file) for name, file in files.items()),
         governed=report.governed,
+        # The first release had one switch for everything.
+        switches=report.switches or {each.name: report.governed for each in SWITCHES},
         mode=report.mode,
         counts=report.health.counts if report.health else None,
     )
+
+
+def _has(report: Report, name: str, file: Published) -> bool:
+    if name == CHOICES.name and not report.switches:
+        # The first release does not take this file, which matters only if it holds a switch on.
+        choices = CHOICES.parse(file.content.encode())
+        return report.governed or not any(team_holds(each, None, choices) for each in SWITCHES)
+    return report.revisions.get(name) == file.revision
 
 
 def _state(row: Row, report: Report, now: float) -> State:

@@ -185,7 +185,10 @@ function showDetails(laptop) {
       ["Last heard", heard && moment(heard)],
       ["Version", visible(laptop.version)],
       ["Policy", visible(laptop.policy_revision)],
-      ["Governance", heard && (laptop.governed ? "On" : "Off")],
+      ...Object.entries(laptop.switches).map(([name, on]) => [
+        capital(name),
+        heard && (on ? "On" : "Off"),
+      ]),
       ["Gate mode", visible(laptop.mode)],
       [
         "Its last hour",

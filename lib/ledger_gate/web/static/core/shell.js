@@ -7,7 +7,7 @@ import { toasts } from "../ui/toast.js";
 import { here, link } from "./address.js";
 import { signOut } from "./api.js";
 import { listenForKeys, openPalette } from "./keyboard.js";
-import { healthStrip } from "./strip.js";
+import { healthStrip, noteSwitches } from "./strip.js";
 import { switchTheme } from "./theme.js";
 import { latestOnly } from "./timers.js";
 
@@ -21,8 +21,8 @@ export const brand = () =>
 /**
  * A screen is { path, title, icon, group, key, render(root, context) }, where the context is
  * { parameters, part, session, signal }: `part` is what follows the path in the address, and the
- * signal aborts when the screen is left. The screen appears once `render` has finished. One that
- * `isGoverned` carries a notice while governance is off.
+ * signal aborts when the screen is left. The screen appears once `render` has finished. It carries a
+ * notice for each switch that it `needs` and that is off.
  */
 export function showShell(session, screens, signal) {
   const main = h("main", { tabindex: -1 });
@@ -65,7 +65,7 @@ export function showShell(session, screens, signal) {
     }
     if (context.signal.aborted) return;
     fill(main, root);
-    document.body.classList.toggle("governed", Boolean(screen.isGoverned));
+    noteSwitches(screen.needs ?? []);
     main.ariaBusy = "false";
     scrollTo(0, 0);
     if (event) main.querySelector("h1")?.focus({ preventScroll: true });

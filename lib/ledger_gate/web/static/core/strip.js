@@ -1,11 +1,11 @@
-// The health strip above every screen: is the gate alive, is governance on, is anything wrong.
+// The health strip above every screen: is the gate alive, what is switched on, is anything wrong.
 
 import { fill, h } from "../ui/dom.js";
-import { ago, plural } from "../ui/format.js";
-import { badge, button, dot, notice } from "../ui/parts.js";
-import { toastWithUndo } from "../ui/undo.js";
+import { ago, capital, plural } from "../ui/format.js";
+import { badge, dot, notice } from "../ui/parts.js";
 import { link } from "./address.js";
-import { GOVERNANCE, get, post } from "./api.js";
+import { get } from "./api.js";
+import { SWITCHES, switchControls } from "./switches.js";
 import { every } from "./timers.js";
 
 const GATE_STATES = {
@@ -21,7 +21,7 @@ export const gateState = (health) =>
 export function healthStrip(session, signal) {
   const strip = h("section.strip.row", { "aria-label": "Health" });
   const alerts = h(".alerts", { role: "alert" });
-  const state = { health: null, policy: null };
+  const state = { health: null, policy: null, switches: null };
   let shown;
 
   // Each is drawn as it comes, so that a slow look at health never holds up the switch.
@@ -29,24 +29,21 @@ export function healthStrip(session, signal) {
     state[name] = await get(path).catch((error) => ({ failure: error.message }));
     if (JSON.stringify(state) === shown) return;
     shown = JSON.stringify(state);
-    if (state.policy?.failure) {
+    const failure = state.policy?.failure ?? state.switches?.failure;
+    if (failure) {
       fill(strip, h("span.row", dot("bad halo"), "The server is not answering"));
-      fill(alerts, notice("bad", state.policy.failure));
-    } else if (state.policy) {
-      fill(strip, contents(session, state.health, state.policy, setEnabled));
-      fill(alerts, warnings(session, state.health, state.policy));
+      fill(alerts, notice("bad", failure));
+    } else if (state.policy && state.switches) {
+      const controls = switchControls(session, state.switches, refreshSwitches);
+      fill(strip, contents(session, state.health, state.policy), controls);
+      fill(alerts, warnings(session, state));
     }
   };
   const refreshPolicy = refresher("policy", "/hook/health");
-
-  async function setEnabled(enabled) {
-    await post(`${GOVERNANCE}/enabled`, { enabled });
-    toastWithUndo(`Governance is ${enabled ? "on" : "off"}`, () => setEnabled(!enabled));
-    await refreshPolicy();
-  }
+  const refreshSwitches = refresher("switches", SWITCHES);
 
   addEventListener("policy-saved", refreshPolicy, { signal });
-  for (const refresh of [refreshPolicy, refresher("health", "/api/gate-health")]) {
+  for (const refresh of [refreshPolicy, refreshSwitches, refresher("health", "/api/gate-health")]) {
     refresh();
     every(5000, signal, refresh);
   }
@@ -60,21 +57,36 @@ const silence = (session) =>
     ? ["On at least one laptop the gate is not judging the agents' calls. ", fleetLink("See which")]
     : ["Agents are working, and the gate is not judging their calls. Run `ledger-gate doctor`."];
 
-const warnings = (session, health, policy) => [
+const warnings = (session, { health, policy, switches }) => [
   gateState(health) === GATE_STATES.silent && notice("bad", ...silence(session)),
   health?.failure && notice("bad", health.failure),
   policy.lastError && notice("warn", policy.lastError),
-  !policy.enabled &&
-    h(
-      ".if-governed",
-      notice(
-        "plain",
-        "Governance is off: no dangerous call is stopped, and prompts get no screens or advice. Choose Enable to turn it on. The consult gate runs either way.",
+  Object.entries(switches)
+    .filter(([, { enabled }]) => !enabled)
+    .map(([name, { covers }]) =>
+      h(
+        ".if-off",
+        { "data-switch": name, hidden: !needed.includes(name) },
+        notice(
+          "plain",
+          session.isTeam
+            ? `The team does not hold ${name} on (${covers}), so each developer chooses.`
+            : `${capital(name)} is off (${covers}). Its switch is at the top of this page.`,
+        ),
       ),
     ),
 ];
 
-function contents(session, health, policy, setEnabled) {
+let needed = [];
+
+/** Names the switches that the present screen depends on. Only those are noted when off. */
+export function noteSwitches(names) {
+  needed = names;
+  for (const note of document.querySelectorAll(".if-off"))
+    note.hidden = !names.includes(note.dataset.switch);
+}
+
+function contents(session, health, policy) {
   const { tone, word } = gateState(health);
   const measured = Date.parse(policy.routingGeneratedUtc) / 1000;
   return [
@@ -88,14 +100,5 @@ function contents(session, health, policy, setEnabled) {
     h("span.soft.roomy", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
     h("span.soft.roomy", plural(policy.personaCount, "persona")),
     h("span.push.wide", session.isDemo && badge("Sample data", "warn")),
-    h(
-      "span.row.state",
-      dot(policy.enabled ? "good" : "plain"),
-      `Governance ${policy.enabled ? "on" : "off"}`,
-    ),
-    button(policy.enabled ? "Disable" : "Enable", () => setEnabled(!policy.enabled), {
-      kind: policy.enabled ? "" : "primary",
-      "data-key": "enable",
-    }),
   ];
 }

@@ -38,7 +38,7 @@ export default {
   title: "Overview",
   icon: "overview",
   key: "o",
-  isGoverned: true,
+  needs: ["guard", "verify"],
   render,
 };
 

@@ -28,7 +28,7 @@ export default {
   icon: "people",
   group: "Advise",
   key: "s",
-  isGoverned: true,
+  needs: ["governance"],
   render,
 };
 

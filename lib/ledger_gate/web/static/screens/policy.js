@@ -131,7 +131,7 @@ export default {
   icon: "policy",
   group: "Govern",
   key: "p",
-  isGoverned: true,
+  needs: ["governance"],
   render,
 };
 

@@ -1,0 +1,35 @@
+"""How each switch would stand after an install, read before any environment exists."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from ledger_gate.client.settings import read_object, section
+from ledger_gate.errors import UserError
+from ledger_gate.files import Json
+from ledger_gate.paths import folders_from_environment
+from ledger_gate.policy.switch_table import GOVERNANCE, SWITCHES
+
+
+def lines(enable: bool) -> Iterator[str]:
+    places = folders_from_environment()
+    own = _choices(places.config, places.state / "last-good")
+    team = _choices(places.state / "team")
+    for each in SWITCHES:
+        held = bool(team.get(GOVERNANCE.name) or team.get(each.name))
+        choice = own.get(each.name)
+        enabled = enable or held or (each.default if choice is None else bool(choice))
+        yield f"{each.name.capitalize()} would be {each.describe(enabled, held)}."
+
+
+def _choices(*folders: Path) -> Json:
+    governance = section(_first("config.json", folders), GOVERNANCE.name).get("enabled")
+    return _first("switches.json", folders) | {GOVERNANCE.name: governance}
+
+
+def _first(name: str, folders: tuple[Path, ...]) -> Json:
+    for path in (folder / name for folder in folders):
+        with contextlib.suppress(UserError):
+            if path.exists():
+                return read_object(path)
+    return {}
