@@ -63,6 +63,7 @@ def test_a_team_holds_one_switch_and_leaves_the_others_to_the_user(laptop, team)
         body = {"names": names, "enabled": enabled}
         return team.admin.post("/api/admin/governance/switches", json=body).status_code
 
+    assert hold(True, "governance") == 200
     assert hold(False, "guard") == 409  # governance holds everything
     assert (hold(False, "guard", "verify", "governance"), hold(True, "verify")) == (200, 200)
     laptop.cli("team", "sync")

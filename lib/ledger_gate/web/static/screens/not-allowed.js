@@ -146,7 +146,7 @@ export default {
   icon: "stop",
   group: "Govern",
   key: "n",
-  isGoverned: true,
+  needs: ["guard"],
   render,
 };
 
