@@ -21,7 +21,7 @@ CREATE TABLE IF NOT EXISTS documents (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     path TEXT NOT NULL,
     digest BLOB NOT NULL,
-    has_secrets INTEGER NOT NULL,
+    masked_lines BLOB NOT NULL,
     outline BLOB, name_codes BLOB, body_codes BLOB,
     path_terms BLOB, types BLOB, symbols BLOB, names BLOB, body BLOB,
     UNIQUE (path, digest)
@@ -49,7 +49,7 @@ class Document(NamedTuple):
 
     path: str
     digest: bytes
-    has_secrets: bool
+    masked_lines: bytes  # those that held a secret, as answers show them, by their position
     outline: bytes
     name_codes: bytes
     body_codes: bytes

@@ -45,7 +45,7 @@ def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
     return Document(
         path=path,
         digest=sources.digest(saved),
-        has_secrets=masked != text,
+        masked_lines=_changed_lines(text, masked),
         outline=packed,
         name_codes=name_codes,
         body_codes=body_codes,
@@ -55,6 +55,13 @@ def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
         names=names,
         body=body,
     )
+
+
+def _changed_lines(text: str, masked: str) -> bytes:
+    if masked == text:
+        return b""
+    pairs = enumerate(zip(text.split("\n"), masked.split("\n"), strict=True))
+    return msgspec.msgpack.encode({place: new for place, (old, new) in pairs if new != old})
 
 
 def _by_passage(texts: Iterable[bytes]) -> tuple[bytes, bytes]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from governed_agents.secrets import redact_file
 from ledger_gate.ledger import sources
 from ledger_gate.ledger.database import CODES_ENCODING
 from ledger_gate.ledger.file_kinds import role_of
@@ -16,6 +15,7 @@ from ledger_gate.ledger.syntax.definition import Outline
 
 _MAX_COUNTS = 20_000
 _OUTLINE = msgspec.msgpack.Decoder(Outline)
+_LINES = msgspec.msgpack.Decoder(dict[int, str])
 
 
 class StaleFile(Exception):
@@ -126,8 +126,11 @@ class View:
 
     def _masked(self, document: int, data: bytes) -> str:
         text = sources.text_of(data)
-        (has_secrets,) = self._row("has_secrets", document)
-        return redact_file(text, self.paths[document]) if has_secrets else text
+        (packed,) = self._row("masked_lines", document)
+        if not packed:
+            return text
+        masked = _LINES.decode(packed)
+        return "\n".join(masked.get(place, line) for place, line in enumerate(text.split("\n")))
 
     def _indexed_bytes(self, document: int) -> bytes:
         """The file as it is on disk now, which must be the version that was indexed."""
