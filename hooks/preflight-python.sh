@@ -7,7 +7,7 @@ SECONDS=0 deadline=$1
 ask_python() {
   exec 3< <(
     exec "$home/venv/bin/python" -I -X utf8 "$home/hooks/$hook.py" "$id" "$spool" "$daemon" "$pid" \
-      2>&1 3>&- < <(exec 2>&- 3>&-; [[ $spool ]] || printf %s "$payload")
+      "$1" 2>&1 3>&- < <(exec 2>&- 3>&-; [[ $spool ]] || printf %s "$payload")
   )
   python_pid=$!
   receive "$1" && return

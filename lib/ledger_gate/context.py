@@ -41,6 +41,7 @@ class Context:
         self.now = time.time()
         self.repos = Repos()
         self.is_writing = False
+        self.storage_fault = ""  # why nothing that is written now will be kept
         self._event = event
         self._transaction = ExitStack()
         self._gate: Switches | None = None

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,6 +27,7 @@ class Feature(NamedTuple):
     module: str  # holds CHECKS, and is imported only once it applies
     applies: Callable[[Event, Context], bool]
     on_fault: Decision  # before a tool call; at any other hook a fault passes
+    field: str = ""  # the column of the record that holds its own outcome
 
 
 def _in_a_run(_event: Event, context: Context) -> bool:
@@ -71,10 +72,10 @@ def _starting(event: Event, _context: Context) -> bool:
 # The first denial ends the list, so nobody is told to consult and retry a forbidden call.
 FEATURES = (
     Feature("evidence.checks", _starting, Decision.PASS),
-    Feature("delegation.sandbox", _in_a_run, Decision.DENY),
-    Feature("guard.checks", _guarding, Decision.ASK),
-    Feature("delegation.checks", _delegating, Decision.PASS),
-    Feature("consult.checks", _has_ledger, Decision.DENY),
+    Feature("delegation.sandbox", _in_a_run, Decision.DENY, "sandbox"),
+    Feature("guard.checks", _guarding, Decision.ASK, "guard"),
+    Feature("delegation.checks", _delegating, Decision.PASS, "verification"),
+    Feature("consult.checks", _has_ledger, Decision.DENY, "gate"),
     Feature("ledger.checks", _has_ledger, Decision.PASS),
     Feature("advice.checks", _advising, Decision.PASS),
     Feature("advice.told", _starting, Decision.PASS),
@@ -91,18 +92,24 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
 
     def on(database: SqliteDatabase, trouble: str) -> Verdict:
         context = Context(event, call, snapshot.value, database)
+        if trouble and database.is_in_memory:
+            context.require_own_process()  # which may wait longer for a lock
+            context.storage_fault = trouble
         try:
-            verdict = _run_checks(event, context)
+            verdict, outcomes = _run_checks(event, context)
             if verdict.rule or event.kind in _ALWAYS_RECORDED:
-                entry = _entry(event, context, verdict, snapshot.revision)
+                entry = _entry(event, context, verdict, outcomes, snapshot.revision)
                 entry.microseconds = int((time.perf_counter() - started) * 1e6)
                 verdict = _record_once(context, entry, verdict)
+            has_written = context.is_writing and not database.is_in_memory
             context.commit()
         finally:
             context.undo()
-        return _with_trouble(verdict, trouble) if trouble else verdict
+        if has_written:
+            faults.clear(faults.STORAGE)
+        return _with_trouble(event, context, verdict, trouble) if trouble else verdict
 
-    return on(record_in, "") if record_in else local.survive(on)
+    return on(record_in, "") if record_in else local.with_database(on)
 
 
 @cache
@@ -111,14 +118,17 @@ def _checks_of(module: str) -> Checks:
     return checks
 
 
-def _run_checks(event: Event, context: Context) -> Verdict:
-    verdict = PASS
+def _run_checks(event: Event, context: Context) -> tuple[Verdict, dict[str, Any]]:
+    """The verdict, and each feature's own outcome by its field."""
+    verdict, outcomes = PASS, {}
     for feature in FEATURES:
         if feature.applies(event, context) and (found := _run(feature, event, context)):
+            if feature.field and found.rule:
+                outcomes[feature.field] = found.outcome or found.rule
             verdict = found if verdict is PASS else verdict.combine(found)
             if verdict.decision is Decision.DENY:
                 break
-    return verdict
+    return verdict, outcomes
 
 
 def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
@@ -135,10 +145,12 @@ def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
         return Verdict(decision, "fault", f"{cause}. Ask the user to run `ledger-gate doctor`.")
 
 
-def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> journal.Entry:
+def _entry(
+    event: Event, context: Context, verdict: Verdict, outcomes: dict[str, Any], revision: str
+) -> journal.Entry:
     detail = dict(verdict.detail)
-    if context.call.fault:
-        detail["fault"] = context.call.fault
+    if fault := context.storage_fault or context.call.fault:
+        detail["fault"] = fault
     if event.model:
         detail["model"] = event.model
     if context.is_writing and verdict.context and event.kind is not Kind.PROMPT:
@@ -149,6 +161,7 @@ def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> j
         at=context.now,
         developer=context.call.identity.developer,
         team=context.call.identity.team,
+        client="cursor" if event.from_cursor else "claude",
         session_id=event.session_id,
         agent_id=event.agent_id,
         event=event.kind.value,
@@ -157,6 +170,7 @@ def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> j
         verdict=verdict.decision.value,
         rule=verdict.rule,
         reason=verdict.reason,
+        summary=verdict.summary,
         mode=context.gate.mode.value,
         repo=project.repo if project else "",
         cwd=event.cwd,
@@ -165,12 +179,18 @@ def _entry(event: Event, context: Context, verdict: Verdict, revision: str) -> j
         policy_hash=detail.pop("policy_hash", revision),
         via=context.call.via,
         detail=detail,
+        **outcomes,
     )
 
 
 def _record_once(context: Context, entry: journal.Entry, verdict: Verdict) -> Verdict:
     # A self-test is no work, and must not make a dead gate look alive.
-    if entry.session_id.startswith(SELF_TEST_SESSION) or journal.record(context.writing(), entry):
+    if entry.session_id.startswith(SELF_TEST_SESSION):
+        return verdict
+    if context.storage_fault:
+        journal.record_later(entry)
+        return verdict
+    if journal.record(context.writing(), entry):
         return verdict
     # The daemon decided this call and died before its answer arrived.
     context.undo()
@@ -184,8 +204,12 @@ def _record_once(context: Context, entry: journal.Entry, verdict: Verdict) -> Ve
     )
 
 
-def _with_trouble(verdict: Verdict, trouble: str) -> Verdict:
+def _with_trouble(event: Event, context: Context, verdict: Verdict, trouble: str) -> Verdict:
     notice = f"ledger-gate is degraded: {trouble}."
+    if context.storage_fault:
+        notice += " Meanwhile the gate passes, and no contract is checked."
     if verdict.decision is not Decision.PASS:
         verdict = replace(verdict, reason=f"{verdict.reason}\n{notice}")
-    return verdict.combine(Verdict(notice=notice)) if verdict.rule else verdict
+    # An agent that is handed a subagent's report must not take it for verified.
+    gets_report = event.tool in AGENT_TOOLS or event.kind is Kind.PROMPT
+    return verdict.combine(Verdict(notice=notice, context=notice if gets_report else ""))

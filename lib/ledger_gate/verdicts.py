@@ -23,6 +23,8 @@ class Verdict(Struct, frozen=True):
     notice: str = ""  # for the person
     updated_input: dict[str, Any] | None = None
     detail: dict[str, Any] = {}  # recorded as it is: no prompt text, no secrets
+    summary: str = ""  # the reason in short, for lists, where that also says what to do next
+    outcome: str = ""  # for the feature's own field of the record, if the rule does not say it
 
     def combine(self, later: "Verdict") -> "Verdict":
         """The stricter decision, or the earlier one that names a rule, with the advice of both."""
@@ -36,6 +38,7 @@ class Verdict(Struct, frozen=True):
             "\n".join(filter(None, (self.notice, later.notice))),
             self.updated_input or later.updated_input,
             self.detail | later.detail,
+            winner.summary,
         )
 
 

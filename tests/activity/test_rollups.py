@@ -14,6 +14,7 @@ FIRST_HOUR = 490_000
 VALUES = {
     "verdict": ["pass"] * 8 + ["ask", "deny"],
     "rule": ["", "consulted", "consult", *["common"] * 200, "rare"],
+    "gate": ["", "bypass", "off"],
     "tool": ["Bash", "Read"],
     "team": ["", "red", "blue"],
     "developer": ["ana", "bo"],
@@ -89,7 +90,7 @@ def test_racing_processes_count_each_decision_once(database):
     for step in found.steps:
         inside = [row["verdict"] for row in red if step.start <= row["at"] < step.start + 3600]
         assert step.verdicts == Counter(inside)
-    assert found.passes == Counter(r["rule"] for r in red if r["verdict"] == "pass" and r["rule"])
+    assert found.passes == Counter(r["gate"] for r in red if r["verdict"] != "deny" and r["gate"])
     quick = sum(timing.calls for timing in found.timings if timing.up_to <= 1000)
     assert quick == sum(row["microseconds"] <= 1000 for row in red)
     sessions = search.sessions(database, 100)

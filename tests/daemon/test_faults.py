@@ -1,7 +1,6 @@
 """The fault table: never a silent pass, never a locked-out user."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -213,46 +212,3 @@ def test_a_corrupt_database_is_set_aside(session, installed, daemon):
     assert session.read().decision == "pass"
     assert len(list(installed.state.glob("*.corrupt-*[0-9]"))) == 1
     assert "corrupt" in installed.json("status")["faults"][0]["cause"]
-
-
-@pytest.fixture
-def small_disk(installed):
-    installed.state.mkdir(parents=True)
-    mount = ["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", installed.state]
-    if subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("this user may not mount a file system")
-    yield installed.state
-    installed.stop_processes()
-    subprocess.run(["umount", "-l", installed.state], check=True)
-    installed.cli("log")  # merges any spare database away
-
-
-@pytest.mark.parametrize("trouble", ["full", "full, daemon up", "read-only"])
-def test_an_unwritable_disk_changes_no_verdict_and_loses_no_record(
-    session, installed, project, small_disk, trouble
-):
-    installed.configure(gate={"calls": 3})
-    installed.cli("daemon", "start")
-    session.consult()
-    assert session.read().decision == "pass"
-    if "daemon up" not in trouble:
-        installed.cli("daemon", "stop")
-        installed.stop_processes()
-    if trouble == "read-only":
-        subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
-    else:
-        installed.run("sh", "-c", "cat /dev/zero >filler", cwd=small_disk, check=False)
-
-    answers = [session.call("Write", content="x" * size) for size in (1, 50_000, 1)]
-    assert [answer.decision for answer in answers] == ["pass", "pass", "deny"]
-    assert f"the disk is {trouble.split(',')[0]}" in answers[-1].reason
-    assert "degraded" in answers[1].json["systemMessage"]
-    assert session.prompt("hello").decision == "pass"
-    session.consult()
-    assert session.read().decision == "pass"
-
-    subprocess.run(["mount", "-o", "remount,rw,size=16m", small_disk], check=True)
-    assert len(installed.decisions("--tool", "Write")) == 3
-    after = [session.read() for _ in range(3)]
-    assert [answer.decision for answer in after] == ["pass", "pass", "deny"]
-    assert after[1].stdout == ""

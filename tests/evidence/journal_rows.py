@@ -33,7 +33,8 @@ def add_rows(home, count, first_at=None, seconds_apart=0.0001):
     with journal_of(home) as database:
         database.executemany(
             "INSERT INTO decisions (call_id, at, session_id, tool_use_id, verdict, rule, subject, "
-            "input_hash, event, tool) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'PreToolUse', 'Read')",
+            "input_hash, gate, event, tool) "
+            "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?6, 'PreToolUse', 'Read')",
             rows,
         )
 

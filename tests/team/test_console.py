@@ -53,6 +53,7 @@ def test_the_same_queries_give_the_same_answers_on_both_engines(postgres):
                 tool=("Read", "Grep")[n % 2],
                 verdict=("pass", "pass", "deny")[n % 3],
                 rule=("bypass", "consult", "r", "", "")[n % 5],
+                gate=("bypass", "consult", "bypass", "", "")[n % 5],
                 subject="50%_Éx" if n % 400 == 0 else "",
                 microseconds=n * 13,
             )

@@ -8,6 +8,7 @@ become visible in rising order.
 import time
 
 from ledger_gate.evidence.history import newest_id
+from ledger_gate.evidence.journal import OUTCOMES
 from ledger_gate.store.database import Database
 
 BLOCK = 1024
@@ -21,7 +22,17 @@ _NEW = "FROM decisions WHERE id > :after AND id <= :last"
 # The engines share no floor(), and disagree on whether a cast rounds.
 _HOUR = "CAST(round(at / 3600 - 0.4999999) AS BIGINT)"
 _EDGE = " ".join(f"WHEN microseconds <= {edge} THEN {edge}" for edge in EDGES)
+# Each facet, a column that feeds it, and the values to skip. An outcome counts as a rule.
+_SOURCES = (
+    *((facet, facet, "''") for facet in FACETS),
+    *(("rule", column, "'', rule") for column in OUTCOMES),
+)
 _STATEMENTS = (
+    "INSERT INTO activity_outcomes AS old (hour, team, verdict, gate, verification, calls) "
+    f"SELECT {_HOUR}, team, verdict, gate, verification, count(*) {_NEW} "
+    "AND (gate <> '' OR verification <> '') GROUP BY 1, 2, 3, 4, 5 "
+    "ON CONFLICT (hour, team, verdict, gate, verification) "
+    "DO UPDATE SET calls = old.calls + excluded.calls",
     f"INSERT INTO activity_counts AS old (hour, team, event, verdict, rule, calls) "
     f"SELECT {_HOUR}, team, event, verdict, rule, count(*) {_NEW} GROUP BY 1, 2, 3, 4, 5 "
     "ON CONFLICT (hour, team, event, verdict, rule) "
@@ -45,15 +56,17 @@ _STATEMENTS = (
     "denied = old.denied + excluded.denied",
     *(
         f"INSERT INTO activity_blocks (facet, value, block) "
-        f"SELECT DISTINCT '{facet}', {facet}, id / {BLOCK} {_NEW} AND {facet} <> '' "
-        "ON CONFLICT DO NOTHING"
-        for facet in FACETS
+        f"SELECT DISTINCT '{facet}', {column}, id / {BLOCK} {_NEW} "
+        f"AND {column} NOT IN ({skipped}) ON CONFLICT DO NOTHING"
+        for facet, column, skipped in _SOURCES
     ),
     *(
         f"INSERT INTO activity_names (facet, value, block) "
-        f"SELECT '{facet}', {facet}, max(id) / {BLOCK} {_NEW} AND {facet} <> '' GROUP BY 2 "
+        f"SELECT '{facet}', {column}, max(id) / {BLOCK} {_NEW} "
+        f"AND {column} NOT IN ({skipped}) GROUP BY 2 "
         "ON CONFLICT (facet, value) DO UPDATE SET block = excluded.block"
-        for facet in NAMED_FACETS
+        for facet, column, skipped in _SOURCES
+        if facet in NAMED_FACETS
     ),
 )
 
@@ -80,6 +93,7 @@ def prune(database: Database) -> None:
         return
     for table, column, limit in (
         ("activity_counts", "hour", int(oldest["at"] // 3600)),
+        ("activity_outcomes", "hour", int(oldest["at"] // 3600)),
         ("activity_timings", "hour", int(oldest["at"] // 3600)),
         ("activity_sessions", "last_at", oldest["at"]),
         ("activity_blocks", "block", oldest["id"] // BLOCK),

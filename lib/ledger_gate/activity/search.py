@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from ledger_gate.activity import rollup
 from ledger_gate.activity.rollup import BLOCK
-from ledger_gate.evidence.history import ONE_ROW_A_CONSULT, with_details
+from ledger_gate.evidence.history import IS_LISTED, NAMES_RULE, with_details
+from ledger_gate.evidence.journal import OUTCOMES
 from ledger_gate.store.database import Database, Row
 
 _MOST_BLOCKS = 128
 _MOST_NAMES = 2000
-_SEARCHED = ("subject", "reason", "rule", "tool", "repo", "session_id", "developer")
+_SEARCHED = ("subject", "reason", "rule", *OUTCOMES, "tool", "repo", "session_id", "developer")
 
 
 class Wanted(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -113,9 +114,9 @@ def _blocks(database: Database, wanted: Wanted, lowest: int, highest: int) -> Se
 
 
 def _conditions(wanted: Wanted) -> tuple[str, dict[str, str]]:
-    where, parameters = "".join(f" AND {name} = :{name}" for name in wanted.facets), wanted.facets
-    if not wanted.rule:
-        where += f" AND {ONE_ROW_A_CONSULT}"
+    parameters = wanted.facets
+    where = "".join(f" AND {name} = :{name}" for name in parameters if name != "rule")
+    where += f" AND {NAMES_RULE if wanted.rule else IS_LISTED}"
     if text := wanted.text.strip():
         searched = " || ' ' || ".join(_SEARCHED)
         where += f" AND lower({searched}) LIKE lower(:text) ESCAPE '!'"

@@ -34,7 +34,7 @@ class Summary(Struct, rename="camel"):
     steps: list[Step]
     verdicts: dict[str, int]
     top_rules: list[RuleCount]  # those that denied or asked
-    passes: dict[str, int]  # by the rule that they name, such as consult, release or bypass
+    passes: dict[str, int]  # calls not denied, by the outcome of the gate or of verification
     timings: list[Timing]  # of tool calls, inside the pipeline
 
 
@@ -59,9 +59,15 @@ def summarize(
             verdicts[verdict] += calls
         if verdict in ("ask", "deny"):
             stops[row["rule"], verdict] += calls
-        elif row["rule"]:
-            passes[row["rule"]] += calls
-            step.consults += calls if row["rule"] == "consult" else 0
+    for row in database.rows(
+        "SELECT (hour - :first) / :step AS step, gate, verification, sum(calls) AS calls "
+        f"FROM activity_outcomes WHERE {_WINDOW} AND verdict <> 'deny' GROUP BY 1, 2, 3",
+        window | {"step": step_hours},
+    ):
+        for outcome in filter(None, (row["gate"], row["verification"])):
+            passes[outcome] += int(row["calls"])
+        if row["gate"] == "consult":
+            series[int(row["step"])].consults += int(row["calls"])
     timings = database.rows(
         f"SELECT up_to, sum(calls) AS calls FROM activity_timings WHERE {_WINDOW} "
         "GROUP BY up_to ORDER BY up_to",

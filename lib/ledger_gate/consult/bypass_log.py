@@ -14,7 +14,8 @@ FILE_NAME = "bypass.log"
 
 
 def append(event: Event, context: Context) -> None:
-    if journal.has_call(context.database, context.call.id):
+    # Under the lock, or a call that waited for it and was decided again would be logged twice.
+    if journal.has_call(context.writing(), context.call.id):
         return
     line = {
         "id": context.call.id,

@@ -14,9 +14,9 @@ from ledger_gate.context import Checks, Context
 from ledger_gate.errors import Refusal, UserError
 from ledger_gate.events import Event, Kind
 from ledger_gate.evidence import faults
+from ledger_gate.evidence.journal import CONSULTING
 from ledger_gate.paths import pins
 from ledger_gate.projects import Project, is_within
-from ledger_gate.store.sqlite import IN_MEMORY
 from ledger_gate.verdicts import Decision, Verdict
 
 _MOST_CITATIONS = 20
@@ -33,7 +33,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         # The rule that the installer added would otherwise let this server run unasked.
         return Verdict(Decision.ASK, "untrusted-ledger", messages.foreign_server(settings))
     if not calls.is_gated(event.tool, settings) or calls.is_query_command(event):
-        return Verdict(rule="exempt")
+        return Verdict(rule="exempt", outcome=CONSULTING if _is_consult(event, context) else "")
     if project := context.project:
         claims.note_agents_edit(event, project)
     if context.gate.bypass:
@@ -43,8 +43,8 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         return Verdict(rule="off")
     if project is None:
         return Verdict(rule="no-project", reason="the ledger has nothing to serve here")
-    if context.database.path == IN_MEMORY:
-        return Verdict(rule="no-storage", reason="a consult could not be remembered")
+    if context.storage_fault:
+        return Verdict(rule="no-storage", reason=context.storage_fault)
     return _judge(event, context, project)
 
 
@@ -58,15 +58,13 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
 
 
 def after_failed_tool(event: Event, context: Context) -> Verdict | None:
-    if (
-        event.interrupted
-        or re.match(_CALLERS_MISTAKE, event.error)
-        or not _is_consult(event, context)
-    ):
+    if not _is_consult(event, context):
         return None
+    cause = event.error[:300]
+    if event.interrupted or re.match(_CALLERS_MISTAKE, event.error):
+        return Verdict(rule="consult-not-counted", reason=cause)
     state, given_budget = machine.on_failed_consult(_load(event, context), context.now)
     _save(event, context, state)
-    cause = event.error[:300]
     if not given_budget:
         return Verdict(rule="consult-failed", reason=cause)
     return _ledger_is_down("ledger-down", cause)
@@ -122,7 +120,8 @@ def _judge(event: Event, context: Context, project: Project) -> Verdict:
         reason += messages.shell_route(arguments)
     if ignored := context.gate.ignored:
         reason += messages.ignored_switches([claim.content for claim in ignored])
-    return Verdict(Decision.DENY, outcome.value, reason)
+    summary = messages.why_denied(outcome, settings)
+    return Verdict(Decision.DENY, outcome.value, reason, summary=summary)
 
 
 def _release(event: Event, context: Context, project: Project) -> Verdict:

@@ -11,13 +11,17 @@ from ledger_gate.paths import folders
 _FIRST_QUESTION = "the question you actually need answered (name a symbol)"
 
 
-def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str]) -> str:
-    why = {
+def why_denied(outcome: Outcome, settings: GateSettings) -> str:
+    return {
         Outcome.NEVER_CONSULTED: "you have not consulted the code ledger yet",
         Outcome.TIME_UP: f"your last consult is over {settings.minutes:g} minutes old",
         Outcome.CALLS_SPENT: f"the {settings.calls} calls of your last consult are spent",
         Outcome.NEW_REPO: "you have not consulted the code ledger about this repository",
     }[outcome]
+
+
+def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str]) -> str:
+    why = why_denied(outcome, settings)
     # An agent that has consulted before needs no coaching.
     question = _FIRST_QUESTION if outcome is Outcome.NEVER_CONSULTED else "your next question"
     return (

@@ -5,7 +5,14 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from ledger_gate.activity import rollup
-from ledger_gate.evidence import experiment, otlp_progress, preflight_log, retention, worker
+from ledger_gate.evidence import (
+    experiment,
+    older_records,
+    otlp_progress,
+    preflight_log,
+    retention,
+    worker,
+)
 from ledger_gate.evidence.audit import trail
 from ledger_gate.paths import folders
 from ledger_gate.policy.config import config
@@ -50,7 +57,7 @@ def _roll_up(database: SqliteDatabase) -> float | None:
 
 # Each with the seconds between its runs.
 CHORES: tuple[tuple[Chore, float], ...] = (
-    (lambda _: local.merge_spare(), 1),
+    (older_records.take_over, 1),
     (preflight_log.take_in, 0),
     (_write_audit, 0),
     (_send_otlp, 1),

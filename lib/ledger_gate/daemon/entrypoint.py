@@ -3,19 +3,25 @@
 import contextlib
 import os
 import sys
+import time
 
 from ledger_gate.client.wire import BLOCKING, LARGEST_PAYLOAD
 from ledger_gate.context import Call
 from ledger_gate.daemon import control, protocol
 from ledger_gate.events import HookEnvironment
 from ledger_gate.evidence import faults, journal
+from ledger_gate.store.sqlite import wait_deadline
 
 _FAULTS = {"mute": "the daemon did not answer or did not prove itself, and was restarted"}
+_USUAL_SECONDS = 20
+_MOST_SECONDS_TO_ANSWER = 5
 
 
 def run(hook: str) -> None:
     """With the preflight's arguments, reply with a frame; with none, as a plain hook."""
-    call_id, spooled, daemon_was, daemon_pid = sys.argv[1:] or (journal.new_call_id(), "", "", "")
+    call_id, spooled, daemon_was, daemon_pid = sys.argv[1:5] or (journal.new_call_id(), "", "", "")
+    seconds = int(sys.argv[5]) if sys.argv[5:] else _USUAL_SECONDS
+    wait_deadline.set(time.monotonic() + seconds - min(seconds / 4, _MOST_SECONDS_TO_ANSWER))
     payload = (
         protocol.read_spool(call_id) if spooled else sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
     )

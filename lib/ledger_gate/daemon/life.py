@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ledger_gate import pipeline
 from ledger_gate.client.wire import tool_event
-from ledger_gate.context import Call
+from ledger_gate.context import Call, NeedsOwnProcess
 from ledger_gate.daemon import control
 from ledger_gate.daemon.chores import do_chores, wind_up
 from ledger_gate.daemon.server import Server
@@ -48,7 +48,7 @@ def _warm_up() -> None:
     """Load the features in use now, so that the first real call does not."""
     event = tool_event("Bash", {"command": "echo a | cat b"}, os.sep)
     call = Call(journal.new_call_id(), "daemon", HookEnvironment(), journal.local_identity())
-    with contextlib.suppress(*pipeline.BROKEN_INSTALL):  # that call will report it
+    with contextlib.suppress(NeedsOwnProcess, *pipeline.BROKEN_INSTALL):  # that call will report it
         pipeline.decide(replace(event, session_id=SELF_TEST_SESSION), call)
 
 

@@ -20,9 +20,11 @@ from ledger_gate.events import HookEnvironment
 from ledger_gate.evidence.journal import local_identity
 from ledger_gate.paths import pins
 from ledger_gate.pipeline import BROKEN_INSTALL
+from ledger_gate.store.sqlite import wait_deadline
 
 _WORKERS = 16
 _PARTS = 8
+_LOCK_WAIT_SECONDS = 1  # then an entrypoint waits, before the preflight takes us for hung
 _TOKEN_LENGTH = 16  # 96 bits
 _LARGEST_REQUEST = 65 * 1024 * 1024
 _PATIENCE = struct.pack("ll", 2, 0)  # a timeval of two seconds
@@ -67,6 +69,7 @@ class Server:
         )
         payload = protocol.read_spool(call_id) if spooled else request[_PARTS - 1]
         call = Call(call_id, "daemon", HookEnvironment(*variables), local_identity())
+        wait_deadline.set(time.monotonic() + _LOCK_WAIT_SECONDS)
         try:
             return protocol.answer(hook, payload, call)
         except BROKEN_INSTALL:

@@ -9,7 +9,7 @@ from ledger_gate.context import Checks, Context
 from ledger_gate.delegation import table, transcript
 from ledger_gate.delegation.table import Delegation, Stage
 from ledger_gate.events import Event, Kind
-from ledger_gate.verdicts import Verdict
+from ledger_gate.verdicts import Decision, Verdict
 
 _OPENS_CONTRACT = re.compile(
     r"^([ \t]*)(`{3,}|~{3,})[ \t]*(?:(?:ya?ml|json)[ :])?contract(?: ya?ml| json)?[ \t\r]*$",
@@ -33,6 +33,9 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
     fences = list(_OPENS_CONTRACT.finditer(str(event.tool_input.get("prompt", ""))))
     if not fences and default is None:
         return None
+    if context.storage_fault:
+        reason = "ledger-gate cannot keep this call's contract, so its work would go unchecked."
+        return Verdict(Decision.DENY, "contract-not-stored", f"{reason} Tell the user.")
     from ledger_gate.delegation.admission import admit
 
     return admit(event, context, repo, agent_type, fences, default)

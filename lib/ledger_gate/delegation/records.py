@@ -16,7 +16,6 @@ from ledger_gate.evidence import journal
 from ledger_gate.files import append_line
 from ledger_gate.paths import folders, state_folder
 from ledger_gate.projects import repo_of
-from ledger_gate.store.local import survive
 
 VERIFY_EVENT = "Verify"
 _RUN_INDEX = "runs.jsonl"
@@ -97,13 +96,14 @@ def note_verification(found: Verification, root: Path) -> None:
         event=VERIFY_EVENT,
         verdict="pass",
         rule=f"contract-{found.status}",
+        verification=f"contract-{found.status}",
         reason=found.summary,
         repo=repo_of(str(root)),
         cwd=str(root),
         via="cli",
         detail=detail_of(found),
     )
-    survive(lambda database, _: journal.record(database, entry))
+    journal.record_locally(entry)
 
 
 def note_run(run_dir: Path) -> None:

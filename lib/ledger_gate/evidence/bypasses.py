@@ -27,7 +27,7 @@ def review(database: Database, since: float) -> list[BypassGroup]:
         "SELECT developer, session_id, agent_id, tool, count(*) AS calls, "
         "CASE WHEN repo = '' THEN cwd ELSE repo END AS place, "
         "min(at) AS earliest, max(at) AS newest, max(subject) AS example "
-        "FROM decisions WHERE rule = 'bypass' AND at >= :since "
+        "FROM decisions WHERE gate = 'bypass' AND at >= :since "
         "GROUP BY developer, session_id, agent_id, tool, place ORDER BY newest DESC",
         {"since": since},
     )

@@ -10,7 +10,7 @@ _LONGEST_SUMMARY = 300
 
 
 def at_session_start(event: Event, context: Context) -> Verdict | None:
-    if event.start_source == "compact":
+    if event.start_source == "compact" or context.storage_fault:  # the pipeline tells of that
         return None
     if context.call.via == "entrypoint":
         faults.clear("python")  # it has just started

@@ -6,7 +6,9 @@ import time
 from typing import NamedTuple
 
 from ledger_gate.paths import folders, state_folder
-from ledger_gate.store import spare_place
+
+STORAGE = "storage"
+_LEAST_FREE_BYTES = 1024 * 1024
 
 
 class Fault(NamedTuple):
@@ -37,10 +39,20 @@ def active() -> list[Fault]:
             if not expires.isdecimal() or not 0 < int(expires) < time.time():
                 cause = cause or f"{path.name} failed, and the cause could not be written down"
                 found.append(Fault(path.name, cause, path.stat().st_mtime))
-    # On a read-only disk no file could be written, and the spare database is the only sign.
-    if not any(fault.name == "storage" for fault in found) and (trouble := spare_place.trouble()):
-        found.append(Fault("storage", trouble, time.time()))
+    if trouble := disk_trouble():  # no file could be written there to say so
+        found = [fault for fault in found if fault.name != STORAGE]
+        found.insert(0, Fault(STORAGE, f"cannot write {folders().state} ({trouble})", time.time()))
     return found
+
+
+def disk_trouble() -> str:
+    with contextlib.suppress(OSError):
+        disk = os.statvfs(folders().state)
+        if disk.f_flag & os.ST_RDONLY:
+            return "the disk is read-only"
+        if disk.f_blocks and disk.f_bavail * disk.f_frsize < _LEAST_FREE_BYTES:
+            return "the disk is full"
+    return ""
 
 
 def report_bug(name: str, error: BaseException) -> str:

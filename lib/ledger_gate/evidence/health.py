@@ -136,10 +136,10 @@ def _installed_at(database: Database) -> float:
 def _verdicts_since(database: Database, since: float) -> list[Row]:
     """A call over HTTP meets only the guard, so it is no sign that the gate ran."""
     return database.rows(
-        "SELECT session_id, event, tool, verdict, rule, count(*) AS calls, max(at) AS newest, "
+        "SELECT session_id, event, tool, verdict, gate, count(*) AS calls, max(at) AS newest, "
         "sum(CASE WHEN tool_use_id = '' THEN 1 ELSE 0 END) AS unnamed, max(cwd) AS cwd "
         "FROM decisions WHERE at >= :since AND event IN ('PreToolUse', 'UserPromptSubmit') "
-        "AND via <> 'http' GROUP BY session_id, event, tool, verdict, rule",
+        "AND via <> 'http' GROUP BY session_id, event, tool, verdict, gate",
         {"since": since},
     )
 
@@ -156,8 +156,8 @@ def _sessions(work: list[Work], verdicts: list[Row], since: float) -> dict[str, 
         session.cwd, session.heard = session.cwd or row["cwd"], True
         if row["event"] == "PreToolUse":
             session.verdicts += row["calls"]
-            session.off += row["calls"] if row["rule"] == "off" else 0
-            session.bypassed += row["calls"] if row["rule"] == "bypass" else 0
+            session.off += row["calls"] if row["gate"] == "off" else 0
+            session.bypassed += row["calls"] if row["gate"] == "bypass" else 0
     return sessions
 
 

@@ -3,31 +3,27 @@
 import shlex
 import time
 from collections.abc import Callable, Iterator
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Any
 
 from msgspec import Struct, json
 from msgspec.structs import asdict, replace
 
+from ledger_gate.evidence.journal import CONSULTING, OUTCOMES
 from ledger_gate.store.database import Database, Row
 
 _POLL_SECONDS = 0.25
-_LONGEST_CONSULT_SECONDS = 5
 _MOST_AT_ONCE = 1_000_000
+NAMES_RULE = f":rule IN (rule, {', '.join(OUTCOMES)})"
+# Lists leave out the start of a consult: its result has a row of its own, which says more.
+IS_LISTED = f"NOT (gate = '{CONSULTING}' AND verdict = 'pass')"
 _CONDITIONS = {
+    "rule": NAMES_RULE,
     "session_id": "substr(session_id, 1, length(:session_id)) = :session_id",
     "agent_id": "substr(agent_id, 1, length(:agent_id)) = :agent_id",
     "since": "at >= :since",
     "after_id": "id > :after_id",
 }
-# A consult is recorded when it is let through, and again with its outcome, which says more.
-ONE_ROW_A_CONSULT = (
-    "NOT (rule = 'exempt' AND (tool LIKE '%query_ledger' OR subject LIKE '%ledger-gate query %') "
-    "AND EXISTS (SELECT 1 FROM decisions AS later "
-    "WHERE later.id > decisions.id AND later.id < decisions.id + 1000 "
-    "AND later.event <> decisions.event AND later.session_id = decisions.session_id "
-    "AND later.tool_use_id = decisions.tool_use_id AND later.tool = decisions.tool))"
-)
 
 
 class Filter(Struct, frozen=True, kw_only=True):
@@ -45,7 +41,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     def as_sql(self) -> tuple[str, dict[str, Any]]:
         given = {name: value for name, value in asdict(self).items() if value}
         parts = [_CONDITIONS.get(name, f"{name} = :{name}") for name in given]
-        return " AND ".join(parts if self.rule else [*parts, ONE_ROW_A_CONSULT]), given
+        return " AND ".join(parts if self.rule else [*parts, IS_LISTED]), given
 
 
 def latest(database: Database, wanted: Filter, limit: int) -> list[Row]:
@@ -59,18 +55,11 @@ def follow(journal: Callable[[], Database], wanted: Filter, limit: int) -> Itera
     """The newest matching decisions, and then each new one."""
     while True:
         rows = latest(journal(), wanted, limit)
-        for row in rows if wanted.rule else takewhile(_is_settled, rows):
+        for row in rows:
             yield row
             wanted = replace(wanted, after_id=row["id"])
         limit = _MOST_AT_ONCE if wanted.after_id or not rows else limit
         time.sleep(_POLL_SECONDS)
-
-
-def _is_settled(row: Row) -> bool:
-    """False for the start of a consult whose outcome may be about to take its place."""
-    asks = row["tool"].endswith("query_ledger") or "ledger-gate query " in row["subject"]
-    is_young = abs(time.time() - row["at"]) < _LONGEST_CONSULT_SECONDS
-    return not (row["rule"] == "exempt" and asks and is_young)
 
 
 def with_details(rows: list[Row]) -> list[Row]:

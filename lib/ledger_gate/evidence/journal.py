@@ -3,7 +3,6 @@
 import contextlib
 import os
 import pwd
-import sqlite3
 import time
 from functools import cache
 from typing import Any
@@ -12,11 +11,18 @@ import msgspec
 
 from governed_agents.secrets import redact
 from ledger_gate.events import Event, Identity, Kind
+from ledger_gate.files import append_line
 from ledger_gate.hashing import keyed_hash
+from ledger_gate.paths import folders
 from ledger_gate.store.database import Database, Row
-from ledger_gate.store.local import survive
+from ledger_gate.store.local import with_database
+from ledger_gate.store.sqlite import SqliteDatabase
 
 POLICY_CHANGE = "PolicyChange"
+# The columns in which each feature notes its own outcome, whichever of them decided the call.
+OUTCOMES = ("gate", "guard", "verification", "sandbox")
+CONSULTING = "consulting"  # the gate's outcome at the start of a consult
+WAITING_LOG = "preflight.log"  # records that could not be put in the database yet
 _LONGEST_SUBJECT = 16_384
 _LONGEST_TEXT = 4096
 # What a call is about, where it names neither a command nor a path. Never a prompt.
@@ -30,14 +36,20 @@ class Entry(msgspec.Struct, kw_only=True):
     at: float
     developer: str = ""
     team: str = ""
+    client: str = ""
     session_id: str = ""
     agent_id: str = ""
     event: str
     tool: str = ""
     tool_use_id: str = ""
     verdict: str
-    rule: str = ""
+    rule: str = ""  # the one that decided
     reason: str = ""
+    summary: str = ""  # the reason in short, where that also tells the agent what to do
+    gate: str = ""
+    guard: str = ""
+    verification: str = ""
+    sandbox: str = ""
     mode: str = ""
     repo: str = ""
     cwd: str = ""
@@ -58,11 +70,33 @@ _INSERT = (
 
 def record(database: Database, entry: Entry) -> bool:
     """Write the entry. False means that this call has been recorded before."""
-    row = msgspec.structs.asdict(entry)
-    row["reason"] = redact(entry.reason[:_LONGEST_TEXT])
-    row["cwd"] = entry.cwd[:_LONGEST_TEXT]
+    row = _masked(entry)
     row["detail"] = msgspec.json.encode(entry.detail).decode()
     return database.run(_INSERT, row) == 1
+
+
+def record_later(entry: Entry) -> None:
+    """While the database cannot be written. On a full disk the record is lost."""
+    with contextlib.suppress(OSError):
+        append_line(folders().state / WAITING_LOG, msgspec.json.encode(_masked(entry)))
+
+
+def record_locally(entry: Entry) -> None:
+    def keep(database: SqliteDatabase, _trouble: str) -> None:
+        if database.is_in_memory:
+            record_later(entry)
+        else:
+            record(database, entry)
+
+    with_database(keep)
+
+
+def _masked(entry: Entry) -> Row:
+    row = msgspec.structs.asdict(entry)
+    row["reason"] = redact(entry.reason[:_LONGEST_TEXT])
+    row["summary"] = entry.summary and redact(entry.summary[:_LONGEST_TEXT])
+    row["cwd"] = entry.cwd[:_LONGEST_TEXT]
+    return row
 
 
 def has_call(database: Database, call_id: str) -> bool:
@@ -85,8 +119,7 @@ def record_change(file: str, revision: str, author: str, edit_id: str = "") -> N
     """
     entry = change_entry(file, revision, author)
     entry.call_id = edit_id or entry.call_id
-    with contextlib.suppress(sqlite3.Error):
-        survive(lambda database, _: record(database, entry))
+    record_locally(entry)
 
 
 def change_entry(file: str, revision: str, author: str) -> Entry:

@@ -30,6 +30,7 @@ from ledger_gate.store.database import Database, Row
 
 _NAME = "ledger-gate"
 _BATCH = 1000
+_COUNTED_BY = ("event", "verdict", "rule", "mode", "gate")
 _TIMEOUT_SECONDS = 5
 _DURATION_BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1, 5)
 
@@ -107,7 +108,7 @@ def _send_metrics(url: str, headers: dict[str, str], rows: list[Row]) -> bool:
         explicit_bucket_boundaries_advisory=_DURATION_BOUNDS,
     )
     for row in rows:
-        decisions.add(1, {name: row[name] for name in ("event", "verdict", "rule", "mode")})
+        decisions.add(1, {name: row[name] for name in _COUNTED_BY})
         if row["microseconds"]:
             durations.record(row["microseconds"] / 1e6, {"event": row["event"], "via": row["via"]})
     data = reader.get_metrics_data()

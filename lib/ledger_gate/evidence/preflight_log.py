@@ -1,11 +1,13 @@
-"""Taking into the journal what the preflight decided alone, when Python could not."""
+"""Taking into the journal what was decided while Python or the database was not working."""
 
 import contextlib
 import os
+import sqlite3
 
 import msgspec
 
-from ledger_gate.evidence import journal
+from ledger_gate.errors import UserError
+from ledger_gate.evidence import faults, journal
 from ledger_gate.paths import folders
 from ledger_gate.projects import find_project
 from ledger_gate.store import local
@@ -34,28 +36,35 @@ class _Line(msgspec.Struct):
 def take_in(database: Database) -> None:
     state = folders().state
     with contextlib.suppress(FileNotFoundError):
-        os.rename(state / "preflight.log", state / f"preflight.log.{os.urandom(4).hex()}")
-    for taken in state.glob("preflight.log.*"):
+        os.rename(
+            state / journal.WAITING_LOG, state / f"{journal.WAITING_LOG}.{os.urandom(4).hex()}"
+        )
+    for taken in state.glob(f"{journal.WAITING_LOG}.*"):
         with contextlib.suppress(FileNotFoundError):  # another process is doing the same
             with database.transaction():
-                for text in taken.read_text("utf-8", "replace").splitlines():
+                for text in taken.read_text("utf-8", "replace").split("\n"):
                     with contextlib.suppress(msgspec.DecodeError):  # cut short by a full disk
-                        journal.record(database, _entry(msgspec.json.decode(text, type=_Line)))
+                        journal.record(database, _entry(text))
             taken.unlink()
 
 
-def _entry(line: _Line) -> journal.Entry:
+def _entry(text: str) -> journal.Entry:
+    with contextlib.suppress(msgspec.ValidationError):
+        return msgspec.json.decode(text, type=journal.Entry)
+    line = msgspec.json.decode(text, type=_Line)  # the preflight knows less
     project = find_project(line.cwd)
     return journal.Entry(
         call_id=line.id,
         at=line.time,
         developer=journal.local_identity().developer,
+        client="claude",
         session_id=line.session_id,
         agent_id=line.agent_id,
         event=line.event,
         tool=line.tool,
         verdict=line.verdict,
         rule=line.rule,
+        gate="bypass" if line.rule == "bypass" else "",
         reason=_REASONS.get(line.rule, ""),
         repo=project.repo if project else "",
         cwd=line.cwd,
@@ -64,12 +73,26 @@ def _entry(line: _Line) -> journal.Entry:
 
 
 def whole_journal() -> Database:
-    """The database to report from, holding also what was decided during a fault."""
-    local.merge_spare()
+    """The database to report from, with what was decided during a fault. Empty if unreadable."""
+    return local.with_database(_brought_up_to_date)[0]
 
-    def brought_up_to_date(database: SqliteDatabase, _trouble: str) -> Database:
-        with contextlib.suppress(OSError):
-            take_in(database)
-        return database
 
-    return local.survive(brought_up_to_date)
+def readable_journal() -> Database:
+    """The same, for a report that would mislead if it were empty."""
+    database, trouble = local.with_database(_brought_up_to_date)
+    if database.is_in_memory:
+        raise UserError(f"the journal cannot be opened: {trouble}.")
+    return database
+
+
+def _brought_up_to_date(database: SqliteDatabase, trouble: str) -> tuple[SqliteDatabase, str]:
+    from ledger_gate.evidence.older_records import take_over
+
+    if database.is_in_memory:
+        return database, trouble
+    with contextlib.suppress(OSError, sqlite3.OperationalError):  # it can still be read
+        take_over(database)
+        take_in(database)
+    if any(fault.name == faults.STORAGE for fault in faults.active()):
+        local.write_trouble()
+    return database, trouble

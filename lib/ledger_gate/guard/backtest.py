@@ -102,10 +102,10 @@ def _judged(row: Row, standing: list[Layer], around: Surroundings) -> tuple[str,
 
 def _recorded(database: Database, row: Row) -> tuple[str, str]:
     """The guard's own verdict: a denial by the consult gate is none of the policy's doing."""
-    sql = "SELECT verdict, rule, detail FROM decisions WHERE id = :id"
+    sql = "SELECT guard, detail FROM decisions WHERE id = :id"
     latest = database.rows(sql, {"id": row["latest"]})[0]
     detail = json.decode(latest["detail"])
-    return detail.get("guard", "pass"), latest["rule"] if "guard" in detail else ""
+    return detail.get("guard", "pass"), latest["guard"]
 
 
 def _untested(candidate: Policy) -> Iterator[str]:

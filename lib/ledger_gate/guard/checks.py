@@ -22,7 +22,8 @@ def before_tool(event: Event, context: Context) -> Verdict:
         return Verdict(detail=detail)
     detail["stopped_by"] = found.stopping
     detail.update(guard=found.decision.value, layer=found.winner.layer)
-    return Verdict(found.decision, found.winner.rule, found.winner.message, detail=detail)
+    won = found.winner
+    return Verdict(found.decision, won.rule, won.message, detail=detail, summary=won.reason)
 
 
 def on_prompt(event: Event, context: Context) -> Verdict | None:
@@ -33,7 +34,8 @@ def on_prompt(event: Event, context: Context) -> Verdict | None:
     found = screen_prompt(event.prompt, layers=layers)
     detail = _detail(layers)
     if found.blocks:
-        return Verdict(Decision.DENY, found.blocks[0].rule, found.blocks[0].message, detail=detail)
+        won = found.blocks[0]
+        return Verdict(Decision.DENY, won.rule, won.message, detail=detail, summary=won.reason)
     if found.lenses:
         detail["lenses"] = [lens.id for lens in found.lenses]
     return Verdict(context=found.context, detail=detail)

@@ -5,6 +5,7 @@ import sys
 
 from ledger_gate.daemon import control
 from ledger_gate.errors import UserError
+from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.install.selftest import self_test
 from ledger_gate.ledger.roots import purge_older_formats
 from ledger_gate.paths import folders
@@ -12,7 +13,6 @@ from ledger_gate.policy import switches
 from ledger_gate.policy.config import config
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.policy.switch_table import SWITCHES
-from ledger_gate.store import local
 
 
 def prove(*flags: str) -> None:
@@ -22,6 +22,7 @@ def prove(*flags: str) -> None:
         if error := document.current().error:
             print(f"Warning: {error}. The last good copy stays in force.")
     switches.write_fault_plan(config())
+    whole_journal()  # migrates and takes over older records, so that no hook has to
     try:
         control.start()
         print(f"Proved through the installed hooks: {', '.join(self_test())}.")
@@ -36,7 +37,6 @@ def prove(*flags: str) -> None:
 
 def remove() -> None:
     control.stop()
-    local.merge_spare()
     places = folders()
     shutil.rmtree(places.cache, ignore_errors=True)
     print(f"Your policy ({places.config}) and records ({places.state}) were kept.")

@@ -18,10 +18,14 @@ def migrate(database: Database, serial: str) -> None:
         return
     with database.transaction():
         for name in _missing(database):  # another process may have been first
-            script = (_FOLDER / name).read_text("utf-8").replace("{serial}", serial)
-            for statement in filter(str.strip, script.split(";\n")):
-                database.run(statement)
+            run_script(database, name, serial)
             database.run("INSERT INTO migrations (name) VALUES (:name)", {"name": name})
+
+
+def run_script(database: Database, name: str, serial: str = "") -> None:
+    script = (_FOLDER / name).read_text("utf-8").replace("{serial}", serial)
+    for statement in filter(str.strip, script.split(";\n")):
+        database.run(statement)
 
 
 def _missing(database: Database) -> list[str]:

@@ -6,27 +6,36 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from ledger_gate.store.database import Parameters, Row
 from ledger_gate.store.migrate import migrate
 
 IN_MEMORY = ":memory:"
-_BUSY_SECONDS = 3
+_USUAL_WAIT_SECONDS = 3
+_LONGEST_WAIT_SECONDS = 60
+_ATTEMPT_SECONDS = 0.1
 _NONE: Parameters = {}
+
+# Set by a thread that answers a hook: the `time.monotonic()` up to which it may wait for a lock.
+wait_deadline: ContextVar[float | None] = ContextVar("wait_deadline", default=None)
 
 
 class SqliteDatabase:
     def __init__(self, path: str) -> None:
         self.path = path
+        self.is_in_memory = path == IN_MEMORY
         self._lock = threading.RLock()
-        if path != IN_MEMORY and not os.path.exists(path):
+        if not self.is_in_memory and not os.path.exists(path):
             os.close(os.open(path, os.O_CREAT, 0o600))  # SQLite gives its side files this mode
         self._connection = sqlite3.connect(
-            path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            path, timeout=_ATTEMPT_SECONDS, isolation_level=None, check_same_thread=False
         )
         self._inode = self._inode_on_disk()
         try:
-            self._use_write_ahead_log()
+            self._execute("PRAGMA journal_mode = WAL")
+            # A commit then survives the death of any process without waiting for the disk.
+            self._execute("PRAGMA synchronous = NORMAL")
             migrate(self, serial="INTEGER PRIMARY KEY")
         except BaseException:
             self.close()
@@ -34,13 +43,13 @@ class SqliteDatabase:
 
     def rows(self, sql: str, parameters: Parameters = _NONE) -> list[Row]:
         with self._lock:
-            cursor = self._connection.execute(sql, parameters)
+            cursor = self._execute(sql, parameters)
             names = [column[0] for column in cursor.description or ()]
             return [dict(zip(names, row, strict=True)) for row in cursor]
 
     def run(self, sql: str, parameters: Parameters = _NONE) -> int:
         with self._lock:
-            return self._connection.execute(sql, parameters).rowcount
+            return self._execute(sql, parameters).rowcount
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -48,10 +57,10 @@ class SqliteDatabase:
             if self._connection.in_transaction:
                 yield
                 return
-            self._connection.execute("BEGIN IMMEDIATE")
+            self._execute("BEGIN IMMEDIATE")
             try:
                 yield
-                self._connection.execute("COMMIT")
+                self._execute("COMMIT")
             finally:
                 self._connection.rollback()
 
@@ -70,16 +79,24 @@ class SqliteDatabase:
         except OSError:
             return None
 
-    def _use_write_ahead_log(self) -> None:
-        # Changing the journal mode ignores the busy timeout, and first users race to change it.
-        deadline = time.monotonic() + _BUSY_SECONDS
+    def _execute(self, sql: str, parameters: Parameters = _NONE) -> sqlite3.Cursor:
+        """SQLite's own timeout cannot differ by thread, and a change of journal mode ignores it."""
+        give_up_at = None
         while True:
             try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                break
+                return self._connection.execute(sql, parameters)
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                give_up_at = give_up_at or _end_of_wait()
+                if error_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
                     raise
-                time.sleep(0.01)
-        # A commit then survives the death of any process without waiting for the disk.
-        self._connection.execute("PRAGMA synchronous = NORMAL")
+                time.sleep(0.001)
+
+
+def error_code(error: BaseException) -> int:
+    """SQLite's primary result code, or 0 for an error of another kind."""
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _end_of_wait() -> float:
+    now = time.monotonic()
+    return min(wait_deadline.get() or now + _USUAL_WAIT_SECONDS, now + _LONGEST_WAIT_SECONDS)

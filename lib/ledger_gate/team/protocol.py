@@ -9,9 +9,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
+from ledger_gate.events import Kind
 from ledger_gate.evidence.experiment.records import SessionRow
 from ledger_gate.evidence.health import PublicHealth
-from ledger_gate.evidence.journal import POLICY_CHANGE
+from ledger_gate.evidence.journal import CONSULTING, OUTCOMES, POLICY_CHANGE
 from ledger_gate.evidence.position import Position
 from ledger_gate.store.database import Row
 
@@ -23,6 +24,7 @@ MOST_RECORDS = 1000
 MOST_SESSIONS = 5000
 LARGEST_REQUEST = 4 * 1024 * 1024
 _LONGEST_NAME = 200
+_FAULT_RULES = ("fault", "unreadable", "python-broken")
 
 # PostgreSQL's text cannot hold NUL.
 Name = Annotated[str, Meta(max_length=_LONGEST_NAME, pattern=r"^[^\x00]*$")]
@@ -65,6 +67,32 @@ class Record(Struct, kw_only=True, omit_defaults=True):
     via: Name = ""
     microseconds: Count = 0
     detail: Detail = msgspec.field(default_factory=Detail)
+    client: Name | None = None  # the first release sends neither this nor the outcomes
+    gate: Name = ""
+    guard: Name = ""
+    verification: Name = ""
+    sandbox: Name = ""
+
+    def __post_init__(self) -> None:
+        if self.client is None:
+            self.client = "claude"
+            self._file_rule_under_its_feature()
+
+    def _file_rule_under_its_feature(self) -> None:
+        if self.detail.guard == self.verdict:
+            self.guard = self.rule
+        elif self.event == POLICY_CHANGE or self.rule in _FAULT_RULES:
+            return
+        elif self.event == Kind.PROMPT:
+            self.guard = self.rule
+        elif self.rule == "run-sandbox":
+            self.sandbox = self.rule
+        elif self.rule.startswith("contract-") or self.rule == "agent-suspended":
+            self.verification = self.rule
+        elif self.rule == "exempt" and self.tool.endswith("query_ledger"):
+            self.gate = CONSULTING
+        else:
+            self.gate = self.rule
 
 
 class Batch(Struct):
@@ -130,7 +158,7 @@ class Reply(Struct, kw_only=True):
 
 TEXT_COLUMNS = (
     *("event", "verdict", "session_id", "agent_id", "tool", "tool_use_id"),
-    *("rule", "mode", "input_hash", "policy_hash", "via"),
+    *("rule", "mode", "input_hash", "policy_hash", "via", "client", *OUTCOMES),
 )
 _decode_detail = msgspec.json.Decoder(Detail).decode
 

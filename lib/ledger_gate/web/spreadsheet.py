@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from ledger_gate.evidence.journal import OUTCOMES
 from ledger_gate.store.database import Row
 
 _COLUMNS = (
@@ -22,6 +23,8 @@ _COLUMNS = (
     "mode",
     "repo",
     "microseconds",
+    "client",
+    *OUTCOMES,
 )
 # Where the list separator is a semicolon or a tab, a cell can also begin after one of those, or
 # after a line break. Some spreadsheets take the full-width signs too.

@@ -14,9 +14,9 @@ def bypasses(
 ) -> None:
     """Review the calls that skipped the gate, grouped by person, session and repository."""
     from ledger_gate.evidence.bypasses import review
-    from ledger_gate.evidence.preflight_log import whole_journal
+    from ledger_gate.evidence.preflight_log import readable_journal
 
-    groups = review(whole_journal(), parse_since(since))
+    groups = review(readable_journal(), parse_since(since))
     if as_json:
         print_json({"calls": sum(group.calls for group in groups), "groups": groups})
         return

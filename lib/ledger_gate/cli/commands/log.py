@@ -9,6 +9,13 @@ from ledger_gate.cli.output import JsonFlag, colored, local_time, parse_since, p
 app = typer.Typer()
 
 _COLORS = {"deny": "red", "ask": "yellow", "pass": "green"}
+# The hook passed, but that word would mislead.
+_CONTRACT_RESULTS = {
+    "contract-passed": ("passed", "green"),
+    "contract-failed": ("failed", "red"),
+    "contract-incomplete": ("unmet", "red"),
+    "contract-blocked": ("blocked", "yellow"),
+}
 
 
 class VerdictName(StrEnum):
@@ -32,7 +39,7 @@ def log(
 ) -> None:
     """Show decisions with their reasons, oldest first. With --follow, JSON is one object a line."""
     from ledger_gate.evidence import history
-    from ledger_gate.evidence.preflight_log import whole_journal
+    from ledger_gate.evidence.preflight_log import readable_journal
     from ledger_gate.projects import find_project
 
     project = repo and find_project(repo.resolve())
@@ -46,30 +53,27 @@ def log(
         since=parse_since(since) if since else 0,
     )
     if follow:
-        for row in history.follow(whole_journal, wanted, limit):
+        for row in history.follow(readable_journal, wanted, limit):
             if as_json:
                 print_json(row, indent=-1)
             else:
                 print(_line(row), flush=True)
     elif as_json:
-        print_json({"decisions": history.latest(whole_journal(), wanted, limit)})
+        print_json({"decisions": history.latest(readable_journal(), wanted, limit)})
     else:
-        rows = history.latest(whole_journal(), wanted, limit)
+        rows = history.latest(readable_journal(), wanted, limit)
         print("\n".join(map(_line, rows)) or "No decisions match.")
 
 
 def _line(row: dict[str, Any]) -> str:
     who = printable("/".join(filter(None, (row["session_id"][:8], row["agent_id"][:6]))))
-    verdict = colored(f"{row['verdict']:7}", _COLORS.get(row["verdict"], "cyan"))
+    decision = row["verdict"], _COLORS.get(row["verdict"], "cyan")
+    word, color = _CONTRACT_RESULTS.get(row["verification"], decision)
+    verdict = colored(f"{word:7}", color)
     what = printable(f"{row['tool'] or row['event']} {row['subject']}".strip(), 90)
-    why = printable(": ".join(filter(None, (row["rule"], _bare_reason(row)))), 200)
+    reason = " ".join((row["summary"] or row["reason"]).split())
+    why = printable(": ".join(filter(None, (row["rule"], reason))), 200)
+    bypass = "bypass" if row["gate"] == "bypass" != row["rule"] else ""
     fault = printable(str(row["detail"].get("fault", "")), 200)
-    notes = "".join(f"  [{note}]" for note in (why, fault) if note)
+    notes = "".join(f"  [{note}]" for note in (why, bypass, fault) if note)
     return f"{local_time(row['at'])}  {who:15}  {verdict} {what}{notes}"
-
-
-def _bare_reason(row: dict[str, Any]) -> str:
-    """Without what the line shows already, and without the next step that the agent was given."""
-    reason: str = row["reason"].removeprefix(f"ledger-gate ({row['rule']}): ")
-    reason = reason.rpartition(f" [rule {row['rule']}]: ")[2]
-    return reason.partition(". Call mcp__")[0].partition(" Instead: ")[0]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ledger_gate.events import Kind
-from ledger_gate.evidence.journal import POLICY_CHANGE
+from ledger_gate.evidence.journal import OUTCOMES, POLICY_CHANGE
 from ledger_gate.store.database import Row
 
 FORMAT = 1
@@ -17,7 +17,7 @@ _BEFORE_HASH = b',"hash":"'
 # Never the subject, the reason or a folder: they quote tool input.
 _COPIED = (
     *("call_id", "team", "session_id", "agent_id", "event", "tool", "tool_use_id"),
-    *("verdict", "rule", "mode", "policy_hash", "via"),
+    *("verdict", "rule", "mode", "policy_hash", "via", "client", *OUTCOMES),
 )
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ledger_gate.errors import UserError
 from ledger_gate.evidence.audit import lines, trail
 from ledger_gate.evidence.preflight_log import whole_journal
-from ledger_gate.store import local, spare_place
+from ledger_gate.store import local
 
 _MOST_PROBLEMS = 100
 
@@ -57,7 +57,7 @@ def export(since: float = 0) -> Iterator[bytes]:
 def _snapshot() -> tuple[trail.Head, list[Extent]]:
     """The trail once it has a line for every decision."""
     whole_journal()
-    if trouble := spare_place.trouble():
+    if trouble := local.write_trouble():
         raise UserError(f"the latest decisions have no audit lines yet: {trouble}.")
     with trail.up_to_date(local.database()) as head:
         # Retention moves the head before it deletes a file, and may have been cut off between.

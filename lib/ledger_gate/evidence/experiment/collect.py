@@ -83,7 +83,7 @@ def _records(transcript: Transcript, since: float) -> Iterator[Record]:
 def _denials(database: Database, plan: Plan, first_day: int) -> dict[str, list[float]]:
     by_session = defaultdict(list)
     for row in database.rows(
-        f"SELECT session_id, at FROM decisions WHERE at >= :since AND rule IN ({_GATE_DENIALS}) "
+        f"SELECT session_id, at FROM decisions WHERE at >= :since AND gate IN ({_GATE_DENIALS}) "
         "AND verdict = 'deny'",
         {"since": plan.started_at + first_day * DAY},
     ):

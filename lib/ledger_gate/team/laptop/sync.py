@@ -98,9 +98,9 @@ def _report(member: Membership, looked: PublicHealth) -> Report:
 
 
 def _journal() -> Database | None:
-    """None while hooks write to a stand-in, whose rows are sent once they are merged back."""
+    """None while it cannot be opened: an empty one would look like a journal that was reset."""
     database = whole_journal()
-    return None if local.survive(lambda _, trouble: trouble) else database
+    return None if local.with_database(lambda opened, _: opened.is_in_memory) else database
 
 
 def _is_still_in_force(member: Membership) -> bool:

@@ -6,8 +6,22 @@ from msgspec import Struct
 
 from ledger_gate.activity import rollup
 from ledger_gate.events import Kind
-from ledger_gate.store.database import Database
+from ledger_gate.store.database import Database, Row
 from ledger_gate.team.server.fleet import Laptop, State
+
+_SUMS = {
+    "activity_counts": {
+        "calls": "event = :call",
+        "denied": "event = :call AND verdict = 'deny'",
+        "asked": "event = :call AND verdict = 'ask'",
+    },
+    "activity_outcomes": {
+        "consults": "gate = 'consult'",
+        "bypassed": "gate = 'bypass'",
+        "contracts_passed": "verification = 'contract-passed'",
+        "contracts_failed": "verification IN ('contract-failed', 'contract-incomplete')",
+    },
+}
 
 
 class Team(Struct):
@@ -24,24 +38,19 @@ class Team(Struct):
 
 def pool(database: Database, laptops: Iterable[Laptop], first_hour: int) -> list[Team]:
     rollup.catch_up(database)
-    sums = {
-        "calls": "event = :call",
-        "denied": "event = :call AND verdict = 'deny'",
-        "asked": "event = :call AND verdict = 'ask'",
-        "consults": "rule = 'consult'",
-        "bypassed": "rule = 'bypass'",
-        "contracts_passed": "rule = 'contract-passed'",
-        "contracts_failed": "rule IN ('contract-failed', 'contract-incomplete')",
-    }
-    columns = ", ".join(
-        f"coalesce(sum(calls) FILTER (WHERE {when}), 0) AS {name}" for name, when in sums.items()
-    )
-    rows = database.rows(
-        f"SELECT team, {columns} FROM activity_counts "
-        "WHERE hour >= :first AND verdict <> 'changed' GROUP BY team",
-        {"first": first_hour, "call": Kind.BEFORE_TOOL.value},
-    )
-    teams = {row["team"]: Team(**row) for row in rows}
+    totals: dict[str, Row] = {}
+    for table, sums in _SUMS.items():
+        columns = ", ".join(
+            f"coalesce(sum(calls) FILTER (WHERE {when}), 0) AS {name}"
+            for name, when in sums.items()
+        )
+        for row in database.rows(
+            f"SELECT team, {columns} FROM {table} "
+            "WHERE hour >= :first AND verdict <> 'changed' GROUP BY team",
+            {"first": first_hour, "call": Kind.BEFORE_TOOL.value},
+        ):
+            totals.setdefault(row["team"], {}).update(row)
+    teams = {name: Team(**row) for name, row in totals.items()}
     for laptop in laptops:
         states = teams.setdefault(laptop.team, Team(laptop.team)).laptops
         states[laptop.state] = states.get(laptop.state, 0) + 1

@@ -24,10 +24,10 @@ const OUTCOMES = {
   "contract-blocked": ["Blocked", "warn"],
 };
 
-const outcomeOf = ({ verdict, rule }) =>
-  verdict === "pass" && Object.hasOwn(OUTCOMES, rule)
-    ? badge(...OUTCOMES[rule])
-    : verdictBadge(verdict);
+const outcomeOf = ({ verdict, gate, verification }) => {
+  const outcome = [verification, gate].find((name) => Object.hasOwn(OUTCOMES, name));
+  return verdict === "pass" && outcome ? badge(...OUTCOMES[outcome]) : verdictBadge(verdict);
+};
 
 export const howToStart = (session) =>
   session.isTeam
@@ -92,6 +92,10 @@ export function showDecision(row, session) {
       ["Verdict", outcomeOf(row)],
       ["Rule", filter("rule")],
       ["Reason", visible(row.reason)],
+      ["Gate", row.gate !== row.rule && visible(row.gate)],
+      ["Guard", row.guard !== row.rule && visible(row.guard)],
+      ["Verification", row.verification !== row.rule && visible(row.verification)],
+      ["Client", visible(row.client)],
       ["Time", moment(row.at)],
       [
         "Session",

@@ -1,0 +1,105 @@
+"""A database that is busy or cannot be written: no contract is lost, and nothing is silent."""
+
+import contextlib
+import sqlite3
+import subprocess
+import threading
+
+import pytest
+
+WITH_CONTRACT = {"prompt": "Write notes.\n```contract\nrequired_files: [notes.md]\n```"}
+
+
+@contextlib.contextmanager
+def locked(home):
+    holder = sqlite3.connect(home.state / "ledger-gate.db", timeout=30, check_same_thread=False)
+    with contextlib.closing(holder):
+        holder.execute("BEGIN IMMEDIATE")
+        yield holder
+
+
+def call_with_contract(session, seconds=20):
+    hook = session.hook("PreToolUse")
+    hook["args"][-1] = str(seconds)
+    call = {"tool_name": "Agent", "tool_input": WITH_CONTRACT, "tool_use_id": "call-1"}
+    return session.send("PreToolUse", session.payload("PreToolUse", **call), hook=hook)
+
+
+@pytest.fixture
+def running(installed, session):
+    installed.configure(governance={"enabled": True})
+    installed.cli("daemon", "start")
+    session.consult()
+    return installed
+
+
+def test_a_lock_is_waited_for_and_the_contract_holds(running, session):
+    daemon = running.daemon_pid
+    with locked(running) as holder:
+        threading.Timer(4.5, holder.rollback).start()  # longer than the daemon may take
+        assert call_with_contract(session).decision == "pass"
+    running.cli("log")
+    worker = session.subagent()
+    worker.fire("SubagentStart")
+    assert "notes.md" in worker.fire("SubagentStop", last_assistant_message="Done.").reason
+    assert (running.daemon_pid, running.json("status")["faults"]) == (daemon, [])
+
+
+def test_a_lock_past_the_deadline_refuses_a_contract_and_is_recorded(running, session):
+    with locked(running):
+        refused = call_with_contract(session, seconds=6)
+        assert refused.decision == "deny"
+        assert "locked" in refused.reason
+        assert (running.state / "faults/storage").exists()
+    assert [row["verification"] for row in running.decisions("--tool", "Agent")] == [
+        "contract-not-stored"
+    ]
+    assert running.json("status")["faults"] == []
+
+
+@pytest.fixture
+def small_disk(installed):
+    installed.state.mkdir(parents=True)
+    mount = ["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", installed.state]
+    if subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("this user may not mount a file system")
+    yield installed.state
+    installed.stop_processes()
+    subprocess.run(["umount", "-l", installed.state], check=True)
+
+
+@pytest.mark.parametrize("trouble", ["a folder", "full", "full, daemon up", "read-only"])
+def test_without_storage_the_gate_passes_and_says_so(request, installed, project, trouble):
+    database = installed.state / "ledger-gate.db"
+    disk = None if trouble == "a folder" else request.getfixturevalue("small_disk")
+    session = installed.session(project)
+    installed.cli("daemon", "start")
+    assert session.read().decision == "deny"
+    if "daemon up" not in trouble:
+        installed.cli("daemon", "stop")
+        installed.stop_processes()
+    if disk is None:
+        database.rename(database.with_name("aside"))
+        database.mkdir()
+    elif trouble == "read-only":
+        subprocess.run(["mount", "-o", "remount,ro", disk], check=True)
+    else:
+        installed.run("sh", "-c", "cat /dev/zero >filler", cwd=disk, check=False)
+
+    for answer in (session.call("Write", content="x" * 50_000), session.prompt("hello")):
+        assert answer.decision == "pass"
+        assert "cannot write" in answer.json["systemMessage"]
+    assert session.bash("npm publish").decision == "ask"
+    refused = call_with_contract(session)
+    assert (refused.decision, "cannot write" in refused.reason) == ("deny", True)
+    assert installed.json("health", check=False)["status"] == "degraded"
+
+    if disk is None:
+        assert installed.cli("log", check=False).returncode == 1
+        database.rmdir()
+        database.with_name("aside").rename(database)
+        assert [row["gate"] for row in installed.decisions("--tool", "Write")] == ["no-storage"]
+    else:
+        subprocess.run(["mount", "-o", "remount,rw,size=16m", disk], check=True)
+    assert session.read().decision == "deny"
+    assert "storage" not in [fault["name"] for fault in installed.json("status")["faults"]]
