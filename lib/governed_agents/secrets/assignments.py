@@ -9,13 +9,16 @@ from governed_agents.secrets.source import Secret, Source, Syntax, compiled
 
 _JUDGED = 300  # characters of a value that decide; the rest is read only if it is a secret
 _STRING_START = r"""(?:[A-Za-z_.:]{1,24}\(|\[\]byte\(|[\[(]\s{0,40}|[bru@$LN])?\\?["'`]"""
+_WRAPS_A_STRING = r"(?i)[(\[]|[\w.:]*(?:secret\w*|str|string|bytes?|from|new|some|of)\("
 _CLOSES_NAME = r"""(?:\\?["'`])?[\])]?(?:\*\*)?"""
 # What can stand between a name and its value. The group's name says which it was.
 _LINK = (
     # name="X" value="y", as XML, JSON, YAML, property lists and Terraform write it
-    r"""(?P<pair>["']?,?\s{1,40}["']?value["']?\s?[:=] ?|</(?:key|name)>\s{0,40}<(?:string|value)>"""
+    r"""(?P<pair>["']?,?\s{1,40}["']?value["']?\s?[:=] ?"""
+    r"|</(?:key|name)>\s{0,40}<(?:string|value)>"
     r"""|" \{[^{}]{0,200}?\sdefault {0,20}= )"""
-    r"""|(?P<typed>(?:\??: ?[\w&'\[\]<>|?. ]{1,30}?| (?:As )?[Ss]tring|\[\d{0,4}\]) ?= ?(?=\w?["'`]))"""
+    r"""|(?P<typed>(?:\??: ?[\w&'\[\]<>|?. ]{1,30}?| (?:As )?[Ss]tring|\[\d{0,4}\])"""
+    r""" ?= ?(?=\w?["'`]))"""
     rf"""|(?P<default>{_CLOSES_NAME} (?:\|\||\?\?|\?:|or) (?=["']))"""
     rf"|(?P<assigned>{_CLOSES_NAME}[ \t]{{0,40}}(?:=>|[:?+!]?={{1,3}}|\|\|=|<-|:-|:(?!:))"
     r"(?:\*\* )?[ \t]{0,40})"
@@ -38,7 +41,7 @@ def assignments(source: Source) -> Iterator[Secret]:
         if hint not in source.lowered:
             continue
         # In code, a name counts only where a string or a value follows closely.
-        follows = r"""(?=[^\n"'`=]{0,60}["'`]|[\w.-]{0,40}(?:=|: \S*\d| = [(\[]?\r?\n| =\r?\n))"""
+        follows = r"""(?=[^\n"'`]{0,60}["'`]|[\w.-]{0,40}(?:[=>]|: \S{0,40}\d| = ?[(\[]?\r?\n))"""
         pattern = compiled(hint + follows * (source.syntax is Syntax.CODE) + r"[\w-]{0,40}")
         position = 0
         while found := pattern.search(source.lowered, position):
@@ -74,6 +77,8 @@ class _Assignment:
         self.link, self.how, self.position = link[0], link.lastgroup, link.end()
 
     def secret(self) -> Secret | None:
+        if self.how == "argument" and self.link[0] != "(" and not self._is_first_argument():
+            return None
         if self.link.rstrip().endswith(("=", ":")) and (
             wrapped := compiled(r"""\r?\n[ \t]+(?:- )?(?=["'][^\n:]*\n|[^\s:]+\r?\n)""").match(
                 self.text, self.position, self.position + _JUDGED
@@ -85,6 +90,8 @@ class _Assignment:
             start = opening.end() - 1 - opening[0].endswith('\\"')
             if opening[0].rstrip("\"'`\\ \n").endswith(("(", "[")):
                 self.how = "argument"
+                if not compiled(_WRAPS_A_STRING).match(opening[0]):
+                    self.strength = Strength.POSSIBLE
             return self._read(_QUOTED, start, is_quoted=True)
         return self._read(self._bare_pattern(), self.position, is_quoted=False)
 
@@ -112,6 +119,10 @@ class _Assignment:
         is_certain = self.strength is Strength.SURE and values.is_generated(value)
         return Secret(*whole.span(whole.lastindex or 0), "assignment", is_certain)
 
+    def _is_first_argument(self) -> bool:
+        """As in `define("PASSWORD", "x")` or after an option, and not in a list of names."""
+        return self.name.startswith("-") or self.before[:-1].rstrip()[-1:] in ("(", "{")
+
     def _closes_a_string(self, quoted: str) -> bool:
         """As in `"password=" + typed`."""
         is_open = (self.before + self.link).count(quoted[0]) % 2
@@ -127,7 +138,7 @@ class _Assignment:
         return r"\S+" if self.how == "spaced" or self.syntax is Syntax.PROSE else _LINE
 
     def _is_secret(self, value: str, is_quoted: bool) -> bool:
-        if len(value) < 3 or values.is_stand_in(value):
+        if len(value) < 3 or values.is_stand_in(value) or value == self.name:
             return False
         if not is_quoted and not self._may_be_bare(value):
             return False
@@ -145,6 +156,8 @@ class _Assignment:
     def _is_unmistakable(self, value: str) -> bool:
         """For a name such as `key` or `token`, which has other meanings too."""
         last = self.name.lower()
+        if self.name == "PASS" and self.link.startswith(":"):  # a test's result
+            return values.is_generated(value)
         if last.endswith(("key", "keys")) and not self.name.isupper():
             is_uuid = len(value) == 36 and value.count("-") == 4
             return len(value) >= 16 and values.is_generated(value) and not is_uuid
@@ -177,7 +190,8 @@ class _Assignment:
             return self.syntax is Syntax.COMMAND or is_quoted or self._has_password_like_word()
         if self.syntax is Syntax.COMMAND:
             is_stored = compiled(r"(?i)\b(?:set|config|login|nmcli|user|role|netrc)\b")
-            return bool(is_stored.search(self.before)) and "grep" not in self.before
+            if is_stored.search(self.before) and "grep" not in self.before:
+                return True
         if not compiled(_SETS_BY_SPACE).search(self.before[-100:]):
             return False
         ends_line = compiled(r"\S+[ \t]*(?:[\r\n]|$|account )").match(
@@ -185,7 +199,7 @@ class _Assignment:
         )
         return (
             is_quoted
-            or bool(ends_line and self.syntax is Syntax.CONFIG)
+            or bool(ends_line and self.syntax in (Syntax.CONFIG, Syntax.COMMAND))
             or (self._has_password_like_word())
         )
 

@@ -16,11 +16,16 @@ _PLACES = (
         "authorization",
         r"""authorization["'\]]{0,2} ?[:=,] ?["'`]?(?:[a-z]{3,12} )?([\w.~+/=:-]{6,})""",
     ),
-    ("identified ", r"""identified (?:with \S{1,40} )?by (?:password )?\\?["']?([^\s"';\\]+)"""),
+    (
+        "identified ",
+        r"(?:(?:create|alter) (?:user|role)|grant) [^;]{1,160}?identified\s(?:with \S{1,40}\s)?"
+        r"""by (?:password )?\\?["']?([^\s"';\\]+)""",
+    ),
 )
 # Here a plain word is more often something else.
 _LIKELY_PLACES = (
     ("://", r"://([\w-]{6,200})(?::x-oauth-basic|:)?@"),
+    ("identified ", r"identified (?:with \S{1,40} )?by '([^'\n]{1,200})'"),
     ("bearer ", r"bearer ([\w.~+/=-]{8,})"),
     ("sig", r"sig(?:(?<=[?&;]sig)|nature(?<=[?&-]signature))=([\w%+/=-]{6,})"),
     ("cookie", r"""cookie"?: ?"?([\w.-]{1,60}=[^\n"']+)"""),
@@ -28,6 +33,9 @@ _LIKELY_PLACES = (
     ("credential", rf"credentials?\(\s{{0,40}}{_ARGUMENT}{_STRING}"),
     ("login(", rf"login\(\s{{0,40}}{_ARGUMENT}{_STRING}"),
     ("connect", rf"connect(?:ion)?\(\s{{0,40}}{_ARGUMENT}{_ARGUMENT}{_STRING}"),
+)
+_RECOVERY_PHRASE = (
+    r"(?:mnemonic|(?:seed|recovery).?phrase)\W{1,6}((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?![a-z ])"
 )
 # A login without a scheme, found from its `@`: Go's `u:p@tcp(db)` and Oracle's `u/p@db`.
 _BEFORE_AT = (
@@ -52,6 +60,9 @@ def logins(source: Source) -> Iterator[Secret]:
                 is_plain = places is _LIKELY_PLACES or hint == "authorization"
                 if hint == "cookie" or _is_password(source, value, may_be_word=not is_plain):
                     yield from _login(source, *found.span(1))
+    if "mnemonic" in source.lowered or "phrase" in source.lowered:
+        for found in compiled(_RECOVERY_PHRASE).finditer(source.lowered):
+            yield Secret(*found.span(1), "login", False)
     yield from _before_at(source)
     if source.syntax is not Syntax.CODE:
         yield from _tables(source)

@@ -21,12 +21,14 @@ _TOKEN_KINDS = (
 _SURE = (
     r"(?:pass(?:word|wd|phrase|code)|secret)s?\b|\bpsk\b|\w (?:pass|pwd|pw)\b"
     r"|(?:db|store|key|ssh|admin|user|root|require|bind|smtp|ftp|mail|sql)(?:pass|pwd|pw)\b"
-    rf"|\b(?:\w*api|{_KEY_KINDS}) ?keys?\b|\b(?:{_TOKEN_KINDS}) ?tokens?\b|masterauth|client key data"
+    rf"|\b(?:\w*api|{_KEY_KINDS}) ?keys?\b|\b(?:{_TOKEN_KINDS}) ?tokens?\b"
+    r"|masterauth|client key data"
 )
 _POSSIBLE = r"(?:token|key|auth|credential)s?\b|\b(?:pass|pwd?|creds?|salt|pat|cookie)\b"
 _NO_SECRET = (
     r"\b(?:public|pub|publishable|primary|foreign|sort|cache|partition|idempotency|site|host|page"
-    r"|next|row|object|i n|translation) (?:key|token)|\b(?:first|second|render|one|multi|proxy) pass\b"
+    r"|next|row|object|i n|translation) (?:key|token)"
+    r"|\b(?:first|second|render|one|multi|proxy) pass\b"
     r"|^(?:is|has|use|show|hide|no|forgot|existing|max|min|num|hashed) "
 )
 # After the word that names a secret, these leave it one ...
@@ -50,23 +52,25 @@ class Strength(IntEnum):
     SURE = 2  # `password`, `apiKey`: a secret unless its value is clearly none
 
 
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in compiled(_WORD).findall(name)]
+
+
 @lru_cache(maxsize=4096)
 def strength_of(name: str) -> Strength:
-    words = " ".join(compiled(_WORD).findall(name)).lower()
+    words = " ".join(words_of(name))
     if compiled(_NO_SECRET).search(words):
         return Strength.NONE
     for pattern, strength in ((_SURE, Strength.SURE), (_POSSIBLE, Strength.POSSIBLE)):
         if found := list(compiled(pattern).finditer(words)):
             rest = words[found[-1].end() :].split()
             if _SAME_WORDS.issuperset(rest):
-                is_variable = name.isupper() and words.endswith((" token", " pat"))
+                is_variable = name.isupper() and words.endswith(" token")
                 return Strength.SURE if is_variable else strength
-            if strength is Strength.POSSIBLE or rest[-1] in _ABOUT_WORDS:
-                return Strength.NONE if rest[-1] in _ABOUT_WORDS else Strength.POSSIBLE
-            return Strength.POSSIBLE
+            return Strength.NONE if rest[-1] in _ABOUT_WORDS else Strength.POSSIBLE
     return Strength.NONE
 
 
 def is_secret_name(name: str) -> bool:
     """Whether a variable of this name holds a secret, whatever its value."""
-    return name == "TOKEN" or strength_of(name) is Strength.SURE
+    return name == "TOKEN" or name.endswith("_PAT") or strength_of(name) is Strength.SURE

@@ -14,6 +14,7 @@ _CODE = (
     " hs ml clj cljs zig nim sol proto graphql sql tf css scss less erb ejs jinja j2 ipynb"
 )
 _PROSE = "md mdx markdown rst txt adoc org tex html htm po log"
+_TRANSLATIONS = r"(?:^|/)(?:locales?|i18n|l10n|lang|translations|messages)[/_.]"
 
 
 class Syntax(Enum):
@@ -46,6 +47,8 @@ class Source:
         self.lowered = self.ascii.lower().decode()  # str.lower can move offsets
         self.name = (path or "").rpartition("/")[2].lower()
         by_extension = _SYNTAXES.get(self.name.rpartition(".")[2], Syntax.CONFIG)
+        if by_extension is Syntax.CONFIG and compiled(_TRANSLATIONS).search(path or ""):
+            by_extension = Syntax.PROSE
         self.syntax = Syntax.COMMAND if path is None else by_extension
 
     def before(self, position: int) -> str:

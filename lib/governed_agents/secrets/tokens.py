@@ -77,24 +77,31 @@ def _vendors(source: Source, start: int, end: int) -> Iterator[Secret]:
     text = source.text
     if text[start - 1 : start] in ".:":
         nearby = max(start - 24, 0), start + 2
-        if (hook := compiled(_WEBHOOK).search(text, nearby[0], end + 200)) and is_generated(
-            hook[1]
-        ):
+        if (hook := compiled(_WEBHOOK).search(text, nearby[0], end + 200)) and _is_issued(hook[1]):
             yield Secret(*hook.span(1), "token", True)
         lead = compiled(_LEADS_A_TOKEN).search(text, *nearby)
-        if lead and lead.end() == start and is_random(text[start:end]):
+        if lead and lead.end() == start and _is_issued(text[start : _dotted_end(text, end)]):
             yield Secret(lead.start(), _dotted_end(text, end), "token", True)
     if text.startswith(".", end) and text.startswith(("eyJ", "M", "N"), start):
         end = _dotted_end(text, end)
         if compiled(r"[MN][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}").fullmatch(text, start, end):
             yield Secret(start, end, "token", True)  # a Discord bot's
+    if text.endswith(("sha256=", "sha512-", "h1:"), 0, start):
+        return
     for found in compiled(_VENDOR).finditer(text, start, end):
         token = found[0]
         if "EXAMPLE" in token or "xxxxxx" in token.lower():
             continue
-        is_real = is_generated(token[-32:]) or is_generated(token) or token[:4] in ("AKIA", "ASIA")
+        is_real = _is_issued(token) or token.startswith(("AKIA", "ASIA"))
         if is_real or (source.syntax is Syntax.COMMAND and compiled(r"[^\W_]{16}").search(token)):
             yield Secret(*found.span(), "token", is_real)
+
+
+def _is_issued(token: str) -> bool:
+    """After a vendor's prefix, little more is needed than that it is no run of words."""
+    if "abcdef" in token.lower():
+        return False
+    return is_generated(token) or bool(compiled(r"[a-z\d][A-Z][A-Z\d]|\d[a-z]+\d").search(token))
 
 
 def _dotted_end(text: str, end: int) -> int:
@@ -109,9 +116,11 @@ def _unnamed(source: Source, start: int, end: int) -> Iterator[Secret]:
         return
     before = source.before(start)[-80:]
     is_id = compiled(_NEAR_AN_ID).search(before)
-    is_path = "/" in run and not all(map(is_random, compiled(r"[^/]{12,}").findall(run) or [""]))
+    is_path = "/" in run and compiled(
+        r"(?:^|/)(?:[a-z_-]{3,}|[A-Z][a-z]{3,})/|/[a-z_-]{4,}$"
+    ).search(run)
     if source.syntax is Syntax.COMMAND:
-        if "/" in run and not is_path and not compiled(r"(?:^|/)[a-z_-]{3,}/").search(run):
+        if "/" in run and not is_path and is_random(run):
             yield Secret(start, end, "random", False)
         for part in compiled(r"[\w+-]{20,}").finditer(text, start, end):
             if _is_opaque(part[0]):
@@ -136,4 +145,6 @@ def _stands_alone(source: Source, start: int, end: int) -> bool:
         return False
     is_value = around.endswith(("'", '"', "`", "=", ": ", "= "))
     is_data = compiled(r"[\w+/]{60}").search(source.text, max(start - 100, 0), start)
-    return is_value and not is_data and not compiled(r"[a-z]{2,8}_|.*[_-].*[_-].*[_-]").match(run)
+    return (
+        is_value and not is_data and not compiled(r"0x|[a-z]{2,8}_|.*[_-].*[_-].*[_-]").match(run)
+    )

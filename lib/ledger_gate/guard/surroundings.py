@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import re
 import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from governed_agents.secrets import find_secrets
 from ledger_gate.guard.actions import Action
 from ledger_gate.guard.places import SECRET_PLACES, has_wildcard, known_places
 from ledger_gate.guard.shell import marks
@@ -17,7 +17,6 @@ _MAX_DEPTH = 128
 _LONGEST_NAME = 255
 HOMES = ("/home", "/Users", "/root")
 _LONGEST_TEXT = 65_536
-_NPM_LOGIN = re.compile(r"(?i)(?:_auth\w*|_password|key) *= *+(?!\$\{)|://[^/\s@]*+@")
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
 
@@ -102,7 +101,7 @@ class Surroundings:
         """A project's own .npmrc mostly holds settings, and no login."""
         is_own = not action.command.remote and is_within(self.real(action.path), self.root)
         text = start_of(action.path) if is_own and not self.is_home(self.root) else None
-        return text is not None and not _NPM_LOGIN.search(text)
+        return text is not None and not find_secrets(text)
 
     def is_secret(self, action: Action) -> bool:
         homes = (self.home, self.real(self.home), *HOMES)

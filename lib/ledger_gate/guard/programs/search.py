@@ -2,19 +2,18 @@
 
 import re
 
+from governed_agents.secrets import find_secrets
 from ledger_gate.guard.actions import Command
 from ledger_gate.guard.programs import files
 from ledger_gate.guard.programs.manual import Parsed
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import located
-from ledger_gate.guard.shell.state import SECRET_NAME
 from ledger_gate.guard.shell.walk import Shell
 from ledger_gate.guard.surroundings import start_of
 
 _NAMES_ONLY = ("--quiet", "--count", "--files-with-matches", "--files-without-match", "--files")
 _NARROWING = ("--include", "--exclude", "--exclude-from", "--glob")
 _SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential|\baws_?$")
-_SETTING = re.compile(r"(?m)^(?:export )?(\w+)=.{8,}")
 
 
 def search(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -39,8 +38,8 @@ def search(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def _finds_a_secret(command: Command, patterns: list[str], path: str) -> bool:
     """Whether a plain word among the patterns is on a line of `path` that sets a secret."""
-    settings = _SETTING.finditer(start_of(path) or "")
-    lines = "\n".join(found[0] for found in settings if SECRET_NAME.search(found[1]))
+    settings = (start_of(path) or "").splitlines()
+    lines = "\n".join(line for line in settings if find_secrets(line, path))
     words = "|".join(patterns).replace("\\|", "|")
     if command.has("-i"):
         lines, words = lines.lower(), words.lower()

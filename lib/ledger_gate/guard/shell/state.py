@@ -1,15 +1,11 @@
 """What a shell knows at one point of a script."""
 
 import os
-import re
 
+from governed_agents.secrets import is_secret_name
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.syntax import Node
 
-SECRET_NAME = re.compile(
-    r"(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD|PHRASE)|PAT|SECRET_KEY_BASE|PGPASSWORD|(?:API|ACCESS"
-    r"|SECRET|PRIVATE|SIGNING|ENCRYPTION|MASTER|ROLE|STRIPE|OPENAI)_?KEY)$|(?:DB|SQL)_(?:PASS|PWD)$"
-)
 _UNDER_HOME = {
     "HOME": "",
     "USERPROFILE": "",
@@ -62,7 +58,8 @@ class State:
             return os.path.basename(self.home)
         if name.isdecimal() and len(name) < 9 and "@" in self.variables:
             return self._argument(int(name))
-        return _USUAL.get(name) or (marks.TOKEN if SECRET_NAME.search(name) else marks.INHERITED)
+        is_secret = name.isupper() and is_secret_name(name)
+        return _USUAL.get(name) or (marks.TOKEN if is_secret else marks.INHERITED)
 
     def set(self, name: str, value: str) -> None:
         self.variables[name] = value
