@@ -1,11 +1,19 @@
 """Seeded properties of the whole guard."""
 
+import json
 import random
 import shlex
+import subprocess
 
 import pytest
 
+from ledger_gate.guard.shell.limits import Budget, Unclear
+from ledger_gate.guard.shell.parser import parse
+from ledger_gate.guard.shell.syntax import Sequence
 from tests.guard.scenes import MEGABYTE, OVERSIZED, TABLES, cases
+from tests.guard.verdicts import verdicts
+from tests.support.system_python import SYSTEM_PYTHON, system_python_packages
+from tests.support.tools import CHECKOUT
 
 ALL = [(command, end) for t in TABLES for tool, command, end in cases(t) if tool == "Bash"]
 # Left out: what is stopped only for not parsing, and what needs git, which is slow.
@@ -78,6 +86,63 @@ def test_quoting_wrapping_and_chaining_never_let_a_stopped_command_pass(judge, s
         if rules.isdisjoint(match.rule for match in judge(command).matches):
             passed.append(hidden)
     assert not passed, "\n\n".join(sorted(passed, key=len)[:8])
+
+
+STEPS = ("true", "echo done", "ls -la", "git status", "git log | head -3", "a_=1", "(cd docs)")
+TESTS = ("[ -d src ]", "[ ! -f .env ]", "grep -q a README.md", "false", "! true")
+BEFORE = ("{step} && {it}", "{step}&&{it}", "{step} &&\n{it}", "false || {it}")
+BEFORE += ("{any}; {it}", "{any}\n{it}", "{any} & {it}")
+# A test that skips only the start of a command would change what the rest does, hence the braces.
+BEFORE += ("{any} && {{ {it}\n}}", "{any} || {{ {it}\n}}", "if {step}; then {it}\nfi")
+AFTER = ("{it} && {any}", "{it}&&{any}", "{it} || {any}", "{it} ; {any}", "{it};{any}")
+STRICTNESS = ("pass", "ask", "deny")
+
+
+def with_harmless_steps(chance):
+    """Each bash case, with a step before it and with a step after it."""
+    for command, end in ALL:
+        if not is_bash(command):
+            continue
+        must_end_its_line = "<<" in command or "#" in command or command.endswith(("&", ";", "\n"))
+        for forms in (BEFORE, ("{it}\n{any}", *(() if must_end_its_line else AFTER))):
+            steps = {"step": chance.choice(STEPS), "any": chance.choice(STEPS + TESTS)}
+            yield chance.choice(forms).format(it=command, **steps), end
+
+
+def is_bash(command):
+    try:
+        return parse(command, Budget()) != Sequence([])
+    except Unclear:
+        return False
+
+
+def test_a_harmless_step_neither_excuses_a_command_nor_stops_a_harmless_one(judge):
+    wrong = []
+    for command, end in with_harmless_steps(random.Random(1)):
+        allowed = ("pass",) if end == "pass" else STRICTNESS[STRICTNESS.index(end) :]
+        if (decision := judge(command).decision) not in allowed:
+            wrong.append(f"{command!r}: {decision}, not {end}")
+    assert not wrong, "\n".join(sorted(wrong, key=len)[:20])
+
+
+@pytest.fixture(scope="session")
+def system_packages():
+    """Made before the scratch home is, which would hide pip's settings."""
+    return system_python_packages() or pytest.skip("the system has no other supported Python")
+
+
+def test_the_systems_own_python_gives_the_same_verdicts(busy_project, own_home, system_packages):
+    calls = [(tool, command) for table in TABLES for tool, command, _ in cases(table)]
+    calls += [("Bash", command) for command, _ in with_harmless_steps(random.Random(0))]
+    theirs = subprocess.run(
+        [SYSTEM_PYTHON, "-SP", CHECKOUT / "tests/guard/verdicts.py", busy_project],
+        env=own_home.environment | {"PYTHONPATH": f"{CHECKOUT}/lib:{system_packages}"},
+        input=json.dumps(calls).encode(),
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    both = zip(calls, verdicts(calls, str(busy_project)), json.loads(theirs.stdout), strict=True)
+    assert not [(call, ours, other) for call, ours, other in both if ours != other]
 
 
 def test_quoting_inside_a_word_changes_nothing(judge):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.support.system_python import system_python_packages
 from tests.support.tools import client_binary, npm_tool
 
 
@@ -36,6 +37,7 @@ def install_system_packages(packages):
 if __name__ == "__main__":
     if missing := missing_system_packages():
         install_system_packages(missing)
+    system_python_packages()
     client_binary()
     npm_tool("@openai/codex", "0.177.4")
     npm_tool("axe-core", "4.10.3")

@@ -11,6 +11,7 @@ from ledger_gate.guard.programs.text import all_variables, shown
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.effects import absolute, located
 from ledger_gate.guard.shell.parser import parse
+from ledger_gate.guard.shell.status import NOTHING, Status
 from ledger_gate.guard.shell.walk import Shell
 
 
@@ -25,7 +26,11 @@ def cd(shell: Shell, command: Command, parsed: Parsed) -> str:
         folder = marks.OUTPUT
     elif command.has("-P") and marks.is_known(folder):
         folder = os.path.realpath(folder.replace("\0", ""))
-    state.variables.update(OLDPWD=state.cwd, PWD=os.path.normpath(folder))
+    folder = os.path.normpath(folder)
+    is_there = folder in shell.folders or state.remote or os.path.isdir(folder)
+    if not is_there and marks.is_known(folder):
+        shell.status = Status(old_folder=state.cwd)
+    state.variables.update(OLDPWD=state.cwd, PWD=folder)
     if target.startswith("/"):
         state.trust_cwd()
     return ""
@@ -94,11 +99,9 @@ def read(shell: Shell, command: Command, parsed: Parsed) -> str:
 def test(shell: Shell, command: Command, parsed: Parsed) -> str:
     """Only `[ ! -f x ] && …` and `[ -f x ] || …` matter: they create `x` without harm."""
     pairs = itertools.pairwise(command.arguments)
-    paths = {located(command, path) for option, path in pairs if option in ("-e", "-f")}
-    if command.arguments[:1] == ["!"]:
-        shell.found_missing = paths
-    else:
-        shell.tested = paths
+    paths = frozenset(located(command, path) for option, path in pairs if option in ("-e", "-f"))
+    status = Status(NOTHING, paths)
+    shell.status = status.negated() if command.arguments[:1] == ["!"] else status
     return ""
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from ledger_gate.guard.actions import Action, Command, Kind
 from ledger_gate.guard.shell import marks
 from ledger_gate.guard.shell.limits import Budget
+from ledger_gate.guard.shell.status import NOTHING, SUCCEEDS
 from ledger_gate.projects import is_within
 
 SOCKETS = ("/dev/tcp/", "/dev/udp/")
@@ -40,8 +41,8 @@ class Effects:
         self.listeners: dict[str, Callable[[str], object]] = {}  # the far end of `>(…)`
         self.links: dict[str, str] = {}  # where the data under a new name is now
         self.moved: dict[str, tuple[str, str]] = {}  # each new name's old one, and from where
-        self.tested: set[str] = set()  # what the last `test` looked for
-        self.found_missing: set[str] = set()  # this branch runs only if these are not there
+        self.status = SUCCEEDS  # of the last step
+        self.found_missing = NOTHING  # this branch runs only if these are not there
         self.git_has_changed = False  # so the repository on disk no longer tells what is at stake
         self.budget = Budget()
         self._is_secret = is_secret

@@ -13,7 +13,9 @@ from ledger_gate.guard.shell.syntax import (
     Chain,
     ForEach,
     Function,
+    If,
     Maybe,
+    Negated,
     Node,
     Parameter,
     Pipeline,
@@ -147,13 +149,16 @@ class _Parser(Scanner):
         return Chain(first, rest) if rest else first
 
     def _pipeline(self) -> Node:
-        while self.take(_PREFIX):
+        is_negated = False
+        while prefix := self.take(_PREFIX):
             self.budget.spend()
+            is_negated ^= prefix[0].startswith("!")
         stages = [self._command()]
         while self.take(_PIPE):
             self._skip_lines()
             stages.append(self._command())
-        return stages[0] if len(stages) == 1 else Pipeline(stages)
+        pipeline = stages[0] if len(stages) == 1 else Pipeline(stages)
+        return Negated(pipeline) if is_negated else pipeline
 
     def _command(self) -> Node:
         if plain := self.take(_PLAIN_COMMAND):
@@ -185,7 +190,8 @@ class _Parser(Scanner):
             case "for" | "select":
                 return self._for(start)
             case "while" | "until":
-                return Sequence([self._list("do")[0], Maybe(self._list("done")[0])])
+                test, body = self._list("do")[0], self._list("done")[0]
+                return If([(test if opener == "while" else Negated(test), body)])
             case "case":
                 return self._case(start)
             case "[[":
@@ -214,15 +220,13 @@ class _Parser(Scanner):
         return word
 
     def _if(self) -> Node:
-        items: list[Node] = []
+        branches = []
         closer = "elif"
         while closer == "elif":
-            items.append(self._list("then")[0])
-            branch, closer = self._list("elif", "else", "fi")
-            items.append(Maybe(branch))
-        if closer == "else":
-            items.append(Maybe(self._list("fi")[0]))
-        return Sequence(items)
+            condition = self._list("then")[0]
+            body, closer = self._list("elif", "else", "fi")
+            branches.append((condition, body))
+        return If(branches, self._list("fi")[0] if closer == "else" else None)
 
     def _for(self, start: int) -> Node:
         if arithmetic := self.arithmetic():

@@ -79,8 +79,21 @@ class Subshell(Struct):
     body: Node
 
 
+class Negated(Struct):
+    """`! body`."""
+
+    body: Node
+
+
+class If(Struct):
+    """Each condition with the body that it guards, and the body of `else`."""
+
+    branches: list[tuple[Node, Node]]
+    otherwise: Node | None = None
+
+
 class Maybe(Struct):
-    """A branch or a loop body, which may not run."""
+    """A branch of `case` or a loop body, which may not run."""
 
     body: Node
 
@@ -106,5 +119,15 @@ class Redirected(Struct):
 
 
 Node: TypeAlias = (
-    Simple | Pipeline | Chain | Sequence | Subshell | Maybe | ForEach | Function | Redirected
+    Simple
+    | Pipeline
+    | Chain
+    | Sequence
+    | Subshell
+    | Negated
+    | If
+    | Maybe
+    | ForEach
+    | Function
+    | Redirected
 )

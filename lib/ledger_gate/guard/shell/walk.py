@@ -4,7 +4,6 @@ Every branch is taken. Each step returns the text that it would print, with mark
 unknown, so that data can be followed through pipes, variables and files.
 """
 
-import os
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -19,11 +18,14 @@ from ledger_gate.guard.shell.expand import Expander
 from ledger_gate.guard.shell.limits import TooComplex, Unclear
 from ledger_gate.guard.shell.parser import parse
 from ledger_gate.guard.shell.state import State
+from ledger_gate.guard.shell.status import NOTHING, SUCCEEDS, Missing, Status, expected_of
 from ledger_gate.guard.shell.syntax import (
     Chain,
     ForEach,
     Function,
+    If,
     Maybe,
+    Negated,
     Node,
     Pipeline,
     Redirected,
@@ -34,7 +36,7 @@ from ledger_gate.guard.shell.syntax import (
     Word,
 )
 
-_TESTS = frozenset({"[", "test", "false", "grep", "command", "which", "type"})
+_JUMPS = ("exit", "return", "continue", "break")
 
 
 class Shell(Effects):
@@ -108,6 +110,8 @@ class Shell(Effects):
         outer, self.state = self.state, state
         output = self._run(node, stdin)
         self.state = outer
+        if self.status.old_folder and state is not outer:
+            self.status = replace(self.status, old_folder="")
         return output
 
     def _run(self, node: Node, stdin: str) -> str:
@@ -121,19 +125,24 @@ class Shell(Effects):
     def _compound(self, node: Node, stdin: str) -> str:
         match node:
             case Sequence():
-                return "".join([self._statement(item, stdin) for item in node.items])
+                return self._sequence(node, stdin)
             case Pipeline():
                 return self._pipeline(node, stdin)
             case Chain():
                 return self._chain(node, stdin)
             case Subshell():
                 return self._within(self._copy(), node.body, stdin)
+            case Negated():
+                return self._negated(node, stdin)
+            case If():
+                return self._if(node, stdin)
             case Maybe():
                 return self._maybe(node.body, stdin)
             case ForEach():
                 return self._for_each(node, stdin)
             case Function():
                 self.state.functions[node.name] = node.body
+                self.status = SUCCEEDS
             case Redirected():
                 command = self._command(node, stdin)
                 expander = self._expander(stdin, "$")
@@ -142,15 +151,23 @@ class Shell(Effects):
                 return redirects.deliver(self, command, outputs, output, len(self.actions))
         return ""
 
-    def _statement(self, node: Node, stdin: str) -> str:
-        before = self.state.cwd
-        output = self._run(node, stdin)
-        after = self.state.cwd
-        if after != before and not (self.state.exits_on_error or _stops_on_failure(node)):
-            is_there = after in self.folders or self.state.remote or os.path.isdir(after)
-            if not is_there and marks.is_known(after):
-                self.state.doubt("PWD", before)
-        return output
+    def _sequence(self, node: Sequence, stdin: str) -> str:
+        outputs = []
+        self.status = SUCCEEDS
+        for item in node.items:
+            self._carry_on()
+            outputs.append(self._run(item, stdin))
+        return "".join(outputs)
+
+    def _carry_on(self) -> None:
+        """What follows runs however the last step ended, unless `set -e` stops the script."""
+        if not self.state.exits_on_error:
+            self._doubt_folder(self.status)
+        self.status = SUCCEEDS
+
+    def _doubt_folder(self, status: Status) -> None:
+        if status.old_folder:
+            self.state.doubt("PWD", status.old_folder)
 
     def _pipeline(self, node: Pipeline, stdin: str) -> str:
         outer, first = self._into, len(self.actions)
@@ -164,23 +181,77 @@ class Shell(Effects):
         return self._within(self._copy(), node.stages[-1], stdin)
 
     def _chain(self, node: Chain, stdin: str) -> str:
-        self.tested = set()
         outputs = [self._run(node.first, stdin)]
-        before = self._copy() if _first_word(node.first) in _TESTS else None
-        if node.rest[0][0] == "||":
-            self.found_missing = self.tested
+        status = self.status
+        skipped: State | None = None  # as it stays if a test cuts the `&&` steps short
         for operator, item in node.rest:
-            outputs.append(self._maybe(item, stdin) if operator == "||" else self._run(item, stdin))
-        if before:
-            self._doubt_changes(before)
-        self.found_missing = set()
+            if operator == "&&":
+                if skipped is None and status.on_failure is not None:
+                    skipped = self._copy()
+                outputs.append(self._assuming(status.on_success, item, stdin))
+                status = status.and_then(self.status)
+            else:
+                outputs.append(self._on_failure(status, skipped, item, stdin))
+                status, skipped = status.or_else(self.status), None
+        if skipped:
+            self._doubt_changes(skipped)
+        # Only the last step's failure is left to the caller. `set -e` does not cover a chain.
+        if status.old_folder != self.status.old_folder or self.state.exits_on_error:
+            self._doubt_folder(status)
+        self.status = replace(status, old_folder=self.status.old_folder)
         return "".join(outputs)
 
-    def _maybe(self, body: Node, stdin: str) -> str:
+    def _on_failure(self, status: Status, skipped: State | None, step: Node, stdin: str) -> str:
+        """Follow the step after `||`, from where the failure leaves the shell."""
         before = self._copy()
-        output = self._run(body, stdin)
+        if skipped:
+            self._doubt_changes(skipped)
+        if status.old_folder:
+            self.state.set("PWD", status.old_folder)
+            self.state.doubt("PWD", before.cwd)
+        output = self._assuming(status.on_failure, step, stdin)
+        if _jumps(step, _JUMPS, self.state.functions):  # as in `cd x || exit`
+            self.state.set("PWD", before.cwd)
+            self.state.doubts = before.doubts
+        if status.on_success is not None:
+            self._doubt_changes(before)
+        return output
+
+    def _negated(self, node: Negated, stdin: str) -> str:
+        output = self._run(node.body, stdin)
+        self._doubt_folder(self.status)
+        self.status = self.status.negated()
+        return output
+
+    def _if(self, node: If, stdin: str) -> str:
+        outputs = []
+        missing = NOTHING  # as the conditions that failed have shown
+        for condition, body in node.branches:
+            outputs.append(self._assuming(missing, condition, stdin))
+            status = self.status
+            outputs.append(self._maybe(body, stdin, missing | (status.on_success or NOTHING)))
+            self._doubt_folder(status)
+            missing |= status.on_failure or NOTHING
+        if node.otherwise:
+            outputs.append(self._maybe(node.otherwise, stdin, missing))
+        return "".join(outputs)
+
+    def _maybe(self, body: Node, stdin: str, missing: Missing = None) -> str:
+        before = self._copy()
+        output = self._assuming(missing, body, stdin)
+        self._carry_on()
         self._doubt_changes(before)
-        self.found_missing = set()
+        return output
+
+    def _assuming(self, missing: Missing, node: Node, stdin: str) -> str:
+        """Follow a step that runs only if these files are not there."""
+        if not missing:
+            return self._run(node, stdin)
+        outer = self.found_missing
+        self.found_missing = outer | missing
+        self.budget.spend(len(self.found_missing) // 16)
+        output = self._run(node, stdin)
+        self.found_missing = outer
         return output
 
     def _doubt_changes(self, before: State) -> None:
@@ -194,6 +265,7 @@ class Shell(Effects):
         for value in [field for item in node.items for field in expander.fields(item)] or [""]:
             self.state.set(node.name, value)
             outputs.append(self._run(node.body, stdin))
+            self._carry_on()
         return "".join(outputs)
 
     def _simple(self, node: Simple, stdin: str) -> str:
@@ -221,6 +293,7 @@ class Shell(Effects):
                 self.state.set(name, value)
         if not node.redirects:
             return self._invoke(command, words)
+        self.status = SUCCEEDS
         since = self._last_stage[1] if self._last_stage[0] is node else len(self.actions)
         outputs = redirects.open_all(self, command, node.redirects, expander)
         first = len(self.actions)
@@ -242,6 +315,7 @@ class Shell(Effects):
         return name, value
 
     def _invoke(self, command: Command, words: list[str]) -> str:
+        self.status = expected_of(words[0] if words else "")
         body = self.state.functions.get(words[0]) if words else None
         if body is None:
             return self.start(command, words)
@@ -296,10 +370,20 @@ def _first_word(node: Node) -> str:
     return word if isinstance(word, str) else ""
 
 
-def _stops_on_failure(node: Node) -> bool:
-    """As `cd x || exit` does. Otherwise the next line runs in the wrong folder unnoticed."""
-    handlers = [item for op, item in node.rest if op == "||"] if isinstance(node, Chain) else []
-    return any(_first_word(handler) not in ("true", ":", "echo") for handler in handlers)
+def _jumps(node: Node, jumps: tuple[str, ...], functions: dict[str, Node]) -> bool:
+    """Whether the step ends in one of `jumps`, or in a function that exits."""
+    match node:
+        case Simple():
+            name = _first_word(node)
+            return name in jumps or (name in functions and _jumps(functions[name], ("exit",), {}))
+        case Sequence():
+            return bool(node.items) and _jumps(node.items[-1], jumps, functions)
+        case Chain():
+            operator, last = node.rest[-1]
+            return operator == "&&" and _jumps(last, jumps, functions)
+        case Redirected():
+            return _jumps(node.body, jumps, functions)
+    return False
 
 
 def _starts_copies(node: Node, name: str, in_parallel: bool = False) -> bool:
@@ -310,6 +394,10 @@ def _starts_copies(node: Node, name: str, in_parallel: bool = False) -> bool:
             return any(_starts_copies(stage, name, True) for stage in node.stages[1:])
         case Subshell():
             return _starts_copies(node.body, name, True)
+        case Negated():
+            return _starts_copies(node.body, name, in_parallel)
+        case If():
+            return any(_starts_copies(test, name, in_parallel) for test, _ in node.branches)
         case Sequence():
             return any(_starts_copies(item, name, in_parallel) for item in node.items)
     return False
