@@ -56,15 +56,15 @@ def test_unreadable_input_denies_a_tool_with_its_cause(session, installed, daemo
 
 def test_unreadable_input_passes_where_nothing_could_have_denied(session, installed, project):
     installed.cli("daemon", "start")
+    ungated = installed.session(project, LEDGER_GATE_MODE="off")
+    assert ungated.send("PreToolUse", b"").decision == "deny"
+    installed.cli("disable", "guard")
     for event in OTHER_HOOKS:
         for payload, _ in BAD_INPUT[:5]:
             answer = session.send(event, payload)
             assert (answer.exit_code, answer.stdout) == (0, ""), event
     assert session.send("PreToolUse", b'{"tool_name": "ToolSearch", "tool_in').decision == "pass"
-    assert (
-        installed.session(project, LEDGER_GATE_MODE="off").send("PreToolUse", b"").decision
-        == "pass"
-    )
+    assert ungated.send("PreToolUse", b"").decision == "pass"
 
 
 def test_large_payloads_are_read_whole_up_to_the_limit(session, installed):
@@ -110,7 +110,14 @@ def test_broken_python_denies_with_the_repair_and_is_recorded(broken, project):
     assert broken.decisions("--rule", "python-broken")[0]["tool"] == "Bash"
 
 
+def mended_for(broken, *command):
+    broken.set_python(None)
+    broken.cli(*command)
+    broken.set_python("exit 1")
+
+
 def test_broken_python_passes_where_nothing_could_have_denied(broken, project):
+    mended_for(broken, "disable", "guard")
     session = broken.session(project)
     for event in OTHER_HOOKS:
         assert session.fire(event).exit_code == 0
@@ -136,16 +143,11 @@ def test_broken_python_passes_where_nothing_could_have_denied(broken, project):
 
 
 def test_broken_python_follows_the_users_configuration(broken, project, tmp_path):
-    def configure(**sections):
-        broken.set_python(None)
-        broken.configure(**sections)
-        broken.cli("status")
-        broken.set_python("exit 1")
-
-    configure(gate={"folders": {str(project): "advisory"}})
+    broken.configure(gate={"folders": {str(project): "advisory"}}, governance={"enabled": True})
+    mended_for(broken, "disable", "guard")
     assert broken.session(project).read().decision == "pass"
     assert broken.session(tmp_path).read().decision == "deny"
-    configure(governance={"enabled": True})
+    mended_for(broken, "enable", "guard")
     session = broken.session(project, LEDGER_GATE_MODE="off")
     assert session.call("TodoWrite").decision == "deny"
     assert session.fire("PreSkillShellCommand", tool_name="Bash").decision == "deny"

@@ -37,7 +37,7 @@ def layers_with(candidate: Policy | None, event: Event) -> list[Layer]:
 
 
 def try_call(event: Event, layers: Sequence[Layer] = ()) -> Judgement:
-    """What the hook's guard would say with governance on, by default under the real layers."""
+    """What the hook's guard would say while it is on, by default under the real layers."""
     return judgement_of(explain(event, layers))
 
 

@@ -11,6 +11,7 @@ from ledger_gate.evidence import faults, health
 from ledger_gate.evidence.health import PublicHealth
 from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.policy.config import config
+from ledger_gate.policy.switches import states
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
 from ledger_gate.team.laptop import copies, experiment, membership
@@ -89,6 +90,7 @@ def _report(member: Membership, looked: PublicHealth) -> Report:
         name=as_name(socket.gethostname()),
         version=__version__,
         governed=settings.governance.enabled,
+        switches={name: state.enabled for name, state in states().items()},
         mode=settings.gate.mode.value,
         health=looked,
         faults=[as_name(fault.name) for fault in faults.active()][:_MOST_FAULTS],

@@ -108,7 +108,7 @@ def rules(_asked: Asked) -> Catalog:
 
 @router.route("POST", "/test-action")
 def try_action(_asked: Asked, body: TriedCall) -> Judgement:
-    """Judge a call as the hook would with governance on. Nothing is run or recorded."""
+    """Judge a call as the hook would with the guard on. Nothing is run or recorded."""
     if not body.tool.strip():
         raise Refusal(400, "is empty; name a tool, such as Bash", "tool")
     if "\0" in body.cwd:

@@ -32,5 +32,5 @@ export function switchControls(session, switches, refresh) {
     () => (off.length ? turn(off, true) : turn(names, false)),
     { title: "Every switch", "data-key": "enable" },
   );
-  return h(".row.switches", { role: "group", "aria-label": "Switches" }, controls, all);
+  return [h(".row.switches", { role: "group", "aria-label": "Switches" }, controls), all];
 }
