@@ -5,21 +5,22 @@ little and writes nothing to the repository. Elsewhere it is the files themselve
 """
 
 import contextlib
-import json
 import os
 import re
-import subprocess
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from governed_agents.git import Git, GitError
 
 MAX_FILES = 50_000
 MAX_FILE_BYTES = 2 << 20
 MAX_TOTAL_BYTES = 256 << 20
-_FORMAT_VERSION = 1
-_GIT_SECONDS = 60
 CACHES = {"__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache", ".git", ".hg", ".svn"}
 INSTALLED = {"node_modules", ".venv", "venv", ".tox", ".nox"}
+# Files that git stores through a filter, such as git-crypt. The filter is not run, so their commit
+# does not tell what they held. LFS is the exception: its pointers can be worked out.
+_FILTERED = (".", *(f":(exclude,attr:{each})" for each in ("!filter", "-filter", "filter=lfs")))
 
 Contents = Mapping[str, bytes | None]  # by relative path; None is a file that does not exist
 
@@ -52,41 +53,45 @@ class Baseline:
     root: Path
     commit: str | None = None
     kept: Contents = field(default_factory=dict)
+    private: Collection[str] = ()  # kept files that are ignored or filtered; never to be stored
+    git: Git = field(default_factory=Git, compare=False)
 
     @classmethod
-    def capture(cls, root: Path) -> "Baseline":
-        commit = _head(root)
+    def capture(cls, root: Path, git: Git | None = None) -> "Baseline":
+        folder = cls(root, git=git or Git())
+        start = replace(folder, commit=folder._head())
+        private = {*start._ignored(), *start._filtered()}
         kept: dict[str, bytes | None] = {}
         total = 0
-        for name in cls(root, commit)._candidates():
-            with contextlib.suppress(_NotCompared):
-                kept[name] = content = _read(root / name)
+        for name in sorted({*start._candidates(), *private}):
+            with contextlib.suppress(NotCompared):
+                kept[name] = content = read_file(root / name)
                 total += len(content or b"")
             if total > MAX_TOTAL_BYTES:
                 raise BaselineError(f"{root} holds over {MAX_TOTAL_BYTES >> 20} MB outside git")
-        return cls(root, commit, kept)
+        return replace(start, kept=kept, private=private)
 
     @classmethod
     def at_commit(cls, root: Path, revision: str) -> "Baseline":
-        wanted = f"{revision}^{{commit}}"
+        folder, wanted = cls(root), f"{revision}^{{commit}}"
         try:
-            commit = _git(root, "rev-parse", "--verify", "--end-of-options", wanted)
+            commit = folder._git("rev-parse", "--verify", "--end-of-options", wanted)
         except BaselineError:
-            if any((folder / ".git").exists() for folder in (root, *root.parents)):
-                _git(root, "rev-parse", "--git-dir")  # says why, if git refuses the repository
+            if any((each / ".git").exists() for each in (root, *root.parents)):
+                folder._git("rev-parse", "--git-dir")  # says why, if git refuses the repository
             raise NoSuchCommit(f"`{revision}` is not a commit in {root}") from None
         return cls(root, commit.decode().strip())
 
     def changes(self) -> dict[str, Change]:
         """Links, and files over the size limit, are left out."""
-        names = sorted({*self._candidates(), *self.kept})
+        names = sorted({*self._candidates(), *self._ignored(), *self.kept})
         committed = self._committed([name for name in names if name not in self.kept])
         changes = {}
         for name in names:
             before = self.kept[name] if name in self.kept else committed.get(name)
             try:
-                after = _read(self.root / name)
-            except _NotCompared:
+                after = read_file(self.root / name)
+            except NotCompared:
                 if before is None or len(before) > MAX_FILE_BYTES:
                     continue
                 after = b""  # it was an ordinary file, so it has changed beyond recognition
@@ -96,60 +101,42 @@ class Baseline:
 
     def names(self) -> set[str]:
         """The files that there were."""
-        committed = (
-            _names(self.root, "ls-tree", "-r", "--name-only", self.commit) if self.commit else []
-        )
+        committed = self._names("ls-tree", "-r", "--name-only", self.commit) if self.commit else []
         return {name for name in (*committed, *self.kept) if self.kept.get(name, b"") is not None}
 
-    def save(self, path: Path) -> None:
-        import zipfile  # slow to import, and only subagents need it
-
-        with zipfile.ZipFile(path, "w") as archive:
-            files = [(name, content is not None) for name, content in self.kept.items()]
-            index = {"version": _FORMAT_VERSION, "commit": self.commit, "files": files}
-            index["root"] = str(self.root)
-            archive.writestr("index.json", json.dumps(index))
-            for number, content in enumerate(self.kept.values()):
-                archive.writestr(str(number), content or b"")
-
-    @classmethod
-    def load(cls, path: Path) -> "Baseline":
-        import zipfile
-
-        try:
-            with zipfile.ZipFile(path) as archive:
-                index = json.loads(archive.read("index.json"))
-                kept = {
-                    name: archive.read(str(number)) if exists else None
-                    for number, (name, exists) in enumerate(index["files"])
-                }
-        except (OSError, zipfile.BadZipFile) as error:
-            raise BaselineError(f"the starting state cannot be read: {error}") from error
-        return cls(Path(index["root"]), index["commit"], kept)
-
     def _candidates(self) -> list[str]:
-        """Every file that may differ from the commit."""
+        """Every file that may differ from the commit, but for the ignored ones."""
         if self.commit is None:
             return _walk(self.root)
-        diff = ("diff-index", "--name-only", "--relative", "--no-renames", "--ignore-submodules")
-        names = _names(self.root, *diff, self.commit)
+        staged = ("diff-index", "--cached", "--name-only", "--relative", "--no-renames")
+        names = self._names(*staged, "--ignore-submodules", self.commit)
+        # This compares content as git would store it, so a CRLF file that was touched is not named.
+        names += self._names("ls-files", "--modified")
         # `?` is untracked. `S` and lower case mark files that git was told not to look at.
-        for line in _names(self.root, "ls-files", "-v", "-c", "-o", "--exclude-standard"):
+        for line in self._names("ls-files", "-v", "-c", "-o", "--exclude-standard"):
             if line[0] != "H":
                 names.append(line[2:])
-        # A single ignored file, unlike an ignored folder, can change how tests run.
-        names += _names(self.root, "ls-files", "-o", "-i", "--exclude-standard", "--directory")
         names = [name for name in names if _is_source(name)]
         if len(names) > MAX_FILES:
             raise BaselineError(f"{self.root} has more than {MAX_FILES} uncommitted files")
         return names
+
+    def _ignored(self) -> list[str]:
+        """A single ignored file, unlike an ignored folder, can change how tests run."""
+        return self._listed("-o", "-i", "--exclude-standard", "--directory")
+
+    def _filtered(self) -> list[str]:
+        return self._listed("--", *_FILTERED)
+
+    def _listed(self, *arguments: str) -> list[str]:
+        return list(filter(_is_source, self._names("ls-files", *arguments))) if self.commit else []
 
     def _committed(self, names: Iterable[str]) -> dict[str, bytes]:
         names = [name for name in names if "\n" not in name]
         if self.commit is None or not names:
             return {}
         request = os.fsencode("".join(f"{self.commit}:./{name}\n" for name in names))
-        answer = _git(self.root, "cat-file", "--batch", stdin=request)
+        answer = self._git("cat-file", "--batch", stdin=request)
         contents, position = {}, 0
         for name in names:
             end = answer.index(b"\n", position)
@@ -160,20 +147,38 @@ class Baseline:
                 position += int(size) + 1
         return contents
 
+    def _head(self) -> str | None:
+        """None also for a folder that its repository ignores: git would show no change there."""
+        try:
+            commit = self._git("rev-parse", "--verify", "HEAD").decode().strip()
+            is_tracked = (self.root / ".git").exists() or self._git("ls-tree", "HEAD")
+        except BaselineError:
+            return None
+        return commit if is_tracked else None
 
-class _NotCompared(Exception):
-    pass
+    def _names(self, command: str, *arguments: str) -> list[str]:
+        return os.fsdecode(self._git(command, "-z", *arguments)).split("\0")[:-1]
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        try:
+            return self.git.run(self.root, *arguments, stdin=stdin)
+        except GitError as error:
+            raise BaselineError(str(error)) from error
 
 
-def _read(path: Path) -> bytes | None:
+class NotCompared(Exception):
+    """A link, or a file that is too large or cannot be read."""
+
+
+def read_file(path: Path) -> bytes | None:
     try:
         if not path.is_file():
             return None
         if path.is_symlink() or path.stat().st_size > MAX_FILE_BYTES:
-            raise _NotCompared
+            raise NotCompared
         return path.read_bytes()
     except OSError:
-        raise _NotCompared from None
+        raise NotCompared from None
 
 
 def _is_source(name: str) -> bool:
@@ -194,36 +199,3 @@ def _walk(root: Path) -> list[str]:
         if len(names) > MAX_FILES:
             raise BaselineError(f"{root} has more than {MAX_FILES} files and no git commit")
     return names
-
-
-def _head(root: Path) -> str | None:
-    """None also for a folder that its repository ignores: git would show no change there."""
-    try:
-        commit = _git(root, "rev-parse", "--verify", "HEAD").decode().strip()
-        is_tracked = (root / ".git").exists() or _git(root, "ls-tree", "HEAD")
-    except BaselineError:
-        return None
-    return commit if is_tracked else None
-
-
-def _names(root: Path, command: str, *arguments: str) -> list[str]:
-    return [os.fsdecode(name) for name in _git(root, command, "-z", *arguments).split(b"\0")[:-1]]
-
-
-def _git(root: Path, *arguments: str, stdin: bytes = b"") -> bytes:
-    # Inside a git hook, GIT_DIR and GIT_INDEX_FILE would point at another repository.
-    moved = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    try:
-        done = subprocess.run(
-            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
-            cwd=root,
-            env={key: value for key, value in os.environ.items() if key not in moved},
-            input=stdin,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise BaselineError(f"git cannot run: {error}") from error
-    if done.returncode:
-        raise BaselineError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from governed_agents.masking import masked
 from governed_agents.scoring import INITIAL_REPUTATION, Level, next_reputation
 
 RESET = "reset"
@@ -103,6 +104,7 @@ class ReputationStore:
         evidence: dict[str, Any],
     ) -> tuple[Entry, bool]:
         """Return the task's entry and whether it is new: a task's first score is final."""
+        objective, evidence = masked(objective), masked(evidence)
         with self._writing() as database:
             scored = database.execute(
                 f"SELECT {_COLUMNS} FROM entries"

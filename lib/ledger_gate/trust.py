@@ -28,6 +28,10 @@ class Claim(msgspec.Struct, frozen=True):
         return _digest((self.kind, self.repo, self.content))
 
 
+class _Stored(Claim, frozen=True, omit_defaults=True):
+    sealed: str = ""  # the content as it is, where `content` has a secret masked
+
+
 Standing = Literal["approved", "declined", "pending"]
 
 
@@ -60,7 +64,7 @@ def listed(standing: Standing, repo: str) -> list[Claim]:
     claims = []
     for path in sorted((folders().state / "trust" / standing).glob("*.json")):
         with contextlib.suppress(OSError, msgspec.DecodeError):
-            claims.append(msgspec.json.decode(path.read_bytes(), type=Claim))
+            claims.append(_opened(msgspec.json.decode(path.read_bytes(), type=_Stored)))
     return [claim for claim in claims if claim.repo == repo]
 
 
@@ -103,5 +107,19 @@ def _file(standing: Standing, claim: Claim) -> Path:
 
 
 def _save(standing: Standing, claim: Claim) -> None:
+    from governed_agents.secrets import redact
+    from ledger_gate.store.sealing import seal
+
+    shown = redact(claim.content)
+    sealed = "" if shown == claim.content else seal(claim.content.encode())
+    stored = _Stored(claim.kind, claim.repo, shown, claim.source, sealed)
     state_folder("trust", standing)
-    write_atomically(_file(standing, claim), msgspec.json.encode(claim))
+    write_atomically(_file(standing, claim), msgspec.json.encode(stored))
+
+
+def _opened(stored: _Stored) -> Claim:
+    """The user is shown all of what they approve, so no mask can hide a part of it."""
+    from ledger_gate.store.sealing import unseal
+
+    real = unseal(stored.sealed) if stored.sealed else None
+    return Claim(stored.kind, stored.repo, real.decode() if real else stored.content, stored.source)

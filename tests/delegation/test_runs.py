@@ -317,3 +317,11 @@ def is_running(process):
 def test_documented_config_is_valid():
     example = re.search(r"```yaml\n(.*?)```", (CHECKOUT / "docs/runs.md").read_text(), re.S)[1]
     assert parse_config(example).deliverables
+
+
+def test_the_agent_gets_a_secret_in_its_task_and_the_records_do_not(run):
+    key = "ghp_" + "Zq8xW3vT6yR1uE4oP7aS0dF2gH5jK9lMnBcV"
+    ran = run(BASIC.replace("Write the report.", key), [write(f"../{key}"), DELIVER, f"Used {key}"])
+    assert ran.state["status"] == "passed" and ran.model.main.saw(key)
+    assert parse_config(ran.text("config.yaml")).task == "[redacted]"
+    assert [f for f in ran.path.rglob("*") if f.is_file() and key in f.read_text()] == []

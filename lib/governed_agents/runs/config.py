@@ -1,12 +1,15 @@
 """A run's config.yaml. docs/runs.md describes each field."""
 
-from dataclasses import dataclass, field
+import contextlib
+import json
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from governed_agents.contract import MAX_TIMEOUT_SECONDS
-from governed_agents.documents import Fields, check_version, parse
+from governed_agents.documents import DocumentError, Fields, check_version, parse
 from governed_agents.engines import ENGINES
 from governed_agents.runs.tool_kinds import kind_of
+from governed_agents.secrets import redact
 
 FORMAT_VERSION = 1
 _WRITE_MODES = ("candidate", "direct", "off")
@@ -62,6 +65,16 @@ class RunConfig:
             or self.memory not in (Memory(), Memory("off"))
             or self.skills_directory != RunConfig.skills_directory
         )
+
+
+def with_masked_task(text: str) -> str:
+    """A valid config as a run stores it. Hooks read their rules from that, so those are kept."""
+    config, shown = parse_config(text), redact(text)
+    wanted = replace(config, task=redact(config.task))
+    with contextlib.suppress(DocumentError):
+        if parse_config(shown) == wanted:
+            return shown
+    return json.dumps(parse(text) | {"task": wanted.task}, indent=2, ensure_ascii=False) + "\n"
 
 
 def parse_config(text: str) -> RunConfig:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from governed_agents.documents import read_text
 from governed_agents.engines.base import json_lines
+from governed_agents.masking import masked
 from governed_agents.results import CheckResult
 from governed_agents.runs.config import RunConfig, parse_config
 
@@ -64,10 +65,10 @@ class RunFolder:
         return self.path / "workspace"
 
     def log(self, event: str, **fields: Any) -> None:
-        append_record(self.events, {"event": event, **fields})
+        append_record(self.events, masked({"event": event, **fields}))
 
     def log_result(self, result: CheckResult, **fields: Any) -> None:
-        record = {"event": "governance", **result.to_dict(), **fields}
+        record = masked({"event": "governance", **result.to_dict(), **fields})
         append_record(self.events, record)
         if not result.passed:
             append_record(self.errors, record)

@@ -11,6 +11,7 @@ from typing import Protocol, runtime_checkable
 from governed_agents.documents import DocumentError
 from governed_agents.runs.config import Memory
 from governed_agents.runs.context import RunContext, append_record
+from governed_agents.secrets import redact
 
 MAX_NOTE_CHARACTERS = 4000
 _RECALLED_NOTES = 50
@@ -72,6 +73,6 @@ def remember(context: RunContext, source: Path, note: str) -> str:
     is_direct = mode == "direct"
     candidates = FileMemory(folder.candidate_memory)
     provider = open_provider(context.config.memory, source) if is_direct else candidates
-    provider.store(note.strip(), folder.path.name)
+    provider.store(redact(note.strip()), folder.path.name)
     folder.log("memory_written", write_mode=mode)
     return "Stored." if is_direct else "Kept as a candidate, for the user to review."

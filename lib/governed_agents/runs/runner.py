@@ -9,13 +9,14 @@ from typing import Any
 from governed_agents.documents import DocumentError, read_text
 from governed_agents.engines import EngineRequest, cannot_start, run_engine
 from governed_agents.results import CheckResult, Status, blocked, worst
-from governed_agents.runs.config import RunConfig, parse_config
+from governed_agents.runs.config import RunConfig, parse_config, with_masked_task
 from governed_agents.runs.context import RECORD_VERSION, RunContext, RunFolder, now
 from governed_agents.runs.deliverables import validate_required_deliverables
 from governed_agents.runs.memory import open_provider
 from governed_agents.runs.skills import Skill, load_skill
-from governed_agents.runs.state import new_run, write_state
+from governed_agents.runs.state import mask_stream, new_run, write_state
 from governed_agents.runs.transcript import write_transcript
+from governed_agents.secrets import redact
 
 # Turns a request into one whose engine asks `check_tool_permission` before every call.
 Enforcer = Callable[[RunContext, EngineRequest], AbstractContextManager[EngineRequest]]
@@ -86,14 +87,16 @@ class _Run:
         self.folder.log_result(result)
 
     def configure(self, path: Path, approve: Callable[[RunConfig, str], None]) -> RunContext:
+        text = ""
         try:
-            self._config_text = read_text(path)
-            self.folder.config.write_text(self._config_text, "utf-8")
-            config = parse_config(self._config_text)
+            config = parse_config(text := read_text(path))
         except DocumentError as error:
+            self.folder.config.write_text(redact(text), "utf-8")
             raise Blocked("config", f"{path}: {error}") from None
-        approve(config, self._config_text)
-        self.state.update(task=config.task, model=config.model)
+        self._config_text = with_masked_task(text)
+        self.folder.config.write_text(self._config_text, "utf-8")
+        approve(config, text)
+        self.state.update(task=redact(config.task), model=config.model)
         write_state(self.folder, self.state)
         return RunContext(self.folder.path, config)
 
@@ -142,6 +145,7 @@ class _Run:
         )
         write_state(self.folder, self.state)
         self.folder.log("run_ended", state=ending, status=str(status))
+        mask_stream(self.folder)
         write_transcript(self.folder, self.state["task"], status, [*refusals, *self.results])
         # Any sooner, this would hide the folder from the agent's own searches.
         (self.folder.path / ".gitignore").write_text("*\n")

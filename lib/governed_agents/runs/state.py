@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from governed_agents.runs.context import RunFolder
+from governed_agents.masking import masked
+from governed_agents.runs.context import RunFolder, read_records
 
 
 @contextlib.contextmanager
@@ -31,8 +32,15 @@ def new_run(runs_dir: Path) -> Iterator[RunFolder]:
 
 def write_state(folder: RunFolder, state: dict[str, Any]) -> None:
     draft = folder.state.with_name(".run.json.new")
-    draft.write_text(json.dumps(state, indent=2) + "\n")
+    draft.write_text(json.dumps(masked(state), indent=2) + "\n")
     draft.replace(folder.state)
+
+
+def mask_stream(folder: RunFolder) -> None:
+    """The engine writes its log itself, so that can be masked only once it has ended."""
+    if folder.stream.is_file():
+        lines = (f"{json.dumps(masked(event))}\n" for event in read_records(folder.stream))
+        folder.stream.write_text("".join(lines))
 
 
 def read_state(run_dir: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from governed_agents.results import CheckResult
 from governed_agents.runs.context import RunFolder, read_records
+from governed_agents.secrets import redact
 
 _SHOWN_CHARACTERS = 2000  # of a tool's input or result; logs/engine.jsonl has it all
 
@@ -17,7 +18,7 @@ def write_transcript(
     parts = [f"# Run {folder.path.name}: {status}", "## Task", _quoted(task), "## Conversation"]
     for event in read_records(folder.stream):
         parts += _said(event)
-    parts += ["## Governance", _quoted("\n".join(result.details for result in results))]
+    parts += ["## Governance", _quoted(redact("\n".join(each.details for each in results)))]
     folder.transcript.write_text("\n\n".join(parts) + "\n", "utf-8", "replace")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from ledger_gate.activity import rollup
+from ledger_gate.delegation.table import remove_leftover_baselines
 from ledger_gate.evidence import (
     experiment,
     older_records,
@@ -57,6 +58,7 @@ def _roll_up(database: SqliteDatabase) -> float | None:
 
 # Each with the seconds between its runs.
 CHORES: tuple[tuple[Chore, float], ...] = (
+    (lambda _: remove_leftover_baselines(), 600),
     (older_records.take_over, 1),
     (preflight_log.take_in, 0),
     (_write_audit, 0),

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
+from governed_agents import baseline_file
 from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
 from governed_agents.open_ended import Reviewers
@@ -21,6 +22,8 @@ from ledger_gate.delegation.admission import TERMS_HEADING
 from ledger_gate.delegation.authorship import Authorship, authorship
 from ledger_gate.delegation.table import Delegation
 from ledger_gate.events import Event
+from ledger_gate.git import pinned_git
+from ledger_gate.hashing import keyed_hash
 from ledger_gate.paths import pins
 
 _SECONDS = 1700  # under the hook's own deadline, so that the parent still hears why
@@ -95,7 +98,8 @@ def drop_projects_variables(context: Context, *, runs_its_commands: bool) -> Non
 
 def _start(event: Event) -> Start:
     try:
-        return Baseline.load(table.start_file(event.session_id, event.agent_id))
+        path = table.start_file(event.session_id, event.agent_id)
+        return baseline_file.load(path, keyed_hash, pinned_git())
     except BaselineError:
         return BaselineError("the folder could not be recorded when the subagent started")
 

@@ -4,6 +4,7 @@ import contextlib
 import textwrap
 from pathlib import Path
 
+from governed_agents import baseline_file
 from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
 from governed_agents.outcome import judge, lacks_checkpoints, settle, with_attempt
@@ -12,11 +13,14 @@ from governed_agents.report import Claim, parse_report
 from governed_agents.reputation import ReputationError
 from governed_agents.results import Status, Verification, blocked
 from governed_agents.scoring import Attempt, claimed_falsely
+from governed_agents.secrets import redact
 from ledger_gate.context import Context
 from ledger_gate.delegation import records, table, transcript
 from ledger_gate.delegation.inspection import drop_projects_variables, verify_subagent
 from ledger_gate.delegation.table import Delegation, Stage
 from ledger_gate.events import Event
+from ledger_gate.git import pinned_git
+from ledger_gate.hashing import keyed_hash
 from ledger_gate.verdicts import Decision, Verdict
 
 _ADVICE = {
@@ -33,8 +37,10 @@ def record_start(event: Event, context: Context) -> None:
         return
     context.require_own_process()
     drop_projects_variables(context, runs_its_commands=False)
+    table.remove_leftover_baselines()
     with contextlib.suppress(BaselineError):  # the missing file is reported at the stop
-        Baseline.capture(Path(event.cwd).resolve()).save(path)
+        start = Baseline.capture(Path(event.cwd).resolve(), pinned_git())
+        baseline_file.save(start, path, keyed_hash)
 
 
 def judge_stop(
@@ -89,7 +95,7 @@ def _conclude(
     if notes := "\n".join(check.details for check in found.checks if check.findings):
         delegation.result += f"\n{notes[:2000]}"
     if not found.passed:
-        title = textwrap.shorten(contract.objective, 60, placeholder="…")
+        title = textwrap.shorten(redact(contract.objective), 60, placeholder="…")
         delegation.notice = f'ledger-gate: "{title}" {ended}: {found.summary[:300]}'
     delegation.stage = Stage.JUDGED
     table.save(context.writing(), delegation)

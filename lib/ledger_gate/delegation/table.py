@@ -9,10 +9,13 @@ from typing import Any
 
 import msgspec
 
-from ledger_gate.paths import state_folder
+from ledger_gate.paths import folders, state_folder
 from ledger_gate.store.database import Database
+from ledger_gate.store.sealing import seal, unseal
 
 _KEPT_SECONDS = 7 * 86_400
+_BASELINE_SECONDS = 86_400  # for a subagent that never stops
+_BASELINE_SUFFIX = ".json"
 
 
 class Stage(StrEnum):
@@ -43,6 +46,7 @@ class Delegation(msgspec.Struct, kw_only=True):
     stops: int = 0
     result: str = ""  # for the parent
     notice: str = ""  # for the person, unless it passed
+    sealed: str = ""  # the real `contract` and `unvetted`, while masking hides what is to run
 
 
 def save(database: Database, delegation: Delegation) -> None:
@@ -52,8 +56,35 @@ def save(database: Database, delegation: Delegation) -> None:
         " ON CONFLICT (session_id, tool_use_id) DO UPDATE"
         " SET agent_id = excluded.agent_id, stage = excluded.stage, state = excluded.state",
         msgspec.structs.asdict(delegation)
-        | {"stage": delegation.stage.value, "state": msgspec.json.encode(delegation).decode()},
+        | {"stage": delegation.stage.value, "state": _encode(delegation)},
     )
+
+
+def _encode(delegation: Delegation) -> str:
+    from governed_agents.masking import masked
+
+    real = [delegation.contract, delegation.unvetted]
+    shown = masked(real)
+    is_needed = delegation.stage is Stage.WORKING and shown != real
+    stored = msgspec.structs.replace(
+        delegation,
+        contract=shown[0],
+        unvetted=shown[1],
+        result=masked(delegation.result),
+        notice=masked(delegation.notice),
+        sealed=seal(msgspec.json.encode(real)) if is_needed else "",
+    )
+    return msgspec.json.encode(stored).decode()
+
+
+def _decode(state: str) -> Delegation:
+    delegation = msgspec.json.decode(state, type=Delegation)
+    if delegation.sealed and (real := unseal(delegation.sealed)):
+        delegation.contract, delegation.unvetted = msgspec.json.decode(real)
+    elif delegation.sealed:  # the key is gone, and a masked command is not the one that was given
+        commands = map(delegation.contract.get, ("run_tests", "run_lint"))
+        delegation.unvetted += [command for command in commands if isinstance(command, str)]
+    return delegation
 
 
 def find(database: Database, session_id: str, **equal: str) -> list[Delegation]:
@@ -69,19 +100,24 @@ def untold(database: Database, session_id: str, parent_id: str) -> list[Delegati
 
 def _select(database: Database, conditions: str, values: dict[str, str]) -> list[Delegation]:
     query = f"SELECT state FROM delegations WHERE session_id = :session_id{conditions} ORDER BY at"
-    return [msgspec.json.decode(r["state"], type=Delegation) for r in database.rows(query, values)]
+    return [_decode(row["state"]) for row in database.rows(query, values)]
 
 
 def start_file(session_id: str, agent_id: str) -> Path:
     """Holds the folder as it was when this subagent started."""
     name = hashlib.sha256(msgspec.json.encode([session_id, agent_id])).hexdigest()
-    return state_folder("baselines") / f"{name}.zip"
+    return state_folder("baselines") / f"{name}{_BASELINE_SUFFIX}"
 
 
 def forget_old(database: Database) -> None:
     oldest = time.time() - _KEPT_SECONDS
     database.run("DELETE FROM delegations WHERE at < :oldest", {"oldest": oldest})
-    for path in state_folder("baselines").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            if path.stat().st_mtime < oldest:
+
+
+def remove_leftover_baselines() -> None:
+    """Those that are too old, and the archives of earlier versions, which held secrets in clear."""
+    oldest = time.time() - _BASELINE_SECONDS
+    for path in (folders().state / "baselines").glob("*"):
+        with contextlib.suppress(OSError):
+            if path.suffix != _BASELINE_SUFFIX or path.stat().st_mtime < oldest:
                 path.unlink()
