@@ -2,6 +2,8 @@ import json
 import signal
 import time
 
+import pytest
+
 from tests.evidence.transcript_files import TranscriptFile
 from tests.support.home import make_project, wait_until, write_files
 from tests.support.postgres import free_port, programs
@@ -179,6 +181,34 @@ def test_a_revoked_token_keeps_policy_and_records_until_a_new_one(laptop, team, 
     assert len(team.query("SELECT 1 FROM laptops")) == 1
 
 
+@pytest.mark.parametrize("way", ["revoked", "revoked and left", "token still valid"])
+def test_records_are_stored_under_the_person_who_made_them(way, laptop, team, project):
+    def join(developer):
+        return laptop.cli("join", team.replica.url, input=team.token(developer)).stdout
+
+    def stored():
+        return sorted((row["developer"], row["session_id"]) for row in team.calls())
+
+    def work():
+        session = laptop.session(project)
+        session.read()
+        return session.id
+
+    if "revoked" in way:
+        team.cli("token", "revoke", "ana")
+    anas = ("ana", work())
+    if "left" in way:
+        laptop.cli("leave")
+        work()  # nobody's
+    assert ("records of ana" in join("bob")) == ("revoked" in way)
+    bobs = ("bob", work())
+    laptop.cli("team", "sync")
+    assert stored() == ([bobs] if "revoked" in way else [anas, bobs])
+    assert "records of" not in join("ana")
+    assert stored() == [anas, bobs]
+    assert team.laptop_of("bob")["state"] == "left" != team.laptop_of("ana")["state"]
+
+
 def test_a_policy_from_a_newer_server_leaves_the_last_good_one(laptop, team, project):
     revision = team.forbid("terraform")
     laptop.cli("team", "sync")
@@ -293,6 +323,9 @@ def test_the_teams_experiment_runs_on_the_laptop_and_is_pooled(laptop, team, pro
 
     assert (sessions(), sessions(team="payments"), sessions(team="search")) == (1, 1, 0)
     assert str(project) not in dump(team)
+    laptop.cli("join", team.replica.url, input=team.token("bob", "search"))
+    laptop.cli("team", "sync")
+    assert (sessions(), sessions(team="search")) == (1, 0)
     team.admin.post("/api/admin/experiment/stop").raise_for_status()
     laptop.cli("team", "sync")
     assert laptop.json("experiment", "report")["state"] == "stopped"

@@ -14,6 +14,7 @@ from governed_agents.documents import DocumentError, parse, read_text, split_fro
 from governed_agents.prompts import terms
 from governed_agents.reputation import ReputationError
 from governed_agents.scoring import INITIAL_REPUTATION, Level
+from governed_agents.secrets import redact
 from ledger_gate.advice.ladder import family_of
 from ledger_gate.context import Context
 from ledger_gate.delegation import approval, records, table
@@ -78,7 +79,7 @@ def admit(
         notices.append(f"{approval.waiting(waiting).findings[0]}.")
     table.forget_old(context.writing())
     table.save(context.writing(), delegation)
-    said = "\n".join(f"ledger-gate: {notice}" for notice in notices)
+    said = "\n".join(f"ledger-gate: {redact(notice)}" for notice in notices)  # it is recorded
     verdict = Verdict(context=said, notice=said, updated_input=event.tool_input | changes)
     return verdict.combine(_verdict_on(standing))
 

@@ -24,7 +24,7 @@ def join(
     """Enrol this laptop with a team's server. It first says what will be sent."""
     from ledger_gate.cli.output import print_table, printable
     from ledger_gate.policy.switches import summary
-    from ledger_gate.team.laptop import enrolment, link
+    from ledger_gate.team.laptop import enrolment, link, standing
     from ledger_gate.team.wording import clock_problem
 
     print(enrolment.DISCLOSURE.format(url=link.checked_url(url)), flush=True)
@@ -36,6 +36,8 @@ def join(
         typer.confirm("Join?", default=True, abort=True)
     member = enrolment.join(server)
     print(printable(f"Joined as {member.who}."))
+    for sentence in standing.set_aside():
+        print(printable(sentence))
     if member.refused:
         print(f"This version cannot read the team's {', '.join(member.refused)}. Upgrade it.")
     if member.clock_error:

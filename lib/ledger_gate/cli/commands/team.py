@@ -35,6 +35,7 @@ def status(as_json: JsonFlag = False) -> None:
         ("Last sync", local_time(found.synced_at) if found.synced_at else ""),
         ("Records waiting", str(found.waiting)),
         ("Records dropped", found.dropped),
+        *(("Set aside", sentence) for sentence in found.set_aside),
         ("Clock", found.clock_error and clock_problem(found.clock_error)),
         ("Cannot read", ", ".join(found.refused)),
         *found.revisions.items(),

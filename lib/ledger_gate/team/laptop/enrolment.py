@@ -5,8 +5,10 @@ import os
 import re
 import secrets
 import shutil
+import time
 import urllib.request
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger_gate.errors import UserError
@@ -14,11 +16,13 @@ from ledger_gate.evidence import faults, worker
 from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.loopback import is_loopback
 from ledger_gate.policy.shared import team_folder
-from ledger_gate.team.laptop import copies, experiment, membership, sync
+from ledger_gate.team.laptop import copies, experiment, membership, sync, unsent
 from ledger_gate.team.laptop.link import Link, checked_url
 from ledger_gate.team.laptop.membership import Membership, Server
 from ledger_gate.team.laptop.spool import Spool
-from ledger_gate.team.protocol import LEAVE_PATH, PROTOCOL, Greeting
+from ledger_gate.team.laptop.unsent import Unsent
+
+_OWN_LAPTOPS_PATH = "/api/team/laptops"
 
 DISCLOSURE = """\
 From now on this laptop sends {url}:
@@ -29,6 +33,10 @@ From now on this laptop sends {url}:
 It never sends prompts, commands, queries, paths, code, or anything from before joining.
 It takes the team's policy, routing table and personas. Your own rules can add to the team's
 and cannot loosen them. `ledger-gate leave` undoes this."""
+
+
+class _Laptop(Struct):
+    developer: str
 
 
 def server_for(url: str, token: str, ca_file: str | None) -> Server:
@@ -44,19 +52,30 @@ def server_for(url: str, token: str, ca_file: str | None) -> Server:
 
 
 def join(server: Server) -> Membership:
-    """Nothing changes here unless the server accepts. Joining it again swaps the token."""
+    """Nothing changes here unless the server accepts.
+
+    The same developer's new token takes the old one's place. Another's starts a new membership.
+    """
     before = membership.load()
     if before and before.server.url != server.url:
         raise UserError(f"this laptop has joined {before.server.url}. `ledger-gate leave` first.")
     looked = sync.look_at_health()
-    if before:
-        member = replace(before, server=server)
-    else:
-        spool = Spool.from_now_on(whole_journal())
-        member = Membership(server=server, laptop=secrets.token_hex(16), spool=spool)
     with contextlib.closing(Link(server)) as link:
-        done = sync.exchange(link, member, looked)
+        if before and _developer_of(link) == before.developer:
+            member, before = replace(before, server=server), None
+        else:
+            spool = Spool.from_now_on(whole_journal())
+            laptop = secrets.token_hex(16)
+            member = Membership(server=server, laptop=laptop, spool=spool, joined_at=time.time())
+        done = sync.introduce(link, member, looked)
+        if before:
+            with contextlib.suppress(UserError):  # its token may have been revoked
+                _say_goodbye(before)
         with membership.lock():
+            if before:
+                # Only now has the last record been made that the old token could send.
+                spool = _set_aside(membership.load() or before)
+                member, done = replace(member, joined_at=time.time()), done._replace(spool=spool)
             member = sync.take(done, member)
         with contextlib.suppress(UserError):  # the background process tries again
             sync.sync(link, looked)
@@ -75,6 +94,8 @@ def leave() -> str:
     except UserError as error:
         trouble = str(error)
     with membership.lock():
+        if member:
+            _set_aside(membership.load() or member)
         copies.discard()
         shutil.rmtree(team_folder())
         faults.clear(membership.FAULT)
@@ -86,4 +107,25 @@ def leave() -> str:
 def _say_goodbye(member: Membership) -> None:
     with contextlib.closing(Link(member.server)) as link:
         sync.sync(link, sync.look_at_health())
-        link.post(LEAVE_PATH, Greeting(protocol=PROTOCOL, laptop=member.laptop), bool)
+        sync.say_goodbye(link, member.laptop)
+
+
+def _developer_of(link: Link) -> str | None:
+    """Whose the token is, asked without sending anything. None if the server lists no laptop."""
+    return next((each.developer for each in link.get(_OWN_LAPTOPS_PATH, list[_Laptop])), None)
+
+
+def _set_aside(member: Membership) -> Spool:
+    """Keep what an ending membership has not sent. Returns the spool of the records after it."""
+    database = whole_journal()
+    following = Spool.from_now_on(database)
+    left = Unsent(
+        url=member.server.url,
+        developer=member.developer,
+        laptop=member.laptop,
+        spool=replace(member.spool, end=following.start),
+        outcomes=experiment.news(database, member),
+    )
+    if left.outcomes or left.spool.waiting(database):
+        unsent.save(left)
+    return following

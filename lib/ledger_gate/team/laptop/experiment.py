@@ -34,11 +34,12 @@ def stop(database: Database, experiment_id: str) -> None:
 
 
 def news(database: Database, member: Membership) -> Outcomes | None:
-    """The sessions' outcomes, unless the server has them as they are."""
+    """The outcomes of the sessions since joining, unless the server has them as they are."""
     rows = database.rows(
         "SELECT session_id, phase, arm, left_out, days FROM experiment_sessions "
-        "WHERE experiment_id = :id ORDER BY assigned_at DESC, session_id LIMIT :most",
-        {"id": member.experiment_id, "most": MOST_SESSIONS},
+        "WHERE experiment_id = :id AND assigned_at >= :joined_at "
+        "ORDER BY assigned_at DESC, session_id LIMIT :most",
+        {"id": member.experiment_id, "joined_at": member.joined_at, "most": MOST_SESSIONS},
     )
     digest = hashlib.sha256(msgspec.json.encode(rows)).hexdigest()[:16]
     if not rows or digest == member.outcomes_digest:

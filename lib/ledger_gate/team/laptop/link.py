@@ -67,9 +67,15 @@ class Link:
         self._client: httpx2.Client | None = None
 
     def post(self, path: str, message: Struct, reply_type: type[T]) -> T:
+        return self._request("POST", path, msgspec.json.encode(message), reply_type)
+
+    def get(self, path: str, reply_type: type[T]) -> T:
+        return self._request("GET", path, None, reply_type)
+
+    def _request(self, method: str, path: str, content: bytes | None, reply_type: type[T]) -> T:
         self._client = self._client or self._connect()
         try:
-            with self._client.stream("POST", path, content=msgspec.json.encode(message)) as reply:
+            with self._client.stream(method, path, content=content) as reply:
                 body = self._read(reply)
         except httpx2.HTTPError as error:
             cause = str(error) or type(error).__name__

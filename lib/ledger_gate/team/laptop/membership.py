@@ -30,6 +30,7 @@ class Membership(Struct, frozen=True, kw_only=True):
     server: Server
     laptop: str
     spool: Spool
+    joined_at: float = 0
     developer: str = ""
     team: str = ""
     server_version: str = ""

@@ -20,6 +20,7 @@ class Spool(Struct, frozen=True):
     sent: Position
     sent_id: int
     dropped: int = 0  # rows that were pruned, or past the bound, before they could be sent
+    end: Position | None = None  # the last row of a membership that is over
 
     @classmethod
     def from_now_on(cls, database: Database) -> "Spool":
@@ -28,12 +29,16 @@ class Spool(Struct, frozen=True):
         return cls(Position(), Position(), 0)
 
     def waiting(self, database: Database) -> int:
-        return newest_id(database) - self._id_to_go_on_from(database)
+        return max(self._last_id(database) - self._id_to_go_on_from(database), 0)
 
     def next_rows(self, database: Database, limit: int) -> list[Row]:
         return database.rows(
-            "SELECT * FROM decisions WHERE id > :id ORDER BY id LIMIT :limit",
-            {"id": self._id_to_go_on_from(database), "limit": limit},
+            "SELECT * FROM decisions WHERE id > :id AND id <= :last ORDER BY id LIMIT :limit",
+            {
+                "id": self._id_to_go_on_from(database),
+                "last": self._last_id(database),
+                "limit": limit,
+            },
         )
 
     def past(self, rows: list[Row]) -> "Spool":
@@ -52,4 +57,7 @@ class Spool(Struct, frozen=True):
         return self
 
     def _id_to_go_on_from(self, database: Database) -> int:
-        return max(id_reached(database, self.sent), newest_id(database) - MOST_WAITING)
+        return max(id_reached(database, self.sent), self._last_id(database) - MOST_WAITING)
+
+    def _last_id(self, database: Database) -> int:
+        return newest_id(database) if self.end is None else id_reached(database, self.end)

@@ -5,7 +5,7 @@ import time
 from msgspec import Struct
 
 from ledger_gate.evidence.preflight_log import whole_journal
-from ledger_gate.team.laptop import membership
+from ledger_gate.team.laptop import membership, unsent
 from ledger_gate.team.laptop.copies import revisions_in_force
 from ledger_gate.team.wording import spelled
 
@@ -21,6 +21,7 @@ class Standing(Struct, kw_only=True):
     clock_error: float
     waiting: int
     dropped: int
+    set_aside: list[str]
     revisions: dict[str, str]
     refused: list[str]
 
@@ -40,6 +41,17 @@ def standing() -> Standing:
         clock_error=member.clock_error,
         waiting=member.spool.waiting(whole_journal()),
         dropped=member.spool.dropped,
+        set_aside=set_aside(),
         revisions=revisions_in_force(),
         refused=member.refused,
     )
+
+
+def set_aside() -> list[str]:
+    """A sentence for each earlier membership that has records left."""
+    return [
+        f"{count} unsent records of {left.developer} stay on this laptop until "
+        f"{left.developer} joins {left.url} from it again."
+        for left in unsent.load()
+        if (count := left.spool.waiting(whole_journal()))
+    ]

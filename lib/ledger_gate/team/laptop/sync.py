@@ -14,11 +14,11 @@ from ledger_gate.policy.config import config
 from ledger_gate.policy.switches import states
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
-from ledger_gate.team.laptop import copies, experiment, membership
+from ledger_gate.team.laptop import copies, experiment, membership, unsent
 from ledger_gate.team.laptop.exchange import Exchange, send
 from ledger_gate.team.laptop.link import Link, Refused
 from ledger_gate.team.laptop.membership import FAULT, Membership
-from ledger_gate.team.protocol import Report, as_name
+from ledger_gate.team.protocol import LEAVE_PATH, PROTOCOL, Greeting, Report, as_name
 
 _MOST_FAULTS = 50
 
@@ -41,8 +41,29 @@ def sync(link: Link, looked: PublicHealth) -> None:
                 return
             after = take(done, before)
         has_news = copies.revisions_in_force() != had or after.refused != before.refused
-        if not (done.has_more or has_news):
+        # The fleet page hides an ended membership once the present one has been heard after it.
+        if not (done.has_more or has_news or _send_unsent(link, after, looked)):
             return
+
+
+def say_goodbye(link: Link, laptop: str) -> None:
+    link.post(LEAVE_PATH, Greeting(protocol=PROTOCOL, laptop=laptop), bool)
+
+
+def _send_unsent(link: Link, member: Membership, looked: PublicHealth) -> bool:
+    """Send what this developer left behind in earlier memberships. False if there was nothing."""
+    own = [left for left in unsent.load() if left.belongs_to(member)]
+    if not own or (database := _journal()) is None:
+        return False
+    for left in own:
+        report, has_more = _report(member, looked), True
+        while has_more:
+            done = send(link, left.laptop, report, database, left.spool, left.outcomes)
+            left, has_more = replace(left, spool=done.spool, outcomes=None), done.has_more
+            unsent.save(left)
+        say_goodbye(link, left.laptop)
+        unsent.forget(left)
+    return True
 
 
 def exchange(link: Link, member: Membership, looked: PublicHealth) -> Exchange:
@@ -50,6 +71,11 @@ def exchange(link: Link, member: Membership, looked: PublicHealth) -> Exchange:
     database = _journal()
     outcomes = experiment.news(database, member) if database else None
     return send(link, member.laptop, _report(member, looked), database, member.spool, outcomes)
+
+
+def introduce(link: Link, member: Membership, looked: PublicHealth) -> Exchange:
+    """Like `exchange`, but no record is sent."""
+    return send(link, member.laptop, _report(member, looked), None, member.spool)
 
 
 def take(done: Exchange, member: Membership) -> Membership:
