@@ -104,11 +104,12 @@ def test_a_saved_baseline_shows_only_the_real_edit_of_a_file_with_a_secret(runne
     def digest(data):
         return hashlib.sha256(data).hexdigest()
 
-    before = b'# caf\xe9\r\npassword = "hunter2-Xk9!"\r\nx = 1\r\n'
+    secret = b"Zq8xW3vT6yR1uE4oP7aS0dF2gH5jK9lMnBcV"
+    before = b'# caf\xe9\r\ntoken = "ghp_%s"\r\nx = 1\r\n' % secret
     (project / "test_a.py").write_bytes(before)
     saved = project.parent / "saved"
     baseline_file.save(Baseline.capture(project, runner), saved, digest)
-    assert b"hunter2" not in saved.read_bytes()
+    assert secret not in saved.read_bytes()
     assert baseline_file.load(saved, digest, runner).changes() == {}
     (project / "test_a.py").write_bytes(before.replace(b"x = 1", b"x = 2"))
     assert baseline_file.load(saved, digest, runner).changes()["test_a.py"].before == before
