@@ -178,7 +178,8 @@ def test_the_managed_export_holds_in_the_real_client(client, installed, project,
     assert settings["permissions"]["disableBypassPermissionsMode"] == "disable"
     assert settings["hooks"] == json.loads(installed.settings_file.read_text())["hooks"]
 
-    # The exported file is now the only wiring. With governance off its permission rules decide.
+    # The exported file is now the only wiring. With the guard off its permission rules decide.
+    installed.cli("disable", "guard")
     installed.cli("policy", "export-managed", "--any-user", "-o", tmp_path / "managed.json")
     installed.settings_file.write_text("{}")
     options = {

@@ -51,7 +51,7 @@ def is_on(switch: Switch) -> bool:
 def is_held(switch: Switch) -> bool:
     """Whether this laptop's team keeps it on."""
     settings, choices = CONFIG.of_team(), CHOICES.of_team()
-    return team_holds(switch, settings and settings.value, choices and choices.value)
+    return team_holds(switch, settings.value if settings else None, choices and choices.value)
 
 
 def team_holds(switch: Switch, settings: Config | None, choices: object) -> bool:
