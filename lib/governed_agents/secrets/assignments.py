@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator
 
 from governed_agents.secrets import values
-from governed_agents.secrets.names import HINTS, Strength, strength_of
+from governed_agents.secrets.names import Strength, strength_of
 from governed_agents.secrets.source import Secret, Source, Syntax, compiled
 
 _JUDGED = 300  # characters of a value that decide; the rest is read only if it is a secret
+_NAME_ENDING = r"[\w-]{0,40}(?![\w-])"
+# In code, a name counts only where a string or a value follows closely.
+_VALUE_FOLLOWS = r"""(?=[^\n"'`;{]{0,40}["'`]|[=>]|: \S{0,40}\d| = ?[(\[]?\r?\n)"""
 _STRING_START = r"""(?:[A-Za-z_.:]{1,24}\(|\[\]byte\(|[\[(]\s{0,40}|[bru@$LN])?\\?["'`]"""
 _WRAPS_A_STRING = r"(?i)[(\[]|[\w.:]*(?:secret\w*|str|string|bytes?|from|new|some|of)\("
 _CLOSES_NAME = r"""(?:\\?["'`])?[\])]?(?:\*\*)?"""
@@ -37,28 +40,26 @@ _SETS_BY_SPACE = r"(?i)(?:^\s*|\b(?:env|set|setx|setenv|define|-g?x) \S{0,80}|(?
 
 
 def assignments(source: Source) -> Iterator[Secret]:
-    for hint in HINTS:
-        if hint not in source.lowered:
-            continue
-        # In code, a name counts only where a string or a value follows closely.
-        follows = r"""(?=[^\n"'`]{0,60}["'`]|[\w.-]{0,40}(?:[=>]|: \S{0,40}\d| = ?[(\[]?\r?\n))"""
-        pattern = compiled(hint + follows * (source.syntax is Syntax.CODE) + r"[\w-]{0,40}")
-        position = 0
-        while found := pattern.search(source.lowered, position):
-            position = found.end()
-            for secret in _assigned(source, found):
-                position = max(position, secret.end)
+    if not source.hints:
+        return
+    name_ending = compiled(_NAME_ENDING + _VALUE_FOLLOWS * (source.syntax is Syntax.CODE))
+    position = 0
+    for hint in sorted(hint.end() for hint in source.hints):
+        if hint > position and (ending := name_ending.match(source.text, hint)):
+            position = ending.end()
+            for secret in _assigned(source, ending):
+                position = secret.end
                 yield secret
 
 
-def _assigned(source: Source, hint: re.Match[str]) -> Iterator[Secret]:
-    text = source.text
-    link = compiled(_LINK).match(text, hint.end())
+def _assigned(source: Source, ending: re.Match[str]) -> Iterator[Secret]:
+    text, end = source.text, ending.end()
+    link = compiled(_LINK).match(text, end)
     if not link:
         return
-    leading = compiled(r"[\w.-]*").match(text[max(hint.start() - 60, 0) : hint.start()][::-1])
-    start = hint.start() - (leading.end() if leading else 0)
-    name = text[start : hint.end()]
+    backwards = compiled(r"[\w.-]*").match(text[max(end - 100, 0) : end][::-1])
+    start = end - (backwards.end() if backwards else 0)
+    name = text[start:end]
     if not (strength := strength_of(name)):
         return
     assignment = _Assignment(source, name, source.before(start), link, strength)
@@ -69,6 +70,8 @@ def _assigned(source: Source, hint: re.Match[str]) -> Iterator[Secret]:
 
 
 class _Assignment:
+    """A name that may be a secret's, and what follows it."""
+
     def __init__(
         self, source: Source, name: str, before: str, link: re.Match[str], strength: Strength
     ) -> None:

@@ -26,6 +26,7 @@ _PASSWORD_OPTIONS = {
 # Each pattern runs only on text that holds one of its hints.
 _STORED = (
     (("redis-cli",), rf"(?i)\sauth\s{_VALUE}"),
+    (("cookie",), r"""(?i)cookie"?: ?"?([\w.-]{1,60}=[^\n"']+)"""),
     # Commands that exist to store a secret, wherever in them it stands.
     (
         ("secret", "passw", "vault ", "cargo login", "put-parameter", "_user ", "securestring"),

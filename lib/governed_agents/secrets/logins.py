@@ -6,34 +6,35 @@ from governed_agents.secrets import values
 from governed_agents.secrets.names import is_secret_name
 from governed_agents.secrets.source import Secret, Source, Syntax, compiled
 
-_STRING = r"""["']([^"'\n]{3,200})["']"""
-_ARGUMENT = r"""(?:["'][^"'\n]{0,200}["']|[\w.]{1,40}),\s{0,40}"""
-# Each is matched against the text in lower case, and starts with its hint, which makes the search
-# fast. Its group is the secret.
-_PLACES = (
-    ("://", r"""://[^\s/:@"']{0,128}:(?!\d{1,5}[/?"',])([^\s"'`]{1,200})@[\w\[$({/%<]"""),
-    (
-        "authorization",
-        r"""authorization["'\]]{0,2} ?[:=,] ?["'`]?(?:[a-z]{3,12} )?([\w.~+/=:-]{6,})""",
+_STRING = r"""\s{0,40}["']([^"'\n]{3,200})["']"""
+_ARGUMENT = r"""\s{0,40}(?:["'][^"'\n]{0,200}["']|[\w.]{1,40}),"""
+# By a hint that the text must hold: patterns for the text in lower case, whose group is the secret,
+# each with whether a plain word in that place is one.
+_PLACES = {
+    "://": (
+        (r"""://[^\s/:@"']{0,128}:(?!\d{1,5}[/?"',])([^\s"'`]{1,200})@[\w\[$({/%<]""", True),
+        (r"://([\w-]{6,200})(?::x-oauth-basic|:)?@", False),
+        (r"sig(?:(?<=[?&;]sig)|nature(?<=[?&-]signature))=([\w%+/=-]{6,})", False),
     ),
-    (
-        "identified ",
-        r"(?:(?:create|alter) (?:user|role)|grant) [^;]{1,160}?identified\s(?:with \S{1,40}\s)?"
-        r"""by (?:password )?\\?["']?([^\s"';\\]+)""",
+    "auth": (
+        (r"""authorization["'\]]{0,2} ?[:=,] ?["'`]?(?:[a-z]{3,12} )?([\w.~+/=:-]{6,})""", False),
+        (rf"auth(?:(?<=basicauth)| ?= ?)\({_ARGUMENT}{_STRING}", True),
+        (rf"auth(?:entication|enticate)? ?[=:]? ?[(\[]{_ARGUMENT}{_STRING}", False),
     ),
-)
-# Here a plain word is more often something else.
-_LIKELY_PLACES = (
-    ("://", r"://([\w-]{6,200})(?::x-oauth-basic|:)?@"),
-    ("identified ", r"identified (?:with \S{1,40} )?by '([^'\n]{1,200})'"),
-    ("bearer ", r"bearer ([\w.~+/=-]{8,})"),
-    ("sig", r"sig(?:(?<=[?&;]sig)|nature(?<=[?&-]signature))=([\w%+/=-]{6,})"),
-    ("cookie", r"""cookie"?: ?"?([\w.-]{1,60}=[^\n"']+)"""),
-    ("auth", rf"auth(?:entication|enticate)? ?[=:]? ?[(\[]\s{{0,40}}{_ARGUMENT}{_STRING}"),
-    ("credential", rf"credentials?\(\s{{0,40}}{_ARGUMENT}{_STRING}"),
-    ("login(", rf"login\(\s{{0,40}}{_ARGUMENT}{_STRING}"),
-    ("connect", rf"connect(?:ion)?\(\s{{0,40}}{_ARGUMENT}{_ARGUMENT}{_STRING}"),
-)
+    "identified ": (
+        (
+            r"(?:(?:create|alter) (?:user|role)|grant) [^;]{1,160}?identified\s"
+            r"""(?:with \S{1,40}\s)?by (?:password )?\\?["']?([^\s"';\\]+)""",
+            True,
+        ),
+        (r"identified (?:with \S{1,40} )?by '([^'\n]{1,200})'", False),
+    ),
+    "bearer ": ((r"bearer ([\w.~+/=-]{8,})", False),),
+    "kie": ((r"""cookie"?: ?"?[\w.-]{1,60}=([^\s;"']+)""", False),),
+    "cred": ((rf"credentials?\({_ARGUMENT}{_STRING}", False),),
+    "login(": ((rf"login\({_ARGUMENT}{_STRING}", False),),
+    "connect": ((rf"connect(?:ion)?\({_ARGUMENT}{_ARGUMENT}{_STRING}", False),),
+}
 _RECOVERY_PHRASE = (
     r"(?:mnemonic|(?:seed|recovery).?phrase)\W{1,6}((?:[a-z]{3,8} ){11,23}[a-z]{3,8})(?![a-z ])"
 )
@@ -41,8 +42,8 @@ _RECOVERY_PHRASE = (
 _BEFORE_AT = (
     (r"@(?:tcp|unix)\(", r"""(?:^|[\s"'`=(])[\w.-]{1,64}:([^\s"'`]+)$"""),
     (
-        r"@[\w/(]",
-        r"(?i)(?:\b(?:sqlplus|sqlldr|rman|expdp|impdp|sqlcl|connect|conn)\b[^\n/]{0,60}"
+        r"@(?<=\S@)[\w/(]",
+        r"(?i)(?:\b(?:sqlplus|sqlldr|rman|expdp|impdp|sqlcl|connect|conn) [^\n/(]{0,60}"
         r"""|:thin:\w{1,64})/"?([^\s"']+)"?$""",
     ),
 )
@@ -51,21 +52,26 @@ _SECRET_DATA = r"(?m)^(?:data|stringData):[ \t]*\r?\n((?:[ \t]+\S[^\n]*\n?)+)"
 
 
 def logins(source: Source) -> Iterator[Secret]:
-    for places in (_PLACES, _LIKELY_PLACES):
-        for hint, pattern in places:
-            if hint not in source.lowered:
-                continue
-            for found in compiled(pattern).finditer(source.lowered):
-                value = source.text[found.start(1) : found.end(1)]
-                is_plain = places is _LIKELY_PLACES or hint == "authorization"
-                if hint == "cookie" or _is_password(source, value, may_be_word=not is_plain):
+    is_text = source.syntax is not Syntax.CODE
+    for hint, places in _PLACES.items():
+        if (first := _first_mention(source, hint)) < 0:
+            continue
+        for pattern, may_be_word in places:
+            for found in compiled(pattern).finditer(source.lowered, max(first - 200, 0)):
+                if _is_password(source, source.text[found.start(1) : found.end(1)], may_be_word):
                     yield from _login(source, *found.span(1))
-    if "mnemonic" in source.lowered or "phrase" in source.lowered:
+    if "mnemonic" in source.lowered or (is_text and "phrase" in source.lowered):
         for found in compiled(_RECOVERY_PHRASE).finditer(source.lowered):
             yield Secret(*found.span(1), "login", False)
     yield from _before_at(source)
-    if source.syntax is not Syntax.CODE:
+    if is_text:
         yield from _tables(source)
+
+
+def _first_mention(source: Source, hint: str) -> int:
+    if hint in ("auth", "cred", "kie"):  # found already
+        return next((found.start() for found in source.hints if found[0] == hint), -1)
+    return source.lowered.find(hint)
 
 
 def _is_password(source: Source, value: str, may_be_word: bool) -> bool:
@@ -93,7 +99,7 @@ def _before_at(source: Source) -> Iterator[Secret]:
 
 def _tables(source: Source) -> Iterator[Secret]:
     text = source.text
-    if text.count(":") >= 4:
+    if source.syntax is not Syntax.PROSE and compiled(r":[\d*]+:[\w*-]+:").search(text):
         for found in compiled(_PGPASS).finditer(text):
             yield from _login(source, *found.span(1))
     if "kind: Secret" in text:

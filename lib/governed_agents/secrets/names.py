@@ -5,9 +5,6 @@ from functools import lru_cache
 
 from governed_agents.secrets.source import compiled
 
-# Every name that counts holds one of these.
-HINTS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "salt", "psk", "cookie", "_pat")
-
 _WORD = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _KEY_KINDS = (
     "api|access|secret|private|priv|signing|sign|encryption|encrypt|crypto|master|role|license"

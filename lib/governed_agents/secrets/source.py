@@ -8,6 +8,15 @@ from typing import NamedTuple
 MASK = "[redacted]"
 
 _LOOK_BACK = 200
+# Every name of a secret holds one of these words. They are grouped by a letter that they share,
+# since each search of the text takes its time, and one that starts with a literal takes least.
+_HINTS = (
+    r"p(?:ass|w|sk|at(?<=_pat)(?![a-z]))",
+    r"k(?:ey|en(?<=token)|ie(?<=cookie))",
+    r"cre(?:t(?<=secret)|d)",
+    r"auth",
+    r"salt",
+)
 _CODE = (
     "py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro go rs java kt kts scala groovy"
     " gradle c h cc cpp cxx hh hpp m mm cs fs vb swift rb rake php pl pm lua r jl dart ex exs erl"
@@ -50,6 +59,7 @@ class Source:
         if by_extension is Syntax.CONFIG and compiled(_TRANSLATIONS).search(path or ""):
             by_extension = Syntax.PROSE
         self.syntax = Syntax.COMMAND if path is None else by_extension
+        self.hints = [hint for words in _HINTS for hint in compiled(words).finditer(self.lowered)]
 
     def before(self, position: int) -> str:
         """The end of what precedes `position` on its line."""

@@ -7,6 +7,11 @@ from governed_agents.secrets.values import is_generated, is_random
 
 _SHORTEST = 20
 _IN_TOKEN = bytes(chr(byte).isalnum() or chr(byte) in "_-+/" for byte in range(256))
+# Most long runs are names: no digits, or few and only at the end of a word.
+_NAME_OR_PATH = (
+    r"(?!A[KS]IA|AIza|eyJ|hf_|gh._|sk[-_]|glpat|npm_)"
+    r"[A-Za-z_/+-]*(?:(?<=[a-z]{4})\d{1,3}(?:[_/-][a-z_/-]*)?)?"
+)
 _VENDOR = (
     r"(?<![A-Za-z0-9])(?:(?:sk-|[sr]k_|gh[opsur]_|github_pat_|gl(?:pat|rt|dt|ptt|cbt|sa|c)[-_]"
     r"|xox[a-z]-|xapp-|AIza|GOCSPX-|npm_|pypi-|hf_|gsk_|xai-|pplx-|r8_|do[opr]_v1_|shp[a-z]{2,3}_"
@@ -27,6 +32,7 @@ _NEAR_AN_ID = (
     r"(?i)sha\d|sha\b|md5|hash|digest|sum\b|integrity|h1:|commit|rev\b|etag|nonce|finger|base64"
     r"|pub|ssh-|cert|signature|expect|assert|ids?\b|://\S*$"
 )
+_PATH = r"(?:^|/)(?:[a-z_-]{3,}|[A-Z][a-z]{3,})/|/[a-z_-]{4,}$"
 _KEY_START = r"-BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-+|- BEGIN SSH2 [A-Z ]{0,20}PRIVATE KEY"
 # What stands between a key's lines in a file of its own, in YAML, or in strings of JSON or code.
 _KEY_LINE = (
@@ -37,7 +43,7 @@ _KEY_LINE = (
 
 def private_keys(source: Source) -> Iterator[Secret]:
     text = source.text
-    if "PRIVATE KEY" not in text:
+    if not source.hints or "PRIVATE KEY" not in text:
         return
     position = 0
     while header := compiled(_KEY_START).search(text, position):
@@ -58,24 +64,20 @@ def tokens(source: Source) -> Iterator[Secret]:
     # Searching bytes for long runs is many times faster than any pattern.
     text, classes = source.text, source.ascii.translate(_IN_TOKEN) + b"\0"
     long_run, end = b"\1" * _SHORTEST, 0
-    has_no_digit = compiled(r"[A-Za-z_/+-]*").fullmatch
+    is_name = compiled(_NAME_OR_PATH).fullmatch
     is_file = source.syntax is not Syntax.COMMAND
     while (start := classes.find(long_run, end)) >= 0:
         end = classes.find(b"\0", start)
-        if is_file and has_no_digit(text, start, end) and not _may_be_token(text[start:end]):
+        if is_file and is_name(text, start, end) and not text.endswith(("SG.", ":"), 0, start):
             continue
         found = list(_vendors(source, start, end)) or list(_unnamed(source, start, end))
         yield from found
         end = max(end, found[-1].end) if found else end
 
 
-def _may_be_token(run: str) -> bool:
-    return run.startswith(("AKIA", "ASIA", "eyJ", "hf_", "gh", "sk", "AIza", "glpat", "npm_"))
-
-
 def _vendors(source: Source, start: int, end: int) -> Iterator[Secret]:
     text = source.text
-    if text[start - 1 : start] in ".:":
+    if text.endswith((".", ":"), 0, start):
         nearby = max(start - 24, 0), start + 2
         if (hook := compiled(_WEBHOOK).search(text, nearby[0], end + 200)) and _is_issued(hook[1]):
             yield Secret(*hook.span(1), "token", True)
@@ -112,23 +114,19 @@ def _dotted_end(text: str, end: int) -> int:
 def _unnamed(source: Source, start: int, end: int) -> Iterator[Secret]:
     text = source.text
     run = text[start:end]
-    if not is_generated(run):
-        return
-    before = source.before(start)[-80:]
-    is_id = compiled(_NEAR_AN_ID).search(before)
-    is_path = "/" in run and compiled(
-        r"(?:^|/)(?:[a-z_-]{3,}|[A-Z][a-z]{3,})/|/[a-z_-]{4,}$"
-    ).search(run)
+    is_path = "/" in run and compiled(_PATH).search(run)
     if source.syntax is Syntax.COMMAND:
         if "/" in run and not is_path and is_random(run):
             yield Secret(start, end, "random", False)
         for part in compiled(r"[\w+-]{20,}").finditer(text, start, end):
             if _is_opaque(part[0]):
                 yield Secret(*part.span(), "random", False)
-    elif not is_id and not is_path:
+    elif not is_path:
+        before = source.before(start)[-80:]
         is_announced = source.syntax is not Syntax.CODE and compiled(_NEAR_A_SECRET).search(before)
         is_whole_file = len(text) - len(run) < 5
-        if is_announced or is_whole_file or _stands_alone(source, start, end):
+        is_placed = is_announced or is_whole_file or _stands_alone(source, start, end)
+        if is_placed and is_generated(run) and not compiled(_NEAR_AN_ID).search(before):
             yield Secret(start, end, "random", False)
 
 
@@ -141,10 +139,9 @@ def _is_opaque(word: str) -> bool:
 def _stands_alone(source: Source, start: int, end: int) -> bool:
     """Whether it is a whole value of a key's size, and neither an id nor a line of encoded data."""
     run, around = source.text[start:end], source.text[max(start - 2, 0) : start]
-    if not 32 <= len(run) <= 56 or run.islower() or run.isupper() or not is_random(run):
+    if not 32 <= len(run) <= 56 or run.islower() or run.isupper():
         return False
     is_value = around.endswith(("'", '"', "`", "=", ": ", "= "))
     is_data = compiled(r"[\w+/]{60}").search(source.text, max(start - 100, 0), start)
-    return (
-        is_value and not is_data and not compiled(r"0x|[a-z]{2,8}_|.*[_-].*[_-].*[_-]").match(run)
-    )
+    is_id = compiled(r"0x|[a-z]{2,8}_|.*[_-].*[_-].*[_-]").match(run)
+    return is_value and not is_data and not is_id and is_random(run)

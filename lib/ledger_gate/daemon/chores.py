@@ -11,6 +11,7 @@ from ledger_gate.evidence import (
     older_records,
     otlp_progress,
     preflight_log,
+    remasking,
     retention,
     worker,
 )
@@ -52,6 +53,11 @@ def _tend_experiment(_database: SqliteDatabase) -> None:
         worker.start("experiment")
 
 
+def _remask(database: SqliteDatabase) -> None:
+    if remasking.is_due(database):
+        worker.start("remask")
+
+
 def _roll_up(database: SqliteDatabase) -> float | None:
     return 1 if rollup.step(database, _ROLLED_AT_ONCE) else None
 
@@ -61,6 +67,7 @@ CHORES: tuple[tuple[Chore, float], ...] = (
     (lambda _: remove_leftover_baselines(), 600),
     (older_records.take_over, 1),
     (preflight_log.take_in, 0),
+    (_remask, 60),
     (_write_audit, 0),
     (_send_otlp, 1),
     (_tend_experiment, 600),

@@ -26,7 +26,7 @@ class _Bypass(msgspec.Struct):
 
 def take_over(database: SqliteDatabase) -> None:
     """Does its work once after each install, and again later if the database was not writable."""
-    mark, install = folders().state / _DONE_MARK, _install_stamp()
+    mark, install = folders().state / _DONE_MARK, install_stamp()
     if mark.exists() and mark.read_text("utf-8") == install:
         return
     spare = _spare_folder()
@@ -40,7 +40,7 @@ def take_over(database: SqliteDatabase) -> None:
     write_atomically(mark, install.encode())
 
 
-def _install_stamp() -> str:
+def install_stamp() -> str:
     """It changes with each install, since a rollback may have left old rows again."""
     try:
         return str(folders().client.active_link.lstat().st_mtime_ns)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from filelock import FileLock, Timeout
 
-from ledger_gate.evidence import faults
+from ledger_gate.evidence import faults, remasking
 from ledger_gate.evidence.audit import trail
 from ledger_gate.paths import state_folder
 from ledger_gate.policy.config import config
@@ -38,6 +38,7 @@ def _sync_team(_database: Database) -> None:
 
 _JOBS: dict[str, Callable[[Database], None]] = {
     "audit": trail.catch_up,
+    "remask": remasking.remask,
     "otlp": _send_otlp,
     "experiment": _tend_experiment,
     "team": _sync_team,
