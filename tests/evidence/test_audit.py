@@ -63,7 +63,7 @@ def test_each_decision_and_policy_change_gets_a_line_unasked(installed, session)
     }
     assert denial | expected == denial
     assert denial["developerId"]
-    assert by_event["PolicyChange"]["policy_file"] == "config.json"
+    assert by_event["PolicyChange"]["policy_file"] == "policy.json"
     for path in (installed.state / "audit", *audit_files(installed)):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
 
@@ -123,8 +123,8 @@ DAMAGE = {
 
 
 def test_each_kind_of_damage_is_found_at_its_line(installed):
-    add_rows(installed, 4)
-    assert verify(installed)["lines"] == 5
+    add_rows(installed, 3)
+    assert verify(installed)["lines"] == 5  # with the first config.json and switches.json
     (path,) = audit_files(installed)
     rows = path.read_text().splitlines(keepends=True)
     for name, (damage, kind, line) in DAMAGE.items():
@@ -165,7 +165,7 @@ def test_writing_on_after_an_edit_keeps_it_in_sight(installed):
     path.write_text(path.read_text().replace("deny", "a longer verdict").rstrip())
     add_rows(installed, 2)
     found = verify(installed)
-    assert ([each["line"] for each in found["problems"]], found["lines"]) == ([1], 6)
+    assert ([each["line"] for each in found["problems"]], found["lines"]) == ([1], 7)
 
 
 def test_a_writer_that_stopped_at_any_byte_is_carried_on(installed):
@@ -185,7 +185,7 @@ def test_a_writer_that_stopped_at_any_byte_is_carried_on(installed):
 
 @pytest.mark.parametrize("lost", ["audit-head.json", "ledger-gate.db*"])
 def test_the_chain_outlives_its_head_and_the_database(installed, lost):
-    add_rows(installed, 5)
+    add_rows(installed, 4)
     assert verify(installed)["lines"] == 6
     for path in installed.state.glob(lost):
         path.unlink()
@@ -233,6 +233,6 @@ def test_old_rows_and_files_go_and_the_rest_still_verifies(installed):
     installed.cli("daemon", "start")
     wait_until(lambda: not oldest.exists())
     found = verify(installed)
-    assert (found["ok"], found["first_seq"], found["lines"]) == (True, 2, 3)
-    assert len(journal_ids(installed)) == 2
-    assert len(installed.cli("audit", "export", "--since", "30d").stdout.splitlines()) == 2
+    assert (found["ok"], found["first_seq"], found["lines"]) == (True, 2, 5)
+    assert len(journal_ids(installed)) == 4
+    assert len(installed.cli("audit", "export", "--since", "30d").stdout.splitlines()) == 4

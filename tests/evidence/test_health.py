@@ -44,7 +44,9 @@ def installed_yesterday(installed):
 def test_an_idle_host_is_unknown(installed):
     report = health(installed)
     assert (report["status"], report["warnings"]) == ("unknown", [])
-    assert report["rules"]["loaded"] > report["rules"]["in_force"] == 0
+    assert report["rules"]["loaded"] == report["rules"]["in_force"] > 0
+    installed.cli("disable", "guard")
+    assert health(installed)["rules"]["in_force"] == 0
     assert installed.cli("health", "--line").stdout == "gate unknown\n"
 
 

@@ -58,8 +58,8 @@ def test_replicas_may_start_together_on_an_empty_database(team, postgres):
     with ThreadPoolExecutor(3) as pool:
         team.replicas += pool.map(lambda _: Replica(team.home, database), range(3))
     team.database = database
-    assert len(team.query("SELECT 1 FROM document_versions")) == 4
-    assert len(team.query("SELECT 1 FROM audit_lines")) == 4
+    assert len(team.query("SELECT 1 FROM document_versions")) == 5
+    assert len(team.query("SELECT 1 FROM audit_lines")) == 5
 
 
 def test_an_http_hooks_command_is_judged_and_not_kept(team, ana):

@@ -99,9 +99,10 @@ def publish(
     from ledger_gate.files import parse_json_object
     from ledger_gate.policy.config import CONFIG
     from ledger_gate.policy.documents import all_documents
+    from ledger_gate.policy.switches import CHOICES
     from ledger_gate.web.backend import replacement
 
-    known = {each.name: each for each in all_documents() if each is not CONFIG}
+    known = {each.name: each for each in all_documents() if each not in (CONFIG, CHOICES)}
     if (document := known.get(file.name.lower())) is None:
         raise UserError(f"the file's name says what it is, so use one of: {', '.join(known)}.")
     data = file.read_bytes()
