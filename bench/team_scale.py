@@ -27,13 +27,14 @@ PAGES = {
 # Developers take turns in batches of 20, over the last 29 days.
 _FILL = """
 INSERT INTO decisions (call_id, at, developer, team, session_id, event, tool, tool_use_id, verdict,
-    rule, mode, input_hash, policy_hash, via, microseconds)
+    rule, gate, mode, input_hash, policy_hash, via, microseconds)
 SELECT left(md5(who::text), 20) || '/' || (1790000000 + n) || '.000000-' || left(md5(n::text), 12),
     extract(epoch FROM now()) - 29 * 86400 * (1 - n::float8 / {total}),
     'dev' || lpad(who::text, 5, '0'), 'team' || who % 12, md5(who || '-' || n / 90000)::uuid,
     'PreToolUse', (ARRAY['Read', 'Bash', 'Edit', 'Grep'])[n % 4 + 1],
     'toolu_' || left(md5(n::text), 24), CASE WHEN n % 37 = 0 THEN 'deny' ELSE 'pass' END,
     CASE WHEN n % 37 = 0 THEN 'rule' || n % 41 WHEN n % 499 = 0 THEN 'bypass' ELSE 'consulted' END,
+    CASE WHEN n % 37 = 0 THEN '' WHEN n % 499 = 0 THEN 'bypass' ELSE 'consulted' END,
     'hard', repeat(md5(n::text), 2), '0123456789abcdef', 'daemon', 200 + n % 700
 FROM generate_series({first}, {last}) AS n, LATERAL (SELECT n / 20 % {developers} AS who) AS turn
 """

@@ -134,6 +134,7 @@ def open_console(stack, browser, count):
         database.execute(
             JOURNAL, {"count": count, "start": start, "pace": pace, "repo": str(project)}
         )
+        database.execute("UPDATE decisions SET gate = rule WHERE verdict = 'pass'")
         database.execute("UPDATE experiments SET plan = json_set(plan, '$.started_at', ?)", [start])
         (experiment,) = database.execute("SELECT id FROM experiments").fetchone()
         database.execute(ENROLMENT, {"id": experiment, "start": start})
