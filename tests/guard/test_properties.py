@@ -89,12 +89,13 @@ def test_quoting_wrapping_and_chaining_never_let_a_stopped_command_pass(judge, s
 
 
 STEPS = ("true", "echo done", "ls -la", "git status", "git log | head -3", "a_=1", "(cd docs)")
-TESTS = ("[ -d src ]", "[ ! -f .env ]", "grep -q a README.md", "false", "! true")
+TESTS = ("[ -d src ]", "[ ! -f nope ]", "grep -q a README.md", "false", "! true")
 BEFORE = ("{step} && {it}", "{step}&&{it}", "{step} &&\n{it}", "false || {it}")
 BEFORE += ("{any}; {it}", "{any}\n{it}", "{any} & {it}")
 # A test that skips only the start of a command would change what the rest does, hence the braces.
 BEFORE += ("{any} && {{ {it}\n}}", "{any} || {{ {it}\n}}", "if {step}; then {it}\nfi")
 AFTER = ("{it} && {any}", "{it}&&{any}", "{it} || {any}", "{it} ; {any}", "{it};{any}")
+PIPED_ON = ("{it} | cat", "{it} | tail -5")
 STRICTNESS = ("pass", "ask", "deny")
 
 
@@ -104,7 +105,8 @@ def with_harmless_steps(chance):
         if not is_bash(command):
             continue
         must_end_its_line = "<<" in command or "#" in command or command.endswith(("&", ";", "\n"))
-        for forms in (BEFORE, ("{it}\n{any}", *(() if must_end_its_line else AFTER))):
+        after = () if must_end_its_line else AFTER + PIPED_ON * (" | " in command)
+        for forms in (BEFORE, ("{it}\n{any}", *after)):
             steps = {"step": chance.choice(STEPS), "any": chance.choice(STEPS + TESTS)}
             yield chance.choice(forms).format(it=command, **steps), end
 

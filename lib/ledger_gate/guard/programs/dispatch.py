@@ -122,6 +122,11 @@ def consumer(program: str) -> str:
     return "" if prints or program in ("tee", "xargs") else program
 
 
+def uses_network(program: str) -> bool:
+    manual = MANUALS.get(family_of(program))
+    return manual is not None and manual.does.startswith("network.")
+
+
 def taker(program: str, into: str) -> str:
     """What takes the output of a substitution among the arguments of `program`."""
     if program in _PRINTERS:

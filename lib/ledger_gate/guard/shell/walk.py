@@ -49,7 +49,7 @@ class Shell(Effects):
         self._outer = call  # the command whose script is being followed
         self._into = ""
         self._running: list[str] = []
-        self._last_stage: tuple[Node | None, int] = None, 0  # with its pipeline's first action
+        self._stage: tuple[Node | None, int] = None, 0  # with its pipeline's first action
         self.traps: list[tuple[Command, str, State]] = []
 
     def follow(self, model: Callable[["Shell", Command], object]) -> list[Action]:
@@ -171,14 +171,10 @@ class Shell(Effects):
 
     def _pipeline(self, node: Pipeline, stdin: str) -> str:
         outer, first = self._into, len(self.actions)
-        self._into = dispatch.consumer(_first_word(node.stages[-1])) or outer
-        filters = (stage.source for stage in node.stages[1:] if isinstance(stage, Simple))
-        if not self._into and any(map(drops_values, filters)):
-            self._into = NAMES_ONLY
-        for stage in node.stages[:-1]:
+        for stage, into in zip(node.stages, _destinations(node.stages, outer), strict=True):
+            self._into, self._stage = into, (stage, first)
             stdin = self._within(self._copy(), stage, stdin)
-        self._into, self._last_stage = outer, (node.stages[-1], first)
-        return self._within(self._copy(), node.stages[-1], stdin)
+        return stdin
 
     def _chain(self, node: Chain, stdin: str) -> str:
         outputs = [self._run(node.first, stdin)]
@@ -294,7 +290,7 @@ class Shell(Effects):
         if not node.redirects:
             return self._invoke(command, words)
         self.status = SUCCEEDS
-        since = self._last_stage[1] if self._last_stage[0] is node else len(self.actions)
+        since = self._stage[1] if self._stage[0] is node else len(self.actions)
         outputs = redirects.open_all(self, command, node.redirects, expander)
         first = len(self.actions)
         output = self._invoke(command, words) if words else command.stdin
@@ -368,6 +364,21 @@ class Shell(Effects):
 def _first_word(node: Node) -> str:
     word: Word = node.words[0] if isinstance(node, Simple) and node.words else ""
     return word if isinstance(word, str) else ""
+
+
+def _destinations(stages: list[Node], outer: str) -> list[str]:
+    """What takes the output of each stage of a pipeline, whose own output goes to `outer`."""
+    destinations = [outer]
+    for stage in reversed(stages[1:]):
+        into = destinations[-1]
+        program = dispatch.consumer(_first_word(stage))
+        is_last = stage is stages[-1]
+        if program and (is_last or not into or dispatch.uses_network(program)):
+            into = program
+        elif isinstance(stage, Simple) and drops_values(stage.source):
+            into = into if outer or dispatch.uses_network(into) else NAMES_ONLY
+        destinations.append(into)
+    return destinations[::-1]
 
 
 def _jumps(node: Node, jumps: tuple[str, ...], functions: dict[str, Node]) -> bool:
