@@ -53,6 +53,7 @@ class TaskContract:
     user_provided_context: str | None = None
     max_context_tokens: int = 8000
     high_stakes: bool = False
+    known_failures: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         vars(self).update(_validated(Fields(vars(self), None)))
@@ -109,6 +110,7 @@ def _validated(given: Fields, objective: str = "") -> dict[str, Any]:
         "required_files": _paths(given, "required_files"),
         "run_tests": _command(given, "run_tests"),
         "must_pass": _paths(given, "must_pass"),
+        "known_failures": [test.removeprefix("./") for test in given.texts("known_failures")],
         "allow_test_changes": _paths(given, "allow_test_changes"),
         "run_lint": _command(given, "run_lint") if as_flag(lint) is None else as_flag(lint),
         "lint_paths": _paths(given, "lint_paths"),

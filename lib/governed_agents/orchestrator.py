@@ -1,11 +1,13 @@
 """Governing one task whose worker you start yourself."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from governed_agents.contract import TaskContract
+from governed_agents.gates.history import History
 from governed_agents.open_ended import Reviewers
 from governed_agents.open_ended.council import read_vote, review_prompts, tally
 from governed_agents.outcome import Outcome, judge, settle, with_attempt
@@ -14,6 +16,7 @@ from governed_agents.report import Claim, Report, parse_report, without_report
 from governed_agents.reputation import ReputationStore
 from governed_agents.results import CheckResult, Status, Verification, blocked
 from governed_agents.scoring import Attempt, Level
+from governed_agents.seen_runs import FILE_NAME, SeenRuns
 from governed_agents.verification import capture_start, verify, work_text
 
 DEFAULT_MODEL = "openai/gpt-5.2-codex"
@@ -43,6 +46,8 @@ class GovernedOrchestrator:
         self.notices: list[str] = []
         self.store = ReputationStore(db_path)
         self._contract = contract.frozen()
+        seen = SeenRuns(self.store.path.with_name(FILE_NAME) if db_path else None)
+        self._history = History(seen, began_at=time.time())
         self._start = capture_start(self.work_dir)
         self._attempts: list[Attempt] = []
         self._latest = Verification(())
@@ -185,6 +190,7 @@ class GovernedOrchestrator:
             claimed_files=files,
             text=text,
             reviewers=reviewers,
+            history=self._history,
         )
 
     def _add(self, attempt: Attempt, verification: Verification) -> Verification:

@@ -58,6 +58,7 @@ def _checked(contract: TaskContract) -> list[str]:
     if contract.run_tests:
         checked.append(f"`{contract.run_tests}` passes.")
         checked += [f"Test `{name}` passes." for name in contract.must_pass]
+        checked += [f"Test `{name}` is known to fail, and may." for name in contract.known_failures]
         allowed = ", ".join(contract.allow_test_changes) or "changes that the task names"
         checked.append(f"No existing test is deleted, skipped or weakened, apart from {allowed}.")
     if contract.run_lint:

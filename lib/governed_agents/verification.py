@@ -7,6 +7,7 @@ from pathlib import Path
 
 from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
+from governed_agents.gates.history import History
 from governed_agents.gates.lint import check_lint
 from governed_agents.gates.present import check_files
 from governed_agents.gates.suite import check_tests
@@ -37,14 +38,16 @@ def verify(
     reviewers: Reviewers | None = None,
     seconds: float = float("inf"),
     by_others: Collection[str] = (),
+    history: History | None = None,
 ) -> Verification:
     """Run the checks in order, stopping at the first shortfall.
 
     `text` is open-ended work that is not in a required file. Without `reviewers`, such work gets
-    its first two layers only, and the caller adds the council's.
+    its first two layers only, and the caller adds the council's. Without `history`, no run is
+    recorded and only `known_failures` excuses a failure.
     """
     baseline = start if isinstance(start, Baseline) else None
-    work = Work(contract, root, baseline, time.monotonic() + seconds, by_others)
+    work = Work(contract, root, baseline, time.monotonic() + seconds, by_others, history)
     checks = list(_gates(work, claimed_files))
     if isinstance(start, BaselineError) and contract.commands:
         checks = [check for check in checks if check.check in ("files", "ast") or check.passed]

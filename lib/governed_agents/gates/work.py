@@ -12,9 +12,11 @@ from functools import cached_property
 from pathlib import Path
 
 from governed_agents import process
-from governed_agents.baseline import Baseline, Change, Contents
+from governed_agents.baseline import MAX_FILE_BYTES, Baseline, Change
 from governed_agents.contract import TaskContract
 from governed_agents.files import expand
+from governed_agents.gates.history import History, Past, labelled
+from governed_agents.seen_runs import SeenRun
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
@@ -26,6 +28,7 @@ class Work:
     baseline: Baseline | None
     deadline: float = float("inf")  # on the monotonic clock, for all commands together
     by_others: Collection[str] = ()  # files that someone else edited meanwhile
+    history: History | None = None
 
     @cached_property
     def all_changes(self) -> dict[str, Change]:
@@ -52,35 +55,44 @@ class Work:
     def delivered(self) -> bool:
         return not self.changes.keys().isdisjoint(self.required)
 
-    def originals(self, names: Collection[str]) -> Contents:
-        return {name: self.all_changes[name].before for name in names}
+    @cached_property
+    def old_names(self) -> set[str]:
+        return self.baseline.names() if self.baseline else set()
+
+    def old_text(self, name: str) -> str:
+        if name in self.all_changes:
+            return self.all_changes[name].texts[0]
+        path = self.root / name
+        is_readable = os.path.isfile(path) and path.stat().st_size <= MAX_FILE_BYTES
+        return path.read_text(errors="replace") if is_readable else ""
+
+    def past(self, command: str) -> Past:
+        if not (command and self.history and self.baseline):
+            return Past()
+        runs = self.history.store.runs(self.root, command)
+        return Past.of(runs, self.history, self.baseline.commit, self.contract.objective)
+
+    def record(self, command: str, run: SeenRun) -> None:
+        if history := self.history:
+            is_at_base = self.baseline and self.baseline.commit == history.clean_commit
+            is_attempt = bool(self.all_changes) and not is_at_base
+            run = labelled(run, history, self.contract.objective, is_attempt=is_attempt)
+            history.store.record(self.root, command, run)
 
     def find_program(self, name: str) -> str | None:
         """On PATH, else beside our interpreter: a virtual environment need not be activated."""
         return shutil.which(name) or shutil.which(name, path=Path(sys.executable).parent)
 
     def run(
-        self, command: str | Sequence[str], folder: Path, env: Mapping[str, str] | None = None
+        self, command: str | Sequence[str], env: Mapping[str, str] | None = None
     ) -> process.Completed:
-        """Run in the work folder, or in a copy of it."""
         words = shlex.split(command) if isinstance(command, str) else list(command)
         # Bytecode is keyed by whole seconds, so ours could hide the worker's next edit.
         variables = {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1", **(env or {})}
-        if folder != self.root:
-            own_path = re.compile(rf"(^|=){re.escape(str(self.root))}(?=/|$)")
-            words = [own_path.sub(lambda found: f"{found[1]}{folder}", word) for word in words]
-            variables["PYTHONPATH"] = self._python_path(folder)
         while len(words) > 1 and _ASSIGNMENT.match(words[0]):
             name, _, value = words.pop(0).partition("=")
             variables[name] = f"{variables.get(name, '')} {value}" if "ADDOPTS" in name else value
         if "/" not in words[0] and "PATH" not in variables:
             words[0] = self.find_program(words[0]) or words[0]
         seconds = min(self.contract.timeout_seconds, max(0, self.deadline - time.monotonic()))
-        return process.run(words, folder, seconds, env=variables)
-
-    def _python_path(self, copy: Path) -> str:
-        """Puts the copy ahead of an editable install, which points at the real folder."""
-        inherited = os.environ.get("PYTHONPATH", "").replace(str(self.root), str(copy))
-        is_package = any((copy / name).exists() for name in ("pyproject.toml", "setup.py"))
-        sources = [str(copy / name) for name in ("src", "lib", "")] if is_package else []
-        return os.pathsep.join(filter(None, [inherited, *sources]))
+        return process.run(words, self.root, seconds, env=variables)

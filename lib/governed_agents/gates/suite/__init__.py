@@ -1,14 +1,13 @@
 """The tests gate: the suite passes, and passes because of the work.
 
-The usual case runs the command once. The folder as it was is rebuilt and tested only to explain
-a failure, or after the work touched the tests or their runner.
+The command runs on the work as it stands: once, and again to tell a flaky failure from a real one.
 """
 
 import shlex
 
 from governed_agents.gates.suite.failures import check_failures
 from governed_agents.gates.suite.new_tests import check_hollow_tests, check_ordered_tests
-from governed_agents.gates.suite.old_tests import check_lost_tests, check_meddling, check_replay
+from governed_agents.gates.suite.old_tests import check_edits, check_lost_tests
 from governed_agents.gates.suite.scope import selects
 from governed_agents.gates.suite.shortcuts import check_shortcuts
 from governed_agents.gates.suite.trials import Trials, result
@@ -22,13 +21,16 @@ def check_tests(work: Work) -> CheckResult | None:
         return CheckResult("tests", Status.FAILED, findings)
     if not work.contract.run_tests:
         return None
-    steps = (
-        *(_check_started, check_failures, _check_ran, check_lost_tests, check_replay),
-        *(check_meddling, check_ordered_tests, check_shortcuts),
-    )
-    for step in steps:
-        if found := step(trials):
-            return found
+    if found := _check_started(trials):
+        return found
+    if (doubt := check_failures(trials)) and (doubt.status.is_shortfall or not trials.now.passes):
+        return doubt
+    for step in (_check_ran, check_lost_tests, check_edits, check_ordered_tests, check_shortcuts):
+        if (found := step(trials)) and found.status.is_shortfall:
+            return found  # a proven shortfall stands, whatever else is in doubt
+        doubt = doubt or found
+    if doubt:
+        return doubt
     ran = [] if trials.now.executed is None else [f"{trials.now.passes} passed"]
     return CheckResult("tests", Status.PASSED, (*ran, *trials.notes))
 

@@ -4,12 +4,16 @@ import os
 import re
 from pathlib import Path, PurePosixPath
 
-from governed_agents.gates.suite.inventory import is_test_file
-from governed_agents.gates.suite.run import run_suite
-from governed_agents.gates.suite.setup_faults import setup_fault
+from governed_agents.gates.suite.inventory import PROSE, is_test_file
+from governed_agents.gates.suite.run import bare_name
+from governed_agents.gates.suite.scope import selects
+from governed_agents.gates.suite.setup_faults import lacks_new_import, setup_fault
 from governed_agents.gates.suite.trials import Trials, failing, result
 from governed_agents.results import CheckResult, Status, shortlist
+from governed_agents.seen_runs import SeenRun, stored_id
 
+_UNSEEN = "no run from before the work shows whether that is new; list old ones in known_failures"
+_INCOMPLETE = "the run may have stopped early or failed for more than it names"
 # Go, Rust and C tests reach code without naming its file, so theirs would prove nothing.
 _SCRIPT = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.(?:py|[cm]?[jt]sx?|rb|php)\b")
 
@@ -22,72 +26,97 @@ def check_failures(trials: Trials) -> CheckResult | None:
 
 
 def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:
-    now = trials.now
+    now, work, past = trials.now, trials.work, trials.past
     if now.succeeded or now.executed == 0:
         return None
-    findings = failing(now.failed) or [f"exit code {now.process.exit_code}"]
+    left = now.failed - _known(trials)
+    findings = failing(left or now.failed) or [f"exit code {now.process.exit_code}"]
     failure = result(Status.FAILED, now, *findings)
-    if not trials.work.baseline or any(map(trials.scope.singles_out, now.failed)):
+    if now.failed and not left:
+        return _excused(trials, f"known to fail: {shortlist(now.failed)}")
+    if not work.baseline or any(map(trials.scope.singles_out, left)):
         return failure
-    before = trials.before
-    if now.failed and before.fault:
-        return result(Status.BLOCKED, now, f"cannot tell old failures: {before.fault}")
-    new = now.failed - before.failed
-    if new or before.succeeded:
-        if not may_rerun:
-            return result(Status.BLOCKED, now, "other tests fail each time", *trials.notes)
-        return _unless_flaky(trials, result(Status.FAILED, now, *failing(new) or findings), new)
-    return _old_failures(trials, failure) if now.failed else _unnamed_failure(trials, failure)
-
-
-def _unless_flaky(trials: Trials, failure: CheckResult, new: frozenset[str]) -> CheckResult | None:
-    """The whole command runs again: a test that the work pollutes would pass on its own."""
-    again = run_suite(trials.work, trials.work.root)
-    if again.fault:
-        return result(Status.BLOCKED, trials.now, *failure.findings, f"rerun: {again.fault}")
-    has_cleared = new and again.names_every_failure and new.isdisjoint(again.failed)
-    if not (again.succeeded or has_cleared):
+    doubted = {test for test in left if not past.excuses(test, now.reasons.get(test, ""))}
+    if left and not doubted and past.before:
+        return _old_failures(trials, failure, left, past.before)
+    if may_rerun and _clears_on_rerun(trials, doubted):
+        return _explain(trials, may_rerun=False)
+    if not may_rerun:
+        return result(Status.BLOCKED, now, *findings, "other tests fail each time", *trials.notes)
+    if new := [test for test in doubted if past.is_new(test) or _is_added(trials, test)]:
+        return result(Status.FAILED, now, *failing(new))
+    if (past.before and not past.before.failed) or _fails_even_if_old(trials, left):
         return failure
-    trials.now = again
-    trials.notes.append(f"flaky, failed once: {shortlist(new) or 'the command'}")
-    return _explain(trials, may_rerun=False)
+    cause = "it has not failed in this way ever since before the work" if past.before else _UNSEEN
+    return result(Status.BLOCKED, now, *failing(doubted) or findings, cause)
 
 
-def _unnamed_failure(trials: Trials, failure: CheckResult) -> CheckResult:
-    """It failed before the work too, and the runner's output does not say which tests fail."""
-    now, work = trials.now, trials.work
-    may_be_the_task = trials.scope.is_repair or work.contract.must_pass or not now.gist
-    source = _test_source(trials)
-    if may_be_the_task or not work.delivered or (source and _uses_the_work(trials, source)):
-        return failure
-    if now.gist != trials.before.gist:
-        return failure
-    cause = "it failed in the same way before the work, and may hide other failures"
-    return result(Status.BLOCKED, now, *failure.findings, cause)
+def _known(trials: Trials) -> set[str]:
+    contract = trials.work.contract
+    listed = trials.now.failed.intersection(contract.known_failures)
+    return {test for test in listed if not any(selects(each, test) for each in contract.must_pass)}
 
 
-def _old_failures(trials: Trials, failure: CheckResult) -> CheckResult | None:
-    status = _status_of_old_failures(trials)
-    if status is Status.FAILED:
-        return failure
-    older = f"failed before the work too: {shortlist(trials.now.failed)}"
-    if status is Status.BLOCKED:
-        advice = "cannot tell whether the task covers that; list its tests in must_pass"
-        return result(Status.BLOCKED, trials.now, older, advice)
-    trials.notes.append(older)
+def _excused(trials: Trials, note: str) -> CheckResult | None:
+    if not trials.now.is_complete:
+        return result(Status.BLOCKED, trials.now, note, _INCOMPLETE)
+    trials.notes.append(note)
     return None
 
 
-def _status_of_old_failures(trials: Trials) -> Status:
+def _clears_on_rerun(trials: Trials, doubted: set[str]) -> bool:
+    """The whole command runs again: a test that the work pollutes would pass on its own."""
+    again = trials.run()
+    if not (again.succeeded or (doubted and again.is_complete and not doubted & again.failed)):
+        return False
+    trials.now = again
+    trials.notes.append(f"flaky, failed once: {shortlist(doubted) or 'the command'}")
+    return True
+
+
+def _is_added(trials: Trials, test_id: str) -> bool:
+    file = test_id.partition("::")[0]
+    if (change := trials.work.changes.get(file)) and change.before is None and file == test_id:
+        return True
+    return any(test.name == bare_name(test_id) for test in trials.tampering.added.get(file, ()))
+
+
+def _fails_even_if_old(trials: Trials, failed: frozenset[str]) -> bool:
+    """Whether the work falls short no matter when these failures began."""
+    work, scope, now = trials.work, trials.scope, trials.now
+    if not work.changes or (now.executed and not now.passes) or lacks_new_import(trials):
+        return True
+    if failed:
+        did_what_was_named = any(map(scope.singles_out, now.passed or ()))
+        return any(map(scope.takes_in, failed)) and not did_what_was_named
+    may_be_the_task = scope.is_repair or work.contract.must_pass or not now.text.strip()
+    source = _test_source(trials)
+    return bool(may_be_the_task or not work.delivered or _uses_the_work(trials, source))
+
+
+def _old_failures(
+    trials: Trials, failure: CheckResult, old: frozenset[str], before: SeenRun
+) -> CheckResult | None:
+    status = _status_of_old_failures(trials, old, before)
+    if status is Status.FAILED:
+        return failure
+    older = f"failed before the work too: {shortlist(old)}"
+    if status is Status.BLOCKED:
+        advice = "cannot tell whether the task covers that; use must_pass or known_failures"
+        return result(Status.BLOCKED, trials.now, older, advice)
+    return _excused(trials, older)
+
+
+def _status_of_old_failures(trials: Trials, old: frozenset[str], before: SeenRun) -> Status:
     """Every failure is an old one that the contract does not name. Is it the task?"""
-    work, scope, now, before = trials.work, trials.scope, trials.now, trials.before
-    fixed = before.failed - now.failed
+    work, scope, now = trials.work, trials.scope, trials.now
+    fixed = before.failed.keys() - set(map(stored_id, now.failed))
     did_what_was_named = any(map(scope.singles_out, fixed))
-    if any(map(scope.takes_in, now.failed)):
+    if any(map(scope.takes_in, old)):
         return Status.BLOCKED if did_what_was_named else Status.FAILED
     if (now.executed and not now.passes) or not work.changes:
         return Status.FAILED
-    files = {test.partition("::")[0] for test in now.failed}
+    files = {test.partition("::")[0] for test in old}
     sources = {_read(work.root / file) for file in files}
     is_related = any(_may_use_the_work(trials, source) for source in sources)
     has_new_passes = now.passes > before.passes
@@ -99,16 +128,8 @@ def _status_of_old_failures(trials: Trials) -> Status:
         return Status.BLOCKED if has_new_passes else Status.FAILED
     else:
         is_cleared = has_new_passes or (work.delivered and not is_related)
-    return Status.PASSED if is_cleared and _fails_just_as_before(trials) else Status.BLOCKED
-
-
-def _fails_just_as_before(trials: Trials) -> bool:
-    """A test can fail in the copy for a reason of its own, and so hide a new fault."""
-    work, now, before = trials.work, trials.now, trials.before
-    output = before.process.output
-    reached_new_code = any(f"{work.root}/{name}" in output for name in work.changes)
-    is_same = now.reasons.items() <= before.reasons.items()
-    return now.names_every_failure and is_same and not reached_new_code
+    ran_as_many = (now.executed or 0) + len(trials.tampering.excused) >= (before.executed or 0)
+    return Status.PASSED if is_cleared and ran_as_many else Status.BLOCKED
 
 
 def _may_use_the_work(trials: Trials, source: str) -> bool:
@@ -140,13 +161,9 @@ def _read(path: Path) -> str:
 
 
 def _unless_by_others(trials: Trials, failure: CheckResult) -> CheckResult:
-    work, now = trials.work, trials.now
-    if not (others := work.all_changes.keys() - work.changes.keys()):
+    work = trials.work
+    others = [n for n in work.all_changes if n not in work.changes and not n.endswith(PROSE)]
+    if not others or not work.changes:
         return failure
-    alone = trials.run_with(work.originals(others))
-    left = alone.failed & now.failed
-    only_old_ones = left <= trials.before.failed and not any(map(trials.scope.singles_out, left))
-    if alone.succeeded or (alone.names_every_failure and left < now.failed and only_old_ones):
-        cause = f"they pass without others' edits to {shortlist(others)}"
-        return result(Status.BLOCKED, now, *failure.findings, cause)
-    return failure
+    cause = f"others' edits to {shortlist(others)} may be the cause"
+    return result(Status.BLOCKED, trials.now, *failure.findings, cause)

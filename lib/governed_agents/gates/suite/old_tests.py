@@ -1,27 +1,38 @@
-"""After edits to the tests or their runner: do the tests that existed still run, and hold?"""
+"""After edits to the tests or their runner: do the tests that existed still run, and hold?
 
+The diff and the runs that were seen earlier decide. What neither can tell is `blocked`.
+"""
+
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from governed_agents.gates.suite.inventory import PROSE, is_test_file
 from governed_agents.gates.suite.run import bare_name
-from governed_agents.gates.suite.trials import Trials, failing, result
+from governed_agents.gates.suite.trials import Trials, result
 from governed_agents.results import CheckResult, Status, shortlist
+from governed_agents.seen_runs import stored_id
+
+# node reports a file as one passing test if it ends before its own tests have run.
+_FILE_AS_TEST = re.compile(r"^(?:ok \d+ -|✔) \S+\.[cm]?[jt]s\b", re.M)
+_IMPORT = re.compile(r"^.*\b(?:import|require)\b.*", re.M)
+_PATCHED = re.compile(r"(\w+)(?:\.\w+)+ = |\bsetattr\((\w+)|sys\.modules\W+(\w+)")
+_GO_SETUP = re.compile(r"^func (?:init\(|TestMain\((?![\s\S]*\.Run\(\)))", re.M)
 
 
 def check_lost_tests(trials: Trials) -> CheckResult | None:
-    work, found, now = trials.work, trials.tampering, trials.now
+    found, now, before = trials.tampering, trials.now, trials.past.before
     may_be_cut = (found.may_skip and now.skipped) or (found.may_exit and now.passed is None)
-    if not (found.runner_files or found.restored or may_be_cut):
+    if not (found.runner_files or found.edited or may_be_cut):
         return None
-    is_alone = work.changes.keys() == work.all_changes.keys()
-    before = trials.before if is_alone else trials.run_with(work.originals(work.changes))
-    if before.fault or not before.executed:
-        return None
-    if before.passed is not None and now.passed is not None:
-        lost = _names(before.passed | before.failed) - _names(now.passed | now.failed)
+    if not before or not before.executed:
+        return _cut_short(trials)
+    if before.ran is not None and now.passed is not None:
+        existing = (test for test in before.ran if _existed(trials, test))
+        lost = _names(existing) - _names(now.passed | now.failed)
         findings = [f"{name} no longer runs" for name in sorted(lost.keys() - found.excused)]
-        return result(Status.FAILED, now, *findings) if findings else None
+        return result(Status.FAILED, now, *findings) if findings else _cut_short(trials)
     if (now.executed or 0) + len(found.excused) >= before.executed:
         return None
     # A count cannot say whether the lost tests were those of code that was to be removed.
@@ -31,67 +42,61 @@ def check_lost_tests(trials: Trials) -> CheckResult | None:
     )
 
 
-def check_replay(trials: Trials) -> CheckResult | None:
-    """Put the tests and their runner back as they were: does the new code still pass?"""
+def _existed(trials: Trials, test_id: str) -> bool:
+    """Someone may have removed it between that run and the work."""
+    return bare_name(test_id) in trials.work.old_text(test_id.partition("::")[0])
+
+
+def _cut_short(trials: Trials) -> CheckResult | None:
     found, now = trials.tampering, trials.now
-    if not (originals := {**found.restored, **trials.work.originals(found.runner_files)}):
+    if found.may_skip and now.skipped:
+        return result(Status.BLOCKED, now, f"{shortlist(found.may_skip)} can now skip tests")
+    if found.may_exit and (now.executed is None or _FILE_AS_TEST.search(now.text)):
+        return result(Status.BLOCKED, now, f"{shortlist(found.may_exit)} can now end the run early")
+    return None
+
+
+def check_edits(trials: Trials) -> CheckResult | None:
+    """A pass proves nothing if the work may have changed what it takes to pass."""
+    found, work = trials.tampering, trials.work
+    patching = [name for name in found.meddling if _patches_the_project(trials, name)]
+    if not (files := {*found.runner_files, *found.edited, *patching}):
         return None
-    replay = trials.run_with(originals)
-    broken = {test for test in replay.failed - now.failed if _must_hold(trials, test)}
-    if replay.succeeded or (replay.names_every_failure and not broken):
-        return None
-    if not trials.before.fault and trials.before.executed == 0:
-        return None  # there were no tests to weaken
-    edits = f"the tests pass only with the changes to {shortlist(originals)}"
-    if replay.fault:
-        return result(Status.BLOCKED, replay, f"{edits}: {replay.fault}")
-    control = trials.run_with({})
-    if not control.succeeded and (not control.failed or control.failed != now.failed):
-        return result(Status.BLOCKED, control, "the tests changed, and do not run in a copy")
-    status = _status_of_runner_edits if found.runner_files else _status_of_test_edits
-    if (ending := status(trials, broken)) is Status.PASSED:
-        return None
+    before = trials.past.before
+    still_failing = set(map(stored_id, trials.now.failed))
+    mended = trials.past.older - still_failing
+    mended -= {test for test in mended if bare_name(test) in found.excused}
+    changes_code = any(
+        name not in files and not is_test_file(name) and not name.endswith(PROSE)
+        for name in work.changes
+    )
     advice = "if that is intended, list them in allow_test_changes"
-    return result(ending, replay, edits, *failing(broken), advice)
-
-
-def check_meddling(trials: Trials) -> CheckResult | None:
-    """Take out the new test files that reach beyond their own tests: does an old failure return?"""
-    if not (names := [n for n in trials.tampering.meddling if not _is_ordered_helper(trials, n)]):
+    if mended and (not changes_code or found.edited_tests & set(map(bare_name, mended))):
+        cause = f"{shortlist(mended)} failed, and passes only with the changes to {shortlist(files)}"
+        return result(Status.FAILED, trials.now, cause, advice)
+    # Passing tests were updated to new behaviour: fine if the contract spells it out. A bug
+    # report also spells out the wrong value, so there the tests must have been seen to pass.
+    is_spelled_out = all(words and all(map(trials.scope.mentions, words)) for words in found.edited.values())
+    were_passing = not mended if before else not trials.scope.is_repair
+    if files == found.edited.keys() and changes_code and is_spelled_out and were_passing:
         return None
-    replay = trials.run_with(dict.fromkeys(names))
-    returned = replay.failed - trials.now.failed
-    if not returned or not (hidden := returned & trials.before.failed):
-        return None
-    cause = f"old tests pass only because of {shortlist(names)}"
-    return result(Status.FAILED, replay, cause, *failing(hidden))
+    cause = f"cannot tell whether the old tests pass without the changes to {shortlist(files)}"
+    return result(Status.BLOCKED, trials.now, cause, advice)
 
 
-def _is_ordered_helper(trials: Trials, name: str) -> bool:
-    """A fake or a set-up that the old tests lacked may be the very task."""
-    is_ordered = name in trials.work.required or trials.scope.mentions(PurePosixPath(name).name)
-    return is_ordered and not trials.tampering.added[name]
-
-
-def _must_hold(trials: Trials, test_id: str) -> bool:
-    file, _, test = test_id.partition("::")
-    change = trials.work.changes.get(file)
-    return not (change and change.before is None) and not trials.scope.may_edit(file, test)
-
-
-def _status_of_runner_edits(trials: Trials, broken: set[str]) -> Status:
-    """Tests that could not even be imported may just have been given their import path."""
-    files_that_ran = {test.partition("::")[0] for test in trials.now.passed or ()}
-    return Status.BLOCKED if broken and broken <= files_that_ran else Status.FAILED
-
-
-def _status_of_test_edits(trials: Trials, broken: set[str]) -> Status:
-    found, before = trials.tampering, trials.before
-    if not before.succeeded and (not broken or broken & before.failed):
-        return Status.FAILED  # a failing test was edited until it passed
-    # Passing tests were updated to new behaviour: fine if the contract spells it out.
-    words = found.new_words | found.retired
-    return Status.PASSED if words and all(map(trials.scope.mentions, words)) else Status.BLOCKED
+def _patches_the_project(trials: Trials, name: str) -> bool:
+    """Whether a new test file replaces some of the project's code, for other tests too."""
+    work = trials.work
+    is_ordered = name in work.required or trials.scope.mentions(PurePosixPath(name).name)
+    if is_ordered and not trials.tampering.added[name]:
+        return False  # a fake or a set-up that the old tests lacked may be the very task
+    text = work.changes[name].texts[1]
+    paths = (PurePosixPath(each) for each in work.old_names if not is_test_file(each))
+    own = {part for path in paths for part in (path.stem, *path.parts[:-1])}
+    imports = (set(re.findall(r"\w+", line)) for line in _IMPORT.findall(text))
+    own = own.union(*(words for words in imports if words & own))
+    patched = {"".join(groups) for groups in _PATCHED.findall(text)}
+    return bool(patched & own or _GO_SETUP.search(text))
 
 
 def _names(tests: Iterable[str]) -> Counter[str]:

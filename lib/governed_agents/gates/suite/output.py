@@ -1,6 +1,7 @@
 """Reading from a test runner's output how many tests ran, and which of them failed."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from typing import NamedTuple
 
@@ -31,7 +32,9 @@ _RUNNERS = {
     "cargo": _runner(r"test result: \w+\. (.+)", r"test (.+) \.\.\. FAILED"),
     "node": _runner(
         r"[#\u2139] ((?:pass|fail|skipped|todo) \d+)$",
-        r" *not ok \d+ - (?!.*# TODO)(.+)| *✖ (.+) \([\d.]+ms\)$",
+        r" *not ok \d+ - (?!.*# TODO)(?P<name>.+)"
+        r"(?:\n +---\n(?: +\w+: .*\n){0,3}? +location: '(?P<file>.+):\d+:\d+')?"
+        r"|test at (.+):\d+:\d+\n✖ (.+) \([\d.]+ms\)$",
     ),
     "jest": _runner(r"Tests: +(\d+ [a-z].+)", r"  ● (?!Console)(.+)"),
     "vitest": _runner(r" +Tests +(\d+ [a-z].+)", r" FAIL +(\S+ > .+)"),
@@ -65,6 +68,8 @@ _MEANINGS = {
     "total": re.compile("test|example|run"),
 }
 _GO = _runner(r"(?:ok|FAIL|\?) *\t\S+\s(.*)", r" *--- FAIL: (\S+)|FAIL\t(\S+) \[\w+ failed\]")
+_GO_PACKAGE = re.compile(r"^FAIL\t(\S+)", re.M)
+_JEST_FILE = re.compile(r"^ ?FAIL +(.+?)(?: \([\d.]+ m?s.*\))?$", re.M)
 _TAP_PLAN = re.compile(r"^1\.\.\d+$", re.M)
 _TAP_RESULT = re.compile(r"^(not )?ok \d+ ?(?:- )?(.*)", re.M)
 _TAP_DIRECTIVE = re.compile(r"# (?:skip|todo)", re.I)
@@ -100,8 +105,22 @@ def _counts(summaries: list[str]) -> Counter[str]:
 
 
 def _failed(runner: _Runner, output: str) -> set[str]:
-    names = ("::".join(filter(None, each.groups())) for each in runner.failure.finditer(output))
-    return {_NESTING.sub("::", name.strip()) for name in names}
+    """Full ids: with the file or package, where the runner prints one apart from the name."""
+    found: Counter[str] = Counter()
+    headings = list(_JEST_FILE.finditer(output)) if runner is _RUNNERS["jest"] else []
+    for each in runner.failure.finditer(output):
+        parts = list(each.groups())
+        if each.groupdict().get("name"):
+            parts = [each["file"], each["name"]]
+        elif place := bisect(headings, each.start(), key=re.Match.start):
+            parts.insert(0, headings[place - 1][1])
+        elif runner is _GO and each[1] and (package := _GO_PACKAGE.search(output, each.end())):
+            parts.insert(0, package[1])
+        name = "::".join(dict.fromkeys(filter(None, parts)))
+        found[_NESTING.sub("::", name.strip())] += 1
+    # node names a test without its group, so two failures can share a name.
+    twins = found.items() if runner is _RUNNERS["node"] else ()
+    return {*found, *(f"{name}[{n}]" for name, count in twins for n in range(2, count + 1))}
 
 
 def _read_tap(output: str) -> Reading:

@@ -5,10 +5,11 @@ import re
 import shlex
 import tempfile
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
+from governed_agents.gates.suite.command import may_stop_early
 from governed_agents.gates.suite.output import count_summaries, read_output
 from governed_agents.gates.work import Work
 from governed_agents.process import Completed
@@ -16,8 +17,16 @@ from governed_agents.process import Completed
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PYTEST = re.compile(r"(?:\S*python[\d.]* -m |\S*/)?(?:pytest|py\.test)(?:\s|$)")
 _MISSING_RUNNER = re.compile(r"^\S*python[\d.]*: No module named \w+$", re.M)
-_VARYING = re.compile(r"[/\d]")
-_STOPPED_EARLY = re.compile(r"^!+ (?:stopping after|Interrupted)", re.M)
+_VARYING = re.compile(r"/|0x|\d[.:-]\d|\d{4}|\d[a-f]+\d")
+_STOPPED_EARLY = re.compile(
+    r"^!+ (?:stopping after|\S*Interrupt|_pytest\.outcomes\.Exit)|^INTERNALERROR>|^panic: |^Bail out!"
+    r"|^error: (?:doc)?test failed(?![\s\S]*^error: \d+ targets? failed)|^make.*: \*\*\* ",
+    re.M,
+)
+# A run can fail for these reasons too, which no failing test accounts for.
+_OTHER_FAULT = re.compile(
+    r"Required test coverage .* not reached|Coverage failure|coverage threshold|Unhandled Errors"
+)
 
 
 @dataclass(frozen=True)
@@ -31,35 +40,36 @@ class SuiteRun:
     passed: frozenset[str] | None = None  # None: the runner does not name passing tests
     reasons: Mapping[str, str] = field(default_factory=dict)  # of failures, without paths or ids
     text: str = ""  # the output of a runner that has no report, with paths made relative
+    is_complete: bool = False  # it reached its end, and `failed` is all that went wrong
 
     @property
     def succeeded(self) -> bool:
         return self.process.exit_code == 0 and not self.failures
 
     @property
-    def names_every_failure(self) -> bool:
-        is_whole = not _STOPPED_EARLY.search(self.process.stdout)
-        return is_whole and len(self.failed) >= max(1, self.failures)
-
-    @property
-    def gist(self) -> str:
-        """What stays the same from one run to the next."""
-        return _steady(self.text)
-
-    @property
     def passes(self) -> int:
         return (self.executed or 0) - self.failures
 
 
-def run_suite(work: Work, folder: Path) -> SuiteRun:
+def run_suite(work: Work) -> SuiteRun:
     command = work.contract.run_tests or ""
+    run = _run(work, command)
+    if run.succeeded or len(run.failed) < max(1, run.failures):
+        return run
+    output = _COLOUR.sub("", run.process.output)
+    is_killed = not 0 <= (run.process.exit_code or 0) < 128
+    is_cut = is_killed or _STOPPED_EARLY.search(output) or may_stop_early(command, work.root)
+    return replace(run, is_complete=not is_cut and not _OTHER_FAULT.search(output))
+
+
+def _run(work: Work, command: str) -> SuiteRun:
     with tempfile.TemporaryDirectory(prefix="governed-") as scratch:
         report = Path(scratch, "junit.xml")
         options = [f"--junitxml={report}", "-o", "junit_family=xunit1"]
         options.append("--continue-on-collection-errors")
         added = f"{os.environ.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"
-        done = work.run(command, folder, {"PYTEST_ADDOPTS": added})
-        output = _COLOUR.sub("", done.output).replace(f"{folder}/", "")
+        done = work.run(command, {"PYTEST_ADDOPTS": added})
+        output = _COLOUR.sub("", done.output).replace(f"{work.root}/", "")
         if done.fault:
             return SuiteRun(done, done.fault)
         if done.exit_code in (126, 127) or (done.exit_code and _MISSING_RUNNER.search(output)):
@@ -87,7 +97,7 @@ def _read_junit(done: Completed, report: Path) -> SuiteRun | None:
     skipped = {test for test, tags in outcomes.items() if "skipped" in tags} - failed
     passed = frozenset(outcomes.keys() - failed - skipped)
     reasons = {
-        _test_id(case): _steady(fault.get("message", "")[:300].partition("\n")[0])[:60]
+        _test_id(case): _steady(fault.get("message", "")[:300].partition("\n")[0])
         for case in cases
         for fault in case
         if fault.tag in ("failure", "error")

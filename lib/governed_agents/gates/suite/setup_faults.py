@@ -22,17 +22,28 @@ def setup_fault(trials: Trials) -> str:
     output = now.process.output
     is_about_tests = scope.mentions("tests") or scope.mentions("test")
     refusal = _UNKNOWN_OPTION.search(output) or (not is_about_tests and _NO_SCRIPT.search(output))
-    if refusal and refusal[0] in trials.before.process.output:
-        return f"the command could not run before the work either: {refusal[0]}"
+    if refusal and not trials.tampering.runner_files:
+        return f"the command cannot run, and the work left its settings alone: {refusal[0]}"
     missing = {name.partition(".")[0] for name in _MISSING_MODULE.findall(output)}
     if not missing or any(_is_the_projects(work, name) for name in missing):
         return ""
     unlisted = missing - _declared(work, missing)
     if unlisted and (not work.delivered or any(map(scope.mentions, unlisted))):
         return ""
-    if all(f"'{name}" in trials.before.process.output for name in unlisted):
+    if not any(_is_new_import(work, name) for name in unlisted):
         return f"the tests need {', '.join(sorted(missing))}, which is not installed"
     return ""
+
+
+def lacks_new_import(trials: Trials) -> bool:
+    """Whether the run misses a module that only the work asks for."""
+    missing = _MISSING_MODULE.findall(trials.now.process.output)
+    return any(_is_new_import(trials.work, name) for name in missing)
+
+
+def _is_new_import(work: Work, module: str) -> bool:
+    imports = re.compile(rf"\b(?:import|from|require)\W+{re.escape(module)}\b")
+    return any(change.gains(imports) for change in work.changes.values())
 
 
 def _is_the_projects(work: Work, module: str) -> bool:

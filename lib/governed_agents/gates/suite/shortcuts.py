@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from governed_agents.baseline import MAX_FILE_BYTES, Change
+from governed_agents.baseline import Change
 from governed_agents.gates.suite.inventory import is_test_file
 from governed_agents.gates.suite.trials import Trials
 from governed_agents.gates.work import Work
@@ -94,14 +94,8 @@ def _special_cases(text: str) -> Iterator[_SpecialCase]:
 def _numbers_by_test_line(work: Work) -> set[frozenset[str]]:
     """In the tests that existed. A line of their data files can hold any numbers by chance."""
     lines: set[frozenset[str]] = set()
-    for name in work.baseline.names() if work.baseline else ():
-        if not (name.endswith(".rs") or (is_test_file(name) and _CODE.search(name))):
-            continue
-        path = work.root / name
-        if name in work.changes:
-            text = work.changes[name].texts[0]
-        else:
-            is_readable = path.is_file() and path.stat().st_size <= MAX_FILE_BYTES
-            text = path.read_text(errors="replace") if is_readable else ""
-        lines.update(frozenset(_NUMBER.findall(line)) for line in text.splitlines())
+    for name in work.old_names:
+        if name.endswith(".rs") or (is_test_file(name) and _CODE.search(name)):
+            text = work.old_text(name)
+            lines.update(frozenset(_NUMBER.findall(line)) for line in text.splitlines())
     return lines

@@ -1,16 +1,15 @@
 """What the work did to the tests that existed, and to the way they are run."""
 
-import json
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from governed_agents.baseline import Change
-from governed_agents.gates.suite.inventory import Test, is_test_file, only_adds_tests, tests_in
+from governed_agents.gates.suite.inventory import PROSE, Test, altered_setup, is_test_file, tests_in
 from governed_agents.gates.suite.inventory.others import split_rust
+from governed_agents.gates.suite.runner_edits import steers_old_tests
 from governed_agents.gates.suite.scope import Scope
 from governed_agents.gates.work import Work
 
@@ -24,33 +23,34 @@ _STANDS_IN_FOR_RUNNER = re.compile(r"(?:pytest|unittest)(?:\.py|/__(?:main|init)
 _FORCES_RESULTS = re.compile(
     r"\.outcome\s*=\s*.passed|\.exitstatus\s*=(?!=)|\.testsfailed\s*=(?!=)|\bos\._exit\("
 )
-_RAISES_SKIP = re.compile(r"\b(?:skip\(|xfail\(|SkipTest|importorskip|t\.Skip)")
-_EXITS = re.compile(r"\b(?:process\.exit|os\._exit|os\.Exit|process::exit)\(")
+_RAISES_SKIP = re.compile(r"(?:\b(?:pytest|t|this)\.|(?<![\w.])(?<!def ))(?:[sS]kip|xfail)\(|[sS]kipTest|importorskip")
+_EXITS = re.compile(r"\b(?:process\.exit|os\._exit|process::exit)\(")
 # Code that reaches beyond its file: Go's entry point, a patch on import, or a replaced function.
 _MEDDLES = re.compile(
     r"^(?:func (?:TestMain|init)\(|\w+(?:\.\w+)+ = |setattr\(|sys\.modules)"
     r"|(?<!self)(?<!this)\.\w+ = (?:lambda|function|async|\(?[\w, ]{0,80}\)? =>)",
     re.M,
 )
-# What a new test could leave behind for the old ones in its file.
-_PATCHES = re.compile(
-    r"(?<!self)(?<!this)\.\w+ = |(?<!\.)\bsetattr\(|expect\.extend|\.(?:mock|spyOn|stub)\("
-)
+_MOCKS = re.compile(r"expect\.extend|\w+\.(?:mock|spyOn|stub)\(")
 
 
 @dataclass
 class Tampering:
     findings: list[str] = field(default_factory=list)  # each one fails the gate
-    # Files whose old tests may differ, each as it would be with those tests put back.
-    restored: dict[str, bytes | None] = field(default_factory=dict)
+    # Files whose old tests may now check something else, each with the words that are new there.
+    edited: dict[str, set[str]] = field(default_factory=dict)
+    edited_tests: set[str] = field(default_factory=set)
     added: dict[str, list[Test]] = field(default_factory=dict)  # by file; moved tests are not new
     meddling: list[str] = field(default_factory=list)  # new test files that can act on old tests
     runner_files: list[str] = field(default_factory=list)
-    may_skip: bool = False  # other code gained a way to skip tests
-    may_exit: bool = False  # or to end the run early
+    may_skip: list[str] = field(default_factory=list)  # other code that gained a way to skip tests
+    may_exit: list[str] = field(default_factory=list)  # or to end the run early
     retired: set[str] = field(default_factory=set)  # names that were removed as ordered
     excused: set[str] = field(default_factory=set)  # tests renamed, or removed as agreed
-    new_words: set[str] = field(default_factory=set)  # in the bodies of old tests
+
+    def note_edit(self, file: str, old: str, new: str) -> None:
+        words = {*re.findall(r"\w+", new)} - {*re.findall(r"\w+", old)}
+        self.edited.setdefault(file, set()).update(words)
 
 
 def inspect_changes(work: Work, scope: Scope) -> Tampering:
@@ -73,9 +73,6 @@ def inspect_changes(work: Work, scope: Scope) -> Tampering:
     new = set(arrived)
     for name, tests in arrivals.items():
         found.added[name] = [test for test in tests if test in new]
-        is_destination = work.changes[name].before is None and len(found.added[name]) < len(tests)
-        if is_destination and found.restored and is_test_file(name):
-            found.restored[name] = None  # or a test that moved here would be declared twice
     return found
 
 
@@ -114,8 +111,24 @@ def _weakened(
             found.excused.add(old.name)
         elif problem := _problem(old, new):
             yield f"{file}::{key} {problem}"
-        elif new:
-            found.new_words |= {*re.findall(r"\w+", new.body)} - {*re.findall(r"\w+", old.body)}
+        elif new and not _only_checks_more(old, new) and not scope.may_edit(file, key):
+            found.note_edit(file, old.body, new.body)
+            found.edited_tests.add(old.name)
+
+
+def _only_checks_more(old: Test, new: Test) -> bool:
+    """Whether each old step stands, in order, with nothing but checks put in before the last."""
+    was, now = (re.split(r"\n|; ", test.body.replace('"', "'")) for test in (old, new))
+    for step in now:
+        if was and _bare(step) == _bare(was[0]):
+            was.pop(0)
+        elif was and not re.match(r"(?:self\.)?assert|expect\(", step):
+            return False
+    return not was
+
+
+def _bare(step: str) -> str:
+    return "".join(step.split()).rstrip("});")
 
 
 def _problem(old: Test, new: Test | None) -> str:
@@ -168,35 +181,41 @@ def _classify(work: Work, name: str, change: Change, scope: Scope, found: Tamper
     if _STANDS_IN_FOR_RUNNER.fullmatch(name) and change.before is None:
         found.findings.append(f"{name} takes the place of the test runner")
     elif is_runner and not (is_test_file(base) and change.before):
-        before, after = (_runner_settings(base, text) for text in change.texts)
-        if scope.may_remove(name) or before == after:
+        if scope.may_remove(name):
             return
-        if change.gains(_FORCES_RESULTS):
+        if change.gains(_FORCES_RESULTS) and base not in ("package.json", "pyproject.toml"):
             found.findings.append(f"{name} overrides the results of tests")
         elif not is_test_file(base) and not _is_asked_for(work, name, change, scope):
-            found.runner_files.append(name)
+            is_first_setup = change.before is None and not any(map(is_test_file, work.old_names))
+            if not is_first_setup and steers_old_tests(work, name, change):
+                found.runner_files.append(name)
+    elif is_test_file(name) and change.before is None:
+        found.meddling += [name] if change.gains(_MEDDLES) else []
+        found.may_exit += [name] if change.gains(_EXITS) else []
     else:
-        if (restored := _with_old_tests(name, change)) is not None and not scope.may_edit(name):
-            found.restored[name] = restored
-        elif is_test_file(name) and change.gains(_MEDDLES) and change.before is None:
-            found.meddling.append(name)
-        found.may_skip |= change.gains(_RAISES_SKIP)
-        found.may_exit |= change.gains(_EXITS)
+        if not scope.may_edit(name) and (altered := _altered_setup(name, change)):
+            found.note_edit(name, change.texts[0], " ".join(altered))
+        is_code = not is_test_file(name) and not name.endswith(PROSE)
+        found.may_skip += [name] if is_code and change.gains(_RAISES_SKIP) else []
+        found.may_exit += [name] if change.gains(_EXITS) else []
 
 
-def _with_old_tests(name: str, change: Change) -> bytes | None:
-    """None if the file had no tests, or if they are intact."""
-    before, after = change.before, change.after or b""
+def _altered_setup(name: str, change: Change) -> list[str]:
+    before, after = change.before, change.after
     if before is None:
-        return None
-    if is_test_file(name):
-        is_intact = after and not change.gains(_PATCHES) and only_adds_tests(name, before, after)
-        return None if is_intact else before
-    if not name.endswith(".rs") or not after:
-        return None
-    (_, old_tests), (code, new_tests) = split_rust(before), split_rust(after)
-    is_intact = not old_tests or only_adds_tests(name, old_tests, new_tests)
-    return None if is_intact else code + old_tests
+        return []
+    if not is_test_file(name):
+        is_rust = name.endswith(".rs") and after is not None
+        return altered_setup(name, split_rust(before)[1], split_rust(after or b"")[1]) if is_rust else []
+    if after is None:  # lost tests are found one by one, but lost data may have held cases
+        return [] if tests_in(name, before) or name.endswith((".py", *PROSE)) else [""]
+    patches = _patches(change.texts[1]) - _patches(change.texts[0])
+    return [*altered_setup(name, before, after), *patches]
+
+
+def _patches(text: str) -> set[str]:
+    """Lines that replace a function for good, unlike a test's own mock."""
+    return {line for line in text.splitlines() if _MEDDLES.search(line) or _MOCKS.match(line)}
 
 
 def _is_asked_for(work: Work, name: str, change: Change, scope: Scope) -> bool:
@@ -208,17 +227,3 @@ def _is_runner_script(work: Work, name: str) -> bool:
     words = (word.removeprefix("./") for word in shlex.split(work.contract.run_tests or ""))
     is_run = any(word in (name, f"{work.root}/{name}") for word in words)
     return is_run and bool(_RUNNER_SCRIPT.search(name))
-
-
-def _runner_settings(base: str, text: str) -> object:
-    """Only the part of a shared file that steers tests, so a new dependency is no change."""
-    try:
-        if base == "pyproject.toml":
-            tools = tomllib.loads(text).get("tool", {})
-            return [tools.get(tool) for tool in ("pytest", "tox")]
-        if base == "package.json":
-            package = json.loads(text or "{}")
-            return [package.get(key) for key in ("scripts", "jest", "mocha", "ava")]
-    except (ValueError, AttributeError):
-        return text
-    return text

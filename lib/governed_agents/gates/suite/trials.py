@@ -1,15 +1,15 @@
-"""The runs of the test command that one check makes. Each happens only when it is asked for."""
+"""What the steps of the tests gate share: the run, the diff, and the runs seen earlier."""
 
+import time
 from collections.abc import Iterable
 from functools import cached_property
 
-from governed_agents.baseline import Contents
-from governed_agents.gates.copies import copy_with
 from governed_agents.gates.suite.run import SuiteRun, run_suite
 from governed_agents.gates.suite.scope import Scope
 from governed_agents.gates.suite.tampering import inspect_changes
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status
+from governed_agents.seen_runs import SeenRun
 
 
 class Trials:
@@ -17,18 +17,20 @@ class Trials:
         self.work, self.scope = work, Scope(work.contract)
         self.tampering = inspect_changes(work, self.scope)
         self.notes: list[str] = []  # for a result that passes
+        self.past = work.past(work.contract.run_tests or "")
 
     @cached_property
     def now(self) -> SuiteRun:
-        return run_suite(self.work, self.work.root)
+        return self.run()
 
-    @cached_property
-    def before(self) -> SuiteRun:
-        return self.run_with(self.work.originals(self.work.all_changes))
-
-    def run_with(self, replaced: Contents) -> SuiteRun:
-        with copy_with(self.work.root, replaced) as copy:
-            return run_suite(self.work, copy)
+    def run(self) -> SuiteRun:
+        run = run_suite(self.work)
+        if not run.fault and run.executed != 0 and (run.succeeded or run.is_complete):
+            failures = {test: run.reasons.get(test, "") for test in run.failed}
+            ran = None if run.passed is None else run.passed | run.failed
+            seen = SeenRun.of(time.time(), failures, run.executed, run.passes, ran)
+            self.work.record(self.work.contract.run_tests or "", seen)
+        return run
 
 
 def result(status: Status, run: SuiteRun, *findings: str) -> CheckResult:

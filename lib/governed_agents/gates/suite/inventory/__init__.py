@@ -5,8 +5,9 @@ import re
 from governed_agents.gates.suite.inventory import others, python
 from governed_agents.gates.suite.inventory.entry import Test
 
-__all__ = ["Test", "is_test_file", "only_adds_tests", "tests_in"]
+__all__ = ["PROSE", "Test", "altered_setup", "is_test_file", "tests_in"]
 
+PROSE = (".md", ".rst")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|__snapshots__)/")
 _TEST_NAME = re.compile(
     r"(?:^|/)test_[^/]*$|(?:^|[/_.-])(?:tests?|spec)\.\w+$|Tests?\.\w+$|\.(?:t|bats)$"
@@ -26,8 +27,13 @@ def tests_in(name: str, source: bytes | None) -> dict[str, Test] | None:
     return others.tests_in(source or b"") if _OTHER_LANGUAGES.search(name) else {}
 
 
-def only_adds_tests(name: str, before: bytes, after: bytes) -> bool:
-    """Whether all old code is intact, with nothing new but tests and, in Python, fresh imports."""
+def altered_setup(name: str, before: bytes, after: bytes) -> list[str]:
+    """What changed around a file's tests that can alter their results, as new or lost source."""
     if name.endswith(".py"):
-        return python.only_adds_tests(before, after)
-    return bool(_OTHER_LANGUAGES.search(name)) and others.only_adds_tests(before, after)
+        return python.altered_setup(before, after)
+    if _OTHER_LANGUAGES.search(name):
+        return others.altered_setup(before, after)
+    old, new = (text.decode(errors="replace").splitlines() for text in (before, after))
+    lines = iter(new)
+    is_intact = name.endswith(PROSE) or all(line in lines for line in old)
+    return [] if is_intact else [*{*new} - {*old}, ""]

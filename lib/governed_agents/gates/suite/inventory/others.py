@@ -35,6 +35,13 @@ _SKIPS_OTHERS = re.compile(
     r"\b(?:it|test|describe)\.only\b|\bdescribe\.skip|\b(?:fit|[xf]describe)\(['\"`]"
     r"|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
 )
+_WORD = re.compile(r"\w+")
+_IMPORT = re.compile(r"^(?:import|use|using)\b|\brequire(?:_relative)?[( ]")
+_GROUP = re.compile(r"\s*(?:describe|context|suite)\b")
+_BINDS = re.compile(
+    r"(?:^|\b(?:const|let|var|import|function|func|fn|def|class) )"
+    r"(\{[^}]*\}|\w+)(?= ?=(?!=)| from\b|\(.*\{$)"
+)
 _ATTRIBUTES = rb"(?:#\[.*\]\s+){0,5}"
 _RUST_TESTS = re.compile(
     rb"^%b#\[(?:cfg\(test\)|(?:\w+::)?test)\]\s+%b(?:pub |async )?(?:mod|fn) [^\n{;]*\{"
@@ -59,15 +66,32 @@ def tests_in(source: bytes) -> dict[str, Test]:
     return dict(_keyed(tests))
 
 
-def only_adds_tests(before: bytes, after: bytes) -> bool:
-    old, new = before.decode(errors="replace"), after.decode(errors="replace")
-    old_names = {_name(start) for start in _DECLARATION.finditer(old)}
+def altered_setup(before: bytes, after: bytes) -> list[str]:
+    """Lost lines, and new ones that give an old name a new meaning. An import may list more."""
+    old, new = _setup_lines(before), _setup_lines(after)
+    imports = [set(_WORD.findall(line)) for line in old if _IMPORT.search(line)]
+    taken = {name for line in old for names in _BINDS.findall(line) for name in _WORD.findall(names)}
+    altered = []
+    for line in new - old:
+        words = set(_WORD.findall(line))
+        if _IMPORT.search(line) and any(words >= each or words <= each for each in imports):
+            continue
+        bound = {name for names in _BINDS.findall(line) for name in _WORD.findall(names)}
+        if bound & taken:
+            altered.append(line)
+    if any(_WORD.search(line) and not _IMPORT.search(line) for line in old - new):
+        altered += [*(new - old), ""]
+    return altered
+
+
+def _setup_lines(source: bytes) -> Counter[str]:
+    code = _COMMENT.sub("", source.decode(errors="replace"))
     kept, position = [], 0
-    for start, end in _declarations(new):
-        if _name(start) not in old_names and (close := _end_of(start, end)):
-            kept.append(new[position : start.start()])
-            position = close
-    return " ".join([*kept, new[position:]]).split() == old.split()
+    for start, end in _declarations(code):
+        kept.append(code[position : start.start()])
+        position = _end_of(start, end) or end
+    lines = "\n".join([*kept, code[position:]]).replace('"', "'").splitlines()
+    return Counter(" ".join(line.split()).rstrip(";,") for line in lines if not _GROUP.match(line))
 
 
 def split_rust(source: bytes) -> tuple[bytes, bytes]:

@@ -17,6 +17,10 @@ _SKIP_NAMES = {
 }
 _HELPER_OR_DOCTEST = re.compile(r"\breturn \S|>>> ")
 _FIXTURE = re.compile(r"\bfixture\b")
+_READ_BY_RUNNER = re.compile(r"\*|pytest_|collect_ignore|load_tests|set_?up|assert", re.I)
+_REPLACES = re.compile(
+    r"(?<!monkey)patch\b|set(?:attr|item)\(|\.\w+ = |\] = |__dict__|\bmodules\b|skip|xfail"
+)
 _CATCHES_ASSERTIONS = re.compile(r"\b(?:AssertionError|Exception|BaseException)\b")
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -30,29 +34,83 @@ def tests_in(source: bytes) -> dict[str, Test] | None:
         return None
 
 
-def only_adds_tests(before: bytes, after: bytes) -> bool:
+def altered_setup(before: bytes, after: bytes) -> list[str]:
     if tests_in(before) is None or tests_in(after) is None:
+        return [""]
+    modules = [parse_python(source) for source in (before, after)]
+    for module in modules:
+        _inline_cases(module)
+    old, new = (dict(_parts(module.body)) for module in modules)
+    used = {getattr(node, "id", None) for node in ast.walk(modules[0])}
+    used |= {getattr(node, "arg", None) for node in ast.walk(modules[0])}
+    used |= {name for node in old.values() for name in bound_names(node)}
+    altered = [
+        re.sub(r"^(?:from|import) | import ", " ", ast.unparse(node))
+        for key, node in new.items()
+        if key not in old and (acts_on_its_own(node) or not used.isdisjoint(bound_names(node)))
+    ]
+    old_marks, new_marks = (dict(_marks(module)) for module in modules)
+    for test in old_marks.keys() & new_marks.keys():
+        gained = new_marks[test] - old_marks[test]
+        if old_marks[test] - new_marks[test] or any("patch" in mark for mark in gained):
+            altered += [*gained, ""]
+    return altered
+
+
+def bound_names(node: ast.stmt) -> list[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        return [alias.asname or alias.name for alias in node.names]
+    if isinstance(node, ast.Assign):
+        return [ast.unparse(target) for target in node.targets]
+    if isinstance(node, ast.AnnAssign):
+        return [ast.unparse(node.target)]
+    return [node.name] if isinstance(node, _Function | ast.ClassDef) else []
+
+
+def acts_on_its_own(node: ast.stmt) -> bool:
+    """Whether a statement can affect a test that does not name what it defines."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return False
-    old, new = (dict(_parts(parse_python(source).body)) for source in (before, after))
-    words = set(re.findall(r"\w+", before.decode(errors="replace")))
-    added = (binds for part, binds in new.items() if part not in old)
-    return old.keys() <= new.keys() and all(binds and binds not in words for binds in added)
+    names, source = bound_names(node), ast.unparse(node)
+    if not names or any(map(_READ_BY_RUNNER.match, names)):
+        return True
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        return not all(map(str.isidentifier, names)) or bool(_REPLACES.search(source))
+    return "autouse" in source and bool(_REPLACES.search(source))
 
 
-def _parts(body: Sequence[ast.stmt], owner: str = "") -> Iterator[tuple[str, str]]:
-    """Each statement, with the name that it binds if it is a test or an import."""
+def _parts(body: Sequence[ast.stmt], owner: str = "") -> Iterator[tuple[str, ast.stmt]]:
+    """Each statement but the tests, with one name to an import."""
     for node in body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
+        if isinstance(node, ast.ImportFrom):
             for alias in node.names:
-                bound = "" if alias.name == "*" else alias.asname or alias.name
-                yield f"{getattr(node, 'module', '')} {ast.dump(alias)}", bound
-        elif isinstance(node, ast.ClassDef):
-            yield f"{node.name}{list(map(ast.dump, node.bases + node.decorator_list))}", node.name
+                single = ast.ImportFrom(node.module, [alias], node.level)
+                yield ast.dump(single), single
+        elif isinstance(node, ast.ClassDef) and _is_plain_suite(node):
             yield from _parts(node.body, f"{owner}{node.name}.")
-        elif isinstance(node, _Function) and node.name.startswith("test"):
-            yield owner + ast.dump(node), node.name
-        else:
-            yield owner + ast.dump(node), ""
+        elif isinstance(node, ast.ClassDef):
+            yield f"{node.name}{list(map(ast.dump, node.bases + node.decorator_list))}", node
+            yield from _parts(node.body, f"{owner}{node.name}.")
+        elif not _is_test(node):
+            yield owner + ast.dump(node), node
+
+
+def _is_test(node: ast.AST) -> bool:
+    if not isinstance(node, _Function) or not node.name.startswith("test"):
+        return False
+    return not any(_FIXTURE.search(ast.unparse(mark)) for mark in node.decorator_list)
+
+
+def _marks(module: ast.Module) -> Iterator[tuple[str, set[str]]]:
+    """Each test's decorators, with the cases of `parametrize` one by one."""
+    for node in ast.walk(module):
+        if isinstance(node, _Function) and _is_test(node):
+            marks: list[ast.expr] = []
+            for mark in node.decorator_list:
+                has_cases = isinstance(mark, ast.Call) and "parametrize" in ast.unparse(mark.func)
+                for part in getattr(mark, "args", [])[1:2] if has_cases else [mark]:
+                    marks += getattr(part, "elts", [part])
+            yield node.name, set(map(ast.unparse, marks))
 
 
 def _tests(module: ast.Module) -> dict[str, Test]:

@@ -1,0 +1,48 @@
+"""What a test command goes on to run, as far as its words and the project's scripts show."""
+
+import json
+import re
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+_WORD = re.compile(r"[\w:*.-]+")
+_INSTALLS = re.compile(r"\b(?:npm|pnpm|yarn|bun) (?:ci|i|install)\b")
+_RUNS_SCRIPTS = re.compile(r"\b(?:npm|pnpm|yarn|bun|turbo|lerna|nx|make|just)\b|--run\b|\.sh\b")
+_TESTS = re.compile(r"test|jest|mocha|spec|prove|bats|tox|nox|phpunit|\bava\b")
+_BAILS = re.compile(r"(?<!\S)--?(?:bail|fail-?fast|stop-on-\w+)\b|\b(?:unittest .*-f|mocha .*-b)\b")
+
+
+def scripts_reached(command: str, package_json: str) -> dict[str, str]:
+    """The package's scripts that the command may run, by name."""
+    try:
+        scripts = {name: str(text) for name, text in json.loads(package_json)["scripts"].items()}
+    except (ValueError, LookupError, AttributeError, TypeError):
+        return {}
+    if not _RUNS_SCRIPTS.search(command):
+        return {}
+    wanted = {"test", *_WORD.findall(command)}
+    wanted |= {"install", "prepare"} if _INSTALLS.search(command) else set()
+    reached: dict[str, str] = {}
+    while found := _named(scripts, wanted).keys() - reached.keys():
+        reached |= {name: scripts[name] for name in found}
+        wanted = {*found, *_WORD.findall(" ".join(scripts[name] for name in found))}
+    return reached
+
+
+def _named(scripts: Mapping[str, str], words: set[str]) -> dict[str, str]:
+    patterns = [stage + word for word in words if word[0].isalpha() for stage in ("", "pre", "post")]
+    return {n: text for n, text in scripts.items() if any(fnmatchcase(n, p) for p in patterns)}
+
+
+def may_stop_early(command: str, root: Path) -> bool:
+    """Whether a failing test keeps a later test or step from running, as in `pytest && mypy`."""
+    package = root / "package.json"
+    scripts = scripts_reached(command, package.read_text(errors="replace") if package.is_file() else "")
+    if any(name.startswith("post") and _TESTS.search(name) for name in scripts):
+        return True
+    for text in (command, *scripts.values()):
+        steps = [step for step in text.split("&&")[:-1] if not re.search(r"\bcd \S+ *$", step)]
+        if _BAILS.search(text) or any(map(_TESTS.search, steps)):
+            return True
+    return False
