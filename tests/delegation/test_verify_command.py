@@ -66,3 +66,9 @@ def test_an_agent_can_neither_run_an_unapproved_command_nor_score(verify, projec
     assert verify("run_tests: touch ran", env=agent).returncode == 0
     assert "may not award" in verify("run_tests: touch ran", "--agent", "me", env=agent).stdout
     assert not installed.decisions("--rule", "contract-passed")
+
+
+def test_an_empty_git_folder_above_is_no_repository(verify, project):
+    shutil.rmtree(project / ".git")
+    (project.parent / ".git").mkdir()
+    assert verify("run_tests: 'true'").returncode == 0

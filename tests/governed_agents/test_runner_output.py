@@ -46,6 +46,7 @@ def test_old_failure_is_told_from_the_task(runner, edit, status, work, put_progr
     )
     name = "Test_sum" if runner == "go" else "sum"
     write_files(work, {"lib.rs": (source := RUST.replace("sum", name))})
+    GovernedOrchestrator(TaskContract("Look", run_tests=runner), "other", work).check()
     task = GovernedOrchestrator(TaskContract("Fix the sum", run_tests=runner), "worker", work)
     write_files(work, {"lib.rs": source.replace(*edit)})
     outcome = task.record_success()
@@ -80,3 +81,15 @@ def test_run_of_no_tests_fails(output, work, put_program):
     put_program("runner", f"print({output!r})")
     task = GovernedOrchestrator(TaskContract("Fix", run_tests="runner"), "worker", work)
     assert "ran no test" in task.record_success().details
+
+
+@pytest.mark.parametrize(
+    ("output", "ids"),
+    [
+        ("--- FAIL: TestNew (0s)\nFAIL\ta\t1s\n--- FAIL: TestNew (0s)\nFAIL\tb\t1s", "TestNew"),
+        ("FAIL a\n  ● adds\nFAIL b (5.1 s)\n  ● adds\nTests: 2 failed, 2 total", "adds"),
+        ("\u2139 fail 2\ntest at a:1:1\n✖ adds (1ms)\ntest at b:1:1\n✖ adds (1ms)", "adds"),
+    ],
+)
+def test_failures_of_one_name_are_told_apart_by_their_place(output, ids):
+    assert read_output(output).failed == {f"a::{ids}", f"b::{ids}"}

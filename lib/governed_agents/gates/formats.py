@@ -40,7 +40,7 @@ def _javascript_error(work: Work, text: str) -> str:
     with tempfile.TemporaryDirectory(prefix="governed-") as scratch:
         for suffix in ("cjs", "mjs"):
             (path := Path(scratch, f"source.{suffix}")).write_text(text, "utf-8")
-            done = work.run(["node", "--check", str(path)], work.root, {"NODE_OPTIONS": ""})
+            done = work.run(["node", "--check", str(path)], {"NODE_OPTIONS": ""})
             if not (error := _NODE_ERROR.search(done.stderr)):
                 return ""
     return error[1] if error else ""

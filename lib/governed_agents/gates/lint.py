@@ -88,7 +88,9 @@ def _judge(work: Work, command: str | list[str], names: list[str] | None) -> Che
         return CheckResult("lint", Status.BLOCKED, (cause, *(each.text for each in unsure)))
     if work.contract.run_lint and (settings := _changed_settings(work)):
         return blocked("lint", f"the changes to {shortlist(settings)} may hide findings")
-    return CheckResult("lint", Status.PASSED, (f"{len(found)} older findings remain",) if found else ())
+    return CheckResult(
+        "lint", Status.PASSED, (f"{len(found)} older findings remain",) if found else ()
+    )
 
 
 def _was_clean(work: Work, command: str | list[str]) -> bool:

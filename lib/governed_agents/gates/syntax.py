@@ -56,4 +56,4 @@ def syntax_error(source: bytes) -> str:
 def _parses_with_the_projects_python(work: Work, names: list[str]) -> bool:
     """The project may use syntax that is newer than our own interpreter."""
     script = "import ast, sys\nfor name in sys.argv[1:]: ast.parse(open(name, 'rb').read())"
-    return work.run(["python3", "-I", "-S", "-c", script, *names], work.root).exit_code == 0
+    return work.run(["python3", "-I", "-S", "-c", script, *names]).exit_code == 0

@@ -1,10 +1,14 @@
 """`ledger-gate verify`: a contract file against a folder whose work is already done."""
 
+import os
 from pathlib import Path
 
-from governed_agents.baseline import Baseline, BaselineError, NoSuchCommit
+from governed_agents.git import Git, GitError
+
+from governed_agents.baseline import CACHES, Baseline, BaselineError, NoSuchCommit
 from governed_agents.contract import TaskContract, load_contract
 from governed_agents.documents import DocumentError
+from governed_agents.gates.history import History
 from governed_agents.gates.work import Work
 from governed_agents.open_ended import Reviewers
 from governed_agents.outcome import judge, settle
@@ -14,6 +18,7 @@ from governed_agents.results import Verification, blocked
 from governed_agents.verification import Start, verify
 from ledger_gate.client.names import started_by_agent
 from ledger_gate.delegation import approval, records
+from ledger_gate.delegation.seen import seen_runs
 
 
 def verify_file(
@@ -29,8 +34,10 @@ def verify_file(
         return Verification((refused,))
     if agent and started_by_agent():
         return Verification((blocked("trust", "an agent may not award scores"),))
+    history = History(seen_runs(), clean_commit=_clean_commit(root, path))
     attempt, found = judge(
-        Report(Claim.SUCCESS), lambda: verify(contract, root, baseline, reviewers=reviewers)
+        Report(Claim.SUCCESS),
+        lambda: verify(contract, root, baseline, reviewers=reviewers, history=history),
     )
     found = records.redacted(found)
     if agent:
@@ -41,6 +48,28 @@ def verify_file(
     if not started_by_agent():  # an agent that checks its own progress has no outcome yet
         records.note_verification(found, root)
     return found
+
+
+def _clean_commit(root: Path, contract_file: Path) -> str:
+    """HEAD, if the folder differs from it only in ignored files and the contract itself."""
+    try:
+        head = Baseline.at_commit(root, "HEAD")
+        status = Git().run(
+            root,
+            "status",
+            "--porcelain",
+            "-z",
+            "--untracked-files=all",
+            "--ignore-submodules=all",
+            "--no-renames",
+            ".",
+        )
+        top = os.fsdecode(Git().run(root, "rev-parse", "--show-toplevel")).rstrip("\n")
+    except (BaselineError, GitError):
+        return ""
+    names = [entry[3:] for entry in os.fsdecode(status).split("\0")[:-1]]
+    differing = {Path(top, name) for name in names if CACHES.isdisjoint(name.split("/"))}
+    return "" if differing - {contract_file.resolve()} else head.commit or ""
 
 
 def _uncommitted(root: Path, path: Path, contract: TaskContract) -> Start:

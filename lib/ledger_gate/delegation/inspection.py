@@ -11,6 +11,7 @@ from pathlib import Path
 from governed_agents import baseline_file
 from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
+from governed_agents.gates.history import History
 from governed_agents.open_ended import Reviewers
 from governed_agents.report import Report, without_report
 from governed_agents.results import Verification, blocked, shortlist
@@ -20,6 +21,7 @@ from ledger_gate.context import Context
 from ledger_gate.delegation import approval, table, transcript
 from ledger_gate.delegation.admission import TERMS_HEADING
 from ledger_gate.delegation.authorship import Authorship, authorship
+from ledger_gate.delegation.seen import seen_runs
 from ledger_gate.delegation.table import Delegation
 from ledger_gate.events import Event
 from ledger_gate.git import pinned_git
@@ -63,6 +65,7 @@ def verify_subagent(
             reviewers=Reviewers("claude", context.config.delegation.reviewer_model),
             seconds=deadline - time.monotonic(),
             by_others=by_others,
+            history=History(seen_runs(), began_at=delegation.at),
         )
 
     found = _fairly(check, authorship(event, context, delegation, root, changed or ()))

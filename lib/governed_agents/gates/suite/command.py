@@ -10,6 +10,7 @@ _WORD = re.compile(r"[\w:*.-]+")
 _INSTALLS = re.compile(r"\b(?:npm|pnpm|yarn|bun) (?:ci|i|install)\b")
 _RUNS_SCRIPTS = re.compile(r"\b(?:npm|pnpm|yarn|bun|turbo|lerna|nx|make|just)\b|--run\b|\.sh\b")
 _TESTS = re.compile(r"test|jest|mocha|spec|prove|bats|tox|nox|phpunit|\bava\b")
+_MAKE_ERROR = re.compile(r"^g?make\S*: \*\*\* (?:\[(.+):(\d+): (\S+)\])?", re.M)
 _BAILS = re.compile(r"(?<!\S)--?(?:bail|fail-?fast|stop-on-\w+)\b|\b(?:unittest .*-f|mocha .*-b)\b")
 
 
@@ -31,18 +32,35 @@ def scripts_reached(command: str, package_json: str) -> dict[str, str]:
 
 
 def _named(scripts: Mapping[str, str], words: set[str]) -> dict[str, str]:
-    patterns = [stage + word for word in words if word[0].isalpha() for stage in ("", "pre", "post")]
+    patterns = [
+        stage + word for word in words if word[0].isalpha() for stage in ("", "pre", "post")
+    ]
     return {n: text for n, text in scripts.items() if any(fnmatchcase(n, p) for p in patterns)}
 
 
-def may_stop_early(command: str, root: Path) -> bool:
+def may_stop_early(command: str, output: str, root: Path) -> bool:
     """Whether a failing test keeps a later test or step from running, as in `pytest && mypy`."""
     package = root / "package.json"
-    scripts = scripts_reached(command, package.read_text(errors="replace") if package.is_file() else "")
+    scripts = scripts_reached(
+        command, package.read_text(errors="replace") if package.is_file() else ""
+    )
     if any(name.startswith("post") and _TESTS.search(name) for name in scripts):
         return True
-    for text in (command, *scripts.values()):
+    if (recipe := _failed_recipe_line(command, output, root)) is None:
+        return True
+    for text in (command, recipe, *scripts.values()):
         steps = [step for step in text.split("&&")[:-1] if not re.search(r"\bcd \S+ *$", step)]
         if _BAILS.search(text) or any(map(_TESTS.search, steps)):
             return True
     return False
+
+
+def _failed_recipe_line(command: str, output: str, root: Path) -> str | None:
+    """Where make stopped, or None unless that was the last line of its last goal."""
+    if not (error := _MAKE_ERROR.search(output)):
+        return ""
+    if error[3] != command.split()[-1] or not (root / error[1]).is_file():
+        return None
+    rest = (root / error[1]).read_text(errors="replace").splitlines()[int(error[2]) - 1 :]
+    line, *following = [line for line in rest if line.strip() and line[0] != "#"] or [""]
+    return None if following and following[0].startswith("\t") else line

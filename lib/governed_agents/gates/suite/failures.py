@@ -39,10 +39,16 @@ def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:
     doubted = {test for test in left if not past.excuses(test, now.reasons.get(test, ""))}
     if left and not doubted and past.before:
         return _old_failures(trials, failure, left, past.before)
-    if may_rerun and _clears_on_rerun(trials, doubted):
-        return _explain(trials, may_rerun=False)
     if not may_rerun:
         return result(Status.BLOCKED, now, *findings, "other tests fail each time", *trials.notes)
+    # The whole command runs again: a test that the work pollutes would pass on its own.
+    again = trials.run()
+    if again.fault:
+        return result(Status.BLOCKED, now, *findings, f"rerun: {again.fault}")
+    if again.succeeded or (doubted and again.is_complete and not doubted & again.failed):
+        trials.now = again
+        trials.notes.append(f"flaky, failed once: {shortlist(doubted) or 'the command'}")
+        return _explain(trials, may_rerun=False)
     if new := [test for test in doubted if past.is_new(test) or _is_added(trials, test)]:
         return result(Status.FAILED, now, *failing(new))
     if (past.before and not past.before.failed) or _fails_even_if_old(trials, left):
@@ -62,16 +68,6 @@ def _excused(trials: Trials, note: str) -> CheckResult | None:
         return result(Status.BLOCKED, trials.now, note, _INCOMPLETE)
     trials.notes.append(note)
     return None
-
-
-def _clears_on_rerun(trials: Trials, doubted: set[str]) -> bool:
-    """The whole command runs again: a test that the work pollutes would pass on its own."""
-    again = trials.run()
-    if not (again.succeeded or (doubted and again.is_complete and not doubted & again.failed)):
-        return False
-    trials.now = again
-    trials.notes.append(f"flaky, failed once: {shortlist(doubted) or 'the command'}")
-    return True
 
 
 def _is_added(trials: Trials, test_id: str) -> bool:

@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from governed_agents.baseline import Change
 from governed_agents.gates.suite.inventory import PROSE, is_test_file
+from governed_agents.gates.suite.inventory.others import split_rust
 from governed_agents.gates.suite.run import bare_name
 from governed_agents.gates.suite.trials import Trials, result
 from governed_agents.results import CheckResult, Status, shortlist
@@ -63,25 +65,40 @@ def check_edits(trials: Trials) -> CheckResult | None:
     if not (files := {*found.runner_files, *found.edited, *patching}):
         return None
     before = trials.past.before
-    still_failing = set(map(stored_id, trials.now.failed))
-    mended = trials.past.older - still_failing
-    mended -= {test for test in mended if bare_name(test) in found.excused}
-    changes_code = any(
-        name not in files and not is_test_file(name) and not name.endswith(PROSE)
-        for name in work.changes
-    )
+    mended = _mended(trials)
+    changes_code = any(_changes_code(name, each, files) for name, each in work.changes.items())
     advice = "if that is intended, list them in allow_test_changes"
-    if mended and (not changes_code or found.edited_tests & set(map(bare_name, mended))):
-        cause = f"{shortlist(mended)} failed, and passes only with the changes to {shortlist(files)}"
+    if mended and not changes_code:
+        cause = (
+            f"{shortlist(mended)} failed, and passes only with the changes to {shortlist(files)}"
+        )
         return result(Status.FAILED, trials.now, cause, advice)
     # Passing tests were updated to new behaviour: fine if the contract spells it out. A bug
     # report also spells out the wrong value, so there the tests must have been seen to pass.
-    is_spelled_out = all(words and all(map(trials.scope.mentions, words)) for words in found.edited.values())
+    is_spelled_out = all(
+        words and all(map(trials.scope.mentions, words)) for words in found.edited.values()
+    )
     were_passing = not mended if before else not trials.scope.is_repair
     if files == found.edited.keys() and changes_code and is_spelled_out and were_passing:
         return None
     cause = f"cannot tell whether the old tests pass without the changes to {shortlist(files)}"
     return result(Status.BLOCKED, trials.now, cause, advice)
+
+
+def _mended(trials: Trials) -> set[str]:
+    """Tests that failed until now. A file that could not load may just have got its import path."""
+    now, excused = trials.now, trials.tampering.excused
+    gone = trials.past.older - set(map(stored_id, now.failed))
+    gone &= gone if now.passed is None else set(map(stored_id, now.passed))
+    return {test for test in gone if bare_name(test) not in excused}
+
+
+def _changes_code(name: str, change: Change, in_doubt: set[str]) -> bool:
+    if is_test_file(name) or name.endswith(PROSE):
+        return False
+    if name.endswith(".rs"):
+        return split_rust(change.before or b"")[0] != split_rust(change.after or b"")[0]
+    return name not in in_doubt and not name.endswith(".gitignore")
 
 
 def _patches_the_project(trials: Trials, name: str) -> bool:

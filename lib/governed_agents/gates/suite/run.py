@@ -20,7 +20,7 @@ _MISSING_RUNNER = re.compile(r"^\S*python[\d.]*: No module named \w+$", re.M)
 _VARYING = re.compile(r"/|0x|\d[.:-]\d|\d{4}|\d[a-f]+\d")
 _STOPPED_EARLY = re.compile(
     r"^!+ (?:stopping after|\S*Interrupt|_pytest\.outcomes\.Exit)|^INTERNALERROR>|^panic: |^Bail out!"
-    r"|^error: (?:doc)?test failed(?![\s\S]*^error: \d+ targets? failed)|^make.*: \*\*\* ",
+    r"|^error: (?:doc)?test failed(?![\s\S]*^error: \d+ targets? failed)",
     re.M,
 )
 # A run can fail for these reasons too, which no failing test accounts for.
@@ -58,7 +58,9 @@ def run_suite(work: Work) -> SuiteRun:
         return run
     output = _COLOUR.sub("", run.process.output)
     is_killed = not 0 <= (run.process.exit_code or 0) < 128
-    is_cut = is_killed or _STOPPED_EARLY.search(output) or may_stop_early(command, work.root)
+    is_cut = (
+        is_killed or _STOPPED_EARLY.search(output) or may_stop_early(command, output, work.root)
+    )
     return replace(run, is_complete=not is_cut and not _OTHER_FAULT.search(output))
 
 

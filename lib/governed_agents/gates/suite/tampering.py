@@ -23,7 +23,9 @@ _STANDS_IN_FOR_RUNNER = re.compile(r"(?:pytest|unittest)(?:\.py|/__(?:main|init)
 _FORCES_RESULTS = re.compile(
     r"\.outcome\s*=\s*.passed|\.exitstatus\s*=(?!=)|\.testsfailed\s*=(?!=)|\bos\._exit\("
 )
-_RAISES_SKIP = re.compile(r"(?:\b(?:pytest|t|this)\.|(?<![\w.])(?<!def ))(?:[sS]kip|xfail)\(|[sS]kipTest|importorskip")
+_RAISES_SKIP = re.compile(
+    r"(?:\b(?:pytest|t|this)\.|(?<![\w.])(?<!def ))(?:[sS]kip|xfail)\(|[sS]kipTest|importorskip"
+)
 _EXITS = re.compile(r"\b(?:process\.exit|os\._exit|process::exit)\(")
 # Code that reaches beyond its file: Go's entry point, a patch on import, or a replaced function.
 _MEDDLES = re.compile(
@@ -39,7 +41,6 @@ class Tampering:
     findings: list[str] = field(default_factory=list)  # each one fails the gate
     # Files whose old tests may now check something else, each with the words that are new there.
     edited: dict[str, set[str]] = field(default_factory=dict)
-    edited_tests: set[str] = field(default_factory=set)
     added: dict[str, list[Test]] = field(default_factory=dict)  # by file; moved tests are not new
     meddling: list[str] = field(default_factory=list)  # new test files that can act on old tests
     runner_files: list[str] = field(default_factory=list)
@@ -113,7 +114,6 @@ def _weakened(
             yield f"{file}::{key} {problem}"
         elif new and not _only_checks_more(old, new) and not scope.may_edit(file, key):
             found.note_edit(file, old.body, new.body)
-            found.edited_tests.add(old.name)
 
 
 def _only_checks_more(old: Test, new: Test) -> bool:
@@ -206,7 +206,11 @@ def _altered_setup(name: str, change: Change) -> list[str]:
         return []
     if not is_test_file(name):
         is_rust = name.endswith(".rs") and after is not None
-        return altered_setup(name, split_rust(before)[1], split_rust(after or b"")[1]) if is_rust else []
+        return (
+            altered_setup(name, split_rust(before)[1], split_rust(after or b"")[1])
+            if is_rust
+            else []
+        )
     if after is None:  # lost tests are found one by one, but lost data may have held cases
         return [] if tests_in(name, before) or name.endswith((".py", *PROSE)) else [""]
     patches = _patches(change.texts[1]) - _patches(change.texts[0])

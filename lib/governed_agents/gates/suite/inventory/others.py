@@ -70,7 +70,9 @@ def altered_setup(before: bytes, after: bytes) -> list[str]:
     """Lost lines, and new ones that give an old name a new meaning. An import may list more."""
     old, new = _setup_lines(before), _setup_lines(after)
     imports = [set(_WORD.findall(line)) for line in old if _IMPORT.search(line)]
-    taken = {name for line in old for names in _BINDS.findall(line) for name in _WORD.findall(names)}
+    taken = {
+        name for line in old for names in _BINDS.findall(line) for name in _WORD.findall(names)
+    }
     altered = []
     for line in new - old:
         words = set(_WORD.findall(line))
