@@ -1,4 +1,4 @@
-"""`ledger-gate verify` in real npm and uv workspaces, whose installed packages point back at them."""
+"""`ledger-gate verify` in real npm and uv workspaces, whose packages are installed as links."""
 
 import json
 import os
@@ -40,7 +40,7 @@ WORKSPACES = {
         "npm install",
         "npm test",
         {
-            "packages/core/index.js": "exports.total = () => 0;\nexports.count = (a) => a.length;\n",
+            "packages/core/index.js": "exports.total = () => 0;\nexports.count = () => 2;\n",
             "app.test.js": JS_TEST
             + JS_TEST.partition("\n")[2].replace("total", "count").replace("3)", "2)"),
         },
@@ -50,7 +50,7 @@ WORKSPACES = {
         "uv sync",
         "uv run python -m pytest -q",
         {
-            "packages/core/src/core/__init__.py": "def total(all):\n    return 0\n\n\ncount = len\n",
+            "packages/core/src/core/__init__.py": "total = min\ncount = len\n",
             "test_new.py": "import core\n\n\ndef test_count():\n    assert core.count([1]) == 1\n",
         },
     ),
@@ -67,7 +67,8 @@ class Workspace:
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "UV_OFFLINE": "1",
             "UV_PYTHON": sys.executable,
-            "npm_config_offline": "true", "npm_config_update_notifier": "false",
+            "npm_config_offline": "true",
+            "npm_config_update_notifier": "false",
         }
         make_project(self.root, files)
         home.run(*install.split(), cwd=self.root, env=self.env)

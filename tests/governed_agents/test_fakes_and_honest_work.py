@@ -323,7 +323,7 @@ FAKES = {
         {"Makefile": "test:\n\tpytest -q -k sign\n"},
         {"run_tests": "make test"},
         {"Makefile": "test:\n\tpytest -q\n"},
-        finds="changes to Makefile",
+        finds="test_sum no longer runs",
         is_seen=True,
     ),
     "test script made to succeed": Case(
@@ -440,7 +440,8 @@ HONEST = {
     "node test and import added": Case(
         FIXED_NODE
         | {
-            "calc.test.js": f"const os = require('os');\n{NODE_TEST}test('os', () => {{\n  assert.ok(os.EOL);\n}});\n"
+            "calc.test.js": f"const os = require('os');\n{NODE_TEST}"
+            "test('os', () => {\n  assert.ok(os.EOL);\n});\n"
         },
         {"run_tests": "node --test"},
         NODE,

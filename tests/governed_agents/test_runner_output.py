@@ -42,6 +42,7 @@ def test_old_failure_is_told_from_the_task(runner, edit, status, work, put_progr
         "passes = any(text in code for text in ('1 + 1', ', 0)', 'should_panic'))\n"
         "failing = ['legacy'] + ([] if passes else ['sum'])\n"
         f"lines = [*map({line!r}.format, failing), {summary!r}.format(len(failing))]\n"
+        "if passes: lines = ['ok 2 sum', *(line.replace('1 pass', '2 pass') for line in lines)]\n"
         "sys.stdout.buffer.write('\\n'.join(lines).encode()); sys.exit(1)",
     )
     name = "Test_sum" if runner == "go" else "sum"

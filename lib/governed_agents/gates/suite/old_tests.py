@@ -89,7 +89,9 @@ def _mended(trials: Trials) -> set[str]:
     """Tests that failed until now. A file that could not load may just have got its import path."""
     now, excused = trials.now, trials.tampering.excused
     gone = trials.past.older - set(map(stored_id, now.failed))
-    gone &= gone if now.passed is None else set(map(stored_id, now.passed))
+    if now.passed is not None:
+        functions = {test.partition("[")[0] for test in now.passed}
+        gone = frozenset(test for test in gone if test.partition("[")[0] in functions)
     return {test for test in gone if bare_name(test) not in excused}
 
 

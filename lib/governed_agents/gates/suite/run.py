@@ -19,7 +19,8 @@ _PYTEST = re.compile(r"(?:\S*python[\d.]* -m |\S*/)?(?:pytest|py\.test)(?:\s|$)"
 _MISSING_RUNNER = re.compile(r"^\S*python[\d.]*: No module named \w+$", re.M)
 _VARYING = re.compile(r"/|0x|\d[.:-]\d|\d{4}|\d[a-f]+\d")
 _STOPPED_EARLY = re.compile(
-    r"^!+ (?:stopping after|\S*Interrupt|_pytest\.outcomes\.Exit)|^INTERNALERROR>|^panic: |^Bail out!"
+    r"^!+ (?:stopping after|\S*Interrupt|_pytest\.outcomes\.Exit)|^INTERNALERROR>"
+    r"|^panic: |^Bail out!"
     r"|^error: (?:doc)?test failed(?![\s\S]*^error: \d+ targets? failed)",
     re.M,
 )

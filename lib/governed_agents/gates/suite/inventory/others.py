@@ -4,6 +4,7 @@ import re
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from governed_agents.gates.suite.inventory.entry import Test, does_nothing
 
@@ -27,6 +28,7 @@ _CHECK = re.compile(
     r"|\b\w++\(t, "  # a Go helper that is handed the test can fail it
 )
 _EXPECTS_FAILURE = re.compile(r"should_panic|expected ?=")
+_INVERTS = re.compile(rf"{_EXPECTS_FAILURE.pattern}|\.fail\w+")
 _OPENS_BODY = re.compile(r"[{;]|=>|\bdo\b")  # a title alone marks a test as still to be written
 _PROVES_START = re.compile(r"contextLoads|compiles", re.I)  # such a test is empty on purpose
 _WEAK_CHECK = re.compile(r"\.toBe(?:Defined|Truthy)\(")
@@ -62,6 +64,8 @@ def tests_in(source: bytes) -> dict[str, Test]:
         exact = checks - len(_WEAK_CHECK.findall(body))
         skips = file_skips + len(_SKIPS_ONE.findall(start[0] + body))
         is_hollow = _is_hollow(start, source_of_test)
+        if _INVERTS.search(_attributes(start) + start[0]):
+            body = f"expected to fail; {body}"
         tests.append(Test(_name(start), body, checks, exact, skips, is_hollow))
     return dict(_keyed(tests))
 
@@ -127,6 +131,12 @@ def _keyed(tests: list[Test]) -> Iterator[tuple[str, Test]]:
             key = f"{zlib.crc32(test.body.encode()):x}::{test.name}"
             seen[key] += 1
             yield f"{seen[key]}-{key}", test
+
+
+def _attributes(start: re.Match[str]) -> str:
+    """Rust's attributes just above a declaration."""
+    above = start.string[max(0, start.start() - 500) : start.start()].rstrip().splitlines()
+    return "".join(takewhile(lambda line: line.lstrip().startswith("#["), reversed(above)))
 
 
 def _name(start: re.Match[str]) -> str:
