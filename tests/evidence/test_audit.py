@@ -89,13 +89,13 @@ def test_no_line_is_lost_or_repeated_when_the_daemon_is_killed(installed, sessio
     assert verify(installed)["ok"]
 
 
-def test_decisions_that_wait_in_the_spare_database_are_not_passed_over(installed, session):
+def test_decisions_that_could_not_be_stored_are_not_passed_over(installed, session):
     session.read()
     installed.cli("daemon", "stop")
     database = installed.state / "ledger-gate.db"
     database.rename(kept := installed.state / "kept")
     database.mkdir()
-    assert session.read().decision == "deny"
+    assert session.read().decision == "pass"
     installed.stop_processes()
     for command in ("verify", "export"):
         finished = installed.cli("audit", command, check=False)

@@ -93,7 +93,7 @@ def record_locally(entry: Entry) -> None:
 
 def _masked(entry: Entry) -> Row:
     row = msgspec.structs.asdict(entry)
-    row["reason"] = redact(entry.reason[:_LONGEST_TEXT])
+    row["reason"] = entry.reason and redact(entry.reason[:_LONGEST_TEXT])
     row["summary"] = entry.summary and redact(entry.summary[:_LONGEST_TEXT])
     row["cwd"] = entry.cwd[:_LONGEST_TEXT]
     return row
