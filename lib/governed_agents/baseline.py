@@ -77,7 +77,7 @@ class Baseline:
         try:
             commit = folder._git("rev-parse", "--verify", "--end-of-options", wanted)
         except BaselineError:
-            if any((each / ".git").exists() for each in (root, *root.parents)):
+            if any(map(_is_repository, (root, *root.parents))):
                 folder._git("rev-parse", "--git-dir")  # says why, if git refuses the repository
             raise NoSuchCommit(f"`{revision}` is not a commit in {root}") from None
         return cls(root, commit.decode().strip())
@@ -179,6 +179,11 @@ def read_file(path: Path) -> bytes | None:
         return path.read_bytes()
     except OSError:
         raise NotCompared from None
+
+
+def _is_repository(folder: Path) -> bool:
+    """An empty .git folder is none."""
+    return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
 
 
 def _is_source(name: str) -> bool:

@@ -200,10 +200,11 @@ def test_records_are_stored_under_the_person_who_made_them(way, laptop, team, pr
     if "left" in way:
         laptop.cli("leave")
         work()  # nobody's
-    assert ("records of ana" in join("bob")) == ("revoked" in way)
+    said = join("bob")
     bobs = ("bob", work())
     laptop.cli("team", "sync")
     assert stored() == ([bobs] if "revoked" in way else [anas, bobs])
+    assert ("records of ana" in said) == ("revoked" in way)
     assert "records of" not in join("ana")
     assert stored() == [anas, bobs]
     assert team.laptop_of("bob")["state"] == "left" != team.laptop_of("ana")["state"]

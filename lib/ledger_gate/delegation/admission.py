@@ -132,7 +132,9 @@ def _merged(own: TaskContract | None, users: TaskContract | None, title: str) ->
         return own or users or TaskContract(title)
     plain, merged = vars(TaskContract(title)), vars(own).copy()
     for name, value in vars(users).items():
-        if isinstance(value, list):
+        if name == "known_failures" and users.run_tests:
+            merged[name] = value  # a call's own would excuse failures of the user's tests
+        elif isinstance(value, list):
             merged[name] = list(dict.fromkeys([*value, *merged[name]]))
         elif name != "objective" and value != plain[name]:
             merged[name] = value
