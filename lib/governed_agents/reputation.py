@@ -128,6 +128,19 @@ class ReputationStore:
         """Back to a newcomer's reputation. The history stays."""
         self.record(agent, "", model="", objective="", status=RESET, score=None, evidence={})
 
+    def mask_secrets(self) -> None:
+        """Mask what an earlier version stored in clear."""
+        masking = [
+            (*shown, row_id)
+            for row_id, *stored in self._read("SELECT id, objective, evidence FROM entries", [])
+            if (shown := [masked(stored[0]), json.dumps(masked(json.loads(stored[1])))]) != stored
+        ]
+        if masking:
+            with self._writing() as database:
+                database.execute("PRAGMA secure_delete = ON")
+                update = "UPDATE entries SET objective = ?, evidence = ? WHERE id = ?"
+                database.executemany(update, masking)
+
     def _read(self, query: str, values: list[Any]) -> list[Any]:
         if not self.path.exists():
             return []

@@ -7,7 +7,7 @@ import contextlib
 import os
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -90,6 +90,16 @@ def forget_pending(older_than_seconds: float) -> None:
         for path in (folders().state / "trust" / folder).glob("*"):
             if time.time() - path.stat().st_mtime > older_than_seconds:
                 path.unlink(missing_ok=True)
+
+
+def mask_secrets() -> None:
+    """Mask what an earlier version stored in clear."""
+    for standing in get_args(Standing):
+        for path in (folders().state / "trust" / standing).glob("*.json"):
+            with contextlib.suppress(OSError, msgspec.DecodeError):
+                stored = msgspec.json.decode(path.read_bytes(), type=_Stored)
+                if not stored.sealed:
+                    _save(standing, stored)
 
 
 def _digest(parts: tuple[str, ...]) -> str:

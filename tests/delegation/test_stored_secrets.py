@@ -2,10 +2,14 @@
 
 import json
 import os
+import sqlite3
 import time
+from contextlib import closing
 
+import msgspec
 import pytest
 
+from ledger_gate.trust import Claim
 from tests.support.home import git, wait_until, write_files
 
 SUCCESS = '```json\n{"status": "success"}\n```'
@@ -59,6 +63,32 @@ def test_a_contract_is_stored_masked_and_its_real_command_runs(hooks, installed,
     assert (project.parent / "ran").read_text() == f"{KEY}\n"
     assert installed.json("agents")["history"][0]["objective"] == "Deploy with [redacted]"
     assert holders(installed) == []
+
+
+def test_an_upgrade_masks_what_contracts_left_in_clear(hooks, installed, project):
+    start(hooks, objective="OBJECTIVE", run_tests="echo OBJECTIVE", max_retries=1).fire(
+        "SubagentStop", last_assistant_message=SUCCESS
+    )
+    installed.cli("daemon", "stop")
+    (pending,) = installed.state.glob("trust/pending/*")
+    pending.unlink()
+    claim = Claim("contract command", str(project), f"echo {KEY}")
+    pending.with_stem(claim.id).write_bytes(msgspec.json.encode(claim))
+    for file, table, column in (
+        ("ledger-gate.db", "delegations", "state"),
+        ("ledger-gate.db", "decisions", "detail"),
+        ("reputation.db", "entries", "objective"),
+        ("reputation.db", "entries", "evidence"),
+    ):
+        with closing(sqlite3.connect(installed.state / file)) as database, database:
+            database.execute(
+                f"UPDATE {table} SET {column} = replace({column}, 'OBJECTIVE', ?)", [KEY]
+            )
+    assert len(holders(installed)) == 3
+    installed.install()
+    assert holders(installed) == []
+    assert installed.json("agents")["history"][0]["objective"] == "[redacted]"
+    assert KEY in installed.cli("trust", "--list", cwd=project).stdout
 
 
 def test_leftover_baselines_are_removed(hooks, installed):

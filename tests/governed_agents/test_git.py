@@ -5,7 +5,7 @@ import os
 import pytest
 
 from governed_agents import baseline_file
-from governed_agents.baseline import Baseline
+from governed_agents.baseline import Baseline, NoSuchCommit
 from governed_agents.git import Git, GitError
 from tests.support.home import git, make_project, write_files
 
@@ -113,3 +113,10 @@ def test_a_saved_baseline_shows_only_the_real_edit_of_a_file_with_a_secret(runne
     assert baseline_file.load(saved, digest, runner).changes() == {}
     (project / "test_a.py").write_bytes(before.replace(b"x = 1", b"x = 2"))
     assert baseline_file.load(saved, digest, runner).changes()["test_a.py"].before == before
+
+
+def test_an_empty_git_folder_above_is_no_repository(tmp_path):
+    write_files(tmp_path, {"work/a.py": ""})
+    (tmp_path / ".git").mkdir()
+    with pytest.raises(NoSuchCommit):
+        Baseline.at_commit(tmp_path / "work", "HEAD")

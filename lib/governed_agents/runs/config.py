@@ -4,6 +4,7 @@ import contextlib
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
+from typing import cast
 
 from governed_agents.contract import MAX_TIMEOUT_SECONDS
 from governed_agents.documents import DocumentError, Fields, check_version, parse
@@ -74,7 +75,8 @@ def with_masked_task(text: str) -> str:
     with contextlib.suppress(DocumentError):
         if parse_config(shown) == wanted:
             return shown
-    return json.dumps(parse(text) | {"task": wanted.task}, indent=2, ensure_ascii=False) + "\n"
+    fields = cast(dict[str, object], parse(text))
+    return json.dumps(fields | {"task": wanted.task}, indent=2, ensure_ascii=False) + "\n"
 
 
 def parse_config(text: str) -> RunConfig:

@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from governed_agents.outcome import Outcome
-from governed_agents.reputation import Entry, ReputationStore, Standing
+from governed_agents.reputation import Entry, ReputationError, ReputationStore, Standing
 from governed_agents.results import Status, Verification
 from governed_agents.secrets import redact
+from ledger_gate import trust
+from ledger_gate.delegation import table
 from ledger_gate.errors import UserError
 from ledger_gate.evidence import journal
 from ledger_gate.files import append_line
 from ledger_gate.paths import folders, state_folder
 from ledger_gate.projects import repo_of
+from ledger_gate.store.sqlite import SqliteDatabase
 
 VERIFY_EVENT = "Verify"
 _RUN_INDEX = "runs.jsonl"
@@ -80,6 +83,19 @@ def redacted(found: Verification) -> Verification:
     return Verification(tuple(checks))
 
 
+def mask_older_records(database: SqliteDatabase) -> None:
+    """For an upgrade: take the secrets out of all that contracts have left on this machine."""
+    table.remove_leftover_baselines()
+    trust.mask_secrets()
+    database.run("PRAGMA secure_delete = ON")
+    table.mask_secrets(database)
+    _mask_notices(database)
+    database.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    for store in _stores():
+        with contextlib.suppress(ReputationError):  # `agents` names the cause
+            store.mask_secrets()
+
+
 def detail_of(found: Verification) -> dict[str, float]:
     """What the journal, and so a team's server, learns of a result beside its status."""
     if not isinstance(found, Outcome) or found.score is None:
@@ -123,6 +139,17 @@ def runs(limit: int = 100) -> list[dict[str, Any]]:
         if len(states) == limit:
             break
     return states
+
+
+def _mask_notices(database: SqliteDatabase) -> None:
+    """What an agent was told about a contract is in the journal, and may quote its command."""
+    told = "json_extract(detail, '$.context')"
+    for row in database.rows(f"SELECT id, {told} AS text FROM decisions WHERE {told} <> ''"):
+        if (shown := redact(row["text"])) != row["text"]:
+            database.run(
+                "UPDATE decisions SET detail = json_set(detail, '$.context', :text) WHERE id = :id",
+                row | {"text": shown},
+            )
 
 
 def _stores() -> tuple[ReputationStore, ReputationStore]:

@@ -103,6 +103,13 @@ def _select(database: Database, conditions: str, values: dict[str, str]) -> list
     return [_decode(row["state"]) for row in database.rows(query, values)]
 
 
+def mask_secrets(database: Database) -> None:
+    """Mask what an earlier version stored in clear."""
+    with database.transaction():
+        for row in database.rows("SELECT state FROM delegations"):
+            save(database, _decode(row["state"]))
+
+
 def start_file(session_id: str, agent_id: str) -> Path:
     """Holds the folder as it was when this subagent started."""
     name = hashlib.sha256(msgspec.json.encode([session_id, agent_id])).hexdigest()

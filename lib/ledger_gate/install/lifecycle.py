@@ -4,6 +4,7 @@ import shutil
 import sys
 
 from ledger_gate.daemon import control
+from ledger_gate.delegation.records import mask_older_records
 from ledger_gate.errors import UserError
 from ledger_gate.evidence.preflight_log import whole_journal
 from ledger_gate.install.selftest import self_test
@@ -13,6 +14,7 @@ from ledger_gate.policy import switches
 from ledger_gate.policy.config import config
 from ledger_gate.policy.documents import all_documents
 from ledger_gate.policy.switch_table import SWITCHES
+from ledger_gate.store import local
 
 
 def prove(*flags: str) -> None:
@@ -29,6 +31,7 @@ def prove(*flags: str) -> None:
     finally:
         control.stop()  # the first session starts its own, where its hooks can reach it
     purge_older_formats()
+    local.with_database(lambda database, _: mask_older_records(database))
     if "--enable" in flags:
         switches.turn(SWITCHES, True)
     for name, state in switches.summary():
