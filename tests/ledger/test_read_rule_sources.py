@@ -8,6 +8,7 @@ import shlex
 import pytest
 
 from ledger_gate.client import managed_sources, settings
+from tests.support.client import run_client
 from tests.support.home import QUERY_TOOL, make_project, write_files
 from tests.support.mcp import ledger_server
 from tests.support.model import use
@@ -32,6 +33,23 @@ def test_the_ledger_hides_what_the_client_s_flags_deny(client, installed, projec
     assert run.main.failures == [True, False, False, False]
     assert "src/app.py" in run.main.results[-1].text
     assert "README" not in run.main.results[-1].text
+    assert not run.main.saw("InvoiceBuilder")
+
+
+@pytest.mark.parametrize("start", ["", "src"])
+def test_a_relative_settings_file_holds_after_the_client_moved(installed, project, start):
+    denied = {"permissions": {"deny": ["Read(billing.py)"]}}
+    write_files(project / start, {"extra.json": denied})
+    script = [
+        use(QUERY_TOOL, query="total_due"),
+        use("Bash", command="ledger-gate query total_due"),
+        use("Read", file_path="src/billing.py"),
+    ]
+    flags = ["--settings", "extra.json", "--worktree", "fix"]
+    shell = {"PWD": str(project / start)} if start else {}
+    run = run_client(installed, project / start, script, allow=["Bash"], arguments=flags, env=shell)
+    assert run.main.failures == [False, False, True]
+    assert "denied" in run.main.results[-1].text
     assert not run.main.saw("InvoiceBuilder")
 
 

@@ -31,12 +31,12 @@ class Session:
         self.folder = os.path.realpath(folder)
         self._project = find_project(self.folder)
         self.top = self._project.root if self._project else self.folder
-        self._flags = flag_settings()
+        main_worktree = [self._project.repo] if self._project else []
+        self._flags = flag_settings([self.folder, *main_worktree])
         self._settings = [*all_settings(self.folder), *self._flags]
         # An agent's command knows only its working directory. The session may have begun above
         # it, or in the main worktree, whose local settings no other worktree has.
-        around = [*_folders_above(self.folder), *([self._project.repo] if self._project else [])]
-        for other in around:
+        for other in (*_folders_above(self.folder), *main_worktree):
             if other != self.folder and os.access(f"{other}/.claude", os.F_OK):
                 self._settings += project_settings(other)
 

@@ -14,17 +14,19 @@ _SETTINGS_FLAGS = ("--settings", "--managed-settings")
 # A process serves one client for all its life.
 _flags: list[tuple[str, str]] = []
 _folder = Path()
+_shell_folder = Path()
 _roots: list[str] = []
 
 
 def note_client(pid: int) -> None:
     import psutil
 
-    global _flags, _folder
+    global _flags, _folder, _shell_folder
     with suppress(psutil.Error):
         client = psutil.Process(pid)
         _flags = list(_values_by_flag(client.cmdline()))
-        _folder = Path(client.cwd())
+        _folder = _shell_folder = Path(client.cwd())
+        _shell_folder = Path(client.environ().get("PWD", _folder))
 
 
 def note_roots(roots: list[str]) -> None:
@@ -40,7 +42,7 @@ def flag_folders() -> list[str]:
     return [str(_folder / expand_home(value)) for flag, value in _flags if flag == "--add-dir"]
 
 
-def flag_settings() -> list[SettingsFile]:
+def flag_settings(session_folders: list[str]) -> list[SettingsFile]:
     """They are given the scope of a project's files, so they can hide paths and not add roots."""
     found = []
     inline = _folder / ".claude" / "command line"
@@ -53,7 +55,9 @@ def flag_settings() -> list[SettingsFile]:
             content = parse_leniently(value.encode(errors="replace"))
             found.append(SettingsFile("local", inline, content))
         elif flag in _SETTINGS_FLAGS:
-            found += read_settings([("local", _folder / value)])
+            # The path counts from where the client started, which it leaves for a worktree.
+            starts = (_folder, _shell_folder, *map(Path, session_folders))
+            found += read_settings([("local", file) for file in {at / value for at in starts}])
     return found
 
 
