@@ -1,7 +1,8 @@
 """Secrets to plant. Values are made from a seed, so that no scanner finds one in this folder.
 
 In a template, `«a32»` stands for 32 random characters of the alphabet `a`, and `«p»` for a
-password as a person would choose it. `¦` is dropped: it only breaks up what a scanner knows.
+password as a person would choose it. `«W»` and `«v»` are one word and two, and `⟦ ⟧` stand around a
+secret of several parts. `¦` is dropped: it only breaks up what a scanner knows.
 """
 
 import random
@@ -36,11 +37,17 @@ def plant(place, template, dice):
     def fill(slot):
         if slot[1] == "p":
             values.append("".join(dice.sample(WORDS, 2)) + str(dice.randint(10, 9999)))
+        elif slot[1] == "W":
+            return dice.choice(WORDS)
+        elif slot[1] == "v":
+            return "".join(dice.sample(WORDS, 2)).lower()
         else:
             values.append("".join(dice.choices(ALPHABETS[slot[1]], k=int(slot[2]))))
         return values[-1]
 
     text = re.sub(r"«(\w)(\d*)»", fill, template.replace("¦", "").replace("⏎", "\n"))
+    values += re.findall(r"⟦(.*?)⟧", text, re.DOTALL)
+    text = re.sub("[⟦⟧]", "", text)
     return Planted(place, text, [value for value in values if len(value) >= 7])
 
 

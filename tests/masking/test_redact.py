@@ -2,7 +2,8 @@ import random
 
 import pytest
 
-from governed_agents.secrets import redact
+from governed_agents.secrets import find_secrets, redact, redact_file
+from tests.masking.planted import COMMAND, planted
 
 PLAIN = "hunter2"
 RANDOM = "q8Zr2LwT7vKp4XnB9dYs3HcM"
@@ -36,6 +37,10 @@ RANDOM = "q8Zr2LwT7vKp4XnB9dYs3HcM"
         "ruby -e 'connect(:password => \"SECRET\")'",
         "keytool -list -storepass SECRET",
         "npm config set //example.com/:_authToken SECRET",
+        "export TOKEN=SECRET",
+        "mysqladmin password SECRET",
+        "echo -n me:SECRET | base64",
+        "node -e \"jwt.sign({id: 1}, 'SECRET')\"",
         "unzip -P SECRET a.zip",
         "smbclient //h/s -U me%SECRET",
         "htpasswd -b .htpasswd me SECRET",
@@ -84,3 +89,59 @@ def test_a_named_secret_is_masked_whatever_stands_around_it():
         name = dice.choice(["API_TOKEN=", "--password ", "db.secret: "])
         value = dice.choice(["{}", "'a {}'", '"a; {}"']).format(PLAIN)
         assert PLAIN not in redact(f"{before}; run {name}{value} {after}")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("a.py", 'password = request.form["password"]'),
+        ("a.py", 'password = os.environ.get("DB_PASSWORD_V2")'),
+        ("a.py", "def login(user: str, password: str = '', token: Token | None = None): ..."),
+        ("a.py", "connect(user=user, password=password1, api_key=settings.API_KEY)"),
+        ("a.py", 'ACCESS_TOKEN = "access_token"\nPASSWORD_FIELD = "pw1234"'),
+        ("a.py", 'url = "password=" + quote(typed) + "&next=1"'),
+        ("a.py", 'FIELDS = ["password", "address1", "token", "utf8mb4"]'),
+        ("a.py", 'url = f"postgres://{user}:{password}@{host}/db"'),
+        ("a.py", 'errors = {"password": "Must be at least 8 characters"}'),
+        ("a.py", "if password == other:\n    secret = None"),
+        ("a.py", 'user_id = "d362c2dc-5988-4a25-8e31-a3372419a3cc"'),
+        ("a.py", f'sha256 = "{"9f86d081884c7d65" * 4}"\ncall = "toolu_01{RANDOM}"'),
+        ("a.ts", "interface Login { password: string; apiKey?: string; token: Uint8Array }"),
+        ("a.tsx", '<input key="row1" type="password" autoComplete="current-password" />'),
+        ("a.ts", "headers = { Authorization: `Bearer ${token}`, credentials: 'same-origin' }"),
+        ("a.go", 'Password string `json:"password" db:"password_hash"`'),
+        ("a.go", 'token := r.Header.Get("X-Auth-Token")'),
+        ("a.java", "/** The user identified by the token. */"),
+        ("a.rb", "password: params[:password], secret: ENV['SECRET']"),
+        ("a.tf", "password = var.db_password"),
+        ("a.sh", 'mysql -p"$DB_PASSWORD"; export TOKEN=$(cat token); PASSWORD="$1"'),
+        ("a.yml", "password: ${{ secrets.DB }}\ntoken: '{{ vault_token }}'\nid-token: write"),
+        ("a.yml", "secretKeyRef:\n  name: db-login\n  key: password\nsecretName: tls2024"),
+        ("a.yml", "password_file: /run/secrets/db\nmax_tokens: 4096\nkey: deps-v2-linux"),
+        ("a.yml", "secrets:\n  - db_password\n  - site\npassword:\n  type: string"),
+        (".env.example", "API_KEY=your-api-key\nPASSWORD=\nSECRET=<secret>\nTOKEN=xxxxxxxx"),
+        ("package.json", '{"next-auth": "^4.24.11", "pbkdf2-password": "1.2.1"}'),
+        ("locales/de.json", '{"password": "Passwort"}'),
+        ("a.md", "The password is stored as a hash. Token: see below. Use `password=` here."),
+        ("a.pem", "-----BEGIN PUBLIC KEY-----\n" + f"{RANDOM * 3}\n" * 2),
+    ],
+)
+def test_files_without_a_secret_stay_as_they_are(path, text):
+    assert redact_file(f"{text}\n", path) == f"{text}\n"
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_masking_a_file_keeps_its_lines_and_needs_no_second_pass(ending):
+    for place, text, values in planted(seed=1):
+        if place != COMMAND:
+            saved = f"{text}\n".replace("\n", ending)
+            masked = redact_file(saved, place)
+            assert not any(value in masked for value in values), text
+            assert masked.count(ending) == saved.count(ending)
+            assert redact_file(masked, place) == masked
+
+
+def test_a_find_says_where_the_secret_is_and_how_sure_that_is():
+    text = f'İ = 1\npassword = "{PLAIN}"\napi_key = "{RANDOM}"\n'
+    found = [(text[start:end], certain) for start, end, _, certain in find_secrets(text, "a.py")]
+    assert found == [(PLAIN, False), (RANDOM, True)]

@@ -10,33 +10,38 @@ from governed_agents.secrets.source import Secret, Source, Syntax, compiled
 _JUDGED = 300  # characters of a value that decide; the rest is read only if it is a secret
 _NAME_ENDING = r"[\w-]{0,40}(?![\w-])"
 # In code, a name counts only where a string or a value follows closely.
-_VALUE_FOLLOWS = r"""(?=[^\n"'`;{]{0,40}["'`]|[=>]|: \S{0,40}\d| = ?[(\[]?\r?\n)"""
-_STRING_START = r"""(?:[A-Za-z_.:]{1,24}\(|\[\]byte\(|[\[(]\s{0,40}|[bru@$LN])?\\?["'`]"""
+_VALUE_FOLLOWS = r"""(?=[^\n"'`;{]{0,40}["'`]|[=>]|: \S{0,40}\d| = ?[(\[]?\r?\n| \{ get)"""
+_STRING_START = r"""(?:[A-Za-z_.:]{1,24}\(|\[\]byte\(|[\[(]\s{0,40}|[bfru@$LN])?\\?["'`]"""
 _WRAPS_A_STRING = r"(?i)[(\[]|[\w.:]*(?:secret\w*|str|string|bytes?|from|new|some|of)\("
 _CLOSES_NAME = r"""(?:\\?["'`])?[\])]?(?:\*\*)?"""
 # What can stand between a name and its value. The group's name says which it was.
 _LINK = (
     # name="X" value="y", as XML, JSON, YAML, property lists and Terraform write it
-    r"""(?P<pair>["']?,?\s{1,40}["']?value["']?\s?[:=] ?"""
+    r"""(?P<pair>["']?[,\s]\s{0,40}["']?(?:Parameter)?[vV]alue["']?\s?[:=] ?"""
     r"|</(?:key|name)>\s{0,40}<(?:string|value)>"
     r"""|" \{[^{}]{0,200}?\sdefault {0,20}= )"""
-    r"""|(?P<typed>(?:\??: ?[\w&'\[\]<>|?. ]{1,30}?| (?:As )?[Ss]tring|\[\d{0,4}\])"""
+    r"""|(?P<typed>(?:\??: ?[\w&'\[\]<>|?. ]{1,30}?| (?:As )?[Ss]tring|\[\d{0,4}\]"""
+    r"| \{ get;[\w; ]{0,20}\})"
     r""" ?= ?(?=\w?["'`]))"""
     rf"""|(?P<default>{_CLOSES_NAME} (?:\|\||\?\?|\?:|or) (?=["']))"""
     rf"|(?P<assigned>{_CLOSES_NAME}[ \t]{{0,40}}(?:=>|[:?+!]?={{1,3}}|\|\|=|<-|:-|:(?!:))"
     r"(?:\*\* )?[ \t]{0,40})"
     r"""|(?P<argument>["']\s?,\s{0,40}(?:default=)?(?=["'])|\((?=["']))"""
-    r"""|(?P<element>(?: [\w:]{1,20}="[^"\n]{0,40}")?>\s{0,40}(?:<!\[CDATA\[)?)"""
+    r"""|(?P<element>"?(?: [\w:]{1,20}="[^"\n]{0,40}")?>\s{0,40}(?:<!\[CDATA\[)?)"""
     r"|(?P<spaced>(?: (?:for|of|on) [^\n:]{1,40}?(?: is|:)| is:?| was| to| {1,30}\|)?[ \t]{1,40})"
 )
 _QUOTED = (
-    r'''"""\s*([^"]*)|\'\'\'\s*([^']*)|\\"([^"\\\n]*)|"((?:[^"\\\n]|\\.)*)|'((?:[^'\n]|'')*)'''
-    r"|`([^`\n]*)"
+    r'''"""\s*([^"]*)|\'\'\'\s*([^']*)|\\"([^"\\\n]*)|"((?:[^"\\\n]|\\.)*(?:\n[\w+/=]{4,}(?=["\r\n])\r?)*)'''
+    r"|'((?:[^'\n]|'')*)|`([^`\n]*)"
 )
 _WORD = r"""(?:[^\s"'`&;|\\]|\\[^n"'\n])+"""
 _LINE = r"\S+(?:[ \t]+[^\s#]\S*)*"
+_NEXT_ITEM = r"""["'],\s{0,40}["']([^"'\n]{1,300})"""
+_NESTED = r"""\r?\n( *)(- |[\w.-]+: )["']?([^\s"']*)["']?"""
+_MOST_NESTED = 50
+_CONNECTION = r"(?i)\b(?:host|server|uid|user id|dbname)=[\w.]"
 _STARTS_LINE = r"\ufeff?[\s#;-]*(?:export |set |ENV |ARG )?"
-_SETS_BY_SPACE = r"(?i)(?:^\s*|\b(?:env|set|setx|setenv|define|-g?x) \S{0,80}|(?:login|user) \S+ )$"
+_SETS_BY_SPACE = r"(?i)(?:^\s*|(?:\b(?:env|set|setx|setenv|define)| -g?x) |(?:login|user) \S+ )$"
 
 
 def assignments(source: Source) -> Iterator[Secret]:
@@ -60,13 +65,18 @@ def _assigned(source: Source, ending: re.Match[str]) -> Iterator[Secret]:
     backwards = compiled(r"[\w.-]*").match(text[max(end - 100, 0) : end][::-1])
     start = end - (backwards.end() if backwards else 0)
     name = text[start:end]
-    if not (strength := strength_of(name)):
+    # A constant such as END_TOKEN is no login, as a variable of that name is.
+    is_constant = source.syntax is Syntax.CODE and name.isupper()
+    if not (strength := strength_of(name.lower() if is_constant else name)):
         return
     assignment = _Assignment(source, name, source.before(start), link, strength)
     if compiled(r"[|>][+-]?\r?\n").match(text, link.end()):
         yield from assignment.block()
     elif secret := assignment.secret():
         yield secret
+        yield from assignment.further_items(secret.end)
+    elif strength is Strength.SURE and source.syntax is not Syntax.CODE:
+        yield from assignment.nested()
 
 
 class _Assignment:
@@ -83,11 +93,11 @@ class _Assignment:
         if self.how == "argument" and self.link[0] != "(" and not self._is_first_argument():
             return None
         if self.link.rstrip().endswith(("=", ":")) and (
-            wrapped := compiled(r"""\r?\n[ \t]+(?:- )?(?=["'][^\n:]*\n|[^\s:]+\r?\n)""").match(
+            wrapped := compiled(r"""\r?\n[ \t]+(?=["'][^\n:]*(?:\n|$)|[^\s:]+\r?\n)""").match(
                 self.text, self.position, self.position + _JUDGED
             )
         ):
-            self.position, self.strength = wrapped.end(), Strength.POSSIBLE
+            self.position, self.strength = wrapped.end(), min(self.strength, Strength.LIKELY)
         opening = compiled(_STRING_START).match(self.text, self.position)
         if opening and self.how != "element":
             start = opening.end() - 1 - opening[0].endswith('\\"')
@@ -108,6 +118,25 @@ class _Assignment:
             position = line.end()
             if self._is_secret(line[2][:_JUDGED], is_quoted=True) and "-----" not in line[2]:
                 yield Secret(*line.span(2), "assignment", False)
+
+    def further_items(self, position: int) -> Iterator[Secret]:
+        """The rest of a list in brackets, whose first item was a secret."""
+        if self.text.startswith("[", self.position):
+            while item := compiled(_NEXT_ITEM).match(self.text, position):
+                position = item.end()
+                if not values.is_stand_in(item[1]):
+                    yield Secret(*item.span(1), "assignment", False)
+
+    def nested(self) -> Iterator[Secret]:
+        """The values that YAML lists beneath the name, or after an option."""
+        position, indent = self.position, len(self.before)
+        for _ in range(_MOST_NESTED):
+            line = compiled(_NESTED).match(self.text, position, position + _JUDGED)
+            if not line or len(line[1]) < indent + (0 if line[2] == "- " else 1):
+                return
+            position = line.end()
+            if values.is_strong_password(line[3]) and not values.is_stand_in(line[3]):
+                yield Secret(*line.span(3), "assignment", False)
 
     def _read(self, pattern: str, start: int, is_quoted: bool) -> Secret | None:
         found = compiled(pattern).match(self.text, start, start + _JUDGED)
@@ -150,7 +179,13 @@ class _Assignment:
             return values.is_password_like(value) if is_told else values.is_random(value)
         if self.strength is Strength.POSSIBLE:
             return self._is_unmistakable(value)
-        if self.how == "argument" or (self.syntax is Syntax.PROSE and self.link[:1] != "="):
+        if self.strength is Strength.LIKELY and self.syntax is Syntax.CODE:
+            return values.is_strong_password(value) and not values.is_label(value)
+        if (
+            self.strength is Strength.LIKELY
+            or self.how == "argument"
+            or (self.syntax is Syntax.PROSE and self.link[:1] != "=")
+        ):
             return values.is_password_like(value) and not values.is_label(value)
         if self.syntax is Syntax.COMMAND or (self.name.isupper() and self.link == "="):
             return self.syntax is not Syntax.CODE or not values.is_label(value)
@@ -161,7 +196,7 @@ class _Assignment:
         last = self.name.lower()
         if self.name == "PASS" and self.link.startswith(":"):  # a test's result
             return values.is_generated(value)
-        if last.endswith(("key", "keys")) and not self.name.isupper():
+        if last.endswith(("key", "keys")) and not (self.name.isupper() or last == "--key"):
             is_uuid = len(value) == 36 and value.count("-") == 4
             return len(value) >= 16 and values.is_generated(value) and not is_uuid
         if values.is_generated(value):
@@ -170,9 +205,12 @@ class _Assignment:
         if last.endswith(("pass", "pwd", "pw")) or is_setting:
             is_final = compiled(r"(?:pass|pwd?|token|key|auth|cred\w*)\d*$").search(last)
             return bool(is_final) and self.how != "argument" and values.is_password_like(value)
-        return False
+        return last.endswith("token") and values.is_strong_password(value)
 
     def _may_be_bare(self, value: str) -> bool:
+        is_variable = self.name.isupper() and self.link == "=" and not self.before.strip()
+        if is_variable and self.syntax is not Syntax.CODE and "(" not in value:
+            return True
         if values.is_expression(value) or compiled(r"[\[{(]\s|[\[{(]+$|[&*][a-z_-]+$").match(value):
             return False
         if self.how == "spaced" and value[0] in "-<>=":
@@ -182,7 +220,8 @@ class _Assignment:
         # Inside a string or a comment, as in a connection string.
         is_text = self.before.count('"') % 2 or self.before.count("'") % 2
         is_comment = compiled(r"(?:^|\s)(?:#|//|--|\*) ").search(self.before)
-        is_variable = self.name.isupper() and self.link == "=" and not self.before.strip()
+        if is_text and self.link == "=" and compiled(_CONNECTION).search(self.before):
+            return True
         return bool(is_text or is_comment or is_variable) and values.is_password_like(value)
 
     def _is_set_by_space(self, is_quoted: bool) -> bool:
@@ -192,7 +231,7 @@ class _Assignment:
         if self.name.startswith("-"):
             return self.syntax is Syntax.COMMAND or is_quoted or self._has_password_like_word()
         if self.syntax is Syntax.COMMAND:
-            is_stored = compiled(r"(?i)\b(?:set|config|login|nmcli|user|role|netrc)\b")
+            is_stored = compiled(r"(?i)\b(?:set|config|login|nmcli|mysqladmin|user|role|netrc)\b")
             if is_stored.search(self.before) and "grep" not in self.before:
                 return True
         if not compiled(_SETS_BY_SPACE).search(self.before[-100:]):

@@ -8,17 +8,18 @@ from governed_agents.secrets.source import Secret, Source, Syntax, compiled
 # One shell word or quoted text, and all that is left of one command.
 _VALUE = r"""(?:"((?:[^"\\\n]|\\.)+)|\$?'([^'\n]+)|((?:[^\s"'`&;|\\]|\\.)+))"""
 _REST = r"""((?:"[^"]{0,4096}"|'[^']{0,4096}'|\\\n|[^\n&;|])+)"""
-_ANY_OPTION = r" -(?:[pPawkKNuUb]|-user|-proxy-user)"
+_ANY_OPTION = r"""-(?<=[ "']-)(?:[pPawkKNuUbc]|-user|-proxy-user)"""
 # The option after which each of these programs takes a password.
 _PASSWORD_OPTIONS = {
     ("mysql", "mariadb", "7z", "rar "): r"-p",
-    ("sshpass", " login", "mongo", "twine", "cqlsh", "cypher-shell", "rabbitmq"): r"-p\s?",
+    ("sshpass", " login", "mongo", "twine", "cqlsh", "cypher-shell", "useradd"): r"-p\s?",
     ("zip ", "sqlcmd", "bcp ", "mosquitto", "ipmitool"): r"-P\s?",
     ("redis-cli", "valkey-cli"): r"-a\s",
     ("ldap", "-generic-password", "-internet-password"): r"-w\s?",
-    ("openssl",): r"-[kK]\s",
+    ("openssl", "nuget"): r"-[kK]\s",
     ("ssh-keygen",): r"-[NP]\s",
     ("curl", "http ", "https "): r"""(?:-[uUa]|--(?:proxy-)?user)[\s=]?["']?[^\s:]{0,128}:""",
+    ("snmp",): r"-c\s",
     ("lftp",): r"-u\s[^\s,]{1,128},",
     ("curl",): r"-b\s",
     ("smb", "rpcclient"): r"""-U\s?["']?[^\s%]{1,128}%""",
@@ -27,6 +28,11 @@ _PASSWORD_OPTIONS = {
 _STORED = (
     (("redis-cli",), rf"(?i)\sauth\s{_VALUE}"),
     (("cookie",), r"""(?i)cookie"?: ?"?([\w.-]{1,60}=[^\n"']+)"""),
+    (("/user:",), rf"(?i)/user:\S{{1,128}} (?!/){_VALUE}"),
+    (
+        ("base64",),
+        r"""\b(?:echo|printf) (?:-n )?["']?[\w.@-]{1,64}:([^\s"']{1,200})["']? ?\| ?base64""",
+    ),
     # Commands that exist to store a secret, wherever in them it stands.
     (
         ("secret", "passw", "vault ", "cargo login", "put-parameter", "_user ", "securestring"),
@@ -60,7 +66,7 @@ def _after_options(source: Source) -> Iterator[Secret]:
         for programs, pattern in _PASSWORD_OPTIONS.items():
             if not any(program in command for program in programs):
                 continue
-            if found := compiled(pattern + _VALUE).match(text, option.start() + 1):
+            if found := compiled(pattern + _VALUE).match(text, option.start()):
                 start, position = found.span(found.lastindex or 0)
                 value = text[start:position]
                 is_sample = source.syntax is not Syntax.COMMAND and values.is_label(value)

@@ -29,10 +29,19 @@ _PLACES = {
         ),
         (r"identified (?:with \S{1,40} )?by '([^'\n]{1,200})'", False),
     ),
+    "jwt.": (
+        (
+            rf"jwt\.(?:sign|verify|encode|decode)\((?:\{{[^}}]{{0,200}}\}},|{_ARGUMENT}){_STRING}",
+            True,
+        ),
+    ),
     "bearer ": ((r"bearer ([\w.~+/=-]{8,})", False),),
     "kie": ((r"""cookie"?: ?"?[\w.-]{1,60}=([^\s;"']+)""", False),),
     "cred": ((rf"credentials?\({_ARGUMENT}{_STRING}", False),),
-    "login(": ((rf"login\({_ARGUMENT}{_STRING}", False),),
+    "login(": (
+        (rf"login\({_ARGUMENT}{_STRING}", False),
+        (rf"""login\(["'][^"'\n]{{1,200}}["'],{_STRING}""", True),
+    ),
     "connect": ((rf"connect(?:ion)?\({_ARGUMENT}{_ARGUMENT}{_STRING}", False),),
 }
 _RECOVERY_PHRASE = (
@@ -47,6 +56,7 @@ _BEFORE_AT = (
         r"""|:thin:\w{1,64})/"?([^\s"']+)"?$""",
     ),
 )
+_INSERT = r"insert into [^;()]{1,80}\([^;()]{0,200}password\b[^;()]{0,200}\)\s+values([^;]{1,4096})"
 _PGPASS = r"(?m)^[\w.*/-]{1,200}:(?:\d{2,5}|\*):[\w*-]{1,64}:[\w.@*-]{1,64}:(\S+)(?=\r?$)"
 _SECRET_DATA = r"(?m)^(?:data|stringData):[ \t]*\r?\n((?:[ \t]+\S[^\n]*\n?)+)"
 
@@ -64,12 +74,13 @@ def logins(source: Source) -> Iterator[Secret]:
         for found in compiled(_RECOVERY_PHRASE).finditer(source.lowered):
             yield Secret(*found.span(1), "login", False)
     yield from _before_at(source)
+    yield from _inserted(source)
     if is_text:
         yield from _tables(source)
 
 
 def _first_mention(source: Source, hint: str) -> int:
-    if hint in ("auth", "cred", "kie"):  # found already
+    if hint in ("auth", "cred", "kie", "pass"):  # found already
         return next((found.start() for found in source.hints if found[0] == hint), -1)
     return source.lowered.find(hint)
 
@@ -97,6 +108,16 @@ def _before_at(source: Source) -> Iterator[Secret]:
                 yield from _login(source, offset + password.start(1), offset + password.end(1))
 
 
+def _inserted(source: Source) -> Iterator[Secret]:
+    """What looks like a password among the rows of an INSERT with such a column."""
+    if _first_mention(source, "pass") < 0 or "insert into" not in source.lowered:
+        return
+    for rows in compiled(_INSERT).finditer(source.lowered):
+        for cell in compiled(r"'([^'\n]*)'").finditer(source.text, *rows.span(1)):
+            if values.is_strong_password(cell[1]):
+                yield from _login(source, *cell.span(1))
+
+
 def _tables(source: Source) -> Iterator[Secret]:
     text = source.text
     if source.syntax is not Syntax.PROSE and compiled(r":[\d*]+:[\w*-]+:").search(text):
@@ -109,6 +130,9 @@ def _tables(source: Source) -> Iterator[Secret]:
                     entries = compiled(r""": ["']?([^\s"']{4,})""").finditer(text, *data.span(1))
                     for entry in entries:
                         yield from _login(source, *entry.span(1))
+    if '"kty"' in text:
+        for key in compiled(r'"(?:[dpqk]|d[pq]|qi)": ?"([\w-]{20,})').finditer(text):
+            yield Secret(*key.span(1), "private-key", True)
     if "PuTTY-User-Key-File" in text:
         for key in compiled(r"Private-Lines: \d+\s+([A-Za-z\d+/=\r\n]+)\n").finditer(text):
             yield Secret(*key.span(1), "private-key", True)

@@ -40,13 +40,15 @@ _ABOUT = (
     " algorithm alg method mode format error message msg hint prompt placeholder expiry expires ttl"
     " timeout version provider class command user username address host domain enabled required"
 )
+_LOGINS = ("TOKEN", "--token", "--pass", "pwd", "Pwd")
 _SAME_WORDS, _ABOUT_WORDS = frozenset(_SAME.split()), frozenset(_ABOUT.split())
 
 
 class Strength(IntEnum):
     NONE = 0
     POSSIBLE = 1  # `key`, `token`: a secret only if its value looks like one
-    SURE = 2  # `password`, `apiKey`: a secret unless its value is clearly none
+    LIKELY = 2  # `PASSWORD_EU`: a secret unless its value is a plain word
+    SURE = 3  # `password`, `apiKey`: a secret unless its value is clearly none
 
 
 def words_of(name: str) -> list[str]:
@@ -62,12 +64,14 @@ def strength_of(name: str) -> Strength:
         if found := list(compiled(pattern).finditer(words)):
             rest = words[found[-1].end() :].split()
             if _SAME_WORDS.issuperset(rest):
-                is_variable = name.isupper() and words.endswith(" token")
-                return Strength.SURE if is_variable else strength
-            return Strength.NONE if rest[-1] in _ABOUT_WORDS else Strength.POSSIBLE
+                is_login = name in _LOGINS or (name.isupper() and name.endswith("_TOKEN"))
+                return Strength.SURE if is_login else strength
+            if rest[-1] in _ABOUT_WORDS:
+                return Strength.NONE
+            return Strength.LIKELY if strength is Strength.SURE else strength
     return Strength.NONE
 
 
 def is_secret_name(name: str) -> bool:
     """Whether a variable of this name holds a secret, whatever its value."""
-    return name == "TOKEN" or name.endswith("_PAT") or strength_of(name) is Strength.SURE
+    return name.endswith("_PAT") or strength_of(name) is Strength.SURE

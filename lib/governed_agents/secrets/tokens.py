@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from governed_agents.secrets.source import Secret, Source, Syntax, compiled
-from governed_agents.secrets.values import is_generated, is_random
+from governed_agents.secrets.values import is_generated, is_random, is_strong_password
 
 _SHORTEST = 20
 _IN_TOKEN = bytes(chr(byte).isalnum() or chr(byte) in "_-+/" for byte in range(256))
@@ -18,7 +18,7 @@ _VENDOR = (
     r"|whsec_|sq0[a-z]{3}-|lin_api_|ntn_|secret_|dckr_pat_|sbp_|sb_secret_|pscale_|PMAK-|NRAK-|figd_"
     r"|sntry[su]_|ATATT|tskey-|xkeysib-|rubygems_|nvapi-|lsv2_|pcsk_|nfp_|pul-|lgt_|AGE-SECRET-KEY-"
     r"|pat-[a-z]{2}\d-|key-(?=[\da-f]{32})|dapi(?=[\da-f]{32})|SK(?=[\da-f]{32}))[\w-]{16,}"
-    r"|A[KS]IA[A-Z\d]{16}|eyJ[\w-]{10,}\.[\w-]{2,}\.[\w.-]*|LS0tLS1CRUdJTi[\w+/]{0,20}"
+    r"|A[KS]IA[A-Z\d]{16}|eyJ[\w-]{10,}\.[\w.-]{10,}|LS0tLS1CRUdJTi[\w+/]{0,20}"
     r"(?:UFJJVkFURS|BSSVZBVEU|QUklWQVRF)[\w+/]+|[\da-f]{32}-us\d{1,2}\b)"
 )
 # Tokens whose long part follows a short prefix and a dot or a colon.
@@ -30,7 +30,7 @@ _WEBHOOK = (
 _NEAR_A_SECRET = r"(?i)(?:pass(?:word|wd)|secret|token|key|credentials?|bearer)\b[^\n,;(]{0,40}$"
 _NEAR_AN_ID = (
     r"(?i)sha\d|sha\b|md5|hash|digest|sum\b|integrity|h1:|commit|rev\b|etag|nonce|finger|base64"
-    r"|pub|ssh-|cert|signature|expect|assert|ids?\b|://\S*$"
+    r"|href|src=|pub|ssh-|cert|signature|expect|assert|ids?\b|://\S*$"
 )
 _PATH = r"(?:^|/)(?:[a-z_-]{3,}|[A-Z][a-z]{3,})/|/[a-z_-]{4,}$"
 _KEY_START = r"-BEGIN [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-+|- BEGIN SSH2 [A-Z ]{0,20}PRIVATE KEY"
@@ -66,6 +66,10 @@ def tokens(source: Source) -> Iterator[Secret]:
     long_run, end = b"\1" * _SHORTEST, 0
     is_name = compiled(_NAME_OR_PATH).fullmatch
     is_file = source.syntax is not Syntax.COMMAND
+    word = text.strip() if is_file and len(text) < 200 else ""
+    is_alone = compiled(r"[^\s=]+=*").fullmatch(word) and is_strong_password(word)
+    if is_alone and not compiled(rf"{_NEAR_AN_ID}|revision|version").search(source.name):
+        yield Secret(text.index(word), text.index(word) + len(word), "random", False)
     while (start := classes.find(long_run, end)) >= 0:
         end = classes.find(b"\0", start)
         if is_file and is_name(text, start, end) and not text.endswith(("SG.", ":"), 0, start):
@@ -84,6 +88,8 @@ def _vendors(source: Source, start: int, end: int) -> Iterator[Secret]:
         lead = compiled(_LEADS_A_TOKEN).search(text, *nearby)
         if lead and lead.end() == start and _is_issued(text[start : _dotted_end(text, end)]):
             yield Secret(lead.start(), _dotted_end(text, end), "token", True)
+    if text.endswith("Q~", 0, start) and _is_issued(text[start:end]):  # an Azure application's
+        yield Secret(max(start - 6, 0), _dotted_end(text, end), "token", True)
     if text.startswith(".", end) and text.startswith(("eyJ", "M", "N"), start):
         end = _dotted_end(text, end)
         if compiled(r"[MN][\w-]{22,27}\.[\w-]{6}\.[\w-]{27,}").fullmatch(text, start, end):
@@ -123,9 +129,9 @@ def _unnamed(source: Source, start: int, end: int) -> Iterator[Secret]:
                 yield Secret(*part.span(), "random", False)
     elif not is_path:
         before = source.before(start)[-80:]
-        is_announced = source.syntax is not Syntax.CODE and compiled(_NEAR_A_SECRET).search(before)
-        is_whole_file = len(text) - len(run) < 5
-        is_placed = is_announced or is_whole_file or _stands_alone(source, start, end)
+        is_text = source.syntax is not Syntax.CODE or before.lstrip().startswith(("#", "//"))
+        is_announced = is_text and compiled(_NEAR_A_SECRET).search(before)
+        is_placed = is_announced or _stands_alone(source, start, end)
         if is_placed and is_generated(run) and not compiled(_NEAR_AN_ID).search(before):
             yield Secret(start, end, "random", False)
 
@@ -133,12 +139,16 @@ def _unnamed(source: Source, start: int, end: int) -> Iterator[Secret]:
 def _is_opaque(word: str) -> bool:
     if digits := compiled(r"[\da-fA-F]{32,}").search(word):
         return len(digits[0]) != 40  # a commit's id
-    return not word.islower() and is_random(word)
+    return is_random(word) and (not word.islower() or (word.isalnum() and len(word) >= 24))
 
 
 def _stands_alone(source: Source, start: int, end: int) -> bool:
     """Whether it is a whole value of a key's size, and neither an id nor a line of encoded data."""
     run, around = source.text[start:end], source.text[max(start - 2, 0) : start]
+    if ".env" in source.name and around.endswith(("=", '="')) and len(run) >= 32:
+        return True
+    if len(run) == 66 and run.startswith("0x"):
+        return bool(compiled(r"(?i)accounts|wallet|signer").search(source.before(start)))
     if not 32 <= len(run) <= 56 or run.islower() or run.isupper():
         return False
     is_value = around.endswith(("'", '"', "`", "=", ": ", "= "))

@@ -19,10 +19,10 @@ _PLACEHOLDER = (
 _NAMES_A_SECRET = (
     r"\b(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api)?key|o?auth\w*|credential|session)s?\b"
 )
-_BOASTS = r"\b(?:super|very|top|my|really|strong|long)\b"
+_BOASTS = r"\b(?:super|very|top|my|really|strong|long)\b.*(?:secret|pass|key)"
 _SENTENCE = r"(?i)\b(?:the|an?|is|are|to|of|for|not|must|be|with|or|if|in|and)\b|^[^\x00-\x7f]"
 _EXPRESSION = r"[A-Za-z_$@][A-Za-z_]*(?:(?:\??\.|::|->)[A-Za-z_]+\d?)*(?:\(|\[[\"'\w]|<[A-Z])"
-_ATTRIBUTE = r"[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+[,;)!]*$"
+_ATTRIBUTE = r"[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+[,;)!]*$|[a-z:]+:\)"
 _CLASS_CHANGE = r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])"
 _WORDS = r"[A-Z]?[a-z]{2,}|[A-Z]{4,}(?![a-z])"
 _UNPRONOUNCEABLE = r"(?i)^[^aeiouy]*$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]|[^aeiouyn]x|[^aeioub]j"
@@ -61,6 +61,12 @@ def is_password_like(value: str) -> bool:
     )
 
 
+def is_strong_password(value: str) -> bool:
+    """Whether it is generated, or has the capitals and digits that password rules ask for."""
+    is_mixed = compiled(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[^\s/:]{10,}").fullmatch(value)
+    return bool(is_mixed) or is_generated(value)
+
+
 def is_generated(value: str) -> bool:
     """Whether a program made it: random letters, hexadecimal digits or a UUID."""
     if " " in value:
@@ -69,7 +75,7 @@ def is_generated(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    if len(value) < 12 or "abcdef" in value.lower() or "123456" in value:
+    if len(value) < 12 or "\\" in value or "abcdef" in value.lower() or "123456" in value:
         return False
     changes = len(compiled(_CLASS_CHANGE).findall(value))
     # Words change between letter cases and digits far less often than random text does.
