@@ -330,3 +330,12 @@ def test_the_teams_experiment_runs_on_the_laptop_and_is_pooled(laptop, team, pro
     team.admin.post("/api/admin/experiment/stop").raise_for_status()
     laptop.cli("team", "sync")
     assert laptop.json("experiment", "report")["state"] == "stopped"
+
+
+def test_a_bypass_that_the_guard_asked_about_reaches_the_teams_view(team, laptop, project):
+    assert laptop.session(project, LEDGER_GATE_BYPASS="1").bash("npm publish").decision == "ask"
+    laptop.cli("team", "sync")
+    (pooled,) = [each for each in team.get("/api/admin/team/teams") if each["team"] == "payments"]
+    assert (pooled["asked"], pooled["bypassed"]) == (1, 1)
+    (row,) = team.get("/api/admin/activity/decisions", rule="bypass")["decisions"]
+    assert (row["gate"], row["guard"], row["client"]) == ("bypass", row["rule"], "claude")
