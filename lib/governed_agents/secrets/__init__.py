@@ -45,7 +45,8 @@ def redact_file(text: str, path: str) -> str:
 
 
 def _masked(text: str, secrets: list[Secret]) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for start, end, _, _ in secrets:
         pieces += text[position:start], compiled(_WITHIN_A_LINE).sub(MASK, text[start:end])
         position = end

@@ -36,7 +36,7 @@ _PLACES = {
         ),
     ),
     "bearer ": ((r"bearer ([\w.~+/=-]{8,})", False),),
-    "kie": ((r"""cookie"?: ?"?[\w.-]{1,60}=([^\s;"']+)""", False),),
+    "kie": ((r"""cookie"?: ?"?[\w.-]{1,60}=([^\s;"'\\]+)""", False),),
     "cred": ((rf"credentials?\({_ARGUMENT}{_STRING}", False),),
     "login(": (
         (rf"login\({_ARGUMENT}{_STRING}", False),

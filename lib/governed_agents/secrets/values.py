@@ -5,7 +5,7 @@ from governed_agents.secrets.source import MASK, compiled
 
 _REFERENCE = (
     r"\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_]+\d?|\d|env:\w+)(?:$|[/:.$\\])|\$\$?[({]|[#%]\{|\{\{|\{%|<%"
-    r"|\{[\w.\[\]'\"()!:]*\}|%\(?\w*\)?[sdvq%]$|<[\w .:/|-]+>|@\w+@$|__\w+__$|\\\(\w|`[a-z]+ "
+    r"|\{[\w.\[\]'\"()!:]*\}|(?:%\(?\w{0,40}\)?[sdvq%]:?){1,3}$|<[\w .:/|-]+>|@\w+@$|__\w+__$|\\\(\w|`[a-z]+ "
     r"|(?:op|vault|ref\+\w+)://|arn:|ENC[(\[]|!(?:Ref|Sub|GetAtt|vault|secret|env)\b"
     r"|(?:~|\.\.?|/[a-z]{2,12})/[\w./-]+$|https?://[^@]*$|\$(?:2[abxy]|argon2\w*|[156]|apr1)\$"
     r"|(?:[~^]|[<>=]{1,2} ?)?\d{1,3}\.\d{1,3}[.-][\dx]?|(?:npm|workspace|file|sha\d+):"
@@ -22,7 +22,7 @@ _NAMES_A_SECRET = (
 _BOASTS = r"\b(?:super|very|top|my|really|strong|long)\b.*(?:secret|pass|key)"
 _SENTENCE = r"(?i)\b(?:the|an?|is|are|to|of|for|not|must|be|with|or|if|in|and)\b|^[^\x00-\x7f]"
 _EXPRESSION = r"[A-Za-z_$@][A-Za-z_]*(?:(?:\??\.|::|->)[A-Za-z_]+\d?)*(?:\(|\[[\"'\w]|<[A-Z])"
-_ATTRIBUTE = r"[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+[,;)!]*$|[a-z:]+:\)"
+_ATTRIBUTE = r"[A-Za-z_]+(?:32|64)?(?:(?:\??\.|::|->)[A-Za-z_]+\d?)+[,;)!]*$|[a-z:]+:\)"
 _CLASS_CHANGE = r"[a-z](?=[A-Z0-9])|[A-Z](?=[0-9])|[0-9](?=[A-Za-z])"
 _WORDS = r"[A-Z]?[a-z]{2,}|[A-Z]{4,}(?![a-z])"
 _UNPRONOUNCEABLE = r"(?i)^[^aeiouy]*$|[^aeiouy]{5}|q[^ul]|[jvz][^aeiouy]|[^aeiouyn]x|[^aeioub]j"
