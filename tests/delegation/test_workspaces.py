@@ -48,7 +48,7 @@ WORKSPACES = {
     "uv": (
         UV,
         "uv sync",
-        "uv run python -m pytest -q",
+        "uv run --no-sync python -m pytest -q",
         {
             "packages/core/src/core/__init__.py": "total = min\ncount = len\n",
             "test_new.py": "import core\n\n\ndef test_count():\n    assert core.count([1]) == 1\n",
@@ -103,7 +103,7 @@ def test_added_script_leaves_node_modules_alone(workspace):
 def test_added_fixture_leaves_the_environment_alone(workspace):
     uv = workspace("uv")
     write_files(uv.root, {"conftest.py": "import pytest\n@pytest.fixture\ndef two(): return 2\n"})
-    assert uv.verify() == "passed"
+    assert uv.verify(run_tests="uv run python -m pytest -q") == "passed"
     uv.home.run(uv.root / ".venv/bin/python", "-c", "from core import total")
 
 
@@ -142,3 +142,16 @@ def test_failure_seen_at_the_base_commit_is_excused(workspace):
     assert uv.verify() == "failed"
     write_files(uv.root, {"test_new.py": UV["test_app.py"].replace("_total", "_again")})
     assert uv.verify() == "passed"
+
+
+def test_attempt_inside_a_submodule_is_no_run_before_the_work(workspace, tmp_path):
+    npm = workspace("npm")
+    inner = make_project(tmp_path / "inner", {"one.js": "module.exports = 1;\n"})
+    git(npm.root, "-c", "protocol.file.allow=always", "submodule", "add", "-q", inner, "inner")
+    test = "test('unit', () => {\n  assert.equal(require('./inner/one.js'), 1);\n});\n"
+    write_files(npm.root, {"app.test.js": JS_TEST + test})
+    git(npm.root, "commit", "-qam", "Use it")
+    write_files(npm.root, {"inner/one.js": "module.exports = 2;\n"})
+    assert npm.verify() == "failed"
+    write_files(npm.root, {"notes.md": "Notes."})
+    assert npm.verify(required_files=["notes.md"], must_pass=["total"]) == "blocked"

@@ -1,32 +1,38 @@
 import os
 import shutil
+import socket
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
-# The real pytest, less garbage collection and idle plugins, which take much of a tiny suite's time.
-LEAN_PYTEST = f"""#!{sys.executable} -S
-import gc, os, sys
-gc.disable()
-gc.collect = lambda: 0
-sys.path.append({str(Path(pytest.__file__).parents[1])!r})
-import pytest
-unused = "cacheprovider debugging doctest faulthandler legacypath logging pastebin stepwise"
-code = pytest.main(["--tb=line", *("-pno:" + name for name in unused.split()), *sys.argv[1:]])
-sys.stdout.flush()
-os._exit(code)
-"""
+from tests.governed_agents import warm_pytest
+
+
+@pytest.fixture(scope="session")
+def warm_runner():
+    # A socket's path must be short.
+    with (
+        tempfile.TemporaryDirectory(dir="/tmp") as folder,
+        socket.socket(socket.AF_UNIX) as listener,
+    ):
+        listener.bind(address := f"{folder}/socket")
+        listener.listen()
+        command = [sys.executable, "-I", warm_pytest.__file__, str(listener.fileno())]
+        with subprocess.Popen(command, env={}, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
+            yield f"#!{sys.executable} -IS{warm_pytest.CLIENT.format(address=address)}"
 
 
 @pytest.fixture(autouse=True)
-def scratch_environment(tmp_path, monkeypatch):
+def scratch_environment(tmp_path, monkeypatch, warm_runner):
     """A scratch home, and a PATH on which no agent program of this machine is found."""
     node = Path(os.path.realpath(shutil.which("node") or "/bin/false"))
     tools = tmp_path / "tools"
     tools.mkdir()
     (tools / "node").symlink_to(node)
-    (tools / "pytest").write_text(LEAN_PYTEST)
+    (tools / "pytest").write_text(warm_runner)
     (tools / "pytest").chmod(0o755)
     (tmp_path / "home").mkdir()
     for name in set(os.environ) - {"LANG", "PYTEST_CURRENT_TEST"}:

@@ -74,8 +74,10 @@ class Work:
 
     def record(self, command: str, run: SeenRun) -> None:
         if history := self.history:
-            is_at_base = self.baseline and self.baseline.commit == history.clean_commit
-            is_attempt = bool(self.all_changes) and not is_at_base
+            if history.clean_commit:
+                is_attempt = bool(self.baseline and self.baseline.commit != history.clean_commit)
+            else:  # work inside a submodule shows as no change
+                is_attempt = bool(self.all_changes) or (self.root / ".gitmodules").exists()
             run = labelled(run, history, self.contract.objective, is_attempt=is_attempt)
             history.store.record(self.root, command, run)
 

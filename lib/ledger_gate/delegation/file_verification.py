@@ -1,15 +1,15 @@
 """`ledger-gate verify`: a contract file against a folder whose work is already done."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
-
-from governed_agents.git import Git, GitError
 
 from governed_agents.baseline import CACHES, Baseline, BaselineError, NoSuchCommit
 from governed_agents.contract import TaskContract, load_contract
 from governed_agents.documents import DocumentError
 from governed_agents.gates.history import History
 from governed_agents.gates.work import Work
+from governed_agents.git import Git, GitError
 from governed_agents.open_ended import Reviewers
 from governed_agents.outcome import judge, settle
 from governed_agents.report import Claim, Report
@@ -34,7 +34,9 @@ def verify_file(
         return Verification((refused,))
     if agent and started_by_agent():
         return Verification((blocked("trust", "an agent may not award scores"),))
-    history = History(seen_runs(), clean_commit=_clean_commit(root, path))
+    history = History(
+        seen_runs(), clean_commit=_clean_commit(root, path) if contract.commands else ""
+    )
     attempt, found = judge(
         Report(Claim.SUCCESS),
         lambda: verify(contract, root, baseline, reviewers=reviewers, history=history),
@@ -51,25 +53,29 @@ def verify_file(
 
 
 def _clean_commit(root: Path, contract_file: Path) -> str:
-    """HEAD, if the folder differs from it only in ignored files and the contract itself."""
+    """HEAD, if the repository differs from it only in ignored files and the contract itself."""
     try:
-        head = Baseline.at_commit(root, "HEAD")
-        status = Git().run(
-            root,
-            "status",
-            "--porcelain",
-            "-z",
-            "--untracked-files=all",
-            "--ignore-submodules=all",
-            "--no-renames",
-            ".",
-        )
+        commit = Baseline.at_commit(root, "HEAD").commit or ""
         top = os.fsdecode(Git().run(root, "rev-parse", "--show-toplevel")).rstrip("\n")
+        is_clean = all(path == contract_file.resolve() for path in _differing(Path(top)))
     except (BaselineError, GitError):
         return ""
-    names = [entry[3:] for entry in os.fsdecode(status).split("\0")[:-1]]
-    differing = {Path(top, name) for name in names if CACHES.isdisjoint(name.split("/"))}
-    return "" if differing - {contract_file.resolve()} else head.commit or ""
+    return commit if is_clean else ""
+
+
+def _differing(top: Path) -> Iterator[Path]:
+    def listed(*arguments: str) -> list[str]:
+        return os.fsdecode(Git().run(top, *arguments, "-z")).split("\0")[:-1]
+
+    for entry in listed("status", "--porcelain", "--untracked-files=all", "--no-renames"):
+        if CACHES.isdisjoint(entry[3:].split("/")):
+            yield top / entry[3:]
+    for entry in listed("ls-files", "--stage"):  # `status` does not look into submodules
+        if (
+            entry.startswith("160000")
+            and (inner := top / entry.partition("\t")[2] / ".git").exists()
+        ):
+            yield from _differing(inner.parent)
 
 
 def _uncommitted(root: Path, path: Path, contract: TaskContract) -> Start:

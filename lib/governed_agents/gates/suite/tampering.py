@@ -33,6 +33,7 @@ _MEDDLES = re.compile(
     r"|(?<!self)(?<!this)\.\w+ = (?:lambda|function|async|\(?[\w, ]{0,80}\)? =>)",
     re.M,
 )
+_DOCSTRING = re.compile(r"""\A(['"]).*\1\n""")
 _MOCKS = re.compile(r"expect\.extend|\w+\.(?:mock|spyOn|stub)\(")
 
 
@@ -118,7 +119,8 @@ def _weakened(
 
 def _only_checks_more(old: Test, new: Test) -> bool:
     """Whether each old step stands, in order, with nothing but checks put in before the last."""
-    was, now = (re.split(r"\n|; ", test.body.replace('"', "'")) for test in (old, new))
+    bodies = (_DOCSTRING.sub("", test.body).replace('"', "'") for test in (old, new))
+    was, now = (re.split(r"\n|; ", body) for body in bodies)
     for step in now:
         if was and _bare(step) == _bare(was[0]):
             was.pop(0)

@@ -17,6 +17,8 @@ _OTHER_LANGUAGES = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|rb|php)$")
 
 def is_test_file(name: str) -> bool:
     """Tests, and the helpers and data beside them."""
+    if name.startswith(".github/workflows/"):
+        return False
     return bool(_TEST_FOLDER.search(name) or _TEST_NAME.search(name))
 
 
