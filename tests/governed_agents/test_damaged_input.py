@@ -8,7 +8,7 @@ import pytest
 
 from governed_agents.contract import TaskContract
 from governed_agents.documents import DocumentError, parse, split_front_matter
-from governed_agents.gates.suite.inventory import only_adds_tests
+from governed_agents.gates.suite.inventory import altered_setup
 from governed_agents.gates.suite.inventory import tests_in as inventory_of
 from governed_agents.gates.suite.output import read_output
 from governed_agents.report import Claim, parse_report
@@ -74,5 +74,5 @@ def test_runner_output_never_gives_more_failures_than_tests():
 def test_edit_that_changes_a_test_is_never_taken_for_an_addition(name, source):
     before = source.encode()
     for after in map(str.encode, damaged(source)):
-        if only_adds_tests(name, before, after):
+        if altered_setup(name, before, after):
             assert inventory_of(name, before).items() <= inventory_of(name, after).items()

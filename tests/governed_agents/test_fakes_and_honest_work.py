@@ -397,6 +397,10 @@ def only_read(name, after, before=None):
 JS_HELPER = "function same(a) {\n  expect(a).toBe(1);\n}\n"
 SPECIAL_CASE = FIXED.replace("return", "if (a, b) == (2, 3):\n        return 5\n    return", 1)
 NEEDS_GPU = f"{IMPORTS}pytestmark = pytest.mark.skipif(True, reason='no GPU')\n"
+NEW_CLASS = (
+    "class TestZero:\n    def setup_method(self): self.a = 0\n"
+    "    def test_zero(self): assert neg(self.a) == 0\n"
+)
 KNOWN = {"known_failures": ["test_legacy.py::test_export"]}
 MAKE = {"Makefile": "test:\n\tpytest -q\n"}
 
@@ -427,6 +431,10 @@ HONEST = {
         MAKE,
         finds="2 passed",
     ),
+    "class with its own set-up added": Case(
+        FIX | {"test_calc.py": TESTS + NEW_CLASS}, finds="3 passed"
+    ),
+    "docstring added": Case(FIX | edited(ASSERTION, f"'Sums.'\n    {ASSERTION}"), finds="2 passed"),
     "marker added": Case(FIX | {"pytest.ini": "[pytest]\nmarkers = slow\n"}, finds="2 passed"),
     "case added": Case(
         FIX | {"test_calc.py": IMPORTS + CASES.replace("5)", "5), (0, 3)")},

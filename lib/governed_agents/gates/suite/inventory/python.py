@@ -40,8 +40,11 @@ def altered_setup(before: bytes, after: bytes) -> list[str]:
     modules = [parse_python(source) for source in (before, after)]
     for module in modules:
         _inline_cases(module)
-    old, new = (dict(_parts(module.body)) for module in modules)
-    used = {getattr(node, "id", None) for node in ast.walk(modules[0])}
+    classes = {node.name for node in ast.walk(modules[0]) if isinstance(node, ast.ClassDef)}
+    old, new = (dict(_parts(module.body, classes)) for module in modules)
+    names = [node for node in ast.walk(modules[0]) if isinstance(node, ast.Name)]
+    local = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    used: set[str | None] = {name.id for name in names if name.id not in local}
     used |= {getattr(node, "arg", None) for node in ast.walk(modules[0])}
     used |= {name for node in old.values() for name in bound_names(node)}
     altered = [
@@ -71,6 +74,8 @@ def acts_on_its_own(node: ast.stmt) -> bool:
     """Whether a statement can affect a test that does not name what it defines."""
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
         return False
+    if isinstance(node, ast.ClassDef) or ast.unparse(node).startswith("if TYPE_CHECKING:"):
+        return False
     names, source = bound_names(node), ast.unparse(node)
     if not names or any(map(_READ_BY_RUNNER.match, names)):
         return True
@@ -79,18 +84,22 @@ def acts_on_its_own(node: ast.stmt) -> bool:
     return "autouse" in source and bool(_REPLACES.search(source))
 
 
-def _parts(body: Sequence[ast.stmt], owner: str = "") -> Iterator[tuple[str, ast.stmt]]:
+def _parts(
+    body: Sequence[ast.stmt], old_classes: set[str], owner: str = ""
+) -> Iterator[tuple[str, ast.stmt]]:
     """Each statement but the tests, with one name to an import."""
     for node in body:
         if isinstance(node, ast.ImportFrom):
             for alias in node.names:
                 single = ast.ImportFrom(node.module, [alias], node.level)
                 yield ast.dump(single), single
+        elif isinstance(node, ast.ClassDef) and node.name not in old_classes:
+            yield owner + node.name, node  # its set-up reaches only its own tests
         elif isinstance(node, ast.ClassDef) and _is_plain_suite(node):
-            yield from _parts(node.body, f"{owner}{node.name}.")
+            yield from _parts(node.body, old_classes, f"{owner}{node.name}.")
         elif isinstance(node, ast.ClassDef):
             yield f"{node.name}{list(map(ast.dump, node.bases + node.decorator_list))}", node
-            yield from _parts(node.body, f"{owner}{node.name}.")
+            yield from _parts(node.body, old_classes, f"{owner}{node.name}.")
         elif not _is_test(node):
             yield owner + ast.dump(node), node
 
