@@ -176,7 +176,8 @@ def test_default_contract_spares_questions_and_keeps_no_prompt(governed, install
     assert not any(b"CANARY" in content for content in stored)
 
 
-def test_nothing_happens_with_governance_off(client, scores):
+def test_nothing_happens_with_verify_off(client, scores, installed):
+    installed.cli("disable", "verify")
     run = client([agent()], {"WORKER": []}, arguments=NO_LEDGER, **UNGATED)
     assert len(run.subagents["WORKER"].requests) == 1 and scores() == []
 

@@ -71,8 +71,8 @@ def test_runner_output_never_gives_more_failures_than_tests():
         ("a.js", "it('a', () => {\n  expect(f(1)).toBe(2);\n});\n"),
     ],
 )
-def test_edit_that_changes_a_test_is_never_taken_for_an_addition(name, source):
-    before = source.encode()
+def test_damaged_file_alters_the_set_up_only_if_it_differs_or_cannot_be_read(name, source):
     for after in map(str.encode, damaged(source)):
-        if altered_setup(name, before, after):
-            assert inventory_of(name, before).items() <= inventory_of(name, after).items()
+        is_unreadable = inventory_of(name, after) is None
+        assert bool(altered_setup(name, after, after)) == is_unreadable
+        assert altered_setup(name, source.encode(), after) or not is_unreadable

@@ -142,6 +142,7 @@ def test_openclaw_reviews_under_the_users_config_without_tools(work, put_program
 
 @pytest.mark.parametrize("ending", ["exit 0", "trap '' TERM; sleep 60"])
 def test_command_leaves_no_process_behind(ending, work, monkeypatch):
+    others = set(psutil.Process(os.getpid()).children())
     monkeypatch.setattr(process, "_GRACE_SECONDS", 0.05)
     detached = "setsid sleep 60 & echo $!;" if sys.platform == "linux" else ""
     done = process.run(["sh", "-c", f"sleep 60 & echo $!; {detached} {ending}"], work, 1)
@@ -154,4 +155,4 @@ def test_command_leaves_no_process_behind(ending, work, monkeypatch):
             return True
 
     wait_until(lambda: all(map(is_gone, done.stdout.split())))
-    assert not psutil.Process(os.getpid()).children()
+    assert set(psutil.Process(os.getpid()).children()) <= others
