@@ -68,7 +68,8 @@ def admit(
         agent=standing.agent,
         repo=repo,
         root=os.path.realpath(event.cwd),
-        contract=contract.to_dict(),
+        # After a rollback, the first release refuses a field that it does not know.
+        contract={name: given for name, given in contract.to_dict().items() if given != []},
         is_default=own is None,
         has_objective=contract.objective != title,
         unvetted=[action for action in approval.actions_of(contract) if action not in vetted],

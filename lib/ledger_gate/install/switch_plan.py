@@ -1,25 +1,30 @@
 """How each switch would stand after an install, read before any environment exists."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from ledger_gate.client.settings import read_object, section
 from ledger_gate.errors import UserError
 from ledger_gate.files import Json
-from ledger_gate.paths import folders_from_environment
 from ledger_gate.policy.switch_table import GOVERNANCE, SWITCHES
 
 
 def lines(enable: bool) -> Iterator[str]:
-    places = folders_from_environment()
-    own = _choices(places.config, places.state / "last-good")
-    team = _choices(places.state / "team")
+    state = _folder("XDG_STATE_HOME", ".local/state")
+    own = _choices(_folder("XDG_CONFIG_HOME", ".config"), state / "last-good")
+    team = _choices(state / "team")
     for each in SWITCHES:
         held = bool(team.get(GOVERNANCE.name) or team.get(each.name))
         choice = own.get(each.name)
         enabled = enable or held or (each.default if choice is None else bool(choice))
         yield f"{each.name.capitalize()} would be {each.describe(enabled, held)}."
+
+
+def _folder(variable: str, usual: str) -> Path:
+    """As `paths` places it, whose platformdirs is not installed yet."""
+    return Path(os.environ.get(variable, "").strip() or Path.home() / usual, "ledger-gate")
 
 
 def _choices(*folders: Path) -> Json:
