@@ -19,7 +19,7 @@ from ledger_gate.ledger.syntax.outline import outline
 
 _MAX_PASSAGE_LINES = 50
 _MAX_OUTLINE_BYTES = 1_000_000  # each member repeats the name of its owner
-_PREAMBLE = re.compile(rb"\s*(?:[#*@\[]|//|/\*|--|template\b)")
+_PREAMBLE = re.compile(rb"\s*+(?:[#*@\[]|//|/\*|--|template\b)")
 
 
 def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:

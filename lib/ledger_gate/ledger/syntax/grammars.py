@@ -56,8 +56,8 @@ _JAVASCRIPT = Grammar(
         "export_statement lexical_declaration variable_declaration expression_statement class_body "
         "interface_body enum_body statement_block ambient_declaration"
     ),
-    rb"function[ *]+\w|class \w|[=:] *(?:async *)?(?:function|(?:\([^()]{0,200}\)|\w+) *=>)"
-    rb"|\n[ \t]+(?:async )?\w+\([^()\n]{0,200}\)(?::[^\n]{0,80})? \{",
+    rb"function[ *]+\w|class \w|[=:] *+(?:async *)?(?:function|(?:\([^()]{0,200}+\)|\w++) *=>)"
+    rb"|\n[ \t]++(?:async )?\w++\([^()\n]{0,200}+\)(?::[^\n]{0,80})? \{",
 )
 _TYPESCRIPT = replace(
     _JAVASCRIPT, module="tree_sitter_typescript", entry_point="language_typescript"

@@ -31,15 +31,15 @@ _MODIFIERS = (
     "nonisolated indirect implicit operator annotation value typedef"
 )
 _KEYWORD_DEFINITION = re.compile(
-    rf"[ \t]*(?:(?:@\w+|template ?<.{{0,200}}>|{'|'.join(_MODIFIERS.split())}) +){{0,6}}"
+    rf"[ \t]*+(?:(?:@\w+|template ?<.{{0,200}}>|{'|'.join(_MODIFIERS.split())}) +){{0,6}}"
     rf"({'|'.join(_KEYWORDS)}) +(?:<[^>]{{0,80}}> *)?(?:[A-Z]+_[A-Z_]+ +(?=\w))?"
     r"((?:\w+[.:])*)([^\W\d]\w*(?:-\w+)*[?!]?)(?= *(?:$|[(<{\[:=,]|(?:do|extends|implements"
     r"|with|where|when|final|is)\b))"
 )
 # `const Name = struct` in Zig, `name :: Type` in Haskell, `name <- function` in R, `(defn name`.
 _NAME_FIRST_DEFINITION = re.compile(
-    r"[ \t]*(?:pub )?const (?P<struct>\w+) = (?:packed |extern )?(?:struct|enum|union)\b"
-    r"|(?P<function>[a-z][\w'.]*) *(?::: |<- *function)"
+    r"[ \t]*+(?:pub )?const (?P<struct>\w+) = (?:packed |extern )?(?:struct|enum|union)\b"
+    r"|(?P<function>[a-z][\w'.]*+) *(?::: |<- *function)"
     r"|\(def\w*-? +(?P<macro>[\w?!*<>-]+)"
 )
 _SQL = re.compile(
@@ -51,8 +51,8 @@ _SQL = re.compile(
 _SQL_KINDS = {"table": "table", "view": "table", "type": "type", "index": "key"}
 _HEADING = re.compile(rf"#{{1,6}} +(.{{1,{_MAX_TITLE}}})")
 _UNDERLINE = re.compile(r"(?:={3,}|-{3,})\s*")
-_FENCE = re.compile(r"\s*(`{3,}+(?!.*`)|~{3,})")
-_KEY = re.compile(r"""[ \t]*(?:- )?["']?([A-Za-z_][\w.-]{0,100})["']?[ \t]*[:=]|\[+([\w.-]+)\]""")
+_FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,})")
+_KEY = re.compile(r"""[ \t]*+(?:- )?["']?([A-Za-z_][\w.-]{0,100}+)["']?[ \t]*[:=]|\[+([\w.-]+)\]""")
 _CLOSER = re.compile(r"[})\]]|end\b")
 _CONTINUATION = re.compile(r"[{#]|\).*[{(=:]$|\).* do$|where\b|(?:public|private|protected):")
 
