@@ -121,6 +121,8 @@ def test_a_named_secret_is_masked_whatever_stands_around_it():
         ("a.yml", "secrets:\n  - db_password\n  - site\npassword:\n  type: string"),
         (".env.example", "API_KEY=your-api-key\nPASSWORD=\nSECRET=<secret>\nTOKEN=xxxxxxxx"),
         ("package.json", '{"next-auth": "^4.24.11", "pbkdf2-password": "1.2.1"}'),
+        ("a.json", '{"id":"d362c2dc-5988-4a25-8e31-a3372419a3cc"}'),
+        ("a.py", "printUtf8Table()"),
         ("locales/de.json", '{"password": "Passwort"}'),
         ("a.md", "The password is stored as a hash. Token: see below. Use `password=` here."),
         ("a.pem", "-----BEGIN PUBLIC KEY-----\n" + f"{RANDOM * 3}\n" * 2),

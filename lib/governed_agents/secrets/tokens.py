@@ -67,7 +67,7 @@ def tokens(source: Source) -> Iterator[Secret]:
     is_name = compiled(_NAME_OR_PATH).fullmatch
     is_file = source.syntax is not Syntax.COMMAND
     word = text.strip() if is_file and len(text) < 200 else ""
-    is_alone = compiled(r"[^\s=]+=*").fullmatch(word) and is_strong_password(word)
+    is_alone = compiled(r"[\w!@#$%^&*+/~-]+=*").fullmatch(word) and is_strong_password(word)
     if is_alone and not compiled(rf"{_NEAR_AN_ID}|revision|version").search(source.name):
         yield Secret(text.index(word), text.index(word) + len(word), "random", False)
     while (start := classes.find(long_run, end)) >= 0:
