@@ -5,7 +5,8 @@ from governed_agents.secrets.source import MASK, compiled
 
 _REFERENCE = (
     r"\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_]+\d?|\d|env:\w+)(?:$|[/:.$\\])|\$\$?[({]|[#%]\{|\{\{|\{%|<%"
-    r"|\{[\w.\[\]'\"()!:]*\}|(?:%\(?\w{0,40}\)?[sdvq%]:?){1,3}$|<[\w .:/|-]+>|@\w+@$|__\w+__$|\\\(\w|`[a-z]+ "
+    r"|\{[\w.\[\]'\"()!:]*\}|(?:%\(?\w{0,40}\)?[sdvq%]:?){1,3}$"
+    r"|<[\w .:/|-]+>|@\w+@$|__\w+__$|\\\(\w|`[a-z]+ "
     r"|(?:op|vault|ref\+\w+)://|arn:|ENC[(\[]|!(?:Ref|Sub|GetAtt|vault|secret|env)\b"
     r"|(?:~|\.\.?|/[a-z]{2,12})/[\w./-]+$|https?://[^@]*$|\$(?:2[abxy]|argon2\w*|[156]|apr1)\$"
     r"|(?:[~^]|[<>=]{1,2} ?)?\d{1,3}\.\d{1,3}[.-][\dx]?|(?:npm|workspace|file|sha\d+):"
