@@ -73,6 +73,7 @@ def test_a_secret_is_known_by_its_shape(secret):
         "grep -rn password src/ && LEDGER_GATE_BYPASS=1 make",
         "curl http://localhost:8080/@me",
         "pytest tests/test_a.py::TestAuth::test_login",
+        "git commit -m 'enable password reset'",
         "mkdir -p build && ssh -p 22 host",
         "cat /tmp/d362c2dc-5988-4a25-8e31-a3372419a3cc/task-notification-handler.md",
     ],
@@ -117,6 +118,9 @@ def test_a_named_secret_is_masked_whatever_stands_around_it():
         ("a.sh", 'mysql -p"$DB_PASSWORD"; export TOKEN=$(cat token); PASSWORD="$1"'),
         ("a.yml", "password: ${{ secrets.DB }}\ntoken: '{{ vault_token }}'\nid-token: write"),
         ("a.yml", "secretKeyRef:\n  name: db-login\n  key: password\nsecretName: tls2024"),
+        ("a.yml", "args:\n  - --password\n  - --verbose\n  - --token-file\n  - run/token2"),
+        ("a.yml", "fields:\n  - password\n  - address1"),
+        ("a.md", "Enable password login for the host.\nenable secret scanning in the settings"),
         ("a.yml", "password_file: /run/secrets/db\nmax_tokens: 4096\nkey: deps-v2-linux"),
         ("a.yml", "secrets:\n  - db_password\n  - site\npassword:\n  type: string"),
         (".env.example", "API_KEY=your-api-key\nPASSWORD=\nSECRET=<secret>\nTOKEN=xxxxxxxx"),
@@ -130,6 +134,25 @@ def test_a_named_secret_is_masked_whatever_stands_around_it():
 )
 def test_files_without_a_secret_stay_as_they_are(path, text):
     assert redact_file(f"{text}\n", path) == f"{text}\n"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "args:\n  - --password\n  - SECRET\n  - --verbose",
+        'args:\r\n  - "--db-password"\r\n  - "SECRET"\r',
+        "command:\n- --api-key\n- 'SECRET'",
+        "hostname r1\nenable secret 0 SECRET\n!",
+        "enable password level 15 SECRET\r",
+        "username admin privilege 15 secret 0 SECRET",
+        "snmp-server community SECRET RO",
+    ],
+)
+def test_only_the_value_is_masked_in_argument_lists_and_device_settings(template):
+    text = f"{template}\n"
+    for path in ("a.yml", "router.cfg", "backup.txt"):
+        shown = redact_file(text.replace("SECRET", PLAIN), path)
+        assert shown == text.replace("SECRET", "[redacted]")
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])

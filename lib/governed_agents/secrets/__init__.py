@@ -12,7 +12,7 @@ from governed_agents.secrets.tokens import private_keys, tokens
 
 __all__ = ["MASK", "REVISION", "Secret", "find_secrets", "is_secret_name", "redact", "redact_file"]
 
-REVISION = 3  # goes up when more is found, so that what was stored is masked again
+REVISION = 4  # goes up when more is found, so that what was stored is masked again
 
 _FINDERS = (private_keys, tokens, assignments, logins, arguments)
 _WITHIN_A_LINE = r"[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]+"

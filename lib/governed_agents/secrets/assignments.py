@@ -30,6 +30,9 @@ _LINK = (
     r"""|(?P<element>"?(?: [\w:]{1,20}="[^"\n]{0,40}")?>\s{0,40}(?:<!\[CDATA\[)?)"""
     r"|(?P<spaced>(?: (?:for|of|on) [^\n:]{1,40}?(?: is|:)| is:?| was| to| {1,30}\|)?[ \t]{1,40})"
 )
+# An option and its value as two items of a YAML list.
+_LISTED_OPTION = r"""\s*- ["']?--?[\w.-]+"""
+_NEXT_ARGUMENT = r"""(?P<spaced>["']?[ \t]{0,40}\r?\n[ \t]{0,40}- (?!["']?-))"""
 _QUOTED = (
     r'''"""\s*([^"]*)|\'\'\'\s*([^']*)|\\"([^"\\\n]*)|"((?:[^"\\\n]|\\.)*(?:\n[\w+/=]{4,}(?=["\r\n])\r?)*)'''
     r"|'((?:[^'\n]|'')*)|`([^`\n]*)"
@@ -60,6 +63,8 @@ def assignments(source: Source) -> Iterator[Secret]:
 def _assigned(source: Source, ending: re.Match[str]) -> Iterator[Secret]:
     text, end = source.text, ending.end()
     link = compiled(_LINK).match(text, end)
+    if listed := compiled(_NEXT_ARGUMENT).match(text, end):
+        link = listed if compiled(_LISTED_OPTION).fullmatch(source.before(end)) else link
     if not link:
         return
     backwards = compiled(r"[\w.-]*").match(text[max(end - 100, 0) : end][::-1])
@@ -226,7 +231,7 @@ class _Assignment:
 
     def _is_set_by_space(self, is_quoted: bool) -> bool:
         """As in `--password x`, `#define PASSWORD "x"` or a line of .netrc."""
-        if self.link.strip():
+        if self.link.strip() and "\n" not in self.link:
             return False
         if self.name.startswith("-"):
             return self.syntax is Syntax.COMMAND or is_quoted or self._has_password_like_word()

@@ -35,6 +35,15 @@ _PLACES = {
             True,
         ),
     ),
+    # Network devices, with an optional digit that says how the value is encoded.
+    "enable ": (
+        (r"""enable (?:secret|password) (?:level \d+ )?\d ([^\s"']+)""", True),
+        (r"""enable (?:secret|password) (?:level \d+ )?([^\s"']{3,})(?=["'\r\n]|$)""", False),
+    ),
+    "username ": (
+        (r"username \S{1,64} (?:privilege \d+ )?(?:secret|password) \d ([^\s\"']+)", True),
+    ),
+    "snmp-server ": ((r"snmp-server community ([^\s\"']+)", True),),
     "bearer ": ((r"bearer ([\w.~+/=-]{8,})", False),),
     "kie": ((r"""cookie"?: ?"?[\w.-]{1,60}=([^\s;"'\\]+)""", False),),
     "cred": ((rf"credentials?\({_ARGUMENT}{_STRING}", False),),
