@@ -1,7 +1,9 @@
 """Planted secrets reach no answer, no index, no log and nothing in the state folder."""
 
 import contextlib
+import json
 import sqlite3
+import time
 
 from governed_agents.secrets import MASK
 from tests.masking.planted import COMMAND, planted
@@ -57,6 +59,15 @@ def test_what_an_earlier_version_stored_in_clear_is_masked(installed, session):
         for number, secret in enumerate(COMMANDS):
             sql = "UPDATE decisions SET subject = ?1, reason = ?1 WHERE subject = ?2"
             database.execute(sql, (secret.text, f"echo {number}"))
+        call = {"type": "tool_use", "id": "q8Zr2LwT7vKp4XnB9dYs3HcM", "input": {}}
+        thought = {"type": "thinking", "thinking": COMMANDS[0].text, "signature": "s"}
+        messages = [
+            {"role": "user", "content": COMMANDS[1].text},
+            {"role": "assistant", "content": [thought, call]},
+            {"role": "user", "content": [{"type": "tool_result", "content": COMMANDS[2].text}]},
+        ]
+        sql = "INSERT INTO replay_attempts VALUES ('t', 'm', 'ui', ?, ?, 0, 0, 0, 0, NULL, NULL)"
+        database.execute(sql, [time.time(), json.dumps(messages)])
         database.commit()
     assert leaks(COMMANDS, installed)
 
@@ -66,4 +77,7 @@ def test_what_an_earlier_version_stored_in_clear_is_masked(installed, session):
     wait_until(lambda: not leaks(COMMANDS, installed))
     rows = installed.decisions("--tool", "Bash")
     assert [MASK in row["subject"] for row in rows] == [True] * len(COMMANDS)
+    with contextlib.closing(sqlite3.connect(installed.state / "ledger-gate.db")) as database:
+        (stored,) = database.execute("SELECT conversation FROM replay_attempts").fetchone()
+    assert json.loads(stored)[1]["content"] == [call]
     assert installed.cli("audit", "verify").stdout.startswith("Intact")

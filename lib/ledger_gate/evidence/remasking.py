@@ -1,5 +1,9 @@
 """Masking the secrets that an earlier version stored because it did not know them."""
 
+import json
+from typing import Any
+
+from governed_agents.masking import masked
 from governed_agents.secrets import REVISION, redact
 from ledger_gate.evidence.journal import POLICY_CHANGE
 from ledger_gate.evidence.older_records import install_stamp
@@ -13,6 +17,7 @@ _BATCH = 200
 _TEXTS = (
     ("decisions", ("subject", "reason", "summary"), f"event <> '{POLICY_CHANGE}'"),
     ("replay_sample", ("task", "expected"), "TRUE"),
+    ("replay_attempts", ("conversation",), "conversation <> '[]'"),
 )
 
 
@@ -49,10 +54,28 @@ def _remask_table(database: Database, table: str, columns: tuple[str, ...], whic
         f"WHERE rowid > :after AND {which} ORDER BY rowid LIMIT {_BATCH}"
     )
     changes = ", ".join(f"{column} = :{column}" for column in columns)
+    mask = _masked_conversation if table == "replay_attempts" else redact
     after = 0
     while rows := database.rows(select, {"after": after}):
         after = rows[-1]["number"]
         for row in rows:
-            masked = row | {column: redact(row[column]) for column in columns}
-            if masked != row:
-                database.run(f"UPDATE {table} SET {changes} WHERE rowid = :number", masked)
+            shown = row | {column: mask(row[column]) for column in columns}
+            if shown != row:
+                database.run(f"UPDATE {table} SET {changes} WHERE rowid = :number", shown)
+
+
+def _masked_conversation(stored: str) -> str:
+    """It can still be sent on: ids stay, and signed thinking that held a secret is left out."""
+    messages = json.loads(stored)
+    shown = [message | {"content": _masked_content(message["content"])} for message in messages]
+    return stored if shown == messages else json.dumps(shown)
+
+
+def _masked_content(content: Any) -> Any:
+    if isinstance(content, str):
+        return redact(content)
+    return [
+        block | {key: masked(block[key]) for key in block.keys() & {"text", "content", "input"}}
+        for block in content
+        if redact(thinking := block.get("thinking", "")) == thinking
+    ]
