@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -41,13 +41,13 @@ def run(
     *,
     stdin: str = "",
     env: Mapping[str, str] | None = None,
-    stdout_path: Path | None = None,
+    on_line: Callable[[str], None] | None = None,
 ) -> Completed:
-    """`env` is added to our own. With `stdout_path`, output survives an interruption."""
+    """`env` is added to our own. `on_line` gets each line of stdout soon after it is printed."""
     marker = f"GOVERNED_JOB_{os.urandom(16).hex()}"
     with (
         tempfile.TemporaryFile() as given,
-        stdout_path.open("w+b") if stdout_path else tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as out,
         tempfile.TemporaryFile() as err,
     ):
         given.write(stdin.encode(errors="replace"))
@@ -64,14 +64,48 @@ def run(
             )
         except OSError as error:
             return Completed(None, fault=f"`{argv[0]}` cannot start: {error.strerror}")
-        with _ending(process, marker):
-            limit = _wait(process, timeout, (out, err))
+        follower = _Follower(out, on_line)
+        try:
+            with _ending(process, marker):
+                limit = _wait(process, timeout, (out, err), follower)
+        finally:
+            follower.finish()
         if limit:
             return Completed(None, _text(out), _text(err), f"`{argv[0]}` was stopped {limit}")
         return Completed(process.returncode, _text(out), _text(err))
 
 
-def _wait(process: subprocess.Popen[bytes], timeout: float, outputs: Sequence[IO[bytes]]) -> str:
+class _Follower:
+    """Hands on the lines of a file that is still being written."""
+
+    def __init__(self, file: IO[bytes], on_line: Callable[[str], None] | None) -> None:
+        self._file, self._on_line = file, on_line
+        self._position = 0
+        self._unfinished = b""
+
+    def catch_up(self) -> None:
+        if self._on_line is None:
+            return
+        size = min(os.fstat(self._file.fileno()).st_size, MAX_OUTPUT_BYTES)
+        # The writer shares the file's offset, which pread leaves alone.
+        new = os.pread(self._file.fileno(), max(size - self._position, 0), self._position)
+        self._position += len(new)
+        *lines, self._unfinished = (self._unfinished + new).split(b"\n")
+        for line in lines:
+            self._on_line(line.decode(errors="replace"))
+
+    def finish(self) -> None:
+        self.catch_up()
+        if self._on_line and self._unfinished:
+            self._on_line(self._unfinished.decode(errors="replace"))
+
+
+def _wait(
+    process: subprocess.Popen[bytes],
+    timeout: float,
+    outputs: Sequence[IO[bytes]],
+    follower: _Follower,
+) -> str:
     """Return the limit that was reached, if any. A thread sees the exit sooner than polling."""
     waiter = threading.Thread(target=process.wait, daemon=True)
     waiter.start()
@@ -84,6 +118,7 @@ def _wait(process: subprocess.Popen[bytes], timeout: float, outputs: Sequence[IO
             return ""
         if time.monotonic() > deadline:
             return f"at the time limit of {timeout:.3g} s"
+        follower.catch_up()
 
 
 @contextlib.contextmanager

@@ -307,6 +307,24 @@ def test_interrupted_run_ends_truthfully(number, installed, project, variables):
     assert read_state(folder)["state"] == "interrupted"
 
 
+def test_a_run_that_is_killed_leaves_its_log_masked(installed, project, variables):
+    key = "ghp_" + "Zq8xW3vT6yR1uE4oP7aS0dF2gH5jK9lMnBcV"
+    (project / "config.yaml").write_text(BASIC)
+    released = threading.Event()
+    with ScriptedModel([write(f"../{key}"), lambda _: released.wait(60) and "Late."]) as model:
+        env = installed.environment | variables | model.environment
+        command = [installed.command, "run", "config.yaml"]
+        process = subprocess.Popen(command, cwd=project, env=env, stdout=subprocess.DEVNULL)
+        try:
+            (log,) = wait_until(lambda: list(project.glob("runs/*/logs/engine.jsonl")), 60)
+            wait_until(lambda: "tool_result" in log.read_text(), 60)
+        finally:
+            process.kill()
+            process.wait()
+            released.set()
+    assert key not in log.read_text() and "[redacted]" in log.read_text()
+
+
 def is_running(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

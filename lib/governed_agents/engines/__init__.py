@@ -41,7 +41,7 @@ def run_engine(name: str, request: EngineRequest) -> EngineReply:
         request.timeout,
         stdin=request.prompt,
         env={**request.env, **({REVIEWER_VARIABLE: "1"} if request.is_reviewer else {})},
-        stdout_path=request.stdout_path,
+        on_line=request.on_line,
     )
     try:
         reply = EngineReply(fault=done.fault) if done.fault else engine.read(done)

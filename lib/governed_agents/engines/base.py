@@ -20,7 +20,7 @@ class EngineRequest:
     allowed_commands: Sequence[str] = ()  # shell commands that a worker may run unasked
     arguments: Sequence[str] = ()  # added to the command line
     env: Mapping[str, str] = field(default_factory=dict)
-    stdout_path: Path | None = None
+    on_line: Callable[[str], None] | None = None  # gets the output as it comes
 
 
 @dataclass(frozen=True)

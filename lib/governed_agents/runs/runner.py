@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from governed_agents.runs.context import RECORD_VERSION, RunContext, RunFolder, 
 from governed_agents.runs.deliverables import validate_required_deliverables
 from governed_agents.runs.memory import open_provider
 from governed_agents.runs.skills import Skill, load_skill
-from governed_agents.runs.state import mask_stream, new_run, write_state
+from governed_agents.runs.state import log_engine_line, new_run, write_state
 from governed_agents.runs.transcript import write_transcript
 from governed_agents.secrets import redact
 
@@ -116,10 +117,11 @@ class _Run:
             config.model,
             config.timeout_seconds,
             arguments=[f"--max-budget-usd={config.max_budget_usd}"] * bool(config.max_budget_usd),
-            stdout_path=self.folder.stream,
+            on_line=partial(log_engine_line, self.folder),
         )
         with enforce(context, request) as confined:
             self.folder.log("agent_started")
+            self.folder.stream.touch()
             reply = run_engine(config.engine, confined)
         self.state.update(model=reply.model, cost_usd=reply.cost_usd)
         if reply.fault:
@@ -145,7 +147,6 @@ class _Run:
         )
         write_state(self.folder, self.state)
         self.folder.log("run_ended", state=ending, status=str(status))
-        mask_stream(self.folder)
         write_transcript(self.folder, self.state["task"], status, [*refusals, *self.results])
         # Any sooner, this would hide the folder from the agent's own searches.
         (self.folder.path / ".gitignore").write_text("*\n")

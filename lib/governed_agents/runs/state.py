@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from governed_agents.engines.base import json_lines
 from governed_agents.masking import masked
-from governed_agents.runs.context import RunFolder, read_records
+from governed_agents.runs.context import RunFolder
 
 
 @contextlib.contextmanager
@@ -36,11 +37,11 @@ def write_state(folder: RunFolder, state: dict[str, Any]) -> None:
     draft.replace(folder.state)
 
 
-def mask_stream(folder: RunFolder) -> None:
-    """The engine writes its log itself, so that can be masked only once it has ended."""
-    if folder.stream.is_file():
-        lines = (f"{json.dumps(masked(event))}\n" for event in read_records(folder.stream))
-        folder.stream.write_text("".join(lines))
+def log_engine_line(folder: RunFolder, line: str) -> None:
+    """Masked before it is written, so that a run that is killed leaves no secret."""
+    for event in json_lines(line):
+        with folder.stream.open("a") as stream:
+            stream.write(f"{json.dumps(masked(event))}\n")
 
 
 def read_state(run_dir: Path) -> dict[str, Any]:

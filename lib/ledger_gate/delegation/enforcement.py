@@ -70,7 +70,7 @@ def enforce(run: RunContext, request: EngineRequest) -> Iterator[EngineRequest]:
 def _prove_hooks_run(run: RunContext, request: EngineRequest) -> None:
     arguments = [*request.arguments, "--init-only"]  # runs the start hooks and exits
     probe = replace(request, arguments=arguments, prompt="", timeout=_PROBE_SECONDS)
-    reply = run_engine("claude", replace(probe, stdout_path=None))
+    reply = run_engine("claude", replace(probe, on_line=None))
     if not any(event.get("event") == READY_EVENT for event in run.folder.read_events()):
         said = reply.process.tail[-300:] if reply.process else ""
         raise Blocked(
