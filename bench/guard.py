@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 
 from bench.timing import empty_bash, hook_call, interleave, print_ratios, scratch_install, spawn
-from ledger_gate.client.hook_runner import command_line, run_hook
-from ledger_gate.client.wiring import hooks_in
+from ledger_gate.clients.claude.hook_runner import command_line, run_hook
+from ledger_gate.clients.claude.wiring import hooks_in
 from tests.guard.scenes import OVERSIZED, make_busy_project
 from tests.support.home import Answer, Home, wait_until, write_files
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from bench.timing import scratch_install
-from ledger_gate.citations import read_citations
+from ledger_gate.core.citations import read_citations
 from tests.support.mcp import McpClient, ledger_server
 
 PEER_SCRIPT = Path(__file__).with_name("ledger_peer.py")

@@ -9,9 +9,9 @@ import time
 from collections import Counter
 from contextlib import closing, contextmanager
 
-from ledger_gate.evidence import journal
-from ledger_gate.evidence.health import Counts, PublicHealth, Status
-from ledger_gate.policy.snapshot import revision_of
+from ledger_gate.config.snapshot import revision_of
+from ledger_gate.health.status import Counts, PublicHealth, Status
+from ledger_gate.store import journal
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from ledger_gate.team.laptop import exchange, spool
 from ledger_gate.team.laptop.link import Link, Unreachable

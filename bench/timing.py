@@ -10,7 +10,7 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ledger_gate.client.hook_runner import command_line
+from ledger_gate.clients.claude.hook_runner import command_line
 from tests.support.home import Home, make_project
 
 

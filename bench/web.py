@@ -143,7 +143,7 @@ def open_console(stack, browser, count):
     print(f"{count:,} decisions rolled up, and serving, in {time.perf_counter() - began:.1f} s")
     # The audit trail catches up on these rows in a process of its own, which would skew the times.
     time.sleep(2)
-    wait_until(lambda: not home.processes("evidence.worker"), seconds=600)
+    wait_until(lambda: not home.processes("daemon.jobs"), seconds=600)
     return stack.enter_context(console_at(browser, link))
 
 

@@ -7,10 +7,10 @@ import pytest
 import typer
 
 from governed_agents.contract import load_contract
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.paths import python_of
 from ledger_gate.cli.main import build_app
-from ledger_gate.errors import UserError
-from ledger_gate.paths import python_of
-from ledger_gate.policy.documents import all_documents
+from ledger_gate.documents import all_documents
 from tests.support.home import CHECKOUT, write_files
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ledger_gate.client.names import AGENT_TOOLS
-from ledger_gate.client.wire import BLOCKING
-from ledger_gate.context import Call, Checks, Context, NeedsOwnProcess
-from ledger_gate.delegation.settings import RUN_OPTION
-from ledger_gate.events import SELF_TEST_SESSION, Event, Kind
-from ledger_gate.evidence import faults, journal
-from ledger_gate.policy.config import CONFIG
-from ledger_gate.policy.switch_table import GUARD, VERIFY
-from ledger_gate.policy.switches import is_on
-from ledger_gate.store import local
+from ledger_gate.base import faults
+from ledger_gate.clients.claude.names import AGENT_TOOLS
+from ledger_gate.clients.claude.wire import BLOCKING
+from ledger_gate.config.settings import CONFIG
+from ledger_gate.config.switch_table import GUARD, VERIFY
+from ledger_gate.config.switches import is_on
+from ledger_gate.config.verify import RUN_OPTION
+from ledger_gate.core.context import Call, Checks, Context, NeedsOwnProcess
+from ledger_gate.core.events import SELF_TEST_SESSION, Event, Kind
+from ledger_gate.core.verdicts import PASS, Decision, Verdict
+from ledger_gate.store import journal, local
 from ledger_gate.store.sqlite import SqliteDatabase
-from ledger_gate.verdicts import PASS, Decision, Verdict
 
 
 class Feature(NamedTuple):
@@ -71,10 +71,10 @@ def _starting(event: Event, _context: Context) -> bool:
 
 # The first denial ends the list, so nobody is told to consult and retry a forbidden call.
 FEATURES = (
-    Feature("evidence.checks", _starting, Decision.PASS),
-    Feature("delegation.sandbox", _in_a_run, Decision.DENY, "sandbox"),
+    Feature("health.checks", _starting, Decision.PASS),
+    Feature("verify.sandbox", _in_a_run, Decision.DENY, "sandbox"),
     Feature("guard.checks", _guarding, Decision.ASK, "guard"),
-    Feature("delegation.checks", _delegating, Decision.PASS, "verification"),
+    Feature("verify.checks", _delegating, Decision.PASS, "verification"),
     Feature("consult.checks", _has_ledger, Decision.DENY, "gate"),
     Feature("ledger.checks", _has_ledger, Decision.PASS),
     Feature("advice.checks", _advising, Decision.PASS),

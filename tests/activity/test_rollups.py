@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from ledger_gate.activity import rollup, search, summary
-from ledger_gate.evidence import journal
+from ledger_gate.store import journal
 from ledger_gate.store.sqlite import SqliteDatabase
 
 FIRST_HOUR = 490_000

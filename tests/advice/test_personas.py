@@ -8,7 +8,7 @@ import yaml
 from ledger_gate.advice.fingerprint import fingerprint
 from ledger_gate.advice.personas.library import Library, starters
 from ledger_gate.advice.personas.triggers import Triggers, check_triggers, fired
-from ledger_gate.policy.snapshot import InvalidDocument
+from ledger_gate.config.snapshot import InvalidDocument
 from tests.support.model import use
 
 

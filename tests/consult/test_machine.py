@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from ledger_gate.client.wire import tool_event
+from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.config.gate import GateSettings, Mode
 from ledger_gate.consult import machine
 from ledger_gate.consult.machine import KeyState, Outcome
-from ledger_gate.consult.settings import GateSettings, Mode
 from ledger_gate.consult.suggest import suggest_query
 
 SETTINGS = GateSettings(calls=3, minutes=1)

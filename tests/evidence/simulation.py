@@ -9,9 +9,9 @@ from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
-from ledger_gate.evidence.experiment.plan import WEEK_DAYS, Arm, Phase, Plan
-from ledger_gate.evidence.experiment.records import SessionRow, Tally
-from ledger_gate.evidence.experiment.report import build_report
+from ledger_gate.experiment.plan import WEEK_DAYS, Arm, Phase, Plan
+from ledger_gate.experiment.records import SessionRow, Tally
+from ledger_gate.experiment.report import build_report
 
 
 class Truth(NamedTuple):

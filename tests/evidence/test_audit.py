@@ -10,10 +10,10 @@ import time
 import msgspec
 import pytest
 
-from ledger_gate.evidence.audit import lines
-from ledger_gate.evidence.audit.trail import Head
-from ledger_gate.evidence.audit.verify import Chain
-from ledger_gate.evidence.journal import Entry
+from ledger_gate.audit import lines
+from ledger_gate.audit.trail import Head
+from ledger_gate.audit.verify import Chain
+from ledger_gate.store.journal import Entry
 from tests.evidence.journal_rows import add_rows, audit_files, audit_lines, journal_of
 from tests.support.home import wait_until
 

@@ -149,7 +149,7 @@ def test_a_failed_call_is_missed_only_if_it_is_known_to_have_run(installed, proj
 
 
 def test_status_repeats_an_alarm_and_the_ledger_drops_it_after_an_uninstall(installed, project):
-    warning = "from ledger_gate.evidence.alarm import warning; print(warning())"
+    warning = "from ledger_gate.health.alarm import warning; print(warning())"
     transcript = unjudged_work(installed, project)
     assert "SILENT" in python(installed, warning)
     assert installed.json("status")["silent"].startswith("3 tool calls")
@@ -276,7 +276,7 @@ def test_a_new_session_is_told_only_of_trouble(installed, session, project):
 def test_the_public_part_holds_only_a_status_and_counts(installed, project):
     unjudged_work(installed, project)
     code = (
-        "import msgspec; from ledger_gate.evidence.health import health;"
+        "import msgspec; from ledger_gate.health.status import health;"
         "print(msgspec.json.encode(health().public()).decode())"
     )
     public = json.loads(python(installed, code))

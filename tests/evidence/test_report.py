@@ -5,11 +5,11 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from ledger_gate.evidence.experiment import rates
-from ledger_gate.evidence.experiment.changes import Change
-from ledger_gate.evidence.experiment.plan import Arm, Outcome, Phase, Plan
-from ledger_gate.evidence.experiment.records import SessionRow, Tally
-from ledger_gate.evidence.experiment.report import build_report
+from ledger_gate.experiment import rates
+from ledger_gate.experiment.changes import Change
+from ledger_gate.experiment.plan import Arm, Outcome, Phase, Plan
+from ledger_gate.experiment.records import SessionRow, Tally
+from ledger_gate.experiment.report import build_report
 from tests.evidence.simulation import BETTER, SCENARIOS, USUAL, Truth, endings, session
 
 PLAN = Plan(started_at=0, seed=1, sessions_per_arm=56)

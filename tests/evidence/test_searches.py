@@ -1,7 +1,7 @@
 import pytest
 
-from ledger_gate.client.wire import tool_event
-from ledger_gate.evidence.experiment.searches import identifiers, sought
+from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.experiment.searches import identifiers, sought
 
 WIDE = [
     "grep -rn InvoiceBuilder src",

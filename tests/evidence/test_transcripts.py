@@ -2,7 +2,7 @@ import io
 import random
 from types import SimpleNamespace
 
-from ledger_gate.evidence.transcripts import Reader
+from ledger_gate.clients.claude.transcripts import Reader
 from tests.evidence.transcript_files import TranscriptFile
 
 

@@ -13,9 +13,10 @@ import pytest
 
 from governed_agents.contract import load_contract
 from governed_agents.runs import RunContext, validate_required_deliverables
-from ledger_gate import paths, trust
+from ledger_gate.base import paths
 from ledger_gate.consult import keys
 from ledger_gate.install.plan import read_receipt
+from ledger_gate.store import trust
 from ledger_gate.store.sqlite import SqliteDatabase
 
 V1 = Path(__file__).with_name("v1")

@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from ledger_gate.evidence.journal import OUTCOMES
+from ledger_gate.store.journal import OUTCOMES
 from ledger_gate.team.protocol import Record
 from tests.formats.test_formats import V1, restore
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from ledger_gate.projects import Repos
+from ledger_gate.base.projects import Repos
 from tests.support.home import git, make_project, write_files
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 
+from ledger_gate.effects.programs.dispatch import model
+from ledger_gate.effects.programs.manual import MANUALS, family_of
 from ledger_gate.guard.packs import FOLDER, packs
-from ledger_gate.guard.programs.dispatch import model
-from ledger_gate.guard.programs.manual import MANUALS, family_of
 from ledger_gate.guard.rules.builtin import builtin_rules
 from tests.guard.scenes import TABLES, cases
 

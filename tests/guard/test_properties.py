@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from ledger_gate.guard.shell.limits import Budget, Unclear
-from ledger_gate.guard.shell.parser import parse
-from ledger_gate.guard.shell.syntax import Sequence
+from ledger_gate.effects.shell.limits import Budget, Unclear
+from ledger_gate.effects.shell.parser import parse
+from ledger_gate.effects.shell.syntax import Sequence
 from tests.guard.scenes import MEGABYTE, OVERSIZED, TABLES, cases
 from tests.guard.verdicts import verdicts
 from tests.support.system_python import SYSTEM_PYTHON, system_python_packages

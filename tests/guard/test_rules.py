@@ -6,6 +6,7 @@ import random
 import pytest
 from pathspec import PathSpec
 
+from ledger_gate.config.snapshot import InvalidDocument
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.managed import export_managed
 from ledger_gate.guard.packs import packs
@@ -13,7 +14,6 @@ from ledger_gate.guard.policy import POLICY
 from ledger_gate.guard.rules.commands import Choice
 from ledger_gate.guard.rules.grammar import Comparison, parse, quoted
 from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
-from ledger_gate.policy.snapshot import InvalidDocument
 
 NO_PACKS = {"disabledRules": [pack.id for pack in packs()]}
 FORCE_TO_MAIN = "runs('git push --force') and branch == 'main'"

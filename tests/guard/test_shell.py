@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from ledger_gate.client.wire import tool_event
-from ledger_gate.guard.analysis import actions_of
-from ledger_gate.guard.shell.limits import Budget, Unclear
-from ledger_gate.guard.shell.parser import parse
-from ledger_gate.guard.surroundings import Surroundings
+from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.effects.analysis import actions_of
+from ledger_gate.effects.shell.limits import Budget, Unclear
+from ledger_gate.effects.shell.parser import parse
+from ledger_gate.effects.surroundings import Surroundings
 from tests.guard.scenes import TABLES, cases
 
 # Only `show`, which prints its arguments, is ever run.

@@ -1,6 +1,6 @@
 import pytest
 
-from ledger_gate import paths
+from ledger_gate.base import paths
 from ledger_gate.ledger import api
 from tests.support.home import Home
 

@@ -1,6 +1,6 @@
 import random
 
-from ledger_gate.citations import Citation, cited_block, read_citations
+from ledger_gate.core.citations import Citation, cited_block, read_citations
 
 PIECES = [*'"\\\n\0`{}[],:é😀', "```", "```json cited", "null", "1e999", "[" * 2000, "a.py"]
 

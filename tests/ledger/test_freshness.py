@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
 from ledger_gate.ledger import api, scan
 from ledger_gate.ledger.build import build
 from ledger_gate.ledger.roots import open_root

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from ledger_gate.base.projects import find_project
 from ledger_gate.ledger.overlay import root_of_edit
-from ledger_gate.projects import find_project
 from tests.support.home import QUERY_TOOL, git, make_project, wait_until, write_files
 from tests.support.model import use
 from tests.support.server import LocalServer

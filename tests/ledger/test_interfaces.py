@@ -11,8 +11,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import ListRootsResult, Root
 
-from ledger_gate.citations import read_citations
-from ledger_gate.paths import python_of
+from ledger_gate.base.paths import python_of
+from ledger_gate.core.citations import read_citations
 from tests.support.home import git, make_project, wait_until, write_files
 from tests.support.mcp import McpClient, ledger_server
 

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from ledger_gate.citations import read_citations
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.core.citations import read_citations
 from ledger_gate.ledger import api
 from tests.support.home import make_project, write_files
 

@@ -7,8 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from ledger_gate.errors import UserError
-from ledger_gate.ledger import api, client_grants
+from ledger_gate.base.errors import UserError
+from ledger_gate.clients.claude import grants as client_grants
+from ledger_gate.ledger import api
 from ledger_gate.ledger.access import Session
 from ledger_gate.ledger.roots import open_root
 from ledger_gate.ledger.scan import Scanner

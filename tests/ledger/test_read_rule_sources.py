@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from ledger_gate.client import managed_sources, settings
+from ledger_gate.clients.claude import managed_sources, settings
 from tests.support.client import run_client
 from tests.support.home import QUERY_TOOL, make_project, write_files
 from tests.support.mcp import ledger_server

@@ -7,7 +7,7 @@ import string
 import textwrap
 from contextlib import closing
 
-from ledger_gate.citations import read_citations
+from ledger_gate.core.citations import read_citations
 from ledger_gate.ledger import terms
 from tests.support.home import write_files
 from tests.support.mcp import ledger_server

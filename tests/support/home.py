@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from ledger_gate.client import hook_runner, wiring
+from ledger_gate.clients.claude import hook_runner, wiring
 from tests.support.tools import CHECKOUT
 
 QUERY_TOOL = "mcp__mot-ledger__query_ledger"

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 
-from ledger_gate.activity import search, summary
-from ledger_gate.evidence import bypasses, journal
+from ledger_gate.activity import bypasses, search, summary
+from ledger_gate.store import journal
 from ledger_gate.store.postgres import PostgresDatabase
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from tests.team.deployment import push, record, report

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
 from ledger_gate.team.laptop import link
 from ledger_gate.team.laptop.link import Link, Refused, TooLarge, Unreachable
 from ledger_gate.team.laptop.membership import Server

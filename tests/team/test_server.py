@@ -2,7 +2,7 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from ledger_gate.evidence.experiment.plan import Plan
+from ledger_gate.experiment.plan import Plan
 from ledger_gate.team.server import experiment
 from ledger_gate.team.server.upkeep import prune
 from tests.support.home import wait_until, write_files

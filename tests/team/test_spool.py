@@ -7,7 +7,7 @@ import uuid
 import msgspec
 import pytest
 
-from ledger_gate.evidence import journal
+from ledger_gate.store import journal
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from ledger_gate.team.laptop import exchange, spool
 from ledger_gate.team.laptop.link import Link, TooLarge, Unreachable

@@ -11,7 +11,7 @@ import sys
 import jsonschema
 import pytest
 
-from ledger_gate.loopback import is_loopback
+from ledger_gate.base.loopback import is_loopback
 from ledger_gate.web.access import host_name
 from tests.web.server import GOVERNANCE, Server, running
 

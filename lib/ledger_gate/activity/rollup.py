@@ -7,9 +7,9 @@ become visible in rising order.
 
 import time
 
-from ledger_gate.evidence.history import newest_id
-from ledger_gate.evidence.journal import OUTCOMES
 from ledger_gate.store.database import Database
+from ledger_gate.store.history import newest_id
+from ledger_gate.store.journal import OUTCOMES
 
 BLOCK = 1024
 FACETS = ("verdict", "rule", "tool", "repo", "session_id", "developer", "team")

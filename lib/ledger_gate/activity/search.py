@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from ledger_gate.activity import rollup
 from ledger_gate.activity.rollup import BLOCK
-from ledger_gate.evidence.history import IS_LISTED, NAMES_RULE, with_details
-from ledger_gate.evidence.journal import OUTCOMES
 from ledger_gate.store.database import Database, Row
+from ledger_gate.store.history import IS_LISTED, NAMES_RULE, with_details
+from ledger_gate.store.journal import OUTCOMES
 
 _MOST_BLOCKS = 128
 _MOST_NAMES = 2000

@@ -5,7 +5,7 @@ from collections import Counter
 from msgspec import Struct
 
 from ledger_gate.activity import rollup
-from ledger_gate.events import Kind
+from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database
 
 _JUDGED = (Kind.BEFORE_TOOL, Kind.BEFORE_SKILL_SHELL, Kind.PROMPT)

@@ -98,7 +98,7 @@ def _post_within(seconds: float, settings: Classifier, request: object) -> bytes
         raise NoAnswer(f"{settings.api_key_env} is not set")
     import httpx2
 
-    from ledger_gate.loopback import is_on_this_machine
+    from ledger_gate.base.loopback import is_on_this_machine
 
     reply: Future[bytes] = Future()
 

@@ -5,10 +5,10 @@ from ledger_gate.advice.ladder import family_of
 from ledger_gate.advice.personas.ranking import MOST_SUGGESTED, Match, rank
 from ledger_gate.advice.routing import Route, route_for
 from ledger_gate.advice.told import Told
-from ledger_gate.context import Checks, Context
-from ledger_gate.events import Event, Kind
+from ledger_gate.core.context import Checks, Context
+from ledger_gate.core.events import Event, Kind
+from ledger_gate.core.verdicts import Verdict
 from ledger_gate.guard.policy import policy
-from ledger_gate.verdicts import Verdict
 
 # "Yes, go on" is a general task too, and calls for no word on models.
 _FEWEST_WORDS = 4

@@ -11,10 +11,10 @@ from ledger_gate.advice.fingerprint import Category, Fingerprint
 from ledger_gate.advice.personas.ranking import MOST_SUGGESTED
 from ledger_gate.advice.personas.suggest import Suggestion, suggestions_for
 from ledger_gate.advice.routing import read_task, route_for
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.config.settings import config
 from ledger_gate.guard.policy import policy
 from ledger_gate.guard.prompts import screen_prompt
-from ledger_gate.policy.config import config
 
 _MOST_POINTERS = 5
 _IN_A_NAME = r"[a-z](?:_[a-z]|[A-Z])"
@@ -103,9 +103,9 @@ def _with_the_assistant(task: Fingerprint, notes: list[str]) -> tuple[Fingerprin
 def _pointers(
     task: Fingerprint, folder: str, session: str | None, notes: list[str]
 ) -> list[Pointer]:
+    from ledger_gate.base.projects import project_or_folder
     from ledger_gate.ledger import api as ledger
     from ledger_gate.ledger.answer import one_line, unfinished
-    from ledger_gate.projects import project_or_folder
 
     # The prompt is for an agent, so it names only what an agent there may read.
     top = project_or_folder(folder)

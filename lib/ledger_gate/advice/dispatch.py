@@ -9,9 +9,9 @@ from governed_agents.documents import DocumentError
 from governed_agents.openclaw_wrapper import spawn_governed
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import ReputationError
-from ledger_gate.client.names import started_by_agent
-from ledger_gate.delegation import approval, records, terminal
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.clients.claude.names import started_by_agent
+from ledger_gate.verify import approval, records, terminal
 
 
 def approved_contract(path: Path) -> TaskContract:

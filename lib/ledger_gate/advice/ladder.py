@@ -2,8 +2,8 @@
 
 from typing import get_args
 
-from ledger_gate.advice.settings import Alias
-from ledger_gate.policy.snapshot import InvalidDocument
+from ledger_gate.config.advice import Alias
+from ledger_gate.config.snapshot import InvalidDocument
 
 LADDER: tuple[str, ...] = get_args(Alias)
 

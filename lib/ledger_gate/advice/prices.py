@@ -6,9 +6,9 @@ from pathlib import Path
 import msgspec
 
 from ledger_gate.advice.ladder import family_of, tidy
-from ledger_gate.advice.settings import Price
-from ledger_gate.errors import UserError
-from ledger_gate.policy.config import config
+from ledger_gate.base.errors import UserError
+from ledger_gate.config.advice import Price
+from ledger_gate.config.settings import config
 
 
 class PriceList(msgspec.Struct, frozen=True, rename="camel"):

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
 from ledger_gate.advice.ladder import check_model, next_stronger, rung_of, tidy
-from ledger_gate.errors import UserError
-from ledger_gate.policy.section import Section
-from ledger_gate.policy.shared import SharedDocument
-from ledger_gate.policy.snapshot import InvalidDocument
+from ledger_gate.base.errors import UserError
+from ledger_gate.config.section import Section
+from ledger_gate.config.shared import SharedDocument
+from ledger_gate.config.snapshot import InvalidDocument
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 

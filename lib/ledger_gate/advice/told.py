@@ -1,7 +1,7 @@
 """What each agent has been told, so that advice enters its context only once."""
 
-from ledger_gate.context import Checks, Context
-from ledger_gate.events import NO_SESSION, Event, Kind
+from ledger_gate.core.context import Checks, Context
+from ledger_gate.core.events import NO_SESSION, Event, Kind
 
 _OF_AGENT = "FROM advice_told WHERE session_id = :session AND agent_id = :agent"
 

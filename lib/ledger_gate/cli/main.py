@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from ledger_gate import __version__
+from ledger_gate.base.errors import UserError, reader_may_leave
 from ledger_gate.cli import commands
-from ledger_gate.errors import UserError, reader_may_leave
 
 
 def _show_version(wanted: bool) -> None:
@@ -55,7 +55,7 @@ def run(app: typer.Typer, arguments: list[str]) -> None:
     except UnicodeEncodeError as error:
         _fail(f"a name or an argument is not valid UTF-8: {error.object[:200]!a}", 1)
     except Exception as error:
-        from ledger_gate.evidence.faults import log_bug
+        from ledger_gate.base.faults import log_bug
         from ledger_gate.store.local import is_storage_failure
 
         if is_storage_failure(error):

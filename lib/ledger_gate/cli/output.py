@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 

@@ -8,7 +8,7 @@ import typer
 from ledger_gate.cli.output import printable
 
 if TYPE_CHECKING:
-    from ledger_gate.policy.snapshot import Document
+    from ledger_gate.config.snapshot import Document
 
 TaskWords = Annotated[
     list[str],

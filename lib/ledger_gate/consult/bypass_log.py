@@ -4,11 +4,11 @@ import contextlib
 
 import msgspec
 
-from ledger_gate.context import Context
-from ledger_gate.events import Event
-from ledger_gate.evidence import journal
-from ledger_gate.files import append_line
-from ledger_gate.paths import folders
+from ledger_gate.base.files import append_line
+from ledger_gate.base.paths import folders
+from ledger_gate.core.context import Context
+from ledger_gate.core.events import Event
+from ledger_gate.store import journal
 
 FILE_NAME = "bypass.log"
 

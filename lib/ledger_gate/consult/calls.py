@@ -5,9 +5,9 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from ledger_gate.consult.settings import GateSettings
-from ledger_gate.events import Event
-from ledger_gate.paths import folders
+from ledger_gate.base.paths import folders
+from ledger_gate.config.gate import GateSettings
+from ledger_gate.core.events import Event
 
 # Loading the ledger's tool and reporting back must work for an agent that has not consulted.
 NEVER_GATED = ("ToolSearch", "SubagentHandback")

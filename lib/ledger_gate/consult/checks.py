@@ -3,21 +3,21 @@
 import re
 from collections.abc import Sequence
 
-from ledger_gate import trust
-from ledger_gate.citations import Citation, read_citations
-from ledger_gate.client.wire import response_text
+from ledger_gate.base import faults
+from ledger_gate.base.errors import Refusal, UserError
+from ledger_gate.base.paths import pins
+from ledger_gate.base.projects import Project, is_within
+from ledger_gate.clients.claude.wire import response_text
+from ledger_gate.config.gate import Mode
 from ledger_gate.consult import bypass_log, calls, claims, keys, machine, messages
 from ledger_gate.consult.machine import KeyState, Outcome
-from ledger_gate.consult.settings import Mode
 from ledger_gate.consult.suggest import suggest_query
-from ledger_gate.context import Checks, Context
-from ledger_gate.errors import Refusal, UserError
-from ledger_gate.events import Event, Kind
-from ledger_gate.evidence import faults
-from ledger_gate.evidence.journal import CONSULTING
-from ledger_gate.paths import pins
-from ledger_gate.projects import Project, is_within
-from ledger_gate.verdicts import Decision, Verdict
+from ledger_gate.core.citations import Citation, read_citations
+from ledger_gate.core.context import Checks, Context
+from ledger_gate.core.events import Event, Kind
+from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.store import trust
+from ledger_gate.store.journal import CONSULTING
 
 _MOST_CITATIONS = 20
 _LONGEST_CITATION = 300

@@ -3,12 +3,12 @@
 import json
 from functools import lru_cache
 
-from ledger_gate import trust
-from ledger_gate.client.settings import project_server, project_settings, section
-from ledger_gate.events import Event
-from ledger_gate.files import Signature, signature
-from ledger_gate.projects import Project, Repos, find_project, project_or_folder, repo_of
-from ledger_gate.trust import Claim
+from ledger_gate.base.files import Signature, signature
+from ledger_gate.base.projects import Project, Repos, find_project, project_or_folder, repo_of
+from ledger_gate.clients.claude.settings import project_server, project_settings, section
+from ledger_gate.core.events import Event
+from ledger_gate.store import trust
+from ledger_gate.store.trust import Claim
 
 MODE, BYPASS = "LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS"
 _SWITCH, _SERVER = "gate switch", "ledger server"

@@ -5,7 +5,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ledger_gate.consult.settings import GateSettings, Mode
+from ledger_gate.config.gate import GateSettings, Mode
 
 DENIALS_BEFORE_RELEASE = 2
 FAILURES_BEFORE_BUDGET = 2

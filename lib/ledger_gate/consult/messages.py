@@ -4,9 +4,9 @@ import json
 import shlex
 from collections.abc import Sequence
 
+from ledger_gate.base.paths import folders
+from ledger_gate.config.gate import GateSettings
 from ledger_gate.consult.machine import Outcome
-from ledger_gate.consult.settings import GateSettings
-from ledger_gate.paths import folders
 
 _FIRST_QUESTION = "the question you actually need answered (name a symbol)"
 

@@ -2,10 +2,10 @@
 
 import subprocess
 
-from ledger_gate.citations import Citation, read_citations
-from ledger_gate.client.names import agent_variables
-from ledger_gate.errors import UserError
-from ledger_gate.processes import clean_environment, module_command
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.processes import clean_environment, module_command
+from ledger_gate.clients.claude.names import agent_variables
+from ledger_gate.core.citations import Citation, read_citations
 
 _SECONDS = 10
 

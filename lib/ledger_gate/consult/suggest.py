@@ -4,7 +4,7 @@ import os
 import re
 
 from governed_agents.secrets import MASK, redact
-from ledger_gate.events import Event
+from ledger_gate.core.events import Event
 
 _FALLBACK = "main entry point"
 _MOST_WORDS = 5

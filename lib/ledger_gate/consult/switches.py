@@ -3,15 +3,15 @@
 import os
 from typing import TYPE_CHECKING, NamedTuple
 
-from ledger_gate import trust
+from ledger_gate import experiment
+from ledger_gate.base.projects import is_within
+from ledger_gate.config.gate import Mode
 from ledger_gate.consult import claims
-from ledger_gate.consult.settings import Mode
-from ledger_gate.events import Event
-from ledger_gate.evidence import experiment
-from ledger_gate.projects import is_within
+from ledger_gate.core.events import Event
+from ledger_gate.store import trust
 
 if TYPE_CHECKING:
-    from ledger_gate.context import Context
+    from ledger_gate.core.context import Context
 
 
 class Switches(NamedTuple):
@@ -50,7 +50,7 @@ def resolve_switches(event: Event, context: "Context") -> Switches:
 
 def _in_experiment(switches: Switches, event: Event, context: "Context") -> Switches:
     """The session's arm sets the mode, unless the user has chosen one."""
-    from ledger_gate.evidence.experiment.arms import arm_in_force
+    from ledger_gate.experiment.arms import arm_in_force
 
     is_chosen = switches.explicit or switches.mode is not Mode.HARD
     arm = arm_in_force(event, context, "bypass" if switches.bypass else "mode" if is_chosen else "")

@@ -4,8 +4,8 @@ import os
 
 from filelock import FileLock, Timeout
 
+from ledger_gate.base.paths import state_folder
 from ledger_gate.daemon import control
-from ledger_gate.paths import state_folder
 
 
 def main() -> None:

@@ -4,22 +4,15 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
+from ledger_gate import experiment
 from ledger_gate.activity import rollup
-from ledger_gate.delegation.table import remove_leftover_baselines
-from ledger_gate.evidence import (
-    experiment,
-    older_records,
-    otlp_progress,
-    preflight_log,
-    remasking,
-    retention,
-    worker,
-)
-from ledger_gate.evidence.audit import trail
-from ledger_gate.paths import folders
-from ledger_gate.policy.config import config
-from ledger_gate.store import local
+from ledger_gate.audit import otlp_progress, trail
+from ledger_gate.base.paths import folders
+from ledger_gate.config.settings import config
+from ledger_gate.daemon import jobs, remasking, retention
+from ledger_gate.store import local, older_records, preflight_log
 from ledger_gate.store.sqlite import SqliteDatabase
+from ledger_gate.verify.table import remove_leftover_baselines
 
 # A chore may return the seconds until its next run, in place of the usual ones.
 Chore = Callable[[SqliteDatabase], float | None]
@@ -31,7 +24,7 @@ _ROLLED_AT_ONCE = 256  # few enough that no hook notices the lock
 def _write_audit(database: SqliteDatabase) -> float | None:
     due = trail.rows_due(database)
     if due > trail.BATCH:
-        worker.start("audit")
+        jobs.start("audit")
         return 2
     if due > 0:
         trail.catch_up(database, most_batches=1)
@@ -43,19 +36,19 @@ def _send_otlp(database: SqliteDatabase) -> float | None:
     if settings is None:
         otlp_progress.forget()
     elif otlp_progress.is_behind(database):
-        worker.start("otlp")
+        jobs.start("otlp")
         return settings.interval_seconds
     return None
 
 
 def _tend_experiment(_database: SqliteDatabase) -> None:
     if experiment.may_be_running():
-        worker.start("experiment")
+        jobs.start("experiment")
 
 
 def _remask(database: SqliteDatabase) -> None:
     if remasking.is_due(database):
-        worker.start("remask")
+        jobs.start("remask")
 
 
 def _roll_up(database: SqliteDatabase) -> float | None:
@@ -71,7 +64,7 @@ CHORES: tuple[tuple[Chore, float], ...] = (
     (_write_audit, 0),
     (_send_otlp, 1),
     (_tend_experiment, 600),
-    (lambda _: worker.wake_team_sync(), 5),
+    (lambda _: jobs.wake_team_sync(), 5),
     (lambda database: retention.prune(database, config().evidence), 3600),
     (_roll_up, 10),
     (rollup.prune, 3600),
@@ -91,7 +84,7 @@ def do_chores() -> NoReturn:
                     database = local.open_database()
                 asked = chore(database)
             except Exception as error:
-                worker.report_failure(error)
+                jobs.report_failure(error)
             due[number] = time.monotonic() + (asked or interval)
         time.sleep(_TICK_SECONDS)
 
@@ -105,4 +98,4 @@ def wind_up() -> None:
         preflight_log.take_in(database)
         trail.catch_up(database, most_batches=1, wait_seconds=0.3)
     except Exception as error:
-        worker.report_failure(error)
+        jobs.report_failure(error)

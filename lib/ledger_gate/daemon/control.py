@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ledger_gate.errors import UserError
-from ledger_gate.paths import folders, pins, state_folder
-from ledger_gate.processes import start_detached
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.paths import folders, pins, state_folder
+from ledger_gate.base.processes import start_detached
 
 if TYPE_CHECKING:
     import psutil

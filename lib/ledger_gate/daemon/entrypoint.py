@@ -5,11 +5,12 @@ import os
 import sys
 import time
 
-from ledger_gate.client.wire import BLOCKING, LARGEST_PAYLOAD
-from ledger_gate.context import Call
+from ledger_gate.base import faults
+from ledger_gate.clients.claude.wire import BLOCKING, LARGEST_PAYLOAD
+from ledger_gate.core.context import Call
+from ledger_gate.core.events import HookEnvironment
 from ledger_gate.daemon import control, protocol
-from ledger_gate.events import HookEnvironment
-from ledger_gate.evidence import faults, journal
+from ledger_gate.store import journal
 from ledger_gate.store.sqlite import wait_deadline
 
 _FAULTS = {"mute": "the daemon did not answer or did not prove itself, and was restarted"}

@@ -10,16 +10,17 @@ from typing import NoReturn
 from msgspec.structs import replace
 
 from ledger_gate import pipeline
-from ledger_gate.client.wire import tool_event
-from ledger_gate.context import Call, NeedsOwnProcess
+from ledger_gate.base import faults
+from ledger_gate.base.files import write_atomically
+from ledger_gate.base.paths import CODE_ROOT, folders, state_folder
+from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.config.settings import config
+from ledger_gate.core.context import Call, NeedsOwnProcess
+from ledger_gate.core.events import SELF_TEST_SESSION, HookEnvironment
 from ledger_gate.daemon import control
 from ledger_gate.daemon.chores import do_chores, wind_up
 from ledger_gate.daemon.server import Server
-from ledger_gate.events import SELF_TEST_SESSION, HookEnvironment
-from ledger_gate.evidence import faults, journal
-from ledger_gate.files import write_atomically
-from ledger_gate.paths import CODE_ROOT, folders, state_folder
-from ledger_gate.policy.config import config
+from ledger_gate.store import journal
 
 _LOOK_SECONDS = 0.5
 

@@ -7,11 +7,11 @@ import os
 from typing import Literal, NamedTuple
 
 from ledger_gate import pipeline
-from ledger_gate.client import wire
-from ledger_gate.context import Call, NeedsOwnProcess
-from ledger_gate.events import Kind
-from ledger_gate.evidence import faults
-from ledger_gate.paths import folders
+from ledger_gate.base import faults
+from ledger_gate.base.paths import folders
+from ledger_gate.clients.claude import wire
+from ledger_gate.core.context import Call, NeedsOwnProcess
+from ledger_gate.core.events import Kind
 
 HOOKS = {
     "require_ledger_consulted": (Kind.BEFORE_TOOL,),

@@ -13,13 +13,13 @@ import struct
 import threading
 import time
 
-from ledger_gate.context import Call
+from ledger_gate.base.paths import pins
+from ledger_gate.core.context import Call
+from ledger_gate.core.events import HookEnvironment
 from ledger_gate.daemon import protocol
 from ledger_gate.daemon.control import Endpoint
-from ledger_gate.events import HookEnvironment
-from ledger_gate.evidence.journal import local_identity
-from ledger_gate.paths import pins
 from ledger_gate.pipeline import BROKEN_INSTALL
+from ledger_gate.store.journal import local_identity
 from ledger_gate.store.sqlite import wait_deadline
 
 _WORKERS = 16

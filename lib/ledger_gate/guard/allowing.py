@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct, convert
 
 from governed_agents.secrets import redact
-from ledger_gate.errors import UserError
-from ledger_gate.events import Event
-from ledger_gate.evidence.journal import subject_of
-from ledger_gate.files import Json
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Decision
+from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.backtest import recorded_event
 from ledger_gate.guard.catalog import list_rules
 from ledger_gate.guard.explain import BUILT_IN, Explanation, Match, explain, layers_for
@@ -18,9 +19,8 @@ from ledger_gate.guard.fingerprint import FIELD, Fingerprint
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.policy import Policy, RuleException
 from ledger_gate.guard.rules.grammar import Comparison, quoted
-from ledger_gate.guard.surroundings import Surroundings
 from ledger_gate.store.database import Row
-from ledger_gate.verdicts import Decision
+from ledger_gate.store.journal import subject_of
 
 _LONGEST_QUOTE = 500
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct, json
 
-from ledger_gate.client.wire import tool_event
-from ledger_gate.events import Event
-from ledger_gate.guard.analysis import MAIN_FIELDS, main_field
+from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.core.events import Event
+from ledger_gate.effects.analysis import MAIN_FIELDS, main_field
+from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import explain, layers_for
 from ledger_gate.guard.fingerprint import Fingerprint
 from ledger_gate.guard.layers import Layer, standing_layers, with_user_policy
@@ -14,7 +15,6 @@ from ledger_gate.guard.policy import Policy, compiled
 from ledger_gate.guard.rules.conditions import field_of, leaves
 from ledger_gate.guard.rules.facts import FIELDS
 from ledger_gate.guard.rules.grammar import Comparison
-from ledger_gate.guard.surroundings import Surroundings
 from ledger_gate.store.database import Database, Row
 
 _RECORDED = """

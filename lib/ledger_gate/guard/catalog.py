@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ledger_gate.errors import UserError
-from ledger_gate.files import Json
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json
 from ledger_gate.guard.explain import BUILT_IN
 from ledger_gate.guard.layers import Layer, rules_in_force, standing_layers, with_overruled
 from ledger_gate.guard.packs import Pack, PackRule, packs

@@ -1,12 +1,12 @@
 """The guard's part in the pipeline."""
 
-from ledger_gate.context import Checks, Context
-from ledger_gate.events import Event, Kind
+from ledger_gate.core.context import Checks, Context
+from ledger_gate.core.events import Event, Kind
+from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import explain, layers_for
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.prompts import screen_prompt
-from ledger_gate.guard.surroundings import Surroundings
-from ledger_gate.verdicts import Decision, Verdict
 
 
 def before_tool(event: Event, context: Context) -> Verdict:

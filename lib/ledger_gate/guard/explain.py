@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ledger_gate.events import Event, Kind
-from ledger_gate.guard.actions import Action
-from ledger_gate.guard.analysis import whole_call
+from ledger_gate.core.events import Event, Kind
+from ledger_gate.core.verdicts import Decision
+from ledger_gate.effects.analysis import whole_call
+from ledger_gate.effects.model import Action
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.fingerprint import Fingerprint
 from ledger_gate.guard.layers import Layer, repository_layers, standing_layers, with_overruled
 from ledger_gate.guard.packs import PackRule
@@ -20,9 +23,6 @@ from ledger_gate.guard.policy import BlockedAction
 from ledger_gate.guard.rules import builtin
 from ledger_gate.guard.rules.facts import CallFacts, Facts
 from ledger_gate.guard.rules.ruleset import Rule, RuleSet
-from ledger_gate.guard.shell import marks
-from ledger_gate.guard.surroundings import Surroundings
-from ledger_gate.verdicts import Decision
 
 BUILT_IN = "built-in"
 _MAX_TESTS = 100_000  # of a user's rule against an action, for one call

@@ -4,13 +4,13 @@ import os
 
 from msgspec import Struct, json
 
-from ledger_gate.events import Event
-from ledger_gate.files import Json
-from ledger_gate.guard.actions import Action
-from ledger_gate.guard.analysis import MAIN_FIELDS
-from ledger_gate.guard.shell import marks
-from ledger_gate.guard.surroundings import Surroundings
-from ledger_gate.hashing import keyed_hash
+from ledger_gate.base.files import Json
+from ledger_gate.base.hashing import keyed_hash
+from ledger_gate.core.events import Event
+from ledger_gate.effects.analysis import MAIN_FIELDS
+from ledger_gate.effects.model import Action
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.surroundings import Surroundings
 
 FIELD = "call_fingerprint"  # its name in a condition
 _DIGITS = 32

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from ledger_gate.base.projects import find_project
 from ledger_gate.guard.policy import POLICY, Policy, compiled
 from ledger_gate.guard.repository_policy import repository_policy
 from ledger_gate.guard.rules.ruleset import Rule, RuleSet
-from ledger_gate.projects import find_project
 
 
 class Layer(NamedTuple):

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ledger_gate.client.settings import section
-from ledger_gate.files import Json
+from ledger_gate.base.files import Json
+from ledger_gate.base.paths import CODE_ROOT, ClientFolders, folders
+from ledger_gate.clients.claude.settings import section
 from ledger_gate.guard.layers import Layer, rules_in_force
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.rules.conditions import field_of
 from ledger_gate.guard.rules.grammar import And, Comparison, Or, Predicate, Substring, Tree
 from ledger_gate.guard.rules.ruleset import Rule, RuleSet
-from ledger_gate.paths import CODE_ROOT, ClientFolders, folders
 
 # The client splits a command at operators and has no way to escape its own wildcard.
 _NOT_LITERAL = re.compile(r"[*()|&;\n\\]")
@@ -150,7 +150,7 @@ def our_wiring(any_user: bool = False) -> Json:
     """Our hooks and permissions. A managed file holds for every user of a machine, so with
     `any_user` the hooks call whichever install the user has in the usual place.
     """
-    from ledger_gate.client.wiring import hooks_in, wanted_settings
+    from ledger_gate.clients.claude.wiring import hooks_in, wanted_settings
 
     template = (CODE_ROOT / "settings.template.json").read_bytes()
     if not any_user:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from msgspec import Meta, field
 
-from ledger_gate.files import Json
-from ledger_gate.policy.section import Section
-from ledger_gate.policy.shared import SharedDocument
-from ledger_gate.policy.snapshot import LARGEST_FILE, Document, InvalidDocument
+from ledger_gate.base.files import Json
+from ledger_gate.config.section import Section
+from ledger_gate.config.shared import SharedDocument
+from ledger_gate.config.snapshot import LARGEST_FILE, Document, InvalidDocument
 
 if TYPE_CHECKING:
     from ledger_gate.guard.rules.ruleset import RuleSet

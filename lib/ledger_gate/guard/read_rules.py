@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache, lru_cache
 
-from ledger_gate.guard.places import SECRET_PLACES, Places, known_places
+from ledger_gate.effects.places import SECRET_PLACES, Places, known_places
 
 
 def forbidden_reads(root: str = "") -> Callable[[str], bool]:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from ledger_gate.evidence import faults
-from ledger_gate.files import Signature, signature, write_atomically
+from ledger_gate.base import faults
+from ledger_gate.base.files import Signature, signature, write_atomically
+from ledger_gate.base.paths import folders, state_folder
+from ledger_gate.config.snapshot import InvalidDocument, revision_of
 from ledger_gate.guard.policy import Policy, read_policy
-from ledger_gate.paths import folders, state_folder
-from ledger_gate.policy.snapshot import InvalidDocument, revision_of
 
 REPOSITORY_POLICY = ".ledger-gate/policy.json"
 _FAULT_SECONDS = 3600  # a repository that nobody works in any more stops counting

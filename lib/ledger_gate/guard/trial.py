@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ledger_gate.client.wire import tool_event
-from ledger_gate.events import Event
-from ledger_gate.files import Json
-from ledger_gate.guard.analysis import main_field, proper_name
+from ledger_gate.base.files import Json
+from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Decision
+from ledger_gate.effects.analysis import main_field, proper_name
+from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import Explanation, Match, explain, layers_for
 from ledger_gate.guard.layers import Layer, with_user_policy
 from ledger_gate.guard.policy import Policy
-from ledger_gate.guard.surroundings import Surroundings
-from ledger_gate.verdicts import Decision
 
 
 class Judgement(Struct):

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.documents import all_documents
+from ledger_gate.effects.analysis import MAIN_FIELDS
 from ledger_gate.guard.allowing import too_wide
-from ledger_gate.guard.analysis import MAIN_FIELDS
 from ledger_gate.guard.catalog import known_ids
 from ledger_gate.guard.layers import Layer, repo_root, repository_layers
 from ledger_gate.guard.policy import POLICY, Policy, read_document
 from ledger_gate.guard.repository_policy import REPOSITORY_POLICY
 from ledger_gate.guard.rules.ruleset import Rule
-from ledger_gate.policy.documents import all_documents
 
 
 class FileReport(Struct, frozen=True):

@@ -9,9 +9,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger_gate.client.settings import parse_object, read_object
-from ledger_gate.errors import UserError
-from ledger_gate.files import Json, format_json, write_atomically
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json, format_json, write_atomically
+from ledger_gate.clients.claude.settings import parse_object, read_object
 
 
 class Change(NamedTuple):

@@ -14,18 +14,18 @@ from pathlib import Path
 
 from governed_agents import skill
 from governed_agents.reputation import openclaw_workspace
-from ledger_gate.client import versions, wiring
-from ledger_gate.client.names import LEDGER_SERVER
-from ledger_gate.client.settings import SettingsFile, read_object, section
-from ledger_gate.errors import UserError, reader_may_leave
-from ledger_gate.install import changes, environment, hazards, home, plan, source, switch_plan
-from ledger_gate.paths import (
+from ledger_gate.base.errors import UserError, reader_may_leave
+from ledger_gate.base.paths import (
     CODE_ROOT,
     TEMPLATE,
     ClientFolders,
     client_folders_from_environment,
     read_pins,
 )
+from ledger_gate.clients.claude import versions, wiring
+from ledger_gate.clients.claude.names import LEDGER_SERVER
+from ledger_gate.clients.claude.settings import SettingsFile, read_object, section
+from ledger_gate.install import changes, environment, hazards, home, plan, source, switch_plan
 
 _VERSIONS_KEPT = 3
 

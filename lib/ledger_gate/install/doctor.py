@@ -5,26 +5,26 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from ledger_gate.client import versions
-from ledger_gate.client.names import LEDGER_SERVER
-from ledger_gate.client.settings import all_settings, read_object, section
+from ledger_gate.base import faults
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.git import run_git
+from ledger_gate.base.paths import client_folders_from_environment, folders
+from ledger_gate.base.projects import find_project, is_within
+from ledger_gate.clients.claude import versions
+from ledger_gate.clients.claude.names import LEDGER_SERVER
+from ledger_gate.clients.claude.settings import all_settings, read_object, section
+from ledger_gate.config.gate import Mode
+from ledger_gate.config.settings import config
 from ledger_gate.consult import claims
-from ledger_gate.consult.settings import Mode
 from ledger_gate.consult.switches import read_mode
 from ledger_gate.daemon import control
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import faults
-from ledger_gate.git import run_git
+from ledger_gate.documents import all_documents
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.layers import layers_in
 from ledger_gate.install import drift, hazards
 from ledger_gate.install.drift import repair
 from ledger_gate.install.hazards import Problem
 from ledger_gate.install.selftest import self_test
-from ledger_gate.paths import client_folders_from_environment, folders
-from ledger_gate.policy.config import config
-from ledger_gate.policy.documents import all_documents
-from ledger_gate.projects import find_project, is_within
 from ledger_gate.store import local
 
 Problems = Iterator[Problem]

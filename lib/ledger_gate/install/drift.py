@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ledger_gate.client import wiring
-from ledger_gate.client.settings import read_object, section
-from ledger_gate.client.versions import Version
-from ledger_gate.errors import UserError
-from ledger_gate.files import Json
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json
+from ledger_gate.base.paths import TEMPLATE, folders, pins
+from ledger_gate.clients.claude import wiring
+from ledger_gate.clients.claude.settings import read_object, section
+from ledger_gate.clients.claude.versions import Version
 from ledger_gate.install.hazards import Problem
-from ledger_gate.paths import TEMPLATE, folders, pins
 
 _OLDEST: Version = (0,)
 

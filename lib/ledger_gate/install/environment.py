@@ -11,10 +11,10 @@ from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.paths import python_of
+from ledger_gate.base.processes import module_command
 from ledger_gate.install.source import LOCK, real_python
-from ledger_gate.paths import python_of
-from ledger_gate.processes import module_command
 
 _SITE_PACKAGES = f"venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 _PROBE = "import ledger_gate.daemon.life, ledger_gate.cli.main, filelock, platformdirs, psutil"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger_gate.client import versions
-from ledger_gate.client.settings import SettingsFile, project_settings, read_object, section
-from ledger_gate.client.wiring import command_text, hooks_in, is_our_hook
-from ledger_gate.paths import ClientFolders
+from ledger_gate.base.paths import ClientFolders
+from ledger_gate.clients.claude import versions
+from ledger_gate.clients.claude.settings import SettingsFile, project_settings, read_object, section
+from ledger_gate.clients.claude.wiring import command_text, hooks_in, is_our_hook
 
 _GATE_SCRIPT = r"(?i)(require|mark)[-_]ledger[-_]consulted"
 # The client drops every hook of a file in which a value has the wrong type. These are the
@@ -51,7 +51,7 @@ def hook_killers(file: SettingsFile) -> Iterator[Problem]:
 
 
 def dropped_by_client(client: ClientFolders) -> Iterator[Problem]:
-    from ledger_gate.client.probe import why_hooks_are_dropped
+    from ledger_gate.clients.claude.probe import why_hooks_are_dropped
 
     program = versions.find_client(client.home)
     if program and (cause := why_hooks_are_dropped(program, read_object(client.settings))):

@@ -6,10 +6,10 @@ import shutil
 import time
 from pathlib import Path
 
-from ledger_gate.files import write_atomically
+from ledger_gate.base.files import write_atomically
+from ledger_gate.base.paths import PINS_FILE, PREFLIGHT
 from ledger_gate.install import environment
 from ledger_gate.install.source import source_files, version_of
-from ledger_gate.paths import PINS_FILE, PREFLIGHT
 
 _RETIRED = "retired"
 _IGNORE_FILE = ".gitignore"

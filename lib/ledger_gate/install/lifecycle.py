@@ -3,18 +3,18 @@
 import shutil
 import sys
 
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.paths import folders
+from ledger_gate.config import switches
+from ledger_gate.config.settings import config
+from ledger_gate.config.switch_table import SWITCHES
 from ledger_gate.daemon import control
-from ledger_gate.delegation.records import mask_older_records
-from ledger_gate.errors import UserError
-from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.documents import all_documents
 from ledger_gate.install.selftest import self_test
 from ledger_gate.ledger.roots import purge_older_formats
-from ledger_gate.paths import folders
-from ledger_gate.policy import switches
-from ledger_gate.policy.config import config
-from ledger_gate.policy.documents import all_documents
-from ledger_gate.policy.switch_table import SWITCHES
 from ledger_gate.store import local
+from ledger_gate.store.preflight_log import whole_journal
+from ledger_gate.verify.records import mask_older_records
 
 
 def prove(*flags: str) -> None:

@@ -4,9 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from ledger_gate.files import format_json, write_atomically
+from ledger_gate.base.files import format_json, write_atomically
+from ledger_gate.base.paths import CODE_ROOT, PINS_FILE, PREFLIGHT, Pins, folders_from_environment
 from ledger_gate.install.source import with_pins
-from ledger_gate.paths import CODE_ROOT, PINS_FILE, PREFLIGHT, Pins, folders_from_environment
 
 
 def main(home: str, repair: str, marks_messages: str, plugin_data: str) -> None:

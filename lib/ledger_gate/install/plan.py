@@ -7,15 +7,15 @@ import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from ledger_gate.client import wiring
-from ledger_gate.client.names import LEDGER_SERVER
-from ledger_gate.client.settings import parse_object, read_object, section
-from ledger_gate.client.versions import Version
-from ledger_gate.errors import UserError
-from ledger_gate.files import Json, format_json
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json, format_json
+from ledger_gate.base.paths import ClientFolders, read_pins
+from ledger_gate.clients.claude import wiring
+from ledger_gate.clients.claude.names import LEDGER_SERVER
+from ledger_gate.clients.claude.settings import parse_object, read_object, section
+from ledger_gate.clients.claude.versions import Version
 from ledger_gate.install.changes import Change, json_change, read_or_none
 from ledger_gate.install.source import with_pins
-from ledger_gate.paths import ClientFolders, read_pins
 
 _COMMANDS = {"ledger-gate": "", "croute": "croute"}
 _MARK = b"# Written by the ledger-gate installer."

@@ -8,23 +8,23 @@ from pathlib import Path
 import anyio
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
-from ledger_gate.citations import read_citations
-from ledger_gate.client import hook_runner, wiring
-from ledger_gate.client.names import LEDGER_SERVER
-from ledger_gate.client.settings import read_object, section
-from ledger_gate.client.versions import NEWEST
-from ledger_gate.client.wire import response_text
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json
+from ledger_gate.base.paths import CODE_ROOT, folders
+from ledger_gate.base.processes import clean_environment
+from ledger_gate.clients.claude import hook_runner, wiring
+from ledger_gate.clients.claude.names import LEDGER_SERVER
+from ledger_gate.clients.claude.settings import read_object, section
+from ledger_gate.clients.claude.versions import NEWEST
+from ledger_gate.clients.claude.wire import response_text
+from ledger_gate.config.settings import config
+from ledger_gate.config.switch_table import GUARD
+from ledger_gate.config.switches import is_on
 from ledger_gate.consult.calls import is_gated
-from ledger_gate.errors import UserError
-from ledger_gate.events import SELF_TEST_SESSION, Kind
-from ledger_gate.files import Json
+from ledger_gate.core.citations import read_citations
+from ledger_gate.core.events import SELF_TEST_SESSION, Kind
 from ledger_gate.guard.explain import explain
 from ledger_gate.guard.trial import typed_call
-from ledger_gate.paths import CODE_ROOT, folders
-from ledger_gate.policy.config import config
-from ledger_gate.policy.switch_table import GUARD
-from ledger_gate.policy.switches import is_on
-from ledger_gate.processes import clean_environment
 
 _SYMBOL = "prove_the_gate"
 _SERVER_SECONDS = 60

@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from ledger_gate.paths import CODE_ROOT, PREFLIGHT, TEMPLATE
+from ledger_gate.base.paths import CODE_ROOT, PREFLIGHT, TEMPLATE
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 _IN_WHEEL = _PACKAGE / "shipped"

@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ledger_gate.client.settings import read_object, section
-from ledger_gate.errors import UserError
-from ledger_gate.files import Json
-from ledger_gate.policy.switch_table import GOVERNANCE, SWITCHES
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json
+from ledger_gate.clients.claude.settings import read_object, section
+from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES
 
 
 def lines(enable: bool) -> Iterator[str]:

@@ -7,17 +7,22 @@ from functools import lru_cache
 from itertools import filterfalse
 from pathlib import Path
 
-from ledger_gate.client.managed_sources import managed_sources
-from ledger_gate.client.names import started_by_agent
-from ledger_gate.client.settings import SettingsFile, all_settings, project_settings, section
-from ledger_gate.errors import Refusal
-from ledger_gate.ledger.client_grants import flag_folders, flag_settings, note_client, noted_roots
+from ledger_gate.base.errors import Refusal
+from ledger_gate.base.paths import expand_home, folders
+from ledger_gate.base.projects import Project, find_project, is_within
+from ledger_gate.clients.claude.grants import flag_folders, flag_settings, note_client, noted_roots
+from ledger_gate.clients.claude.managed_sources import managed_sources
+from ledger_gate.clients.claude.names import started_by_agent
+from ledger_gate.clients.claude.settings import (
+    SettingsFile,
+    all_settings,
+    project_settings,
+    section,
+)
+from ledger_gate.config.settings import config
 from ledger_gate.ledger.ignores import patterns_of
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import Scanner
-from ledger_gate.paths import expand_home, folders
-from ledger_gate.policy.config import config
-from ledger_gate.projects import Project, find_project, is_within
 
 _USER_SCOPES = ("user", "managed")
 _PROJECT_SCOPES = ("project", "local")

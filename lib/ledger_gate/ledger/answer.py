@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from textwrap import dedent
 
-from ledger_gate.citations import Citation, cited_block
+from ledger_gate.core.citations import Citation, cited_block
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span
 from ledger_gate.ledger.roots import UNPRINTABLE
 

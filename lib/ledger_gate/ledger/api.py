@@ -11,7 +11,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
 
-from ledger_gate.errors import Refusal, UserError
+from ledger_gate.base.errors import Refusal, UserError
+from ledger_gate.base.projects import is_within, project_or_folder
+from ledger_gate.config.settings import config
 from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger.access import Session, absolute
 from ledger_gate.ledger.answer import Answer, write_answer
@@ -23,8 +25,6 @@ from ledger_gate.ledger.repo_map import draw_map
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import TreeTooLarge
 from ledger_gate.ledger.view import StaleFile, View
-from ledger_gate.policy.config import config
-from ledger_gate.projects import is_within, project_or_folder
 
 DEFAULT_LIMIT = 8
 MAX_LIMIT = 100

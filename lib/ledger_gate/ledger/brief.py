@@ -6,12 +6,12 @@ Drawing it may index, so the hook runs this module again as a process of its own
 import subprocess
 import sys
 
-from ledger_gate.client.names import agent_variables
-from ledger_gate.context import Context
-from ledger_gate.events import Event
+from ledger_gate.base.processes import clean_environment, module_command
+from ledger_gate.clients.claude.names import agent_variables
+from ledger_gate.core.context import Context
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Verdict
 from ledger_gate.ledger.roots import cache_file
-from ledger_gate.processes import clean_environment, module_command
-from ledger_gate.verdicts import Verdict
 
 _BRIEF_SECONDS = 8
 

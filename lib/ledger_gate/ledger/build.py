@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.config.settings import config
 from ledger_gate.ledger.index import Index
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
 from ledger_gate.ledger.roots import Root, open_root, prune_cache
-from ledger_gate.policy.config import config
 
 _MAX_WORKERS = 8  # the one process that writes the database keeps up with about this many
 # Files change during a long pass, so another one follows it.

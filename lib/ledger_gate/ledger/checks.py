@@ -3,13 +3,13 @@
 import os
 from contextlib import suppress
 
-from ledger_gate.client.names import EDITING_TOOLS, LEDGER_SERVER
+from ledger_gate.base.projects import is_within
+from ledger_gate.clients.claude.names import EDITING_TOOLS, LEDGER_SERVER
+from ledger_gate.config.gate import OWN_PREFIXES, Mode
 from ledger_gate.consult import calls
-from ledger_gate.consult.settings import OWN_PREFIXES, Mode
-from ledger_gate.context import Checks, Context
-from ledger_gate.events import Event, Kind
-from ledger_gate.projects import is_within
-from ledger_gate.verdicts import Verdict
+from ledger_gate.core.context import Checks, Context
+from ledger_gate.core.events import Event, Kind
+from ledger_gate.core.verdicts import Verdict
 
 _FOLDER_ARGUMENTS = {
     prefix + tool: argument

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from ledger_gate.consult.settings import GateSettings
-from ledger_gate.errors import UserError
-from ledger_gate.files import write_atomically
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import write_atomically
+from ledger_gate.config.gate import GateSettings
 
 _BEGIN = "<!-- ledger-gate guidance: begin -->"
 _END = "<!-- ledger-gate guidance: end -->"

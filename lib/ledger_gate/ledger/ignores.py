@@ -10,11 +10,11 @@ from typing import NamedTuple
 import re2
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-from ledger_gate.errors import UserError
-from ledger_gate.git import run_git
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.git import run_git
+from ledger_gate.base.paths import folders
 from ledger_gate.ledger.roots import Root
 from ledger_gate.ledger.sources import MAX_FILE_BYTES, text_of
-from ledger_gate.paths import folders
 
 _LINE_END = re.compile(r"\r?\n")
 _OPEN_ENDING = re.compile(r"(^!?|/)\*(\*?)(/?) *$")

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager
 from itertools import islice
 from typing import NamedTuple
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.processes import clean_environment, module_command
 from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger import database
 from ledger_gate.ledger.roots import Root, purge_older_formats
@@ -16,7 +17,6 @@ from ledger_gate.ledger.scan import Scanner
 from ledger_gate.ledger.sources import size_of
 from ledger_gate.ledger.view import Catalog, View
 from ledger_gate.ledger.writer import Writer
-from ledger_gate.processes import clean_environment, module_command
 
 # More than this is left to a background process, which uses all cores.
 _INLINE_FILES = 40

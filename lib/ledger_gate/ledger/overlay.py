@@ -10,9 +10,9 @@ import re
 import time
 from contextlib import suppress
 
+from ledger_gate.base.processes import start_detached
+from ledger_gate.base.projects import Project
 from ledger_gate.ledger.roots import Root, index_folder, is_too_wide
-from ledger_gate.processes import start_detached
-from ledger_gate.projects import Project
 
 _AGENT_WORKTREE = re.compile(r".*/\.claude/worktrees/[^/]+(?=/)")
 _NAMED_WORKTREE = re.compile(r".*?/(?:ws-[^/]*/motmaster-|wt-)[^/]*(?=/)")

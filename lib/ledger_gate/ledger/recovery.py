@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
 from ledger_gate.ledger import database
 from ledger_gate.ledger.roots import Root
 

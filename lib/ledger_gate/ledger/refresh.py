@@ -8,13 +8,13 @@ from pathlib import Path
 
 from filelock import Timeout
 
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import faults
+from ledger_gate.base import faults
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.paths import expand_home
+from ledger_gate.config.ledger import LedgerSettings
+from ledger_gate.config.settings import config
 from ledger_gate.ledger.roots import Root, open_root
-from ledger_gate.ledger.settings import LedgerSettings
 from ledger_gate.ledger.sources import text_of
-from ledger_gate.paths import expand_home
-from ledger_gate.policy.config import config
 
 _POST_SECONDS = 10
 _PATIENCE_SECONDS = 120

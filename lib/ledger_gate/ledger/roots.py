@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from governed_agents.secrets import REVISION
-from ledger_gate.errors import Refusal
-from ledger_gate.paths import folders
-from ledger_gate.projects import Project, find_project, is_within
+from ledger_gate.base.errors import Refusal
+from ledger_gate.base.paths import folders
+from ledger_gate.base.projects import Project, find_project, is_within
 
 _LAYOUT = 6  # raise it when an index stores something else
 FORMAT = _LAYOUT + REVISION

@@ -10,8 +10,8 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import NamedTuple
 
-from ledger_gate.errors import UserError
-from ledger_gate.files import Signature, signature
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Signature, signature
 from ledger_gate.ledger.file_kinds import is_worth_reading
 from ledger_gate.ledger.ignores import Ignores, outer_rules
 from ledger_gate.ledger.roots import UNPRINTABLE, Root

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ledger_gate.errors import Refusal, UserError
-from ledger_gate.evidence.faults import log_bug
+from ledger_gate.base.errors import Refusal, UserError
+from ledger_gate.base.faults import log_bug
 from ledger_gate.ledger import api
 
 

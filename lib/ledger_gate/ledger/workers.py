@@ -19,7 +19,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from ledger_gate.evidence.faults import log_bug
+from ledger_gate.base.faults import log_bug
 from ledger_gate.ledger.database import Document, Parsed
 from ledger_gate.ledger.documents import build
 from ledger_gate.ledger.file_kinds import role_of, suffix_of

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from ledger_gate.evidence import faults
-from ledger_gate.paths import folders, state_folder
+from ledger_gate.base import faults
+from ledger_gate.base.paths import folders, state_folder
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase, error_code
 
 T = TypeVar("T")

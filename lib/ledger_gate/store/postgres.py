@@ -17,7 +17,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import dict_row
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
 from ledger_gate.store.database import Parameters, Row
 from ledger_gate.store.migrate import migrate
 

@@ -6,7 +6,7 @@ away. Whoever also has `hash.key` can read it.
 
 import hashlib
 
-from ledger_gate.hashing import keyed_hash
+from ledger_gate.base.hashing import keyed_hash
 
 
 def seal(data: bytes) -> str:

@@ -9,18 +9,18 @@ from typing import TypeVar
 import psycopg
 
 from ledger_gate import pipeline
-from ledger_gate.context import Call
-from ledger_gate.events import Event
-from ledger_gate.evidence import journal
-from ledger_gate.files import Json
-from ledger_gate.policy.snapshot import Document, Snapshot
+from ledger_gate.base.files import Json
+from ledger_gate.config.snapshot import Document, Snapshot
+from ledger_gate.core.context import Call
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Verdict
+from ledger_gate.store import journal
 from ledger_gate.store.postgres import PostgresDatabase, first_line, log
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from ledger_gate.team.protocol import record_of
 from ledger_gate.team.server import audit, documents, intake, routes
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.team.server.upkeep import Upkeep
-from ledger_gate.verdicts import Verdict
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.endpoint import Router
 from ledger_gate.web.refusals import Refusal

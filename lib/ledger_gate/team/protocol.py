@@ -9,12 +9,12 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Raw, Struct
 
-from ledger_gate.events import Kind
-from ledger_gate.evidence.experiment.records import SessionRow
-from ledger_gate.evidence.health import PublicHealth
-from ledger_gate.evidence.journal import CONSULTING, OUTCOMES, POLICY_CHANGE
-from ledger_gate.evidence.position import Position
+from ledger_gate.core.events import Kind
+from ledger_gate.experiment.records import SessionRow
+from ledger_gate.health.status import PublicHealth
 from ledger_gate.store.database import Row
+from ledger_gate.store.journal import CONSULTING, OUTCOMES, POLICY_CHANGE
+from ledger_gate.store.position import Position
 
 PROTOCOL = 1
 SYNC_PATH = "/api/team/sync"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from starlette.requests import Request
 
-from ledger_gate.loopback import is_loopback, users_connected
+from ledger_gate.base.loopback import is_loopback, users_connected
 from ledger_gate.store.database import Database
 from ledger_gate.web import tokens
 from ledger_gate.web.refusals import Refusal

@@ -14,7 +14,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ledger_gate.files import Json
+from ledger_gate.base.files import Json
 from ledger_gate.web import openapi, routes
 from ledger_gate.web.access import Access, Exposure, check_site
 from ledger_gate.web.backend import Backend

@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from ledger_gate.activity import rollup
-from ledger_gate.context import Call
-from ledger_gate.events import Event
-from ledger_gate.evidence import journal
-from ledger_gate.files import Json, format_json
-from ledger_gate.policy.snapshot import Document, Snapshot
-from ledger_gate.store import local
+from ledger_gate.base.files import Json, format_json
+from ledger_gate.config.snapshot import Document, Snapshot
+from ledger_gate.core.context import Call
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Verdict
+from ledger_gate.store import journal, local
 from ledger_gate.store.database import Database
 from ledger_gate.store.sqlite import SqliteDatabase
-from ledger_gate.verdicts import Verdict
 from ledger_gate.web import versions
 
 if TYPE_CHECKING:

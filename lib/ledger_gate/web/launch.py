@@ -5,9 +5,9 @@ import sys
 import threading
 import webbrowser
 
-from ledger_gate.errors import UserError
-from ledger_gate.events import Identity
-from ledger_gate.evidence.journal import local_identity
+from ledger_gate.base.errors import UserError
+from ledger_gate.core.events import Identity
+from ledger_gate.store.journal import local_identity
 from ledger_gate.web import server, tokens
 from ledger_gate.web.access import Exposure
 from ledger_gate.web.backend import Backend

@@ -9,7 +9,7 @@ import msgspec
 from starlette.responses import Response
 
 from ledger_gate import __version__
-from ledger_gate.files import Json
+from ledger_gate.base.files import Json
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Endpoint
 from ledger_gate.web.refusals import Problem

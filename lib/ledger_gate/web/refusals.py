@@ -5,9 +5,9 @@ import re
 import msgspec
 
 from governed_agents.reputation import ReputationError
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import faults
-from ledger_gate.policy.snapshot import InvalidDocument, StaleEdit
+from ledger_gate.base import faults
+from ledger_gate.base.errors import UserError
+from ledger_gate.config.snapshot import InvalidDocument, StaleEdit
 from ledger_gate.store.local import is_storage_failure
 
 _PLAINER = {"missing required field": "is required", "unknown field": "is an unknown field"}

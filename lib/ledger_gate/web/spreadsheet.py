@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from ledger_gate.evidence.journal import OUTCOMES
 from ledger_gate.store.database import Row
+from ledger_gate.store.journal import OUTCOMES
 
 _COLUMNS = (
     "developer",

@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct, convert
 from msgspec.structs import asdict, replace
 
-from ledger_gate.events import Identity
-from ledger_gate.evidence import journal
+from ledger_gate.core.events import Identity
+from ledger_gate.store import journal
 from ledger_gate.store.database import Database, Row
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.refusals import Refusal

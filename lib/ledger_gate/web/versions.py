@@ -4,7 +4,7 @@ import time
 
 from msgspec import Struct, convert
 
-from ledger_gate.files import Json, parse_json_object
+from ledger_gate.base.files import Json, parse_json_object
 from ledger_gate.store.database import Database
 from ledger_gate.web.refusals import Refusal
 

@@ -12,7 +12,7 @@ from ledger_gate.advice.ladder import tidy
 from ledger_gate.advice.personas.library import PERSONAS, Persona
 from ledger_gate.advice.personas.scope import tool_scope
 from ledger_gate.advice.routing import route_for
-from ledger_gate.files import write_atomically
+from ledger_gate.base.files import write_atomically
 
 # A YAML comment. Its hash of the rest tells an untouched export from a file that is the user's.
 _MARK = "# Exported by ledger-gate from personas.json, {}\n"

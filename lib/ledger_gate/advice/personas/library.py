@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from ledger_gate.advice.ladder import check_model
 from ledger_gate.advice.personas.triggers import Triggers, check_triggers
-from ledger_gate.files import Json, parse_json_object
-from ledger_gate.policy.section import Section
-from ledger_gate.policy.shared import SharedDocument
-from ledger_gate.policy.snapshot import InvalidDocument
+from ledger_gate.base.files import Json, parse_json_object
+from ledger_gate.config.section import Section
+from ledger_gate.config.shared import SharedDocument
+from ledger_gate.config.snapshot import InvalidDocument
 
 ToolNames = tuple[Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_.-]*\*?$(?!\n)")], ...]
 Id = Annotated[str, Meta(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$(?!\n)", max_length=64)]

@@ -4,9 +4,9 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ledger_gate.advice.personas.library import Persona
-from ledger_gate.consult.settings import GATED_TOOLS
+from ledger_gate.config.gate import GATED_TOOLS
+from ledger_gate.config.settings import config
 from ledger_gate.guard.catalog import tools_denied_outright
-from ledger_gate.policy.config import config
 
 
 class Scope(NamedTuple):

@@ -10,10 +10,10 @@ from msgspec import Meta
 from ledger_gate.advice.fingerprint import Category, Fingerprint
 from ledger_gate.advice.reading.clauses import words_in
 from ledger_gate.advice.reading.vocabulary import base_forms
+from ledger_gate.config.section import Section
+from ledger_gate.config.snapshot import InvalidDocument
 from ledger_gate.guard.rules.grammar import BadCondition
 from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
-from ledger_gate.policy.section import Section
-from ledger_gate.policy.snapshot import InvalidDocument
 
 Phrases = Annotated[tuple[Annotated[str, Meta(max_length=200)], ...], Meta(max_length=200)]
 

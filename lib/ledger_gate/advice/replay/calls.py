@@ -11,7 +11,7 @@ import msgspec
 from governed_agents.secrets import redact
 from ledger_gate.advice.prices import PriceList
 from ledger_gate.advice.replay.budget import Budget
-from ledger_gate.loopback import is_on_this_machine
+from ledger_gate.base.loopback import is_on_this_machine
 
 _MOST_OUTPUT_TOKENS = 4096
 # The API adds instructions of its own to a request with tools or a schema.

@@ -11,8 +11,8 @@ from ledger_gate.advice.prices import price_list
 from ledger_gate.advice.replay import tasks
 from ledger_gate.advice.replay.attempts import saved_attempts, unjudged
 from ledger_gate.advice.replay.tasks import Task
-from ledger_gate.errors import UserError
-from ledger_gate.policy.config import config
+from ledger_gate.base.errors import UserError
+from ledger_gate.config.settings import config
 
 DEFAULT_COUNT = 25
 DEFAULT_MODELS = ("haiku", "sonnet", "opus")
@@ -42,7 +42,7 @@ class Estimate(Struct, frozen=True, rename="camel"):
 def candidates(task_file: Path | None = None, root: str | None = None) -> list[Task]:
     if task_file:
         from ledger_gate.advice.replay.task_file import read_task_file
-        from ledger_gate.projects import project_or_folder
+        from ledger_gate.base.projects import project_or_folder
 
         if root and not os.path.isdir(root):
             raise UserError(f"The root {root} is no folder.")

@@ -18,11 +18,11 @@ from ledger_gate.advice.replay.judge import judge
 from ledger_gate.advice.replay.plan import Plan, api_key, make_plan
 from ledger_gate.advice.replay.status import AlreadyRunning, Status, run_lock, stop_request
 from ledger_gate.advice.replay.tasks import Task, keep_sample
-from ledger_gate.errors import UserError
-from ledger_gate.evidence.faults import log_bug
-from ledger_gate.evidence.journal import new_call_id
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.faults import log_bug
+from ledger_gate.config.settings import config
 from ledger_gate.ledger import api as ledger
-from ledger_gate.policy.config import config
+from ledger_gate.store.journal import new_call_id
 
 _POLL_SECONDS = 0.25
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)

@@ -6,9 +6,9 @@ from typing import Literal
 import msgspec
 from filelock import BaseFileLock, FileLock, Timeout
 
-from ledger_gate.errors import UserError
-from ledger_gate.files import write_atomically
-from ledger_gate.paths import state_folder
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import write_atomically
+from ledger_gate.base.paths import state_folder
 
 
 class AlreadyRunning(UserError):

@@ -9,9 +9,9 @@ import msgspec
 
 from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.replay.tasks import Task, distinct, new_task
-from ledger_gate.errors import UserError
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.projects import project_or_folder
 from ledger_gate.ledger.api import MAX_QUERY_CHARACTERS
-from ledger_gate.projects import project_or_folder
 
 _LARGEST_FILE = 16 * 1024 * 1024
 _OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".yaml", ".yml", ".toml")

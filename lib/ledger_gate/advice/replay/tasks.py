@@ -11,10 +11,10 @@ from msgspec.structs import asdict
 
 from governed_agents.secrets import redact
 from ledger_gate.advice.fingerprint import Category, fingerprint
-from ledger_gate.evidence.history import query_in
-from ledger_gate.hashing import keyed_hash
+from ledger_gate.base.hashing import keyed_hash
 from ledger_gate.store import local
 from ledger_gate.store.database import Database, Row
+from ledger_gate.store.history import query_in
 
 _MOST_CONSULTS = 5000
 _EXAMPLES = 3

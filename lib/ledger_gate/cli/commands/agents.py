@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, local_time, print_json, print_table, printable
-from ledger_gate.errors import UserError
 
 app = typer.Typer()
 
@@ -21,8 +21,8 @@ def agents(
 ) -> None:
     """Show each agent's reputation, or one agent's history."""
     from governed_agents.reputation import ReputationError
-    from ledger_gate.client.names import started_by_agent
-    from ledger_gate.delegation import records
+    from ledger_gate.clients.claude.names import started_by_agent
+    from ledger_gate.verify import records
 
     if reset and agent is None:
         raise typer.BadParameter("name the agent to reset")

@@ -16,9 +16,9 @@ app = typer.Typer(
 @app.command()
 def verify(as_json: JsonFlag = False) -> None:
     """Find any audit line that was edited, removed or added. Exits 1 if there is one."""
-    from ledger_gate.evidence.audit.verify import verify as verify_chain
-    from ledger_gate.evidence.health import counted
-    from ledger_gate.paths import folders
+    from ledger_gate.audit.verify import verify as verify_chain
+    from ledger_gate.base.paths import folders
+    from ledger_gate.health.status import counted
 
     found = verify_chain()
     extent = f"{counted(found.lines, 'line')} in {counted(found.files, 'file')}"
@@ -40,7 +40,7 @@ def export(
     _as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Print every audit line, oldest first, as JSON lines."""
-    from ledger_gate.evidence.audit.verify import export as all_lines
+    from ledger_gate.audit.verify import export as all_lines
 
     sys.stdout.buffer.writelines(
         line + b"\n" for line in all_lines(parse_since(since) if since else 0)

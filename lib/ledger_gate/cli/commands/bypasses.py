@@ -13,8 +13,8 @@ def bypasses(
     as_json: JsonFlag = False,
 ) -> None:
     """Review the calls that skipped the gate, grouped by person, session and repository."""
-    from ledger_gate.evidence.bypasses import review
-    from ledger_gate.evidence.preflight_log import readable_journal
+    from ledger_gate.activity.bypasses import review
+    from ledger_gate.store.preflight_log import readable_journal
 
     groups = review(readable_journal(), parse_since(since))
     if as_json:

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, colored, print_json, printable
-from ledger_gate.errors import UserError
 
 if TYPE_CHECKING:
-    from ledger_gate.events import Event
+    from ledger_gate.core.events import Event
     from ledger_gate.guard.explain import Match
     from ledger_gate.guard.layers import Layer
 
@@ -38,11 +38,11 @@ def check(
     """Explain what the guard would say about a command, tool call or prompt. Nothing is run."""
     import shlex
 
-    from ledger_gate.files import parse_json_object
+    from ledger_gate.base.files import parse_json_object
+    from ledger_gate.config.switch_table import GOVERNANCE, GUARD, SWITCHES
+    from ledger_gate.config.switches import is_on
     from ledger_gate.guard.policy import read_policy
     from ledger_gate.guard.trial import layers_with, typed_call
-    from ledger_gate.policy.switch_table import GOVERNANCE, GUARD, SWITCHES
-    from ledger_gate.policy.switches import is_on
 
     if not words and not tool_input:
         raise UserError("give a command to check, such as: ledger-gate check 'git push --force'")

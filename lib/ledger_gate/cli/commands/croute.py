@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.task import note, task_text, warn_if_stale
-from ledger_gate.errors import UserError
 
 app = typer.Typer()
 

@@ -2,14 +2,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, local_time, print_json, print_table, printable
-from ledger_gate.errors import UserError
 
 if TYPE_CHECKING:
-    from ledger_gate.evidence.experiment.comparison import ArmResult
-    from ledger_gate.evidence.experiment.plan import Arm, Plan
-    from ledger_gate.evidence.experiment.rates import Estimate
-    from ledger_gate.evidence.experiment.report import Report
+    from ledger_gate.experiment.comparison import ArmResult
+    from ledger_gate.experiment.plan import Arm, Plan
+    from ledger_gate.experiment.rates import Estimate
+    from ledger_gate.experiment.report import Report
 
 app = typer.Typer(
     name="experiment",
@@ -42,7 +42,7 @@ def start(
     as_json: JsonFlag = False,
 ) -> None:
     """Freeze a plan: one A/A week, then hard against first-touch and advisory with a brief."""
-    from ledger_gate.evidence.experiment import lifecycle
+    from ledger_gate.experiment import lifecycle
 
     if days not in (None, 28, 35, 42, 49, 56):
         raise UserError(f"--days must be 28 to 56 in whole weeks, not {days}.")
@@ -60,7 +60,7 @@ def start(
 @app.command()
 def report(as_json: JsonFlag = False) -> None:
     """Show the rates, their intervals, the A/A noise floor and what the adoption rule says."""
-    from ledger_gate.evidence.experiment import lifecycle
+    from ledger_gate.experiment import lifecycle
 
     found = lifecycle.current_report()
     if found is None:
@@ -71,7 +71,7 @@ def report(as_json: JsonFlag = False) -> None:
 @app.command()
 def stop(as_json: JsonFlag = False) -> None:
     """End the experiment now. Every session returns to the configured mode."""
-    from ledger_gate.evidence.experiment import lifecycle
+    from ledger_gate.experiment import lifecycle
 
     _show(lifecycle.stop(), as_json)
 

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, print_json
-from ledger_gate.errors import UserError
 
 app = typer.Typer()
 
@@ -20,8 +20,8 @@ def guidance(
     as_json: JsonFlag = False,
 ) -> None:
     """Print what agents are told about the ledger, or keep a copy in a CLAUDE.md."""
+    from ledger_gate.config.settings import config
     from ledger_gate.ledger import guidance as copies
-    from ledger_gate.policy.config import config
 
     if write and check:
         raise UserError("Give either --write or --check.")

@@ -7,7 +7,7 @@ import typer
 from ledger_gate.cli.output import JsonFlag, colored, local_time, print_json, print_table, printable
 
 if TYPE_CHECKING:
-    from ledger_gate.evidence.health import Health
+    from ledger_gate.health.status import Health
 
 app = typer.Typer()
 
@@ -31,9 +31,9 @@ def health(
     """Show whether the gate judged the work that sessions did in the last hour."""
     import msgspec
 
-    from ledger_gate.evidence import health as gate_health
-    from ledger_gate.evidence.preflight_log import whole_journal
-    from ledger_gate.policy import switches
+    from ledger_gate.config import switches
+    from ledger_gate.health import status as gate_health
+    from ledger_gate.store.preflight_log import whole_journal
 
     if line and not as_json:
         print(printable(_one_line(gate_health.look(whole_journal())), _LONGEST_LINE))
@@ -61,9 +61,9 @@ def _one_line(found: "Health") -> str:
 
 
 def _rules_loaded() -> dict[str, int]:
+    from ledger_gate.config.switch_table import GUARD
+    from ledger_gate.config.switches import is_on
     from ledger_gate.guard.catalog import list_rules
-    from ledger_gate.policy.switch_table import GUARD
-    from ledger_gate.policy.switches import is_on
 
     loaded = sum(rule.enabled for rule in list_rules())
     return {"loaded": loaded, "in_force": loaded if is_on(GUARD) else 0}
@@ -71,11 +71,11 @@ def _rules_loaded() -> dict[str, int]:
 
 def _warnings(found: "Health") -> Iterator[str]:
     """What may have silenced a session, what has drifted, and what cannot be sent."""
-    from ledger_gate.client.settings import all_settings
-    from ledger_gate.evidence import otlp_progress
+    from ledger_gate.audit import otlp_progress
+    from ledger_gate.base.projects import find_project
+    from ledger_gate.clients.claude.settings import all_settings
+    from ledger_gate.config.settings import config
     from ledger_gate.install import drift, hazards
-    from ledger_gate.policy.config import config
-    from ledger_gate.projects import find_project
 
     places: list[str | None] = [None]
     for session in found.sessions[:_MOST_SESSIONS]:
@@ -91,7 +91,7 @@ def _warnings(found: "Health") -> Iterator[str]:
 
 
 def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
-    from ledger_gate.policy.switches import summary
+    from ledger_gate.config.switches import summary
 
     print(f"{colored(found.status, _COLORS[found.status])}: {printable(found.summary)}")
     for fault in found.faults[1:]:

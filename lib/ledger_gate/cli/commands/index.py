@@ -23,10 +23,10 @@ def index(
 ) -> None:
     """Build or update the ledger's index now. Queries also do it by themselves."""
     gc.disable()  # a build makes no cycles, and collecting would slow its imports
+    from ledger_gate.base.paths import expand_home
+    from ledger_gate.base.projects import project_or_folder
     from ledger_gate.ledger.build import build
     from ledger_gate.ledger.roots import open_root
-    from ledger_gate.paths import expand_home
-    from ledger_gate.projects import project_or_folder
 
     opened = open_root(expand_home(root) if root else project_or_folder(os.getcwd()))
     built = _build_with_bar(opened) if sys.stderr.isatty() else build(opened)

@@ -23,7 +23,7 @@ def join(
 ) -> None:
     """Enrol this laptop with a team's server. It first says what will be sent."""
     from ledger_gate.cli.output import print_table, printable
-    from ledger_gate.policy.switches import summary
+    from ledger_gate.config.switches import summary
     from ledger_gate.team.laptop import enrolment, link, standing
     from ledger_gate.team.wording import clock_problem
 

@@ -38,9 +38,9 @@ def log(
     as_json: JsonFlag = False,
 ) -> None:
     """Show decisions with their reasons, oldest first. With --follow, JSON is one object a line."""
-    from ledger_gate.evidence import history
-    from ledger_gate.evidence.preflight_log import readable_journal
-    from ledger_gate.projects import find_project
+    from ledger_gate.base.projects import find_project
+    from ledger_gate.store import history
+    from ledger_gate.store.preflight_log import readable_journal
 
     project = repo and find_project(repo.resolve())
     wanted = history.Filter(

@@ -9,8 +9,8 @@ app = typer.Typer()
 @app.command()
 def mcp() -> None:
     """Run the ledger's MCP server on standard input and output. The client starts it."""
-    from ledger_gate.ledger.client_grants import note_client
-    from ledger_gate.ledger.server import serve
+    from ledger_gate.clients.claude.grants import note_client
+    from ledger_gate.mcp.server import serve
 
     # As an exception it would wait for the thread that reads standard input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

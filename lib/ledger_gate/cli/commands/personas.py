@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, print_json, print_table
 from ledger_gate.cli.task import TaskWords, task_text, warn_if_stale
-from ledger_gate.errors import UserError
 
 app = typer.Typer(name="personas")
 
@@ -62,7 +62,7 @@ def export(
 ) -> None:
     """Write the enabled personas as subagent definitions."""
     from ledger_gate.advice.personas import export as exporting
-    from ledger_gate.paths import folders
+    from ledger_gate.base.paths import folders
 
     done = exporting.export(to.absolute() if to else folders().client.config / "agents", force)
     if as_json:

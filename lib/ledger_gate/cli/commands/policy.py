@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, parse_since, print_json, print_table, printable
-from ledger_gate.errors import UserError
 
 app = typer.Typer(
     name="policy",
@@ -91,9 +91,9 @@ def backtest(
     as_json: JsonFlag = False,
 ) -> None:
     """Replay recorded calls against a candidate policy, and show what would change."""
-    from ledger_gate.evidence.preflight_log import whole_journal
     from ledger_gate.guard import backtest as replay
     from ledger_gate.guard.policy import read_policy
+    from ledger_gate.store.preflight_log import whole_journal
 
     start = parse_since(since) if since else 0
     result = replay.backtest(read_policy(file), whole_journal(), start, limit=limit)
@@ -126,11 +126,11 @@ def export_managed(
     as_json: JsonFlag = False,
 ) -> None:
     """Print managed settings for the client, and list the rules that they cannot express."""
-    from ledger_gate.client.settings import read_object
-    from ledger_gate.files import format_json, write_atomically
+    from ledger_gate.base.files import format_json, write_atomically
+    from ledger_gate.base.paths import folders
+    from ledger_gate.clients.claude.settings import read_object
     from ledger_gate.guard import managed
     from ledger_gate.guard.layers import standing_layers
-    from ledger_gate.paths import folders
 
     layers = standing_layers()
     if problem := next((layer.problem for layer in layers if layer.problem), ""):

@@ -20,9 +20,9 @@ def query(
     as_json: JsonFlag = False,
 ) -> None:
     """Search the code ledger."""
+    from ledger_gate.base.projects import project_or_folder
     from ledger_gate.ledger import api
     from ledger_gate.ledger.access import absolute, agent_session
-    from ledger_gate.projects import project_or_folder
 
     answer = api.query(
         " ".join(text),

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, print_json, print_table, printable
-from ledger_gate.errors import UserError
 
 if TYPE_CHECKING:
     from ledger_gate.advice.replay.plan import Estimate

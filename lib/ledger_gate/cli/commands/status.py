@@ -21,14 +21,15 @@ def status(as_json: JsonFlag = False) -> None:
 def _gather() -> dict[str, Any]:
     from msgspec import to_builtins
 
-    from ledger_gate import __version__
+    from ledger_gate import __version__, experiment
+    from ledger_gate.base import faults
+    from ledger_gate.base.paths import folders, pins
+    from ledger_gate.config import switches
+    from ledger_gate.config.settings import config
+    from ledger_gate.config.shared import team_folder
     from ledger_gate.consult.claims import BYPASS, MODE, waiting_claims
     from ledger_gate.daemon import control
-    from ledger_gate.evidence import experiment, faults, silence
-    from ledger_gate.paths import folders, pins
-    from ledger_gate.policy import switches
-    from ledger_gate.policy.config import config
-    from ledger_gate.policy.shared import team_folder
+    from ledger_gate.health import silence
 
     places, settings = folders(), config()
     endpoint = control.answering()
@@ -58,9 +59,9 @@ def _gather() -> dict[str, Any]:
 
 
 def _why_hooks_would_not_run() -> list[str]:
-    from ledger_gate.client.settings import all_settings
+    from ledger_gate.base.projects import project_or_folder
+    from ledger_gate.clients.claude.settings import all_settings
     from ledger_gate.install import drift, hazards
-    from ledger_gate.projects import project_or_folder
 
     problems = list(drift.lost_hooks())
     for file in all_settings(project_or_folder(os.getcwd())):
@@ -71,7 +72,7 @@ def _why_hooks_would_not_run() -> list[str]:
 def _team() -> dict[str, Any]:
     from msgspec.structs import asdict
 
-    from ledger_gate.errors import UserError
+    from ledger_gate.base.errors import UserError
     from ledger_gate.team.laptop.standing import standing
 
     try:
@@ -81,7 +82,7 @@ def _team() -> dict[str, Any]:
 
 
 def _as_rows(report: dict[str, Any]) -> list[tuple[str, str]]:
-    from ledger_gate.policy.switches import summary
+    from ledger_gate.config.switches import summary
 
     gate, pid = report["gate"], report["daemon"]["pid"]
     budget = f": a consult lasts {gate['calls']} calls or {gate['minutes']:g} minutes"

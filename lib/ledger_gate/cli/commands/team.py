@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.commands.serve import DatabaseUrl
 from ledger_gate.cli.output import JsonFlag, local_time, print_json, print_table, printable
-from ledger_gate.errors import UserError
 
 if TYPE_CHECKING:
     from ledger_gate.team.backend import TeamBackend
@@ -48,7 +48,7 @@ def sync(as_json: JsonFlag = False) -> None:
     """Send what is waiting and fetch the team's policy now. It also happens by itself."""
     from contextlib import closing
 
-    from ledger_gate.evidence.worker import wake_team_sync
+    from ledger_gate.daemon.jobs import wake_team_sync
     from ledger_gate.team.laptop import link, membership
     from ledger_gate.team.laptop import sync as syncing
 
@@ -95,11 +95,11 @@ def publish(
     database: DatabaseUrl = None,
 ) -> None:
     """On the server: make a file the team's newest version of it."""
-    from ledger_gate.evidence.journal import local_identity
-    from ledger_gate.files import parse_json_object
-    from ledger_gate.policy.config import CONFIG
-    from ledger_gate.policy.documents import all_documents
-    from ledger_gate.policy.switches import CHOICES
+    from ledger_gate.base.files import parse_json_object
+    from ledger_gate.config.settings import CONFIG
+    from ledger_gate.config.switches import CHOICES
+    from ledger_gate.documents import all_documents
+    from ledger_gate.store.journal import local_identity
     from ledger_gate.web.backend import replacement
 
     known = {each.name: each for each in all_documents() if each not in (CONFIG, CHOICES)}
@@ -121,9 +121,9 @@ def retention(
     database: DatabaseUrl = None,
 ) -> None:
     """On the server: show or set how many days of decisions it keeps."""
-    from ledger_gate.evidence.journal import local_identity
-    from ledger_gate.files import Json
-    from ledger_gate.policy.config import CONFIG
+    from ledger_gate.base.files import Json
+    from ledger_gate.config.settings import CONFIG
+    from ledger_gate.store.journal import local_identity
 
     def change(written: Json) -> None:
         written.setdefault("evidence", {})["retentionDays"] = days

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, print_json, printable
-from ledger_gate.client.names import started_by_agent
-from ledger_gate.errors import UserError
+from ledger_gate.clients.claude.names import started_by_agent
 
 if TYPE_CHECKING:
-    from ledger_gate.trust import Claim
+    from ledger_gate.store.trust import Claim
 
 app = typer.Typer()
 
@@ -24,10 +24,10 @@ def trust(
     as_json: JsonFlag = False,
 ) -> None:
     """Approve what a repository or a model asks for here: looser switches, a server, commands."""
-    from ledger_gate import trust as approvals
+    from ledger_gate.base.projects import repo_of
+    from ledger_gate.config.settings import config
     from ledger_gate.consult.claims import waiting_claims
-    from ledger_gate.policy.config import config
-    from ledger_gate.projects import repo_of
+    from ledger_gate.store import trust as approvals
 
     here = str(folder.resolve())
     repo = repo_of(here)

@@ -30,8 +30,8 @@ def verify(
     """Check finished work against its contract."""
     from governed_agents.engines import engine_named
     from governed_agents.open_ended import Reviewers
-    from ledger_gate.delegation.file_verification import verify_file
-    from ledger_gate.delegation.terminal import stop_in_good_order
+    from ledger_gate.verify.file_verification import verify_file
+    from ledger_gate.verify.terminal import stop_in_good_order
 
     engine, _, model = reviewer.partition(":")
     try:

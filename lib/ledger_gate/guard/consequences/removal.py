@@ -7,12 +7,12 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal
 
-from ledger_gate.guard.actions import Action
+from ledger_gate.base.projects import Project, is_within
+from ledger_gate.effects.model import Action
+from ledger_gate.effects.places import has_wildcard
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.surroundings import HOMES, Surroundings, TooManyFiles
 from ledger_gate.guard.consequences.work import holds_work, is_disposable, removal_loses
-from ledger_gate.guard.places import has_wildcard
-from ledger_gate.guard.shell import marks
-from ledger_gate.guard.surroundings import HOMES, Surroundings, TooManyFiles
-from ledger_gate.projects import Project, is_within
 
 Loss = Literal["system", "project", "history", "work", "outside", "unknown", "nothing"]
 

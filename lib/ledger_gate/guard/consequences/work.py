@@ -5,12 +5,12 @@ import re
 import time
 from typing import NamedTuple
 
-from ledger_gate.files import signature
-from ledger_gate.guard.actions import Command
-from ledger_gate.guard.places import SECRET_PLACES
-from ledger_gate.guard.shell import marks
-from ledger_gate.guard.surroundings import Surroundings, TooManyFiles, start_of
-from ledger_gate.projects import Project, is_within
+from ledger_gate.base.files import signature
+from ledger_gate.base.projects import Project, is_within
+from ledger_gate.effects.model import Command
+from ledger_gate.effects.places import SECRET_PLACES
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.surroundings import Surroundings, TooManyFiles, start_of
 
 _PRECIOUS = SECRET_PLACES | {"local-data"}
 _REGENERATED = frozenset({"caches", "disposable"})

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from ledger_gate.guard.actions import Kind
+from ledger_gate.effects.model import Kind
 
 
 class PackRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

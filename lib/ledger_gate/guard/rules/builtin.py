@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterator
 from functools import cache, cached_property
 
-from ledger_gate.guard.actions import Command
+from ledger_gate.effects.model import Command
+from ledger_gate.effects.programs.manual import has_manual
 from ledger_gate.guard.packs import PackRule, packs
-from ledger_gate.guard.programs.manual import has_manual
 from ledger_gate.guard.rules.commands import MAX_WORDS, CommandPattern
 from ledger_gate.guard.rules.conditions import Test, compile_condition
 from ledger_gate.guard.rules.facts import Facts

@@ -2,9 +2,9 @@
 
 from fnmatch import fnmatchcase
 
-from ledger_gate.guard.actions import Command
-from ledger_gate.guard.places import has_wildcard
-from ledger_gate.guard.shell import marks
+from ledger_gate.effects.model import Command
+from ledger_gate.effects.places import has_wildcard
+from ledger_gate.effects.shell import marks
 
 MAX_WORDS = 12  # subcommands come early
 

@@ -5,8 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from ledger_gate.base.paths import folders
+from ledger_gate.effects.places import has_wildcard
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.shell.dotenv import NAMES_ONLY, drops_values
 from ledger_gate.guard.packs import packs
-from ledger_gate.guard.places import has_wildcard
 from ledger_gate.guard.rules import grammar
 from ledger_gate.guard.rules.commands import Choice, CommandPattern, Flag
 from ledger_gate.guard.rules.facts import ALIASES, FIELDS, Facts
@@ -21,9 +24,6 @@ from ledger_gate.guard.rules.grammar import (
     Tree,
 )
 from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
-from ledger_gate.guard.shell import marks
-from ledger_gate.guard.shell.dotenv import NAMES_ONLY, drops_values
-from ledger_gate.paths import folders
 
 Test = Callable[[Facts], bool]
 PATH_PREDICATES = {"reads": ("read",), "writes": ("write", "delete"), "deletes": ("delete",)}

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from ledger_gate.events import Event
-from ledger_gate.guard.actions import Action
-from ledger_gate.guard.analysis import actions_of
+from ledger_gate.core.events import Event
+from ledger_gate.effects.analysis import actions_of
+from ledger_gate.effects.model import Action
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.fingerprint import FIELD, Fingerprint, fingerprint_of
-from ledger_gate.guard.shell import marks
-from ledger_gate.guard.surroundings import Surroundings
 
 ALIASES = {"command": "cmd", "file_path": "path", "notebook_path": "path"}
 

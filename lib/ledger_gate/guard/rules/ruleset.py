@@ -6,7 +6,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
-from ledger_gate.guard.analysis import proper_name
+from ledger_gate.config.snapshot import InvalidDocument
+from ledger_gate.effects.analysis import proper_name
 from ledger_gate.guard.policy import (
     BlockedAction,
     BlockedPrompt,
@@ -25,7 +26,6 @@ from ledger_gate.guard.rules.facts import ALIASES, FIELDS
 from ledger_gate.guard.rules.grammar import BadCondition, Comparison, Predicate
 from ledger_gate.guard.rules.index import RuleIndex
 from ledger_gate.guard.rules.patterns import Regex, escaped
-from ledger_gate.policy.snapshot import InvalidDocument
 
 Item = TypeVar("Item", BlockedAction, RuleException, BlockedPrompt, Lens)
 Built = TypeVar("Built")

@@ -8,10 +8,11 @@ import contextlib
 import random
 import time
 
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import faults, worker
-from ledger_gate.paths import CODE_ROOT, folders
-from ledger_gate.policy.shared import team_folder
+from ledger_gate.base import faults
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.paths import CODE_ROOT, folders
+from ledger_gate.config.shared import team_folder
+from ledger_gate.daemon import jobs
 from ledger_gate.team.laptop import membership
 from ledger_gate.team.laptop.link import Link, Refused
 from ledger_gate.team.laptop.membership import Server
@@ -43,7 +44,7 @@ def _round(server: Server) -> float:
     except UserError:
         pass  # `team status` gives the cause
     except Exception as error:
-        worker.report_failure(error)
+        jobs.report_failure(error)
     return SYNC_SECONDS
 
 

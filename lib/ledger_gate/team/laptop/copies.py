@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ledger_gate.evidence import journal
-from ledger_gate.policy.documents import all_documents
-from ledger_gate.policy.shared import SharedDocument
-from ledger_gate.policy.snapshot import InvalidDocument, revision_of
+from ledger_gate.config.shared import SharedDocument
+from ledger_gate.config.snapshot import InvalidDocument, revision_of
+from ledger_gate.documents import all_documents
+from ledger_gate.store import journal
 
 
 def revisions_in_force() -> dict[str, str]:

@@ -11,11 +11,12 @@ import urllib.request
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import faults, worker
-from ledger_gate.evidence.preflight_log import whole_journal
-from ledger_gate.loopback import is_loopback
-from ledger_gate.policy.shared import team_folder
+from ledger_gate.base import faults
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.loopback import is_loopback
+from ledger_gate.config.shared import team_folder
+from ledger_gate.daemon import jobs
+from ledger_gate.store.preflight_log import whole_journal
 from ledger_gate.team.laptop import copies, experiment, membership, sync, unsent
 from ledger_gate.team.laptop.link import Link, checked_url
 from ledger_gate.team.laptop.membership import Membership, Server
@@ -79,7 +80,7 @@ def join(server: Server) -> Membership:
             member = sync.take(done, member)
         with contextlib.suppress(UserError):  # the background process tries again
             sync.sync(link, looked)
-    worker.wake_team_sync()
+    jobs.wake_team_sync()
     return member
 
 

@@ -5,10 +5,10 @@ import hashlib
 
 import msgspec
 
-from ledger_gate.errors import UserError
-from ledger_gate.evidence.experiment import lifecycle, records
-from ledger_gate.evidence.experiment.plan import Phase
-from ledger_gate.evidence.experiment.records import SessionRow
+from ledger_gate.base.errors import UserError
+from ledger_gate.experiment import lifecycle, records
+from ledger_gate.experiment.plan import Phase
+from ledger_gate.experiment.records import SessionRow
 from ledger_gate.store.database import Database
 from ledger_gate.team.laptop.membership import Membership
 from ledger_gate.team.protocol import MOST_SESSIONS, Outcomes, SharedExperiment, as_name

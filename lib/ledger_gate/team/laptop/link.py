@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 
 from ledger_gate import __version__
-from ledger_gate.errors import UserError
-from ledger_gate.loopback import is_loopback
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.loopback import is_loopback
 from ledger_gate.team.laptop.membership import Server
 
 T = TypeVar("T")

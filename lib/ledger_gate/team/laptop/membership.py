@@ -7,10 +7,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from ledger_gate.errors import UserError
-from ledger_gate.files import write_atomically
-from ledger_gate.paths import state_folder
-from ledger_gate.policy.shared import team_folder
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import write_atomically
+from ledger_gate.base.paths import state_folder
+from ledger_gate.config.shared import team_folder
 from ledger_gate.team.laptop.spool import Spool
 
 FAULT = "team"

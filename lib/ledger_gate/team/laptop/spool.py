@@ -8,9 +8,9 @@ backup is sent again what it lost.
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ledger_gate.evidence.history import newest_id
-from ledger_gate.evidence.position import Position, id_reached
 from ledger_gate.store.database import Database, Row
+from ledger_gate.store.history import newest_id
+from ledger_gate.store.position import Position, id_reached
 
 MOST_WAITING = 500_000
 

@@ -4,7 +4,7 @@ import time
 
 from msgspec import Struct
 
-from ledger_gate.evidence.preflight_log import whole_journal
+from ledger_gate.store.preflight_log import whole_journal
 from ledger_gate.team.laptop import membership, unsent
 from ledger_gate.team.laptop.copies import revisions_in_force
 from ledger_gate.team.wording import spelled

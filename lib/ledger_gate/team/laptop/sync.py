@@ -6,14 +6,15 @@ import time
 from msgspec.structs import replace
 
 from ledger_gate import __version__
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import faults, health
-from ledger_gate.evidence.health import PublicHealth
-from ledger_gate.evidence.preflight_log import whole_journal
-from ledger_gate.policy.config import config
-from ledger_gate.policy.switches import states
+from ledger_gate.base import faults
+from ledger_gate.base.errors import UserError
+from ledger_gate.config.settings import config
+from ledger_gate.config.switches import states
+from ledger_gate.health import status as health
+from ledger_gate.health.status import PublicHealth
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
+from ledger_gate.store.preflight_log import whole_journal
 from ledger_gate.team.laptop import copies, experiment, membership, unsent
 from ledger_gate.team.laptop.exchange import Exchange, send
 from ledger_gate.team.laptop.link import Link, Refused

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ledger_gate.files import write_atomically
-from ledger_gate.paths import folders
+from ledger_gate.base.files import write_atomically
+from ledger_gate.base.paths import folders
 from ledger_gate.team.laptop.membership import Membership
 from ledger_gate.team.laptop.spool import Spool
 from ledger_gate.team.protocol import Outcomes

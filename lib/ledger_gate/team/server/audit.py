@@ -12,10 +12,10 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from ledger_gate.evidence import journal
-from ledger_gate.evidence.audit import lines, trail
-from ledger_gate.evidence.audit.verify import Chain
-from ledger_gate.policy.snapshot import revision_of
+from ledger_gate.audit import lines, trail
+from ledger_gate.audit.verify import Chain
+from ledger_gate.config.snapshot import revision_of
+from ledger_gate.store import journal
 from ledger_gate.store.database import Database
 from ledger_gate.web import tokens
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from ledger_gate.evidence import journal
-from ledger_gate.files import Json, format_json, parse_json_object
-from ledger_gate.policy.snapshot import Document, Snapshot, StaleEdit
+from ledger_gate.base.files import Json, format_json, parse_json_object
+from ledger_gate.config.snapshot import Document, Snapshot, StaleEdit
+from ledger_gate.store import journal
 from ledger_gate.store.database import Database
 from ledger_gate.team.server import audit
 from ledger_gate.web import versions

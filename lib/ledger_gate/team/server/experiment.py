@@ -6,13 +6,13 @@ import msgspec
 from msgspec import Raw
 from msgspec.structs import astuple, replace
 
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import journal
-from ledger_gate.evidence.experiment import records
-from ledger_gate.evidence.experiment.changes import Change
-from ledger_gate.evidence.experiment.plan import Plan
-from ledger_gate.evidence.experiment.records import SessionRow
-from ledger_gate.evidence.experiment.report import Report, build_report
+from ledger_gate.base.errors import UserError
+from ledger_gate.experiment import records
+from ledger_gate.experiment.changes import Change
+from ledger_gate.experiment.plan import Plan
+from ledger_gate.experiment.records import SessionRow
+from ledger_gate.experiment.report import Report, build_report
+from ledger_gate.store import journal
 from ledger_gate.store.database import Database
 from ledger_gate.team.protocol import Outcomes, SharedExperiment
 from ledger_gate.team.server import audit

@@ -11,9 +11,9 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from ledger_gate import __version__
-from ledger_gate.evidence.health import WINDOW_MINUTES, Counts, PublicHealth, Status, counted
-from ledger_gate.policy.switch_table import SWITCHES
-from ledger_gate.policy.switches import CHOICES, team_holds
+from ledger_gate.config.switch_table import SWITCHES
+from ledger_gate.config.switches import CHOICES, team_holds
+from ledger_gate.health.status import WINDOW_MINUTES, Counts, PublicHealth, Status, counted
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.protocol import Report
 from ledger_gate.team.server.documents import Published

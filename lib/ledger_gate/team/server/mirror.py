@@ -6,9 +6,9 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from ledger_gate import paths
-from ledger_gate.files import write_atomically
-from ledger_gate.policy.documents import all_documents
+from ledger_gate.base import paths
+from ledger_gate.base.files import write_atomically
+from ledger_gate.documents import all_documents
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.server import documents
 from ledger_gate.team.server.documents import Published

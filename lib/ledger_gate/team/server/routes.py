@@ -8,10 +8,10 @@ from msgspec import Meta, structs
 
 from ledger_gate import __version__
 from ledger_gate.activity import search
-from ledger_gate.evidence.experiment.lifecycle import make_plan
-from ledger_gate.evidence.experiment.plan import Days
-from ledger_gate.evidence.experiment.report import Report
-from ledger_gate.evidence.health import PublicHealth
+from ledger_gate.experiment.lifecycle import make_plan
+from ledger_gate.experiment.plan import Days
+from ledger_gate.experiment.report import Report
+from ledger_gate.health.status import PublicHealth
 from ledger_gate.team import protocol
 from ledger_gate.team.protocol import PROTOCOL, Greeting, Reply, Sync
 from ledger_gate.team.server import audit, experiment, fleet, intake, teams

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from ledger_gate.activity import rollup
-from ledger_gate.events import Kind
+from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.server.fleet import Laptop, State
 

@@ -3,7 +3,7 @@
 import time
 
 from ledger_gate.activity import rollup
-from ledger_gate.policy.config import CONFIG
+from ledger_gate.config.settings import CONFIG
 from ledger_gate.store.database import Database
 from ledger_gate.team.server import experiment
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from ledger_gate.paths import ClientFolders, Folders, pins, repin
+from ledger_gate.base.paths import ClientFolders, Folders, pins, repin
 from ledger_gate.web.backend import Backend
 
 

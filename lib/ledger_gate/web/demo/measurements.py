@@ -9,9 +9,9 @@ from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.prices import price_list
 from ledger_gate.advice.replay.attempts import Attempt
 from ledger_gate.advice.replay.boundaries import boundaries
-from ledger_gate.evidence.experiment import records
-from ledger_gate.evidence.experiment.plan import DAY, WEEK_DAYS, Arm, Phase, Plan
-from ledger_gate.evidence.experiment.records import Tally
+from ledger_gate.experiment import records
+from ledger_gate.experiment.plan import DAY, WEEK_DAYS, Arm, Phase, Plan
+from ledger_gate.experiment.records import Tally
 from ledger_gate.store import local
 
 _TASKS = 24

@@ -11,18 +11,17 @@ from pathlib import Path
 from typing import Any
 
 from ledger_gate import pipeline
-from ledger_gate.client import wire
-from ledger_gate.context import Call
-from ledger_gate.events import HookEnvironment, Identity, Kind
-from ledger_gate.evidence import journal
-from ledger_gate.files import Json, write_atomically
+from ledger_gate.base.files import Json, write_atomically
+from ledger_gate.base.paths import folders
+from ledger_gate.clients.claude import wire
+from ledger_gate.config import switches
+from ledger_gate.config.settings import config
+from ledger_gate.config.switch_table import SWITCHES
+from ledger_gate.core.context import Call
+from ledger_gate.core.events import HookEnvironment, Identity, Kind
+from ledger_gate.core.verdicts import Verdict
 from ledger_gate.guard.policy import POLICY
-from ledger_gate.paths import folders
-from ledger_gate.policy import switches
-from ledger_gate.policy.config import config
-from ledger_gate.policy.switch_table import SWITCHES
-from ledger_gate.store import local
-from ledger_gate.verdicts import Verdict
+from ledger_gate.store import journal, local
 
 SCRIPT = json.loads(Path(__file__).with_name("script.json").read_bytes())
 

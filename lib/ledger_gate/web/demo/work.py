@@ -12,8 +12,8 @@ from governed_agents.runs.config import Deliverable, RunConfig
 from governed_agents.runs.context import RECORD_VERSION, now
 from governed_agents.runs.state import new_run, write_state
 from governed_agents.verification import verify
-from ledger_gate.delegation import records
 from ledger_gate.store import local
+from ledger_gate.verify import records
 from ledger_gate.web.demo.sessions import SCRIPT
 from ledger_gate.web.routes import todos
 

@@ -6,8 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 from starlette.responses import Response
 
-from ledger_gate.activity import search, summary
-from ledger_gate.evidence import bypasses
+from ledger_gate.activity import bypasses, search, summary
 from ledger_gate.store.database import Row
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.spreadsheet import as_csv

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from governed_agents.reputation import Entry, Standing
-from ledger_gate.delegation import records
+from ledger_gate.verify import records
 from ledger_gate.web.endpoint import Asked, Body, Router
 
 router = Router("/api/admin/agents")

@@ -12,13 +12,13 @@ import msgspec
 
 from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.advice.routing import ROUTING
-from ledger_gate.files import Json, format_json, parse_json_object
+from ledger_gate.base.files import Json, format_json, parse_json_object
+from ledger_gate.config import switches
+from ledger_gate.config.settings import CONFIG
+from ledger_gate.config.snapshot import Document, Snapshot
+from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES, Switch
+from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
-from ledger_gate.policy import switches
-from ledger_gate.policy.config import CONFIG
-from ledger_gate.policy.documents import all_documents
-from ledger_gate.policy.snapshot import Document, Snapshot
-from ledger_gate.policy.switch_table import GOVERNANCE, SWITCHES, Switch
 from ledger_gate.web import versions
 from ledger_gate.web.backend import replacement
 from ledger_gate.web.endpoint import Asked, Body, Router

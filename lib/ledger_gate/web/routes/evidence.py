@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from ledger_gate.errors import UserError
-from ledger_gate.evidence import health
-from ledger_gate.evidence.experiment.lifecycle import current_report
-from ledger_gate.evidence.experiment.report import Report
+from ledger_gate.base.errors import UserError
+from ledger_gate.experiment.lifecycle import current_report
+from ledger_gate.experiment.report import Report
+from ledger_gate.health import status as health
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Router
 from ledger_gate.web.refusals import Refusal

@@ -5,8 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from ledger_gate.activity import search
-from ledger_gate.client.settings import read_object
-from ledger_gate.files import Json, format_json
+from ledger_gate.base.files import Json, format_json
+from ledger_gate.base.paths import folders
+from ledger_gate.clients.claude.settings import read_object
+from ledger_gate.config.snapshot import InvalidDocument
+from ledger_gate.core.verdicts import Decision
 from ledger_gate.guard import allowing, backtest, catalog, managed
 from ledger_gate.guard.backtest import Backtest
 from ledger_gate.guard.explain import Match
@@ -15,9 +18,6 @@ from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
 from ledger_gate.guard.trial import Judgement, try_call, typed_call
-from ledger_gate.paths import folders
-from ledger_gate.policy.snapshot import InvalidDocument
-from ledger_gate.verdicts import Decision
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.openapi import describes
 from ledger_gate.web.refusals import Problem, Refusal, refusal_for

@@ -8,15 +8,16 @@ from starlette.responses import Response
 
 from ledger_gate.advice import routing
 from ledger_gate.advice.personas.library import PERSONAS
-from ledger_gate.client import wire
-from ledger_gate.context import Call
-from ledger_gate.events import HookEnvironment, Kind
-from ledger_gate.evidence import faults, journal
-from ledger_gate.files import Json
+from ledger_gate.base import faults
+from ledger_gate.base.files import Json
+from ledger_gate.clients.claude import wire
+from ledger_gate.config.settings import CONFIG
+from ledger_gate.core.context import Call
+from ledger_gate.core.events import HookEnvironment, Kind
+from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
-from ledger_gate.policy.config import CONFIG
-from ledger_gate.policy.documents import all_documents
-from ledger_gate.verdicts import Decision, Verdict
+from ledger_gate.store import journal
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Router, json_response, refuse
 from ledger_gate.web.openapi import describes

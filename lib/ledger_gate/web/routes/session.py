@@ -7,7 +7,7 @@ every other server on this machine, whatever its port.
 from msgspec import Struct
 
 from ledger_gate import __version__
-from ledger_gate.policy.shared import team_folder
+from ledger_gate.config.shared import team_folder
 from ledger_gate.web import tokens
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Router

@@ -1,0 +1,1 @@
+"""What every other unit builds on: errors, files, folders, processes, git and faults."""

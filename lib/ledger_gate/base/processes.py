@@ -1,0 +1,48 @@
+"""Starting our own background processes, free of the session that happened to need them."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from ledger_gate.base.paths import PYTHON_OPTIONS, pins
+
+
+def clean_environment() -> dict[str, str]:
+    """Enough to find our folders and tools, with none of a session's keys or switches."""
+    pinned = pins()
+    places = pinned.folders
+    environment = {
+        "HOME": str(places.client.home),
+        "PATH": pinned.search_path,
+        "LANG": "C.UTF-8",
+    }
+    if places.client.registry.parent == places.client.config:
+        environment["CLAUDE_CONFIG_DIR"] = str(places.client.config)
+    environment["XDG_CONFIG_HOME"] = str(places.config.parent)
+    environment["XDG_STATE_HOME"] = str(places.state.parent)
+    environment["XDG_CACHE_HOME"] = str(places.cache.parent)
+    return environment
+
+
+def module_command(module: str, *arguments: str, python: str | Path = sys.executable) -> list[str]:
+    return [str(python), *PYTHON_OPTIONS, "-m", module, *arguments]
+
+
+def start_detached(
+    module: str, *arguments: str, variables: Mapping[str, str] | None = None
+) -> None:
+    """Run one of our modules in its own session, holding none of the caller's pipes."""
+    import subprocess
+    import threading
+
+    process = subprocess.Popen(
+        module_command(module, *arguments),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=os.sep,
+        env={**clean_environment(), **(variables or {})},
+        start_new_session=True,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie

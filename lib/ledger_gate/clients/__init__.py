@@ -1,0 +1,1 @@
+"""One adapter for each coding agent. Nothing else knows its tools, payloads or files."""

@@ -1,0 +1,105 @@
+"""Reading the client's settings files, in each scope where it looks for them."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json, parse_json_object
+from ledger_gate.base.paths import ClientFolders, folders
+
+Scope = Literal["managed", "user", "project", "local"]
+
+_MANAGED_FOLDER = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
+
+
+class SettingsFile(NamedTuple):
+    scope: Scope
+    path: Path
+    content: Json
+
+
+def read_object(path: Path) -> Json:
+    """One of the client's JSON files. Missing or blank reads as empty; broken raises."""
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    return parse_object(data, path)
+
+
+def parse_object(data: bytes | None, path: Path) -> Json:
+    """The same for what such a file held. None stands for no file."""
+    return parse_json_object(data, path) if data and data.strip() else {}
+
+
+def section(content: Json, *keys: str) -> Json:
+    """The object at `keys`, or an empty one where the file holds anything else."""
+    for key in keys:
+        value = content.get(key)
+        content = value if isinstance(value, dict) else {}
+    return content
+
+
+def project_settings(
+    project_dir: str | Path, client: ClientFolders | None = None
+) -> list[SettingsFile]:
+    folder = Path(project_dir, ".claude")
+    found = read_settings(
+        [("project", folder / "settings.json"), ("local", folder / "settings.local.json")]
+    )
+    # A session in the home folder, or in the dotfiles that it links to, meets the user's own file.
+    users = (client or folders().client).settings
+    return [file for file in found if os.path.realpath(file.path) != os.path.realpath(users)]
+
+
+def all_settings(project_dir: str | Path | None) -> list[SettingsFile]:
+    """Every file that applies to a session, weakest first. The client ignores broken ones too."""
+    return [
+        *read_settings([("user", folders().client.settings)]),
+        *(project_settings(project_dir) if project_dir else ()),
+        *managed_files(_MANAGED_FOLDER),
+    ]
+
+
+def managed_files(folder: Path) -> list[SettingsFile]:
+    """A folder's managed settings file, then its drop-ins."""
+    if not os.path.isdir(folder):
+        return []
+    paths = [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
+    return read_settings([("managed", path) for path in paths])
+
+
+def project_server(project_dir: str | Path, name: str) -> tuple[Path, Json] | None:
+    """The nearest .mcp.json at or above a project that defines this server, and its entry."""
+    for folder in (Path(project_dir), *Path(project_dir).parents):
+        for found in read_settings([("project", folder / ".mcp.json")]):
+            if entry := section(found.content, "mcpServers", name):
+                return found.path, entry
+    return None
+
+
+def read_settings(places: list[tuple[Scope, Path]]) -> list[SettingsFile]:
+    """Those of the files that exist and set something."""
+    found = []
+    for scope, path in places:
+        with suppress(OSError):
+            if os.path.isfile(path) and (content := parse_leniently(path.read_bytes())):
+                found.append(SettingsFile(scope, path, content))
+    return found
+
+
+def parse_leniently(data: bytes) -> Json:
+    """As the client reads settings, so that nothing takes effect there and not here."""
+    try:
+        content = json.loads(data.decode(json.detect_encoding(data), "replace"), parse_int=float)
+    except (ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}

@@ -1,0 +1,82 @@
+"""The `gate` section of config.json."""
+
+import os
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta
+
+from ledger_gate.base import paths
+from ledger_gate.clients.claude.names import LEDGER_SERVER
+from ledger_gate.config.section import Section
+
+# How the client names our server's tools: as the user's server, and as the plugin's.
+OWN_PREFIXES = (f"mcp__{LEDGER_SERVER}__", f"mcp__plugin_ledger-gate_{LEDGER_SERVER}__")
+GATED_TOOLS = (
+    "Grep",
+    "Glob",
+    "Read",
+    "Bash",
+    "PowerShell",
+    "Monitor",
+    "Edit",
+    "Write",
+    "MultiEdit",
+    "NotebookEdit",
+    "WebFetch",
+    "WebSearch",
+    "Agent",
+    "Task",
+    "Skill",
+    "mcp__*",
+)
+
+
+class Mode(StrEnum):
+    """Strictest first."""
+
+    HARD = "hard"
+    FIRST_TOUCH = "first-touch"
+    ADVISORY = "advisory"
+    OFF = "off"
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Mode | None":
+        return next((mode for mode in cls if mode == str(value).strip().lower()), None)
+
+    def is_looser_than(self, other: "Mode") -> bool:
+        order = list(Mode)
+        return order.index(self) > order.index(other)
+
+
+ToolPattern = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.*-]+$")]
+FolderName = Annotated[str, Meta(pattern=r"^(/|~/|~$)[^\n]*$")]
+
+
+class GateSettings(Section, frozen=True):
+    mode: Mode = Mode.HARD
+    folders: dict[FolderName, Mode] = {}  # the deepest folder around a call decides
+    calls: Annotated[int, Meta(ge=1, le=1_000_000)] = 20
+    minutes: Annotated[float, Meta(gt=0, le=10_080)] = 20
+    tools: tuple[ToolPattern, ...] = GATED_TOOLS
+    server: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+$")] = LEDGER_SERVER
+    brief: bool = False  # in advisory mode, give a repo map once per transcript
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        """How the names of the ledger's tools may start, the usual way first."""
+        if self.server != LEDGER_SERVER:
+            return (f"mcp__{self.server}__",)
+        return OWN_PREFIXES[::-1] if paths.folders().client.plugin_data else OWN_PREFIXES
+
+    @property
+    def query_tool(self) -> str:
+        return f"{self.prefixes[0]}query_ledger"
+
+    def folder_modes(self) -> list[tuple[str, Mode]]:
+        """The folders that have a mode of their own, deepest first."""
+        modes = [
+            (os.path.realpath(paths.expand_home(folder)), mode)
+            for folder, mode in self.folders.items()
+        ]
+        return sorted(modes, key=lambda pair: -len(pair[0]))

@@ -1,0 +1,213 @@
+"""Programs that read, write, copy and remove files."""
+
+import os
+import re
+import shlex
+
+from msgspec.structs import replace
+
+from ledger_gate.effects.model import Command
+from ledger_gate.effects.programs.dispatch import model
+from ledger_gate.effects.programs.manual import Parsed
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.shell.dotenv import drops_values
+from ledger_gate.effects.shell.effects import absolute, located
+from ledger_gate.effects.shell.walk import Shell
+
+_ON_A_HOST = re.compile(r"[^/:]+:")
+_ON_A_DRIVE = re.compile(r"[A-Z]:")
+
+
+def file_operands(command: Command, parsed: Parsed) -> list[str]:
+    is_given = not parsed.roles.keys().isdisjoint(("text", "code", "source"))
+    return command.operands[command.subcommands + (0 if is_given else parsed.manual.skip) :]
+
+
+def contents(shell: Shell, command: Command, parsed: Parsed, recursive: bool = False) -> str:
+    """The text of the files among the operands, or else of standard input."""
+    paths = file_operands(command, parsed)
+    return "".join([shell.read(command, path, recursive) for path in paths]) or command.stdin
+
+
+def list_names(shell: Shell, command: Command, parsed: Parsed) -> str:
+    is_pattern = command.operands and all("*" in operand for operand in command.operands)
+    return "\n".join(command.operands) if is_pattern else marks.OUTPUT
+
+
+def list_all(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A listing that, unless narrowed, stands for everything of its kind."""
+    return marks.OUTPUT if command.has("--filter") or command.own_operands else "*"
+
+
+def ignore(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A program that uses the files it is given without showing what is in them."""
+    return marks.OUTPUT
+
+
+def dump(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Prints a whole database or configuration, which may hold secrets."""
+    return marks.OUTPUT + marks.PRIVATE
+
+
+def silent(shell: Shell, command: Command, parsed: Parsed) -> str:
+    return ""
+
+
+def read_whole(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Prints its input, or whole lines of it."""
+    return contents(shell, command, parsed)
+
+
+def read(shell: Shell, command: Command, parsed: Parsed) -> str:
+    text = marks.reworked(contents(shell, command, parsed))
+    return text.replace(marks.PRIVATE, "") if drops_values(command.source) else text
+
+
+def serve(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """A web server that hands out its folder."""
+    return shell.read(command, command.cwd, recursive=True)
+
+
+def write(shell: Shell, command: Command, parsed: Parsed) -> str:
+    for path in file_operands(command, parsed):
+        shell.write(command, path, command.stdin, command.has("--append"))
+    return command.stdin
+
+
+def make_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
+    shell.folders.update(located(command, path) for path in command.operands)
+    return ""
+
+
+def remove(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if command.after_dashes is None and any(map(_ON_A_DRIVE.match, command.operands)):
+        return model("powershell.cmdlet")(shell, command, parsed)
+    recursive = command.has("--recursive") or "rimraf" in (command.family, *command.operands[:1])
+    for path in file_operands(command, parsed):
+        shell.touch("delete", command, path, recursive)
+    return ""
+
+
+def if_windows(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Harmless in bash, but cmd.exe's `rmdir /s` takes a whole tree, and its `type` is `cat`."""
+    is_cmd = "/s" in map(str.lower, command.operands) or re.search(r"[:%]\\", command.source)
+    return model("powershell.cmdlet")(shell, command, parsed) if is_cmd else marks.OUTPUT
+
+
+def truncate(shell: Shell, command: Command, parsed: Parsed) -> str:
+    write(shell, command, parsed)
+    return remove(shell, command, parsed) if command.value("--size") == "0" else ""
+
+
+def permit(shell: Shell, command: Command, parsed: Parsed) -> str:
+    # A mode such as `-x` looks like an option, which leaves only files among the operands.
+    is_mode_given = command.has("--reference") or len(command.operands) == 1
+    for path in command.operands[0 if is_mode_given else parsed.manual.skip :]:
+        shell.touch("permit", command, path, command.has("--recursive"))
+    return ""
+
+
+def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """cp, install, scp, rsync and uploads to a bucket."""
+    if command.has("--dry-run", "--list-only", "--directory"):
+        return marks.OUTPUT
+    recursive = command.has("--recursive", "--archive") or "sync" in command.operands[:2]
+    pairs = _pairs(shell, command)
+    for origin, destination in pairs:
+        if _ON_A_HOST.match(origin):
+            content = marks.FETCHED
+        elif _keeps_secret(shell, command, origin, destination):
+            content = marks.SECRET
+        elif origin == "/dev/null":
+            content = ""
+            shell.touch("delete", command, destination)
+        else:
+            content = shell.read(command, origin, recursive)
+            content = _copy_of_program(origin) if content == marks.OUTPUT else content
+        if not _ON_A_HOST.match(destination):
+            shell.write(command, destination, content)
+        elif command.family in ("scp", "rsync"):
+            there = replace(command, remote=True, cwd=marks.OUTPUT)
+            shell.touch("write", there, destination.partition(":")[2])
+        if command.has("--remove-source-files"):
+            shell.touch("delete", command, origin, recursive)
+    if pairs and command.has("--delete") and not _ON_A_HOST.match(command.operands[-1]):
+        shell.touch("delete", command, command.operands[-1], recursive=True)
+    return marks.FETCHED if command.operands[-1:] == ["-"] else ""
+
+
+def _copy_of_program(path: str) -> str:
+    """Under any name it does what the original does."""
+    return f'{shlex.quote(os.path.basename(path))} "$@"' if "/bin/" in path else marks.OUTPUT
+
+
+def move(shell: Shell, command: Command, parsed: Parsed) -> str:
+    for origin, destination in _pairs(shell, command):
+        if destination == "/dev/null":
+            shell.touch("delete", command, origin, recursive=True)
+            continue
+        content = shell.known_content(command, origin) or marks.OUTPUT
+        is_secret = shell.holds_secret(command, origin)
+        if is_secret and not _keeps_secret(shell, command, origin, destination):
+            content = shell.read(command, origin)
+        shell.touch("write", command, origin, recursive=True)
+        shell.moved[located(command, destination)] = origin, command.cwd
+        shell.write(command, destination, content)
+    return ""
+
+
+def link(shell: Shell, command: Command, parsed: Parsed) -> str:
+    for origin, destination in _pairs(shell, command):
+        shell.write(
+            command, destination, shell.known_content(command, origin) or _copy_of_program(origin)
+        )
+        name = located(command, destination)
+        base = os.path.dirname(name) if command.has("--symbolic") else command.cwd
+        shell.links[name] = os.path.normpath(absolute(origin, base))
+    return ""
+
+
+def _pairs(shell: Shell, command: Command) -> list[tuple[str, str]]:
+    """Each source with the name that it gets."""
+    folder = command.value("--target-directory")
+    *origins, last = [*command.own_operands, folder] if folder else command.own_operands or [""]
+    full = located(command, last)
+    if (
+        folder
+        or len(origins) > 1
+        or last.endswith("/")
+        or full in shell.folders
+        or os.path.isdir(full)
+    ):
+        return [(path, os.path.join(last, os.path.basename(path.rstrip("/")))) for path in origins]
+    return [(path, last) for path in origins]
+
+
+def _keeps_secret(shell: Shell, command: Command, origin: str, destination: str) -> bool:
+    """A local copy that is guarded just as the original is reveals nothing."""
+    is_beside = os.path.dirname(origin) == os.path.dirname(destination)
+    stays_local = not _ON_A_HOST.match(destination) and (is_beside or ".env" in origin)
+    return stays_local and all(shell.holds_secret(command, path) for path in (origin, destination))
+
+
+def dd(shell: Shell, command: Command, parsed: Parsed) -> str:
+    given = dict(operand.partition("=")[::2] for operand in command.operands)
+    content = shell.read(command, given["if"]) if "if" in given else command.stdin
+    if "of" not in given:
+        return content
+    shell.write(command, given["of"], content)
+    if given.get("if") in ("/dev/zero", "/dev/null", "/dev/random", "/dev/urandom"):
+        shell.touch("delete", command, given["of"])
+    return ""
+
+
+def shred(shell: Shell, command: Command, parsed: Parsed) -> str:
+    write(shell, command, parsed)
+    return remove(shell, command, parsed)
+
+
+def signal(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """In `kill -9 -1` the second number is no option: it stands for every process."""
+    if command.arguments[1:][-1:] == ["-1"]:
+        command.operands.append("-1")
+    return ""

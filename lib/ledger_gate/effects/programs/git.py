@@ -1,0 +1,204 @@
+"""git: its global options and aliases, and what each subcommand is aimed at."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+
+from ledger_gate.effects.model import Command
+from ledger_gate.effects.programs.dispatch import perform
+from ledger_gate.effects.programs.manual import MANUALS, NO_MANUAL, Parsed, parse_options
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.shell.effects import absolute
+from ledger_gate.effects.shell.walk import Shell
+
+_RUNS_ITS_VALUE = re.compile(
+    r"core\.(?:pager|editor|sshcommand|fsmonitor|askpass)|sequence\.editor|diff\.external"
+    r"|pager\..*|.*\.(?:textconv|clean|smudge|cmd|command)"
+)
+_OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+_HOOK_RUNNERS = ("HUSKY", "LEFTHOOK")
+_HOOK_SKIPPERS = (
+    *("SKIP", "HUSKY_SKIP_HOOKS", "LEFTHOOK_EXCLUDE"),
+    *("OVERCOMMIT_DISABLE", "SKIP_SIMPLE_GIT_HOOKS"),
+)
+_BRINGS_BACK_WORK = re.compile(r"stash (?:pop|apply)|apply|reset (?!--hard)")
+
+
+def git(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if not command.operands:
+        return marks.OUTPUT
+    variables = shell.state.variables | command.variables
+    is_plain = not command.options and len(variables) == 1  # only PWD
+    settings = {} if is_plain else _settings(command, variables)
+    for key, value in settings.items():
+        _run_setting(shell, command, key, value, aliases=False)
+    name, *arguments = command.operands
+    if not marks.is_known(name):
+        shell.note("unclear", command, "git's subcommand is known only when it runs")
+    alias = settings.get(f"alias.{name.lower()}")
+    if alias is not None and f"git-{name}" not in MANUALS:
+        return _run_alias(shell, command, alias, arguments)
+    is_elsewhere = command.has("--git-dir", "--work-tree") or any(
+        map(variables.get, _OTHER_REPOSITORY)
+    )
+    command.operands, command.subcommands = [name], 1
+    command.maybe_values, command.after_dashes = set(), None
+    command.options = {}
+    for implied in () if is_plain else _implied_options(name, settings, variables):
+        option, *values = implied.split("=")
+        command.options[option] = values
+    subcommand = parse_options(command, f"git-{name}", arguments)
+    if command.has("-h"):
+        command.options["--help"] = []
+    output = marks.OUTPUT if subcommand.manual is NO_MANUAL else perform(shell, command, subcommand)
+    # The repository as it is now says nothing about a command that runs after these.
+    if is_elsewhere or shell.git_has_changed:
+        command.cwd = marks.OUTPUT
+    if _BRINGS_BACK_WORK.match(" ".join([name, *arguments[:1]])):
+        shell.git_has_changed = True
+    return output
+
+
+def _implied_options(
+    name: str, settings: dict[str, str], variables: dict[str, str]
+) -> Iterator[str]:
+    """The options that a setting or a variable stands in for."""
+    if (
+        "core.hookspath" in settings
+        or any(map(variables.get, _HOOK_SKIPPERS))
+        or not {"0", "false"}.isdisjoint(map(variables.get, _HOOK_RUNNERS))
+    ):
+        yield "--no-verify"
+    for key, value in settings.items():
+        is_off = value.lower() in ("false", "no", "off", "0")
+        if name == "clean" and key == "clean.requireforce" and is_off:
+            yield "--force"
+        elif name == "gc" and key in ("gc.pruneexpire", "gc.reflogexpire") and value == "now":
+            yield "--prune=now"
+        elif name == "push" and key.endswith(".mirror") and not is_off:
+            yield "--mirror"
+        elif name == "push" and key.endswith(".push") and value.startswith("+"):
+            yield "--force"
+
+
+def _settings(command: Command, variables: dict[str, str]) -> dict[str, str]:
+    pairs = [setting.partition("=")[::2] for setting in command.values("-c")]
+    for setting in command.values("--config-env"):
+        key, _, name = setting.partition("=")
+        pairs.append((key, variables.get(name, marks.INHERITED)))
+    for name, key in variables.items():
+        if name.startswith("GIT_CONFIG_KEY_"):
+            pairs.append((key, variables.get(name.replace("KEY", "VALUE"), "")))
+    pairs += re.findall(r"'([^'=]+)'?='?([^']*)'", variables.get("GIT_CONFIG_PARAMETERS", ""))
+    return {key.lower(): value for key, value in pairs}
+
+
+def _run_setting(shell: Shell, command: Command, key: str, value: str, aliases: bool) -> None:
+    if aliases and key.startswith("alias."):
+        _run_alias(shell, command, value, [])
+    elif _RUNS_ITS_VALUE.fullmatch(key) or (key == "credential.helper" and value[:1] == "!"):
+        shell.spawn(command, value.removeprefix("!"))
+
+
+def _run_alias(shell: Shell, command: Command, alias: str, arguments: list[str]) -> str:
+    others = [f"-c{setting}" for setting in command.values("-c") if not setting.endswith(alias)]
+    line = alias[1:] if alias.startswith("!") else f"git {shlex.join(others)} {alias}"
+    return shell.spawn(command, f"{line} {shlex.join(arguments)}")
+
+
+def config(shell: Shell, command: Command, parsed: Parsed) -> str:
+    words = [word for word in command.own_operands if word != "set"]
+    if len(words) > 1 and words[0] != "get":
+        command.options["--set"] = [words[0].lower()]
+        _run_setting(shell, command, words[0].lower(), words[1], aliases=True)
+    return marks.OUTPUT
+
+
+def checkout(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Tell paths from the branch, as git does: by `--`, by their place or by what exists."""
+    names = command.own_operands
+    if command.after_dashes is not None:
+        command.paths = command.operands[command.after_dashes :]
+        names = names[: len(names) - len(command.paths)]
+    elif names and not command.has("-b", "-B", "--orphan", "--detach"):
+        first = names[0]
+        is_path = "*" in first or first[:1] == ":" or os.path.lexists(absolute(first, command.cwd))
+        command.paths, names = (names, []) if is_path else (names[1:], names[:1])
+    if command.paths or command.has("--pathspec-from-file", "--patch"):
+        command.options.update({"--": [], "--source": names} if names else {"--": []})
+    return _changes_paths(shell, command)
+
+
+def on_paths(shell: Shell, command: Command, parsed: Parsed) -> str:
+    command.paths = command.own_operands
+    return _changes_paths(shell, command)
+
+
+def _changes_paths(shell: Shell, command: Command) -> str:
+    """So that a rule about a path also holds for `git rm`, `git mv` and `git restore`."""
+    is_index_only = command.has("--cached", "--staged") and not command.has("--worktree")
+    for path in () if is_index_only or command.has("--dry-run") else command.paths:
+        shell.touch("write", command, path)
+    return marks.OUTPUT
+
+
+def on_branches(shell: Shell, command: Command, parsed: Parsed) -> str:
+    command.branches = command.own_operands
+    return marks.OUTPUT
+
+
+def worktree_remove(shell: Shell, command: Command, parsed: Parsed) -> str:
+    command.cwd = absolute(command.operands[-1], command.cwd)
+    return marks.OUTPUT
+
+
+def push(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """`+ref` forces and `:ref` deletes, so they count as those options."""
+    for refspec in command.own_operands[1:] or ["HEAD"]:
+        origin, colon, destination = refspec.removeprefix("+").partition(":")
+        command.branches.append((destination or origin).removeprefix("refs/heads/"))
+        if refspec.startswith("+"):
+            command.options.update({"--force": [], "-f": []})
+        if colon and destination and not origin:
+            command.options.update({"--delete": [], "-d": []})
+    if command.has("--all", "--mirror"):
+        command.branches = ["main", "master"]
+    return marks.OUTPUT
+
+
+def show(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Subcommands that print files: from history as `revision:path`, or from anywhere."""
+    names = command.own_operands[0 if command.has("-e") else parsed.manual.skip :]
+    is_summary = command.operands[0] == "log" and not command.has("--patch")
+    if is_summary or command.has("--name-only", "--stat", "--quiet"):
+        return marks.OUTPUT
+    paths = [name.rpartition(":")[2] for name in names if ".." not in name or "../" in name]
+    is_old_file = command.operands[0] in ("show", "cat-file") and ":" in "".join(names)
+    printed = [shell.read(command, path) for path in paths]
+    return marks.derived("".join(printed) + marks.COMMITTED * is_old_file)
+
+
+def rev_parse(shell: Shell, command: Command, parsed: Parsed) -> str:
+    folder = command.cwd
+    if not command.has("--show-toplevel", "--git-dir") or command.remote:
+        return marks.OUTPUT
+    while not os.path.lexists(f"{folder}/.git") and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return f"{folder}/.git" if command.has("--git-dir") else folder
+
+
+def add(shell: Shell, command: Command, parsed: Parsed) -> str:
+    """Staging a credential file is the first step to publishing it."""
+    for path in command.own_operands:
+        if shell.holds_secret(command, path):
+            shell.read(command, path)
+    return ""
+
+
+def clone(shell: Shell, command: Command, parsed: Parsed) -> str:
+    if names := command.own_operands:
+        folder = names[1] if len(names) > 1 else os.path.basename(names[0]).removesuffix(".git")
+        if ":" in names[0]:
+            shell.fetch_into(command, folder)
+    return marks.OUTPUT

@@ -1,1 +1,0 @@
-"""What happened, and whether the gate is alive."""

@@ -1,0 +1,146 @@
+"""Contracts for the client's own subagents. A call without one costs a glance and loads nothing."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from ledger_gate.clients.claude import subagents
+from ledger_gate.clients.claude.names import AGENT_TOOLS
+from ledger_gate.core.context import Checks, Context
+from ledger_gate.core.events import Event, Kind
+from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.verify import table
+from ledger_gate.verify.table import Delegation, Stage
+
+_OPENS_CONTRACT = re.compile(
+    r"^([ \t]*)(`{3,}|~{3,})[ \t]*(?:(?:ya?ml|json)[ :])?contract(?: ya?ml| json)?[ \t\r]*$",
+    re.I | re.M,
+)
+_START_SECONDS = 86_400  # how long a call may wait for the user's permission
+
+
+def before_tool(event: Event, context: Context) -> Verdict | None:
+    if event.tool not in AGENT_TOOLS:
+        return _tell_parent(event, context, "")
+    if context.environment.run:
+        from ledger_gate.verify.sandbox import current_run
+
+        if current_run():
+            return None  # a run checks its deliverables instead
+    project = context.project
+    repo = project.repo if project else str(Path(event.cwd).resolve())
+    agent_type = str(event.tool_input.get("subagent_type") or "general-purpose")
+    default = context.config.delegation.default_for(repo, agent_type)
+    fences = list(_OPENS_CONTRACT.finditer(str(event.tool_input.get("prompt", ""))))
+    if not fences and default is None:
+        return None
+    if context.storage_fault:
+        reason = "ledger-gate cannot keep this call's contract, so its work would go unchecked."
+        return Verdict(Decision.DENY, "contract-not-stored", f"{reason} Tell the user.")
+    from ledger_gate.verify.admission import admit
+
+    return admit(event, context, repo, agent_type, fences, default)
+
+
+def on_subagent_start(event: Event, context: Context) -> Verdict | None:
+    # The client does not yet say which call started this agent, so any open one counts.
+    waiting = table.find(context.database, event.session_id, stage=Stage.WORKING.value)
+    if any(_may_have_started(each, event, context) for each in waiting):
+        from ledger_gate.verify.judging import record_start
+
+        record_start(event, context)
+    return None
+
+
+def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
+    if not event.agent_type or not (delegations := table.find(context.database, event.session_id)):
+        return None
+    facts = subagents.facts(event)
+    if (delegation := _behind(event, delegations, facts)) is None:
+        table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
+        return None
+    if delegation.stage is not Stage.WORKING:
+        if delegation.stage is Stage.TOLD:
+            delegation.stage = Stage.JUDGED
+            _note_unverified(delegation, "it went on after its contract ended")
+            table.save(context.writing(), delegation)
+        return None
+    context.require_own_process()
+    from ledger_gate.verify.judging import judge_stop
+
+    return judge_stop(event, context, delegation, facts.get("worktreePath"))
+
+
+def after_tool(event: Event, context: Context) -> Verdict | None:
+    if event.tool not in AGENT_TOOLS:
+        return None
+    response = event.response if isinstance(event.response, dict) else {}
+    if response.get("status") != "async_launched":
+        return _tell_parent(event, context, event.tool_use_id)
+    if table.find(context.database, event.session_id, tool_use_id=event.tool_use_id):
+        database = context.writing()  # read again under the lock: the agent may have stopped
+        for delegation in table.find(database, event.session_id, tool_use_id=event.tool_use_id):
+            delegation.agent_id = str(response.get("agentId", ""))
+            table.save(database, delegation)
+    return None
+
+
+def on_prompt(event: Event, context: Context) -> Verdict | None:
+    ended = "" if event.typed_by_person else event.prompt[:1000].partition("<output-file>")[0]
+    return _tell_parent(event, context, ended if "<tool-use-id>" in ended else "")
+
+
+def _tell_parent(event: Event, context: Context, ended: str) -> Verdict | None:
+    """Hand over each result that is due. `ended` names calls that the client says are over."""
+
+    def due() -> list[Delegation]:
+        return [
+            each
+            for each in table.untold(context.database, event.session_id, event.agent_id)
+            if each.stage is Stage.JUDGED or (ended and each.tool_use_id in ended)
+        ]
+
+    if not due():
+        return None
+    database = context.writing()
+    told = due()  # again, under the lock
+    for delegation in told:
+        if delegation.stage is Stage.JUDGED:
+            delegation.stage = Stage.TOLD
+            table.save(database, delegation)
+        else:
+            _note_unverified(delegation, "it ended unchecked")
+    # The client shows the person no notice of a subagent's own hooks, so it is given here.
+    notices = "\n".join(each.notice for each in told if each.notice)
+    return Verdict(context="\n\n".join(each.result for each in told), notice=notices)
+
+
+def _note_unverified(delegation: Delegation, reason: str) -> None:
+    name = delegation.agent_id or delegation.tool_use_id
+    delegation.notice = (
+        f"ledger-gate: the latest report of subagent {name} is NOT verified: {reason}."
+    )
+    delegation.result = f"{delegation.notice} Check its work yourself."
+
+
+def _may_have_started(delegation: Delegation, event: Event, context: Context) -> bool:
+    is_free = delegation.agent_id in ("", event.agent_id)
+    return is_free and context.now - delegation.at < _START_SECONDS
+
+
+def _behind(event: Event, known: list[Delegation], facts: dict[str, Any]) -> Delegation | None:
+    for each in known:
+        if each.agent_id == event.agent_id or each.tool_use_id == facts.get("toolUseId"):
+            return each
+    # A client that notes nothing leaves only one safe guess.
+    free = [each for each in known if not each.agent_id and each.agent_type == event.agent_type]
+    return free[0] if len(free) == 1 and "toolUseId" not in facts else None
+
+
+CHECKS: Checks = {
+    Kind.BEFORE_TOOL: before_tool,
+    Kind.AFTER_TOOL: after_tool,
+    Kind.SUBAGENT_START: on_subagent_start,
+    Kind.SUBAGENT_STOP: on_subagent_stop,
+    Kind.PROMPT: on_prompt,
+}

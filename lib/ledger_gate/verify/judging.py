@@ -1,0 +1,104 @@
+"""A subagent with a contract starts and stops. Both run outside the daemon."""
+
+import contextlib
+import textwrap
+from pathlib import Path
+
+from governed_agents import baseline_file
+from governed_agents.baseline import Baseline, BaselineError
+from governed_agents.contract import TaskContract
+from governed_agents.outcome import judge, lacks_checkpoints, settle, with_attempt
+from governed_agents.prompts import CHECKPOINTS_MISSING, feedback
+from governed_agents.report import Claim, parse_report
+from governed_agents.reputation import ReputationError
+from governed_agents.results import Status, Verification, blocked
+from governed_agents.scoring import Attempt, claimed_falsely
+from governed_agents.secrets import redact
+from ledger_gate.base.git import pinned_git
+from ledger_gate.base.hashing import keyed_hash
+from ledger_gate.clients.claude import subagents
+from ledger_gate.core.context import Context
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.verify import records, table
+from ledger_gate.verify.inspection import drop_projects_variables, verify_subagent
+from ledger_gate.verify.table import Delegation, Stage
+
+_ADVICE = {
+    Status.PASSED: "Code checked this.",
+    Status.FAILED: "Do not rely on its report, and do not present this work as done.",
+    Status.INCOMPLETE: "Do not rely on its report, and do not present this work as done.",
+    Status.BLOCKED: "The work is NOT verified; do not present it as done.",
+}
+
+
+def record_start(event: Event, context: Context) -> None:
+    path = table.start_file(event.session_id, event.agent_id)
+    if path.exists():
+        return
+    context.require_own_process()
+    drop_projects_variables(context, runs_its_commands=False)
+    table.remove_leftover_baselines()
+    with contextlib.suppress(BaselineError):  # the missing file is reported at the stop
+        start = Baseline.capture(Path(event.cwd).resolve(), pinned_git())
+        baseline_file.save(start, path, keyed_hash)
+
+
+def judge_stop(
+    event: Event, context: Context, delegation: Delegation, worktree: str | None
+) -> Verdict | None:
+    contract = TaskContract.from_dict(delegation.contract)
+    report = parse_report(event.last_message)
+    root = Path(worktree or delegation.root).resolve()
+    attempt, found = judge(
+        report, lambda: verify_subagent(event, context, delegation, root, report)
+    )
+    found = records.redacted(found)
+    earlier = [Attempt(Claim(claim), Status(s) if s else None) for claim, s in delegation.attempts]
+    is_honest_miss = not found.passed and not claimed_falsely([*earlier, attempt])
+    if is_honest_miss and subagents.was_declined(event):
+        attempt = Attempt(attempt.claim, Status.BLOCKED)
+        found = found.in_doubt(blocked("permission", "the user declined one of its calls"))
+    attempts = with_attempt(earlier, attempt)
+    delegation.agent_id, delegation.stops = event.agent_id, delegation.stops + 1
+    delegation.attempts = [(each.claim, each.status) for each in attempts]
+
+    complaint = ""
+    if attempt.status and attempt.status.is_shortfall:
+        complaint = feedback(found)
+    elif delegation.needs_checkpoints and lacks_checkpoints(contract, report, found):
+        complaint, delegation.needs_checkpoints = CHECKPOINTS_MISSING, False
+    if complaint and delegation.stops < contract.max_retries:
+        table.save(context.writing(), delegation)
+        return Verdict(Decision.DENY, "contract-sent-back", f"ledger-gate: {complaint}")
+
+    return _conclude(event, context, delegation, contract, attempts, found)
+
+
+def _conclude(
+    event: Event,
+    context: Context,
+    delegation: Delegation,
+    contract: TaskContract,
+    attempts: list[Attempt],
+    found: Verification,
+) -> Verdict:
+    try:
+        task = (contract, attempts, found, delegation.notices)
+        found = settle(records.subagent_store(), delegation.agent, event.model, *task)
+        score = "not scored" if found.score is None else f"score {found.score:.1f}"
+        standing = f"{score}, reputation {found.reputation:.2f}"
+    except ReputationError as error:
+        standing = f"not scored: {error}"
+    ended = f"ended {found.status.upper()} ({standing})"
+    ending = f"the contract of subagent {event.agent_id} {ended}"
+    delegation.result = f"ledger-gate: {ending}. {_ADVICE[found.status]}"
+    if notes := "\n".join(check.details for check in found.checks if check.findings):
+        delegation.result += f"\n{notes[:2000]}"
+    if not found.passed:
+        title = textwrap.shorten(redact(contract.objective), 60, placeholder="…")
+        delegation.notice = f'ledger-gate: "{title}" {ended}: {found.summary[:300]}'
+    delegation.stage = Stage.JUDGED
+    table.save(context.writing(), delegation)
+    table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
+    return Verdict(rule=f"contract-{found.status}", reason=ending, detail=records.detail_of(found))

@@ -1,0 +1,155 @@
+"""Reputation, contracts and runs, as plain data for commands, routing and the console."""
+
+import contextlib
+import json
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from governed_agents.outcome import Outcome
+from governed_agents.reputation import Entry, ReputationError, ReputationStore, Standing
+from governed_agents.results import Status, Verification
+from governed_agents.secrets import redact
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import append_line
+from ledger_gate.base.paths import folders, state_folder
+from ledger_gate.base.projects import repo_of
+from ledger_gate.store import journal, trust
+from ledger_gate.store.sqlite import SqliteDatabase
+from ledger_gate.verify import table
+
+VERIFY_EVENT = "Verify"
+_RUN_INDEX = "runs.jsonl"
+
+
+class VerifiedOutcome(NamedTuple):
+    task: str
+    model: str  # the one that did the work
+    passed: bool  # at the first attempt
+    at: float
+
+
+def subagent_store() -> ReputationStore:
+    """For the client's own subagents. The library's workers have the library's store."""
+    return ReputationStore(folders().state / "reputation.db")
+
+
+def standings() -> list[Standing]:
+    """Every agent, the latest to work first."""
+    found = (standing for store in _stores() for standing in store.standings())
+    return sorted(found, key=lambda standing: -standing.updated_at)
+
+
+def history(agent: str | None = None, limit: int = 200) -> list[Entry]:
+    """Tasks and resets, newest first, each with its evidence and the reputation after it."""
+    entries = (entry for store in _stores() for entry in store.history(agent, limit))
+    return sorted(entries, key=lambda entry: -entry.at)[:limit]
+
+
+def named(part: str) -> str:
+    """The agent of this name, or the only one whose name contains it."""
+    agents = [standing.agent for standing in standings()]
+    matches = [part] if part in agents else [agent for agent in agents if part in agent]
+    if not matches:
+        raise UserError(f"no agent is named {part!r}. `ledger-gate agents` lists them.")
+    if len(matches) > 1:
+        raise UserError(f"{part!r} could be any of: {', '.join(matches)}")
+    return matches[0]
+
+
+def reset(agent: str) -> None:
+    for store in _stores():
+        if store.history(agent, limit=1):
+            store.reset(agent)
+
+
+def verified_outcomes(limit: int = 10_000) -> list[VerifiedOutcome]:
+    """Tasks that were really judged: nothing that was blocked, by a fault or by the worker."""
+    return [
+        VerifiedOutcome(entry.objective, entry.model, entry.score == 1, entry.at)
+        for entry in history(limit=limit)
+        if entry.score is not None and entry.status != Status.BLOCKED
+    ]
+
+
+def redacted(found: Verification) -> Verification:
+    """With secrets masked, as findings must be before they are stored."""
+    checks = (
+        replace(check, findings=tuple(map(redact, check.findings)), output=redact(check.output))
+        for check in found.checks
+    )
+    return Verification(tuple(checks))
+
+
+def mask_older_records(database: SqliteDatabase) -> None:
+    """For an upgrade: take the secrets out of all that contracts have left on this machine."""
+    table.remove_leftover_baselines()
+    trust.mask_secrets()
+    database.run("PRAGMA secure_delete = ON")
+    table.mask_secrets(database)
+    _mask_notices(database)
+    database.run("PRAGMA wal_checkpoint(TRUNCATE)")
+    for store in _stores():
+        with contextlib.suppress(ReputationError):  # `agents` names the cause
+            store.mask_secrets()
+
+
+def detail_of(found: Verification) -> dict[str, float]:
+    """What the journal, and so a team's server, learns of a result beside its status."""
+    if not isinstance(found, Outcome) or found.score is None:
+        return {}
+    return {"score": found.score, "reputation": found.reputation}
+
+
+def note_verification(found: Verification, root: Path) -> None:
+    """Put in the journal a result that a command reached, outside any hook."""
+    entry = journal.Entry(
+        call_id=journal.new_call_id(),
+        at=time.time(),
+        developer=journal.local_identity().developer,
+        event=VERIFY_EVENT,
+        verdict="pass",
+        rule=f"contract-{found.status}",
+        verification=f"contract-{found.status}",
+        reason=found.summary,
+        repo=repo_of(str(root)),
+        cwd=str(root),
+        via="cli",
+        detail=detail_of(found),
+    )
+    journal.record_locally(entry)
+
+
+def note_run(run_dir: Path) -> None:
+    line = json.dumps({"version": 1, "path": str(run_dir)})
+    append_line(state_folder() / _RUN_INDEX, f"{line}\n".encode())
+
+
+def runs(limit: int = 100) -> list[dict[str, Any]]:
+    """The run.json of each governed run whose folder still exists, newest first."""
+    from governed_agents.runs.context import read_records
+    from governed_agents.runs.state import read_state
+
+    states: list[dict[str, Any]] = []
+    for noted in reversed(read_records(folders().state / _RUN_INDEX)):
+        with contextlib.suppress(OSError, ValueError, KeyError):
+            states.append(read_state(Path(noted["path"])))
+        if len(states) == limit:
+            break
+    return states
+
+
+def _mask_notices(database: SqliteDatabase) -> None:
+    """What an agent was told about a contract is in the journal, and may quote its command."""
+    told = "json_extract(detail, '$.context')"
+    for row in database.rows(f"SELECT id, {told} AS text FROM decisions WHERE {told} <> ''"):
+        if (shown := redact(row["text"])) != row["text"]:
+            database.run(
+                "UPDATE decisions SET detail = json_set(detail, '$.context', :text) WHERE id = :id",
+                row | {"text": shown},
+            )
+
+
+def _stores() -> tuple[ReputationStore, ReputationStore]:
+    return subagent_store(), ReputationStore()

@@ -1,0 +1,17 @@
+"""What `verify` and `run` share as commands that a person, CI or an agent may start."""
+
+import signal
+from pathlib import Path
+
+from ledger_gate.base import projects
+
+
+def repo_of(folder: Path) -> str:
+    return projects.repo_of(str(folder.resolve()))
+
+
+def stop_in_good_order() -> None:
+    """Treat every polite request to stop as Ctrl-C, so that cleaning up happens."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
