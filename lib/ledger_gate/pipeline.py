@@ -11,13 +11,12 @@ from msgspec.structs import replace
 
 from ledger_gate.base import faults
 from ledger_gate.clients.claude.names import AGENT_TOOLS
-from ledger_gate.clients.claude.wire import BLOCKING
 from ledger_gate.config.settings import CONFIG
 from ledger_gate.config.switch_table import GUARD, VERIFY
 from ledger_gate.config.switches import is_on
 from ledger_gate.config.verify import RUN_OPTION
 from ledger_gate.core.context import Call, Checks, Context, NeedsOwnProcess
-from ledger_gate.core.events import SELF_TEST_SESSION, Event, Kind
+from ledger_gate.core.events import BLOCKING, SELF_TEST_SESSION, Event, Kind
 from ledger_gate.core.verdicts import PASS, Decision, Verdict
 from ledger_gate.store import journal, local
 from ledger_gate.store.sqlite import SqliteDatabase
@@ -62,7 +61,7 @@ def _advising(event: Event, context: Context) -> bool:
 
 
 def _has_ledger(event: Event, context: Context) -> bool:
-    return not event.from_cursor and _is_local(context) and not _in_a_run(event, context)
+    return event.client == "claude" and _is_local(context) and not _in_a_run(event, context)
 
 
 def _starting(event: Event, _context: Context) -> bool:
@@ -161,7 +160,7 @@ def _entry(
         at=context.now,
         developer=context.call.identity.developer,
         team=context.call.identity.team,
-        client="cursor" if event.from_cursor else "claude",
+        client=event.client,
         session_id=event.session_id,
         agent_id=event.agent_id,
         event=event.kind.value,

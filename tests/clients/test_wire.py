@@ -4,6 +4,7 @@ import json
 import random
 
 from ledger_gate.clients.claude import wire
+from ledger_gate.clients.payloads import UnreadablePayload
 from ledger_gate.core.citations import Citation, cited_block, read_citations
 from ledger_gate.core.events import Kind
 
@@ -32,7 +33,7 @@ def test_a_damaged_payload_is_read_or_refused():
         try:
             event = wire.parse(damaged(json.dumps(PAYLOAD).encode(), dice), (Kind.BEFORE_TOOL,))
             outcomes.add(bool(event.tool.encode() + (event.command or "").encode()))
-        except wire.UnreadablePayload:
+        except UnreadablePayload:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
 

@@ -3,7 +3,7 @@
 import random
 import subprocess
 
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.consult.calls import is_query_command
 
 PIECES = [*"'\"\\;&|<>()`$#\n\r {}", "''", " other", "$(other)", "`other`", " 2>&1", "x", "é"]

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.config.gate import GateSettings, Mode
 from ledger_gate.consult import machine
 from ledger_gate.consult.machine import KeyState, Outcome

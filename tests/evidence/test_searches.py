@@ -1,6 +1,6 @@
 import pytest
 
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.experiment.searches import identifiers, sought
 
 WIDE = [

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.guard.allowing import allow_tried
 from ledger_gate.guard.explain import explain, forbids_reading
 from ledger_gate.guard.layers import Layer

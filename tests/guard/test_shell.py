@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.effects.analysis import actions_of
 from ledger_gate.effects.shell.limits import Budget, Unclear
 from ledger_gate.effects.shell.parser import parse

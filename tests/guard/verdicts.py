@@ -3,7 +3,7 @@
 import json
 import sys
 
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.guard.explain import explain
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.policy import POLICY

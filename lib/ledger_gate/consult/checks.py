@@ -7,11 +7,11 @@ from ledger_gate.base import faults
 from ledger_gate.base.errors import Refusal, UserError
 from ledger_gate.base.paths import pins
 from ledger_gate.base.projects import Project, is_within
-from ledger_gate.clients.claude.wire import response_text
 from ledger_gate.config.gate import Mode
 from ledger_gate.consult import bypass_log, calls, claims, keys, machine, messages
 from ledger_gate.consult.machine import KeyState, Outcome
 from ledger_gate.consult.suggest import suggest_query
+from ledger_gate.core.actions import Mcp
 from ledger_gate.core.citations import Citation, read_citations
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
@@ -51,7 +51,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 def after_tool(event: Event, context: Context) -> Verdict | None:
     if not _is_consult(event, context):
         return None
-    citations = _as_lines(read_citations(response_text(event.response)))
+    citations = _as_lines(read_citations(event.result.text))
     _save(event, context, machine.on_consult(_load(event, context), citations, context.now))
     faults.clear("ledger")
     return Verdict(rule="consult", detail={"citations": len(citations)})
@@ -60,8 +60,8 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
 def after_failed_tool(event: Event, context: Context) -> Verdict | None:
     if not _is_consult(event, context):
         return None
-    cause = event.error[:300]
-    if event.interrupted or re.match(_CALLERS_MISTAKE, event.error):
+    cause = event.result.text[:300]
+    if event.result.interrupted or re.match(_CALLERS_MISTAKE, event.result.text):
         return Verdict(rule="consult-not-counted", reason=cause)
     state, given_budget = machine.on_failed_consult(_load(event, context), context.now)
     _save(event, context, state)
@@ -182,10 +182,11 @@ def _is_consult(event: Event, context: Context) -> bool:
 
 def _is_impostor(event: Event, context: Context) -> bool:
     """Whether the project's own server has taken the ledger's name, unapproved."""
-    if event.server_source not in ("project", ""):  # older clients name no source
+    source = event.action.source if isinstance(event.action, Mcp) else ""
+    if source not in ("project", ""):  # older clients name no source
         return False
     claim = claims.server_claim(context.session_folder, context.config.gate.server)
-    return not trust.require(claim) if claim else event.server_source == "project"
+    return not trust.require(claim) if claim else source == "project"
 
 
 def _as_lines(citations: Sequence[Citation]) -> tuple[str, ...]:

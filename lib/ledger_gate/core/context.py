@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from ledger_gate.base.projects import Project, Repos
 from ledger_gate.config.settings import Config
@@ -13,6 +13,7 @@ from ledger_gate.core.verdicts import Verdict
 from ledger_gate.store.local import Replaced
 from ledger_gate.store.sqlite import SqliteDatabase
 
+T = TypeVar("T")
 Via = Literal["daemon", "entrypoint", "http"]
 
 
@@ -45,6 +46,14 @@ class Context:
         self._event = event
         self._transaction = ExitStack()
         self._gate: Switches | None = None
+        self._worked_out: dict[object, Any] = {}
+
+    def once(self, work_out: "Callable[[Event, Context], T]") -> T:
+        """What several checks need of this call, such as its effects, worked out for the first."""
+        if work_out not in self._worked_out:
+            self._worked_out[work_out] = work_out(self._event, self)
+        result: T = self._worked_out[work_out]
+        return result
 
     @property
     def project(self) -> Project | None:

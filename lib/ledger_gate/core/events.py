@@ -6,11 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
+from ledger_gate.core.actions import Action, Shell
+
 NO_SESSION = "_nosid"
 SELF_TEST_SESSION = "ledger-gate-self-test-"
 
 
 class Kind(StrEnum):
+    """The values are what records, audit lines and exports call each event, for every client."""
+
     BEFORE_TOOL = "PreToolUse"
     BEFORE_SKILL_SHELL = "PreSkillShellCommand"
     AFTER_TOOL = "PostToolUse"
@@ -23,8 +27,21 @@ class Kind(StrEnum):
     STOP = "Stop"
 
 
+BLOCKING = (Kind.BEFORE_TOOL, Kind.BEFORE_SKILL_SHELL)
+
+
+class Result(Struct, frozen=True):
+    """How a tool call ended."""
+
+    text: str = ""  # its output, or its error
+    exit_code: int | None = None  # of a command that ran to its end
+    interrupted: bool = False
+    continues_as: str = ""  # the id of the subagent or task that goes on in the background
+
+
 class Event(Struct, frozen=True, kw_only=True):
     kind: Kind
+    client: str
     session_id: str = NO_SESSION
     agent_id: str = ""  # empty in the main session
     agent_type: str = ""
@@ -32,17 +49,14 @@ class Event(Struct, frozen=True, kw_only=True):
     transcript_path: str = ""
     model: str = ""
     permission_mode: str = ""
-    from_cursor: bool = False
 
-    tool: str = ""
+    action: Action | None = None  # what a tool call is
+    target: str | None = None  # the first path that it names, if any
+    result: Result = Result()
     tool_use_id: str = ""
+    # For users' rules, records and hashes. Features go by the action instead.
+    tool: str = ""
     tool_input: dict[str, Any] = {}
-    command: str | None = None  # set for the tools that run a shell
-    target: str | None = None  # the absolute path that the call names, if any
-    server_source: str = ""  # who configured an MCP tool's server: user, project, plugin, ...
-    response: Any = None
-    error: str = ""
-    interrupted: bool = False
 
     prompt: str = ""
     typed_by_person: bool = False  # false for task notifications and agents' messages
@@ -51,6 +65,10 @@ class Event(Struct, frozen=True, kw_only=True):
     last_message: str = ""
     stop_was_blocked: bool = False
     agent_transcript_path: str = ""
+
+    @property
+    def command(self) -> str | None:
+        return self.action.command if isinstance(self.action, Shell) else None
 
 
 class HookEnvironment(Struct, frozen=True):

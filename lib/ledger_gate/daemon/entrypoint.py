@@ -6,9 +6,9 @@ import sys
 import time
 
 from ledger_gate.base import faults
-from ledger_gate.clients.claude.wire import BLOCKING, LARGEST_PAYLOAD
+from ledger_gate.clients.payloads import LARGEST_PAYLOAD
 from ledger_gate.core.context import Call
-from ledger_gate.core.events import HookEnvironment
+from ledger_gate.core.events import BLOCKING, HookEnvironment
 from ledger_gate.daemon import control, protocol
 from ledger_gate.store import journal
 from ledger_gate.store.sqlite import wait_deadline

@@ -13,7 +13,7 @@ from ledger_gate import pipeline
 from ledger_gate.base import faults
 from ledger_gate.base.files import write_atomically
 from ledger_gate.base.paths import CODE_ROOT, folders, state_folder
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.config.settings import config
 from ledger_gate.core.context import Call, NeedsOwnProcess
 from ledger_gate.core.events import SELF_TEST_SESSION, HookEnvironment

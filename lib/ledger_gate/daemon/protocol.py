@@ -10,6 +10,7 @@ from ledger_gate import pipeline
 from ledger_gate.base import faults
 from ledger_gate.base.paths import folders
 from ledger_gate.clients.claude import wire
+from ledger_gate.clients.payloads import UnreadablePayload
 from ledger_gate.core.context import Call, NeedsOwnProcess
 from ledger_gate.core.events import Kind
 
@@ -45,7 +46,7 @@ def answer(hook: str, payload: bytes, call: Call) -> Frame:
         reply = wire.render(event.kind, pipeline.decide(event, call))
     except NeedsOwnProcess:
         return Frame("own")
-    except wire.UnreadablePayload as error:
+    except UnreadablePayload as error:
         return Frame("unreadable", stderr=str(error).encode())
     except pipeline.BROKEN_INSTALL:
         raise

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ledger_gate.clients.claude.names import AGENT_TOOLS, SHELL_TOOLS
 from ledger_gate.core.events import Event
-from ledger_gate.effects.model import Action, Command, Kind
+from ledger_gate.effects.model import Command, Effect, Kind
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.shell.regex import run_of
@@ -63,20 +63,20 @@ def whole_call(event: Event, around: Surroundings) -> Command:
     return Command("", [], around.cwd, text, 0, len(text))
 
 
-def actions_of(event: Event, around: Surroundings) -> list[Action]:
+def actions_of(event: Event, around: Surroundings) -> list[Effect]:
     """At least one action, so that a rule about the tool alone has something to match."""
     call = whole_call(event, around)
     if event.command is not None:
-        return _of_shell(event, call, around) or [Action("run", call)]
+        return _of_shell(event, call, around) or [Effect("run", call)]
     if event.tool.startswith("mcp__"):
-        return _of_mcp_tool(event, call, around) or [Action("run", call, event.target or "")]
+        return _of_mcp_tool(event, call, around) or [Effect("run", call, event.target or "")]
     kind = _FILE_TOOLS.get(event.tool, "run")
     if event.tool == "Grep":
         return _of_search(event, call)
-    return [Action(kind if event.target else "run", call, event.target or "", event.target or "")]
+    return [Effect(kind if event.target else "run", call, event.target or "", event.target or "")]
 
 
-def _of_shell(event: Event, call: Command, around: Surroundings) -> list[Action]:
+def _of_shell(event: Event, call: Command, around: Surroundings) -> list[Effect]:
     from ledger_gate.effects.shell.walk import Shell
 
     shell = Shell(call, around.home, around.is_secret)
@@ -101,7 +101,7 @@ def _is_only_powershell(text: str) -> bool:
     return False
 
 
-def _of_search(event: Event, call: Command) -> list[Action]:
+def _of_search(event: Event, call: Command) -> list[Effect]:
     folder = event.target or call.cwd
     glob = event.tool_input.get("glob")
     patterns = _GLOB.findall(glob)[:100] if isinstance(glob, str) else []
@@ -110,10 +110,10 @@ def _of_search(event: Event, call: Command) -> list[Action]:
         start, _, rest = pattern.partition("{")
         choices, _, end = rest.partition("}")
         paths += [os.path.join(folder, "**", start + c + end) for c in choices.split(",")[:100]]
-    return [Action("read", call, path, path, recursive=True) for path in paths]
+    return [Effect("read", call, path, path, recursive=True) for path in paths]
 
 
-def _of_mcp_tool(event: Event, call: Command, around: Surroundings) -> list[Action]:
+def _of_mcp_tool(event: Event, call: Command, around: Surroundings) -> list[Effect]:
     server, _, name = event.tool.removeprefix("mcp__").lower().partition("__")
     words = re.split(r"[_-]", name)
     given = event.tool_input
@@ -133,5 +133,5 @@ def _of_mcp_tool(event: Event, call: Command, around: Surroundings) -> list[Acti
     values = [event.target, *(given.get(field) for field in _PATH_FIELDS)]
     paths = [path for value in values for path in (value if isinstance(value, list) else [value])]
     return [
-        Action(kind, call, absolute(p, call.cwd), p) for p in paths[:1000] if isinstance(p, str)
+        Effect(kind, call, absolute(p, call.cwd), p) for p in paths[:1000] if isinstance(p, str)
     ]

@@ -63,7 +63,7 @@ class Command(Struct, eq=False, dict=True):
         return self.operands[self.subcommands :]
 
 
-class Action(Struct):
+class Effect(Struct):
     kind: Kind
     command: Command
     path: str = ""  # absolute unless it starts with unknown text; may hold wildcards

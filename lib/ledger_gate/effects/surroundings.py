@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from governed_agents.secrets import find_secrets
 from ledger_gate.base.projects import Repos, is_within
-from ledger_gate.effects.model import Action
+from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import SECRET_PLACES, has_wildcard, known_places
 from ledger_gate.effects.shell import marks
 
@@ -59,7 +59,7 @@ class Surroundings:
             return True
         return is_within(self.home, path) and os.path.islink(path)
 
-    def forms(self, action: Action) -> list[str]:
+    def forms(self, action: Effect) -> list[str]:
         """The action's path as given, where its links lead, and what its wildcards stand for."""
         path, is_remote = key = action.path, action.command.remote
         if key not in self._forms:
@@ -73,7 +73,7 @@ class Surroundings:
             self._forms[key] = list(dict.fromkeys(found))
         return self._forms[key]
 
-    def relative_forms(self, action: Action) -> list[str]:
+    def relative_forms(self, action: Effect) -> list[str]:
         """Its forms from the top of their project. Those in no project stay as they are."""
         project = self.repos.project(self.cwd)
         roots = (project.root if project else self.cwd, self.root)
@@ -85,7 +85,7 @@ class Surroundings:
             found.append(path[len(root.rstrip("/")) + 1 :] if root else path)
         return found
 
-    def places_of(self, action: Action) -> frozenset[str]:
+    def places_of(self, action: Effect) -> frozenset[str]:
         key = action.path, action.command.remote
         if key not in self._places:
             found = frozenset().union(*map(self.places.of, self.forms(action)))
@@ -97,13 +97,13 @@ class Surroundings:
             self._places[key] = found
         return self._places[key]
 
-    def _is_plain_npmrc(self, action: Action) -> bool:
+    def _is_plain_npmrc(self, action: Effect) -> bool:
         """A project's own .npmrc mostly holds settings, and no login."""
         is_own = not action.command.remote and is_within(self.real(action.path), self.root)
         text = start_of(action.path) if is_own and not self.is_home(self.root) else None
         return text is not None and not find_secrets(text)
 
-    def is_secret(self, action: Action) -> bool:
+    def is_secret(self, action: Effect) -> bool:
         homes = (self.home, self.real(self.home), *HOMES)
         if action.recursive and os.path.normpath(action.path) in homes:
             return True

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def arm_in_force(event: Event, context: "Context", left_out: str) -> Arm | None:
     """The arm that drives this call's gate, if any. `left_out` is a reason not to count it."""
-    is_session = event.session_id != NO_SESSION and not event.from_cursor
+    is_session = event.session_id != NO_SESSION and event.client == "claude"
     is_local = context.call.via in ("daemon", "entrypoint")
     if not is_session or not is_local or event.session_id.startswith(SELF_TEST_SESSION):
         return None

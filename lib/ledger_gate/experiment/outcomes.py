@@ -7,9 +7,10 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.clients.claude.names import EDITING_TOOLS, SHELL_TOOLS
 from ledger_gate.clients.claude.transcripts import Record, ToolCall, ToolResult
-from ledger_gate.clients.claude.wire import UnreadablePayload, tool_event
+from ledger_gate.clients.payloads import UnreadablePayload
 from ledger_gate.config.gate import GateSettings
 from ledger_gate.consult.calls import is_ledger_tool, is_query_command
 from ledger_gate.experiment import searches

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct, json
 
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import MAIN_FIELDS, main_field
 from ledger_gate.effects.surroundings import Surroundings

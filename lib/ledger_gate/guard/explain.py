@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ledger_gate.core.events import Event, Kind
+from ledger_gate.clients.calls import tool_event
+from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision
 from ledger_gate.effects.analysis import whole_call
-from ledger_gate.effects.model import Action
+from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.fingerprint import Fingerprint
@@ -71,7 +72,7 @@ class _Hit(NamedTuple):
     rule: BlockedAction | PackRule
     layer: int  # past the last for a built-in rule
     rank: int
-    action: Action
+    action: Effect
 
 
 def layers_for(event: Event, around: Surroundings, standing: Sequence[Layer] = ()) -> list[Layer]:
@@ -115,8 +116,7 @@ def forbids_reading(root: str, layers: Sequence[Layer]) -> Callable[[str], bool]
     around = Surroundings(root)
 
     def test(path: str) -> bool:
-        given = {"file_path": path}
-        event = Event(kind=Kind.BEFORE_TOOL, tool="Read", tool_input=given, target=path, cwd=root)
+        event = tool_event("Read", {"file_path": path}, root)
         call = CallFacts(event, around, _NO_CALL)  # allowing one Read opens nothing to the ledger
         hits = _user_hits(call, call.actions, layers)
         return any(not _match(hit, call, layers).lifted_by for hit in hits)
@@ -124,7 +124,7 @@ def forbids_reading(root: str, layers: Sequence[Layer]) -> Callable[[str], bool]
     return test
 
 
-def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) -> Iterator[_Hit]:
+def _user_hits(call: CallFacts, actions: list[Effect], layers: Sequence[Layer]) -> Iterator[_Hit]:
     """The policies' own rules that match. If there is too much to try, `actions` says so."""
     tests = 0
     for number, (layer, overruled) in enumerate(with_overruled(layers)):
@@ -136,14 +136,14 @@ def _user_hits(call: CallFacts, actions: list[Action], layers: Sequence[Layer]) 
                 continue
             if (tests := tests + len(actions)) > _MAX_TESTS:
                 whole = whole_call(call.event, call.around)
-                actions.append(Action("unclear", whole, text="too many rules could apply to it"))
+                actions.append(Effect("unclear", whole, text="too many rules could apply to it"))
                 return
             for action in _offending(rule, concerned[rank], call, actions):
                 yield _Hit(rule.written, number, rank, action)
 
 
 def _shortlisted(
-    ruleset: RuleSet, ranks: Collection[int], call: CallFacts, actions: list[Action]
+    ruleset: RuleSet, ranks: Collection[int], call: CallFacts, actions: list[Effect]
 ) -> Collection[int]:
     if len(ranks) <= _FEW_RULES:
         return ranks
@@ -155,8 +155,8 @@ def _shortlisted(
 
 
 def _offending(
-    rule: Rule, names_tool: bool, call: CallFacts, actions: list[Action]
-) -> list[Action]:
+    rule: Rule, names_tool: bool, call: CallFacts, actions: list[Effect]
+) -> list[Effect]:
     if not names_tool:
         actions = [a for a in actions if a.kind in rule.kinds and not a.path.startswith("/dev/")]
     elif rule.is_about_commands:
@@ -168,10 +168,10 @@ def _offending(
     parts = [action for action in found if holds(Facts(call, action, narrow=True))]
     if not rule.is_about_paths:
         parts = [action for action in parts if action.kind in ("run", "query")] or parts
-    return parts or [Action("run", whole_call(call.event, call.around))]
+    return parts or [Effect("run", whole_call(call.event, call.around))]
 
 
-def _searchable(call: CallFacts, actions: list[Action]) -> str:
+def _searchable(call: CallFacts, actions: list[Effect]) -> str:
     """All the text that a condition could compare."""
     around = call.around
     texts = [call.event.tool, *call.inputs]

@@ -8,7 +8,7 @@ from ledger_gate.base.files import Json
 from ledger_gate.base.hashing import keyed_hash
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import MAIN_FIELDS
-from ledger_gate.effects.model import Action
+from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
 
@@ -23,7 +23,7 @@ class Fingerprint(Struct, frozen=True):
     branches: tuple[str, ...] = ()  # those that it covers, to show to a person
 
 
-def fingerprint_of(event: Event, actions: list[Action], around: Surroundings) -> Fingerprint:
+def fingerprint_of(event: Event, actions: list[Effect], around: Surroundings) -> Fingerprint:
     """Covers the tool, all its input, the folder, and the branch wherever the call works.
 
     Saved exceptions hold the digest, so a change to what is hashed ends every one of them.
@@ -46,7 +46,7 @@ def _input(event: Event) -> Json:
     return event.tool_input
 
 
-def _branches(event: Event, actions: list[Action], around: Surroundings) -> list[tuple[str, str]]:
+def _branches(event: Event, actions: list[Effect], around: Surroundings) -> list[tuple[str, str]]:
     """Each work tree that the call starts in, moves to or names a file of, with its branch."""
     folders = {around.cwd, event.target or around.cwd}
     folders.update(action.command.cwd for action in actions if not action.command.remote)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ledger_gate.base.files import Json
-from ledger_gate.clients.claude.wire import tool_event
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision
 from ledger_gate.effects.analysis import main_field, proper_name

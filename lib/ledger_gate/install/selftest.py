@@ -16,7 +16,7 @@ from ledger_gate.clients.claude import hook_runner, wiring
 from ledger_gate.clients.claude.names import LEDGER_SERVER
 from ledger_gate.clients.claude.settings import read_object, section
 from ledger_gate.clients.claude.versions import NEWEST
-from ledger_gate.clients.claude.wire import response_text
+from ledger_gate.clients.payloads import response_text
 from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import GUARD
 from ledger_gate.config.switches import is_on

@@ -10,6 +10,7 @@ from pathlib import Path
 from governed_agents.runs.permissions import PLAIN_PROGRAMS
 from governed_agents.runs.tool_kinds import kind_of
 from ledger_gate.base.projects import is_within
+from ledger_gate.clients.calls import tool_event
 from ledger_gate.clients.claude.names import AGENT_TOOLS, LEDGER_SERVER, SHELL_TOOLS
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event, Kind
@@ -119,7 +120,7 @@ def _add_command(deeds: _Deeds, tool: str, command: str, cwd: str) -> None:
     deeds.commands.append(command)
     if _REWRITES_TREE.search(command):
         deeds.rewrote_tree = deeds.is_opaque = True
-    call = Event(kind=Kind.BEFORE_TOOL, tool=tool, command=command, cwd=cwd)
+    call = tool_event(tool, {"command": command}, cwd)
     for kind, subject in effects_of(call):
         if kind in ("write", "delete"):
             deeds.paths.add(path := os.path.realpath(subject))

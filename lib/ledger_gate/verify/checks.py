@@ -74,13 +74,12 @@ def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
 def after_tool(event: Event, context: Context) -> Verdict | None:
     if event.tool not in AGENT_TOOLS:
         return None
-    response = event.response if isinstance(event.response, dict) else {}
-    if response.get("status") != "async_launched":
+    if not event.result.continues_as:
         return _tell_parent(event, context, event.tool_use_id)
     if table.find(context.database, event.session_id, tool_use_id=event.tool_use_id):
         database = context.writing()  # read again under the lock: the agent may have stopped
         for delegation in table.find(database, event.session_id, tool_use_id=event.tool_use_id):
-            delegation.agent_id = str(response.get("agentId", ""))
+            delegation.agent_id = event.result.continues_as
             table.save(database, delegation)
     return None
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ledger_gate.clients.claude.wire import response_text
+from ledger_gate.clients.payloads import response_text
 from ledger_gate.core.events import Event
 
 

@@ -11,7 +11,8 @@ import msgspec
 from msgspec import Struct
 
 from ledger_gate.base.paths import folders
-from ledger_gate.clients.claude.wire import decode_with_halves, is_typed, response_text
+from ledger_gate.clients.claude.wire import is_typed
+from ledger_gate.clients.payloads import decode_with_halves, response_text
 
 LONGEST_LINE = 16 * 1024 * 1024
 _FIRST_STEP_BACK = 256 * 1024

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from ledger_gate.base.projects import is_within
-from ledger_gate.effects.model import Action, Command, Kind
+from ledger_gate.effects.model import Command, Effect, Kind
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.limits import Budget
 from ledger_gate.effects.shell.status import NOTHING, SUCCEEDS
@@ -33,8 +33,8 @@ def located(command: Command, path: str) -> str:
 
 
 class Effects:
-    def __init__(self, home: str, is_secret: Callable[[Action], bool]) -> None:
-        self.actions: list[Action] = []
+    def __init__(self, home: str, is_secret: Callable[[Effect], bool]) -> None:
+        self.actions: list[Effect] = []
         self.contents: dict[str, str] = {}
         self.programs: dict[str, str] = {}  # what was written into a `bin` folder, by name
         self.folders: set[str] = set()
@@ -51,7 +51,7 @@ class Effects:
 
     def note(self, kind: Kind, command: Command, text: str = "") -> None:
         self.budget.spend(2, len(text))
-        self.actions.append(Action(kind, command, text=text))
+        self.actions.append(Effect(kind, command, text=text))
 
     def note_unread(self, command: Command, code: str) -> None:
         """`code` is about to run. Record that if it was downloaded or decoded."""
@@ -61,7 +61,7 @@ class Effects:
     def holds_secret(self, command: Command, path: str) -> bool:
         return self._is_secret(self._at("read", command, path))
 
-    def _at(self, kind: Kind, command: Command, path: str, recursive: bool = False) -> Action:
+    def _at(self, kind: Kind, command: Command, path: str, recursive: bool = False) -> Effect:
         """An action on a path, not yet recorded."""
         self.budget.spend(4 + path.count("/", 0, _MAX_PATH))
         # A `~` that the shell leaves alone is still meant as home, and many programs expand it.
@@ -75,7 +75,7 @@ class Effects:
             if is_within(plain, name) and not removes_link:
                 full = origin + plain[len(name) :]
                 break
-        return Action(kind, command, full, path, recursive)
+        return Effect(kind, command, full, path, recursive)
 
     def touch(self, kind: Kind, command: Command, path: str, recursive: bool = False) -> None:
         if not path:
@@ -85,7 +85,7 @@ class Effects:
         for name, (origin, cwd) in self.moved.items() if kind == "delete" else ():
             self.budget.spend()
             if is_within(name, os.path.normpath(action.path)):
-                self.actions.append(Action(kind, command, absolute(origin, cwd), origin, recursive))
+                self.actions.append(Effect(kind, command, absolute(origin, cwd), origin, recursive))
 
     def known_content(self, command: Command, path: str) -> str | None:
         """What this call itself put into a file, or into a folder that holds it."""

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from ledger_gate.effects.model import Action, Command
+from ledger_gate.effects.model import Command, Effect
 from ledger_gate.effects.programs import dispatch
 from ledger_gate.effects.programs.manual import has_manual
 from ledger_gate.effects.shell import marks, redirects
@@ -42,7 +42,7 @@ _JUMPS = ("exit", "return", "continue", "break")
 class Shell(Effects):
     """One analysis. Program models call back into it to run what they wrap."""
 
-    def __init__(self, call: Command, home: str, is_secret: Callable[[Action], bool]) -> None:
+    def __init__(self, call: Command, home: str, is_secret: Callable[[Effect], bool]) -> None:
         super().__init__(home, is_secret)
         self.state = State(call.cwd, home)
         self._call = call
@@ -52,14 +52,14 @@ class Shell(Effects):
         self._stage: tuple[Node | None, int] = None, 0  # with its pipeline's first action
         self.traps: list[tuple[Command, str, State]] = []
 
-    def follow(self, model: Callable[["Shell", Command], object]) -> list[Action]:
+    def follow(self, model: Callable[["Shell", Command], object]) -> list[Effect]:
         """Everything that the whole call would do, starting from `model`."""
         try:
             model(self, self._call)
             for command, text, state in self.traps:  # they see the variables as they end up
                 self.script(command, text, state)
         except Unclear as problem:
-            self.actions.append(Action("unclear", self._call, text=str(problem)))
+            self.actions.append(Effect("unclear", self._call, text=str(problem)))
         return self.actions
 
     def script(self, command: Command, text: str, state: State | None = None) -> str:

@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal
 
 from ledger_gate.base.projects import Project, is_within
-from ledger_gate.effects.model import Action
+from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import HOMES, Surroundings, TooManyFiles
@@ -30,13 +30,13 @@ def _temp_folders() -> frozenset[str]:
     return frozenset({*usual, *map(os.path.realpath, usual)})
 
 
-def loss_of(around: Surroundings, action: Action) -> Loss:
+def loss_of(around: Surroundings, action: Effect) -> Loss:
     if not marks.is_known(action.path[:1]):
         return _of_unknown(around, action)
     return _Removal(around, action).loss()
 
 
-def _of_unknown(around: Surroundings, action: Action) -> Loss:
+def _of_unknown(around: Surroundings, action: Effect) -> Loss:
     name = os.path.basename(action.path.rstrip("/"))
     if ".." not in action.path and is_disposable(around, action.path):
         return "nothing"
@@ -48,7 +48,7 @@ def _of_unknown(around: Surroundings, action: Action) -> Loss:
 class _Removal:
     """The path is split into a literal `base` and the `pattern` below it, which may be empty."""
 
-    def __init__(self, around: Surroundings, action: Action) -> None:
+    def __init__(self, around: Surroundings, action: Effect) -> None:
         self.around, self.action = around, action
         self.is_local = not action.command.remote
         path = action.path

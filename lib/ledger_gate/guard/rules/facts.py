@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import actions_of
-from ledger_gate.effects.model import Action
+from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.fingerprint import FIELD, Fingerprint, fingerprint_of
@@ -44,7 +44,7 @@ class Facts:
 
     __slots__ = ("action", "around", "call", "command", "narrow")
 
-    def __init__(self, call: CallFacts, action: Action, narrow: bool = False) -> None:
+    def __init__(self, call: CallFacts, action: Effect, narrow: bool = False) -> None:
         self.call, self.action, self.narrow = call, action, narrow
         self.command = action.command
         self.around = call.around

@@ -11,9 +11,10 @@ from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.base import faults
 from ledger_gate.base.files import Json
 from ledger_gate.clients.claude import wire
+from ledger_gate.clients.payloads import LARGEST_PAYLOAD, UnreadablePayload
 from ledger_gate.config.settings import CONFIG
 from ledger_gate.core.context import Call
-from ledger_gate.core.events import HookEnvironment, Kind
+from ledger_gate.core.events import BLOCKING, HookEnvironment, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
@@ -68,13 +69,13 @@ def _deny_on_failure(refusal: Refusal) -> Response:
     return json_response(wire.reply_body(Kind.BEFORE_TOOL, verdict))
 
 
-@router.route("POST", "/hook/pre-tool-use", limit=wire.LARGEST_PAYLOAD, on_refusal=_deny_on_failure)
+@router.route("POST", "/hook/pre-tool-use", limit=LARGEST_PAYLOAD, on_refusal=_deny_on_failure)
 def pre_tool_use(asked: Asked, body: bytes) -> Json:
     """Judge a tool call. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.BEFORE_TOOL)
 
 
-@router.route("POST", "/hook/user-prompt-submit", limit=wire.LARGEST_PAYLOAD)
+@router.route("POST", "/hook/user-prompt-submit", limit=LARGEST_PAYLOAD)
 def user_prompt_submit(asked: Asked, body: bytes) -> Json:
     """Screen a prompt and advise on it. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.PROMPT)
@@ -112,13 +113,13 @@ def _answer(asked: Asked, payload: bytes, kind: Kind) -> Json:
     call = Call(journal.new_call_id(), "http", HookEnvironment(), asked.token.identity)
     try:
         verdict = asked.backend.decide(wire.parse(payload, (kind,)), call)
-    except wire.UnreadablePayload as error:
+    except UnreadablePayload as error:
         verdict = _unreadable(asked, call, kind, str(error))
     return wire.reply_body(kind, verdict)
 
 
 def _unreadable(asked: Asked, call: Call, kind: Kind, cause: str) -> Verdict:
-    decision = Decision.DENY if kind in wire.BLOCKING else Decision.PASS
+    decision = Decision.DENY if kind in BLOCKING else Decision.PASS
     verdict = Verdict(decision, "unreadable", f"ledger-gate: {cause}")
     entry = journal.Entry(
         call_id=call.id,
