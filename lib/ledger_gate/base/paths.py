@@ -16,7 +16,7 @@ TEMPLATE = "settings.template.json"
 # How we start Python: deaf to a project's variables and folder, and to its locale.
 PYTHON_OPTIONS = ("-I", "-X", "utf8")
 # The versioned home when installed, the checkout otherwise.
-CODE_ROOT = Path(__file__).resolve().parents[2]
+CODE_ROOT = Path(__file__).resolve().parents[3]
 _PLACING_VARIABLES = (
     "HOME",
     "CLAUDE_CONFIG_DIR",
