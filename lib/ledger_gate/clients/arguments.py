@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ledger_gate.base.paths import expand_home
 from ledger_gate.clients.payloads import UnreadablePayload
-from ledger_gate.core.actions import ReadFiles, Shell, WriteFiles
+from ledger_gate.core.actions import Action, ReadFiles, Shell, WriteFiles
 
 _MOST_PATHS = 1000
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "paths", "source", "destination")
@@ -43,6 +44,11 @@ class Arguments(NamedTuple):
 
     def path(self, *fields: str) -> str | None:
         return next(iter(self.paths(*fields)), None)
+
+
+class Tool(NamedTuple):
+    action: Callable[[Arguments], Action]
+    main_field: str = "query"  # the input that says what a call is about
 
 
 def apparent_action(

@@ -1,17 +1,73 @@
 """Calls as people write them, in rules, `check` and the console.
 
-There is one vocabulary for all clients, and it is Claude Code's names for its tools.
+There is one vocabulary for all clients. It is Claude Code's names for its tools, and the few of
+other clients that records hold.
 """
 
+from functools import cache
 from typing import Any
 
 import msgspec
 
-from ledger_gate.clients.claude import wire
+from ledger_gate.clients import registry
+from ledger_gate.clients.arguments import Arguments, Tool
+from ledger_gate.clients.claude import tools, wire
+from ledger_gate.clients.protocol import LEDGER_SERVER as LEDGER_SERVER
+from ledger_gate.core.actions import Action
 from ledger_gate.core.events import Event, Kind
+
+SHELL_TOOL = "Bash"
+READ_TOOL = "Read"
+GATED_TOOLS = (
+    *("Grep", "Glob", "Read", "Bash", "PowerShell", "Monitor"),
+    *("Edit", "Write", "MultiEdit", "NotebookEdit"),
+    *("WebFetch", "WebSearch", "Agent", "Task", "Skill", "mcp__*"),
+)
+
+
+@cache
+def known_tools() -> dict[str, Tool]:
+    return {name: tool for client in registry.every() for name, tool in client.tools().items()}
+
+
+def proper_name(tool: str) -> str:
+    """A known tool's name in its own letter case; any other name as it is."""
+    return next((name for name in known_tools() if name.lower() == tool.lower()), tool)
+
+
+def main_field(tool: str) -> str:
+    """The input that says what a call to this tool is about."""
+    known = _known(tool)
+    return known.main_field if known else "query"
+
+
+def tools_for(*actions: type) -> frozenset[str]:
+    """The known tools that stand for these kinds of action, for looking through records."""
+    sample = Arguments({"command": ""}, "")
+    return frozenset(
+        name for name, tool in known_tools().items() if isinstance(tool.action(sample), actions)
+    )
+
+
+def mcp_tool(server: str, tool: str = "") -> str:
+    """An MCP tool's full name, or without `tool` what those of one server start with."""
+    return f"mcp__{server}__{tool}"
+
+
+# Our own MCP server's names: as the user's server, and as the plugin's.
+OWN_SERVERS = (LEDGER_SERVER, f"plugin_ledger-gate_{LEDGER_SERVER}")
+
+
+def action_of(tool: str, given: Arguments, server_source: str = "") -> Action:
+    known = _known(tool)
+    return known.action(given) if known else tools.action_of(tool, given, server_source)
 
 
 def tool_event(tool: str, tool_input: dict[str, Any], cwd: str) -> Event:
     """The event that a client would send before this call, for testers and backtests."""
-    payload = {"tool_name": tool, "tool_input": tool_input, "cwd": cwd}
-    return wire.parse(msgspec.json.encode(payload), (Kind.BEFORE_TOOL,))
+    payload = msgspec.json.encode({"tool_name": tool, "tool_input": tool_input, "cwd": cwd})
+    return wire.to_event(wire.decode(payload), (Kind.BEFORE_TOOL,), cwd, "claude", action_of)
+
+
+def _known(tool: str) -> Tool | None:
+    return tools.TOOLS.get(tool) or known_tools().get(tool)  # the usual call loads no other adapter

@@ -45,6 +45,13 @@ def read_payload(decode: Callable[[bytes], T], data: bytes) -> T:
         raise UnreadablePayload("the hook payload is nested too deeply") from None
 
 
+def has_field(data: bytes, field: str) -> bool:
+    """Whether a payload has this field at its top, where no tool's input can put it."""
+    if f'"{field}"'.encode() not in data:
+        return False
+    return field in read_payload(msgspec.json.Decoder(dict[str, msgspec.Raw]).decode, data)
+
+
 def decode_with_halves(decode: Callable[[bytes], T], data: bytes) -> T:
     """A client may cut text between the halves of an emoji, which strict JSON forbids."""
     try:

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ledger_gate import pipeline
 from ledger_gate.base import faults
 from ledger_gate.base.paths import folders
-from ledger_gate.clients.claude import wire
+from ledger_gate.clients import registry
 from ledger_gate.clients.payloads import UnreadablePayload
 from ledger_gate.core.context import Call, NeedsOwnProcess
 from ledger_gate.core.events import Kind
@@ -42,8 +42,8 @@ class Frame(NamedTuple):
 
 def answer(hook: str, payload: bytes, call: Call) -> Frame:
     try:
-        event = wire.parse(payload, HOOKS[hook], call.environment.project_dir)
-        reply = wire.render(event.kind, pipeline.decide(event, call))
+        event = registry.parse(payload, HOOKS[hook], call.environment.project_dir)
+        reply = registry.get(event.client).render(event.kind, pipeline.decide(event, call))
     except NeedsOwnProcess:
         return Frame("own")
     except UnreadablePayload as error:

@@ -2,7 +2,8 @@
 
 import os
 
-LEDGER_SERVER = "mot-ledger"
+from ledger_gate.clients.protocol import LEDGER_SERVER as LEDGER_SERVER
+
 SHELL_TOOLS = frozenset({"Bash", "PowerShell", "Monitor", "Shell"})
 EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})
 AGENT_TOOLS = frozenset({"Agent", "Task"})

@@ -1,9 +1,6 @@
 """Claude Code's tools, each with the action that it stands for."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
-
-from ledger_gate.clients.arguments import Arguments, apparent_action
+from ledger_gate.clients.arguments import Arguments, Tool, apparent_action
 from ledger_gate.core.actions import (
     Action,
     Bookkeeping,
@@ -19,11 +16,6 @@ from ledger_gate.core.actions import (
 )
 
 _PATH_FIELDS = ("file_path", "notebook_path", "path")
-
-
-class Tool(NamedTuple):
-    action: Callable[[Arguments], Action]
-    main_field: str = "query"  # the input that says what a call is about
 
 
 def _shell(given: Arguments, is_powershell: bool = False, in_background: bool = False) -> Action:
@@ -55,6 +47,10 @@ def _agent(given: Arguments) -> Action:
     return Delegate(prompt, title, agent_type, given.text("model"), given.has("isolation"))
 
 
+def _script_file(given: Arguments) -> ReadFiles | None:
+    return ReadFiles(paths) if (paths := given.paths("scriptPath")) else None
+
+
 def _exit_worktree(given: Arguments) -> Action:
     if given.text("action") == "remove" and given.has("discard_changes"):
         return Unknown(Shell('git worktree remove --force "$PWD"'))
@@ -66,16 +62,15 @@ TOOLS = {
     "Bash": Tool(_shell, "command"),
     "PowerShell": Tool(lambda given: _shell(given, is_powershell=True), "command"),
     "Monitor": Tool(lambda given: _shell(given, in_background=True), "command"),
-    "Shell": Tool(_shell, "command"),
     "Read": Tool(_read, "file_path"),
     "NotebookRead": Tool(_read, "notebook_path"),
     **dict.fromkeys(("Write", "Edit", "MultiEdit"), Tool(_write, "file_path")),
     "NotebookEdit": Tool(_write, "notebook_path"),
-    "Delete": Tool(lambda given: WriteFiles((), given.paths(*_PATH_FIELDS)), "file_path"),
     "Grep": Tool(_grep, "path"),
     **dict.fromkeys(("Glob", "LS"), Tool(_glob, "path")),
     **dict.fromkeys(("Agent", "Task"), Tool(_agent, "subagent_type")),
-    "Workflow": Tool(lambda _: Unknown(), "name"),
+    # Its script can only start agents, whose calls reach the hooks. It may be read from a file.
+    "Workflow": Tool(lambda given: Unknown(_script_file(given)), "name"),
     "WebFetch": Tool(lambda given: Fetch(given.text("url")), "url"),
     "WebSearch": Tool(lambda given: Fetch(given.text("query"))),
     "Artifact": Tool(lambda given: Upload(given.paths("file_path", "file_paths")), "file_path"),
@@ -87,16 +82,15 @@ TOOLS = {
 }
 
 
-def action_of(tool: str, tool_input: dict[str, Any], cwd: str, server_source: str = "") -> Action:
-    given = Arguments(tool_input, cwd)
+def action_of(tool: str, given: Arguments, server_source: str = "") -> Action:
     if known := TOOLS.get(tool):
         return known.action(given)
     if not tool.startswith("mcp__"):
         return Unknown(apparent_action(tool, given))
     server, _, name = tool.removeprefix("mcp__").partition("__")
-    return Mcp(server, name, tool_input, server_source, apparent_action(name, given, is_mcp=True))
+    return Mcp(server, name, given.fields, server_source, apparent_action(name, given, is_mcp=True))
 
 
-def target_of(tool: str, tool_input: dict[str, Any], cwd: str) -> str | None:
+def target_of(tool: str, given: Arguments) -> str | None:
     fields = ("local_path",) if tool == "Projects" else _PATH_FIELDS  # its `path` is no file
-    return Arguments(tool_input, cwd).path(*fields)
+    return given.path(*fields)

@@ -1,10 +1,12 @@
 """Claude Code's hook payloads and replies."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
+from ledger_gate.clients.arguments import Arguments
 from ledger_gate.clients.claude import tools
 from ledger_gate.clients.payloads import (
     Reply,
@@ -20,14 +22,13 @@ from ledger_gate.core.verdicts import Decision, Verdict
 _LONGEST_CONTEXT = 10_000  # past this the client shows the model a preview instead
 _MACHINE_PROMPTS = ("<task-notification", "<agent-message")
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})\b")
-_KINDS = {kind.lower(): kind for kind in Kind} | {"beforesubmitprompt": Kind.PROMPT}
 
 
 class _Server(msgspec.Struct):
     source: str | None = None
 
 
-class _Payload(msgspec.Struct):
+class Payload(msgspec.Struct):
     hook_event_name: str | None = None
     session_id: str | None = None
     agent_id: str | None = None
@@ -48,45 +49,52 @@ class _Payload(msgspec.Struct):
     source: str | None = None
     last_assistant_message: str | None = None
     stop_hook_active: bool | None = None
-    cursor_version: str | None = None
-    conversation_id: str | None = None
-    workspace_roots: list[str] | None = None
 
 
-_decode = msgspec.json.Decoder(_Payload).decode
+_decode = msgspec.json.Decoder(Payload).decode
+
+
+def decode(data: bytes) -> Payload:
+    return read_payload(_decode, data)
 
 
 def parse(data: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Event:
-    """Read the payload of a hook that is wired to the `expected` events."""
-    sent = read_payload(_decode, data)
-    kind = _KINDS.get((sent.hook_event_name or expected[0]).lower())
-    if kind is None or kind not in expected:
+    return to_event(decode(data), expected, fallback_cwd, "claude", tools.action_of)
+
+
+def to_event(
+    sent: Payload,
+    expected: tuple[Kind, ...],
+    fallback_cwd: str,
+    client: str,
+    action_of: Callable[[str, Arguments, str], Action],
+) -> Event:
+    """Also for the clients that borrow this format, and have tools of their own."""
+    named = sent.hook_event_name or expected[0]
+    kind = next((kind for kind in expected if kind == named), None)
+    if kind is None:
         raise UnreadablePayload(f"this hook is for {expected[0]}, but got another event")
     if kind in BLOCKING and not sent.tool_name:
         raise UnreadablePayload("the hook payload has no tool_name")
-    cwd = sent.cwd or next(iter(sent.workspace_roots or ()), fallback_cwd)
-    tool, tool_input, prompt = (
-        bounded_name(sent.tool_name),
-        sent.tool_input or {},
-        sent.prompt or "",
-    )
+    tool, prompt = bounded_name(sent.tool_name), sent.prompt or ""
+    given = Arguments(sent.tool_input or {}, sent.cwd or fallback_cwd)
     source = (sent.mcp_server and sent.mcp_server.source) or ""
-    action = tools.action_of(tool, tool_input, cwd, source) if tool else None
+    action = action_of(tool, given, source) if tool else None
     return Event(
         kind=kind,
-        client="claude" if sent.cursor_version is None else "cursor",
-        session_id=bounded_name(sent.session_id or sent.conversation_id) or NO_SESSION,
+        client=client,
+        session_id=bounded_name(sent.session_id) or NO_SESSION,
         agent_id=bounded_name(sent.agent_id),
         agent_type=bounded_name(sent.agent_type),
-        cwd=cwd,
+        cwd=given.cwd,
         transcript_path=sent.transcript_path or "",
         model=bounded_name(sent.model) if isinstance(sent.model, str) else "",
         permission_mode=sent.permission_mode or "",
         tool=tool,
         tool_use_id=bounded_name(sent.tool_use_id),
-        tool_input=tool_input,
+        tool_input=given.fields,
         action=action,
-        target=tools.target_of(tool, tool_input, cwd),
+        target=tools.target_of(tool, given),
         result=_result(kind, sent, action),
         prompt=prompt,
         typed_by_person=kind is Kind.PROMPT and sent.source != "system" and is_typed(prompt),
@@ -136,7 +144,7 @@ def reply_body(kind: Kind, verdict: Verdict) -> dict[str, Any]:
     return body
 
 
-def _result(kind: Kind, sent: _Payload, action: Action | None) -> Result:
+def _result(kind: Kind, sent: Payload, action: Action | None) -> Result:
     if kind is Kind.TOOL_FAILED:
         ended = _EXIT_CODE.match(sent.error or "")
         return Result(sent.error or "", int(ended[1]) if ended else None, bool(sent.is_interrupt))

@@ -1,0 +1,51 @@
+"""What ledger-gate asks of a coding agent's adapter.
+
+The defaults describe a client that lacks the thing. This module and each `adapter.py` import only
+the standard library at the top, because the installer loads them before an environment exists.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from ledger_gate.clients.arguments import Tool
+    from ledger_gate.clients.payloads import Reply
+    from ledger_gate.core.events import Event, Kind
+    from ledger_gate.core.verdicts import Verdict
+
+LEDGER_SERVER = "mot-ledger"  # the name under which each client knows our MCP server
+
+
+class Client(Protocol):
+    name: str  # as in records
+    title: str  # as people know it
+    can_ask: bool = False  # whether `ask` holds a call until the person answers
+    has_ledger: bool = False  # whether our MCP server is registered; if not, it is not gated
+    guidance_files: tuple[str, ...] = ("AGENTS.md",)  # what it reads in a project at the start
+
+    # Hooks
+
+    def parse(self, payload: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Event:
+        """Read the payload of a hook that is wired to the `expected` events."""
+
+    def render(self, kind: Kind, verdict: Verdict) -> Reply:
+        """The hook's answer. It never says `allow`, which would skip the user's own prompt."""
+
+    def tools(self) -> Mapping[str, Tool]:
+        """Its built-in tools by name, each with the action that it stands for."""
+
+    # Commands that an agent starts
+
+    def is_agents_shell(self) -> bool:
+        """Whether one of its agents started this process."""
+        return False
+
+    def session_folder(self) -> str | None:
+        """Where the session that started this process began."""
+        return None
+
+    def agent_variables(self, project_dir: str) -> dict[str, str]:
+        """The variables that make a command which we start count as its agent's."""
+        return {}

@@ -1,0 +1,62 @@
+"""The adapters by name. Each is loaded when it is first needed."""
+
+from __future__ import annotations
+
+import os
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ledger_gate.base.errors import UserError
+
+if TYPE_CHECKING:
+    from ledger_gate.clients.protocol import Client
+    from ledger_gate.core.events import Event, Kind
+
+DEFAULT = "claude"
+
+
+def _claude() -> Client:
+    from ledger_gate.clients.claude.adapter import ClaudeCode
+
+    return ClaudeCode()
+
+
+def _cursor() -> Client:
+    from ledger_gate.clients.cursor.adapter import Cursor
+
+    return Cursor()
+
+
+_ADAPTERS = {"claude": _claude, "cursor": _cursor}
+# Clients that run another's hooks, each with the field that only its payloads have.
+_GUESTS = {"cursor": "cursor_version"}
+
+
+@cache
+def get(name: str = DEFAULT) -> Client:
+    if name not in _ADAPTERS:
+        raise UserError(f"unknown client {name!r}; choose from {', '.join(_ADAPTERS)}")
+    return _ADAPTERS[name]()
+
+
+def every() -> list[Client]:
+    return [get(name) for name in _ADAPTERS]
+
+
+def parse(
+    payload: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "", wired_for: str = DEFAULT
+) -> Event:
+    """Read a hook's payload with the adapter of the client that sent it."""
+    from ledger_gate.clients.payloads import has_field
+
+    sender = next((name for name, mark in _GUESTS.items() if has_field(payload, mark)), wired_for)
+    return get(sender).parse(payload, expected, fallback_cwd)
+
+
+def started_by_agent() -> bool:
+    return any(client.is_agents_shell() for client in every())
+
+
+def session_folder() -> str:
+    """Where the session that started this process began, or else the working directory."""
+    return next(filter(None, (client.session_folder() for client in every())), None) or os.getcwd()
