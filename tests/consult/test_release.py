@@ -35,7 +35,8 @@ def test_two_straight_failures_give_one_budget_and_degrade(session, installed):
         return session.fire("PostToolUseFailure", tool_name=QUERY_TOOL, error="index gone", **more)
 
     fail(is_interrupt=True)
-    for mistake in ("Refused: the query is empty.", "Refused: the query is empty."):
+    refused = installed.run(installed.command, "query", " ", env={"CLAUDECODE": "1"}, check=False)
+    for mistake in (refused.stdout, f"Exit code 1\n{refused.stderr}{refused.stdout}"):
         session.fire("PostToolUseFailure", tool_name=QUERY_TOOL, error=mistake)
     fail()
     assert session.read().decision == "deny"

@@ -163,4 +163,4 @@ def test_the_client_s_command_line_hides_files_and_adds_folders(client, installe
     assert '{"citations":[]}' in searched.text
     assert "src/app.py:1-2" in by_tool.text
     assert "src/app.py:1-2" in by_command.text
-    assert "outside this session" in refused.text
+    assert "outside-roots" in refused.text

@@ -1,6 +1,7 @@
 """The command line and the MCP server, as installed."""
 
 import asyncio
+import json
 import os
 import pty
 import subprocess
@@ -35,7 +36,7 @@ def test_an_agent_s_command_is_held_to_its_project(installed, project, tmp_path)
     command = ("query", "add_numbers", "--root", other)
     refused = installed.cli(*command, cwd=project, env={"CLAUDECODE": "1"}, check=False)
     assert refused.returncode == 1
-    assert "ledger.roots" in refused.stderr
+    assert json.loads(refused.stdout)["error"]["code"] == "outside-roots"
     assert "src/app.py" in installed.cli(*command, cwd=project).stdout
 
 
@@ -138,7 +139,7 @@ def test_a_folder_added_during_the_session_is_a_root_while_it_stays(installed, p
 
     before, after = asyncio.run(ask_twice())
     assert read_citations(before.content[0].text)[0].path == "src/app.py"
-    assert "outside this session" in after.content[0].text
+    assert "outside-roots" in after.content[0].text
 
 
 def test_an_answer_tells_of_a_degraded_gate_and_of_an_uninstall(installed, project, tmp_path):

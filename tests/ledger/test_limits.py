@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from ledger_gate.base.errors import UserError
+from ledger_gate.base.errors import Refusal, UserError
 from ledger_gate.clients.claude import grants as client_grants
 from ledger_gate.ledger import api
 from ledger_gate.ledger.access import Session
@@ -94,9 +94,13 @@ def test_a_folder_outside_git_and_files_as_windows_saves_them(ask, home, tmp_pat
         assert [*map(str, ask(query, plain).citations)] == ["A.PY:1-3 first"]
 
 
+def refused(code):
+    return pytest.raises(Refusal, check=lambda refusal: refusal.code == code)
+
+
 def test_a_home_folder_or_a_huge_tree_is_refused(ask, home):
     for folder in (home.path, "/"):
-        with pytest.raises(UserError, match="home folder"):
+        with refused("home-folder"):
             ask("anything", folder)
     home.configure(ledger={"maxFiles": 2})
     with pytest.raises(UserError, match="more than 2 files"):
@@ -124,10 +128,12 @@ def test_an_agent_reads_only_its_project_its_worktrees_and_listed_roots(found, h
     assert found("add_numbers", "../worktree", session=project) == ["src/app.py"]
     assert found("add_numbers", project, session=project.parent / "worktree") == ["src/app.py"]
     assert found("add_numbers", "src", session=project) == ["app.py"]
-    for root in (other, "door", "..", "../claim", "private", ".git"):
-        with pytest.raises(UserError, match=r"outside this session|ignored folder|home folder"):
+    outside = dict.fromkeys((other, "door", "../claim"), "outside-roots")
+    ignored = dict.fromkeys(("private", ".git"), "ignored-folder")
+    for root, code in (outside | ignored | {"..": "home-folder"}).items():
+        with refused(code):
             found("add_numbers", root, session=project)
-    with pytest.raises(UserError, match="outside this session"):
+    with refused("outside-roots"):
         api.orient(str(other), session=str(project))
     home.configure(ledger={"roots": [str(other)]})
     assert found("add_numbers", other, session=project) == ["src/app.py"]
@@ -207,7 +213,7 @@ def test_relative_rules_hold_in_a_package_that_the_session_moved_to(
 def test_a_session_that_moved_home_cannot_search_hidden_folders(found, home, project, monkeypatch):
     write_files(home.path, {".tool/settings.py": SECRET})
     monkeypatch.setattr(client_grants, "_roots", [str(home.path)])
-    with pytest.raises(UserError, match="outside this session"):
+    with refused("outside-roots"):
         found("needle_value", home.path / ".tool", session=project)
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 class UserError(Exception):
@@ -13,10 +13,30 @@ class UserError(Exception):
 class Refusal(UserError):
     """The request is at fault, and whatever refused it is working."""
 
-    MARK = "Refused: "
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
 
-    def __str__(self) -> str:
-        return self.MARK + super().__str__()
+    def as_json(self) -> str:
+        """One line, which is how a refusal reaches an agent or another program."""
+        import json  # hooks import this module, and seldom meet a refusal
+
+        return json.dumps(
+            {"error": {"code": self.code, "message": str(self), "refused": True}},
+            ensure_ascii=False,
+        )
+
+
+def read_refusal(output: str) -> Refusal | None:
+    """The refusal among the lines that a failed tool or command gave, if there is one."""
+    import json
+
+    for line in output.split("\n"):
+        with suppress(ValueError, RecursionError):
+            match json.loads(line):
+                case {"error": {"code": str(code), "message": str(message), "refused": True}}:
+                    return Refusal(code, message)
+    return None
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ledger_gate.base import faults
-from ledger_gate.base.errors import Refusal, UserError
+from ledger_gate.base.errors import Refusal, UserError, read_refusal
 from ledger_gate.base.paths import pins
 from ledger_gate.base.projects import Project, is_within
 from ledger_gate.config.gate import Mode
@@ -23,8 +23,8 @@ _MOST_CITATIONS = 20
 _LONGEST_CITATION = 300
 # Where the client marks the end of a message, the gap only guards against a lost mark.
 _MESSAGE_GAP = {True: 30.0, False: 2.0}
-# Wrong usage, a command that is not on the PATH, or a request that the ledger turned down.
-_CALLERS_MISTAKE = rf"Exit code (2|127)\b|(Exit code 1\s+ledger-gate: )?{Refusal.MARK}"
+# Wrong usage, or a command that is not on the PATH.
+_CALLERS_MISTAKE = r"Exit code (2|127)\b"
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
@@ -61,7 +61,8 @@ def after_failed_tool(event: Event, context: Context) -> Verdict | None:
     if not _is_consult(event, context):
         return None
     cause = event.result.text[:300]
-    if event.result.interrupted or re.match(_CALLERS_MISTAKE, event.result.text):
+    is_mistake = re.match(_CALLERS_MISTAKE, cause) or read_refusal(event.result.text)
+    if event.result.interrupted or is_mistake:
         return Verdict(rule="consult-not-counted", reason=cause)
     state, given_budget = machine.on_failed_consult(_load(event, context), context.now)
     _save(event, context, state)
@@ -135,13 +136,10 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
         citations = _as_lines(consult_for_agent(query, root, context.session_folder))
         reason = "the agent did not consult, so the gate consulted for it"
         verdict = Verdict(rule="release", reason=reason, context=messages.release(query, citations))
+    except Refusal as refusal:
+        verdict = Verdict(rule="release", reason=str(refusal))
     except UserError as error:
-        refused = Refusal.MARK in str(error)
-        verdict = (
-            Verdict(rule="release", reason=str(error))
-            if refused
-            else _ledger_is_down("release", str(error))
-        )
+        verdict = _ledger_is_down("release", str(error))
     before = _load(event, context)
     if _advance(before, context, project)[1] is not Outcome.RELEASE:
         return _judge(event, context, project)  # a parallel call was released meanwhile

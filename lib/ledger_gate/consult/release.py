@@ -2,7 +2,7 @@
 
 import subprocess
 
-from ledger_gate.base.errors import UserError
+from ledger_gate.base.errors import UserError, read_refusal
 from ledger_gate.base.processes import clean_environment, module_command
 from ledger_gate.clients.claude.names import agent_variables
 from ledger_gate.core.citations import Citation, read_citations
@@ -28,5 +28,7 @@ def consult_for_agent(query: str, root: str, project_dir: str) -> list[Citation]
     except OSError as error:
         raise UserError(str(error)) from None
     if finished.returncode:
-        raise UserError(finished.stderr.strip().rpartition("\n")[2])
+        raise read_refusal(finished.stdout) or UserError(
+            finished.stderr.strip().rpartition("\n")[2]
+        )
     return read_citations(finished.stdout)

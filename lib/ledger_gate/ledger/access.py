@@ -56,10 +56,14 @@ class Session:
                     return root
                 is_ignored = True
         if is_ignored:
-            raise Refusal(f"{root.path} is an ignored folder, which the ledger does not read.")
+            raise Refusal(
+                "ignored-folder",
+                f"{root.path} is an ignored folder, which the ledger does not read.",
+            )
         raise Refusal(
+            "outside-roots",
             f"{root.path} is outside this session's project ({self.top}) and its worktrees. "
-            "The user can list it under ledger.roots in config.json."
+            "The user can list it under ledger.roots in config.json.",
         )
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:

@@ -45,12 +45,16 @@ def query(
     """Search `root`, by default the project of the session or of the working directory."""
     text = text.encode(errors="replace").decode().replace("\0", " ").strip()
     if not text:
-        raise Refusal("The query is empty. Give a question, a symbol or a quoted string.")
+        raise Refusal(
+            "empty-query", "The query is empty. Give a question, a symbol or a quoted string."
+        )
     if len(text) > MAX_QUERY_CHARACTERS:
-        raise Refusal(f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters.")
+        raise Refusal(
+            "query-too-long", f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters."
+        )
     limit = DEFAULT_LIMIT if limit is None else limit
     if limit < 1:
-        raise Refusal(f"The limit must be at least 1, not {limit}.")
+        raise Refusal("bad-arguments", f"The limit must be at least 1, not {limit}.")
 
     def ask(view: View) -> Answer:
         lane, found = search(view, text, min(limit, MAX_LIMIT))
@@ -64,7 +68,7 @@ def orient(path: str | None = None, *, session: str | None = None) -> str:
     """A map of a folder, or the outline of a file, in at most 4,000 characters."""
     top = project_or_folder(session or os.getcwd())
     if "\0" in (path or "") or not os.path.exists(target := absolute(path or "", top)):
-        raise Refusal(f"{path} does not exist.")
+        raise Refusal("not-found", f"{path} does not exist.")
     target = os.path.realpath(target)
     root = project_or_folder(target if os.path.isdir(target) else os.path.dirname(target))
     if is_within(root, top) and not (is_too_wide(top) or os.path.exists(f"{root}/.git")):

@@ -44,14 +44,18 @@ class Root(NamedTuple):
 
 def open_root(folder: str | Path) -> Root:
     if "\0" in str(folder) or not os.path.isdir(path := os.path.realpath(folder)):
-        raise Refusal(f"{folder} is not a folder.")
+        raise Refusal("not-found", f"{folder} is not a folder.")
     if is_too_wide(path):
         raise Refusal(
+            "home-folder",
             f"{path} is a home folder or lies above one, so it is not indexed. "
-            "Pass a project's folder as the root."
+            "Pass a project's folder as the root.",
         )
     if UNPRINTABLE.search(path):
-        raise Refusal(f"{path!a} has unprintable characters in its name, so it is not indexed.")
+        raise Refusal(
+            "unprintable-name",
+            f"{path!a} has unprintable characters in its name, so it is not indexed.",
+        )
     return Root(path, find_project(path))
 
 

@@ -68,7 +68,9 @@ def call_tool(
     try:
         return tools[name].run(arguments, session), False
     except msgspec.ValidationError as error:
-        return str(Refusal(f"Bad arguments for {name}: {error}.")), True
+        return Refusal("bad-arguments", f"Bad arguments for {name}: {error}.").as_json(), True
+    except Refusal as refusal:
+        return refusal.as_json(), True
     except (UserError, OSError) as error:
         return str(error), True
     except Exception as error:

@@ -18,7 +18,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from ledger_gate import __version__
-from ledger_gate.base.errors import Refusal
+from ledger_gate.base.errors import read_refusal
 from ledger_gate.clients.claude.grants import note_roots
 from ledger_gate.clients.claude.names import LEDGER_SERVER
 from ledger_gate.health.alarm import warning
@@ -85,7 +85,7 @@ async def _answer(
     listed = (call.input_responses or {}).get("roots")
     text, is_error = _call(call, session, listed)
     client = context.session.client_capabilities
-    if text.startswith(Refusal.MARK) and listed is None and client and client.roots:
+    if is_error and read_refusal(text) and listed is None and client and client.roots:
         # The user may have added the folder to the session. Only the client knows.
         request = types.ListRootsRequest()
         if not context.session.can_send_request:

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from ledger_gate.base.errors import Refusal
 from ledger_gate.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
@@ -24,12 +25,14 @@ def query(
     from ledger_gate.ledger import api
     from ledger_gate.ledger.access import absolute, agent_session
 
-    answer = api.query(
-        " ".join(text),
-        absolute(root, os.getcwd()) if root else project_or_folder(os.getcwd()),
-        limit,
-        session=agent_session(),
-    )
+    session = agent_session()
+    folder = absolute(root, os.getcwd()) if root else project_or_folder(os.getcwd())
+    try:
+        answer = api.query(" ".join(text), folder, limit, session=session)
+    except Refusal as refusal:
+        if as_json or session is not None:  # the gate tells an agent's mistake from a fault by it
+            print(refusal.as_json())
+        raise
     if as_json:
         fields = ("root", "lane", "pending", "citations", "text")
         print_json({name: getattr(answer, name) for name in fields})
