@@ -277,7 +277,7 @@ def test_the_public_part_holds_only_a_status_and_counts(installed, project):
     unjudged_work(installed, project)
     code = (
         "import msgspec; from ledger_gate.health.status import health;"
-        "print(msgspec.json.encode(health().public()).decode())"
+        "print(msgspec.json.encode(health(lambda: None).public()).decode())"
     )
     public = json.loads(python(installed, code))
     assert public.pop("status") == "SILENT"

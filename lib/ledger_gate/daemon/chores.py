@@ -9,7 +9,8 @@ from ledger_gate.activity import rollup
 from ledger_gate.audit import otlp_progress, trail
 from ledger_gate.base.paths import folders
 from ledger_gate.config.settings import config
-from ledger_gate.daemon import jobs, remasking, retention
+from ledger_gate.core import jobs
+from ledger_gate.daemon import remasking, retention
 from ledger_gate.store import local, older_records, preflight_log
 from ledger_gate.store.sqlite import SqliteDatabase
 from ledger_gate.verify.table import remove_leftover_baselines

@@ -1,4 +1,7 @@
-"""Starting an experiment, tending it until it ends by itself, and stopping it."""
+"""Starting an experiment, tending it until it ends by itself, and stopping it.
+
+Callers reload the policy files first, so that each edit is in the journal on the right side of now.
+"""
 
 import os
 import secrets
@@ -12,14 +15,11 @@ from ledger_gate.base.paths import folders, pins
 from ledger_gate.base.projects import find_project
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import config
-from ledger_gate.config.snapshot import revision_of
-from ledger_gate.documents import all_documents
 from ledger_gate.experiment import changes, records, running_mark
 from ledger_gate.experiment.collect import collect
 from ledger_gate.experiment.plan import Plan
 from ledger_gate.experiment.records import Experiment
 from ledger_gate.experiment.report import Report, build_report
-from ledger_gate.ledger.guidance import guidance
 from ledger_gate.store import local
 from ledger_gate.store.database import Database
 
@@ -29,7 +29,6 @@ _OVERLAP_SECONDS = 60
 
 def start(**choices: float | None) -> Plan:
     """Freeze a plan and begin. `choices` are fields of Plan; None leaves the default."""
-    _own_revisions()  # first, so that no earlier edit is dated into the window
     begin(plan := make_plan(**choices))
     return plan
 
@@ -105,12 +104,9 @@ def _gather(database: Database, experiment: Experiment) -> None:
 
 
 def _own_revisions() -> dict[str, str]:
-    for document in all_documents():
-        document.current()  # an edit that no hook has met yet goes into the journal
     users_guidance = str(folders().client.config / "CLAUDE.md")
     return {
         "the installed version": pins().version,
-        "the ledger's guidance": revision_of(guidance(config().gate).encode()),
         users_guidance: changes.file_revision(users_guidance),
     }
 

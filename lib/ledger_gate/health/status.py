@@ -88,9 +88,9 @@ class Health(PublicHealth):
         return PublicHealth(self.status, self.window_minutes, self.counts)
 
 
-def health() -> Health:
-    """This machine's health, with every policy file looked at afresh."""
-    _reload_policy_files()
+def health(reload_documents: Callable[[], None]) -> Health:
+    """This machine's health. An edit to a policy file may have caused or mended a fault."""
+    reload_documents()
     return look(whole_journal())
 
 
@@ -107,7 +107,7 @@ def look(database: Database, before_long_read: Callable[[], None] = lambda: None
         (each for each in sessions.values() if each.prompts or each.gated_calls or each.verdicts),
         key=lambda each: (-each.missed_calls, each.session_id),
     )
-    causes = _causes()
+    causes = [Cause(*fault) for fault in faults.active()]
     counts = _counts(listed, verdicts, len(causes))
     status = status_of(counts)
     silence.note(bool(counts.silent_sessions))
@@ -241,20 +241,6 @@ def _summary(status: Status, counts: Counts) -> str:
 
 def counted(number: int, thing: str) -> str:
     return f"{number} {thing}{'' if number == 1 else 's'}"
-
-
-def _causes() -> list[Cause]:
-    # A policy file may have been mended since a hook last read it.
-    if any(fault.name.endswith(".json") for fault in faults.active()):
-        _reload_policy_files()
-    return [Cause(*fault) for fault in faults.active()]
-
-
-def _reload_policy_files() -> None:
-    from ledger_gate.documents import all_documents
-
-    for document in all_documents():
-        document.current()
 
 
 def _skipped(work: list[Work]) -> Skipped:

@@ -21,6 +21,7 @@ from ledger_gate import __version__
 from ledger_gate.base.errors import read_refusal
 from ledger_gate.clients.claude.grants import note_roots
 from ledger_gate.clients.claude.names import LEDGER_SERVER
+from ledger_gate.documents import reload_if_faulty
 from ledger_gate.health.alarm import warning
 from ledger_gate.ledger.tools import LEDGER_TOOLS, Tool, call_tool
 
@@ -106,7 +107,7 @@ def _call(call: types.CallToolRequestParams, session: str, listed: object) -> tu
     note_roots([unquote(root.uri.path) for root in roots if root.uri.path])
     text, is_error = call_tool(_TOOLS, call.name, call.arguments or {}, session)
     # With dead hooks, an answer is the one way left to say so. The cited block stays last.
-    if call.name in LEDGER_TOOLS and (trouble := warning()):
+    if call.name in LEDGER_TOOLS and (trouble := warning(reload_if_faulty)):
         found, fence, cited = text.partition("\n```")
         text = f"{found}\n{trouble}{fence}{cited}"
     return text, is_error

@@ -11,7 +11,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import write_atomically
 from ledger_gate.base.paths import state_folder
-from ledger_gate.daemon.jobs import report_failure
+from ledger_gate.core.jobs import report_failure
 from ledger_gate.web import tokens
 from ledger_gate.web.access import Exposure
 from ledger_gate.web.backend import Backend

@@ -25,6 +25,13 @@ _SETTINGS = {
 }
 
 
+@app.callback()
+def _take_in_edits() -> None:
+    from ledger_gate.documents import reload_documents
+
+    reload_documents()
+
+
 @app.command(epilog="Example: ledger-gate experiment start --days 35 --sessions 150")
 def start(
     days: Annotated[

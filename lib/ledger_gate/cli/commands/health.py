@@ -32,13 +32,13 @@ def health(
     import msgspec
 
     from ledger_gate.config import switches
+    from ledger_gate.documents import reload_documents, reload_if_faulty
     from ledger_gate.health import status as gate_health
-    from ledger_gate.store.preflight_log import whole_journal
 
     if line and not as_json:
-        print(printable(_one_line(gate_health.look(whole_journal())), _LONGEST_LINE))
+        print(printable(_one_line(gate_health.health(reload_if_faulty)), _LONGEST_LINE))
         return
-    found = gate_health.health()
+    found = gate_health.health(reload_documents)
     rules = _rules_loaded()
     warnings = list(dict.fromkeys(_warnings(found)))
     if as_json:

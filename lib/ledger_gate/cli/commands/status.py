@@ -29,8 +29,10 @@ def _gather() -> dict[str, Any]:
     from ledger_gate.config.shared import team_folder
     from ledger_gate.consult.claims import BYPASS, MODE, waiting_claims
     from ledger_gate.daemon import control
+    from ledger_gate.documents import reload_if_faulty
     from ledger_gate.health import silence
 
+    reload_if_faulty()
     places, settings = folders(), config()
     endpoint = control.answering()
     found = faults.active()

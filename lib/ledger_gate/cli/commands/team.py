@@ -48,7 +48,7 @@ def sync(as_json: JsonFlag = False) -> None:
     """Send what is waiting and fetch the team's policy now. It also happens by itself."""
     from contextlib import closing
 
-    from ledger_gate.daemon.jobs import wake_team_sync
+    from ledger_gate.core.jobs import wake_team_sync
     from ledger_gate.team.laptop import link, membership
     from ledger_gate.team.laptop import sync as syncing
 

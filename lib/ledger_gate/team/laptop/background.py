@@ -12,7 +12,7 @@ from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import CODE_ROOT, folders
 from ledger_gate.config.shared import team_folder
-from ledger_gate.daemon import jobs
+from ledger_gate.core import jobs
 from ledger_gate.team.laptop import membership
 from ledger_gate.team.laptop.link import Link, Refused
 from ledger_gate.team.laptop.membership import Server

@@ -15,7 +15,7 @@ from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.loopback import is_loopback
 from ledger_gate.config.shared import team_folder
-from ledger_gate.daemon import jobs
+from ledger_gate.core import jobs
 from ledger_gate.store.preflight_log import whole_journal
 from ledger_gate.team.laptop import copies, experiment, membership, sync, unsent
 from ledger_gate.team.laptop.link import Link, checked_url

@@ -10,6 +10,7 @@ from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.config.settings import config
 from ledger_gate.config.switches import states
+from ledger_gate.documents import reload_documents
 from ledger_gate.health import status as health
 from ledger_gate.health.status import PublicHealth
 from ledger_gate.store import local
@@ -25,7 +26,7 @@ _MOST_FAULTS = 50
 
 
 def look_at_health() -> PublicHealth:
-    return health.health().public()
+    return health.health(reload_documents).public()
 
 
 def sync(link: Link, looked: PublicHealth) -> None:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from ledger_gate.base.errors import UserError
+from ledger_gate.documents import reload_documents
 from ledger_gate.experiment.lifecycle import current_report
 from ledger_gate.experiment.report import Report
 from ledger_gate.health import status as health
@@ -25,20 +26,21 @@ class Refreshing(Struct):
 @router.route("GET", "/gate-health", Access.PUBLIC)
 def gate_health(_asked: Asked) -> health.PublicHealth:
     """Whether the gate is alive, with counts alone."""
-    return health.health().public()
+    return health.health(reload_documents).public()
 
 
 @router.route("GET", "/admin/gate-health")
 def gate_health_in_full(asked: Asked) -> health.Health:
     """The same, with its causes and sessions."""
     asked.require_laptop("transcripts")
-    return health.health()
+    return health.health(reload_documents)
 
 
 @router.route("GET", "/admin/experiment")
 def experiment(asked: Asked) -> Report | None:
     """The latest experiment's report, or null if none was ever started."""
     asked.require_laptop("transcripts")
+    reload_documents()
     return current_report()
 
 
