@@ -12,9 +12,9 @@ import psutil
 
 from bench.hooks import FLOOR, read_call
 from bench.timing import empty_bash, interleave, print_ratios, scratch_install
-from tests.evidence.journal_rows import add_rows, journal_of
-from tests.evidence.simulation import USUAL, session
-from tests.evidence.transcript_files import TranscriptFile
+from tests.audit.journal_rows import add_rows, journal_of
+from tests.clients.transcript_files import TranscriptFile
+from tests.experiment.simulation import USUAL, session
 from tests.support.home import wait_until
 
 DAY = 86_400

@@ -3,7 +3,7 @@
 import argparse
 from collections import Counter
 
-from tests.evidence.simulation import PLANNED_SESSIONS, SCENARIOS, ending
+from tests.experiment.simulation import PLANNED_SESSIONS, SCENARIOS, ending
 
 ENDINGS = ("adopt B", "adopt C", "keep A", "inconclusive", "aborted")
 

@@ -13,7 +13,7 @@ import sys
 import time
 
 from bench.timing import interleave, print_ratios, scratch_install
-from tests.evidence.journal_rows import journal_of
+from tests.audit.journal_rows import journal_of
 from tests.support.home import wait_until
 from tests.web.browser import SCREENS, chromium, console_at
 from tests.web.server import running

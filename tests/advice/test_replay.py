@@ -8,7 +8,7 @@ import pytest
 
 from ledger_gate.advice.replay.boundaries import wilson_interval
 from tests.advice.servers import PlantedModels, api_error
-from tests.evidence.journal_rows import journal_of
+from tests.audit.journal_rows import journal_of
 from tests.support.home import wait_until
 from tests.support.model import text
 

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.evidence.transcript_files import TranscriptFile
+from tests.clients.transcript_files import TranscriptFile
 from tests.support.home import make_project, wait_until, write_files
 from tests.support.postgres import free_port, programs
 from tests.team.deployment import forbidding

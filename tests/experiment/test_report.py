@@ -10,7 +10,7 @@ from ledger_gate.experiment.changes import Change
 from ledger_gate.experiment.plan import Arm, Outcome, Phase, Plan
 from ledger_gate.experiment.records import SessionRow, Tally
 from ledger_gate.experiment.report import build_report
-from tests.evidence.simulation import BETTER, SCENARIOS, USUAL, Truth, endings, session
+from tests.experiment.simulation import BETTER, SCENARIOS, USUAL, Truth, endings, session
 
 PLAN = Plan(started_at=0, seed=1, sessions_per_arm=56)
 

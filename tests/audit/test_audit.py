@@ -14,7 +14,7 @@ from ledger_gate.audit import lines
 from ledger_gate.audit.trail import Head
 from ledger_gate.audit.verify import Chain
 from ledger_gate.store.journal import Entry
-from tests.evidence.journal_rows import add_rows, audit_files, audit_lines, journal_of
+from tests.audit.journal_rows import add_rows, audit_files, audit_lines, journal_of
 from tests.support.home import wait_until
 
 DAY = 86_400

@@ -1,4 +1,4 @@
-from tests.evidence.journal_rows import audit_lines
+from tests.audit.journal_rows import audit_lines
 from tests.support.home import QUERY_TOOL
 from tests.support.model import use
 

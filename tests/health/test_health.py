@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.evidence.transcript_files import TranscriptFile, transcript_of
+from tests.clients.transcript_files import TranscriptFile, transcript_of
 from tests.support.client import run_client
 from tests.support.home import QUERY_TOOL, write_files
 from tests.support.model import use

@@ -3,7 +3,7 @@ import random
 from types import SimpleNamespace
 
 from ledger_gate.clients.claude.transcripts import Reader
-from tests.evidence.transcript_files import TranscriptFile
+from tests.clients.transcript_files import TranscriptFile
 
 
 def sample(folder):

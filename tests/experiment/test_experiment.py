@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.evidence.journal_rows import journal_of
-from tests.evidence.transcript_files import transcript_of
+from tests.audit.journal_rows import journal_of
+from tests.clients.transcript_files import transcript_of
 from tests.support.home import QUERY_TOOL, make_project, wait_until, write_files
 from tests.support.model import use
 
