@@ -73,10 +73,10 @@ def test_a_session_whose_ledger_server_never_started_finishes(client, installed)
     assert installed.decisions("--rule", "release") == []
 
 
-def test_with_python_broken_tools_are_denied_and_prompts_go_through(empty_home, project):
-    python = empty_home.install().version_home / "venv/bin/python"
+def test_with_python_broken_tools_are_denied_and_prompts_go_through(own_install, project):
+    python = own_install.version_home / "venv/bin/python"
     python.unlink()
-    run = run_client(empty_home, project, [READ, "I could not read."], prompt="A fine prompt")
+    run = run_client(own_install, project, [READ, "I could not read."], prompt="A fine prompt")
     assert run.main.saw("A fine prompt")
     assert run.main.failures == [True]
     assert "install.sh --apply" in run.main.results[0].text

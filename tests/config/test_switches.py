@@ -76,18 +76,18 @@ def test_an_agent_cannot_switch_anything_off_unasked(installed, project):
     assert session.bash("ledger-gate enable").decision == "pass"
 
 
-def test_the_installer_shows_each_switch_and_keeps_the_users_choice(empty_home):
+def test_the_installer_shows_each_switch_and_keeps_the_users_choice(prebuilt_home):
     def states(said):
         lines = (line.replace("would be", "is").split() for line in said.stdout.splitlines())
         return [words[2].rstrip(":") for words in lines if words and words[0].lower() in NAMES]
 
-    assert states(empty_home.installer()) == ["on", "on", "off"]
+    assert states(prebuilt_home.installer()) == ["on", "on", "off"]
     # With these, the guard would stop the calls that the installer proves the gate with.
     policy = {"blockedActions": [{"id": "no-globs", "tool": "Glob"}]}
-    empty_home.configure(gate={"tools": ["Glob", "Write"]})
-    write_files(empty_home.config, {"policy.json": policy, "switches.json": {"verify": False}})
-    assert states(empty_home.installer("--enable")) == ["on", "on", "on"]
-    assert states(empty_home.installer()) == ["on", "off", "off"]
-    applied = empty_home.installer("--apply")
+    prebuilt_home.configure(gate={"tools": ["Glob", "Write"]})
+    write_files(prebuilt_home.config, {"policy.json": policy, "switches.json": {"verify": False}})
+    assert states(prebuilt_home.installer("--enable")) == ["on", "on", "on"]
+    assert states(prebuilt_home.installer()) == ["on", "off", "off"]
+    applied = prebuilt_home.installer("--apply")
     assert states(applied) == ["on", "off", "off"]
     assert "deny, consult, pass, guard" in applied.stdout

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.home import QUERY_TOOL, Home, wait_until, write_files
+from tests.support.home import QUERY_TOOL, wait_until, write_files
 
 BAD_INPUT = [
     (b"", "empty"),
@@ -19,15 +19,9 @@ BAD_INPUT = [
 OTHER_HOOKS = ["UserPromptSubmit", "SessionStart", "SubagentStart", "SubagentStop", "PostToolBatch"]
 
 
-@pytest.fixture(scope="module")
-def own_install(tmp_path_factory):
-    return Home(tmp_path_factory.mktemp("faults") / "home é").install()
-
-
 @pytest.fixture
 def broken(own_install):
     """An install whose Python dies at start, as one with a damaged cache would."""
-    own_install.reset()
     own_install.cli("status")
     python = own_install.version_home / "venv/bin/python"
     real = python.readlink()
@@ -39,9 +33,7 @@ def broken(own_install):
 
     own_install.set_python = set_python
     set_python("echo 'Fatal: \"no\" encodings' >&2; exit 134")
-    yield own_install
-    set_python(None)
-    own_install.stop_processes()
+    return own_install
 
 
 @pytest.mark.parametrize("daemon", ["up", "down"])
@@ -165,15 +157,15 @@ def test_a_hanging_python_is_given_up_before_the_clients_timeout(broken, project
     assert "no answer within 1 seconds" in answer.reason
 
 
-def test_a_damaged_bytecode_cache_heals_itself(empty_home, project):
-    for cached in empty_home.install().version_home.glob("lib/**/pipeline*.pyc"):
+def test_a_damaged_bytecode_cache_heals_itself(own_install, project):
+    for cached in own_install.version_home.glob("lib/**/pipeline*.pyc"):
         cached.write_bytes(cached.read_bytes()[:40])
-    assert "never-consulted" in empty_home.session(project).read().reason
+    assert "never-consulted" in own_install.session(project).read().reason
 
 
-def test_a_missing_feature_is_a_fault_and_not_a_pass(empty_home, project):
-    (empty_home.install().version_home / "lib/ledger_gate/consult/checks.py").unlink()
-    assert "install.sh --apply" in empty_home.session(project).read().reason
+def test_a_missing_feature_is_a_fault_and_not_a_pass(own_install, project):
+    (own_install.version_home / "lib/ledger_gate/consult/checks.py").unlink()
+    assert "install.sh --apply" in own_install.session(project).read().reason
 
 
 def test_an_unreadable_hash_key_stops_nobody(session, installed):
@@ -182,9 +174,9 @@ def test_an_unreadable_hash_key_stops_nobody(session, installed):
     assert session.read().decision == "pass"
 
 
-def test_with_our_files_gone_prompts_pass_and_a_denial_names_the_repair(empty_home, project):
-    preflight = empty_home.install().version_home / "hooks/preflight.sh"
-    session = empty_home.session(project)
+def test_with_our_files_gone_prompts_pass_and_a_denial_names_the_repair(own_install, project):
+    preflight = own_install.version_home / "hooks/preflight.sh"
+    session = own_install.session(project)
     for damage in (
         lambda: preflight.write_text("if then ("),
         lambda: preflight.write_text(""),

@@ -20,8 +20,8 @@ def decisions_in(file, columns):
         return set(database.execute(f"SELECT {', '.join(columns)} FROM decisions"))
 
 
-def test_an_upgrade_switches_protection_on_and_leaves_the_way_back(empty_home, project):
-    home, database = empty_home, empty_home.state / "ledger-gate.db"
+def test_an_upgrade_switches_protection_on_and_leaves_the_way_back(prebuilt_home, project):
+    home, database = prebuilt_home, prebuilt_home.state / "ledger-gate.db"
     shutil.copytree(V1 / "config", home.config)
     shutil.copytree(V1 / "state", home.state)
     restore(V1 / "journal.sql", database)

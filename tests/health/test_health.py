@@ -92,18 +92,18 @@ def test_a_matcher_that_misses_a_tool_is_silent(client, installed):
     assert "lost hooks for PreToolUse" in report["warnings"][0]
 
 
-def test_broken_python_is_degraded_with_its_cause_until_it_works_again(empty_home, project):
-    interpreter = empty_home.install().version_home / "venv/bin/python"
+def test_broken_python_is_degraded_with_its_cause_until_it_works_again(own_install, project):
+    interpreter = own_install.version_home / "venv/bin/python"
     interpreter.rename(kept := interpreter.with_name("kept"))
     interpreter.write_text("#!/bin/sh\necho 'bad \"startup\" cache' >&2\nexit 134\n")
     interpreter.chmod(0o755)
-    run_client(empty_home, project, [READ] * 3)
-    report = health(empty_home)
+    run_client(own_install, project, [READ] * 3)
+    report = health(own_install)
     assert (report["status"], 'bad "startup" cache' in report["summary"]) == ("degraded", True)
-    assert empty_home.cli("health", "--line").stdout.startswith("gate degraded")
+    assert own_install.cli("health", "--line").stdout.startswith("gate degraded")
     kept.replace(interpreter)
-    assert "systemMessage" not in empty_home.session(project).fire("SessionStart").json
-    report = health(empty_home)
+    assert "systemMessage" not in own_install.session(project).fire("SessionStart").json
+    report = health(own_install)
     assert (report["status"], report["counts"]["denials"]) == ("healthy", 3)
 
 

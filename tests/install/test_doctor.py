@@ -51,10 +51,10 @@ def test_each_way_of_being_dead_is_named(installed, project):
         assert expected in found
 
 
-def test_a_hook_that_was_edited_to_pass_everything_is_caught(empty_home, project):
-    (empty_home.install().version_home / "hooks/preflight.sh").write_text("exit 0\n")
-    empty_home.put_tool("git", "exit 127")
-    found = findings(empty_home, project)
+def test_a_hook_that_was_edited_to_pass_everything_is_caught(own_install, project):
+    (own_install.version_home / "hooks/preflight.sh").write_text("exit 0\n")
+    own_install.put_tool("git", "exit 127")
+    found = findings(own_install, project)
     assert "git is not on the PATH" in found
     assert "were changed" in found
     assert "was not sent to the ledger" in found

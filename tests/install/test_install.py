@@ -91,19 +91,19 @@ def test_a_users_files_survive_install_reinstall_and_uninstall(empty_home, proje
     assert "not installed" in empty_home.installer("--uninstall").stdout
 
 
-def test_uninstall_keeps_later_edits_and_works_with_python_broken(empty_home):
+def test_uninstall_keeps_later_edits_and_works_with_python_broken(prebuilt_home):
     write_files(
-        empty_home.path, {".claude/settings.json": {"permissions": SETTINGS["permissions"]}}
+        prebuilt_home.path, {".claude/settings.json": {"permissions": SETTINGS["permissions"]}}
     )
-    edited = settings_of(empty_home.install())
+    edited = settings_of(prebuilt_home.install())
     edited["hooks"]["Stop"][0]["hooks"].append(FOREIGN)
     status_line = {"statusLine": {"type": "command", "command": "ledger-gate health --line"}}
-    empty_home.settings_file.write_text(json.dumps(edited | status_line))
-    shutil.rmtree(empty_home.version_home / "venv")
-    said = empty_home.installer("--uninstall", env={"LEDGER_GATE_PYTHON": sys._base_executable})
+    prebuilt_home.settings_file.write_text(json.dumps(edited | status_line))
+    shutil.rmtree(prebuilt_home.version_home / "venv")
+    said = prebuilt_home.installer("--uninstall", env={"LEDGER_GATE_PYTHON": sys._base_executable})
     assert "statusLine" in said.stdout
     kept = {"permissions": SETTINGS["permissions"], "hooks": {"Stop": [{"hooks": [FOREIGN]}]}}
-    assert settings_of(empty_home) == kept | status_line
+    assert settings_of(prebuilt_home) == kept | status_line
 
 
 @pytest.mark.parametrize(
@@ -189,16 +189,16 @@ def test_open_sessions_survive_an_upgrade_a_failed_one_and_a_rollback(
     assert not empty_home.settings_file.exists()
 
 
-def test_apply_repairs_a_damaged_install(empty_home, project):
-    home = empty_home.install().version_home
+def test_apply_repairs_a_damaged_install(own_install, project):
+    home = own_install.version_home
     (home / "lib/ledger_gate/pipeline.py").write_text("raise SystemExit(0)")
     (home / "venv/bin/python").unlink()
-    empty_home.install("--enable", "--openclaw")
-    assert "never-consulted" in empty_home.session(project).read().reason
-    assert empty_home.json("status")["governance"]["enabled"] is True
-    skill = empty_home.path / ".openclaw/workspace/skills/governed-agents/SKILL.md"
+    own_install.install("--enable", "--openclaw")
+    assert "never-consulted" in own_install.session(project).read().reason
+    assert own_install.json("status")["governance"]["enabled"] is True
+    skill = own_install.path / ".openclaw/workspace/skills/governed-agents/SKILL.md"
     assert "name: governed-agents" in skill.read_text()
-    empty_home.installer("--uninstall")
+    own_install.installer("--uninstall")
     assert not skill.exists()
 
 
@@ -206,9 +206,9 @@ def test_apply_repairs_a_damaged_install(empty_home, project):
     ("version", "unknown"),
     [("2.1.300", ["PreSkillShellCommand"]), ("2.1.50", ["onFailure", '"args"', "PostToolBatch"])],
 )
-def test_only_what_the_client_understands_is_written(empty_home, version, unknown):
-    empty_home.put_tool("claude", f"echo '{version} (Claude Code)'")
-    written = empty_home.install().settings_file.read_text()
+def test_only_what_the_client_understands_is_written(prebuilt_home, version, unknown):
+    prebuilt_home.put_tool("claude", f"echo '{version} (Claude Code)'")
+    written = prebuilt_home.install().settings_file.read_text()
     assert "SubagentStart" in written
     assert [name for name in unknown if name in written] == []
 
@@ -255,11 +255,11 @@ def test_the_client_itself_is_asked_whether_it_would_run_hooks(empty_home):
     assert not ran.exists()
 
 
-def test_a_second_profile_and_a_lost_receipt_harm_nothing(empty_home):
-    second = {"CLAUDE_CONFIG_DIR": str(empty_home.path / "work")}
-    assert "copy of the gate" not in empty_home.install().installer("--apply", env=second).stdout
-    empty_home.installer("--uninstall", env=second)
-    assert empty_home.json("status")["install"] == empty_home.version_home.name
-    (empty_home.path / ".claude/hooks/ledger-gate.json").write_text("{")
-    empty_home.installer("--uninstall")
-    assert settings_of(empty_home) == {}
+def test_a_second_profile_and_a_lost_receipt_harm_nothing(own_install):
+    second = {"CLAUDE_CONFIG_DIR": str(own_install.path / "work")}
+    assert "copy of the gate" not in own_install.installer("--apply", env=second).stdout
+    own_install.installer("--uninstall", env=second)
+    assert own_install.json("status")["install"] == own_install.version_home.name
+    (own_install.path / ".claude/hooks/ledger-gate.json").write_text("{")
+    own_install.installer("--uninstall")
+    assert settings_of(own_install) == {}

@@ -84,10 +84,13 @@ def test_a_secret_that_an_edit_adds_is_masked(installed, project):
     assert value not in answer
 
 
-def test_older_indexes_of_every_project_are_purged(empty_home, project):
+def test_older_indexes_of_every_project_are_purged(prebuilt_home, project):
     names = [f"{key * 20}-v4.sqlite{end}" for key in "ab" for end in ("", "-wal")]
     old = {f"indexes/{name}": "a secret" for name in names}
-    for step in (empty_home.install, lambda: empty_home.cli("query", "total_due", cwd=project)):
-        write_files(empty_home.cache, old)
+    for step in (
+        prebuilt_home.install,
+        lambda: prebuilt_home.cli("query", "total_due", cwd=project),
+    ):
+        write_files(prebuilt_home.cache, old)
         step()
-        assert not list(empty_home.cache.glob("indexes/*-v4.*"))
+        assert not list(prebuilt_home.cache.glob("indexes/*-v4.*"))

@@ -13,9 +13,12 @@ from pathlib import Path
 
 import psutil
 
+from ledger_gate.base.paths import PINS_FILE, PREFLIGHT
 from ledger_gate.clients.claude import hook_runner, wiring
 from tests.support.tools import CHECKOUT
 
+# It makes every test show that paths may hold spaces, quotes and accents.
+HOME_NAME = "Zoë's home"
 QUERY_TOOL = "mcp__mot-ledger__query_ledger"
 SAMPLE_FILES = {
     "src/app.py": "def add_numbers(a, b):\n    return a + b\n",
@@ -145,6 +148,39 @@ class Home:
 
     def install(self, *arguments):
         self.installer("--apply", *arguments)
+        return self._remember_install()
+
+    def copy_install(self, original):
+        """What `install()` would leave in an empty home, at a small part of its cost."""
+        assert self.path.name == original.path.name, "each file quotes that name in its own way"
+        self.copy_build(original)
+        shutil.copytree(
+            original.path,
+            self.path,
+            symlinks=True,
+            ignore=shutil.ignore_patterns(original.version_home.name, self.tools.name),
+            dirs_exist_ok=True,
+        )
+        pinned = [self.version_home / name for name in (PINS_FILE, PREFLIGHT)]
+        wired = [self.settings_file, self.registry_file, *self.command.parent.iterdir()]
+        for file in (*pinned, *wired, *self.version_home.parent.glob("*.json")):
+            moved = file.read_text().replace(str(original.path.parent), str(self.path.parent))
+            file.write_text(moved)
+        return self._remember_install()
+
+    def copy_build(self, original):
+        """Only the built version, which the installer will then check, pin and wire."""
+        built = original.version_home
+        copy = self.path / built.relative_to(original.path)
+        [packages] = built.glob("venv/lib/*/site-packages")
+        shutil.copytree(built, copy, symlinks=True, ignore=shutil.ignore_patterns(packages.name))
+        # The packages are nine files in ten. They are shared, so a test must not damage them.
+        (linked := copy / packages.relative_to(built)).mkdir()
+        for package in packages.iterdir():
+            (linked / package.name).symlink_to(package)
+        return self
+
+    def _remember_install(self):
         self._as_installed = {p: p.read_bytes() for p in (self.settings_file, self.registry_file)}
         return self
 

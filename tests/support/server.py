@@ -1,6 +1,7 @@
 """A loopback HTTP server for tests to script."""
 
 import json
+import sys
 import threading
 from dataclasses import dataclass
 from email.message import Message
@@ -31,6 +32,11 @@ class LocalServer(ThreadingHTTPServer):
     def respond(self, request):
         """A status, a body as bytes or as JSON, and any headers as pairs."""
         raise NotImplementedError
+
+    def handle_error(self, request, client_address):
+        # Tests kill callers, and let them time out, in the middle of a request.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
