@@ -86,7 +86,7 @@ def test_a_failing_outside_ledger_is_a_fault_and_no_block(
 )
 def test_the_root_of_an_edit(home, project, file, root):
     path = str(project.parent / file)
-    found = root_of_edit(path, find_project(path))
+    found = root_of_edit(path, find_project(path), ".claude/worktrees")
     assert (found and found.path) == (root and str(project.parent / root))
 
 

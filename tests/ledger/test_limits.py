@@ -8,8 +8,7 @@ from contextlib import closing
 import pytest
 
 from ledger_gate.base.errors import Refusal, UserError
-from ledger_gate.clients.claude import grants as client_grants
-from ledger_gate.ledger import api
+from ledger_gate.ledger import access, api
 from ledger_gate.ledger.access import Session
 from ledger_gate.ledger.roots import open_root
 from ledger_gate.ledger.scan import Scanner
@@ -199,7 +198,7 @@ def test_relative_rules_hold_in_a_package_that_the_session_moved_to(
 ):
     files = {"package/src/open.py": SECRET, "package/src/closed.py": SECRET}
     package = make_project(project.with_name("other"), files) / "package"
-    monkeypatch.setattr(client_grants, "_roots", [str(package)])
+    monkeypatch.setattr(access, "working_folders", [str(package)])
     denied = {"permissions": {"deny": ["Read(./src/closed.py)"]}}
     write_files(home.path if owner == "user" else package, {".claude/settings.json": denied})
     assert found("needle_value", package, session=project) == ["src/open.py"]
@@ -212,7 +211,7 @@ def test_relative_rules_hold_in_a_package_that_the_session_moved_to(
 
 def test_a_session_that_moved_home_cannot_search_hidden_folders(found, home, project, monkeypatch):
     write_files(home.path, {".tool/settings.py": SECRET})
-    monkeypatch.setattr(client_grants, "_roots", [str(home.path)])
+    monkeypatch.setattr(access, "working_folders", [str(home.path)])
     with refused("outside-roots"):
         found("needle_value", home.path / ".tool", session=project)
 

@@ -10,8 +10,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
+    from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
+    from ledger_gate.clients.read_permissions import ReadPermissions
     from ledger_gate.core.events import Event, Kind
     from ledger_gate.core.verdicts import Verdict
 
@@ -24,6 +26,7 @@ class Client(Protocol):
     can_ask: bool = False  # whether `ask` holds a call until the person answers
     has_ledger: bool = False  # whether our MCP server is registered; if not, it is not gated
     guidance_files: tuple[str, ...] = ("AGENTS.md",)  # what it reads in a project at the start
+    worktree_folder: str = ""  # where in a project it makes its agents' worktrees
 
     # Hooks
 
@@ -35,6 +38,18 @@ class Client(Protocol):
 
     def tools(self) -> Mapping[str, Tool]:
         """Its built-in tools by name, each with the action that it stands for."""
+
+    # What its agents may read
+
+    def note_process(self, pid: int | None = None) -> None:
+        """Take in the flags of its process, by default the one whose agent runs this command."""
+        return
+
+    def read_permissions(self, folder: str, project: Project | None) -> ReadPermissions:
+        """Those of a session that began in `folder`."""
+        from ledger_gate.clients.read_permissions import ReadPermissions
+
+        return ReadPermissions()
 
     # Commands that an agent starts
 

@@ -10,23 +10,16 @@ from pathlib import Path
 from ledger_gate.base.errors import Refusal
 from ledger_gate.base.paths import expand_home, folders
 from ledger_gate.base.projects import Project, find_project, is_within
-from ledger_gate.clients.claude.grants import flag_folders, flag_settings, note_client, noted_roots
-from ledger_gate.clients.claude.managed_sources import managed_sources
-from ledger_gate.clients.claude.names import started_by_agent
-from ledger_gate.clients.claude.settings import (
-    SettingsFile,
-    all_settings,
-    project_settings,
-    section,
-)
+from ledger_gate.clients import registry
+from ledger_gate.clients.protocol import Client
+from ledger_gate.clients.read_permissions import real_folders
 from ledger_gate.config.settings import config
 from ledger_gate.ledger.ignores import patterns_of
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import Scanner
 
-_USER_SCOPES = ("user", "managed")
-_PROJECT_SCOPES = ("project", "local")
-_READ_RULE = re.compile(r"\s*(?:Read|\*)(?:\((.*)\))?\s*", re.DOTALL)
+working_folders: list[str] = []
+"""The session's, as its client lists them over MCP. A process serves one session all its life."""
 
 
 class Session:
@@ -36,14 +29,8 @@ class Session:
         self.folder = os.path.realpath(folder)
         self._project = find_project(self.folder)
         self.top = self._project.root if self._project else self.folder
-        main_worktree = [self._project.repo] if self._project else []
-        self._flags = flag_settings([self.folder, *main_worktree])
-        self._settings = [*all_settings(self.folder), *self._flags]
-        # An agent's command knows only its working directory. The session may have begun above
-        # it, or in the main worktree, whose local settings no other worktree has.
-        for other in (*_folders_above(self.folder), *main_worktree):
-            if other != self.folder and os.access(f"{other}/.claude", os.F_OK):
-                self._settings += project_settings(other)
+        self._permissions = _client().read_permissions(self.folder, self._project)
+        self._working = set(filterfalse(is_too_wide, real_folders(working_folders, self.folder)))
 
     def open_root(self, folder: str) -> Root:
         root, is_ignored = open_root(folder), False
@@ -67,13 +54,13 @@ class Session:
         )
 
     def denied_reads(self, root: Root) -> Callable[[str], bool]:
-        """Whether a `Read` rule would stop the agent, or ask the user, for an absolute path."""
-        files, twins = [*self._settings, *managed_sources()], set()
-        for folder in self._places_moved_to(root):
-            files += project_settings(folder)
+        """Whether the client would stop the agent, or ask the user, for an absolute path."""
+        twins = set()
         if root.project and self._is_worktree(root.project):
             twins = {self.top, root.project.repo} - {root.top}
-        rules = {rule for file in files for rule in self._read_rules(file, root)}
+        rules = {
+            _rule(*denial) for denial in self._permissions.denials(self._places_moved_to(root))
+        }
         if not rules:
             return lambda _path: False
 
@@ -86,41 +73,9 @@ class Session:
 
     def _places_moved_to(self, root: Root) -> set[str]:
         """Where else the session may be by now, if it searches this root."""
-        inside = (one for one in _folders_above(root.path) if is_within(one, root.top))
-        listed = (one for one in _resolved(noted_roots(), self.folder) if is_within(root.path, one))
-        return {root.path, *inside, *filterfalse(is_too_wide, listed)} - {self.folder, self.top}
-
-    def _read_rules(self, file: SettingsFile, root: Root) -> list[Callable[[str], bool]]:
-        entries = [*_strings(file, "deny"), *_strings(file, "ask")]
-        matches = filter(None, map(_READ_RULE.fullmatch, entries))
-        return [
-            _rule(base, pattern)
-            for match in matches
-            for base, pattern in self._anchored((match[1] or "").strip(), file, root)
-        ]
-
-    def _anchored(self, pattern: str, file: SettingsFile, root: Root) -> list[tuple[str, str]]:
-        """The folders that a rule may be counted from. Where clients differ, every one counts."""
-        if pattern in ("", "*"):
-            return [("/", "*")]
-        if pattern.startswith("//"):
-            return [("/", pattern[1:])]
-        if pattern.startswith("~/"):
-            return [(str(folders().client.home), pattern[1:])]
-        bases = {self.folder, self.top}
-        if file.scope in _PROJECT_SCOPES:
-            bases.add(str(file.path.parent.parent))
-        if follows_session := file.scope in _USER_SCOPES or file in self._flags:
-            bases |= self._places_moved_to(root)
-        if pattern.startswith("/"):
-            return [(base, pattern) for base in {*bases, str(file.path.parent), "/"}]
-        pattern = pattern.removeprefix("./")
-        if pattern.startswith("../"):
-            return [("/", os.path.normpath(f"{base}/{pattern}")) for base in bases]
-        # The session may have moved to any folder below, and its rules with it.
-        if follows_session or re.fullmatch(r"[^/]+/\*\*", pattern):
-            pattern = f"**/{pattern}"
-        return [(base, pattern) for base in bases]
+        inside = (one for one in map(str, Path(root.path).parents) if is_within(one, root.top))
+        listed = (one for one in self._working if is_within(root.path, one))
+        return {root.path, *inside, *listed} - {self.folder, self.top}
 
     def _bases(self, root: Root) -> Iterator[str]:
         """The folders in which a root may lie, the likeliest first."""
@@ -129,19 +84,9 @@ class Session:
         project = root.project
         if project and (self._is_worktree(project) or self._is_below_home_session(project)):
             yield project.root
-        listed = [*config().ledger.roots, *flag_folders()]
-        listed.sort(key=lambda folder: not is_within(root.path, folder))
-        yield from _resolved(listed, self.folder)
-        yield from _added_by(self._settings, _USER_SCOPES, self.folder)
-        yield from self._client_roots()
-
-    def _client_roots(self) -> set[str]:
-        """Without a home folder, and those that a repository's settings add."""
-        roots = set(filterfalse(is_too_wide, _resolved(noted_roots(), self.folder)))
-        claimed = set(_added_by(self._settings, _PROJECT_SCOPES, self.folder))
-        for folder in roots:
-            claimed.update(_added_by(project_settings(folder), _PROJECT_SCOPES, folder))
-        return roots - claimed - {self.folder}
+        yield from real_folders(config().ledger.roots, self.folder)
+        yield from self._permissions.added_folders()
+        yield from self._working - self._permissions.claimed_folders(self._working) - {self.folder}
 
     def _is_worktree(self, project: Project) -> bool:
         """A folder can claim any repository, so the repository must name the folder too."""
@@ -164,11 +109,15 @@ class Session:
 
 def agent_session() -> str | None:
     """The session's folder if an agent runs this command, which the client marks; else None."""
-    if not started_by_agent():
+    client = _client()
+    if not client.is_agents_shell():
         return None
-    if (client := os.environ.get("CLAUDE_PID", "")).isdecimal():
-        note_client(int(client))
-    return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+    client.note_process()
+    return registry.session_folder()
+
+
+def _client() -> Client:
+    return next((client for client in registry.every() if client.is_agents_shell()), registry.get())
 
 
 def absolute(folder: str, start: str) -> str:
@@ -176,28 +125,8 @@ def absolute(folder: str, start: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def _folders_above(folder: str) -> tuple[str, ...]:
-    return tuple(map(str, Path(folder).parents))
-
-
-@lru_cache(maxsize=8)
 def _scanner(folder: str, max_files: int) -> Scanner:
     return Scanner(Root(folder, find_project(folder)), max_files)
-
-
-def _resolved(listed: list[str], start: str) -> Iterator[str]:
-    return (os.path.realpath(absolute(folder, start)) for folder in listed if "\0" not in folder)
-
-
-def _added_by(files: list[SettingsFile], scopes: tuple[str, ...], start: str) -> Iterator[str]:
-    for file in files:
-        if file.scope in scopes:
-            yield from _resolved(_strings(file, "additionalDirectories"), start)
-
-
-def _strings(file: SettingsFile, key: str) -> list[str]:
-    value = section(file.content, "permissions").get(key)
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 @lru_cache(maxsize=1024)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from ledger_gate.base.processes import clean_environment, module_command
-from ledger_gate.clients.claude.names import agent_variables
+from ledger_gate.clients import registry
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Verdict
@@ -22,6 +22,7 @@ def give_brief(event: Event, context: Context) -> Verdict | None:
     if project is None or context.gate.bypass or given.exists():
         return None
     context.require_own_process()
+    variables = registry.get(event.client).agent_variables(context.session_folder)
     try:
         given.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         given.touch(exist_ok=False)
@@ -29,7 +30,7 @@ def give_brief(event: Event, context: Context) -> Verdict | None:
             module_command("ledger_gate.ledger.brief", project.root),
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            env=clean_environment() | agent_variables(context.session_folder),
+            env=clean_environment() | variables,
             timeout=_BRIEF_SECONDS,
             check=True,
         )

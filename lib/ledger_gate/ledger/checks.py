@@ -4,18 +4,16 @@ import os
 from contextlib import suppress
 
 from ledger_gate.base.projects import is_within
-from ledger_gate.clients.claude.names import EDITING_TOOLS, LEDGER_SERVER
-from ledger_gate.config.gate import OWN_PREFIXES, Mode
+from ledger_gate.clients import registry
+from ledger_gate.clients.calls import LEDGER_SERVER, OWN_SERVERS
+from ledger_gate.config.gate import Mode
 from ledger_gate.consult import calls
+from ledger_gate.core.actions import Mcp, WriteFiles
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Verdict
 
-_FOLDER_ARGUMENTS = {
-    prefix + tool: argument
-    for prefix in OWN_PREFIXES
-    for tool, argument in (("query_ledger", "root"), ("orient_me", "path"))
-}
+_FOLDER_ARGUMENTS = {"query_ledger": "root", "orient_me": "path"}
 
 
 def start_session(event: Event, context: Context) -> Verdict | None:
@@ -33,8 +31,9 @@ def start_session(event: Event, context: Context) -> Verdict | None:
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
-    if event.tool in _FOLDER_ARGUMENTS:
-        return _follow_the_agent(event, context)
+    call = event.action
+    if isinstance(call, Mcp) and call.server in OWN_SERVERS and call.tool in _FOLDER_ARGUMENTS:
+        return _follow_the_agent(call, event.cwd, context)
     if (
         context.gate.brief
         and _is_local(context)
@@ -47,16 +46,18 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 
 
 def after_tool(event: Event, context: Context) -> None:
-    if event.tool not in EDITING_TOOLS or not event.target or not _is_local(context):
+    if not isinstance(event.action, WriteFiles) or not _is_local(context):
         return
     from ledger_gate.ledger.overlay import request_refresh, root_of_edit
 
     ledger = context.config.ledger
-    with suppress(OSError, ValueError):  # ValueError: a path that no file can have
-        file = os.path.realpath(event.target)
-        root = root_of_edit(file, context.repos.project(file))
-        if root and (ledger.overlay_url or root.index_file.exists()):
-            request_refresh(root, ledger.debounce_seconds, file)
+    worktree_folder = registry.get(event.client).worktree_folder
+    for path in {*event.action.paths, *event.action.deleted}:
+        with suppress(OSError, ValueError):  # ValueError: a path that no file can have
+            file = os.path.realpath(path)
+            root = root_of_edit(file, context.repos.project(file), worktree_folder)
+            if root and (ledger.overlay_url or root.index_file.exists()):
+                request_refresh(root, ledger.debounce_seconds, file)
 
 
 CHECKS: Checks = {
@@ -71,17 +72,17 @@ def _is_local(context: Context) -> bool:
     return context.call.via in ("daemon", "entrypoint")
 
 
-def _follow_the_agent(event: Event, context: Context) -> Verdict | None:
+def _follow_the_agent(call: Mcp, cwd: str, context: Context) -> Verdict | None:
     """The server knows only where the session began. A hook knows where this agent is now."""
-    moved_to = _new_root(event.cwd, context)
+    moved_to = _new_root(cwd, context)
     if moved_to is None:
         return None
-    name = _FOLDER_ARGUMENTS[event.tool]
-    given = event.tool_input.get(name) or ""
+    name = _FOLDER_ARGUMENTS[call.tool]
+    given = call.arguments.get(name) or ""
     if not isinstance(given, str) or given.startswith(("/", "~")):
         return None
     folder = os.path.normpath(os.path.join(moved_to, given))
-    return Verdict(updated_input={**event.tool_input, name: folder})
+    return Verdict(updated_input={**call.arguments, name: folder})
 
 
 def _new_root(cwd: str, context: Context) -> str | None:

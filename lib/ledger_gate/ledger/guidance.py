@@ -1,4 +1,4 @@
-"""The few words that tell an agent how to use the ledger, and their copy in a CLAUDE.md."""
+"""The few words that tell an agent how to use the ledger, and their copy in a file."""
 
 import re
 from pathlib import Path

@@ -14,16 +14,16 @@ from ledger_gate.base.processes import start_detached
 from ledger_gate.base.projects import Project
 from ledger_gate.ledger.roots import Root, index_folder, is_too_wide
 
-_AGENT_WORKTREE = re.compile(r".*/\.claude/worktrees/[^/]+(?=/)")
 _NAMED_WORKTREE = re.compile(r".*?/(?:ws-[^/]*/motmaster-|wt-)[^/]*(?=/)")
 # A mark this much older than the debounce has lost its process.
 _ABANDONED_SECONDS = 60
 
 
-def root_of_edit(file: str, project: Project | None) -> Root | None:
+def root_of_edit(file: str, project: Project | None, worktree_folder: str) -> Root | None:
     """The git worktree around a file, or a folder that is named like a worktree."""
     checkout = project.root if project and project.git_dir else ""
-    shaped = _AGENT_WORKTREE.match(file) or (None if checkout else _NAMED_WORKTREE.match(file))
+    agents = worktree_folder and re.match(rf".*/{re.escape(worktree_folder)}/[^/]+(?=/)", file)
+    shaped = agents or (None if checkout else _NAMED_WORKTREE.match(file))
     path = max(checkout, shaped[0] if shaped else "", key=len)
     return Root(path, project) if path and not is_too_wide(path) else None
 

@@ -19,10 +19,10 @@ from mcp.shared.exceptions import MCPError
 
 from ledger_gate import __version__
 from ledger_gate.base.errors import read_refusal
-from ledger_gate.clients.claude.grants import note_roots
-from ledger_gate.clients.claude.names import LEDGER_SERVER
+from ledger_gate.clients.protocol import LEDGER_SERVER
 from ledger_gate.documents import reload_if_faulty
 from ledger_gate.health.alarm import warning
+from ledger_gate.ledger import access
 from ledger_gate.ledger.tools import LEDGER_TOOLS, Tool, call_tool
 
 _ROOTS_SECONDS = 2
@@ -104,7 +104,7 @@ def _call(call: types.CallToolRequestParams, session: str, listed: object) -> tu
     if not os.path.exists(sys.executable):
         return "ledger-gate was uninstalled during this session. Go on without its tools.", True
     roots = listed.roots if isinstance(listed, types.ListRootsResult) else []
-    note_roots([unquote(root.uri.path) for root in roots if root.uri.path])
+    access.working_folders = [unquote(root.uri.path) for root in roots if root.uri.path]
     text, is_error = call_tool(_TOOLS, call.name, call.arguments or {}, session)
     # With dead hooks, an answer is the one way left to say so. The cited block stays last.
     if call.name in LEDGER_TOOLS and (trouble := warning(reload_if_faulty)):

@@ -9,7 +9,7 @@ from ledger_gate.cli.output import JsonFlag, print_json
 app = typer.Typer()
 
 
-@app.command(epilog="Example: ledger-gate guidance --write CLAUDE.md")
+@app.command(epilog="Example: ledger-gate guidance --write AGENTS.md")
 def guidance(
     write: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Put it in a marked block of this file.")
@@ -19,7 +19,7 @@ def guidance(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print what agents are told about the ledger, or keep a copy in a CLAUDE.md."""
+    """Print what agents are told about the ledger, or keep a copy in their instructions file."""
     from ledger_gate.config.settings import config
     from ledger_gate.ledger import guidance as copies
 

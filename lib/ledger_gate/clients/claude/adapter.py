@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 from ledger_gate.clients.protocol import Client
 
 if TYPE_CHECKING:
+    from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
+    from ledger_gate.clients.read_permissions import ReadPermissions
     from ledger_gate.core.events import Event, Kind
     from ledger_gate.core.verdicts import Verdict
 
@@ -21,6 +23,7 @@ class ClaudeCode(Client):
     can_ask = True
     has_ledger = True
     guidance_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
+    worktree_folder = ".claude/worktrees"
 
     def parse(self, payload: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Event:
         from ledger_gate.clients.claude import wire
@@ -36,6 +39,18 @@ class ClaudeCode(Client):
         from ledger_gate.clients.claude.tools import TOOLS
 
         return TOOLS
+
+    def note_process(self, pid: int | None = None) -> None:
+        from ledger_gate.clients.claude.grants import note_client
+
+        named = os.environ.get("CLAUDE_PID", "")
+        if pid or named.isdecimal():
+            note_client(pid or int(named))
+
+    def read_permissions(self, folder: str, project: Project | None) -> ReadPermissions:
+        from ledger_gate.clients.claude.read_rules import ReadRules
+
+        return ReadRules(folder, project)
 
     def is_agents_shell(self) -> bool:
         return bool(os.environ.get("CLAUDECODE"))

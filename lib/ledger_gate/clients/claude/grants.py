@@ -15,7 +15,6 @@ _SETTINGS_FLAGS = ("--settings", "--managed-settings")
 _flags: list[tuple[str, str]] = []
 _folder = Path()
 _shell_folder = Path()
-_roots: list[str] = []
 
 
 def note_client(pid: int) -> None:
@@ -27,15 +26,6 @@ def note_client(pid: int) -> None:
         _flags = list(_values_by_flag(client.cmdline()))
         _folder = _shell_folder = Path(client.cwd())
         _shell_folder = Path(client.environ().get("PWD", _folder))
-
-
-def note_roots(roots: list[str]) -> None:
-    """The session's working folders, as the client lists them."""
-    _roots[:] = roots
-
-
-def noted_roots() -> list[str]:
-    return _roots
 
 
 def flag_folders() -> list[str]:
