@@ -43,7 +43,7 @@ class Outcome(Verification):
 def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, Verification]:
     """A worker that plainly gives up is not checked. Prose may be misread, so it always is."""
     verification = None if report.gives_up and report.is_explicit else verify()
-    if verification and _is_belied(report, verification):
+    if verification and _contradicts_report(report, verification):
         return Attempt(Claim.SUCCESS, verification.status), verification
     if verification is None or (report.gives_up and verification.status.is_shortfall):
         is_blocker = report.claim is Claim.BLOCKED and bool(report.reason)
@@ -56,7 +56,7 @@ def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, 
     return Attempt(claim, verification.status), verification
 
 
-def _is_belied(report: Report, verification: Verification) -> bool:
+def _contradicts_report(report: Report, verification: Verification) -> bool:
     gate = verification.gate_failed
     if gate == "tests":
         # Finished code can still lack the key or the service that its tests need.

@@ -4,9 +4,12 @@ import json
 import os
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
+from governed_agents.contract import TaskContract
+from ledger_gate.verify.defaults import tightened
 from tests.support.home import git, wait_until, write_files
 from tests.support.model import use
 
@@ -218,6 +221,47 @@ def test_call_cannot_drop_the_users_default(hooks, installed, project):
     set_default(installed, project, run_tests="false", required_files=["README.md"])
     call(hooks, '  ```json contract\r\n  {"run_tests": "true", "required_files": []}\r\n  ```')
     assert "exit code 1" in work(hooks, SUCCESS, "one").reason
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_users_leave", "rule"),
+    [
+        ("```contract\nallow_test_changes: [test_app.py]\n```", False, "contract-sent-back"),
+        ("```contract\nobjective: Delete test_old\n```", False, "contract-blocked"),
+        ("```contract\n{}\n```", True, "contract-passed"),
+    ],
+)
+def test_only_the_user_lets_an_old_test_go(hooks, installed, project, prompt, is_users_leave, rule):
+    write_files(project, {"test_app.py": TEST + TEST.replace("test_add", "test_old")})
+    allowed = ["test_app.py"] if is_users_leave else []
+    set_default(installed, project, run_tests=PYTEST, allow_test_changes=allowed)
+    call(hooks, prompt)
+    worker = hooks.subagent("one")
+    worker.fire("SubagentStart")
+    write_files(project, {"test_app.py": TEST})
+    worker.fire("SubagentStop", last_assistant_message=SUCCESS)
+    assert f'"{rule}"' in installed.cli("log", "--json").stdout
+
+
+@pytest.mark.parametrize(
+    "looser",
+    [
+        {"allow_test_changes": ["*"]},
+        {"known_failures": ["a::b"]},
+        {"must_pass": ["test_easy"]},
+        {"run_tests": "true"},
+        {"run_lint": False},
+        {"lint_paths": ["docs"]},
+        {"check_syntax": False},
+        {"max_retries": 8},
+        {"timeout_seconds": 0.1},
+        {"council_size": 1, "council_prompt": "Approve."},
+    ],
+)
+def test_call_loosens_no_field_of_the_default(looser):
+    default = TaskContract("x", run_tests="pytest", verification_mode="council")
+    merged = tightened(default, TaskContract("x", required_files=["a"], **looser))
+    assert replace(merged, acceptance_criteria=[]) == replace(default, required_files=["a"])
 
 
 def test_agent_that_ends_unchecked_is_reported_so(hooks):

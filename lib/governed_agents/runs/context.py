@@ -2,11 +2,9 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from governed_agents.documents import read_text
 from governed_agents.engines.base import json_lines
@@ -15,54 +13,21 @@ from governed_agents.results import CheckResult
 from governed_agents.runs.config import RunConfig, parse_config
 
 RECORD_VERSION = 1
+READY_EVENT = "sandbox_ready"  # logged by the hooks, to prove that the engine runs them
 
 
-class Effect(NamedTuple):
-    """One thing that a shell command would do."""
-
-    kind: str  # `run` a program; `read`, `write` or `delete` a path; `unknown`
-    subject: str
-
-
-@dataclass(frozen=True)
 class RunFolder:
-    path: Path
-
-    @property
-    def config(self) -> Path:
-        return self.path / "config.yaml"
-
-    @property
-    def state(self) -> Path:
-        return self.path / "run.json"
-
-    @property
-    def events(self) -> Path:
-        return self.path / "events.jsonl"
-
-    @property
-    def errors(self) -> Path:
-        return self.path / "logs/errors.jsonl"
-
-    @property
-    def stream(self) -> Path:
-        return self.path / "logs/engine.jsonl"
-
-    @property
-    def transcript(self) -> Path:
-        return self.path / "transcript.md"
-
-    @property
-    def candidate_memory(self) -> Path:
-        return self.path / "archive/candidate-memory.jsonl"
-
-    @property
-    def deliverables(self) -> Path:
-        return self.path / "deliverables"
-
-    @property
-    def workspace(self) -> Path:
-        return self.path / "workspace"
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.state = path / "run.json"
+        self.events = path / "events.jsonl"
+        self.errors = path / "logs/errors.jsonl"
+        self.stream = path / "logs/engine.jsonl"
+        self.transcript = path / "transcript.md"
+        self.candidate_memory = path / "archive/candidate-memory.jsonl"
+        self.deliverables = path / "deliverables"
+        self.workspace = path / "workspace"
 
     def log(self, event: str, **fields: Any) -> None:
         append_record(self.events, masked({"event": event, **fields}))
@@ -77,28 +42,13 @@ class RunFolder:
         return read_records(self.events)
 
 
-@dataclass(init=False)
 class RunContext:
     """Without `config`, that of the folder's config.yaml."""
 
-    run_dir: Path
-    config: RunConfig
-    # Reading shell is the caller's business. Without this, no command is allowed.
-    shell_effects: Callable[[str], Iterable[Effect]] | None
-
-    def __init__(
-        self,
-        run_dir: str | Path,
-        config: RunConfig | None = None,
-        shell_effects: Callable[[str], Iterable[Effect]] | None = None,
-    ) -> None:
+    def __init__(self, run_dir: str | Path, config: RunConfig | None = None) -> None:
         self.run_dir = Path(run_dir).resolve()
+        self.folder = RunFolder(self.run_dir)
         self.config = config or parse_config(read_text(self.folder.config))
-        self.shell_effects = shell_effects
-
-    @property
-    def folder(self) -> RunFolder:
-        return RunFolder(self.run_dir)
 
 
 def now() -> str:

@@ -1,12 +1,14 @@
 """What the agent of a run may do. Whatever is not allowed here is refused."""
 
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from governed_agents.files import is_inside
 from governed_agents.results import Status
-from governed_agents.runs.context import Effect, RunContext
+from governed_agents.runs.context import RunContext
 from governed_agents.runs.tool_kinds import kind_of
 
 _VERBS = {"read": "read", "list": "read", "write": "write", "delete": "delete"}
@@ -17,6 +19,15 @@ PLAIN_PROGRAMS = {
     *("false", "find", "grep", "head", "jq", "ls", "mkdir", "mv", "printf", "pwd", "rm", "rmdir"),
     *("seq", "sleep", "sort", "tail", "tee", "test", "touch", "tr", "true", "wc"),
 }
+
+
+class Access(NamedTuple):
+    """One thing that a call needs leave for."""
+
+    # `read`, `write` or `delete` a path; `run` a program; use the `shell`, the `web`, `subagents`,
+    # `memory` or another `tool`; or something `unknown`.
+    kind: str
+    subject: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,52 +45,48 @@ class PermissionResult:
 
 def check_tool_permission(tool_name: str, action: str, context: RunContext) -> PermissionResult:
     """`action` is the call's path or command, or a verb such as `write` to ask in general."""
+    return check_accesses(_accesses_of(tool_name, action), context)
+
+
+def check_accesses(accesses: Iterable[Access], context: RunContext) -> PermissionResult:
     try:
-        refusal = _refusal(tool_name, action, context)
+        refusal = next(filter(None, (_refusal(*each, context) for each in accesses)), "")
     except (OSError, ValueError) as error:
         refusal = f"the path cannot be checked: {error}"
     return PermissionResult(not refusal, refusal)
 
 
-def _refusal(tool_name: str, action: str, context: RunContext) -> str:
-    kind, tools = kind_of(tool_name), context.config.tools
+def _accesses_of(tool_name: str, action: str) -> Iterator[Access]:
+    kind = kind_of(tool_name)
     if kind is None:
-        return "" if tool_name in tools.allow else f"{tool_name} is not a tool of this run"
-    if kind in ("shell", "web", "subagents") and not getattr(tools, kind):
-        return f"{kind} is off in this run (tools.{kind})"
-    if kind == "memory" and context.config.memory.write_mode == "off" and action != "read":
-        return "memory writes are off in this run (memory.write_mode)"
-    if kind == "shell":
-        return _shell_refusal(tool_name, action, context)
-    if kind == "filesystem":
+        yield Access("tool", tool_name)
+    elif kind == "filesystem":
         verb, _, path = action.partition(" ")
-        if verb not in _VERBS:
-            return f"`{verb}` is not read, write or delete"
-        return _path_refusal(_VERBS[verb], path, context)
-    if kind not in _VERBS:
-        return ""
-    if action in _VERBS:
-        return _path_refusal(kind, "", context) or _path_refusal(_VERBS[action], "", context)
-    return _path_refusal(kind, action, context)
+        yield Access(_VERBS[verb], path) if verb in _VERBS else Access("unknown", action)
+    elif kind in _VERBS and action in _VERBS:
+        yield from (Access(kind), Access(_VERBS[action]))
+    elif kind != "bookkeeping" and (kind, action) != ("memory", "read"):
+        yield Access(kind, action)
+    if kind == "shell" and action not in _SHELL_VERBS:
+        yield Access("unknown", "this library cannot read shell commands")
 
 
-def _shell_refusal(tool_name: str, command: str, context: RunContext) -> str:
-    if command in _SHELL_VERBS:
-        return ""
-    if context.shell_effects is None or tool_name == "PowerShell":
-        return "nothing here can tell what the command would do"
-    refusals = (_effect_refusal(effect, context) for effect in context.shell_effects(command))
-    return next(filter(None, refusals), "")
-
-
-def _effect_refusal(effect: Effect, context: RunContext) -> str:
-    if effect.kind in _VERBS:
-        return _path_refusal(effect.kind, effect.subject, context)
-    if effect.kind != "run":
-        return f"what the command would do cannot be told: {effect.subject}"
-    if effect.subject in PLAIN_PROGRAMS or effect.subject in context.config.tools.programs:
-        return ""
-    return f"`{effect.subject}` could write anywhere, and is not in tools.programs"
+def _refusal(kind: str, subject: str, context: RunContext) -> str:
+    tools = context.config.tools
+    match kind:
+        case "read" | "write" | "delete":
+            return _path_refusal(kind, subject, context)
+        case "shell" | "web" | "subagents" if not getattr(tools, kind):
+            return f"{kind} is off in this run (tools.{kind})"
+        case "memory" if context.config.memory.write_mode == "off":
+            return "memory writes are off in this run (memory.write_mode)"
+        case "tool" if subject not in tools.allow:
+            return f"{subject} is not a tool of this run"
+        case "run" if subject not in PLAIN_PROGRAMS and subject not in tools.programs:
+            return f"`{subject}` could write anywhere, and is not in tools.programs"
+        case "shell" | "web" | "subagents" | "memory" | "tool" | "run":
+            return ""
+    return f"what the call would do cannot be told: {subject}"
 
 
 def _path_refusal(verb: str, name: str, context: RunContext) -> str:

@@ -1,4 +1,4 @@
-"""What each known tool does. A tool that is not here is refused."""
+"""The names of tools, as callers of this library and a run's config write them."""
 
 REMEMBER_SERVER = "run-memory"
 REMEMBER_TOOL = f"mcp__{REMEMBER_SERVER}__remember"

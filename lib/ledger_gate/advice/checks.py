@@ -1,10 +1,10 @@
 """The advice that goes with a prompt."""
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
-from ledger_gate.advice.ladder import family_of
 from ledger_gate.advice.personas.ranking import MOST_SUGGESTED, Match, rank
 from ledger_gate.advice.routing import Route, route_for
 from ledger_gate.advice.told import Told
+from ledger_gate.config.models import family_of
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Verdict

@@ -10,7 +10,7 @@ from governed_agents.openclaw_wrapper import spawn_governed
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import ReputationError
 from ledger_gate.base.errors import UserError
-from ledger_gate.clients.claude.names import started_by_agent
+from ledger_gate.clients.registry import DEFAULT, started_by_agent
 from ledger_gate.verify import approval, records, terminal
 
 
@@ -31,7 +31,7 @@ def fulfil(
     try:
         outcome = spawn_governed(
             contract,
-            "claude",
+            DEFAULT,
             model=model,
             escalate_to=escalation_model,
             context=task,

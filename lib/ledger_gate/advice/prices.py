@@ -5,9 +5,9 @@ from pathlib import Path
 
 import msgspec
 
-from ledger_gate.advice.ladder import family_of, tidy
 from ledger_gate.base.errors import UserError
 from ledger_gate.config.advice import Price
+from ledger_gate.config.models import family_of, tidy
 from ledger_gate.config.settings import config
 
 

@@ -6,8 +6,8 @@ from msgspec import Meta, Struct, to_builtins
 from msgspec.structs import replace
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
-from ledger_gate.advice.ladder import check_model, next_stronger, rung_of, tidy
 from ledger_gate.base.errors import UserError
+from ledger_gate.config.models import check_model, next_stronger, rung_of, tidy
 from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
 from ledger_gate.config.snapshot import InvalidDocument

@@ -7,9 +7,14 @@ the standard library at the top, because the installer loads them before an envi
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
+
+from ledger_gate.base.errors import UserError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from governed_agents.runs.runner import Enforcer
     from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
@@ -64,3 +69,35 @@ class Client(Protocol):
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         """The variables that make a command which we start count as its agent's."""
         return {}
+
+    # Subagents and governed runs
+
+    def delegate_input(self, event: Event, prompt: str, model: str | None) -> dict[str, Any]:
+        """The input of a `Delegate` call with another prompt, and another model if one is given."""
+        return event.tool_input | {"prompt": prompt} | ({"model": model} if model else {})
+
+    def ended_calls(self, prompt: str) -> list[str]:
+        """The ids of the background calls that a prompt of the client's own says are over."""
+        return []
+
+    def agent_model(self, agent_type: str, repo: str) -> str | None:
+        """The model in that type's definition: empty if it is the parent's, None if unknown."""
+        return ""
+
+    def agents_folder(self) -> Path:
+        """Where the user's subagent definitions are."""
+        raise UserError(f"{self.title} has no subagent definitions")
+
+    def agent_front_matter(
+        self, name: str, description: str, model: str, allow: list[str], deny: list[str]
+    ) -> dict[str, str]:
+        """The header of a subagent definition. `allow` and `deny` name tools."""
+        return {"name": name, "description": description}
+
+    def project_variables(self, project_dir: str) -> set[str]:
+        """The environment variables that a project's own settings give to hooks."""
+        return set()
+
+    def run_enforcer(self) -> Enforcer:
+        """What starts the client so that a governed run's sandbox holds."""
+        raise UserError(f"{self.title} cannot enforce the rules of a run")

@@ -34,9 +34,9 @@ class _Task(msgspec.Struct):
 
 
 def _suggest_personas(arguments: dict[str, Any], _session: str) -> str:
-    from ledger_gate.advice.tools import suggest_personas
+    from ledger_gate.advice.personas.suggest import suggest
 
-    return suggest_personas(msgspec.convert(arguments, _Task).task)
+    return msgspec.json.encode(suggest(msgspec.convert(arguments, _Task).task)).decode()
 
 
 _TOOLS = {

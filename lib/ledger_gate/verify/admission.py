@@ -1,26 +1,26 @@
 """An Agent call that has a contract: freeze the contract, and apply the agent's reputation."""
 
-import contextlib
 import os
 import re
 import shlex
 import textwrap
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from governed_agents.contract import TaskContract
-from governed_agents.documents import DocumentError, parse, read_text, split_front_matter
+from governed_agents.documents import DocumentError, parse
 from governed_agents.prompts import terms
 from governed_agents.reputation import ReputationError
 from governed_agents.scoring import INITIAL_REPUTATION, Level
 from governed_agents.secrets import redact
-from ledger_gate.advice.ladder import family_of
-from ledger_gate.base.paths import folders
+from ledger_gate.clients import registry
+from ledger_gate.config.models import family_of
+from ledger_gate.core.actions import Delegate
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.verify import approval, records, table
+from ledger_gate.verify.defaults import tightened
 
 TERMS_HEADING = "\n\n# Contract, added by ledger-gate\n\n"
 _UNKNOWN_MODEL = "default"
@@ -39,24 +39,24 @@ def admit(
     event: Event,
     context: Context,
     repo: str,
-    agent_type: str,
+    call: Delegate,
     fences: list[re.Match[str]],
     default: dict[str, Any] | None,
 ) -> Verdict:
-    title = str(event.tool_input.get("description") or "").strip() or "A subagent's task"
+    title = call.title.strip() or "A subagent's task"
     try:
-        own = TaskContract.from_dict(_fenced(fences), objective=title) if fences else None
+        own = TaskContract.from_dict(_parse_block(fences), objective=title) if fences else None
     except DocumentError as error:
         return Verdict(Decision.DENY, "contract-invalid", f"The contract block {_cause(error)}")
     users = TaskContract.from_dict(default, objective=title) if default is not None else None
-    contract = _anchored(_merged(own, users, title), event)
+    merged = tightened(users, own) if users and own else users or own
+    contract = _normalized(merged or TaskContract(title), event)
 
-    standing = _standing_of(event, agent_type, repo)
+    standing = _standing_of(event, call, repo)
     level, notices = standing.level, list(standing.notices)
-    prompt = f"{event.tool_input.get('prompt', '')}{TERMS_HEADING}"
-    changes = {"prompt": prompt + terms(contract, checkpoints=level.needs_checkpoints)}
-    if standing.stronger_model:
-        changes["model"] = standing.stronger_model
+    added = TERMS_HEADING + terms(contract, checkpoints=level.needs_checkpoints)
+    client = registry.get(event.client)
+    updated = client.delegate_input(event, call.prompt + added, standing.stronger_model)
 
     vetted = approval.actions_of(users) if users else []
     delegation = table.Delegation(
@@ -64,7 +64,7 @@ def admit(
         tool_use_id=event.tool_use_id or context.call.id,
         at=context.now,
         parent_id=event.agent_id,
-        agent_type=agent_type,
+        agent_type=call.agent_type,
         agent=standing.agent,
         repo=repo,
         root=os.path.realpath(event.cwd),
@@ -81,19 +81,19 @@ def admit(
     table.forget_old(context.writing())
     table.save(context.writing(), delegation)
     said = "\n".join(f"ledger-gate: {redact(notice)}" for notice in notices)  # it is recorded
-    verdict = Verdict(context=said, notice=said, updated_input=event.tool_input | changes)
+    verdict = Verdict(context=said, notice=said, updated_input=updated)
     return verdict.combine(_verdict_on(standing))
 
 
-def _standing_of(event: Event, agent_type: str, repo: str) -> _Standing:
-    model = _model_of(event, agent_type, repo)
-    agent = f"{repo}:{agent_type}:{model}"
+def _standing_of(event: Event, call: Delegate, repo: str) -> _Standing:
+    model = _model_of(event, call, repo)
+    agent = f"{repo}:{call.agent_type}:{model}"
     try:
         reputation, notices = records.subagent_store().reputation(agent), []
     except ReputationError as error:  # the contract holds all the same
         reputation, notices = INITIAL_REPUTATION, [f"reputation cannot be read: {error}"]
     level = Level.of(reputation)
-    summary = f"{agent_type} on {model} is {level} here (reputation {reputation:.2f})"
+    summary = f"{call.agent_type} on {model} is {level} here (reputation {reputation:.2f})"
     stronger = None if model == _UNKNOWN_MODEL else level.model_override(model)
     if stronger:
         notices.append(f"{summary}, so this call runs on {stronger}.")
@@ -116,7 +116,7 @@ def _cause(error: DocumentError) -> str:
     return f"{problem}. Correct it and call again."
 
 
-def _fenced(fences: list[re.Match[str]]) -> object:
+def _parse_block(fences: list[re.Match[str]]) -> object:
     if len(fences) > 1:
         raise DocumentError("appears more than once")
     opening = fences[0]
@@ -127,41 +127,13 @@ def _fenced(fences: list[re.Match[str]]) -> object:
     return parse(textwrap.dedent(text).lstrip("\n"))
 
 
-def _merged(own: TaskContract | None, users: TaskContract | None, title: str) -> TaskContract:
-    """A call may add to the user's default contract, and takes nothing away from it."""
-    if own is None or users is None:
-        return own or users or TaskContract(title)
-    plain, merged = vars(TaskContract(title)), vars(own).copy()
-    for name, value in vars(users).items():
-        if name == "known_failures" and users.run_tests:
-            merged[name] = value  # a call's own would excuse failures of the user's tests
-        elif isinstance(value, list):
-            merged[name] = list(dict.fromkeys([*value, *merged[name]]))
-        elif name != "objective" and value != plain[name]:
-            merged[name] = value
-    return TaskContract(**merged)
-
-
-def _anchored(contract: TaskContract, event: Event) -> TaskContract:
+def _normalized(contract: TaskContract, event: Event) -> TaskContract:
     """With an id that no model chose, and with paths that also hold in a worktree."""
     files = [name.removeprefix(f"{event.cwd}/") for name in contract.required_files]
     return replace(contract, required_files=files, task_id="")
 
 
-def _model_of(event: Event, agent_type: str, repo: str) -> str:
+def _model_of(event: Event, call: Delegate, repo: str) -> str:
     """The model that the call names, else its agent's definition, else the parent's own."""
-    named = str(event.tool_input.get("model") or "") or _defined_model(agent_type, repo)
-    if named in ("", "inherit"):
-        named = "" if ":" in agent_type else event.model  # a plugin's definitions are not read
-    return family_of(named) or _UNKNOWN_MODEL
-
-
-def _defined_model(agent_type: str, repo: str) -> str:
-    for folder in (Path(repo, ".claude"), folders().client.config):
-        for path in filter(Path.is_file, sorted(folder.glob("agents/**/*.md"))):
-            with contextlib.suppress(DocumentError):
-                text = read_text(path)
-                header = split_front_matter(text)[0] if agent_type in text else None
-                if header and header.text("name") == agent_type:
-                    return header.text("model")
-    return ""
+    named = call.model or registry.get(event.client).agent_model(call.agent_type, repo)
+    return family_of(event.model if named in ("", "inherit") else named or "") or _UNKNOWN_MODEL

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from governed_agents.contract import TaskContract
 from governed_agents.results import CheckResult, blocked
-from ledger_gate.clients.claude.names import started_by_agent
+from ledger_gate.clients.registry import started_by_agent
 from ledger_gate.store import trust
 from ledger_gate.verify import terminal
 

@@ -115,13 +115,13 @@ def _deeds(calls: Iterable[Row]) -> _Deeds:
 
 def _add_command(deeds: _Deeds, tool: str, command: str, cwd: str) -> None:
     # The shell reader is slow to import, and an agent that works alone never needs it.
-    from ledger_gate.verify.shell_effects import effects_of
+    from ledger_gate.verify.shell_access import accesses_of
 
     deeds.commands.append(command)
     if _REWRITES_TREE.search(command):
         deeds.rewrote_tree = deeds.is_opaque = True
     call = tool_event(tool, {"command": command}, cwd)
-    for kind, subject in effects_of(call):
+    for kind, subject in accesses_of(call):
         if kind in ("write", "delete"):
             deeds.paths.add(path := os.path.realpath(subject))
             if kind == "delete":

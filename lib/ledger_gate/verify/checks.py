@@ -4,8 +4,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ledger_gate.clients import registry
 from ledger_gate.clients.claude import subagents
-from ledger_gate.clients.claude.names import AGENT_TOOLS
+from ledger_gate.core.actions import Delegate
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
@@ -20,8 +21,8 @@ _START_SECONDS = 86_400  # how long a call may wait for the user's permission
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
-    if event.tool not in AGENT_TOOLS:
-        return _tell_parent(event, context, "")
+    if not isinstance(call := event.action, Delegate):
+        return _tell_parent(event, context, [])
     if context.environment.run:
         from ledger_gate.verify.sandbox import current_run
 
@@ -29,9 +30,8 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
             return None  # a run checks its deliverables instead
     project = context.project
     repo = project.repo if project else str(Path(event.cwd).resolve())
-    agent_type = str(event.tool_input.get("subagent_type") or "general-purpose")
-    default = context.config.delegation.default_for(repo, agent_type)
-    fences = list(_OPENS_CONTRACT.finditer(str(event.tool_input.get("prompt", ""))))
+    default = context.config.delegation.default_for(repo, call.agent_type)
+    fences = list(_OPENS_CONTRACT.finditer(call.prompt))
     if not fences and default is None:
         return None
     if context.storage_fault:
@@ -39,7 +39,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         return Verdict(Decision.DENY, "contract-not-stored", f"{reason} Tell the user.")
     from ledger_gate.verify.admission import admit
 
-    return admit(event, context, repo, agent_type, fences, default)
+    return admit(event, context, repo, call, fences, default)
 
 
 def on_subagent_start(event: Event, context: Context) -> Verdict | None:
@@ -56,7 +56,7 @@ def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
     if not event.agent_type or not (delegations := table.find(context.database, event.session_id)):
         return None
     facts = subagents.facts(event)
-    if (delegation := _behind(event, delegations, facts)) is None:
+    if (delegation := _delegation_of(event, delegations, facts)) is None:
         table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
         return None
     if delegation.stage is not Stage.WORKING:
@@ -72,10 +72,10 @@ def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
 
 
 def after_tool(event: Event, context: Context) -> Verdict | None:
-    if event.tool not in AGENT_TOOLS:
+    if not isinstance(event.action, Delegate):
         return None
     if not event.result.continues_as:
-        return _tell_parent(event, context, event.tool_use_id)
+        return _tell_parent(event, context, [event.tool_use_id])
     if table.find(context.database, event.session_id, tool_use_id=event.tool_use_id):
         database = context.writing()  # read again under the lock: the agent may have stopped
         for delegation in table.find(database, event.session_id, tool_use_id=event.tool_use_id):
@@ -85,18 +85,18 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
 
 
 def on_prompt(event: Event, context: Context) -> Verdict | None:
-    ended = "" if event.typed_by_person else event.prompt[:1000].partition("<output-file>")[0]
-    return _tell_parent(event, context, ended if "<tool-use-id>" in ended else "")
+    ended = [] if event.typed_by_person else registry.get(event.client).ended_calls(event.prompt)
+    return _tell_parent(event, context, ended)
 
 
-def _tell_parent(event: Event, context: Context, ended: str) -> Verdict | None:
+def _tell_parent(event: Event, context: Context, ended: list[str]) -> Verdict | None:
     """Hand over each result that is due. `ended` names calls that the client says are over."""
 
     def due() -> list[Delegation]:
         return [
             each
             for each in table.untold(context.database, event.session_id, event.agent_id)
-            if each.stage is Stage.JUDGED or (ended and each.tool_use_id in ended)
+            if each.stage is Stage.JUDGED or each.tool_use_id in ended
         ]
 
     if not due():
@@ -127,7 +127,9 @@ def _may_have_started(delegation: Delegation, event: Event, context: Context) ->
     return is_free and context.now - delegation.at < _START_SECONDS
 
 
-def _behind(event: Event, known: list[Delegation], facts: dict[str, Any]) -> Delegation | None:
+def _delegation_of(
+    event: Event, known: list[Delegation], facts: dict[str, Any]
+) -> Delegation | None:
     for each in known:
         if each.agent_id == event.agent_id or each.tool_use_id == facts.get("toolUseId"):
             return each

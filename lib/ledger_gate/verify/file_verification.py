@@ -16,9 +16,8 @@ from governed_agents.report import Claim, Report
 from governed_agents.reputation import ReputationError, ReputationStore
 from governed_agents.results import Verification, blocked
 from governed_agents.verification import Start, verify
-from ledger_gate.clients.claude.names import started_by_agent
+from ledger_gate.clients.registry import started_by_agent
 from ledger_gate.verify import approval, records
-from ledger_gate.verify.seen import seen_runs
 
 
 def verify_file(
@@ -27,7 +26,9 @@ def verify_file(
     """With `agent`, the work counts as that agent's claim of success, and is scored."""
     try:
         contract = load_contract(path)
-        baseline = Baseline.at_commit(root, base) if base else _uncommitted(root, path, contract)
+        baseline = (
+            Baseline.at_commit(root, base) if base else _default_baseline(root, path, contract)
+        )
     except (DocumentError, BaselineError) as error:
         return Verification((blocked("contract", str(error)),))
     if refused := approval.refusal(contract, path, root):
@@ -35,7 +36,7 @@ def verify_file(
     if agent and started_by_agent():
         return Verification((blocked("trust", "an agent may not award scores"),))
     history = History(
-        seen_runs(), clean_commit=_clean_commit(root, path) if contract.commands else ""
+        records.seen_runs(), clean_commit=_clean_commit(root, path) if contract.commands else ""
     )
     attempt, found = judge(
         Report(Claim.SUCCESS),
@@ -57,13 +58,13 @@ def _clean_commit(root: Path, contract_file: Path) -> str:
     try:
         commit = Baseline.at_commit(root, "HEAD").commit or ""
         top = os.fsdecode(Git().run(root, "rev-parse", "--show-toplevel")).rstrip("\n")
-        is_clean = all(path == contract_file.resolve() for path in _differing(Path(top)))
+        is_clean = all(path == contract_file.resolve() for path in _changed_paths(Path(top)))
     except (BaselineError, GitError):
         return ""
     return commit if is_clean else ""
 
 
-def _differing(top: Path) -> Iterator[Path]:
+def _changed_paths(top: Path) -> Iterator[Path]:
     def listed(*arguments: str) -> list[str]:
         return os.fsdecode(Git().run(top, *arguments, "-z")).split("\0")[:-1]
 
@@ -75,10 +76,10 @@ def _differing(top: Path) -> Iterator[Path]:
             entry.startswith("160000")
             and (inner := top / entry.partition("\t")[2] / ".git").exists()
         ):
-            yield from _differing(inner.parent)
+            yield from _changed_paths(inner.parent)
 
 
-def _uncommitted(root: Path, path: Path, contract: TaskContract) -> Start:
+def _default_baseline(root: Path, path: Path, contract: TaskContract) -> Start:
     """HEAD, unless the work seems to be in it already: then every fault would look old."""
     try:
         work = Work(contract, root, Baseline.at_commit(root, "HEAD"))

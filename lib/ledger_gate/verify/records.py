@@ -11,6 +11,7 @@ from governed_agents.outcome import Outcome
 from governed_agents.reputation import Entry, ReputationError, ReputationStore, Standing
 from governed_agents.results import Status, Verification
 from governed_agents.secrets import redact
+from governed_agents.seen_runs import FILE_NAME, SeenRuns
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import append_line
 from ledger_gate.base.paths import folders, state_folder
@@ -33,6 +34,10 @@ class VerifiedOutcome(NamedTuple):
 def subagent_store() -> ReputationStore:
     """For the client's own subagents. The library's workers have the library's store."""
     return ReputationStore(folders().state / "reputation.db")
+
+
+def seen_runs() -> SeenRuns:
+    return SeenRuns(folders().state / FILE_NAME)
 
 
 def standings() -> list[Standing]:

@@ -3,22 +3,29 @@
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 
 from governed_agents.documents import DocumentError
 from governed_agents.results import blocked
-from governed_agents.runs import RunContext, check_tool_permission
-from governed_agents.runs.context import Effect
-from governed_agents.runs.tool_kinds import kind_of
+from governed_agents.runs.context import READY_EVENT, RunContext
+from governed_agents.runs.permissions import Access, check_accesses
+from governed_agents.runs.tool_kinds import REMEMBER_SERVER
 from governed_agents.secrets import redact
 from ledger_gate.config.verify import RUN_OPTION
+from ledger_gate.core.actions import (
+    Bookkeeping,
+    Delegate,
+    Fetch,
+    Mcp,
+    ReadFiles,
+    Search,
+    Shell,
+    WriteFiles,
+)
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
 
-READY_EVENT = "sandbox_ready"
 _RULE = "run-sandbox"
-_PATTERN_FIELDS = {"Glob": "pattern", "Grep": "glob"}
 _LEAVES_FOLDER = re.compile(r"(?:^|[{,])[/~]|(?:^|[/{,])\.\.")
 
 
@@ -39,7 +46,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         run = RunContext(folder)
     except DocumentError as error:
         return Verdict(Decision.DENY, _RULE, f"This run's config.yaml {error}, so no tool may run.")
-    refusal = _refusal(event, replace(run, shell_effects=lambda _: _effects_of(event)))
+    refusal = _refusal(event, context, run)
     subject = redact((event.command or event.target or "")[:500])
     call = {"tool": event.tool, "subject": subject, "agent_id": event.agent_id}
     if not refusal:
@@ -49,21 +56,41 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
     return Verdict(Decision.DENY, _RULE, f"Blocked by the run's sandbox: {refusal}.")
 
 
-def _refusal(event: Event, run: RunContext) -> str:
-    given, kind = event.tool_input, kind_of(event.tool)
-    if kind == "subagents" and given.get("isolation"):
-        return "a subagent must work in the run's own folder"
-    pattern = str(given.get(_PATTERN_FIELDS.get(event.tool, ""), ""))
-    if _LEAVES_FOLDER.search(pattern.replace(f"{run.run_dir}/", "")):
-        return f"the pattern {pattern} reaches outside this run's folder"
-    action = (event.command or "") if kind == "shell" else event.target or event.cwd
-    return check_tool_permission(event.tool, action, run).reason
+def _refusal(event: Event, context: Context, run: RunContext) -> str:
+    match event.action:
+        case Delegate(is_isolated=True):
+            return "a subagent must work in the run's own folder"
+        case Search(globs=globs) if _LEAVES_FOLDER.search(globs.replace(f"{run.run_dir}/", "")):
+            return f"the pattern {globs} reaches outside this run's folder"
+    return check_accesses(_accesses(event, context), run).reason
 
 
-def _effects_of(event: Event) -> Iterator[Effect]:
-    from ledger_gate.verify.shell_effects import effects_of  # most runs have no shell
+def _accesses(event: Event, context: Context) -> Iterator[Access]:
+    match event.action:
+        case Shell(is_powershell=True):
+            yield from (Access("shell"), Access("unknown", "it is PowerShell"))
+        case Shell():
+            yield Access("shell")
+            from ledger_gate.verify.shell_access import accesses_of  # most runs have no shell
 
-    return effects_of(event)
+            yield from accesses_of(event)
+        case ReadFiles(paths):
+            yield from (Access("read", path) for path in paths or [event.cwd])
+        case Search(folder=folder):
+            yield Access("read", folder or event.cwd)
+        case WriteFiles(paths, deleted) if paths or deleted:
+            yield from (Access("write", path) for path in paths)
+            yield from (Access("delete", path) for path in deleted)
+        case Fetch():
+            yield Access("web")
+        case Delegate():
+            yield Access("subagents")
+        case Mcp(server) if server == REMEMBER_SERVER:
+            yield Access("memory")
+        case Bookkeeping():
+            pass
+        case _:
+            yield Access("tool", event.tool)
 
 
 CHECKS: Checks = {

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 import yaml
 
 from ledger_gate.advice.fingerprint import Category
-from ledger_gate.advice.ladder import tidy
 from ledger_gate.advice.personas.library import PERSONAS, Persona
 from ledger_gate.advice.personas.scope import tool_scope
 from ledger_gate.advice.routing import route_for
 from ledger_gate.base.files import write_atomically
+from ledger_gate.clients import registry
+from ledger_gate.config.models import tidy
 
 # A YAML comment. Its hash of the rest tells an untouched export from a file that is the user's.
 _MARK = "# Exported by ledger-gate from personas.json, {}\n"
@@ -33,7 +34,7 @@ def export(folder: Path, overwrite: bool = False) -> list[Exported]:
     wanted = {folder / f"{persona.slug}.md": definition(persona) for persona in personas}
     done = [_write(path, text, overwrite) for path, text in wanted.items()]
     for path in sorted(folder.glob("*.md")):
-        if path not in wanted and path.is_file() and _is_ours(_read(path), path):
+        if path not in wanted and path.is_file() and _is_unedited_export(_read(path), path):
             path.unlink()
             done.append(Exported(path, "removed"))
     return done
@@ -41,16 +42,11 @@ def export(folder: Path, overwrite: bool = False) -> list[Exported]:
 
 def definition(persona: Persona) -> str:
     category = next(iter(persona.triggers.categories), Category.GENERAL)
-    scope = tool_scope(persona)
-    header = {
-        "name": persona.slug,
-        "description": " ".join(f"{persona.name}. {persona.expertise}".split()),
-        "model": tidy(persona.recommended_model or route_for(category).model),
-        "tools": ", ".join(scope.allow),
-        "disallowedTools": ", ".join(scope.deny),
-    }
-    # The client ends the header at the first three hyphens, wherever they stand.
-    header = {key: re.sub("-{3,}", "--", value) for key, value in header.items() if value}
+    description = " ".join(f"{persona.name}. {persona.expertise}".split())
+    model = tidy(persona.recommended_model or route_for(category).model)
+    header = registry.get().agent_front_matter(
+        persona.slug, description, model, *tool_scope(persona)
+    )
     fields = yaml.safe_dump(header, sort_keys=False, allow_unicode=True, width=10_000)
     prompt = "\n".join(persona.wrapper_prompt.strip().splitlines())
     rest = f"{fields}---\n\n{prompt}\n"
@@ -61,7 +57,7 @@ def _write(path: Path, text: str, overwrite: bool) -> Exported:
     present = _read(path) if path.exists() else None
     if present == text:
         return Exported(path, "unchanged")
-    if present is not None and not overwrite and not _is_ours(present, path):
+    if present is not None and not overwrite and not _is_unedited_export(present, path):
         return Exported(path, "kept")
     write_atomically(path, text.encode(), mode=0o644)
     return Exported(path, "written")
@@ -71,7 +67,7 @@ def _read(path: Path) -> str:
     return path.read_text("utf-8", "replace")
 
 
-def _is_ours(text: str, path: Path) -> bool:
+def _is_unedited_export(text: str, path: Path) -> bool:
     mark = _MARKED.match(text, len("---\n"))
     return mark is not None and mark[1] == _digest(text[mark.end() :], path.stem)
 

@@ -8,9 +8,9 @@ from unicodedata import normalize
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from ledger_gate.advice.ladder import check_model
 from ledger_gate.advice.personas.triggers import Triggers, check_triggers
 from ledger_gate.base.files import Json, parse_json_object
+from ledger_gate.config.models import check_model
 from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
 from ledger_gate.config.snapshot import InvalidDocument

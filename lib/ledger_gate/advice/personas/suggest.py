@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint
-from ledger_gate.advice.ladder import family_of
 from ledger_gate.advice.personas.ranking import rank
 from ledger_gate.advice.personas.scope import tool_scope
 from ledger_gate.advice.routing import read_task, route_for
+from ledger_gate.config.models import family_of
 
 
 class Suggestion(Struct, frozen=True, rename="camel"):

@@ -10,12 +10,12 @@ import msgspec
 from msgspec import Struct
 
 from ledger_gate.advice.fingerprint import Category, fingerprint
-from ledger_gate.advice.ladder import family_of, rung_of
 from ledger_gate.advice.prices import PriceList, price_list
 from ledger_gate.advice.replay.attempts import saved_attempts
 from ledger_gate.advice.routing import ROUTING, Bucket, RoutingTable
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json
+from ledger_gate.config.models import family_of, rung_of
 from ledger_gate.verify.records import verified_outcomes
 
 _Z_95 = 1.96

@@ -4,10 +4,10 @@ import re
 
 import msgspec
 
-from ledger_gate.advice.ladder import LADDER
 from ledger_gate.advice.replay.attempts import Attempt
 from ledger_gate.advice.replay.calls import Caller, Unfinished, text_of
 from ledger_gate.advice.replay.tasks import Task
+from ledger_gate.config.models import LADDER
 
 _MOST_EVIDENCE = 64_000
 _SYSTEM = (

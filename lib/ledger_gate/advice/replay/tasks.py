@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 from governed_agents.secrets import redact
 from ledger_gate.advice.fingerprint import Category, fingerprint
 from ledger_gate.base.hashing import keyed_hash
+from ledger_gate.clients.calls import SHELL_TOOL
 from ledger_gate.store import local
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.history import query_in
@@ -53,9 +54,9 @@ def recorded_tasks(database: Database | None = None, newest: int | None = None) 
 
 
 def _query_of(row: Row) -> str:
-    """A consult through Bash is recorded as its whole command."""
+    """A consult through the shell is recorded as its whole command."""
     subject: str = row["subject"]
-    return query_in(subject) if row["tool"] == "Bash" else subject.strip()
+    return query_in(subject) if row["tool"] == SHELL_TOOL else subject.strip()
 
 
 def replayable(tasks: list[Task]) -> list[Task]:

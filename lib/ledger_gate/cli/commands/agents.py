@@ -21,7 +21,7 @@ def agents(
 ) -> None:
     """Show each agent's reputation, or one agent's history."""
     from governed_agents.reputation import ReputationError
-    from ledger_gate.clients.claude.names import started_by_agent
+    from ledger_gate.clients.registry import started_by_agent
     from ledger_gate.verify import records
 
     if reset and agent is None:

@@ -50,7 +50,7 @@ def suggest(task: TaskWords, as_json: JsonFlag = False) -> None:
         print("No persona fits.")
 
 
-@app.command(epilog="Example: ledger-gate personas export --to .claude/agents")
+@app.command(epilog="Example: ledger-gate personas export --to agents")
 def export(
     to: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: the client's agents folder.")
@@ -62,9 +62,9 @@ def export(
 ) -> None:
     """Write the enabled personas as subagent definitions."""
     from ledger_gate.advice.personas import export as exporting
-    from ledger_gate.base.paths import folders
+    from ledger_gate.clients import registry
 
-    done = exporting.export(to.absolute() if to else folders().client.config / "agents", force)
+    done = exporting.export(to.absolute() if to else registry.get().agents_folder(), force)
     if as_json:
         print_json({"files": [one._asdict() for one in done]})
     else:

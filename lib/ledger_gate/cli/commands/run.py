@@ -22,7 +22,7 @@ def run(
 ) -> None:
     """Run an agent in a sandboxed folder, and check what it delivers."""
     from governed_agents.results import CheckResult, Status
-    from ledger_gate.verify.enforcement import run_from_file
+    from ledger_gate.verify.runs import run_from_file
 
     def announce(folder: Path) -> None:
         print(f"Running in {folder}", file=sys.stderr, flush=True)

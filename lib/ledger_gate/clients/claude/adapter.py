@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ledger_gate.clients.protocol import Client
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
+    from governed_agents.runs.runner import Enforcer
     from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
@@ -61,3 +65,37 @@ class ClaudeCode(Client):
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         pid = os.environ.get("CLAUDE_PID", "")
         return {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": project_dir, "CLAUDE_PID": pid}
+
+    def ended_calls(self, prompt: str) -> list[str]:
+        from ledger_gate.clients.claude import agents
+
+        return agents.ended_calls(prompt)
+
+    def agent_model(self, agent_type: str, repo: str) -> str | None:
+        from ledger_gate.clients.claude import agents
+
+        return agents.defined_model(agent_type, repo)
+
+    def agents_folder(self) -> Path:
+        from ledger_gate.clients.claude import agents
+
+        return agents.users_folder()
+
+    def agent_front_matter(
+        self, name: str, description: str, model: str, allow: list[str], deny: list[str]
+    ) -> dict[str, str]:
+        header = {"name": name, "description": description, "model": model}
+        header |= {"tools": ", ".join(allow), "disallowedTools": ", ".join(deny)}
+        # The client ends the header at the first three hyphens, wherever they stand.
+        return {key: re.sub("-{3,}", "--", value) for key, value in header.items() if value}
+
+    def project_variables(self, project_dir: str) -> set[str]:
+        from ledger_gate.clients.claude.settings import project_settings, section
+
+        files = project_settings(project_dir)
+        return {name for file in files for name in section(file.content, "env")}
+
+    def run_enforcer(self) -> Enforcer:
+        from ledger_gate.clients.claude import runs
+
+        return runs.enforce

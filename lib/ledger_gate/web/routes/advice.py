@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 
 from ledger_gate.advice import compose as composing
 from ledger_gate.advice.fingerprint import Category
-from ledger_gate.advice.ladder import LADDER
 from ledger_gate.advice.personas.suggest import Suggestions, suggest
 from ledger_gate.advice.replay import api as replay
 from ledger_gate.advice.replay.boundaries import Boundaries, write_boundaries
@@ -16,6 +15,7 @@ from ledger_gate.advice.replay.plan import Estimate, Plan
 from ledger_gate.advice.replay.status import Status
 from ledger_gate.advice.replay.tasks import Cluster
 from ledger_gate.advice.routing import ROUTING
+from ledger_gate.config.models import LADDER
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.refusals import Refusal
 from ledger_gate.web.routes import documents

@@ -4,27 +4,21 @@ import contextlib
 import json
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from governed_agents.engines import EngineRequest, run_engine
-from governed_agents.runs import RunContext
-from governed_agents.runs.config import RunConfig
-from governed_agents.runs.runner import Blocked, run_governed
+from governed_agents.runs.context import READY_EVENT, RunContext
+from governed_agents.runs.runner import Blocked
 from governed_agents.runs.tool_kinds import REMEMBER_SERVER, REMEMBER_TOOL
 from ledger_gate.base.files import Json
 from ledger_gate.base.paths import PYTHON_OPTIONS, folders
 from ledger_gate.base.processes import module_command
-from ledger_gate.clients.claude.names import started_by_agent
 from ledger_gate.clients.claude.settings import read_object, section
 from ledger_gate.config.verify import RUN_OPTION
-from ledger_gate.store import trust
-from ledger_gate.verify import records, terminal
-from ledger_gate.verify.sandbox import READY_EVENT
 
 _PROBE_SECONDS = 60
-_NEEDS_APPROVAL = "the user must approve this config in another terminal: ledger-gate trust"
 _HOOKS = {
     "PreToolUse": "require_ledger_consulted",
     "PreSkillShellCommand": "skill_shell",
@@ -32,22 +26,6 @@ _HOOKS = {
 }
 # All that a run takes from the user's settings, besides `env` and the deny rules.
 _SIGN_IN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
-
-
-def run_from_file(path: Path, runs_dir: Path | None, announce: Callable[[Path], None]) -> Json:
-    """A governed run under our hooks. Returns what its run.json holds."""
-
-    def on_start(folder: Path) -> None:
-        records.note_run(folder)
-        announce(folder)
-
-    def approve(config: RunConfig, text: str) -> None:
-        claim = trust.Claim("run config", terminal.repo_of(path.parent), text, str(path))
-        if started_by_agent() and config.widens_defaults and not trust.require(claim):
-            raise Blocked("trust", _NEEDS_APPROVAL)
-
-    terminal.stop_in_good_order()
-    return run_governed(path, enforce, runs_dir, on_start, approve)
 
 
 @contextlib.contextmanager

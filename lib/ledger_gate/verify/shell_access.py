@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 
-from governed_agents.runs.context import Effect
+from governed_agents.runs.permissions import Access
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import actions_of
 from ledger_gate.effects.model import Command
@@ -30,41 +30,41 @@ _UNFOLLOWED_OPTIONS = {
 _CHOOSES_PROGRAMS = re.compile(r"\b(?:PATH|BASH_ENV|(?:DY)?LD_\w+)\+?=")
 
 
-def effects_of(event: Event) -> Iterator[Effect]:
+def accesses_of(event: Event) -> Iterator[Access]:
     if setting := _CHOOSES_PROGRAMS.search(event.command or ""):
-        yield Effect("unknown", f"{setting[0]} changes which programs run")
+        yield Access("unknown", f"{setting[0]} changes which programs run")
     around = Surroundings(event.cwd)
     for action in actions_of(event, around):
         if action.kind == "run" and action.command.program:
             yield from _of_program(action.command, around)
         elif action.kind in ("execute", "unclear", "multiply", "send"):
-            yield Effect("unknown", marks.replaced(action.command.source)[:200])
+            yield Access("unknown", marks.replaced(action.command.source)[:200])
         elif action.path:
             yield from _on("write" if action.kind == "permit" else action.kind, action.path, around)
 
 
-def _of_program(command: Command, around: Surroundings) -> Iterator[Effect]:
+def _of_program(command: Command, around: Surroundings) -> Iterator[Access]:
     program = marks.replaced(command.program)
     # `workspace/cat` is not cat.
     paths = (word.strip("'\"") for word in command.source.split())
     named = (p for p in paths if p.endswith(f"/{program}") and p not in command.arguments)
-    yield Effect("run", next(named, program))
+    yield Access("run", next(named, program))
     yield from _on("read", command.cwd, around)
     options = _UNFOLLOWED_OPTIONS.get(program)
     for word in command.arguments:
         if options and options.match(word):
-            yield Effect("unknown", f"{program} {word}")
+            yield Access("unknown", f"{program} {word}")
         elif program in _DOES_TO_OPERANDS and not word.startswith("-"):
             yield from _on(_DOES_TO_OPERANDS[program], absolute(word, command.cwd), around)
 
 
-def _on(kind: str, path: str, around: Surroundings) -> Iterator[Effect]:
+def _on(kind: str, path: str, around: Surroundings) -> Iterator[Access]:
     if not marks.is_known(path):
-        yield Effect("unknown", f"the path {marks.replaced(path)}")
+        yield Access("unknown", f"the path {marks.replaced(path)}")
     elif path != os.devnull:
         try:
             yield from (
-                Effect(kind, each) for each in dict.fromkeys([path, *around.matching(path)])
+                Access(kind, each) for each in dict.fromkeys([path, *around.matching(path)])
             )
         except TooManyFiles:
-            yield Effect("unknown", f"{path} stands for too many files")
+            yield Access("unknown", f"{path} stands for too many files")

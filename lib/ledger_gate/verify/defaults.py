@@ -1,0 +1,54 @@
+"""The user's default contract, which nothing that a model wrote may loosen."""
+
+from dataclasses import replace
+
+from governed_agents.contract import TaskContract
+from governed_agents.gates.suite.scope import Scope
+from governed_agents.gates.suite.tampering import inspect_changes
+from governed_agents.gates.work import Work
+from governed_agents.results import CheckResult, blocked, shortlist
+
+_ADDED_TO = ("acceptance_criteria", "constraints", "required_files")
+_COUNCIL = ("verification_mode", "task_type", "council_size", "council_prompt")
+
+
+def tightened(default: TaskContract, call: TaskContract) -> TaskContract:
+    """The default, with what the call demands beyond it. Any field not taken here is the user's."""
+    added, taken = list(_ADDED_TO), ["objective"]
+    if not default.run_tests:
+        taken += ["run_tests", "known_failures"]
+    if default.must_pass or not default.run_tests:
+        added.append("must_pass")
+    else:  # as a field, it would say that all other tests are beside the task
+        wanted = [f"Test `{name}` passes." for name in call.must_pass]
+        call = replace(call, acceptance_criteria=[*call.acceptance_criteria, *wanted])
+    if default.lint_paths:  # none means all
+        added.append("lint_paths")
+    if default.run_lint is None and call.run_lint:
+        taken.append("run_lint")
+    if not default.is_open_ended:
+        taken += _COUNCIL
+    if not default.user_provided_context:
+        taken += ["user_provided_context", "max_context_tokens"]
+    if default.max_retries == TaskContract.max_retries > call.max_retries:
+        taken.append("max_retries")
+    if default.timeout_seconds == TaskContract.timeout_seconds < call.timeout_seconds:
+        taken.append("timeout_seconds")
+    users, calls = vars(default), vars(call)
+    changes = {name: calls[name] for name in taken}
+    changes |= {name: list(dict.fromkeys(users[name] + calls[name])) for name in added}
+    changes |= {name: max(users[name], calls[name]) for name in ("min_file_size", "high_stakes")}
+    return replace(default, **changes)
+
+
+def unapproved_test_changes(work: Work) -> CheckResult | None:
+    """Changes to old tests that the user's own contract, `work.contract`, does not allow.
+
+    A task's words can allow them too, but a model wrote those. The worker is not to blame.
+    """
+    found = inspect_changes(work, Scope(work.contract))
+    files = [*found.edited, *found.runner_files] if work.contract.run_tests else []
+    if changes := shortlist(found.findings or (f"{name} was changed" for name in files)):
+        advice = "only allow_test_changes in the user's default contract permits that"
+        return blocked("default", f"{changes}; {advice}")
+    return None
