@@ -9,7 +9,6 @@ from typing import TypeVar
 import psycopg
 
 from ledger_gate import pipeline
-from ledger_gate.base.files import Json
 from ledger_gate.config.snapshot import Document, Snapshot
 from ledger_gate.core.context import Call
 from ledger_gate.core.events import Event
@@ -18,10 +17,10 @@ from ledger_gate.store import journal
 from ledger_gate.store.postgres import PostgresDatabase, first_line, log
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from ledger_gate.team.protocol import record_of
-from ledger_gate.team.server import audit, documents, intake, routes
+from ledger_gate.team.server import audit, documents, intake
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.team.server.upkeep import Upkeep
-from ledger_gate.web.backend import Backend
+from ledger_gate.web.backend import Backend, Change
 from ledger_gate.web.endpoint import Router
 from ledger_gate.web.refusals import Refusal
 
@@ -29,7 +28,7 @@ T = TypeVar("T")
 
 
 class TeamBackend(Backend):
-    is_team = True
+    kind = "team"
     extensions = {"team": Path(__file__).with_name("static")}
 
     def __init__(self, database: PostgresDatabase) -> None:
@@ -37,16 +36,18 @@ class TeamBackend(Backend):
         self._mirror = Mirror(database)
         self._upkeep = Upkeep(database)
 
+    @classmethod
+    def connect(cls, url: str) -> "TeamBackend":
+        return cls(PostgresDatabase(url))
+
     @property
     def database(self) -> PostgresDatabase:
         return self._database
 
     def routers(self) -> list[Router]:
-        return [
-            routes.for_laptops(self._mirror),
-            routes.for_admins(self._mirror),
-            routes.experiments,
-        ]
+        from ledger_gate.team.server.routes import team_routers
+
+        return team_routers(self._mirror)
 
     def serving(self, handle: Callable[[], T]) -> T:
         try:
@@ -77,12 +78,7 @@ class TeamBackend(Backend):
         return verdict
 
     def save(
-        self,
-        document: Document[T],
-        change: Callable[[Json], object],
-        *,
-        author: str,
-        based_on: str | None,
+        self, document: Document[T], change: Change, author: str, based_on: str | None = None
     ) -> Snapshot[T]:
         saved = documents.save(self._database, document, change, author, based_on)
         self._mirror.refresh()
@@ -98,7 +94,3 @@ class TeamBackend(Backend):
     @cached_property
     def _scratch(self) -> SqliteDatabase:
         return SqliteDatabase(IN_MEMORY)
-
-
-def open_backend(url: str) -> TeamBackend:
-    return TeamBackend(PostgresDatabase(url))

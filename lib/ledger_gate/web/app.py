@@ -1,9 +1,7 @@
 """The ASGI application: the routes, the console's files, and what holds for every response."""
 
 from functools import partial
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 
 from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
@@ -15,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ledger_gate.base.files import Json
-from ledger_gate.web import openapi, routes
+from ledger_gate.web import openapi
 from ledger_gate.web.access import Access, Exposure, check_site
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.endpoint import Asked, Endpoint, Router, refuse
@@ -45,7 +43,14 @@ _HEADERS = {
 
 def create_app(backend: Backend, exposure: Exposure) -> ASGIApp:
     by_path: dict[str, dict[str, Endpoint]] = {}
-    for router in _routers(backend, by_path):
+    own = Router(access=Access.DEVELOPER)
+
+    @own.route("GET", "/openapi.json")
+    def description(_asked: Asked) -> Json:
+        """This description."""
+        return openapi.describe([one for methods in by_path.values() for one in methods.values()])
+
+    for router in (*backend.routers(), own):
         for endpoint in router.endpoints:
             by_path.setdefault(endpoint.path, {})[endpoint.method] = endpoint
 
@@ -65,19 +70,6 @@ def create_app(backend: Backend, exposure: Exposure) -> ASGIApp:
     app = Starlette(routes=served, exception_handlers={HTTPException: _no_such_route})
     app.router.redirect_slashes = False  # behind a proxy it would send a token on to http://
     return partial(_guarded, app, exposure)
-
-
-def _routers(backend: Backend, by_path: dict[str, dict[str, Endpoint]]) -> list[Router]:
-    """The `router` of every module in `routes`, then the backend's own."""
-    own = Router()
-
-    @own.route("GET", "/openapi.json", Access.DEVELOPER)
-    def description(_asked: Asked) -> Json:
-        """This description."""
-        return openapi.describe([one for methods in by_path.values() for one in methods.values()])
-
-    names = [f"{routes.__name__}.{module.name}" for module in iter_modules(routes.__path__)]
-    return [*(import_module(name).router for name in names), own, *backend.routers()]
 
 
 async def _console_page(_request: Request) -> Response:

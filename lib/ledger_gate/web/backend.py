@@ -1,10 +1,12 @@
-"""All that a route may know of storage. This one is a laptop's; a team server extends it."""
+"""What differs between a laptop, the demo and a team server. By default the storage is local."""
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from importlib import import_module
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from socket import socket
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from ledger_gate.activity import rollup
 from ledger_gate.base.files import Json, format_json
@@ -21,13 +23,13 @@ if TYPE_CHECKING:
     from ledger_gate.web.endpoint import Router
 
 T = TypeVar("T")
+Change = Callable[[Json], object]  # edits a file's JSON in place
 
 _KEPT_VERSIONS = 100
 
 
-class Backend:
-    is_team = False
-    is_demo = False
+class Backend(ABC):
+    kind: Literal["laptop", "demo", "team"]  # for the console, which words its screens by it
     # Folders served under /static/NAME/. The `screens.js` of each adds screens to the console.
     extensions: dict[str, Path] = {}
 
@@ -42,16 +44,17 @@ class Backend:
             held = self._of_thread.database = local.open_database()
         return held
 
+    @abstractmethod
     def routers(self) -> list["Router"]:
-        """Routes besides the usual ones. They win where method and path are the same."""
-        return []
+        """A later one wins where method and path are the same."""
+
+    def hosting(self, listener: socket) -> AbstractContextManager[None]:
+        """Held for as long as the server answers."""
+        return nullcontext()
 
     def serving(self, handle: Callable[[], T]) -> T:
         """Wraps the work of each request, on the thread that does it."""
         return handle()
-
-    def may_index(self, folder: str) -> bool:
-        return True
 
     def upkeep(self) -> None:
         """Called before the server answers, then every few seconds."""
@@ -62,16 +65,8 @@ class Backend:
 
         return pipeline.decide(event, call)
 
-    def read(self, document: Document[T]) -> Snapshot[T]:
-        return document.current()
-
     def save(
-        self,
-        document: Document[T],
-        change: Callable[[Json], object],
-        *,
-        author: str,
-        based_on: str | None,
+        self, document: Document[T], change: Change, author: str, based_on: str | None = None
     ) -> Snapshot[T]:
         """Validate, write and audit an edit, keeping the versions before and after it."""
         self._keep(document.name, document.current(), "")
@@ -89,7 +84,7 @@ class Backend:
         versions.keep(self.database, name, snapshot.revision, content, author)
 
 
-def replacement(whole: Json) -> Callable[[Json], None]:
+def replacement(whole: Json) -> Change:
     """The change that puts `whole` in the place of a file's content."""
 
     def swap(written: Json) -> None:
@@ -98,10 +93,3 @@ def replacement(whole: Json) -> Callable[[Json], None]:
         written.update(whole)
 
     return swap
-
-
-def open_backend(database_url: str | None) -> Backend:
-    if not database_url:
-        return Backend()
-    backend: Backend = import_module("ledger_gate.team.backend").open_backend(database_url)
-    return backend

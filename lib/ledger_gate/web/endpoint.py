@@ -3,11 +3,12 @@
 A handler is a plain function, run on a worker thread. It takes `asked: Asked`, and optionally
 `query` and `body`, each a type that msgspec can convert to; a `bytes` body is passed unread.
 Each `{name}` of its path is a text argument. It returns what msgspec can encode, or a Response.
+One that reads or writes its own JSON names the shape with its route's `takes` and `returns`.
 """
 
 import codecs
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
@@ -49,11 +50,6 @@ class Asked(NamedTuple):
     def database(self) -> Database:
         return self.backend.database
 
-    def require_laptop(self, what: str) -> None:
-        """For a route that needs commands, queries or files, which a team server never has."""
-        if self.backend.is_team:
-            raise Refusal(409, f"This is a team server, and {what} stay on each laptop.")
-
 
 @dataclass
 class Endpoint:
@@ -63,6 +59,8 @@ class Endpoint:
     handler: Callable[..., Any]
     limit: int
     on_refusal: Callable[[Refusal], Response]
+    described: dict[str, Any]
+    unavailable: str = ""  # why this backend does not serve it
 
     @cached_property
     def types(self) -> dict[str, Any]:
@@ -86,6 +84,8 @@ class Endpoint:
             return self.on_refusal(refusal_for(error))
 
     def _handle(self, asked: Asked, data: bytes) -> Response:
+        if self.unavailable:
+            raise Refusal(409, self.unavailable)
         arguments: dict[str, Any] = _checked(asked.request.path_params)
         if "query" in self.types:
             given = _checked(asked.request.query_params)
@@ -110,18 +110,29 @@ class Router:
         access: Access | None = None,
         limit: int = LARGEST_BODY,
         on_refusal: Callable[[Refusal], Response] | None = None,
+        takes: Any = None,
+        returns: Any = None,
     ) -> Callable[[Handler], Handler]:
         """`methods` is one or more words, such as "PUT POST"."""
         path, access = self._prefix + path, access or self._access
+        described = {"body": takes, "return": returns}
 
         def add(handler: Handler) -> Handler:
             self.endpoints += (
-                Endpoint(method, path, access, handler, limit, on_refusal or refuse)
+                Endpoint(method, path, access, handler, limit, on_refusal or refuse, described)
                 for method in methods.split()
             )
             return handler
 
         return add
+
+
+def unavailable(routers: Iterable[Router], cause: str) -> Router:
+    """The same routes, which check the token and then answer 409 with the cause."""
+    refusing = Router()
+    for router in routers:
+        refusing.endpoints += (replace(each, unavailable=cause) for each in router.endpoints)
+    return refusing
 
 
 def json_response(value: object, status: int = 200) -> Response:

@@ -7,15 +7,15 @@ import webbrowser
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.core.events import Identity
-from ledger_gate.store.journal import local_identity
 from ledger_gate.web import server, tokens
 from ledger_gate.web.access import Exposure
 from ledger_gate.web.backend import Backend
+from ledger_gate.web.laptop import running_address
 
 
-def open_console(backend: Backend, port: int | None, open_browser: bool) -> None:
-    if port is None and (address := server.running_address()):
-        link = _announce(backend, address)
+def open_console(backend: Backend, owner: Identity, port: int | None, open_browser: bool) -> None:
+    if port is None and (address := running_address()):
+        link = _announce(backend, owner, address)
         if open_browser:
             _browse(link)
         return
@@ -27,7 +27,7 @@ def open_console(backend: Backend, port: int | None, open_browser: bool) -> None
         listener = server.listen(server.LOOPBACK, 0)
 
     def on_ready() -> None:
-        link = _announce(backend, server.address_of(listener))
+        link = _announce(backend, owner, server.address_of(listener))
         print("Serving until Ctrl-C.", flush=True)
         if open_browser:  # some browsers do not return until they are closed
             threading.Thread(target=_browse, args=(link,), daemon=True).start()
@@ -35,17 +35,13 @@ def open_console(backend: Backend, port: int | None, open_browser: bool) -> None
     server.serve(listener, backend, Exposure(), on_ready)
 
 
-def _announce(backend: Backend, address: str) -> str:
+def _announce(backend: Backend, owner: Identity, address: str) -> str:
     """Print a link, and return another for the browser, so that the printed one stays unused."""
     # A fragment is never sent, so the code reaches no log.
-    printed, opened = (f"{address}/#/overview?code={_code(backend)}" for _ in range(2))
+    codes = (tokens.create(backend.database, owner, "link", admin=True) for _ in range(2))
+    printed, opened = (f"{address}/#/overview?code={code}" for code in codes)
     print(f"Console: {printed}\nThe link signs in once, within ten minutes.", flush=True)
     return opened
-
-
-def _code(backend: Backend) -> str:
-    owner = Identity("sample") if backend.is_demo else local_identity()
-    return tokens.create(backend.database, owner, "link", admin=True)
 
 
 def _browse(link: str) -> None:

@@ -40,18 +40,12 @@ def describe(endpoints: Sequence[Endpoint]) -> Json:
 
 
 def _models(endpoint: Endpoint) -> dict[str, Any]:
-    """A handler that reads or writes its own JSON names the shape with `describes`."""
-    types = endpoint.types | getattr(endpoint.handler, "described", {})
     return {
-        role: types[role]
+        role: model
         for role in ("query", "body", "return")
-        if types.get(role) not in (None, bytes, Response)
+        if (model := endpoint.described.get(role) or endpoint.types.get(role))
+        and model not in (bytes, Response)
     }
-
-
-def describes(handler: Any, body: Any = None, returns: Any = None) -> None:
-    given = {"body": body, "return": returns}
-    handler.described = {role: model for role, model in given.items() if model}
 
 
 def _operation(endpoint: Endpoint, schemas: dict[str, Json], components: Json) -> Json:
@@ -59,7 +53,7 @@ def _operation(endpoint: Endpoint, schemas: dict[str, Json], components: Json) -
     operation: Json = {
         "operationId": re.sub(r"\W+", "_", endpoint.method.lower() + endpoint.path).strip("_"),
         "summary": summary,
-        "description": f"{more}\n\n{endpoint.access.value}".strip(),
+        "description": f"{endpoint.unavailable or more}\n\n{endpoint.access.value}".strip(),
         "security": [] if endpoint.access is Access.PUBLIC else [{"bearer": []}],
         "parameters": [
             {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}

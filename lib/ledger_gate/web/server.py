@@ -1,18 +1,12 @@
-"""Listening, and telling `ledger-gate console` where."""
+"""Listening and answering."""
 
 import contextlib
 import socket
 import threading
 from collections.abc import Callable, Iterator
-from pathlib import Path
-
-from filelock import BaseFileLock, FileLock, Timeout
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import write_atomically
-from ledger_gate.base.paths import state_folder
 from ledger_gate.core.jobs import report_failure
-from ledger_gate.web import tokens
 from ledger_gate.web.access import Exposure
 from ledger_gate.web.backend import Backend
 
@@ -44,7 +38,6 @@ def serve(
     """Answer until interrupted."""
     import uvicorn
 
-    from ledger_gate.daemon.chores import do_chores
     from ledger_gate.web.app import create_app
 
     config = uvicorn.Config(
@@ -58,42 +51,9 @@ def serve(
         proxy_headers=False,  # the peer's real address decides what counts as loopback
         timeout_graceful_shutdown=3,
     )
-    # No daemon need be running, and the audit trail must be written. The chores start other
-    # processes, which would work on this install's folders and not on a demo's.
-    if not (backend.is_team or backend.is_demo):
-        threading.Thread(target=do_chores, daemon=True).start()
-    with _kept_up(backend), _published(listener, backend), contextlib.suppress(KeyboardInterrupt):
+    with _kept_up(backend), backend.hosting(listener), contextlib.suppress(KeyboardInterrupt):
         on_ready()
         uvicorn.Server(config).run([listener])
-
-
-def running_address() -> str | None:
-    """Where this machine's server listens. Its lock shows that the port is still its own."""
-    try:
-        with _lock():
-            return None
-    except Timeout:
-        return _address_file().read_text("ascii") if _address_file().exists() else None
-
-
-@contextlib.contextmanager
-def _published(listener: socket.socket, backend: Backend) -> Iterator[None]:
-    with contextlib.ExitStack() as held:
-        if not backend.is_team and listener.getsockname()[0] == LOOPBACK:
-            with contextlib.suppress(Timeout):  # another server was first
-                held.enter_context(_lock())
-                # While no server ran, an open tab sent its bearer to whoever held the port.
-                tokens.end_sessions(backend.database)
-                write_atomically(_address_file(), address_of(listener).encode())
-        yield
-
-
-def _lock() -> BaseFileLock:
-    return FileLock(state_folder("locks") / "server", timeout=0)
-
-
-def _address_file() -> Path:
-    return state_folder() / "server.address"
 
 
 @contextlib.contextmanager

@@ -1,6 +1,9 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from ledger_gate.web.backend import Backend
 
 app = typer.Typer()
 
@@ -32,7 +35,6 @@ def serve(
     """Serve the HTTP API and the console."""
     from ledger_gate.web import server
     from ledger_gate.web.access import Exposure, host_name
-    from ledger_gate.web.backend import open_backend
 
     names = [host_name(name.rpartition("//")[2].rstrip("/")) for name in allow_host or ()]
     if not all(names):
@@ -42,3 +44,13 @@ def serve(
     listener = server.listen(host, server.USUAL_PORT if port is None else port)
     address = server.address_of(listener)
     server.serve(listener, backend, exposure, lambda: print(f"Serving on {address}", flush=True))
+
+
+def open_backend(database: str | None) -> "Backend":
+    if database:
+        from ledger_gate.team.backend import TeamBackend
+
+        return TeamBackend.connect(database)
+    from ledger_gate.web.laptop import LaptopBackend
+
+    return LaptopBackend()

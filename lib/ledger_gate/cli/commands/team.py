@@ -109,7 +109,7 @@ def publish(
     document.parse(data, file)
     swap = replacement(parse_json_object(data, file))
     author = author or local_identity().developer
-    saved = _on_server(database, lambda it: it.save(document, swap, author=author, based_on=None))
+    saved = _on_server(database, lambda it: it.save(document, swap, author))
     print(printable(f"The team's {document.name} is now revision {saved.revision}."))
 
 
@@ -130,8 +130,8 @@ def retention(
 
     def settle(server: "TeamBackend") -> int:
         if days is not None:
-            server.save(CONFIG, change, author=local_identity().developer, based_on=None)
-        return server.read(CONFIG).value.evidence.retention_days
+            server.save(CONFIG, change, local_identity().developer)
+        return CONFIG.current().value.evidence.retention_days
 
     print(f"The server keeps decisions for {_on_server(database, settle)} days.")
 
@@ -159,9 +159,9 @@ def audit(
 
 
 def _on_server(url: str | None, work: "Callable[[TeamBackend], T]") -> T:
-    from ledger_gate.team.backend import open_backend
+    from ledger_gate.team.backend import TeamBackend
 
     if not url:
         raise UserError("this needs the team's database: --database URL, or LEDGER_GATE_DATABASE.")
-    server = open_backend(url)
+    server = TeamBackend.connect(url)
     return server.serving(lambda: work(server))

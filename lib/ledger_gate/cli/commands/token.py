@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ledger_gate.cli.commands.serve import DatabaseUrl
+from ledger_gate.cli.commands.serve import DatabaseUrl, open_backend
 from ledger_gate.cli.output import JsonFlag, local_time, print_json, print_table
 
 app = typer.Typer(
@@ -26,7 +26,6 @@ def create(
     """Print a new bearer. Only its hash is kept, so it cannot be shown again."""
     from ledger_gate.core.events import Identity
     from ledger_gate.web import tokens
-    from ledger_gate.web.backend import open_backend
 
     print(tokens.issue(open_backend(database), Identity(name, team), admin=admin).bearer)
     if sys.stdout.isatty():
@@ -37,7 +36,6 @@ def create(
 def list_tokens(database: DatabaseUrl = None, as_json: JsonFlag = False) -> None:
     """Show the tokens, without their bearers."""
     from ledger_gate.web import tokens
-    from ledger_gate.web.backend import open_backend
 
     found = tokens.listed(open_backend(database).database)
     if as_json:
@@ -66,7 +64,6 @@ def revoke(
 ) -> None:
     """Revoke tokens at once, with the console sessions that they signed in."""
     from ledger_gate.web import tokens
-    from ledger_gate.web.backend import open_backend
 
     for token in tokens.revoke(open_backend(database), which):
         print(f"Revoked {token.id}, a token of {token.developer_id}.")

@@ -1,14 +1,14 @@
 """The team's policy files. Each is the newest of its versions in the database."""
 
-from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from ledger_gate.base.files import Json, format_json, parse_json_object
+from ledger_gate.base.files import format_json, parse_json_object
 from ledger_gate.config.snapshot import Document, Snapshot, StaleEdit
 from ledger_gate.store import journal
 from ledger_gate.store.database import Database
 from ledger_gate.team.server import audit
 from ledger_gate.web import versions
+from ledger_gate.web.backend import Change
 
 T = TypeVar("T")
 
@@ -37,11 +37,7 @@ def seed(database: Database, document: Document[Any]) -> None:
 
 
 def save(
-    database: Database,
-    document: Document[T],
-    change: Callable[[Json], object],
-    author: str,
-    based_on: str | None,
+    database: Database, document: Document[T], change: Change, author: str, based_on: str | None
 ) -> Snapshot[T]:
     """Validating is slow, so it is done outside the transaction, and again after a lost race."""
     while True:
@@ -55,10 +51,8 @@ def save(
         with database.transaction():
             if versions.newest(database, document.name, 1)[0].revision == before.revision:
                 if saved.revision != before.revision:
-                    _keep(database, document.name, saved, author)
+                    versions.keep(database, document.name, saved.revision, data.decode(), author)
+                    audit.record(
+                        database, journal.change_entry(document.name, saved.revision, author)
+                    )
                 return saved
-
-
-def _keep(database: Database, name: str, saved: Snapshot[Any], author: str) -> None:
-    versions.keep(database, name, saved.revision, saved.data.decode(), author)
-    audit.record(database, journal.change_entry(name, saved.revision, author))

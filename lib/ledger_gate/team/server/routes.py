@@ -1,4 +1,4 @@
-"""The routes that only a team server has."""
+"""A team server's routes."""
 
 import time
 from typing import Annotated
@@ -8,6 +8,10 @@ from msgspec import Meta, structs
 
 from ledger_gate import __version__
 from ledger_gate.activity import search
+from ledger_gate.advice import compose as composing
+from ledger_gate.config import switches
+from ledger_gate.config.settings import config
+from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES, Switch
 from ledger_gate.experiment.lifecycle import make_plan
 from ledger_gate.experiment.plan import Days
 from ledger_gate.experiment.report import Report
@@ -17,10 +21,12 @@ from ledger_gate.team.protocol import PROTOCOL, Greeting, Reply, Sync
 from ledger_gate.team.server import audit, experiment, fleet, intake, teams
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.web.access import Access
-from ledger_gate.web.endpoint import Asked, Body, Router, decode_body
-from ledger_gate.web.openapi import describes
+from ledger_gate.web.endpoint import Asked, Body, Router, decode_body, unavailable
 from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.routes import EVERYWHERE, LOCAL, STARTING_PROCESSES, guard
 from ledger_gate.web.routes.activity import Paging
+from ledger_gate.web.routes.advice import Composition
+from ledger_gate.web.routes.switches import switching
 
 
 class OfTeam(Body, frozen=True):
@@ -41,16 +47,26 @@ class _Protocol(msgspec.Struct):
     protocol: int
 
 
-def for_laptops(mirror: Mirror) -> Router:
+def team_routers(mirror: Mirror) -> list[Router]:
+    cause = "This is a team server. Commands, queries, transcripts and files stay on each laptop."
+    return [
+        *EVERYWHERE,
+        unavailable([*LOCAL, *STARTING_PROCESSES], cause),
+        switching(_holds, _edits_of_holds),
+        guard.exporting(for_this_machine=False),
+        _for_laptops(mirror),
+        _for_admins(mirror),
+    ]
+
+
+def _for_laptops(mirror: Mirror) -> Router:
     router = Router(access=Access.DEVELOPER)
 
-    @router.route("POST", protocol.SYNC_PATH, limit=protocol.LARGEST_REQUEST)
+    @router.route("POST", protocol.SYNC_PATH, limit=protocol.LARGEST_REQUEST, takes=Sync)
     def sync(asked: Asked, body: bytes) -> Reply:
         """Take a laptop's report and records, and give it the team's files that it lacks."""
         _check_protocol(decode_body(body, _Protocol).protocol)
         return intake.receive(asked.database, asked.token, decode_body(body, Sync), mirror.files)
-
-    describes(sync, body=Sync)
 
     @router.route("POST", protocol.LEAVE_PATH)
     def leave(asked: Asked, body: Greeting) -> bool:
@@ -73,7 +89,7 @@ def for_laptops(mirror: Mirror) -> Router:
     return router
 
 
-def for_admins(mirror: Mirror) -> Router:
+def _for_admins(mirror: Mirror) -> Router:
     router = Router()
 
     @router.route("GET", "/api/admin/team/fleet")
@@ -97,30 +113,41 @@ def for_admins(mirror: Mirror) -> Router:
         """The health of the laptops that are in touch, as one status and their counts."""
         return fleet.pooled_health(asked.database)
 
+    @router.route("GET", "/api/admin/experiment")
+    def pooled_report(asked: Asked, query: OfTeam) -> Report | None:
+        """The report on the whole fleet's sessions, or on one team's. Null if none was started."""
+        return experiment.report(asked.database, query.team)
+
+    @router.route("POST", "/api/admin/experiment/start")
+    def start(asked: Asked, body: Choices) -> Report | None:
+        """Freeze one plan for every laptop."""
+        experiment.start(asked.database, make_plan(**structs.asdict(body)), asked.token.developer)
+        return experiment.report(asked.database)
+
+    @router.route("POST", "/api/admin/experiment/stop")
+    def stop(asked: Asked) -> Report | None:
+        """End the experiment on every laptop."""
+        experiment.stop(asked.database, asked.token.developer)
+        return experiment.report(asked.database)
+
+    @router.route("POST", "/api/admin/governance/compose")
+    def compose(_asked: Asked, body: Composition) -> composing.Composed:
+        """Wrap a task in all that the hooks would say about it, but for the ledger's pointers."""
+        return composing.compose(body.task, pointers=False)
+
     return router
 
 
-experiments = Router("/api/admin/experiment")
+def _holds() -> dict[str, switches.State]:
+    files = config(), switches.CHOICES.current().value
+    holds = {each: switches.team_holds(each, *files) for each in SWITCHES}
+    return {each.name: switches.State(on, on, each.covers) for each, on in holds.items()}
 
 
-@experiments.route("GET", "")
-def pooled_report(asked: Asked, query: OfTeam) -> Report | None:
-    """The report on the whole fleet's sessions, or on one team's. Null if none was started."""
-    return experiment.report(asked.database, query.team)
-
-
-@experiments.route("POST", "/start")
-def start(asked: Asked, body: Choices) -> Report | None:
-    """Freeze one plan for every laptop."""
-    experiment.start(asked.database, make_plan(**structs.asdict(body)), asked.token.developer)
-    return experiment.report(asked.database)
-
-
-@experiments.route("POST", "/stop")
-def stop(asked: Asked) -> Report | None:
-    """End the experiment on every laptop."""
-    experiment.stop(asked.database, asked.token.developer)
-    return experiment.report(asked.database)
+def _edits_of_holds(chosen: list[Switch], enabled: bool) -> list[switches.Edit]:
+    if not enabled and GOVERNANCE not in chosen and config().governance.enabled:
+        raise Refusal(409, "While the team holds governance on, it holds every switch on.")
+    return switches.edits(chosen, enabled, as_team=True)
 
 
 def _check_protocol(spoken: int) -> None:

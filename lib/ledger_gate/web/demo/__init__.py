@@ -8,26 +8,46 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from ledger_gate.advice.compose import Composed
 from ledger_gate.base.paths import ClientFolders, Folders, pins, repin
 from ledger_gate.web.backend import Backend
+from ledger_gate.web.demo import measurements, sessions, work
+from ledger_gate.web.endpoint import Asked, Router, unavailable
+from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.routes import EVERYWHERE, LOCAL, STARTING_PROCESSES, advice
+from ledger_gate.web.routes.documents import GOVERNANCE
 
 
 class DemoBackend(Backend):
-    is_demo = True
+    """It starts no other process, which would work on the install's own folders."""
+
+    kind = "demo"
 
     def __init__(self, repos: list[Path]) -> None:
         super().__init__()
         self._repos = repos
 
-    def may_index(self, folder: str) -> bool:
-        """A larger folder would be indexed by another process, into the install's own cache."""
-        return any(Path(os.path.realpath(folder)).is_relative_to(repo) for repo in self._repos)
+    def routers(self) -> list[Router]:
+        own = Router(GOVERNANCE)
+
+        @own.route("POST", "/compose")
+        def compose(asked: Asked, body: advice.Composition) -> Composed:
+            """Compose in a sample repository. A larger one is indexed by another process."""
+            if os.path.isdir(body.folder) and not self._holds(body.folder):
+                raise Refusal(
+                    400, "is not one of the demo's; leave it empty for a sample one", "repo"
+                )
+            return advice.compose(asked, body)
+
+        cause = "The demo spends no money and indexes nothing. Use `ledger-gate console`."
+        return [*EVERYWHERE, *LOCAL, unavailable(STARTING_PROCESSES, cause), own]
+
+    def _holds(self, folder: str) -> bool:
+        return any(Path(folder).resolve().is_relative_to(repo) for repo in self._repos)
 
 
 @contextlib.contextmanager
 def sample_data() -> Iterator[Backend]:
-    from ledger_gate.web.demo import measurements, sessions, work
-
     for ending in (signal.SIGTERM, signal.SIGHUP):  # so that the folder is removed then too
         signal.signal(ending, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="ledger-gate-demo-") as folder:

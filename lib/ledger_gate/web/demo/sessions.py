@@ -25,7 +25,7 @@ from ledger_gate.store import journal, local
 
 SCRIPT = json.loads(Path(__file__).with_name("script.json").read_bytes())
 
-_SAMPLE = Identity("sample")
+SAMPLE = Identity("sample")
 _HOUR = 3600
 _SECONDS_A_CALL = 18
 _SESSIONS_BY_HOURS_AGO = (1, 2, 3, 3, 2, 2, 1, 2, 3, 2, 1, 1, 0, 0, 0, 0, 1, 1, 2, 2, 3, 2, 1)
@@ -50,8 +50,8 @@ def play(repos: list[Path], chance: random.Random) -> None:
         policy["blockedActions"].append(SCRIPT["rule"])
         policy["lenses"].append(SCRIPT["lens"])
 
-    switches.turn(SWITCHES, True, _SAMPLE.developer)
-    POLICY.update(add_own, author=_SAMPLE.developer)
+    switches.turn(SWITCHES, True, SAMPLE.developer)
+    POLICY.update(add_own, author=SAMPLE.developer)
     ages = [day * 24 + chance.uniform(0, 9) for day in range(1, 30) for _ in range(1 + day % 3)]
     for hours, sessions in enumerate(_SESSIONS_BY_HOURS_AGO):
         ages += [hours + chance.random() * 0.6 for _ in range(sessions)]
@@ -118,7 +118,7 @@ class _Agent:
         event = wire.parse(json.dumps(common | fields).encode(), (kind,))
         environment = HookEnvironment(bypass="1" * self.bypass, project_dir=str(self.repo))
         return pipeline.decide(
-            event, Call(journal.new_call_id(), "entrypoint", environment, _SAMPLE)
+            event, Call(journal.new_call_id(), "entrypoint", environment, SAMPLE)
         )
 
 

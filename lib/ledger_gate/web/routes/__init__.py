@@ -1,1 +1,29 @@
-"""The routes, thin over the functions of each feature."""
+"""The routers, grouped by what they need. Each backend mounts the groups that it can serve."""
+
+from ledger_gate.web.routes import (
+    activity,
+    advice,
+    agents,
+    documents,
+    evidence,
+    guard,
+    hooks,
+    session,
+    switches,
+    todos,
+    tokens,
+)
+
+EVERYWHERE = [
+    each.router for each in (activity, advice, documents, guard, hooks, session, todos, tokens)
+]
+# These need the commands, queries, transcripts or files of the machine where the agents work.
+LOCAL = [
+    advice.local,
+    agents.local,
+    evidence.local,
+    guard.local,
+    guard.exporting(for_this_machine=True),
+    switches.local,
+]
+STARTING_PROCESSES = [advice.replaying, evidence.indexing]

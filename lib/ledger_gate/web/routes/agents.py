@@ -8,9 +8,8 @@ from governed_agents.reputation import Entry, Standing
 from ledger_gate.verify import records
 from ledger_gate.web.endpoint import Asked, Body, Router
 
-router = Router("/api/admin/agents")
+local = Router("/api/admin/agents")
 
-_RECORDS = "contracts and runs"
 _TREND = 30
 _MOST_AGENTS = 50
 
@@ -28,10 +27,9 @@ class OfAgent(Body, frozen=True):
     agent: str | None = None
 
 
-@router.route("GET", "")
-def agents(asked: Asked) -> list[Agent]:
+@local.route("GET", "")
+def agents(_asked: Asked) -> list[Agent]:
     """The agents that worked last, with their reputation over time."""
-    asked.require_laptop(_RECORDS)
     return [
         Agent(
             standing, [entry.reputation for entry in records.history(standing.agent, _TREND)[::-1]]
@@ -40,24 +38,21 @@ def agents(asked: Asked) -> list[Agent]:
     ]
 
 
-@router.route("GET", "/contracts")
-def contracts(asked: Asked, query: OfAgent) -> list[Entry]:
+@local.route("GET", "/contracts")
+def contracts(_asked: Asked, query: OfAgent) -> list[Entry]:
     """The latest tasks under contract, each with its evidence."""
-    asked.require_laptop(_RECORDS)
     return records.history(query.agent, limit=50)
 
 
-@router.route("GET", "/runs")
-def runs(asked: Asked) -> list[dict[str, Any]]:
+@local.route("GET", "/runs")
+def runs(_asked: Asked) -> list[dict[str, Any]]:
     """The run.json of the latest governed runs."""
-    asked.require_laptop(_RECORDS)
     return records.runs(limit=50)
 
 
-@router.route("POST", "/reset")
-def reset(asked: Asked, body: Named) -> str:
+@local.route("POST", "/reset")
+def reset(_asked: Asked, body: Named) -> str:
     """Give an agent a newcomer's reputation again. Its history stays."""
-    asked.require_laptop(_RECORDS)
     name = records.named(body.agent)
     records.reset(name)
     return name

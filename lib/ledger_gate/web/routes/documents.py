@@ -5,7 +5,6 @@ someone else has saved meanwhile.
 """
 
 import difflib
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -13,31 +12,19 @@ import msgspec
 from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.advice.routing import ROUTING
 from ledger_gate.base.files import Json, format_json, parse_json_object
-from ledger_gate.config import switches
-from ledger_gate.config.settings import CONFIG
 from ledger_gate.config.snapshot import Document, Snapshot
-from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES, Switch
 from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.web import versions
-from ledger_gate.web.backend import replacement
+from ledger_gate.web.backend import Change, replacement
 from ledger_gate.web.endpoint import Asked, Body, Router
-from ledger_gate.web.openapi import describes
 from ledger_gate.web.refusals import Refusal
 from ledger_gate.web.versions import Version
 
-router = Router("/api/admin/governance")
+GOVERNANCE = "/api/admin/governance"
+router = Router(GOVERNANCE)
 
 _LISTED_VERSIONS = 100
-
-
-class Enabled(Body, frozen=True):
-    enabled: bool
-
-
-class Switching(Body, frozen=True):
-    enabled: bool
-    names: list[str]
 
 
 class File(Body, frozen=True):
@@ -54,14 +41,13 @@ class History(msgspec.Struct):
 
 
 def read(asked: Asked, document: Document[Any]) -> Json:
-    return _shown(asked, document, asked.backend.read(document))
+    return _shown(asked, document, document.current())
 
 
-def save(asked: Asked, document: Document[Any], change: Callable[[Json], object]) -> Json:
+def save(asked: Asked, document: Document[Any], change: Change) -> Json:
     expected = asked.request.headers.get("if-match", "*").removeprefix("W/").strip('"')
     based_on = None if expected == "*" else expected
-    author = asked.token.developer
-    saved = asked.backend.save(document, change, author=author, based_on=based_on)
+    saved = asked.backend.save(document, change, asked.token.developer, based_on)
     return _shown(asked, document, saved)
 
 
@@ -78,8 +64,8 @@ def serve_document(path: str, document: Document[Any]) -> None:
 
     get.__doc__ = f"Read {document.name}. The ETag is its revision."
     put.__doc__ = f"Validate and replace {document.name}. If-Match guards against a lost edit."
-    describes(router.route("GET", path)(get), returns=document.model)
-    describes(router.route("PUT POST", path)(put), document.model, document.model)
+    router.route("GET", path, returns=document.model)(get)
+    router.route("PUT POST", path, takes=document.model, returns=document.model)(put)
 
 
 serve_document("/policy", POLICY)
@@ -87,58 +73,12 @@ serve_document("/routing-table", ROUTING)
 serve_document("/personas", PERSONAS)
 
 
-@router.route("GET", "/enabled")
-def is_enabled(asked: Asked) -> Enabled:
-    """Whether governance is on."""
-    return Enabled(asked.backend.read(CONFIG).value.governance.enabled)
-
-
-@router.route("POST PUT", "/enabled")
-def set_enabled(asked: Asked, body: Enabled) -> Enabled:
-    """Turn every switch on or off. The next hook call follows."""
-    _turn(asked, list(SWITCHES), body.enabled)
-    return body
-
-
-@router.route("GET", "/switches")
-def switch_states(asked: Asked) -> dict[str, switches.State]:
-    """Each switch. On a team's server, `enabled` says that the team holds it on."""
-    if not asked.backend.is_team:
-        return switches.states()
-    files = asked.backend.read(CONFIG).value, asked.backend.read(switches.CHOICES).value
-    holds = {each: switches.team_holds(each, *files) for each in SWITCHES}
-    return {each.name: switches.State(on, on, each.covers) for each, on in holds.items()}
-
-
-@router.route("POST PUT", "/switches")
-def set_switches(asked: Asked, body: Switching) -> dict[str, switches.State]:
-    """Turn the named switches on or off. The next hook call follows."""
-    if not body.names:
-        raise Refusal(400, "is empty; name at least one switch", "names")
-    _turn(asked, switches.named(body.names), body.enabled)
-    return switch_states(asked)
-
-
-def _turn(asked: Asked, chosen: list[Switch], enabled: bool) -> None:
-    as_team = asked.backend.is_team
-    if as_team and not enabled and GOVERNANCE not in chosen and is_enabled(asked).enabled:
-        raise Refusal(409, "While the team holds governance on, it holds every switch on.")
-    planned = switches.edits(chosen, enabled, as_team)
-    for document, _ in planned:
-        document.check_editable()
-    for document, change in planned:
-        if document is CONFIG:
-            save(asked, document, change)
-        else:  # If-Match names a revision of config.json
-            asked.backend.save(document, change, author=asked.token.developer, based_on=None)
-
-
 @router.route("GET", "/history")
 def history(asked: Asked, query: File) -> History:
     """The saved versions of a file, newest first."""
     document = _named(query.file)
     listed = versions.newest(asked.database, document.name, _LISTED_VERSIONS)
-    return History(asked.backend.read(document).revision, listed)
+    return History(document.current().revision, listed)
 
 
 @router.route("GET", "/history/diff")
@@ -146,7 +86,7 @@ def difference(asked: Asked, query: FileVersion) -> list[str]:
     """What restoring a version would change, as the lines of a unified diff."""
     document = _named(query.file)
     sides = (
-        asked.backend.read(document).as_written(),
+        document.current().as_written(),
         versions.content_of(asked.database, document.name, query.revision),
     )
     now, then = (format_json(side).decode().splitlines() for side in sides)

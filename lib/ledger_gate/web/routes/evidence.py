@@ -11,7 +11,7 @@ from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Router
 from ledger_gate.web.refusals import Refusal
 
-router = Router("/api")
+local, indexing = Router("/api"), Router("/api")
 
 
 class Edited(Struct):
@@ -23,35 +23,30 @@ class Refreshing(Struct):
     root: str
 
 
-@router.route("GET", "/gate-health", Access.PUBLIC)
+@local.route("GET", "/gate-health", Access.PUBLIC)
 def gate_health(_asked: Asked) -> health.PublicHealth:
     """Whether the gate is alive, with counts alone."""
     return health.health(reload_documents).public()
 
 
-@router.route("GET", "/admin/gate-health")
-def gate_health_in_full(asked: Asked) -> health.Health:
+@local.route("GET", "/admin/gate-health")
+def gate_health_in_full(_asked: Asked) -> health.Health:
     """The same, with its causes and sessions."""
-    asked.require_laptop("transcripts")
     return health.health(reload_documents)
 
 
-@router.route("GET", "/admin/experiment")
-def experiment(asked: Asked) -> Report | None:
+@local.route("GET", "/admin/experiment")
+def experiment(_asked: Asked) -> Report | None:
     """The latest experiment's report, or null if none was ever started."""
-    asked.require_laptop("transcripts")
     reload_documents()
     return current_report()
 
 
-@router.route("POST", "/admin/overlay/refresh")
-def refresh_overlay(asked: Asked, body: Edited) -> Refreshing:
+@indexing.route("POST", "/admin/overlay/refresh")
+def refresh_overlay(_asked: Asked, body: Edited) -> Refreshing:
     """Have a checkout indexed again, in the background."""
     from ledger_gate.ledger import api as ledger
 
-    asked.require_laptop("indexes")
-    if asked.backend.is_demo:  # another process does the work, in the install's own cache
-        raise Refusal(409, "The demo indexes nothing in the background.")
     if not body.root.startswith("/") or "\0" in body.root:
         raise Refusal(400, "must be an absolute path", "root")
     try:

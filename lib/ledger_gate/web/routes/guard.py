@@ -19,12 +19,12 @@ from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
 from ledger_gate.guard.trial import Judgement, try_call, typed_call
 from ledger_gate.web.endpoint import Asked, Body, Router
-from ledger_gate.web.openapi import describes
 from ledger_gate.web.refusals import Problem, Refusal, refusal_for
 from ledger_gate.web.routes import documents
 from ledger_gate.web.routes.activity import Id
 
-router = Router("/api/admin/governance")
+router = Router(documents.GOVERNANCE)
+local = Router(documents.GOVERNANCE)
 
 # Someone is waiting for the answer. `ledger-gate policy backtest` looks further back.
 _BACKTEST_CALLS = 5000
@@ -74,7 +74,7 @@ class ExportFor(Body, frozen=True):
     any_user: bool = False
 
 
-@router.route("POST", "/policy/validate")
+@router.route("POST", "/policy/validate", takes=Policy)
 def validate(_asked: Asked, body: bytes) -> Validity:
     """Check a policy without saving it."""
     try:
@@ -84,13 +84,15 @@ def validate(_asked: Asked, body: bytes) -> Validity:
     return Validity(True, [])
 
 
-@router.route("GET", "/blocked-actions")
+@router.route("GET", "/blocked-actions", returns=list[BlockedAction])
 def blocked_actions(asked: Asked) -> Any:
     """The policy's own rules. The ETag is the policy's revision."""
     return documents.read(asked, POLICY)["blockedActions"]
 
 
-@router.route("PUT POST", "/blocked-actions")
+@router.route(
+    "PUT POST", "/blocked-actions", takes=list[BlockedAction], returns=list[BlockedAction]
+)
 def replace_blocked_actions(asked: Asked, body: list[Json] | Actions) -> Any:
     """Replace the policy's own rules, and leave the rest of it."""
     rules = body.blocked_actions if isinstance(body, Actions) else body
@@ -122,17 +124,15 @@ def try_prompt(_asked: Asked, body: TriedPrompt) -> Screening:
     return screen_prompt(body.prompt)
 
 
-@router.route("POST", "/policy/backtest")
+@local.route("POST", "/policy/backtest", takes=Policy)
 def try_on_the_past(asked: Asked, body: bytes) -> Backtest:
     """Which recent calls a policy would judge differently."""
-    asked.require_laptop("the commands that a backtest needs")
     return _backtest(asked, POLICY.parse(body))
 
 
-@router.route("POST", "/propose-exception")
+@local.route("POST", "/propose-exception")
 def propose_exception(asked: Asked, body: Stopped) -> Proposal:
     """The exceptions that let a recorded call through and no other, with their backtest."""
-    asked.require_laptop("the commands that an exception needs")
     row = search.decision(asked.database, body.decision_id)
     if row is None or not row["tool"]:
         raise Refusal(404, "is no recorded tool call", "decisionId")
@@ -146,31 +146,30 @@ def propose_exception(asked: Asked, body: Stopped) -> Proposal:
     return Proposal(found.matches, found.exceptions, found.decision, found.is_judged_again, tried)
 
 
-@router.route("GET POST", "/managed-settings/export")
-def export_managed(asked: Asked, query: ExportFor) -> Json:
-    """The client's managed settings for this policy, ready to save as managed-settings.json."""
-    return _export(asked, query).settings
+def exporting(*, for_this_machine: bool) -> Router:
+    """A team's export is for any user, and takes nothing from the server's own settings."""
+    router = Router(f"{documents.GOVERNANCE}/managed-settings")
 
+    def export(any_user: bool) -> managed.Export:
+        layers = standing_layers()
+        if problem := next((layer.problem for layer in layers if layer.problem), ""):
+            raise Refusal(409, f"{problem}. Mend it before exporting.")
+        own = read_object(folders().client.settings) if for_this_machine else {}
+        wiring = managed.our_wiring(any_user or not for_this_machine)
+        return managed.export_managed(layers, wiring, own)
 
-@router.route("GET", "/managed-settings/gaps")
-def export_gaps(asked: Asked) -> list[managed.Unexpressed]:
-    """The rules that managed settings cannot express in full."""
-    return _export(asked, ExportFor()).unexpressed
+    @router.route("GET POST", "/export")
+    def export_managed(_asked: Asked, query: ExportFor) -> Json:
+        """The client's managed settings for this policy, ready to save as managed-settings.json."""
+        return export(query.any_user).settings
 
+    @router.route("GET", "/gaps")
+    def export_gaps(_asked: Asked) -> list[managed.Unexpressed]:
+        """The rules that managed settings cannot express in full."""
+        return export(any_user=False).unexpressed
 
-describes(validate, body=Policy)
-describes(try_on_the_past, body=Policy)
-describes(blocked_actions, returns=list[BlockedAction])
-describes(replace_blocked_actions, list[BlockedAction], list[BlockedAction])
+    return router
 
 
 def _backtest(asked: Asked, draft: Policy) -> Backtest:
     return backtest.backtest(draft, asked.database, limit=_BACKTEST_CALLS)
-
-
-def _export(asked: Asked, query: ExportFor) -> managed.Export:
-    layers, is_team = standing_layers(), asked.backend.is_team
-    if problem := next((layer.problem for layer in layers if layer.problem), ""):
-        raise Refusal(409, f"{problem}. Mend it before exporting.")
-    own = {} if is_team else read_object(folders().client.settings)
-    return managed.export_managed(layers, managed.our_wiring(query.any_user or is_team), own)

@@ -12,7 +12,7 @@ from ledger_gate.base import faults
 from ledger_gate.base.files import Json
 from ledger_gate.clients.claude import wire
 from ledger_gate.clients.payloads import LARGEST_PAYLOAD, UnreadablePayload
-from ledger_gate.config.settings import CONFIG
+from ledger_gate.config.settings import config
 from ledger_gate.core.context import Call
 from ledger_gate.core.events import BLOCKING, HookEnvironment, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
@@ -21,7 +21,6 @@ from ledger_gate.guard.policy import POLICY
 from ledger_gate.store import journal
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Router, json_response, refuse
-from ledger_gate.web.openapi import describes
 from ledger_gate.web.refusals import Refusal
 
 router = Router(access=Access.DEVELOPER)
@@ -69,20 +68,18 @@ def _deny_on_failure(refusal: Refusal) -> Response:
     return json_response(wire.reply_body(Kind.BEFORE_TOOL, verdict))
 
 
-@router.route("POST", "/hook/pre-tool-use", limit=LARGEST_PAYLOAD, on_refusal=_deny_on_failure)
+@router.route(
+    "POST", "/hook/pre-tool-use", limit=LARGEST_PAYLOAD, on_refusal=_deny_on_failure, takes=ToolCall
+)
 def pre_tool_use(asked: Asked, body: bytes) -> Json:
     """Judge a tool call. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.BEFORE_TOOL)
 
 
-@router.route("POST", "/hook/user-prompt-submit", limit=LARGEST_PAYLOAD)
+@router.route("POST", "/hook/user-prompt-submit", limit=LARGEST_PAYLOAD, takes=Prompt)
 def user_prompt_submit(asked: Asked, body: bytes) -> Json:
     """Screen a prompt and advise on it. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.PROMPT)
-
-
-describes(pre_tool_use, body=ToolCall)
-describes(user_prompt_submit, body=Prompt)
 
 
 @router.route("POST", "/route")
@@ -92,23 +89,22 @@ def route(_asked: Asked, body: Task) -> routing.Route:
 
 
 @router.route("GET", "/hook/health")
-def freshness(asked: Asked) -> Freshness:
+def freshness(_asked: Asked) -> Freshness:
     """Whether governance is on, and which policy is in force."""
-    read = asked.backend.read
-    errors = [error for document in all_documents() if (error := read(document).error)]
+    errors = [error for document in all_documents() if (error := document.current().error)]
     errors += (fault.cause for fault in faults.active())
     return Freshness(
-        enabled=read(CONFIG).value.governance.enabled,
-        policy_hash=read(POLICY).revision,
-        routing_generated_utc=read(routing.ROUTING).value.generated_utc,
-        persona_count=len(read(PERSONAS).value.personas),
+        enabled=config().governance.enabled,
+        policy_hash=POLICY.current().revision,
+        routing_generated_utc=routing.ROUTING.current().value.generated_utc,
+        persona_count=len(PERSONAS.current().value.personas),
         degraded=bool(errors),
         last_error=errors[0] if errors else None,
     )
 
 
 def _answer(asked: Asked, payload: bytes, kind: Kind) -> Json:
-    if not asked.backend.read(CONFIG).value.governance.enabled:
+    if not config().governance.enabled:
         return {}
     call = Call(journal.new_call_id(), "http", HookEnvironment(), asked.token.identity)
     try:

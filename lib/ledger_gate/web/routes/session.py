@@ -43,8 +43,8 @@ def session(asked: Asked) -> Session:
         developer_id=token.developer,
         team=token.team,
         version=__version__,
-        is_team=backend.is_team,
-        is_demo=backend.is_demo,
+        is_team=backend.kind == "team",
+        is_demo=backend.kind == "demo",
         is_enrolled=team_folder().exists(),
         extensions=list(backend.extensions),
     )
