@@ -24,12 +24,12 @@ def test_status_says_when_no_hook_would_run(installed, project):
 
 
 def test_a_folder_that_cannot_be_worked_in_is_named_as_the_cause(installed, tmp_path):
-    script = 'mkdir gone && cd gone && rmdir ../gone && exec "$0" status'
+    script = 'mkdir gone && cd gone && rmdir ../gone && exec "$0" status --json'
     adrift = installed.run("sh", "-c", script, installed.command, cwd=tmp_path, check=False)
-    assert "current folder has been deleted" in adrift.stderr
+    assert json.loads(adrift.stdout)["error"]["code"] == "folder-deleted"
     (latin := tmp_path / "caf\udce9").mkdir()
-    refused = installed.cli("check", "ls", cwd=latin, check=False)
-    assert refused.returncode == 1 and "not valid UTF-8" in refused.stderr
+    refused = installed.cli("check", "--json", "ls", cwd=latin, check=False)
+    assert refused.returncode == 1 and json.loads(refused.stdout)["error"]["code"] == "not-utf8"
 
 
 def test_log_gives_reasons_and_filters(session, installed, tmp_path):
@@ -51,7 +51,9 @@ def test_log_gives_reasons_and_filters(session, installed, tmp_path):
     assert tools("--agent", "help") == ["Bash"]
     assert tools("--repo", tmp_path / "other/src") == ["Read"]
     assert tools("--since", "2999-01-01") == []
-    assert "Use an age" in installed.cli("log", "--since", "soon", check=False).stderr
+    assert installed.json("log", "--since", "soon", check=False)["error"]["code"] == "bad-time"
+    in_words = installed.cli("log", "--since", "soon", check=False)
+    assert "soon" in in_words.stderr and not in_words.stdout
 
 
 def test_log_follows(session, installed):

@@ -45,11 +45,13 @@ def rates(arm):
 
 
 def test_a_plan_is_frozen_until_it_is_stopped(installed, session):
-    assert "no experiment" in installed.cli("experiment", "report", check=False).stderr
-    assert "whole weeks" in installed.cli("experiment", "start", "--days", "30", check=False).stderr
-    assert "margin" in installed.cli("experiment", "start", "--margin", "nan", check=False).stderr
+    def refusal(*arguments):
+        return installed.json("experiment", *arguments, check=False)["error"]["code"]
+
+    assert refusal("report") == refusal("stop") == "no-experiment"
+    assert refusal("start", "--days", "30") == refusal("start", "--margin", "nan") == "bad-plan"
     begun = installed.json("experiment", "start", "--days", "35", "--seed", "3")
-    assert "is running" in installed.cli("experiment", "start", check=False).stderr
+    assert refusal("start") == "already-running"
     report = installed.json("experiment", "report")
     assert (report["id"], report["plan"]) == (begun["id"], begun["plan"])
     assert (report["state"], report["conclusion"], report["changes"]) == ("A/A", "inconclusive", [])

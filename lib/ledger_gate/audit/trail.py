@@ -91,7 +91,9 @@ def up_to_date(database: Database) -> Iterator[Head]:
             faults.clear("audit")
             yield read_head()
     except Timeout:
-        raise UserError("another process is still writing the audit trail. Try again.") from None
+        raise UserError(
+            "another process is still writing the audit trail. Try again.", "busy"
+        ) from None
 
 
 def drop_old_files(days: int) -> None:

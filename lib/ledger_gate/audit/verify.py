@@ -58,7 +58,7 @@ def _snapshot() -> tuple[trail.Head, list[Extent]]:
     """The trail once it has a line for every decision."""
     whole_journal()
     if trouble := local.write_trouble():
-        raise UserError(f"the latest decisions have no audit lines yet: {trouble}.")
+        raise UserError(f"the latest decisions have no audit lines yet: {trouble}.", "storage")
     with trail.up_to_date(local.database()) as head:
         # Retention moves the head before it deletes a file, and may have been cut off between.
         kept = [path for path in trail.files() if trail.first_seq_in(path.name) >= head.first]

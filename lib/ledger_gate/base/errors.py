@@ -7,24 +7,28 @@ from contextlib import contextmanager, suppress
 
 
 class UserError(Exception):
-    """Its text names the cause and, where there is one, the way forward."""
+    """Its text names the cause and, where there is one, the way forward. Programs go by `code`."""
+
+    code = "failed"
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code or self.code
+
+    def as_json(self) -> str:
+        """One line, which is how an error reaches an agent or another program."""
+        import json  # hooks import this module, and seldom meet an error
+
+        error = {"code": self.code, "message": str(self), "refused": isinstance(self, Refusal)}
+        text = json.dumps({"error": error}, ensure_ascii=False)
+        return text.encode(errors="replace").decode()  # a file's name may not be UTF-8
 
 
 class Refusal(UserError):
     """The request is at fault, and whatever refused it is working."""
 
     def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-    def as_json(self) -> str:
-        """One line, which is how a refusal reaches an agent or another program."""
-        import json  # hooks import this module, and seldom meet a refusal
-
-        return json.dumps(
-            {"error": {"code": self.code, "message": str(self), "refused": True}},
-            ensure_ascii=False,
-        )
+        super().__init__(message, code)
 
 
 def read_refusal(output: str) -> Refusal | None:

@@ -2,7 +2,9 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
+from itertools import takewhile
 from typing import Annotated
 
 import typer
@@ -46,23 +48,28 @@ def build_app(wanted: str = "") -> typer.Typer:
 def run(app: typer.Typer, arguments: list[str]) -> None:
     try:
         app(arguments, prog_name="ledger-gate")
-    except UserError as error:
-        _fail(str(error), 1)
-    except OSError as error:
-        # Only getcwd fails in this way without naming a file.
-        is_adrift = isinstance(error, FileNotFoundError) and error.errno and not error.filename
-        _fail("the current folder has been deleted." if is_adrift else str(error), 1)
-    except UnicodeEncodeError as error:
-        _fail(f"a name or an argument is not valid UTF-8: {error.object[:200]!a}", 1)
     except Exception as error:
-        from ledger_gate.base.faults import log_bug
-        from ledger_gate.store.local import is_storage_failure
+        explained = _explained(error)
+        print(f"ledger-gate: {explained}", file=sys.stderr)
+        if "--json" in takewhile("--".__ne__, arguments):
+            with suppress(OSError):  # the failure may be that nothing can be printed
+                print(explained.as_json(), flush=True)
+        sys.exit(3 if explained.code == "bug" else 1)
 
-        if is_storage_failure(error):
-            _fail(f"the database failed: {error}. Run `ledger-gate doctor`.", 1)
-        _fail(f"{error} ({log_bug('the command', error)})", 3)
 
+def _explained(error: Exception) -> UserError:
+    if isinstance(error, UserError):
+        return error
+    if isinstance(error, FileNotFoundError) and error.errno and not error.filename:
+        return UserError("the current folder has been deleted.", "folder-deleted")  # from getcwd
+    if isinstance(error, OSError):
+        return UserError(str(error), "os-error")
+    if isinstance(error, UnicodeEncodeError):
+        name = ascii(error.object[:200])
+        return UserError(f"a name or an argument is not valid UTF-8: {name}", "not-utf8")
+    from ledger_gate.base.faults import log_bug
+    from ledger_gate.store.local import is_storage_failure
 
-def _fail(message: str, exit_code: int) -> None:
-    print(f"ledger-gate: {message}", file=sys.stderr)
-    sys.exit(exit_code)
+    if is_storage_failure(error):
+        return UserError(f"the database failed: {error}. Run `ledger-gate doctor`.", "storage")
+    return UserError(f"{error} ({log_bug('the command', error)})", "bug")

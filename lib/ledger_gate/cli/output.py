@@ -1,5 +1,6 @@
 """What commands share: the --json flag, plain tables, times, and text made safe to print."""
 
+import os
 import re
 import sys
 import time
@@ -11,6 +12,7 @@ import typer
 from ledger_gate.base.errors import UserError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+Since = Annotated[str, typer.Option(help="An age such as 90m or 7d, or a date.")]
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 # Control and direction characters would let a recorded command rewrite the terminal.
@@ -31,11 +33,8 @@ def printable(text: str, width: int | None = None) -> str:
 
 
 def colored(text: str, color: str) -> str:
-    import os
-
-    return (
-        typer.style(text, fg=color) if sys.stdout.isatty() and not os.getenv("NO_COLOR") else text
-    )
+    is_wanted = sys.stdout.isatty() and not os.getenv("NO_COLOR")
+    return typer.style(text, fg=color) if is_wanted else text
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:
@@ -58,6 +57,5 @@ def parse_since(text: str) -> float:
     try:
         return datetime.fromisoformat(text.strip()).timestamp()
     except ValueError:
-        raise UserError(
-            f"{text!r} is no time. Use an age such as 90m or 7d, or YYYY-MM-DD."
-        ) from None
+        advice = "Use an age such as 90m or 7d, or YYYY-MM-DD."
+        raise UserError(f"{text!r} is no time. {advice}", "bad-time") from None

@@ -82,7 +82,7 @@ def start() -> Endpoint:
         time.sleep(0.02)
         if found := answering():
             return found
-    raise UserError("the daemon did not start. Run `ledger-gate doctor` to see why.")
+    raise UserError("the daemon did not start. Run `ledger-gate doctor` to see why.", "no-daemon")
 
 
 def stop(older_than: float = 0) -> list[int]:

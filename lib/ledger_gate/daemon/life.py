@@ -13,7 +13,7 @@ from ledger_gate import pipeline
 from ledger_gate.base import faults
 from ledger_gate.base.files import write_atomically
 from ledger_gate.base.paths import CODE_ROOT, folders, state_folder
-from ledger_gate.clients.calls import tool_event
+from ledger_gate.clients.calls import SHELL_TOOL, tool_event
 from ledger_gate.config.settings import config
 from ledger_gate.core.context import Call, NeedsOwnProcess
 from ledger_gate.core.events import SELF_TEST_SESSION, HookEnvironment
@@ -47,7 +47,7 @@ def live() -> NoReturn:
 
 def _warm_up() -> None:
     """Load the features in use now, so that the first real call does not."""
-    event = tool_event("Bash", {"command": "echo a | cat b"}, os.sep)
+    event = tool_event(SHELL_TOOL, {"command": "echo a | cat b"}, os.sep)
     call = Call(journal.new_call_id(), "daemon", HookEnvironment(), journal.local_identity())
     with contextlib.suppress(NeedsOwnProcess, *pipeline.BROKEN_INSTALL):  # that call will report it
         pipeline.decide(replace(event, session_id=SELF_TEST_SESSION), call)

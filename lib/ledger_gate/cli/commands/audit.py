@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ledger_gate.cli.output import JsonFlag, parse_since, print_json, printable
+from ledger_gate.cli.output import JsonFlag, Since, parse_since, print_json, printable
 
 app = typer.Typer(
     name="audit",
@@ -36,7 +36,7 @@ def verify(as_json: JsonFlag = False) -> None:
 
 @app.command(epilog="Example: ledger-gate audit export --since 7d > week.jsonl")
 def export(
-    since: Annotated[str, typer.Option(help="An age such as 90m or 7d, or a date.")] = "",
+    since: Since = "",
     _as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
     """Print every audit line, oldest first, as JSON lines."""

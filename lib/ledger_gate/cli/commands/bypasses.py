@@ -1,17 +1,12 @@
-from typing import Annotated
-
 import typer
 
-from ledger_gate.cli.output import JsonFlag, local_time, parse_since, print_json, printable
+from ledger_gate.cli.output import JsonFlag, Since, local_time, parse_since, print_json, printable
 
 app = typer.Typer()
 
 
 @app.command(epilog="Example: ledger-gate bypasses --since 7d")
-def bypasses(
-    since: Annotated[str, typer.Option(help="An age such as 90m or 7d, or a date.")] = "30d",
-    as_json: JsonFlag = False,
-) -> None:
+def bypasses(since: Since = "30d", as_json: JsonFlag = False) -> None:
     """Review the calls that skipped the gate, grouped by person, session and repository."""
     from ledger_gate.activity.bypasses import review
     from ledger_gate.store.preflight_log import readable_journal

@@ -52,7 +52,7 @@ def start(
     from ledger_gate.experiment import lifecycle
 
     if days not in (None, 28, 35, 42, 49, 56):
-        raise UserError(f"--days must be 28 to 56 in whole weeks, not {days}.")
+        raise UserError(f"--days must be 28 to 56 in whole weeks, not {days}.", "bad-plan")
     plan = lifecycle.start(min_days=days, sessions_per_arm=sessions, margin=margin, seed=seed)
     if as_json:
         print_json({"id": plan.id, "plan": plan})
@@ -71,7 +71,9 @@ def report(as_json: JsonFlag = False) -> None:
 
     found = lifecycle.current_report()
     if found is None:
-        raise UserError("there is no experiment. `ledger-gate experiment start` begins one.")
+        raise UserError(
+            "there is no experiment. `ledger-gate experiment start` begins one.", "no-experiment"
+        )
     _show(found, as_json)
 
 

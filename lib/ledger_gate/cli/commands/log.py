@@ -4,7 +4,15 @@ from typing import Annotated, Any
 
 import typer
 
-from ledger_gate.cli.output import JsonFlag, colored, local_time, parse_since, print_json, printable
+from ledger_gate.cli.output import (
+    JsonFlag,
+    Since,
+    colored,
+    local_time,
+    parse_since,
+    print_json,
+    printable,
+)
 
 app = typer.Typer()
 
@@ -33,7 +41,7 @@ def log(
     session: Annotated[str, typer.Option(help="A session id, or its start.")] = "",
     agent: Annotated[str, typer.Option(help="A subagent's id, or its start.")] = "",
     repo: Annotated[Path | None, typer.Option(help="Any folder of a repository.")] = None,
-    since: Annotated[str, typer.Option(help="An age such as 90m or 7d, or a date.")] = "",
+    since: Since = "",
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing new ones.")] = False,
     as_json: JsonFlag = False,
 ) -> None:

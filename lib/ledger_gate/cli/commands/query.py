@@ -30,7 +30,7 @@ def query(
     try:
         answer = api.query(" ".join(text), folder, limit, session=session)
     except Refusal as refusal:
-        if as_json or session is not None:  # the gate tells an agent's mistake from a fault by it
+        if session is not None and not as_json:  # the gate tells a mistake from a fault by it
             print(refusal.as_json())
         raise
     if as_json:

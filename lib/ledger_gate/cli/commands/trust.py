@@ -6,7 +6,7 @@ import typer
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, print_json, printable
-from ledger_gate.clients.claude.names import started_by_agent
+from ledger_gate.clients.registry import started_by_agent
 
 if TYPE_CHECKING:
     from ledger_gate.store.trust import Claim
@@ -36,7 +36,9 @@ def trust(
     elif not only_list:
         for claim in waiting_claims(here, config().gate.server):
             if started_by_agent():  # it must neither approve nor hide what it wrote itself
-                raise UserError("only the user can answer. Run this in another terminal.")
+                raise UserError(
+                    "only the user can answer. Run this in another terminal.", "user-only"
+                )
             approvals.answer(claim, not decline and (yes or _agrees(claim)))
     standing = {
         "approved": approvals.listed("approved", repo),
