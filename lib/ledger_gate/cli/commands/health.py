@@ -1,5 +1,3 @@
-from collections.abc import Iterator
-from itertools import chain
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -38,9 +36,12 @@ def health(
     if line and not as_json:
         print(printable(_one_line(gate_health.health(reload_if_faulty)), _LONGEST_LINE))
         return
+    from ledger_gate.install import status as install
+
     found = gate_health.health(reload_documents)
-    rules = _rules_loaded()
-    warnings = list(dict.fromkeys(_warnings(found)))
+    rules = install.rule_counts()
+    silent = (each.cwd for each in found.sessions[:_MOST_SESSIONS] if each.missed_calls)
+    warnings = list(dict.fromkeys(install.warnings(silent)))
     if as_json:
         more = {"rules": rules, "switches": switches.states(), "warnings": warnings}
         print_json(msgspec.structs.asdict(found) | more)
@@ -58,36 +59,6 @@ def _one_line(found: "Health") -> str:
     skips = {"off": counts.off, "bypassed": counts.bypassed}
     notes = [f", {name} for {n} of {counts.verdicts} calls" for name, n in skips.items() if n]
     return f"gate {found.status}{''.join(notes)}"
-
-
-def _rules_loaded() -> dict[str, int]:
-    from ledger_gate.config.switch_table import GUARD
-    from ledger_gate.config.switches import is_on
-    from ledger_gate.guard.catalog import list_rules
-
-    loaded = sum(rule.enabled for rule in list_rules())
-    return {"loaded": loaded, "in_force": loaded if is_on(GUARD) else 0}
-
-
-def _warnings(found: "Health") -> Iterator[str]:
-    """What may have silenced a session, what has drifted, and what cannot be sent."""
-    from ledger_gate.audit import otlp_progress
-    from ledger_gate.base.projects import find_project
-    from ledger_gate.clients.claude.settings import all_settings
-    from ledger_gate.config.settings import config
-    from ledger_gate.install import drift, hazards
-
-    places: list[str | None] = [None]
-    for session in found.sessions[:_MOST_SESSIONS]:
-        if session.missed_calls and session.cwd and "\0" not in session.cwd:
-            project = find_project(session.cwd)
-            places += [session.cwd, project.root if project else None]
-    for place in dict.fromkeys(places):
-        for file in all_settings(place):
-            yield from map(str, hazards.hook_killers(file))
-    yield from map(str, chain(drift.changed_files(), drift.lost_hooks()))
-    if config().evidence.otlp and (progress := otlp_progress.load()):
-        yield from progress.errors.values()
 
 
 def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
