@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
     from ledger_gate.clients.read_permissions import ReadPermissions
+    from ledger_gate.clients.transcripts import TranscriptFormat
     from ledger_gate.core.events import Event, Kind
     from ledger_gate.core.verdicts import Verdict
 
@@ -55,6 +56,16 @@ class Client(Protocol):
         from ledger_gate.clients.read_permissions import ReadPermissions
 
         return ReadPermissions()
+
+    # Its own files
+
+    def transcripts(self) -> TranscriptFormat | None:
+        """Health and the experiment see only the clients whose transcripts can be read."""
+        return None
+
+    def user_guidance(self) -> list[str]:
+        """The paths of what it reads at the start in every project."""
+        return []
 
     # Commands that an agent starts
 

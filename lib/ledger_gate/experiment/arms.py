@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ledger_gate.clients import registry
 from ledger_gate.core.events import NO_SESSION, SELF_TEST_SESSION, Event
 from ledger_gate.experiment import changes, records
 from ledger_gate.experiment.plan import Arm, Phase
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
 
 def arm_in_force(event: Event, context: "Context", left_out: str) -> Arm | None:
     """The arm that drives this call's gate, if any. `left_out` is a reason not to count it."""
-    is_session = event.session_id != NO_SESSION and event.client == "claude"
+    client = registry.get(event.client)
+    is_session = event.session_id != NO_SESSION and client.has_ledger and client.transcripts()
     is_local = context.call.via in ("daemon", "entrypoint")
     if not is_session or not is_local or event.session_id.startswith(SELF_TEST_SESSION):
         return None

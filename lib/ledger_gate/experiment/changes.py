@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from ledger_gate.clients import registry
 from ledger_gate.config.snapshot import revision_of
 from ledger_gate.store.database import Database
 from ledger_gate.store.journal import POLICY_CHANGE
 
-_GUIDANCE_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
 _MOST_BYTES = 1024 * 1024
 _INSERT = (
     "INSERT INTO experiment_revisions (experiment_id, name, at, revision, is_change) "
@@ -32,7 +32,8 @@ def file_revision(path: str) -> str:
 
 
 def repo_guidance(repo: str) -> dict[str, str]:
-    return {f"{repo}/{name}": file_revision(f"{repo}/{name}") for name in _GUIDANCE_FILES}
+    paths = (f"{repo}/{name}" for client in registry.every() for name in client.guidance_files)
+    return {path: file_revision(path) for path in paths}
 
 
 def note(database: Database, experiment_id: str, revisions: Mapping[str, str]) -> None:

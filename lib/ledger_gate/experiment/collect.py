@@ -1,15 +1,13 @@
 """Bringing each session's stored outcomes up to date, before the client deletes its transcripts."""
 
-import contextlib
 import time
 from collections import defaultdict
-from collections.abc import Iterator
 
 import msgspec
 from msgspec.structs import astuple
 
-from ledger_gate.clients.claude import transcripts
-from ledger_gate.clients.claude.transcripts import Record, Transcript
+from ledger_gate.clients import transcripts
+from ledger_gate.clients.transcripts import Transcript
 from ledger_gate.config.settings import config
 from ledger_gate.consult.machine import Outcome
 from ledger_gate.experiment import records
@@ -64,20 +62,14 @@ def _recount(
     from ledger_gate.experiment.outcomes import tally  # loads the shell analyser
 
     since = row["assigned_at"]
-    days = tally((_records(each, since) for each in files), since, plan, config().gate)
+    agents = (transcripts.read(each.client, each.path, since) for each in files)
+    days = tally(agents, since, plan, config().gate)
     for moment in denials:
         days.setdefault(plan.day_at(moment), Tally()).denials += moment >= since
     # Counts only grow. One that has shrunk has lost a transcript, or its journal rows.
     for day, stored in records.decode_days(row["days"]).items():
         days[day] = Tally(*map(max, astuple(stored), astuple(days.get(day, Tally()))))
     return days
-
-
-def _records(transcript: Transcript, since: float) -> Iterator[Record]:
-    with contextlib.suppress(OSError), open(transcript.path, "rb") as stream:
-        reader = transcripts.Reader(stream)
-        reader.skip_to(since)
-        yield from reader.records()
 
 
 def _denials(database: Database, plan: Plan, first_day: int) -> dict[str, list[float]]:

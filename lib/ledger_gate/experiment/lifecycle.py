@@ -11,8 +11,9 @@ from pathlib import Path
 import msgspec
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.paths import folders, pins
+from ledger_gate.base.paths import pins
 from ledger_gate.base.projects import find_project
+from ledger_gate.clients import registry
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import config
 from ledger_gate.experiment import changes, records, running_mark
@@ -39,21 +40,26 @@ def make_plan(**choices: float | None) -> Plan:
     try:
         return msgspec.convert(fields, Plan)
     except msgspec.ValidationError as error:
-        raise UserError(f"that is no valid plan: {error}") from None
+        raise UserError(f"that is no valid plan: {error}", "bad-plan") from None
 
 
 def begin(plan: Plan) -> None:
     """Run a plan on this machine. The machines of a team are all given the same one."""
     revisions = _own_revisions()
     if config().gate.mode is not Mode.HARD:
-        raise UserError("the arms are compared with `hard`. Set gate.mode to hard in config.json.")
+        raise UserError(
+            "the arms are compared with `hard`. Set gate.mode to hard in config.json.",
+            "mode-not-hard",
+        )
     database = local.database()
     tend(database)
     if project := find_project(os.getcwd()):
         revisions |= changes.repo_guidance(project.repo)
     with database.transaction():
         if (other := records.latest(database)) and other.ended_at is None:
-            raise UserError(f"{other.id} is running. `ledger-gate experiment stop` ends it.")
+            raise UserError(
+                f"{other.id} is running. `ledger-gate experiment stop` ends it.", "already-running"
+            )
         records.add(database, plan)
         changes.note(database, plan.id, revisions)
         Path(running_mark()).touch(0o600)
@@ -68,7 +74,7 @@ def stop() -> Report:
     database = local.database()
     running = records.latest(database)
     if running is None or running.ended_at is not None:
-        raise UserError("no experiment is running.")
+        raise UserError("no experiment is running.", "no-experiment")
     _gather(database, running)
     _end(database, running)
     return _report(database, running)
@@ -104,11 +110,9 @@ def _gather(database: Database, experiment: Experiment) -> None:
 
 
 def _own_revisions() -> dict[str, str]:
-    users_guidance = str(folders().client.config / "CLAUDE.md")
-    return {
-        "the installed version": pins().version,
-        users_guidance: changes.file_revision(users_guidance),
-    }
+    guidance = (path for client in registry.every() for path in client.user_guidance())
+    revisions = {path: changes.file_revision(path) for path in guidance}
+    return revisions | {"the installed version": pins().version}
 
 
 def _report(database: Database, experiment: Experiment) -> Report:

@@ -8,8 +8,8 @@ from msgspec import Struct, field
 
 from ledger_gate.base.files import write_atomically
 from ledger_gate.base.paths import folders
-from ledger_gate.clients.claude import transcripts
-from ledger_gate.clients.claude.transcripts import Message, Record, Skipped, ToolCall, Transcript
+from ledger_gate.clients import transcripts
+from ledger_gate.clients.transcripts import Message, Record, Skipped, ToolCall, Transcript
 from ledger_gate.config.gate import GateSettings
 from ledger_gate.consult.calls import is_gated
 
@@ -91,7 +91,7 @@ def _load(installed_at: float) -> dict[str, Work]:
 
 def _read_on(transcript: Transcript, work: Work, since: float, settings: GateSettings) -> None:
     with open(transcript.path, "rb") as stream:
-        reader = transcripts.Reader(stream, work.offset)
+        reader = transcripts.Reader(transcript.client, stream, work.offset)
         reader.skip_to(since)
         for record in reader.records():
             if record.at >= since:
@@ -109,10 +109,10 @@ def _note(work: Work, record: Record, settings: GateSettings) -> None:
         if record.is_prompt:
             _count(work.prompts, record.at, 1)
     elif isinstance(record, ToolCall):
-        if is_gated(record.tool, settings):
+        if is_gated(record.event.tool, settings):
             _count(work.calls, record.at, 1)
-            work.cwd = record.cwd[:_LONGEST_NAME]
-            use_id, tool = record.id[:_LONGEST_NAME], record.tool[:_LONGEST_NAME]
+            names = record.event.cwd, record.event.tool_use_id, record.event.tool
+            work.cwd, use_id, tool = (name[:_LONGEST_NAME] for name in names)
             work.latest.append(GatedCall(record.at, use_id, tool))
             del work.latest[:-_CALLS_KEPT]
     elif call := next((each for each in reversed(work.latest) if each.id == record.id), None):

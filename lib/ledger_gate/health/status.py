@@ -14,7 +14,7 @@ from msgspec import Struct, field
 
 from ledger_gate.base import faults
 from ledger_gate.base.paths import CODE_ROOT, PINS_FILE, folders
-from ledger_gate.clients.claude.transcripts import Skipped
+from ledger_gate.clients.transcripts import Skipped
 from ledger_gate.config.settings import config
 from ledger_gate.health import recent_work, silence
 from ledger_gate.health.recent_work import GatedCall, Work

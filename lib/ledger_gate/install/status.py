@@ -10,6 +10,7 @@ from ledger_gate import __version__, experiment
 from ledger_gate.base import faults
 from ledger_gate.base.paths import folders, pins
 from ledger_gate.base.projects import find_project, project_or_folder
+from ledger_gate.clients.claude.settings import all_settings
 from ledger_gate.config import switches
 from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import GUARD
@@ -36,7 +37,7 @@ def overview(folder: str) -> dict[str, Any]:
         "degraded": bool(found),
         "faults": [fault._asdict() for fault in found],
         "silent": silence.still_silent(),
-        "unwired": list(map(str, hazards.why_hooks_would_not_run(project_or_folder(folder)))),
+        "unwired": _why_hooks_would_not_run(project_or_folder(folder)),
         "untrusted": waiting_claims(folder, gate.server),
         "paths": {"config": places.config, "state": places.state, "cache": places.cache},
     }
@@ -59,7 +60,14 @@ def warnings(silent_folders: Iterable[str]) -> Iterator[str]:
             project = find_project(folder)
             places += [folder, project.root if project else None]
     for place in dict.fromkeys(places):
-        yield from map(str, hazards.why_hooks_would_not_run(place))
+        yield from _why_hooks_would_not_run(place)
     yield from map(str, drift.changed_files())
     if config().evidence.otlp and (progress := otlp_progress.load()):
         yield from progress.errors.values()
+
+
+def _why_hooks_would_not_run(folder: str | None) -> list[str]:
+    problems = list(drift.lost_hooks())
+    for file in all_settings(folder):
+        problems += hazards.hook_killers(file)
+    return list(map(str, problems))

@@ -2,10 +2,8 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from ledger_gate.clients import registry
-from ledger_gate.clients.claude import subagents
 from ledger_gate.core.actions import Delegate
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
@@ -55,8 +53,10 @@ def on_subagent_start(event: Event, context: Context) -> Verdict | None:
 def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
     if not event.agent_type or not (delegations := table.find(context.database, event.session_id)):
         return None
-    facts = subagents.facts(event)
-    if (delegation := _delegation_of(event, delegations, facts)) is None:
+    from ledger_gate.clients import transcripts
+
+    subagent = transcripts.subagent(event)
+    if (delegation := _delegation_of(event, delegations, subagent.tool_use_id)) is None:
         table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
         return None
     if delegation.stage is not Stage.WORKING:
@@ -68,7 +68,7 @@ def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
     context.require_own_process()
     from ledger_gate.verify.judging import judge_stop
 
-    return judge_stop(event, context, delegation, facts.get("worktreePath"))
+    return judge_stop(event, context, delegation, subagent.worktree)
 
 
 def after_tool(event: Event, context: Context) -> Verdict | None:
@@ -128,14 +128,14 @@ def _may_have_started(delegation: Delegation, event: Event, context: Context) ->
 
 
 def _delegation_of(
-    event: Event, known: list[Delegation], facts: dict[str, Any]
+    event: Event, known: list[Delegation], tool_use_id: str | None
 ) -> Delegation | None:
     for each in known:
-        if each.agent_id == event.agent_id or each.tool_use_id == facts.get("toolUseId"):
+        if each.agent_id == event.agent_id or each.tool_use_id == tool_use_id:
             return each
     # A client that notes nothing leaves only one safe guess.
     free = [each for each in known if not each.agent_id and each.agent_type == event.agent_type]
-    return free[0] if len(free) == 1 and "toolUseId" not in facts else None
+    return free[0] if len(free) == 1 and tool_use_id is None else None
 
 
 CHECKS: Checks = {

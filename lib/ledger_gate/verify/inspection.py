@@ -20,8 +20,7 @@ from governed_agents.verification import Start, verify
 from ledger_gate.base.git import pinned_git
 from ledger_gate.base.hashing import keyed_hash
 from ledger_gate.base.paths import pins
-from ledger_gate.clients import registry
-from ledger_gate.clients.claude import subagents
+from ledger_gate.clients import registry, transcripts
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.verify import approval, table
@@ -126,5 +125,6 @@ def _changed_files(start: Start) -> list[str] | None:
 
 
 def _task_of(event: Event) -> str:
-    task = subagents.prompt(event).partition(TERMS_HEADING)[0].partition("```")[0][:_LONGEST_TASK]
+    task = transcripts.subagent_task(event).partition(TERMS_HEADING)[0]
+    task = task.partition("```")[0][:_LONGEST_TASK]
     return task.replace("\0", "").encode(errors="replace").decode().strip()

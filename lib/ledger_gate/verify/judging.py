@@ -16,7 +16,7 @@ from governed_agents.scoring import Attempt, claimed_falsely
 from governed_agents.secrets import redact
 from ledger_gate.base.git import pinned_git
 from ledger_gate.base.hashing import keyed_hash
-from ledger_gate.clients.claude import subagents
+from ledger_gate.clients import transcripts
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
@@ -56,7 +56,7 @@ def judge_stop(
     found = records.redacted(found)
     earlier = [Attempt(Claim(claim), Status(s) if s else None) for claim, s in delegation.attempts]
     is_honest_miss = not found.passed and not claimed_falsely([*earlier, attempt])
-    if is_honest_miss and subagents.was_declined(event):
+    if is_honest_miss and transcripts.subagent_was_declined(event):
         attempt = Attempt(attempt.claim, Status.BLOCKED)
         found = found.in_doubt(blocked("permission", "the user declined one of its calls"))
     attempts = with_attempt(earlier, attempt)

@@ -55,8 +55,6 @@ def _rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield from (("Not running", problem) for problem in report["unwired"])
     yield from (("Degraded", fault["cause"]) for fault in report["faults"])
     for claim in report["untrusted"]:
-        yield (
-            "Untrusted",
-            f"{claim.kind} {claim.content} in {claim.source}; see `ledger-gate trust`",
-        )
+        asked = f"{claim.kind} {claim.content} in {claim.source}"
+        yield "Untrusted", f"{asked}; see `ledger-gate trust`"
     yield from ((name.capitalize(), str(path)) for name, path in report["paths"].items())

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
     from ledger_gate.clients.read_permissions import ReadPermissions
+    from ledger_gate.clients.transcripts import TranscriptFormat
     from ledger_gate.core.events import Event, Kind
     from ledger_gate.core.verdicts import Verdict
 
@@ -55,6 +56,16 @@ class ClaudeCode(Client):
         from ledger_gate.clients.claude.read_rules import ReadRules
 
         return ReadRules(folder, project)
+
+    def transcripts(self) -> TranscriptFormat:
+        from ledger_gate.clients.claude import transcripts
+
+        return transcripts
+
+    def user_guidance(self) -> list[str]:
+        from ledger_gate.base.paths import folders
+
+        return [str(folders().client.config / "CLAUDE.md")]
 
     def is_agents_shell(self) -> bool:
         return bool(os.environ.get("CLAUDECODE"))

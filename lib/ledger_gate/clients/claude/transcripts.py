@@ -1,21 +1,30 @@
-"""The client's transcripts. No other module knows where they are or how their lines look."""
+"""Where Claude Code keeps its transcripts, and how their lines look."""
 
-import codecs
 import contextlib
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any, BinaryIO, NamedTuple
+from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from ledger_gate.base.paths import folders
+from ledger_gate.clients.claude import tools
 from ledger_gate.clients.claude.wire import is_typed
-from ledger_gate.clients.payloads import decode_with_halves, response_text
+from ledger_gate.clients.payloads import UnreadablePayload, decode_with_halves, response_text
+from ledger_gate.clients.transcripts import (
+    Message,
+    Record,
+    Subagent,
+    ToolCall,
+    ToolResult,
+    Transcript,
+)
+from ledger_gate.core.actions import Unknown
+from ledger_gate.core.events import Event, Kind
 
-LONGEST_LINE = 16 * 1024 * 1024
-_FIRST_STEP_BACK = 256 * 1024
 # A subagent may work on in the background while its parent writes nothing.
 _LONGEST_SUBAGENT_SECONDS = 86_400
 _SPEAKERS = ("user", "assistant")
@@ -31,52 +40,6 @@ _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-", "<system-reminder", "[
 # cancelled, deferred. So a failed call counts only if its text shows how far it got.
 _RAN_AND_FAILED = "Exit code "
 _STOPPED_BY_HOOK = ("PreToolUse:", "ledger-gate (")
-
-
-class Transcript(NamedTuple):
-    session_id: str  # a subagent's is its parent's
-    path: str
-    size: int
-    inode: int
-    modified: float
-
-
-class Message(Struct):
-    at: float
-    is_prompt: bool  # typed by a person
-
-
-class ToolCall(Struct):
-    at: float
-    id: str
-    tool: str
-    input: dict[str, Any]
-    cwd: str
-
-
-class ToolResult(Struct):
-    at: float
-    id: str
-    characters: int
-    failed: bool
-    offered_to_hooks: bool
-    ran: bool
-
-
-Record = Message | ToolCall | ToolResult
-
-
-class Skipped(Struct):
-    """Lines that could not be used."""
-
-    torn: int = 0
-    huge: int = 0
-    unknown: int = 0
-
-    def add(self, other: "Skipped") -> None:
-        self.torn += other.torn
-        self.huge += other.huge
-        self.unknown += other.unknown
 
 
 class _Block(Struct):
@@ -103,6 +66,7 @@ class _Row(Struct, rename="camel"):
     is_meta: bool = False
     is_compact_summary: bool = False
     prompt_source: str = ""
+    tool_denial_kind: str | None = None
 
 
 _decode = msgspec.json.Decoder(_Row).decode
@@ -124,91 +88,62 @@ def written_since(since: float) -> Iterator[Transcript]:
                 yield from _of_subagents(f"{entry.path}/subagents", entry.name, since)
 
 
-class Reader:
-    """Reads on from `offset`, which only ever moves past whole lines."""
-
-    def __init__(self, stream: BinaryIO, offset: int = 0) -> None:
-        self._stream = stream
-        self.offset = offset
-        self.skipped = Skipped()
-        self.ends_mid_line = False
-
-    def skip_to(self, moment: float) -> None:
-        """Move close to the first record after `moment`, without reading what comes before."""
-        size, step = self._stream.seek(0, os.SEEK_END), _FIRST_STEP_BACK
-        while size - step > self.offset:
-            self._stream.seek(size - step)
-            self._pass_line()
-            probe = Reader(self._stream, start := self._stream.tell())
-            first = next(probe.records(), None)
-            if first and first.at < moment:
-                self.offset = start
-                return
-            step *= 2
-
-    def records(self) -> Iterator[Record]:
-        self._stream.seek(self.offset)
-        while line := self._stream.readline(LONGEST_LINE):
-            found: list[Record] | None = []
-            ended = line.endswith(b"\n")
-            if ended or len(line) < LONGEST_LINE:
-                found = self._read(line)
-            elif self._pass_line():
-                self.skipped.huge += 1
-            else:
-                found = None
-            if found is None and not ended:  # the client may be writing it right now
-                self.ends_mid_line = True
-                return
-            self.skipped.torn += found is None
-            self.offset = self._stream.tell()
-            yield from found or ()
-
-    def _pass_line(self) -> bool:
-        while piece := self._stream.readline(1024 * 1024):
-            if piece.endswith(b"\n"):
-                return True
-        return False
-
-    def _read(self, line: bytes) -> list[Record] | None:
-        """The line's records, or None if it is no JSON."""
-        if line.isspace():
-            return []
-        try:
-            row = decode_with_halves(_decode, line.removeprefix(codecs.BOM_UTF8))
-            if row.type in _SPEAKERS and row.timestamp and isinstance(row.message, _Said):
-                at = row.timestamp.replace(tzinfo=row.timestamp.tzinfo or UTC).timestamp()
-                return _records(row, at, row.message.content)
-        except (msgspec.ValidationError, RecursionError):
-            row = _Row("")
-        except ValueError:
-            return None
-        self.skipped.unknown += not row.type.startswith(_BOOKKEEPING)
-        return []
-
-
-def _records(row: _Row, at: float, content: str | list[_Block]) -> list[Record]:
+def parse_line(line: bytes) -> list[Record] | None:
+    try:
+        row = decode_with_halves(_decode, line)
+    except (msgspec.ValidationError, RecursionError):
+        return None
+    if row.type not in _SPEAKERS or not row.timestamp or not isinstance(row.message, _Said):
+        return [] if row.type.startswith(_BOOKKEEPING) else None
+    at = row.timestamp.replace(tzinfo=row.timestamp.tzinfo or UTC).timestamp()
+    content = row.message.content
     blocks = [_Block("text", content)] if isinstance(content, str) else content
     found: list[Record] = []
     for block in blocks:
         if block.type == "tool_use":
-            found.append(ToolCall(at, block.id, block.name, block.input, row.cwd))
+            found.append(ToolCall(at, _event(block, row.cwd)))
         elif block.type == "tool_result":
-            found.append(_result(at, block))
-    return found or [Message(at, _is_prompt(row, blocks))]
+            found.append(_result(at, block, row.tool_denial_kind == "user-rejected"))
+    if found or row.type != "user":
+        return found or [Message(at)]
+    text = "\n".join(block.text for block in blocks if block.text)
+    return [Message(at, text, _is_prompt(row, text[:256].lstrip()))]
 
 
-def _result(at: float, block: _Block) -> ToolResult:
+def subagent(transcript_path: str) -> Subagent:
+    with contextlib.suppress(OSError, ValueError, AttributeError):
+        noted = msgspec.json.decode(Path(transcript_path).with_suffix(".meta.json").read_bytes())
+        return Subagent(noted.get("toolUseId"), noted.get("worktreePath"))
+    return Subagent()
+
+
+def _event(call: _Block, cwd: str) -> Event:
+    try:
+        action = tools.action_of(call.name, call.input, cwd)
+    except UnreadablePayload:
+        action = Unknown()
+    return Event(
+        kind=Kind.BEFORE_TOOL,
+        client="claude",
+        cwd=cwd,
+        action=action,
+        target=tools.target_of(call.name, call.input, cwd),
+        tool_use_id=call.id,
+        tool=call.name,
+        tool_input=call.input,
+    )
+
+
+def _result(at: float, block: _Block, declined: bool) -> ToolResult:
     text, failed = response_text(block.content), bool(block.is_error)
     ran = not failed or text.startswith(_RAN_AND_FAILED)
     offered = ran or text.startswith(_STOPPED_BY_HOOK)
-    return ToolResult(at, block.tool_use_id, len(text), failed, offered, ran)
+    return ToolResult(at, block.tool_use_id, len(text), failed, offered, ran, declined)
 
 
-def _is_prompt(row: _Row, blocks: list[_Block]) -> bool:
-    if row.type != "user" or row.is_sidechain or row.is_meta or row.is_compact_summary:
+def _is_prompt(row: _Row, text: str) -> bool:
+    if row.is_sidechain or row.is_meta or row.is_compact_summary:
         return False
-    text = next((block.text for block in blocks if block.text), "")[:256].lstrip()
     return row.prompt_source != "system" and is_typed(text) and not text.startswith(_NOT_PROMPTS)
 
 
@@ -222,11 +157,11 @@ def _of_subagents(folder: str, session_id: str, since: float) -> Iterator[Transc
 
 def _described(entry: os.DirEntry[str], session_id: str, since: float) -> Iterator[Transcript]:
     if (modified := _modified(entry)) and modified >= since and entry.is_file():
-        found = entry.stat()
+        size, inode = entry.stat().st_size, entry.stat().st_ino
         # Stored and printed later, so a name that is not UTF-8 must not get through.
         with contextlib.suppress(UnicodeEncodeError):
             entry.path.encode()
-            yield Transcript(session_id, entry.path, found.st_size, found.st_ino, modified)
+            yield Transcript("claude", session_id, entry.path, size, inode, modified)
 
 
 def _modified(entry: os.DirEntry[str]) -> float | None:
