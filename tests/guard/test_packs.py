@@ -41,3 +41,28 @@ def test_every_pack_is_loaded_and_every_rule_is_whole():
 
 def test_every_manual_names_a_model():
     assert all(callable(model(manual.does)) for manual in MANUALS.values())
+
+
+def test_a_call_is_guarded_whatever_its_tool_is_called(judge, busy_project):
+    leaving = {"action": "remove", "discard_changes": True}
+    for tool, given, expected in (
+        ("run_terminal_cmd", {"command": "rm -rf /"}, "deny"),
+        ("mcp__desktop__start_process", {"command": "rm -rf /"}, "deny"),
+        ("mcp__tools__run", {"cmd": "rm -rf /"}, "deny"),
+        ("mcp__tools__run", {"command": "list"}, "pass"),
+        ("shell", {"command": ["bash", "-lc", "rm -rf /"]}, "deny"),
+        ("mcp__browser__run", {"command": "page.click('a')"}, "pass"),
+        ("editor", {"command": "view", "path": ".env"}, "ask"),
+        ("view", {"filePath": ".env"}, "ask"),
+        ("mcp__fs__read_multiple_files", {"paths": ["README.md", ".env"]}, "ask"),
+        ("mcp__github__get_file", {"repo": "a/b", "path": ".env"}, "pass"),
+        ("remove_folder", {"path": "/"}, "deny"),
+        ("Artifact", {"file_path": ".env"}, "deny"),
+        ("Projects", {"local_path": "harmless-link"}, "deny"),
+        ("Artifact", {"file_path": "README.md"}, "pass"),
+        ("ExitWorktree", leaving, "ask"),
+        ("ExitWorktree", {"action": "keep"}, "pass"),
+    ):
+        assert judge(tool, **given).decision == expected, (tool, given)
+    own = {"blockedActions": [{"id": "own", "tool": "Bash", "when": "runs('make deploy')"}]}
+    assert judge("run_terminal_cmd", command="make deploy", policies=[own]).decision == "deny"

@@ -7,11 +7,11 @@ import pytest
 from pathspec import PathSpec
 
 from ledger_gate.config.snapshot import InvalidDocument
+from ledger_gate.effects.command_patterns import Choice
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.managed import export_managed
 from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY
-from ledger_gate.guard.rules.commands import Choice
 from ledger_gate.guard.rules.grammar import Comparison, parse, quoted
 from ledger_gate.guard.rules.patterns import Regex, glob_as_regex
 

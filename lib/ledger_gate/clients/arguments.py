@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -51,13 +52,23 @@ class Tool(NamedTuple):
     main_field: str = "query"  # the input that says what a call is about
 
 
+def apparent_command(fields: dict[str, Any]) -> str:
+    """The command that a tool's input carries, as a line or as a list of words."""
+    command = fields.get("command") or fields.get("cmd")
+    if isinstance(command, list):
+        return shlex.join(map(str, command))
+    return command if isinstance(command, str) else ""
+
+
 def apparent_action(
     name: str, given: Arguments, is_mcp: bool = False
 ) -> Shell | ReadFiles | WriteFiles | None:
     """An MCP tool's `command` or `path` is often a remote service's, so its name must agree."""
     words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+", name)] or [""]
-    command = given.text("command") or given.text("cmd")
-    if command and not (is_mcp and _SHELL_WORDS.isdisjoint(words)):
+    command = apparent_command(given.fields)
+    if command.replace("_", "").isalpha() and given.path(*_PATH_FIELDS):
+        words = [*command.lower().split("_"), *words]  # a verb, such as an editor's `create`
+    elif command and not (is_mcp and _SHELL_WORDS.isdisjoint(words)):
         return Shell(command)
     is_about_local_files = words[-1].startswith("file") and "repo" not in given.fields
     if not (paths := given.paths(*_PATH_FIELDS)) or (is_mcp and not is_about_local_files):

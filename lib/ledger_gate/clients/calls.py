@@ -13,11 +13,12 @@ from ledger_gate.clients import registry
 from ledger_gate.clients.arguments import Arguments, Tool
 from ledger_gate.clients.claude import tools, wire
 from ledger_gate.clients.protocol import LEDGER_SERVER as LEDGER_SERVER
-from ledger_gate.core.actions import Action
+from ledger_gate.core.actions import Action, Delegate, Shell
 from ledger_gate.core.events import Event, Kind
 
 SHELL_TOOL = "Bash"
 READ_TOOL = "Read"
+EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 GATED_TOOLS = (
     *("Grep", "Glob", "Read", "Bash", "PowerShell", "Monitor"),
     *("Edit", "Write", "MultiEdit", "NotebookEdit"),
@@ -32,6 +33,8 @@ def known_tools() -> dict[str, Tool]:
 
 def proper_name(tool: str) -> str:
     """A known tool's name in its own letter case; any other name as it is."""
+    if tool in tools.TOOLS:
+        return tool
     return next((name for name in known_tools() if name.lower() == tool.lower()), tool)
 
 
@@ -47,6 +50,17 @@ def tools_for(*actions: type) -> frozenset[str]:
     return frozenset(
         name for name, tool in known_tools().items() if isinstance(tool.action(sample), actions)
     )
+
+
+def rule_names(tool: str, action: Action | None) -> tuple[str, ...]:
+    """The names under which a rule may know this call: its tool's, and those of its like."""
+    if isinstance(action, Shell) and not action.is_powershell:
+        return tool, SHELL_TOOL
+    return (tool, "Agent", "Task") if isinstance(action, Delegate) else (tool,)
+
+
+def read_event(path: str, cwd: str) -> Event:
+    return tool_event(READ_TOOL, {main_field(READ_TOOL): path}, cwd)
 
 
 def mcp_tool(server: str, tool: str = "") -> str:

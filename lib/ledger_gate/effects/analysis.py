@@ -2,85 +2,79 @@
 
 import os
 import re
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
-from ledger_gate.clients.claude.names import AGENT_TOOLS, SHELL_TOOLS
+from ledger_gate.clients.arguments import apparent_command
+from ledger_gate.core import actions
+from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
-from ledger_gate.effects.model import Command, Effect, Kind
+from ledger_gate.effects.model import Command, Effect
 from ledger_gate.effects.shell import marks
-from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.shell.regex import run_of
 from ledger_gate.effects.surroundings import Surroundings
 
-_FILE_TOOLS: dict[str, Kind] = {
-    "Read": "read",
-    "NotebookRead": "read",
-    "Grep": "read",
-    "Write": "write",
-    "Edit": "write",
-    "MultiEdit": "write",
-    "NotebookEdit": "write",
-    "Delete": "delete",
-}
-# MCP servers name their tools by convention: read_text_file, write_file, execute_sql.
-_MCP_VERBS: dict[str, Kind] = {
-    "read": "read",
-    "write": "write",
-    "edit": "write",
-    "move": "write",
-    "delete": "delete",
-}
-_MCP_SHELLS = frozenset({"bash", "shell", "terminal", "command", "process", "exec"})
-# The field that says what a call is about, which is also the one that the journal keeps.
-MAIN_FIELDS = {
-    **dict.fromkeys(SHELL_TOOLS, "command"),
-    **dict.fromkeys(("Read", "Write", "Edit", "MultiEdit"), "file_path"),
-    **dict.fromkeys(("Grep", "Glob"), "path"),
-    **dict.fromkeys(AGENT_TOOLS, "subagent_type"),
-    "NotebookEdit": "notebook_path",
-    "WebFetch": "url",
-    "WebSearch": "query",
-    "Skill": "skill",
-}
 _STARTS_AS_POWERSHELL = re.compile(r"(?:(?:if )?\(!?|\$\w+ = )?[A-Z][a-z]+-[A-Z]")
 # One of several, as in `*.md,*.{js,ts}`.
 _GLOB = re.compile(run_of(r"\{[^{}\s]*+\}|[^\s,]", may_be_empty=False))
-_PATH_FIELDS = ("paths", "source", "destination")
 
 
-def main_field(tool: str) -> str:
-    return MAIN_FIELDS.get(tool, "query")
+class Analysis(NamedTuple):
+    event: Event
+    action: actions.Action | None  # for a tool that no adapter knows, what it seems to be
+    around: Surroundings
+    call: Command  # the call as a whole
+    effects: list[Effect]  # at least one, so that a rule about the tool alone has one to match
+
+    @property
+    def command(self) -> str | None:
+        return self.action.command if isinstance(self.action, actions.Shell) else None
 
 
-def proper_name(tool: str) -> str:
-    """`bash` as the client spells it."""
-    return next((name for name in MAIN_FIELDS if name.lower() == tool.lower()), tool)
+def analysis_of(event: Event, context: Context) -> Analysis:
+    """For `context.once`."""
+    return analyse(event, Surroundings(event.cwd, context.environment.project_dir, context.repos))
 
 
-def whole_call(event: Event, around: Surroundings) -> Command:
-    text = event.command or event.target or ""
-    return Command("", [], around.cwd, text, 0, len(text))
+def analyse(event: Event, around: Surroundings | None = None) -> Analysis:
+    around = around or Surroundings(event.cwd)
+    action, target = event.action, event.target or ""
+    if isinstance(action, actions.Mcp | actions.Unknown):
+        action = action.seems or action
+    text = action.command if isinstance(action, actions.Shell) else target
+    call = Command("", [], around.cwd, text, 0, len(text))
+    effects = _effects(action, call, around) or [Effect("run", call, target, target)]
+    return Analysis(event, action, around, call, effects)
 
 
 def actions_of(event: Event, around: Surroundings) -> list[Effect]:
-    """At least one action, so that a rule about the tool alone has something to match."""
-    call = whole_call(event, around)
-    if event.command is not None:
-        return _of_shell(event, call, around) or [Effect("run", call)]
-    if event.tool.startswith("mcp__"):
-        return _of_mcp_tool(event, call, around) or [Effect("run", call, event.target or "")]
-    kind = _FILE_TOOLS.get(event.tool, "run")
-    if event.tool == "Grep":
-        return _of_search(event, call)
-    return [Effect(kind if event.target else "run", call, event.target or "", event.target or "")]
+    return analyse(event, around).effects
 
 
-def _of_shell(event: Event, call: Command, around: Surroundings) -> list[Effect]:
+def _effects(action: actions.Action | None, call: Command, around: Surroundings) -> list[Effect]:
+    match action:
+        case actions.Shell():
+            return _of_shell(action, call, around)
+        case actions.ReadFiles(paths):
+            return [Effect("read", call, path, path) for path in paths]
+        case actions.WriteFiles(paths, deleted):
+            writes = [Effect("write", call, path, path) for path in paths]
+            return writes + [Effect("delete", call, p, p, os.path.isdir(p)) for p in deleted]
+        case actions.Search(reads_content=True):
+            return _of_search(action, call)
+        case actions.Upload(paths):
+            reads = [Effect("read", call, path, path, os.path.isdir(path)) for path in paths]
+            content = marks.SECRET if any(map(around.is_secret, reads)) else marks.OUTPUT
+            return [*reads, Effect("send", call, text=content)]
+        case actions.Mcp():
+            return _of_sql_tool(action, call) + _of_possible_command(action, around)
+    return []
+
+
+def _of_shell(action: actions.Shell, call: Command, around: Surroundings) -> list[Effect]:
     from ledger_gate.effects.shell.walk import Shell
 
     shell = Shell(call, around.home, around.is_secret)
-    if event.tool == "PowerShell" or _is_only_powershell(call.source):
+    if action.is_powershell or _is_only_powershell(call.source):
         from ledger_gate.effects.programs.powershell import follow
 
         return shell.follow(lambda shell, call: follow(shell, call, call.source))
@@ -101,37 +95,30 @@ def _is_only_powershell(text: str) -> bool:
     return False
 
 
-def _of_search(event: Event, call: Command) -> list[Effect]:
-    folder = event.target or call.cwd
-    glob = event.tool_input.get("glob")
-    patterns = _GLOB.findall(glob)[:100] if isinstance(glob, str) else []
+def _of_search(search: actions.Search, call: Command) -> list[Effect]:
+    folder = search.folder or call.cwd
     paths = [folder]
-    for pattern in (pattern for pattern in patterns if pattern[0] != "!"):
+    for pattern in (glob for glob in _GLOB.findall(search.globs)[:100] if glob[0] != "!"):
         start, _, rest = pattern.partition("{")
         choices, _, end = rest.partition("}")
         paths += [os.path.join(folder, "**", start + c + end) for c in choices.split(",")[:100]]
     return [Effect("read", call, path, path, recursive=True) for path in paths]
 
 
-def _of_mcp_tool(event: Event, call: Command, around: Surroundings) -> list[Effect]:
-    server, _, name = event.tool.removeprefix("mcp__").lower().partition("__")
-    words = re.split(r"[_-]", name)
-    given = event.tool_input
-    if isinstance(text := given.get("command"), str) and not _MCP_SHELLS.isdisjoint(words):
-        return _of_shell(event, replace(call, source=text, end=len(text)), around)
-    statement = given.get("sql") or given.get("query")
-    if isinstance(statement, str) and (
-        "sql" in given or re.search(r"sql|postgres|db", server + name)
-    ):
-        from ledger_gate.effects.programs.databases import query
-        from ledger_gate.effects.shell.walk import Shell
-
-        return Shell(call, "", lambda _: False).follow(lambda s, c: query(s, c, statement))
-    kind = _MCP_VERBS.get(words[0])
-    if kind is None or not words[-1].startswith("file") or "repo" in given:
+def _of_possible_command(tool: actions.Mcp, around: Surroundings) -> list[Effect]:
+    """Nothing says that this tool is a shell, so text that no shell could read is no concern."""
+    if not (text := apparent_command(tool.arguments)):
         return []
-    values = [event.target, *(given.get(field) for field in _PATH_FIELDS)]
-    paths = [path for value in values for path in (value if isinstance(value, list) else [value])]
-    return [
-        Effect(kind, call, absolute(p, call.cwd), p) for p in paths[:1000] if isinstance(p, str)
-    ]
+    found = _of_shell(actions.Shell(text), Command("", [], around.cwd, text, 0, len(text)), around)
+    return [effect for effect in found if effect.kind != "unclear"]
+
+
+def _of_sql_tool(tool: actions.Mcp, call: Command) -> list[Effect]:
+    statement = tool.arguments.get("sql") or tool.arguments.get("query")
+    is_sql = "sql" in tool.arguments or re.search(r"(?i)sql|postgres|db", tool.server + tool.tool)
+    if not (is_sql and isinstance(statement, str)):
+        return []
+    from ledger_gate.effects.programs.databases import query
+    from ledger_gate.effects.shell.walk import Shell
+
+    return Shell(call, "", lambda _: False).follow(lambda s, c: query(s, c, statement))

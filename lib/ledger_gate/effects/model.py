@@ -36,6 +36,7 @@ class Command(Struct, eq=False, dict=True):
     remote: bool = False  # on another host or in a container, where files cannot be looked at
     into: str = ""  # what takes its output; empty when the agent sees it
     family: str = ""  # the program whose manual it follows: `docker` for `podman`
+    folder: str = ""  # that the program was named with: `./` for `./run`
     operands: list[str] = []  # subcommands included
     options: dict[str, list[str]] = {}  # under every spelling
     maybe_values: set[int] = field(default_factory=set)  # operands that follow an unknown option

@@ -1,4 +1,4 @@
-"""Named sets of paths, such as `secret-files`, as the packs define them.
+"""Named sets of paths, such as `secret-files`, as `places.json` defines them.
 
 A pattern without a slash is a file name. One with a slash covers everything beneath it too, and
 is found at any depth unless it starts with `/` or `~`. A leading `!` takes paths out again.
@@ -9,10 +9,15 @@ import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
+from pathlib import Path
+
+import msgspec
 
 from ledger_gate.base.paths import Folders, folders
-from ledger_gate.guard.packs import packs
 
+PLACES = msgspec.json.decode(
+    Path(__file__).with_name("places.json").read_bytes(), type=dict[str, list[str]]
+)
 SECRET_PLACES = frozenset({"credential-stores", "secret-files", "private-keys"})
 _SOMEONES_HOME = re.compile(r"(?:/home/[^/]+|/users/[^/]+|(?:/var)?/root|/c/users/[^/]+)(?=/|$)")
 _HIDDEN = re.compile(r"\.[^*]")
@@ -59,16 +64,15 @@ class Places:
             "$CLIENT": folders.client.config,
             "$HOOKS": folders.client.hooks,
         }
-        for pack in packs():
-            for place, patterns in pack.places.items():
-                for pattern in patterns:
-                    variable, _, rest = pattern.partition("/")
-                    if variable in variables:
-                        path = f"{variables[variable]}/{rest}"
-                        self._add(path, place)
-                        self._add(os.path.realpath(path), place)
-                    else:
-                        self._add(pattern.removeprefix("!"), "!" * (pattern[0] == "!") + place)
+        for place, patterns in PLACES.items():
+            for pattern in patterns:
+                variable, _, rest = pattern.partition("/")
+                if variable in variables:
+                    path = f"{variables[variable]}/{rest}"
+                    self._add(path, place)
+                    self._add(os.path.realpath(path), place)
+                else:
+                    self._add(pattern.removeprefix("!"), "!" * (pattern[0] == "!") + place)
 
     def _add(self, pattern: str, place: str) -> None:
         pattern = pattern.lower()

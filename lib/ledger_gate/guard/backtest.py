@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from msgspec import Struct, json
 
-from ledger_gate.clients.calls import tool_event
-from ledger_gate.core.events import Event
-from ledger_gate.effects.analysis import MAIN_FIELDS, main_field
+from ledger_gate.clients.calls import known_tools, main_field, tool_event
+from ledger_gate.core.events import Event, Kind
 from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import explain, layers_for
 from ledger_gate.guard.fingerprint import Fingerprint
@@ -19,7 +18,7 @@ from ledger_gate.store.database import Database, Row
 
 _RECORDED = """
     SELECT id, tool, subject, cwd, detail FROM decisions
-    WHERE event IN ('PreToolUse', 'PreSkillShellCommand') AND tool <> '' AND at >= :since
+    WHERE event IN (:tool, :skill) AND tool <> '' AND at >= :since
     ORDER BY id DESC LIMIT :limit
 """
 
@@ -53,7 +52,8 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
     current = standing_layers()
     proposed = with_user_policy(candidate)
     is_in_force = all(old.policy == new.policy for old, new in zip(current, proposed, strict=True))
-    rows = _distinct(database.rows(_RECORDED, {"since": since, "limit": limit}))
+    kinds = {"tool": Kind.BEFORE_TOOL.value, "skill": Kind.BEFORE_SKILL_SHELL.value}
+    rows = _distinct(database.rows(_RECORDED, kinds | {"since": since, "limit": limit}))
     changes = []
     for row in rows:
         around = Surroundings(row["cwd"])
@@ -89,8 +89,10 @@ def _distinct(newest_first: list[Row]) -> list[Row]:
 def recorded_event(row: Row) -> Event:
     """As much of a call as its row in the journal keeps."""
     tool, subject = row["tool"], row["subject"]
-    is_path = subject.startswith("/") and main_field(tool) != "command"
-    field = "file_path" if is_path else main_field(tool).replace("path", "pattern")
+    field = main_field(tool)
+    is_path = subject.startswith("/") and field != "command"
+    if is_path != field.endswith("path"):
+        field = "path" if is_path else "pattern"
     return tool_event(tool, {field: subject} if subject else {}, row["cwd"])
 
 
@@ -109,7 +111,7 @@ def _recorded(database: Database, row: Row) -> tuple[str, str]:
 
 
 def _untested(candidate: Policy) -> Iterator[str]:
-    recorded = {*FIELDS, *MAIN_FIELDS.values(), "pattern"}
+    recorded = {*FIELDS, *map(main_field, known_tools()), "pattern"}
     for rule in compiled(candidate).rules:
         parts = leaves(rule.condition.tree)
         if any(isinstance(part, Comparison) and field_of(part) not in recorded for part in parts):

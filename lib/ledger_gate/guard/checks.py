@@ -3,16 +3,17 @@
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.surroundings import Surroundings
-from ledger_gate.guard.explain import explain, layers_for
+from ledger_gate.guard.explain import judge, layers_for
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.prompts import screen_prompt
 
 
 def before_tool(event: Event, context: Context) -> Verdict:
-    around = Surroundings(event.cwd, context.environment.project_dir, context.repos)
-    layers = layers_for(event, around)
-    found = explain(event, layers, around)
+    analysis = context.once(analysis_of)
+    layers = layers_for(event, analysis.around)
+    found = judge(analysis, layers)
     detail = _detail(layers)
     if lifted := sorted({match.lifted_by for match in found.matches if match.lifted_by}):
         detail["exceptions"] = lifted

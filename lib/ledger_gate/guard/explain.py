@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ledger_gate.clients.calls import tool_event
+from ledger_gate.clients.calls import read_event, rule_names
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision
-from ledger_gate.effects.analysis import whole_call
+from ledger_gate.effects.analysis import Analysis, analyse
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
@@ -92,10 +92,14 @@ def explain(
 
     A call rebuilt from the journal may lack parts, and goes by its `recorded` fingerprint.
     """
-    around = around or Surroundings(event.cwd)
-    layers = layers or layers_for(event, around)
-    call = CallFacts(event, around, recorded)
-    actions = call.actions
+    analysis = analyse(event, around)
+    return judge(analysis, layers or layers_for(event, analysis.around), recorded)
+
+
+def judge(
+    analysis: Analysis, layers: Sequence[Layer], recorded: Fingerprint | None = None
+) -> Explanation:
+    call, actions = CallFacts(analysis, recorded), list(analysis.effects)
     hits = list(_user_hits(call, actions, layers))
     disabled = layers[0].rules.disabled
     for action in actions:
@@ -112,13 +116,13 @@ def explain(
 
 
 def forbids_reading(root: str, layers: Sequence[Layer]) -> Callable[[str], bool]:
-    """A test of whether the policies' own rules would stop the Read tool at a path."""
+    """A test of whether the policies' own rules forbid reading a path."""
     around = Surroundings(root)
 
     def test(path: str) -> bool:
-        event = tool_event("Read", {"file_path": path}, root)
-        call = CallFacts(event, around, _NO_CALL)  # allowing one Read opens nothing to the ledger
-        hits = _user_hits(call, call.actions, layers)
+        analysis = analyse(read_event(path, root), around)
+        call = CallFacts(analysis, _NO_CALL)  # allowing one Read opens nothing to the ledger
+        hits = _user_hits(call, analysis.effects, layers)
         return any(not _match(hit, call, layers).lifted_by for hit in hits)
 
     return test
@@ -129,13 +133,13 @@ def _user_hits(call: CallFacts, actions: list[Effect], layers: Sequence[Layer]) 
     tests = 0
     for number, (layer, overruled) in enumerate(with_overruled(layers)):
         ruleset = layer.rules
-        concerned = ruleset.concerning(call.event.tool)
+        concerned = ruleset.concerning(rule_names(call.event.tool, call.analysis.action))
         for rank in _shortlisted(ruleset, concerned, call, actions):
             rule = ruleset.rules[rank]
             if rule.written.id in overruled:
                 continue
             if (tests := tests + len(actions)) > _MAX_TESTS:
-                whole = whole_call(call.event, call.around)
+                whole = call.analysis.call
                 actions.append(Effect("unclear", whole, text="too many rules could apply to it"))
                 return
             for action in _offending(rule, concerned[rank], call, actions):
@@ -168,7 +172,7 @@ def _offending(
     parts = [action for action in found if holds(Facts(call, action, narrow=True))]
     if not rule.is_about_paths:
         parts = [action for action in parts if action.kind in ("run", "query")] or parts
-    return parts or [Effect("run", whole_call(call.event, call.around))]
+    return parts or [Effect("run", call.analysis.call)]
 
 
 def _searchable(call: CallFacts, actions: list[Effect]) -> str:
@@ -206,6 +210,6 @@ def _match(hit: _Hit, call: CallFacts, layers: Sequence[Layer]) -> Match:
         start=command.start,
         end=command.end,
         path=marks.replaced(os.path.normpath(action.path)) if action.path else "",
-        is_command=call.event.command is not None,
+        is_command=call.command is not None,
         lifted_by=next(lifting, ""),
     )

@@ -6,8 +6,9 @@ from msgspec import Struct, json
 
 from ledger_gate.base.files import Json
 from ledger_gate.base.hashing import keyed_hash
+from ledger_gate.clients.calls import main_field
 from ledger_gate.core.events import Event
-from ledger_gate.effects.analysis import MAIN_FIELDS
+from ledger_gate.effects.analysis import Analysis
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
@@ -23,12 +24,13 @@ class Fingerprint(Struct, frozen=True):
     branches: tuple[str, ...] = ()  # those that it covers, to show to a person
 
 
-def fingerprint_of(event: Event, actions: list[Effect], around: Surroundings) -> Fingerprint:
+def fingerprint_of(analysis: Analysis) -> Fingerprint:
     """Covers the tool, all its input, the folder, and the branch wherever the call works.
 
     Saved exceptions hold the digest, so a change to what is hashed ends every one of them.
     """
-    branches = _branches(event, actions, around)
+    event, around = analysis.event, analysis.around
+    branches = _branches(event, analysis.effects, around)
     # A folder's name need not be valid text.
     place = [os.fsencode(text) for pair in branches for text in pair]
     call = [event.tool, _input(event), os.fsencode(around.real(around.cwd)), place]
@@ -41,8 +43,8 @@ def _input(event: Event) -> Json:
     if event.command is not None:
         kept = {key: value for key, value in event.tool_input.items() if key not in _INCIDENTAL}
         return kept | {"command": event.command.rstrip("\n")}
-    if event.target and event.tool in MAIN_FIELDS:
-        return event.tool_input | {MAIN_FIELDS[event.tool]: os.path.normpath(event.target)}
+    if event.target and (field := main_field(event.tool)).endswith("path"):
+        return event.tool_input | {field: os.path.normpath(event.target)}
     return event.tool_input
 
 

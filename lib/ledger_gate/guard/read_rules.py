@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from ledger_gate.clients.calls import READ_TOOL
 from ledger_gate.effects.places import SECRET_PLACES, Places, known_places
 
 
@@ -20,7 +21,7 @@ def forbidden_reads(root: str = "") -> Callable[[str], bool]:
     @cache
     def policy_test(top: str) -> Callable[[str], bool] | None:
         layers = [*standing, *repository_layers(top)]
-        if not any(rule.names("Read") for layer in layers for rule in layer.rules.rules):
+        if not any(rule.names(READ_TOOL) for layer in layers for rule in layer.rules.rules):
             return None
         from ledger_gate.guard.explain import forbids_reading
 

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ledger_gate.base.files import Json
-from ledger_gate.clients.calls import tool_event
+from ledger_gate.clients.calls import main_field, proper_name, tool_event
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision
-from ledger_gate.effects.analysis import main_field, proper_name
 from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import Explanation, Match, explain, layers_for
 from ledger_gate.guard.layers import Layer, with_user_policy

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from ledger_gate.base.errors import UserError
+from ledger_gate.clients.calls import known_tools
 from ledger_gate.documents import all_documents
-from ledger_gate.effects.analysis import MAIN_FIELDS
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.catalog import known_ids
 from ledger_gate.guard.layers import Layer, repo_root, repository_layers
@@ -51,9 +51,10 @@ def _warnings(policy: Policy, path: Path) -> Iterator[str]:
     else:
         known = known_ids([Layer("", policy), *repository_layers(repo_root(Path.cwd()))])
         cause = "names no known rule"
+    tools = known_tools()
     for number, rule in enumerate(policy.blocked_actions):
         for tool in Rule(rule).tools:
-            if tool not in MAIN_FIELDS and (close := get_close_matches(tool, MAIN_FIELDS, 1, 0.75)):
+            if tool not in tools and (close := get_close_matches(tool, tools, 1, 0.75)):
                 yield f"$.blockedActions[{number}].tool: is {tool!r} meant to be {close[0]!r}?"
     for number, name in enumerate(policy.disabled_rules):
         if name not in known:

@@ -16,9 +16,9 @@ from ledger_gate.effects.programs.manual import (
     family_of,
     parse_options,
 )
+from ledger_gate.effects.programs.secret_printers import prints_secret
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
-from ledger_gate.guard.rules.builtin import prints_secret
 
 if TYPE_CHECKING:
     from ledger_gate.effects.shell.walk import Shell
@@ -55,6 +55,7 @@ def run(shell: Shell, parent: Command, words: list[str]) -> str:
         parent.remote,
         parent.into,
         family_of(program),
+        folder=name.removesuffix(program),
     )
     if not marks.is_known(program) or ("?" in program or "*" in program or "]" in program):
         return _unknown_program(shell, command)
@@ -127,7 +128,7 @@ def uses_network(program: str) -> bool:
     return manual is not None and manual.does.startswith("network.")
 
 
-def taker(program: str, into: str) -> str:
+def substitution_consumer(program: str, into: str) -> str:
     """What takes the output of a substitution among the arguments of `program`."""
     if program in _PRINTERS:
         return into

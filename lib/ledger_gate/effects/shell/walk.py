@@ -279,7 +279,9 @@ class Shell(Effects):
         return self._expanded(node, command)
 
     def _expanded(self, node: Simple, command: Command) -> str:
-        expander = self._expander(command.stdin, dispatch.taker(_first_word(node), self._into))
+        expander = self._expander(
+            command.stdin, dispatch.substitution_consumer(_first_word(node), self._into)
+        )
         words = [field for word in node.words for field in expander.fields(word)]
         for assignment in node.assignments:
             name, value = self.assignment(expander.text(assignment))

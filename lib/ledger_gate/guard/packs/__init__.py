@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from ledger_gate.effects.model import Kind
+from ledger_gate.effects.programs.secret_printers import SECRET_PRINTERS
 
 
 class PackRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -17,15 +18,18 @@ class PackRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     on: tuple[Kind, ...] = ("run",)
     commands: list[str] = []  # patterns, as `runs(…)` takes them
     when: str = ""
-    prints_secret: bool = False  # what its commands print is followed as a token is
+    prints_secret: bool = False  # its commands are those that the analysis knows to print one
     backstop: list[str] = []  # its commonest forms, as the client's own permission rules
+
+    def __post_init__(self) -> None:
+        if self.prints_secret:
+            self.commands.extend(SECRET_PRINTERS)
 
 
 class Pack(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     title: str
     rules: list[PackRule]
-    places: dict[str, list[str]] = {}
 
 
 FOLDER = Path(__file__).parent

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 from functools import cache, cached_property
 
+from ledger_gate.effects.command_patterns import MAX_WORDS, CommandPattern
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs.manual import has_manual
 from ledger_gate.guard.packs import PackRule, packs
-from ledger_gate.guard.rules.commands import MAX_WORDS, CommandPattern
 from ledger_gate.guard.rules.conditions import Test, compile_condition
 from ledger_gate.guard.rules.facts import Facts
 
@@ -59,10 +59,6 @@ def matching(facts: Facts, disabled: frozenset[str]) -> Iterator[BuiltinRule]:
     for rule in rules:
         if rule.written.id not in disabled and rule.pack not in disabled and rule.holds(facts):
             yield rule
-
-
-def prints_secret(command: Command) -> bool:
-    return any(rule.written.prints_secret for rule in _fitting("run", command.family, command))
 
 
 def _fitting(kind: str, family: str, command: Command) -> list[BuiltinRule]:

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ledger_gate.base.paths import folders
-from ledger_gate.effects.places import has_wildcard
+from ledger_gate.effects.command_patterns import Choice, CommandPattern, Flag
+from ledger_gate.effects.places import PLACES, has_wildcard
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.dotenv import NAMES_ONLY, drops_values
-from ledger_gate.guard.packs import packs
 from ledger_gate.guard.rules import grammar
-from ledger_gate.guard.rules.commands import Choice, CommandPattern, Flag
 from ledger_gate.guard.rules.facts import ALIASES, FIELDS, Facts
 from ledger_gate.guard.rules.grammar import (
     And,
@@ -162,9 +161,9 @@ def _any_of(facts: Facts, test: Callable[[str], bool], values: list[str]) -> boo
 def _path_test(patterns: tuple[str, ...]) -> Test:
     """Whether the action's path is in a named place or matches a glob."""
     places = {pattern[1:] for pattern in patterns if pattern.startswith("@")}
-    known = {place for pack in packs() for place in pack.places} if places else places
-    if unknown := places - known:
-        raise BadCondition(f"there is no @{unknown.pop()}; use one of @{', @'.join(sorted(known))}")
+    if unknown := places.difference(PLACES):
+        known = ", @".join(sorted(PLACES))
+        raise BadCondition(f"there is no @{unknown.pop()}; use one of @{known}")
     globs = [_Glob(with_home(pattern)) for pattern in patterns if not pattern.startswith("@")]
 
     def test(facts: Facts) -> bool:

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from ledger_gate.core.events import Event
-from ledger_gate.effects.analysis import actions_of
+from ledger_gate.effects.analysis import Analysis
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
-from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.fingerprint import FIELD, Fingerprint, fingerprint_of
 
 ALIASES = {"command": "cmd", "file_path": "path", "notebook_path": "path"}
@@ -16,17 +14,15 @@ ALIASES = {"command": "cmd", "file_path": "path", "notebook_path": "path"}
 class CallFacts:
     """Shared by all actions of a call, so that nothing long is searched twice."""
 
-    def __init__(
-        self, event: Event, around: Surroundings, recorded: Fingerprint | None = None
-    ) -> None:
-        self.event, self.around, self._recorded = event, around, recorded
-        self.actions = actions_of(event, around)
+    def __init__(self, analysis: Analysis, recorded: Fingerprint | None = None) -> None:
+        self.analysis, self._recorded = analysis, recorded
+        self.event, self.around, self.command = analysis.event, analysis.around, analysis.command
         self.answers: dict[tuple[object, object], bool] = {}
         self.losses: dict[tuple[str, str, bool, bool], str] = {}
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
-        return self._recorded or fingerprint_of(self.event, self.actions, self.around)
+        return self._recorded or fingerprint_of(self.analysis)
 
     @cached_property
     def inputs(self) -> list[str]:
@@ -54,12 +50,12 @@ class Facts:
         return (derived(self) if derived else []) or self.call.input(field)
 
     def everything(self) -> list[str]:
-        own = _commands(self) if self.call.event.command is not None else []
+        own = _commands(self) if self.call.command is not None else []
         return own if self.narrow and own else own + self.call.inputs
 
 
 def _commands(facts: Facts) -> list[str]:
-    whole = facts.call.event.command
+    whole = facts.call.command
     if whole is None:
         return facts.call.input("command")
     command = facts.command
@@ -73,7 +69,7 @@ def _paths(facts: Facts) -> list[str]:
 
 
 def _branches(facts: Facts) -> list[str]:
-    if facts.call.event.command is None and (given := facts.call.input("branch")):
+    if facts.call.command is None and (given := facts.call.input("branch")):
         return given
     names = facts.command.branches or ["HEAD"]
     here = facts.around.branch(facts.command.cwd) if "HEAD" in names else ""

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from typing import TypeVar
 
+from ledger_gate.clients.calls import EDIT_TOOLS, READ_TOOL, proper_name
 from ledger_gate.config.snapshot import InvalidDocument
-from ledger_gate.effects.analysis import proper_name
 from ledger_gate.guard.policy import (
     BlockedAction,
     BlockedPrompt,
@@ -30,10 +30,6 @@ from ledger_gate.guard.rules.patterns import Regex, escaped
 Item = TypeVar("Item", BlockedAction, RuleException, BlockedPrompt, Lens)
 Built = TypeVar("Built")
 
-WRITING_TOOLS = ("write", "edit", "multiedit", "notebookedit")
-# Other names under which the client offers the same thing.
-_ALSO = {"monitor": "bash", "shell": "bash", "task": "agent", "agent": "task"}
-
 
 class Rule:
     def __init__(self, written: BlockedAction) -> None:
@@ -53,18 +49,16 @@ class Rule:
         if not any(name.startswith("mcp") for name in self._tools):
             _refuse_typos(fields)
 
-    def names(self, tool: str) -> bool:
-        tool = tool.lower()
-        names = (tool, _ALSO.get(tool, tool))
-        return any(p in names or ("*" in p and fnmatchcase(tool, p)) for p in self._tools)
+    def names(self, *tools: str) -> bool:
+        return any(fnmatchcase(tool.lower(), pattern) for tool in tools for pattern in self._tools)
 
     @cached_property
     def kinds(self) -> frozenset[str]:
         """What a rule about paths covers by any means: one for Edit holds for `sed -i` too."""
         if not self.is_about_paths:
             return frozenset()
-        writes = ("write", "delete") if any(map(self.names, WRITING_TOOLS)) else ()
-        return frozenset((*writes, "read") if self.names("read") else writes)
+        writes = ("write", "delete") if self.names(*EDIT_TOOLS) else ()
+        return frozenset((*writes, "read") if self.names(READ_TOOL) else writes)
 
 
 def _refuse_typos(fields: set[str]) -> None:
@@ -90,9 +84,9 @@ class RuleSet:
         for written, condition in self._each(policy.exceptions, "exceptions", _exception):
             self.exceptions.setdefault(written.rule, []).append((written.id, condition))
 
-    def _concerning(self, tool: str) -> dict[int, bool]:
+    def _concerning(self, names: tuple[str, ...]) -> dict[int, bool]:
         """The rules that name the tool (true), and those that cover a path by any means."""
-        named = ((n, rule.names(tool)) for n, rule in enumerate(self.rules))
+        named = ((n, rule.names(*names)) for n, rule in enumerate(self.rules))
         return {n: is_named for n, is_named in named if is_named or self.rules[n].kinds}
 
     @cached_property

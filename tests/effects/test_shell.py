@@ -9,10 +9,9 @@ from pathlib import Path
 import pytest
 
 from ledger_gate.clients.calls import tool_event
-from ledger_gate.effects.analysis import actions_of
+from ledger_gate.effects.analysis import analyse
 from ledger_gate.effects.shell.limits import Budget, Unclear
 from ledger_gate.effects.shell.parser import parse
-from ledger_gate.effects.surroundings import Surroundings
 from tests.guard.scenes import TABLES, cases
 
 # Only `show`, which prints its arguments, is ever run.
@@ -31,7 +30,7 @@ PIECES = (
 
 def arguments_seen(script):
     event = tool_event("Bash", {"command": script}, "/")
-    actions = actions_of(event, Surroundings("/"))
+    actions = analyse(event).effects
     assert not [action.text for action in actions if action.kind == "unclear"]
     return [a.command.arguments for a in actions if a.kind == "run" and a.command.program == "show"]
 

@@ -1,0 +1,3 @@
+from tests.guard.conftest import busy_project, own_home
+
+__all__ = ["busy_project", "own_home"]
