@@ -15,7 +15,14 @@ from tests.support.model import use
 
 SUCCESS = '```json\n{"status": "success"}\n```'
 BLOCKER = '```json\n{"status": "blocked", "what_i_need": "the signing key"}\n```'
-DECLINED = json.dumps({"type": "user", "toolDenialKind": "user-rejected"})
+DECLINED = json.dumps(
+    {
+        "type": "user",
+        "timestamp": "2027-01-02T02:01:04Z",
+        "message": {"content": [{"type": "tool_result", "is_error": True}]},
+        "toolDenialKind": "user-rejected",
+    }
+)
 NO_LEDGER = ["--strict-mcp-config"]  # starting its server would double each session's cost
 UNGATED = {"allow": ["Agent", "Write", "Bash"], "env": {"LEDGER_GATE_MODE": "off"}}
 NEEDS_FILE = "required_files: [notes.md]"

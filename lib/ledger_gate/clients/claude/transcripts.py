@@ -11,8 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from ledger_gate.base.paths import folders
-from ledger_gate.clients.claude import tools
-from ledger_gate.clients.claude.wire import is_typed
+from ledger_gate.clients.claude import tools, wire
 from ledger_gate.clients.payloads import UnreadablePayload, decode_with_halves, response_text
 from ledger_gate.clients.transcripts import (
     Message,
@@ -22,7 +21,6 @@ from ledger_gate.clients.transcripts import (
     ToolResult,
     Transcript,
 )
-from ledger_gate.core.actions import Unknown
 from ledger_gate.core.events import Event, Kind
 
 # A subagent may work on in the background while its parent writes nothing.
@@ -118,20 +116,11 @@ def subagent(transcript_path: str) -> Subagent:
 
 
 def _event(call: _Block, cwd: str) -> Event:
+    sent = wire.Payload(tool_name=call.name, tool_use_id=call.id, tool_input=call.input)
     try:
-        action = tools.action_of(call.name, call.input, cwd)
-    except UnreadablePayload:
-        action = Unknown()
-    return Event(
-        kind=Kind.BEFORE_TOOL,
-        client="claude",
-        cwd=cwd,
-        action=action,
-        target=tools.target_of(call.name, call.input, cwd),
-        tool_use_id=call.id,
-        tool=call.name,
-        tool_input=call.input,
-    )
+        return wire.to_event(sent, (Kind.BEFORE_TOOL,), cwd, "claude", tools.action_of)
+    except UnreadablePayload:  # the model wrote it wrongly
+        return Event(kind=Kind.BEFORE_TOOL, client="claude", tool=call.name, tool_use_id=call.id)
 
 
 def _result(at: float, block: _Block, declined: bool) -> ToolResult:
@@ -144,7 +133,9 @@ def _result(at: float, block: _Block, declined: bool) -> ToolResult:
 def _is_prompt(row: _Row, text: str) -> bool:
     if row.is_sidechain or row.is_meta or row.is_compact_summary:
         return False
-    return row.prompt_source != "system" and is_typed(text) and not text.startswith(_NOT_PROMPTS)
+    return (
+        row.prompt_source != "system" and wire.is_typed(text) and not text.startswith(_NOT_PROMPTS)
+    )
 
 
 def _of_subagents(folder: str, session_id: str, since: float) -> Iterator[Transcript]:
