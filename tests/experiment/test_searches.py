@@ -1,7 +1,9 @@
 import pytest
+from ledger_gate.effects.searches import sought
 
 from ledger_gate.clients.calls import tool_event
-from ledger_gate.experiment.searches import identifiers, sought
+from ledger_gate.effects.analysis import analyse
+from ledger_gate.experiment.outcomes import identifiers
 
 WIDE = [
     "grep -rn InvoiceBuilder src",
@@ -32,17 +34,19 @@ def scratch_home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
 
 
+def searched(tool, folder, **given):
+    return sought(analyse(tool_event(tool, given, str(folder))))
+
+
 def test_searches_made_through_bash(tmp_path):
     for command in WIDE:
-        patterns = sought(tool_event("Bash", {"command": command}, str(tmp_path)))
+        patterns = searched("Bash", tmp_path, command=command)
         assert identifiers(patterns or "") == {"invoicebuilder"}, command
     for command in NARROW:
-        assert sought(tool_event("Bash", {"command": command}, str(tmp_path))) is None, command
+        assert searched("Bash", tmp_path, command=command) is None, command
 
 
 def test_the_clients_own_search_tools(tmp_path):
     (tmp_path / "v1.2").mkdir()
     for path, expected in (("", "Foo"), ("src", "Foo"), ("v1.2", "Foo"), ("src/app.py", None)):
-        assert (
-            sought(tool_event("Grep", {"pattern": "Foo", "path": path}, str(tmp_path))) == expected
-        )
+        assert searched("Grep", tmp_path, pattern="Foo", path=path) == expected

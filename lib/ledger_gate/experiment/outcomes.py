@@ -11,9 +11,10 @@ from ledger_gate.clients.transcripts import Record, ToolCall, ToolResult
 from ledger_gate.config.gate import GateSettings
 from ledger_gate.consult.calls import is_ledger_tool, is_query_command
 from ledger_gate.core.actions import Mcp, ReadFiles, Search, Shell, WriteFiles
+from ledger_gate.effects.analysis import analyse
+from ledger_gate.effects.searches import sought
 from ledger_gate.experiment.plan import Plan
 from ledger_gate.experiment.records import Tally
-from ledger_gate.experiment.searches import sought
 from ledger_gate.store.history import query_in
 
 _FOLLOWING_CALLS = 3
@@ -80,7 +81,7 @@ def _step(call: ToolCall, gate: GateSettings) -> _Step:
         case Shell(command) if is_query_command(event):
             step.to_ledger, step.asked = True, identifiers(query_in(command))
         case Search() | Shell() if event.command is None or _MAY_SEARCH.search(event.command):
-            if (patterns := sought(event)) is not None:
+            if (patterns := sought(analyse(event))) is not None:
                 step.sought = identifiers(patterns)
     return step
 
