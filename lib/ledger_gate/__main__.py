@@ -26,10 +26,10 @@ def main(*leading: str) -> None:
 
 def _hand_over(arguments: list[str]) -> None:
     """A copy from pip, pipx or uv installs; the version that it installed does everything else."""
-    from ledger_gate.base.paths import client_folders_from_environment, python_of
+    from ledger_gate.base.paths import python_of, user_folders_from_environment
     from ledger_gate.base.processes import module_command
 
-    python = python_of(client_folders_from_environment().active_link.resolve())
+    python = python_of(user_folders_from_environment().active_link.resolve())
     if arguments[:1] != ["install"] and python.exists():
         os.execv(python, module_command("ledger_gate", *arguments, python=python))
 

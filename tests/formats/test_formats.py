@@ -15,7 +15,7 @@ from governed_agents.contract import load_contract
 from governed_agents.runs import RunContext, validate_required_deliverables
 from ledger_gate.base import paths
 from ledger_gate.consult import keys
-from ledger_gate.install.plan import read_receipt
+from ledger_gate.install.receipt import read_receipt
 from ledger_gate.store import trust
 from ledger_gate.store.sqlite import SqliteDatabase
 
@@ -67,8 +67,8 @@ def test_approvals_open(upgraded, monkeypatch):
 def test_the_installers_records_open():
     pins = paths.read_pins(V1 / "install")
     assert pins.folders.state == Path("/tmp/sample/home/.local/state/ledger-gate")
-    receipt = read_receipt(pins.folders.client._replace(plugin_data=V1 / "install"))
-    assert (receipt.versions, len(receipt.rules)) == ([pins.version], 4)
+    receipt = read_receipt(pins.folders.user._replace(plugin_data=V1 / "install"))
+    assert (receipt.versions, len(receipt.clients["claude"].rules)) == ([pins.version], 4)
 
 
 def test_contracts_and_runs_open(tmp_path):

@@ -26,7 +26,7 @@ def snapshot(home):
 
 REWRITES_THE_REGISTRY_AND_FAILS = """
 def denial(*_):
-    path = folders().client.registry
+    path = folders().user.home / ".claude.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"numStartups": 7}))
     return "wrong"
 """
@@ -203,14 +203,15 @@ def test_apply_repairs_a_damaged_install(own_install, project):
 
 
 @pytest.mark.parametrize(
-    ("version", "unknown"),
-    [("2.1.300", ["PreSkillShellCommand"]), ("2.1.50", ["onFailure", '"args"', "PostToolBatch"])],
+    ("version", "client", "named"),
+    [("2.1.99", "claude", "2.1.358"), ("2.1.358", "cursor", "Cursor"), ("2.1.358", "vi", "claude")],
 )
-def test_only_what_the_client_understands_is_written(prebuilt_home, version, unknown):
-    prebuilt_home.put_tool("claude", f"echo '{version} (Claude Code)'")
-    written = prebuilt_home.install().settings_file.read_text()
-    assert "SubagentStart" in written
-    assert [name for name in unknown if name in written] == []
+def test_a_client_that_cannot_be_wired_is_refused(empty_home, version, client, named):
+    empty_home.put_tool("claude", f"echo '{version} (Claude Code)'")
+    before = snapshot(empty_home)
+    refused = empty_home.installer("--apply", "--client", client, check=False)
+    assert (refused.returncode, named in refused.stderr) == (1, True)
+    assert snapshot(empty_home) == before
 
 
 def test_it_honours_the_clients_folder_and_xdg_and_reports_what_it_finds(empty_home, tmp_path):

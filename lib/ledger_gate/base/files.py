@@ -43,6 +43,30 @@ def parse_json_object(
     return value
 
 
+def read_object(path: Path) -> Json:
+    """A JSON file. Missing or blank reads as empty; broken raises."""
+    try:
+        data = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    return parse_object(data, path)
+
+
+def parse_object(data: bytes | None, path: Path) -> Json:
+    """The same for what such a file held. None stands for no file."""
+    return parse_json_object(data, path) if data and data.strip() else {}
+
+
+def section(content: Json, *keys: str) -> Json:
+    """The object at `keys`, or an empty one where the file holds anything else."""
+    for key in keys:
+        value = content.get(key)
+        content = value if isinstance(value, dict) else {}
+    return content
+
+
 def format_json(value: object, indent: int | str = 2) -> bytes:
     # backslashreplace turns a lone surrogate back into the JSON escape that it came from.
     text = json.dumps(value, indent=indent, ensure_ascii=False, allow_nan=False) + "\n"

@@ -5,6 +5,7 @@ A project's `env` reaches hooks, so it must not be able to move the config or th
 
 import json
 import os
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -17,51 +18,60 @@ TEMPLATE = "settings.template.json"
 PYTHON_OPTIONS = ("-I", "-X", "utf8")
 # The versioned home when installed, the checkout otherwise.
 CODE_ROOT = Path(__file__).resolve().parents[3]
-_PLACING_VARIABLES = (
-    "HOME",
-    "CLAUDE_CONFIG_DIR",
-    "XDG_CONFIG_HOME",
-    "XDG_STATE_HOME",
-    "XDG_CACHE_HOME",
-)
+# Whichever clients are wired, our code is kept in this folder, or where this variable says.
+_HOST_FOLDER, _HOST_VARIABLE = ".claude", "CLAUDE_CONFIG_DIR"
+_PLACING_VARIABLES = ("HOME", _HOST_VARIABLE, "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
 
 
-class ClientFolders(NamedTuple):
-    """Places that the client and the user's shell own."""
+class UserFolders(NamedTuple):
+    """The places that are known before our environment exists."""
 
     home: Path
-    config: Path
-    registry: Path  # .claude.json, which lists the user's MCP servers
-    plugin_data: Path | None = None  # set when the client loads us as a plugin
+    variables: Mapping[str, str] = {}  # those that move a client's folder, as absolute paths
+    plugin_data: Path | None = None  # set when a client loads us as a plugin
 
     @property
-    def settings(self) -> Path:
-        return self.config / "settings.json"
+    def host(self) -> Path:
+        return Path(self.variables.get(_HOST_VARIABLE) or self.home / _HOST_FOLDER)
 
     @property
-    def hooks(self) -> Path:
+    def versions(self) -> Path:
         """The folder of the versioned homes."""
-        return self.plugin_data or self.config / "hooks"
+        return self.plugin_data or self.host / "hooks"
 
     @property
     def active_link(self) -> Path:
         """A link to the versioned home that is in use."""
-        return self.hooks / "ledger-gate"
+        return self.versions / "ledger-gate"
+
+    @property
+    def active_home(self) -> Path:
+        return self.versions / os.readlink(self.active_link)
 
     @property
     def bin(self) -> Path:
         return self.home / ".local" / "bin"
+
+    config, hooks = host, versions  # TRANSITION
+
+    @property  # TRANSITION
+    def settings(self) -> Path:  # TRANSITION
+        return self.host / "settings.json"  # TRANSITION
 
 
 class Folders(NamedTuple):
     config: Path
     state: Path
     cache: Path
-    client: ClientFolders
+    user: UserFolders
 
     @property
     def command(self) -> Path:
-        return self.client.bin / "ledger-gate"
+        return self.user.bin / "ledger-gate"
+
+    @property  # TRANSITION
+    def client(self) -> UserFolders:  # TRANSITION
+        return self.user  # TRANSITION
 
 
 class Pins(NamedTuple):
@@ -71,12 +81,12 @@ class Pins(NamedTuple):
     folders: Folders
     search_path: str
     repair: str
-    marks_messages: bool  # whether the client reports the end of each model message
 
     def to_json(self) -> dict[str, object]:
-        ours = {name: str(getattr(self.folders, name)) for name in ("config", "state", "cache")}
-        client = {name: str(path) for name, path in self.folders.client._asdict().items() if path}
-        return {"format": 1, **self._asdict(), "folders": {**ours, "client": client}}
+        places = {name: str(getattr(self.folders, name)) for name in ("config", "state", "cache")}
+        home, variables, plugin_data = self.folders.user
+        user = {"home": str(home), "variables": variables, "plugin_data": str(plugin_data or "")}
+        return {"format": 2, **self._asdict(), "folders": {**places, "user": user}}
 
 
 def python_of(home: Path) -> Path:
@@ -89,17 +99,27 @@ def read_pins(home: Path) -> Pins | None:
     except FileNotFoundError:
         return None
     places = saved["folders"]
-    client = ClientFolders(**{name: Path(path) for name, path in places.pop("client").items()})
-    saved["folders"] = Folders(**{name: Path(path) for name, path in places.items()}, client=client)
-    return Pins(*(saved[field] for field in Pins._fields))
+    if saved["format"] == 1:
+        user = places["client"]
+        was_moved = os.path.dirname(user["registry"]) == user["config"]
+        user["variables"] = {_HOST_VARIABLE: user["config"]} if was_moved else {}
+    else:
+        user = places["user"]
+    plugin_data = Path(user["plugin_data"]) if user.get("plugin_data") else None
+    pinned = Folders(
+        Path(places["config"]),
+        Path(places["state"]),
+        Path(places["cache"]),
+        UserFolders(Path(user["home"]), user["variables"], plugin_data),
+    )
+    return Pins(saved["version"], pinned, saved["search_path"], saved["repair"])
 
 
-def client_folders_from_environment() -> ClientFolders:
-    home = Path.home()
-    if chosen := os.environ.get("CLAUDE_CONFIG_DIR"):
-        config = Path(chosen).expanduser().absolute()
-        return ClientFolders(home, config, config / ".claude.json")
-    return ClientFolders(home, home / ".claude", home / ".claude.json")
+def user_folders_from_environment(*variables: str) -> UserFolders:
+    """With those of `variables`, each of which names a client's folder, that are set."""
+    names = filter(os.environ.get, (_HOST_VARIABLE, *variables))
+    moved = {name: str(Path(os.environ[name]).expanduser().absolute()) for name in names}
+    return UserFolders(Path.home(), moved)
 
 
 @cache
@@ -111,7 +131,7 @@ def _folders_for(_environment: tuple[str | None, ...]) -> Folders:
         places.user_config_path,
         places.user_state_path,
         places.user_cache_path,
-        client_folders_from_environment(),
+        user_folders_from_environment(),
     )
 
 
@@ -128,7 +148,6 @@ def pins() -> Pins:
         folders_from_environment(),
         os.environ.get("PATH", os.defpath),
         "./install.sh --apply",
-        marks_messages=True,
     )
 
 
@@ -144,7 +163,7 @@ def folders() -> Folders:
 
 def expand_home(path: str) -> str:
     """A leading `~` is the pinned home, whatever a project has set HOME to."""
-    return f"{folders().client.home}{path[1:]}" if path == "~" or path.startswith("~/") else path
+    return f"{folders().user.home}{path[1:]}" if path == "~" or path.startswith("~/") else path
 
 
 def state_folder(*parts: str) -> Path:

@@ -5,28 +5,31 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from ledger_gate.base.paths import PYTHON_OPTIONS, pins
+from ledger_gate.base.paths import PYTHON_OPTIONS, pins, python_of
 
 
 def clean_environment() -> dict[str, str]:
     """Enough to find our folders and tools, with none of a session's keys or switches."""
     pinned = pins()
     places = pinned.folders
-    environment = {
-        "HOME": str(places.client.home),
+    return {
+        "HOME": str(places.user.home),
         "PATH": pinned.search_path,
         "LANG": "C.UTF-8",
+        "XDG_CONFIG_HOME": str(places.config.parent),
+        "XDG_STATE_HOME": str(places.state.parent),
+        "XDG_CACHE_HOME": str(places.cache.parent),
+        **places.user.variables,
     }
-    if places.client.registry.parent == places.client.config:
-        environment["CLAUDE_CONFIG_DIR"] = str(places.client.config)
-    environment["XDG_CONFIG_HOME"] = str(places.config.parent)
-    environment["XDG_STATE_HOME"] = str(places.state.parent)
-    environment["XDG_CACHE_HOME"] = str(places.cache.parent)
-    return environment
 
 
 def module_command(module: str, *arguments: str, python: str | Path = sys.executable) -> list[str]:
     return [str(python), *PYTHON_OPTIONS, "-m", module, *arguments]
+
+
+def ledger_command(home: Path) -> list[str]:
+    """What starts the MCP server of a versioned home."""
+    return module_command("ledger_gate", "mcp", python=python_of(home))
 
 
 def start_detached(

@@ -18,6 +18,8 @@ from ledger_gate.core.events import Event, Kind
 
 SHELL_TOOL = "Bash"
 READ_TOOL = "Read"
+WRITE_TOOL = "Write"
+NEVER_GATED_TOOL = "ToolSearch"
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 GATED_TOOLS = (
     *("Grep", "Glob", "Read", "Bash", "PowerShell", "Monitor"),

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from governed_agents.runs.runner import Enforcer
+    from ledger_gate.base.paths import UserFolders
     from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
     from ledger_gate.clients.read_permissions import ReadPermissions
     from ledger_gate.clients.transcripts import TranscriptFormat
+    from ledger_gate.clients.wiring import Wiring
     from ledger_gate.core.events import Event, Kind
     from ledger_gate.core.verdicts import Verdict
 
@@ -33,8 +35,13 @@ class Client(Protocol):
     has_ledger: bool = False  # whether our MCP server is registered; if not, it is not gated
     guidance_files: tuple[str, ...] = ("AGENTS.md",)  # what it reads in a project at the start
     worktree_folder: str = ""  # where in a project it makes its agents' worktrees
+    folder_variables: tuple[str, ...] = ()  # those that move its folder; the installer pins them
 
     # Hooks
+
+    def wiring(self, user: UserFolders) -> Wiring | None:
+        """How the installer adds us to its files. None if it runs another client's hooks."""
+        return None
 
     def parse(self, payload: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Event:
         """Read the payload of a hook that is wired to the `expected` events."""

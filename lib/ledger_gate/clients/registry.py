@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from ledger_gate.base.errors import UserError
 
 if TYPE_CHECKING:
+    from ledger_gate.base.paths import UserFolders
     from ledger_gate.clients.protocol import Client
+    from ledger_gate.clients.wiring import Wiring
     from ledger_gate.core.events import Event, Kind
 
 DEFAULT = "claude"
@@ -41,6 +43,16 @@ def get(name: str = DEFAULT) -> Client:
 
 def every() -> list[Client]:
     return [get(name) for name in _ADAPTERS]
+
+
+def wiring(name: str, user: UserFolders) -> Wiring:
+    if (found := get(name).wiring(user)) is None:
+        raise UserError(f"{get(name).title} has no wiring of its own: it runs another's hooks.")
+    return found
+
+
+def folder_variables() -> list[str]:
+    return [name for client in every() for name in client.folder_variables]
 
 
 def parse(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from ledger_gate.base import faults
 from ledger_gate.base.errors import Refusal, UserError, read_refusal
-from ledger_gate.base.paths import pins
 from ledger_gate.base.projects import Project, is_within
 from ledger_gate.config.gate import Mode
 from ledger_gate.consult import bypass_log, calls, claims, keys, machine, messages
@@ -21,8 +20,7 @@ from ledger_gate.store.journal import CONSULTING
 
 _MOST_CITATIONS = 20
 _LONGEST_CITATION = 300
-# Where the client marks the end of a message, the gap only guards against a lost mark.
-_MESSAGE_GAP = {True: 30.0, False: 2.0}
+_MESSAGE_GAP = 30.0  # the client marks the end of a message; this guards against a lost mark
 # Wrong usage, or a command that is not on the PATH.
 _CALLERS_MISTAKE = r"Exit code (2|127)\b"
 
@@ -161,9 +159,8 @@ def _root_to_search(context: Context, project: Project) -> str:
 
 
 def _advance(state: KeyState, context: Context, project: Project) -> tuple[KeyState, Outcome]:
-    gap = _MESSAGE_GAP[pins().marks_messages]
     mode, settings = context.gate.mode, context.config.gate
-    return machine.on_call(state, mode, project.repo, context.now, settings, gap)
+    return machine.on_call(state, mode, project.repo, context.now, settings, _MESSAGE_GAP)
 
 
 def _ledger_is_down(rule: str, cause: str) -> Verdict:

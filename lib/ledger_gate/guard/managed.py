@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ledger_gate.base.files import Json
-from ledger_gate.base.paths import CODE_ROOT, ClientFolders, folders
+from ledger_gate.base.paths import CODE_ROOT, UserFolders, folders
 from ledger_gate.clients.claude.settings import section
 from ledger_gate.guard.layers import Layer, rules_in_force
 from ledger_gate.guard.packs import packs
@@ -155,8 +155,7 @@ def our_wiring(any_user: bool = False) -> Json:
     template = (CODE_ROOT / "settings.template.json").read_bytes()
     if not any_user:
         return wanted_settings(template, CODE_ROOT, folders().client)
-    usual = ClientFolders(Path("~"), Path(".claude"), Path())
-    wiring = wanted_settings(template, usual.active_link, usual)
+    wiring = wanted_settings(template, UserFolders(Path()).active_link, UserFolders(Path("~")))
     # The rule for the command names it by its full path, which differs from user to user.
     wiring["permissions"]["allow"] = [r for r in wiring["permissions"]["allow"] if "~" not in r]
     for _, _, hook in hooks_in(wiring):

@@ -8,11 +8,9 @@ from pathlib import Path
 from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.git import run_git
-from ledger_gate.base.paths import client_folders_from_environment, folders
+from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import find_project, is_within
-from ledger_gate.clients.claude import versions
-from ledger_gate.clients.claude.names import LEDGER_SERVER
-from ledger_gate.clients.claude.settings import all_settings, read_object, section
+from ledger_gate.clients.wiring import Problem
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import config
 from ledger_gate.consult import claims
@@ -21,9 +19,8 @@ from ledger_gate.daemon import control
 from ledger_gate.documents import all_documents
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.layers import layers_in
-from ledger_gate.install import drift, hazards
-from ledger_gate.install.drift import repair
-from ledger_gate.install.hazards import Problem
+from ledger_gate.install import drift
+from ledger_gate.install.drift import repair, wirings
 from ledger_gate.install.selftest import self_test
 from ledger_gate.store import local
 
@@ -32,17 +29,17 @@ _GIT_SECONDS = 10
 
 
 def examine(here: Path) -> dict[str, list[Problem]]:
-    if not folders().client.active_link.exists():
+    if not folders().user.active_link.exists():
         return {"installed": list(drift.changed_files())}
     checks: dict[str, Callable[[Path], Problems]] = {
         "installed files": lambda _: drift.changed_files(),
-        "hooks are wired": _wiring,
+        "hooks are wired": lambda _: drift.lost_hooks(exactly=True),
         "no setting turns hooks off": _settings,
         "the ledger is registered and allowed": _ledger,
         "the gate is switched on": _switches,
         "nothing waits for approval": _trust,
         "no exception is wider than was meant": _exceptions,
-        "the gate runs once": lambda folder: hazards.copies_of_the_gate(folders().client, folder),
+        "the gate runs once": _copies,
         "deny, consult, pass through the installed hooks": _round_trip,
         "git answers": _git,
         "the daemon answers": _daemon,
@@ -51,7 +48,7 @@ def examine(here: Path) -> dict[str, list[Problem]]:
     results = {}
     for name, check in checks.items():
         try:
-            results[name] = list(check(here))
+            results[name] = list(map(drift.with_fix, check(here)))
         except (UserError, OSError) as error:
             results[name] = [Problem(str(error), f"Mend that, if it is your file. {repair()}")]
     return results
@@ -62,47 +59,31 @@ def _session_folders(here: Path) -> list[Path]:
     return list(dict.fromkeys([here, Path(project.root) if project else here]))
 
 
-def _wiring(_here: Path) -> Problems:
-    client = folders().client
-    used = client_folders_from_environment().config
-    if os.path.realpath(used) != os.path.realpath(client.config):
-        yield Problem(
-            f"the client reads {used}, but the gate is wired in {client.config}", repair()
-        )
-    yield from drift.lost_hooks(versions.installed_version(client.home))
-
-
 def _settings(here: Path) -> Problems:
-    files = {file.path: file for folder in _session_folders(here) for file in all_settings(folder)}
-    for file in files.values():
-        yield from hazards.hook_killers(file)
-    yield from hazards.dropped_by_client(folders().client)
+    found = [problem for folder in _session_folders(here) for problem in drift.hook_killers(folder)]
+    for wiring in wirings():
+        found += wiring.obstacles()
+    return iter(dict.fromkeys(found))
 
 
 def _ledger(here: Path) -> Problems:
-    client, gate = folders().client, config().gate
-    registry = read_object(client.registry)
-    ours_to_register = gate.server == LEDGER_SERVER and not client.plugin_data
-    if ours_to_register and not section(registry, "mcpServers", gate.server):
-        yield Problem(f"the {gate.server} server is not in {client.registry}", repair())
-    for folder in _session_folders(here):
-        disabled = section(registry, "projects", str(folder)).get("disabledMcpServers") or ()
-        if gate.server in disabled:
-            yield Problem(f"{gate.server} is disabled for {folder}", "Enable it with /mcp.")
-    files = all_settings(_session_folders(here)[-1])
-    for file in files:
-        yield from hazards.refused_consults(file, gate.query_tool)
-    if not any(hazards.has_rule(file, "allow", gate.query_tool) for file in files):
-        fix = f"Add it to permissions.allow in {client.settings}."
-        yield Problem(f"{gate.query_tool} is not allowed, so headless sessions cannot consult", fix)
+    gate = config().gate
+    for wiring in wirings():
+        yield from wiring.ledger_problems(_session_folders(here), gate.server, gate.query_tool)
+
+
+def _copies(here: Path) -> Problems:
+    for wiring in wirings():
+        yield from wiring.copies(here)
 
 
 def _switches(here: Path) -> Problems:
     from_repository = {claim.source for claim in claims.repository_switches(str(here))}
     places = {"this shell": dict(os.environ)} | {
-        str(file.path): section(file.content, "env")
-        for file in all_settings(_session_folders(here)[-1])
-        if str(file.path) not in from_repository
+        file: variables
+        for wiring in wirings()
+        for file, variables in wiring.variables_set(_session_folders(here)[-1]).items()
+        if file not in from_repository
     }
     for place, variables in places.items():
         if read_mode(str(variables.get(claims.MODE))) is Mode.OFF:
@@ -139,7 +120,7 @@ def _round_trip(_here: Path) -> Problems:
     try:
         self_test()
     except UserError as error:
-        yield Problem(str(error), repair())
+        yield Problem(str(error))
 
 
 def _git(here: Path) -> Problems:

@@ -10,7 +10,6 @@ from ledger_gate import __version__, experiment
 from ledger_gate.base import faults
 from ledger_gate.base.paths import folders, pins
 from ledger_gate.base.projects import find_project, project_or_folder
-from ledger_gate.clients.claude.settings import all_settings
 from ledger_gate.config import switches
 from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import GUARD
@@ -18,7 +17,7 @@ from ledger_gate.consult.claims import BYPASS, MODE, waiting_claims
 from ledger_gate.daemon import control
 from ledger_gate.documents import reload_if_faulty
 from ledger_gate.health import silence
-from ledger_gate.install import drift, hazards
+from ledger_gate.install import drift
 
 
 def overview(folder: str) -> dict[str, Any]:
@@ -37,7 +36,7 @@ def overview(folder: str) -> dict[str, Any]:
         "degraded": bool(found),
         "faults": [fault._asdict() for fault in found],
         "silent": silence.still_silent(),
-        "unwired": _why_hooks_would_not_run(project_or_folder(folder)),
+        "unwired": drift.why_hooks_would_not_run(project_or_folder(folder)),
         "untrusted": waiting_claims(folder, gate.server),
         "paths": {"config": places.config, "state": places.state, "cache": places.cache},
     }
@@ -60,14 +59,7 @@ def warnings(silent_folders: Iterable[str]) -> Iterator[str]:
             project = find_project(folder)
             places += [folder, project.root if project else None]
     for place in dict.fromkeys(places):
-        yield from _why_hooks_would_not_run(place)
+        yield from drift.why_hooks_would_not_run(place)
     yield from map(str, drift.changed_files())
     if config().evidence.otlp and (progress := otlp_progress.load()):
         yield from progress.errors.values()
-
-
-def _why_hooks_would_not_run(folder: str | None) -> list[str]:
-    problems = list(drift.lost_hooks())
-    for file in all_settings(folder):
-        problems += hazards.hook_killers(file)
-    return list(map(str, problems))

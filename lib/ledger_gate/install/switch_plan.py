@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Json
-from ledger_gate.clients.claude.settings import read_object, section
+from ledger_gate.base.files import Json, read_object, section
 from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES
 
 

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from governed_agents.runs.runner import Enforcer
+    from ledger_gate.base.paths import UserFolders
     from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
     from ledger_gate.clients.read_permissions import ReadPermissions
     from ledger_gate.clients.transcripts import TranscriptFormat
+    from ledger_gate.clients.wiring import Wiring
     from ledger_gate.core.events import Event, Kind
     from ledger_gate.core.verdicts import Verdict
 
@@ -29,6 +31,12 @@ class ClaudeCode(Client):
     has_ledger = True
     guidance_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
     worktree_folder = ".claude/worktrees"
+    folder_variables = ("CLAUDE_CONFIG_DIR",)
+
+    def wiring(self, user: UserFolders) -> Wiring:
+        from ledger_gate.clients.claude.installation import Installation
+
+        return Installation(user)
 
     def parse(self, payload: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Event:
         from ledger_gate.clients.claude import wire
@@ -63,9 +71,9 @@ class ClaudeCode(Client):
         return transcripts
 
     def user_guidance(self) -> list[str]:
-        from ledger_gate.base.paths import folders
+        from ledger_gate.clients.claude.settings import config_folder
 
-        return [str(folders().client.config / "CLAUDE.md")]
+        return [str(config_folder() / "CLAUDE.md")]
 
     def is_agents_shell(self) -> bool:
         return bool(os.environ.get("CLAUDECODE"))

@@ -8,16 +8,32 @@ import contextlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from ledger_gate.base.files import Json, format_json
-from ledger_gate.clients.claude.settings import section
+from ledger_gate.base.files import Json, format_json, section
 
+OLDEST = "2.1.358"  # the version that the tests run
 _FIRED_AT_START = ("Setup", "SessionStart", "SessionEnd", "InstructionsLoaded", "ConfigChange")
 _RUNS_A_PROGRAM = r".*(Helper|Refresh|Export)"
 _FETCHES = ("enabledPlugins", "extraKnownMarketplaces")
+
+
+def find_client(home: Path) -> str | None:
+    return shutil.which("claude") or shutil.which("claude", path=home / ".local" / "bin")
+
+
+def outdated_version(client: str) -> str | None:
+    """The client's version, if it says one and that is older than ours."""
+    with tempfile.TemporaryDirectory() as scratch:
+        found = re.search(r"\d+\.\d+\.\d+", _start(client, "--version", Path(scratch)))
+    return found[0] if found and _numbers(found[0]) < _numbers(OLDEST) else None
+
+
+def _numbers(version: str) -> list[int]:
+    return list(map(int, version.split(".")))
 
 
 def why_hooks_are_dropped(client: str, settings: Json) -> str | None:

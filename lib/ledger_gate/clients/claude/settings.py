@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Json, parse_json_object
-from ledger_gate.base.paths import ClientFolders, folders
+from ledger_gate.base.files import Json
+from ledger_gate.base.files import read_object as read_object
+from ledger_gate.base.files import section as section
+from ledger_gate.base.paths import UserFolders, folders
 
 Scope = Literal["managed", "user", "project", "local"]
 
@@ -24,46 +25,35 @@ class SettingsFile(NamedTuple):
     content: Json
 
 
-def read_object(path: Path) -> Json:
-    """One of the client's JSON files. Missing or blank reads as empty; broken raises."""
-    try:
-        data = path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from None
-    return parse_object(data, path)
+def config_folder(user: UserFolders | None = None) -> Path:
+    return (user or folders().user).host
 
 
-def parse_object(data: bytes | None, path: Path) -> Json:
-    """The same for what such a file held. None stands for no file."""
-    return parse_json_object(data, path) if data and data.strip() else {}
+def settings_file(user: UserFolders | None = None) -> Path:
+    return config_folder(user) / "settings.json"
 
 
-def section(content: Json, *keys: str) -> Json:
-    """The object at `keys`, or an empty one where the file holds anything else."""
-    for key in keys:
-        value = content.get(key)
-        content = value if isinstance(value, dict) else {}
-    return content
+def servers_file(user: UserFolders) -> Path:
+    """The file that lists the user's MCP servers."""
+    return (user.host if "CLAUDE_CONFIG_DIR" in user.variables else user.home) / ".claude.json"
 
 
 def project_settings(
-    project_dir: str | Path, client: ClientFolders | None = None
+    project_dir: str | Path, user: UserFolders | None = None
 ) -> list[SettingsFile]:
     folder = Path(project_dir, ".claude")
     found = read_settings(
         [("project", folder / "settings.json"), ("local", folder / "settings.local.json")]
     )
     # A session in the home folder, or in the dotfiles that it links to, meets the user's own file.
-    users = (client or folders().client).settings
+    users = settings_file(user)
     return [file for file in found if os.path.realpath(file.path) != os.path.realpath(users)]
 
 
 def all_settings(project_dir: str | Path | None) -> list[SettingsFile]:
     """Every file that applies to a session, weakest first. The client ignores broken ones too."""
     return [
-        *read_settings([("user", folders().client.settings)]),
+        *read_settings([("user", settings_file())]),
         *(project_settings(project_dir) if project_dir else ()),
         *managed_files(_MANAGED_FOLDER),
     ]

@@ -20,7 +20,11 @@ from ledger_gate.core.events import BLOCKING, NO_SESSION, Event, Kind, Result
 from ledger_gate.core.verdicts import Decision, Verdict
 
 _LONGEST_CONTEXT = 10_000  # past this the client shows the model a preview instead
-_MACHINE_PROMPTS = ("<task-notification", "<agent-message")
+_MACHINE_PROMPTS = (
+    *("<task-notification", "<agent-message", "<teammate-message", "<cross-session-message"),
+    "Another Claude session sent a message",
+)
+_PEOPLE = (None, "user", "sdk")  # as a prompt's `source`; the others are wake-ups and notices
 _EXIT_CODE = re.compile(r"Exit code (\d{1,3})\b")
 
 
@@ -97,7 +101,7 @@ def to_event(
         target=tools.target_of(tool, given),
         result=_result(kind, sent, action),
         prompt=prompt,
-        typed_by_person=kind is Kind.PROMPT and sent.source != "system" and is_typed(prompt),
+        typed_by_person=kind is Kind.PROMPT and sent.source in _PEOPLE and is_typed(prompt),
         start_source=sent.source or "",
         last_message=sent.last_assistant_message or "",
         stop_was_blocked=bool(sent.stop_hook_active),
@@ -106,7 +110,7 @@ def to_event(
 
 
 def is_typed(prompt: str) -> bool:
-    """Whether a person wrote this prompt. Only their opening tag marks the client's own."""
+    """Whether a person wrote this prompt. Their opening marks the client's own."""
     return not prompt.lstrip().startswith(_MACHINE_PROMPTS)
 
 

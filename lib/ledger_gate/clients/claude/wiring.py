@@ -2,7 +2,6 @@
 
 import copy
 import json
-import os
 import re
 import shlex
 import shutil
@@ -11,27 +10,20 @@ from pathlib import Path
 from typing import Any
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Json
-from ledger_gate.base.paths import PREFLIGHT, TEMPLATE, ClientFolders, python_of
-from ledger_gate.base.processes import module_command
-from ledger_gate.clients.claude import versions
-from ledger_gate.clients.claude.names import LEDGER_SERVER
-from ledger_gate.clients.claude.settings import read_object, section
+from ledger_gate.base.files import Json, section
+from ledger_gate.base.paths import PREFLIGHT, UserFolders
+from ledger_gate.base.processes import ledger_command
+from ledger_gate.clients.protocol import LEDGER_SERVER
 
 _OUR_PREFLIGHT = r"/(v[0-9a-f]{12}|hooks/ledger-gate)/hooks/preflight\.sh"
 
 
-def wanted_settings(
-    template: bytes, home: Path, client: ClientFolders, version: versions.Version = versions.NEWEST
-) -> Json:
-    """The template filled in, less whatever that version of the client would not understand.
-
-    The plugin loads the template as it stands, so its paths are the plugin's.
-    """
+def wanted_settings(template: bytes, home: Path, user: UserFolders) -> Json:
+    """The template filled in. The plugin loads it as it stands, so its paths are the plugin's."""
     values = {
         "/bin/bash": shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash") or "bash",
         "${CLAUDE_PLUGIN_ROOT}/hooks/plugin.sh": str(home / PREFLIGHT),
-        "@COMMAND@": shlex.quote(str(client.bin / "ledger-gate")),
+        "@COMMAND@": shlex.quote(str(user.bin / "ledger-gate")),
     }
     filled = re.sub(
         "|".join(map(re.escape, values)),
@@ -39,30 +31,13 @@ def wanted_settings(
         template.decode(),
     )
     settings: Json = json.loads(filled)
-    for event in list(settings["hooks"]):
-        if not versions.understands(version, event):
-            del settings["hooks"][event]
-    for _, _, hook in hooks_in(settings):
-        if not versions.understands(version, "onFailure"):
-            hook.pop("onFailure", None)
-        if not versions.understands(version, "args"):
-            hook["command"] = shlex.join([hook["command"], *hook.pop("args")])
     return settings
 
 
-def wired_settings(client: ClientFolders) -> Json:
-    """The settings that hold our hooks: the user's, or what the plugin brings."""
-    if not client.plugin_data:
-        return read_object(client.settings)
-    home = client.hooks / os.readlink(client.active_link)
-    return wanted_settings((home / TEMPLATE).read_bytes(), home, client)
-
-
-def wanted_server(home: Path, version: versions.Version) -> Json:
-    python, *arguments = module_command("ledger_gate", "mcp", python=python_of(home))
-    server: Json = {"type": "stdio", "command": python, "args": arguments}
-    # Otherwise every session would spend a ToolSearch before its first consult.
-    return server | {"alwaysLoad": True} if versions.understands(version, "alwaysLoad") else server
+def our_server(home: Path) -> Json:
+    python, *arguments = ledger_command(home)
+    # Without alwaysLoad every session would spend a ToolSearch before its first consult.
+    return {"type": "stdio", "command": python, "args": arguments, "alwaysLoad": True}
 
 
 def hooks_in(settings: Json) -> Iterator[tuple[str, Json, Json]]:
@@ -71,6 +46,15 @@ def hooks_in(settings: Json) -> Iterator[tuple[str, Json, Json]]:
         for group in _objects(groups):
             for hook in _objects(group.get("hooks")):
                 yield event, group, hook
+
+
+def our_hooks(settings: Json) -> list[tuple[str, str, Json]]:
+    """Each of ours, with its event and its matcher."""
+    return [
+        (event, str(group.get("matcher") or ""), hook)
+        for event, group, hook in hooks_in(settings)
+        if is_our_hook(hook)
+    ]
 
 
 def command_text(hook: Json) -> str:
@@ -91,7 +75,7 @@ def with_settings(current: Json, wanted: Json, stale_rules: Collection[str] = ()
     events = _child(settings, "hooks", dict)
     for event in dict.fromkeys([*events, *section(wanted, "hooks")]):
         ours = section(wanted, "hooks").get(event, [])
-        if ours or any(name == event and is_our_hook(hook) for name, _, hook in hooks_in(settings)):
+        if ours or any(name == event for name, _, _ in our_hooks(settings)):
             events[event] = _swap_groups(_child(events, event, list, "hooks."), ours)
             _drop_if_empty(events, event)
     permissions = _child(settings, "permissions", dict)

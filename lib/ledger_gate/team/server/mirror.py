@@ -55,7 +55,7 @@ class Mirror:
         for stale in ("config", "state/last-good", "state/faults"):  # errors.log stays
             shutil.rmtree(root / stale, ignore_errors=True)
         scratch = {name: root / name for name in ("config", "state", "cache")}
-        paths.repin(pins._replace(folders=paths.Folders(**scratch, client=pins.folders.client)))
+        paths.repin(pins._replace(folders=paths.Folders(**scratch, user=pins.folders.user)))
 
 
 def _claim(parent: Path) -> tuple[Path, BaseFileLock]:

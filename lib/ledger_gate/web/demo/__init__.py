@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ledger_gate.advice.compose import Composed
-from ledger_gate.base.paths import ClientFolders, Folders, pins, repin
+from ledger_gate.base.paths import Folders, UserFolders, pins, repin
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.demo import measurements, sessions, work
 from ledger_gate.web.endpoint import Asked, Router, unavailable
@@ -66,9 +66,8 @@ def sample_data() -> Iterator[Backend]:
 
 
 def _move_into(scratch: Path) -> None:
-    home = scratch / "home"
-    client = ClientFolders(home, home / ".claude", home / ".claude.json")
-    places = Folders(scratch / "config", scratch / "state", scratch / "cache", client)
+    user = UserFolders(scratch / "home")
+    places = Folders(scratch / "config", scratch / "state", scratch / "cache", user)
     repin(pins()._replace(folders=places))
     os.environ["GOVERNED_DB_PATH"] = str(scratch / "workers.db")
     # A git hook's variables would point the sample repositories at a real one.

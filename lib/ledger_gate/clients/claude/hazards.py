@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from ledger_gate.base.paths import ClientFolders
-from ledger_gate.clients.claude import versions
-from ledger_gate.clients.claude.settings import SettingsFile, project_settings, read_object, section
-from ledger_gate.clients.claude.wiring import command_text, hooks_in, is_our_hook
+from ledger_gate.base.files import read_object, section
+from ledger_gate.base.paths import UserFolders
+from ledger_gate.clients.claude.settings import SettingsFile, project_settings, servers_file
+from ledger_gate.clients.claude.wiring import command_text, hooks_in, our_hooks
+from ledger_gate.clients.wiring import Problem
 
 _GATE_SCRIPT = r"(?i)(require|mark)[-_]ledger[-_]consulted"
 # The client drops every hook of a file in which a value has the wrong type. These are the
@@ -24,20 +24,12 @@ _TYPES: dict[tuple[str, ...], tuple[type, str]] = {
 }
 
 
-class Problem(NamedTuple):
-    what: str
-    fix: str
-
-    def __str__(self) -> str:
-        return f"{self.what}. {self.fix}"
-
-
 def hook_killers(file: SettingsFile) -> Iterator[Problem]:
     content = file.content
     if content.get("disableAllHooks") is True:
         yield Problem(f"{file.path} sets disableAllHooks, so no hook runs", "Remove that key.")
     only_managed = file.scope == "managed" and content.get("allowManagedHooksOnly") is True
-    if only_managed and not any(is_our_hook(hook) for _, _, hook in hooks_in(content)):
+    if only_managed and not our_hooks(content):
         yield Problem(
             f"{file.path} sets allowManagedHooksOnly, so the user's hooks do not run",
             "Have its owner add the output of `ledger-gate policy export-managed`.",
@@ -48,16 +40,6 @@ def hook_killers(file: SettingsFile) -> Iterator[Problem]:
                 f"`{place}` in {file.path} is invalid, so the client ignores that file's hooks",
                 f"Make it {expected}.",
             )
-
-
-def dropped_by_client(client: ClientFolders) -> Iterator[Problem]:
-    from ledger_gate.clients.claude.probe import why_hooks_are_dropped
-
-    program = versions.find_client(client.home)
-    if program and (cause := why_hooks_are_dropped(program, read_object(client.settings))):
-        yield Problem(
-            f"the client runs no hook under {client.settings}: {cause}", "Mend that value."
-        )
 
 
 def refused_consults(file: SettingsFile, query_tool: str) -> Iterator[Problem]:
@@ -73,13 +55,13 @@ def has_rule(file: SettingsFile, kind: str, tool: str) -> bool:
     return isinstance(rules, list) and any(rule in (tool, server, f"{server}__*") for rule in rules)
 
 
-def copies_of_the_gate(client: ClientFolders, here: Path) -> Iterator[Problem]:
+def copies_of_the_gate(user: UserFolders, here: Path) -> Iterator[Problem]:
     """Repositories that wire a gate of their own, among those the client knows and this one."""
-    known = {here, *here.parents, *map(Path, section(read_object(client.registry), "projects"))}
+    known = {here, *here.parents, *map(Path, section(read_object(servers_file(user)), "projects"))}
     worktrees = {tree for folder in known for tree in folder.glob(".claude/worktrees/*")}
-    homes = {client.home, client.home.resolve()}  # there it is another profile
+    homes = {user.home, user.home.resolve()}  # there it is another profile
     for folder in sorted((known | worktrees) - homes):
-        for file in project_settings(folder, client):
+        for file in project_settings(folder, user):
             texts = (command_text(hook) for _, _, hook in hooks_in(file.content))
             if any(
                 re.search(_GATE_SCRIPT, text) or "/hooks/preflight.sh" in text for text in texts

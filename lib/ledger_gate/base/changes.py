@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Json, format_json, write_atomically
-from ledger_gate.clients.claude.settings import parse_object, read_object
+from ledger_gate.base.files import Json, format_json, parse_object, read_object, write_atomically
 
 
 class Change(NamedTuple):
@@ -20,6 +19,7 @@ class Change(NamedTuple):
     after: bytes | None
     mode: int | None = None
     is_users: bool = False  # the file holds more than our entries, so it is backed up
+    revert: "Callable[[Change], Change] | None" = None  # for when it has been written to since
 
     def diff(self) -> str:
         before, after = (
@@ -47,7 +47,7 @@ def json_change(path: Path, edit: Callable[[Json], Json]) -> Change:
         raise UserError(f"{path}: {error}") from None
     if b"\r\n" in (before or b""):
         after = after.replace(b"\n", b"\r\n")
-    return Change(path, before, after, is_users=True)
+    return Change(path, before, after, is_users=True, revert=_revert_keys)
 
 
 def backup_path(path: Path) -> Path:
@@ -113,10 +113,14 @@ def _back_up(path: Path, data: bytes) -> None:
 
 
 def _take_back(change: Change) -> None:
-    if not change.is_users or read_or_none(change.path) in (change.before, change.after):
+    if change.revert and read_or_none(change.path) not in (change.before, change.after):
+        _put(change.path, change.revert(change).after, change.mode)
+    else:
         _put(change.path, change.before, change.mode)
-        return
-    # A running client has written the file since, so only the keys that we changed go back.
+
+
+def _revert_keys(change: Change) -> Change:
+    """A running client has written the file since, so only the keys that we changed go back."""
     before, after = (parse_object(data, change.path) for data in (change.before, change.after))
     ours = {key for key in before | after if before.get(key) != after.get(key)}
 
@@ -124,7 +128,7 @@ def _take_back(change: Change) -> None:
         kept = {key: value for key, value in current.items() if key not in ours}
         return kept | {key: before[key] for key in ours if key in before}
 
-    _put(change.path, json_change(change.path, without_our_change).after, change.mode)
+    return json_change(change.path, without_our_change)
 
 
 def _put(path: Path, data: bytes | None, mode: int | None) -> None:

@@ -1,0 +1,168 @@
+"""Claude Code behind the `Wiring` protocol."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ledger_gate.base.changes import Change, json_change, read_or_none
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json, parse_object, read_object, section
+from ledger_gate.base.paths import TEMPLATE, UserFolders, user_folders_from_environment
+from ledger_gate.clients.claude import hazards, hook_runner, probe, wiring
+from ledger_gate.clients.claude.settings import (
+    SettingsFile,
+    all_settings,
+    config_folder,
+    servers_file,
+    settings_file,
+)
+from ledger_gate.clients.protocol import LEDGER_SERVER
+from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring
+
+_LIKE_OUR_RULES = rf"mcp__{LEDGER_SERVER}__|Bash\(.*/ledger-gate'? query:"
+
+
+class Installation(Wiring):
+    def __init__(self, user: UserFolders) -> None:
+        self.user = user
+        self.settings, self.servers = settings_file(user), servers_file(user)
+
+    def found(self) -> Added:
+        if self.user.plugin_data:
+            return Added([], None)
+        before, settings = read_or_none(self.settings), read_object(self.settings)
+        rules = _allowed(settings) if wiring.our_hooks(settings) else []
+        ours = [rule for rule in rules if re.match(_LIKE_OUR_RULES, str(rule))]
+        return Added(ours, None if before is None else os.fsdecode(before))
+
+    def connect(self, home: Path, template: bytes, added: Added) -> tuple[list[Change], Added]:
+        if self.user.plugin_data:  # the client does a plugin's wiring
+            return [], added
+        wanted, server = wiring.wanted_settings(template, home, self.user), wiring.our_server(home)
+        changes = [
+            json_change(self.servers, lambda now: wiring.with_server(now, server)),
+            json_change(self.settings, lambda now: wiring.with_settings(now, wanted, added.rules)),
+        ]
+        present = _allowed(read_object(self.settings))
+        rules = [rule for rule in _allowed(wanted) if rule in added.rules or rule not in present]
+        return changes, added._replace(rules=rules)
+
+    def disconnect(self, added: Added) -> list[Change]:
+        def without_ours(current: Json) -> Json:
+            return wiring.with_settings(current, {}, added.rules)
+
+        settings = json_change(self.settings, without_ours)
+        original = None if added.settings_before is None else os.fsencode(added.settings_before)
+        was, now = parse_object(original, self.settings), read_object(self.settings)
+        if without_ours(now) == without_ours(was) and not wiring.our_hooks(was):
+            settings = settings._replace(after=original)  # nothing else changed: restore every byte
+        return [settings, json_change(self.servers, lambda now: wiring.with_server(now, None))]
+
+    def obstacles(self) -> Iterator[Problem]:
+        file = self._users_file()
+        yield from hazards.hook_killers(file)
+        if (program := probe.find_client(self.user.home)) is None:
+            return
+        if version := probe.outdated_version(program):
+            what = f"Claude Code is {version}, and ledger-gate needs {probe.OLDEST} or later"
+            yield Problem(what, "Run `claude update`.")
+        elif cause := probe.why_hooks_are_dropped(program, file.content):
+            yield Problem(f"the client runs no hook under {file.path}: {cause}", "Mend that value.")
+
+    def remarks(self) -> Iterator[str]:
+        tool = f"mcp__{LEDGER_SERVER}__query_ledger"
+        for problem in hazards.refused_consults(self._users_file(), tool):
+            yield f"Warning: {problem}"
+        if self._server(LEDGER_SERVER) and not self.ledger_command():
+            yield f"Your own `{LEDGER_SERVER}` server is kept, and is the ledger."
+
+    def leftovers(self) -> Iterator[str]:
+        if "ledger-gate" in str(read_object(self.settings).get("statusLine")):
+            yield f"Your statusLine in {self.settings} still runs ledger-gate. Remove it there."
+
+    def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
+        used, wired = config_folder(user_folders_from_environment()), self.settings.parent
+        if exactly and os.path.realpath(used) != os.path.realpath(wired):
+            yield Problem(f"the client reads {used}, but the gate is wired in {wired}")
+        try:
+            settings = read_object(self.settings)
+        except UserError as error:
+            yield Problem(f"{error}. The client ignores that file's hooks", "Mend it.")
+            return
+        if self.user.plugin_data:
+            enabled = section(settings, "enabledPlugins")
+            if not any(name.startswith("ledger-gate@") and on for name, on in enabled.items()):
+                yield Problem("the plugin is not enabled for this user", "Enable it with /plugin.")
+            return
+        wanted, found = wiring.our_hooks(self._wanted(home)), wiring.our_hooks(settings)
+        if exactly:
+            wrong = {each[0] for each in wanted + found if wanted.count(each) != found.count(each)}
+        else:
+            wrong = {each[0] for each in wanted if each[:2] not in [hook[:2] for hook in found]}
+        if wrong:
+            how = "missing, changed or outdated hooks" if exactly else "lost hooks"
+            yield Problem(f"{self.settings} has {how} for {', '.join(sorted(wrong))}")
+
+    def hook_killers(self, folder: str | Path | None) -> Iterator[Problem]:
+        for file in all_settings(folder):
+            yield from hazards.hook_killers(file)
+
+    def copies(self, here: Path) -> Iterator[Problem]:
+        return hazards.copies_of_the_gate(self.user, here)
+
+    def ledger_problems(self, folders: Sequence[Path], server: str, tool: str) -> Iterator[Problem]:
+        if server == LEDGER_SERVER and not self.user.plugin_data and not self._server(server):
+            yield Problem(f"the {server} server is not in {self.servers}")
+        projects = section(read_object(self.servers), "projects")
+        for folder in folders:
+            if server in (section(projects, str(folder)).get("disabledMcpServers") or ()):
+                yield Problem(f"{server} is disabled for {folder}", "Enable it with /mcp.")
+        files = all_settings(folders[-1])
+        for file in files:
+            yield from hazards.refused_consults(file, tool)
+        if not any(hazards.has_rule(file, "allow", tool) for file in files):
+            fix = f"Add it to permissions.allow in {self.settings}."
+            yield Problem(f"{tool} is not allowed, so headless sessions cannot consult", fix)
+
+    def variables_set(self, folder: Path) -> dict[str, Json]:
+        return {str(file.path): section(file.content, "env") for file in all_settings(folder)}
+
+    def ledger_command(self) -> list[str] | None:
+        server = self._server(LEDGER_SERVER)
+        return [server["command"], *server["args"]] if wiring.is_our_server(server) else None
+
+    def fire(
+        self, session: str, project: str, call: Json, environment: Mapping[str, str]
+    ) -> HookAnswer:
+        event = "PostToolUse" if "response" in call else "PreToolUse"
+        payload: Json = {"session_id": session, "cwd": project, "hook_event_name": event}
+        payload |= {"tool_name": call["tool"], "tool_input": call["input"]}
+        if "response" in call:
+            payload |= {"tool_response": call["response"], "mcp_server": {"source": "user"}}
+        is_plugin = self.user.plugin_data
+        settings = self._wanted(self.user.active_home) if is_plugin else read_object(self.settings)
+        variables = {**environment, "CLAUDE_PROJECT_DIR": project}
+        for name, matcher, hook in wiring.our_hooks(settings):
+            if name == event and hook_runner.matches(matcher, call["tool"]):
+                try:
+                    ended = hook_runner.run_hook(hook, payload, variables, project)
+                except (OSError, subprocess.SubprocessError) as error:
+                    raise UserError(f"the {event} hook did not run: {error}") from None
+                failure = f"exit code {ended.returncode}" if ended.returncode else ""
+                return HookAnswer(ended.returncode == 2, ended.stdout, ended.stderr or failure)
+        raise UserError(f"no {event} hook of ours matches {call['tool']}")
+
+    def _wanted(self, home: Path) -> Json:
+        return wiring.wanted_settings((home / TEMPLATE).read_bytes(), home, self.user)
+
+    def _users_file(self) -> SettingsFile:
+        return SettingsFile("user", self.settings, read_object(self.settings))
+
+    def _server(self, name: str) -> Json:
+        return section(read_object(self.servers), "mcpServers", name)
+
+
+def _allowed(settings: Json) -> list[str]:
+    return list(section(settings, "permissions").get("allow", ()))

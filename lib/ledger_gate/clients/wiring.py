@@ -1,0 +1,77 @@
+"""What the installer and `doctor` ask of a client. It needs only the standard library."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from ledger_gate.base.changes import Change
+from ledger_gate.base.files import Json
+
+
+class Problem(NamedTuple):
+    what: str
+    fix: str = ""  # empty if running the installer again mends it
+
+    def __str__(self) -> str:
+        return f"{self.what}. {self.fix}"
+
+
+class Added(NamedTuple):
+    """What the installer must remember in order to undo its changes to one client."""
+
+    rules: list[str]  # the permission rules that we added
+    settings_before: str | None  # the file before the first install; None if there was none
+
+
+class HookAnswer(NamedTuple):
+    is_denial: bool
+    output: str
+    complaint: str
+
+
+class Wiring(Protocol):
+    """Our entries in one client's files. A `Change` holds bytes, so any file format fits."""
+
+    def found(self) -> Added:
+        """Worked out from its files, for when there is no receipt."""
+
+    def connect(self, home: Path, template: bytes, added: Added) -> tuple[list[Change], Added]:
+        """The changes that make it call the version in `home`, with its hooks last."""
+
+    def disconnect(self, added: Added) -> list[Change]:
+        """The changes that take our entries out, and nothing else."""
+
+    def obstacles(self) -> Iterator[Problem]:
+        """Why it would be wired and yet run no hook. This may start the client."""
+
+    def remarks(self) -> Iterator[str]:
+        """What the user should know about its files after an install."""
+
+    def leftovers(self) -> Iterator[str]:
+        """The user's own settings that still name us after an uninstall."""
+
+    def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
+        """Our hooks that are gone. With `exactly`, also those that were edited or moved."""
+
+    def hook_killers(self, folder: str | Path | None) -> Iterator[Problem]:
+        """Settings that turn hooks off for a session in `folder`. Quick to find."""
+
+    def copies(self, here: Path) -> Iterator[Problem]:
+        """Projects that wire a gate of their own."""
+
+    def ledger_problems(self, folders: Sequence[Path], server: str, tool: str) -> Iterator[Problem]:
+        """Why a session in one of these folders could not call the ledger's `tool`."""
+
+    def variables_set(self, folder: Path) -> dict[str, Json]:
+        """The environment variables that each settings file gives hooks there."""
+
+    def ledger_command(self) -> list[str] | None:
+        """How it starts our MCP server, if that is registered."""
+
+    def fire(
+        self, session: str, project: str, call: Json, environment: Mapping[str, str]
+    ) -> HookAnswer:
+        """Run the wired hook as the client would: before `call`, or after one with a `response`.
+
+        `call` has a `tool` and an `input` in the users' vocabulary.
+        """
