@@ -239,7 +239,8 @@ def test_call_cannot_drop_the_users_default(hooks, installed, project):
     ],
 )
 def test_only_the_user_lets_an_old_test_go(hooks, installed, project, prompt, is_users_leave, rule):
-    write_files(project, {"test_app.py": TEST + TEST.replace("test_add", "test_old")})
+    old = "def test_old():\n    assert add_numbers(-4, 4) == 0\n"
+    write_files(project, {"test_app.py": TEST + old})
     allowed = ["test_app.py"] if is_users_leave else []
     set_default(installed, project, run_tests=PYTEST, allow_test_changes=allowed)
     call(hooks, prompt)
