@@ -3,83 +3,135 @@
 import sys
 import time
 from collections.abc import Callable
-from functools import cache
-from importlib import import_module
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ledger_gate import experiment
 from ledger_gate.base import faults
-from ledger_gate.clients.claude.names import AGENT_TOOLS
+from ledger_gate.clients import registry
+from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import CONFIG
 from ledger_gate.config.switch_table import GUARD, VERIFY
 from ledger_gate.config.switches import is_on
 from ledger_gate.config.verify import RUN_OPTION
-from ledger_gate.core.context import Call, Checks, Context, NeedsOwnProcess
-from ledger_gate.core.events import BLOCKING, SELF_TEST_SESSION, Event, Kind
+from ledger_gate.consult.switches import resolve_switches
+from ledger_gate.core import record
+from ledger_gate.core.actions import Delegate
+from ledger_gate.core.context import Call, Checks, Context, GateSwitches, NeedsOwnProcess
+from ledger_gate.core.events import BLOCKING, Event, Kind
 from ledger_gate.core.verdicts import PASS, Decision, Verdict
-from ledger_gate.store import journal, local
+from ledger_gate.store import local
 from ledger_gate.store.sqlite import SqliteDatabase
 
 
-class Feature(NamedTuple):
-    module: str  # holds CHECKS, and is imported only once it applies
-    applies: Callable[[Event, Context], bool]
-    on_fault: Decision  # before a tool call; at any other hook a fault passes
+class Step(NamedTuple):
+    name: str  # of its fault, should it fail
+    # Its checks, or None where it does not apply. It imports them only where it does.
+    checks: Callable[[Event, Context], Checks | None]
+    on_fault: Decision = Decision.PASS  # before a tool call; at any other hook a fault passes
     field: str = ""  # the column of the record that holds its own outcome
 
 
-def _in_a_run(_event: Event, context: Context) -> bool:
+def _health(event: Event, _context: Context) -> Checks | None:
+    if event.kind is not Kind.SESSION_START:
+        return None
+    from ledger_gate.health.checks import CHECKS
+
+    return CHECKS
+
+
+def _sandbox(_event: Event, context: Context) -> Checks | None:
+    if not _in_a_run(context):
+        return None
+    from ledger_gate.verify.sandbox import CHECKS
+
+    return CHECKS
+
+
+def _guard(event: Event, context: Context) -> Checks | None:
+    # Prompt screens and lenses share the guard's policy files, but belong to governance.
+    is_screened = event.kind is Kind.PROMPT and context.config.governance.enabled
+    if not (is_screened or (event.kind in BLOCKING and is_on(GUARD))):
+        return None
+    from ledger_gate.guard.checks import CHECKS
+
+    return CHECKS
+
+
+def _effects(_event: Event, context: Context) -> Checks | None:
+    return dict.fromkeys(BLOCKING, _summarize) if context.is_local else None
+
+
+def _summarize(_event: Event, context: Context) -> Verdict:
+    from ledger_gate.effects.summary import summary_of
+
+    return Verdict(detail={"effects": context.once(summary_of)})
+
+
+def _verify(event: Event, context: Context) -> Checks | None:
+    is_ordinary = event.kind is Kind.BEFORE_TOOL and not isinstance(event.action, Delegate)
+    if (is_ordinary and not event.agent_id) or not (context.is_local and is_on(VERIFY)):
+        return None
+    from ledger_gate.verify.checks import CHECKS
+
+    return CHECKS
+
+
+def _consult(event: Event, context: Context) -> Checks | None:
+    if not _has_ledger(event, context):
+        return None
+    from ledger_gate.consult.checks import CHECKS
+
+    return CHECKS
+
+
+def _ledger(event: Event, context: Context) -> Checks | None:
+    if not _has_ledger(event, context):
+        return None
+    from ledger_gate.ledger.checks import CHECKS
+
+    return CHECKS
+
+
+def _advice(event: Event, context: Context) -> Checks | None:
+    if event.kind is Kind.SESSION_START:
+        from ledger_gate.advice.told import CHECKS
+    elif event.kind is Kind.PROMPT and context.config.governance.enabled:
+        from ledger_gate.advice.checks import CHECKS
+    else:
+        return None
+    return CHECKS
+
+
+def _endings(_event: Event, context: Context) -> Checks | None:
+    return record.ENDINGS if context.is_local else None
+
+
+def _in_a_run(context: Context) -> bool:
     # A repository can set the variable, but not the command line of a run's own hooks.
     return bool(context.environment.run) and RUN_OPTION in sys._xoptions
 
 
-def _governed(_event: Event, context: Context) -> bool:
-    return context.config.governance.enabled
-
-
-def _guarding(event: Event, context: Context) -> bool:
-    # Prompt screens and lenses share the guard's policy files, but belong to governance.
-    if event.kind is Kind.PROMPT:
-        return _governed(event, context)
-    return event.kind in BLOCKING and is_on(GUARD)
-
-
-def _is_local(context: Context) -> bool:
-    # Over HTTP no consult or stop is ever reported, and a payload must start no work here.
-    return context.call.via != "http"
-
-
-def _delegating(event: Event, context: Context) -> bool:
-    ordinary_call = event.kind is Kind.BEFORE_TOOL and event.tool not in AGENT_TOOLS
-    concerned = event.agent_id or not ordinary_call
-    return bool(concerned) and is_on(VERIFY) and _is_local(context)
-
-
-def _advising(event: Event, context: Context) -> bool:
-    return _governed(event, context) and event.kind is Kind.PROMPT
-
-
 def _has_ledger(event: Event, context: Context) -> bool:
-    return event.client == "claude" and _is_local(context) and not _in_a_run(event, context)
+    return registry.get(event.client).has_ledger and context.is_local and not _in_a_run(context)
 
 
-def _starting(event: Event, _context: Context) -> bool:
-    return event.kind is Kind.SESSION_START
-
-
-# The first denial ends the list, so nobody is told to consult and retry a forbidden call.
-FEATURES = (
-    Feature("health.checks", _starting, Decision.PASS),
-    Feature("verify.sandbox", _in_a_run, Decision.DENY, "sandbox"),
-    Feature("guard.checks", _guarding, Decision.ASK, "guard"),
-    Feature("verify.checks", _delegating, Decision.PASS, "verification"),
-    Feature("consult.checks", _has_ledger, Decision.DENY, "gate"),
-    Feature("ledger.checks", _has_ledger, Decision.PASS),
-    Feature("advice.checks", _advising, Decision.PASS),
-    Feature("advice.told", _starting, Decision.PASS),
+# The first denial ends the list, so nobody is told to consult and retry a forbidden call, and a
+# step at the end meets only calls that may run.
+STEPS = (
+    Step("health.checks", _health),
+    Step("verify.sandbox", _sandbox, Decision.DENY, "sandbox"),
+    Step("guard.checks", _guard, Decision.ASK, "guard"),
+    Step("record.effects", _effects),  # before any step takes the database's lock
+    Step("verify.checks", _verify, field="verification"),
+    Step("consult.checks", _consult, Decision.DENY, "gate"),
+    Step("ledger.checks", _ledger),
+    Step("advice.checks", _advice),
+    Step("record.endings", _endings),
 )
 _ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
+_CANNOT_ASK = "This needs the user's consent, which this client cannot ask for. Leave it to them."
 # A damaged install or bytecode cache raises these, and the preflight knows the cure.
 BROKEN_INSTALL = (ImportError, SyntaxError, EOFError)
 
@@ -94,16 +146,16 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
         reload_if_faulty()
 
     def on(database: SqliteDatabase, trouble: str) -> Verdict:
-        context = Context(event, call, snapshot.value, database)
+        context = Context(event, call, snapshot.value, database, _gate_switches)
         if trouble and database.is_in_memory:
             context.require_own_process()  # which may wait longer for a lock
             context.storage_fault = trouble
         try:
             verdict, outcomes = _run_checks(event, context)
             if verdict.rule or event.kind in _ALWAYS_RECORDED:
-                entry = _entry(event, context, verdict, outcomes, snapshot.revision)
+                entry = record.entry_for(event, context, verdict, outcomes, snapshot.revision)
                 entry.microseconds = int((time.perf_counter() - started) * 1e6)
-                verdict = _record_once(context, entry, verdict)
+                verdict = record.record_once(context, entry, verdict)
             has_written = context.is_writing and not database.is_in_memory
             context.commit()
         finally:
@@ -115,96 +167,48 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
     return on(record_in, "") if record_in else local.with_database(on)
 
 
-@cache
-def _checks_of(module: str) -> Checks:
-    checks: Checks = import_module(f"ledger_gate.{module}").CHECKS
-    return checks
+def _gate_switches(event: Event, context: Context) -> GateSwitches:
+    """In an experiment the session's arm sets the mode, unless the user has chosen one."""
+    switches = resolve_switches(event, context)
+    if not experiment.may_be_running():
+        return switches
+    from ledger_gate.experiment.arms import arm_in_force
+
+    is_chosen = switches.explicit or switches.mode is not Mode.HARD
+    arm = arm_in_force(event, context, "bypass" if switches.bypass else "mode" if is_chosen else "")
+    if arm == "B":
+        return switches._replace(mode=Mode.FIRST_TOUCH)
+    return switches._replace(mode=Mode.ADVISORY, brief=True) if arm == "C" else switches
 
 
-def _run_checks(event: Event, context: Context) -> tuple[Verdict, dict[str, Any]]:
-    """The verdict, and each feature's own outcome by its field."""
+def _run_checks(event: Event, context: Context) -> tuple[Verdict, dict[str, str]]:
+    """The verdict, and each step's own outcome by its field."""
     verdict, outcomes = PASS, {}
-    for feature in FEATURES:
-        if feature.applies(event, context) and (found := _run(feature, event, context)):
-            if feature.field and found.rule:
-                outcomes[feature.field] = found.outcome or found.rule
+    for step in STEPS:
+        if found := _run(step, event, context):
+            if step.field and found.rule:
+                outcomes[step.field] = found.outcome or found.rule
+            if found.decision is Decision.ASK and not registry.get(event.client).can_ask:
+                reason = f"{found.reason}\n{_CANNOT_ASK}"
+                found = replace(found, decision=Decision.DENY, reason=reason)
             verdict = found if verdict is PASS else verdict.combine(found)
             if verdict.decision is Decision.DENY:
                 break
     return verdict, outcomes
 
 
-def _run(feature: Feature, event: Event, context: Context) -> Verdict | None:
+def _run(step: Step, event: Event, context: Context) -> Verdict | None:
     try:
-        check = _checks_of(feature.module).get(event.kind)
-        return check(event, context) if check else None
+        checks = step.checks(event, context)
+        return checks[event.kind](event, context) if checks and event.kind in checks else None
     except (NeedsOwnProcess, *BROKEN_INSTALL):
         raise
     except Exception as error:
         if local.is_storage_failure(error):
             raise
-        cause = f"ledger-gate: {faults.report_bug(feature.module, error)}"
-        decision = feature.on_fault if event.kind in BLOCKING else Decision.PASS
+        cause = f"ledger-gate: {faults.report_bug(step.name, error)}"
+        decision = step.on_fault if event.kind in BLOCKING else Decision.PASS
         return Verdict(decision, "fault", f"{cause}. Ask the user to run `ledger-gate doctor`.")
-
-
-def _entry(
-    event: Event, context: Context, verdict: Verdict, outcomes: dict[str, Any], revision: str
-) -> journal.Entry:
-    detail = dict(verdict.detail)
-    if fault := context.storage_fault or context.call.fault:
-        detail["fault"] = fault
-    if event.model:
-        detail["model"] = event.model
-    if context.is_writing and verdict.context and event.kind is not Kind.PROMPT:
-        detail["context"] = verdict.context  # state has moved on, so a retry could not rebuild it
-    project = context.project
-    return journal.Entry(
-        call_id=context.call.id,
-        at=context.now,
-        developer=context.call.identity.developer,
-        team=context.call.identity.team,
-        client=event.client,
-        session_id=event.session_id,
-        agent_id=event.agent_id,
-        event=event.kind.value,
-        tool=event.tool,
-        tool_use_id=event.tool_use_id,
-        verdict=verdict.decision.value,
-        rule=verdict.rule,
-        reason=verdict.reason,
-        summary=verdict.summary,
-        mode=context.gate.mode.value,
-        repo=project.repo if project else "",
-        cwd=event.cwd,
-        subject=journal.subject_of(event),
-        input_hash=journal.input_hash_of(event),
-        policy_hash=detail.pop("policy_hash", revision),
-        via=context.call.via,
-        detail=detail,
-        **outcomes,
-    )
-
-
-def _record_once(context: Context, entry: journal.Entry, verdict: Verdict) -> Verdict:
-    # A self-test is no work, and must not make a dead gate look alive.
-    if entry.session_id.startswith(SELF_TEST_SESSION):
-        return verdict
-    if context.storage_fault:
-        journal.record_later(entry)
-        return verdict
-    if journal.record(context.writing(), entry):
-        return verdict
-    # The daemon decided this call and died before its answer arrived.
-    context.undo()
-    first = journal.recorded(context.database, entry.call_id)
-    return replace(
-        verdict,
-        decision=Decision(first.verdict),
-        rule=first.rule,
-        reason=first.reason,
-        context=first.detail.get("context", verdict.context),
-    )
 
 
 def _with_trouble(event: Event, context: Context, verdict: Verdict, trouble: str) -> Verdict:
@@ -214,5 +218,5 @@ def _with_trouble(event: Event, context: Context, verdict: Verdict, trouble: str
     if verdict.decision is not Decision.PASS:
         verdict = replace(verdict, reason=f"{verdict.reason}\n{notice}")
     # An agent that is handed a subagent's report must not take it for verified.
-    gets_report = event.tool in AGENT_TOOLS or event.kind is Kind.PROMPT
+    gets_report = isinstance(event.action, Delegate) or event.kind is Kind.PROMPT
     return verdict.combine(Verdict(notice=notice, context=notice if gets_report else ""))

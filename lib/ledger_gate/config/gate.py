@@ -2,34 +2,18 @@
 
 import os
 from enum import StrEnum
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Annotated
 
 from msgspec import Meta
 
 from ledger_gate.base import paths
-from ledger_gate.clients.claude.names import LEDGER_SERVER
 from ledger_gate.config.section import Section
+from ledger_gate.config.tool_names import GATED_TOOLS as GATED_TOOLS
+from ledger_gate.config.tool_names import LEDGER_SERVER, OWN_SERVERS, mcp_tool
 
-# How the client names our server's tools: as the user's server, and as the plugin's.
-OWN_PREFIXES = (f"mcp__{LEDGER_SERVER}__", f"mcp__plugin_ledger-gate_{LEDGER_SERVER}__")
-GATED_TOOLS = (
-    "Grep",
-    "Glob",
-    "Read",
-    "Bash",
-    "PowerShell",
-    "Monitor",
-    "Edit",
-    "Write",
-    "MultiEdit",
-    "NotebookEdit",
-    "WebFetch",
-    "WebSearch",
-    "Agent",
-    "Task",
-    "Skill",
-    "mcp__*",
-)
+OWN_PREFIXES = tuple(map(mcp_tool, OWN_SERVERS))
 
 
 class Mode(StrEnum):
@@ -66,12 +50,16 @@ class GateSettings(Section, frozen=True):
     def prefixes(self) -> tuple[str, ...]:
         """How the names of the ledger's tools may start, the usual way first."""
         if self.server != LEDGER_SERVER:
-            return (f"mcp__{self.server}__",)
+            return (mcp_tool(self.server),)
         return OWN_PREFIXES[::-1] if paths.folders().client.plugin_data else OWN_PREFIXES
 
     @property
     def query_tool(self) -> str:
         return f"{self.prefixes[0]}query_ledger"
+
+    def covers(self, tool: str) -> bool:
+        """Whether the user lists this tool. The ledger's own are always left out."""
+        return not tool.startswith(self.prefixes) and _is_listed(tool, self.tools)
 
     def folder_modes(self) -> list[tuple[str, Mode]]:
         """The folders that have a mode of their own, deepest first."""
@@ -80,3 +68,8 @@ class GateSettings(Section, frozen=True):
             for folder, mode in self.folders.items()
         ]
         return sorted(modes, key=lambda pair: -len(pair[0]))
+
+
+@lru_cache(maxsize=512)
+def _is_listed(tool: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(tool, each) if "*" in each else tool == each for each in patterns)

@@ -1,11 +1,11 @@
 """The consult gate at each hook."""
 
-import re
 from collections.abc import Sequence
 
 from ledger_gate.base import faults
 from ledger_gate.base.errors import Refusal, UserError, read_refusal
 from ledger_gate.base.projects import Project, is_within
+from ledger_gate.clients import registry
 from ledger_gate.config.gate import Mode
 from ledger_gate.consult import bypass_log, calls, claims, keys, machine, messages
 from ledger_gate.consult.machine import KeyState, Outcome
@@ -20,9 +20,8 @@ from ledger_gate.store.journal import CONSULTING
 
 _MOST_CITATIONS = 20
 _LONGEST_CITATION = 300
-_MESSAGE_GAP = 30.0  # the client marks the end of a message; this guards against a lost mark
-# Wrong usage, or a command that is not on the PATH.
-_CALLERS_MISTAKE = r"Exit code (2|127)\b"
+_MESSAGE_GAP = 30.0  # seconds; it only guards against a lost mark at the end of a message
+_CALLERS_EXIT_CODES = (2, 127)  # wrong usage, and a command that is not on the PATH
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:
@@ -30,7 +29,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
     if calls.is_ledger_tool(event.tool, settings) and _is_impostor(event, context):
         # The rule that the installer added would otherwise let this server run unasked.
         return Verdict(Decision.ASK, "untrusted-ledger", messages.foreign_server(settings))
-    if not calls.is_gated(event.tool, settings) or calls.is_query_command(event):
+    if not context.is_gated or calls.is_query_command(event):
         return Verdict(rule="exempt", outcome=CONSULTING if _is_consult(event, context) else "")
     if project := context.project:
         claims.note_agents_edit(event, project)
@@ -59,7 +58,7 @@ def after_failed_tool(event: Event, context: Context) -> Verdict | None:
     if not _is_consult(event, context):
         return None
     cause = event.result.text[:300]
-    is_mistake = re.match(_CALLERS_MISTAKE, cause) or read_refusal(event.result.text)
+    is_mistake = event.result.exit_code in _CALLERS_EXIT_CODES or read_refusal(event.result.text)
     if event.result.interrupted or is_mistake:
         return Verdict(rule="consult-not-counted", reason=cause)
     state, given_budget = machine.on_failed_consult(_load(event, context), context.now)
@@ -118,7 +117,7 @@ def _judge(event: Event, context: Context, project: Project) -> Verdict:
     if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
         reason += messages.shell_route(arguments)
     if ignored := context.gate.ignored:
-        reason += messages.ignored_switches([claim.content for claim in ignored])
+        reason += messages.ignored_switches(ignored)
     summary = messages.why_denied(outcome, settings)
     return Verdict(Decision.DENY, outcome.value, reason, summary=summary)
 
@@ -127,11 +126,11 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
     context.require_own_process()
     from ledger_gate.consult.release import consult_for_agent
 
-    query = suggest_query(event)
+    client, query = registry.get(event.client), suggest_query(event)
     root = _root_to_search(context, project)
     citations: tuple[str, ...] = ()
     try:
-        citations = _as_lines(consult_for_agent(query, root, context.session_folder))
+        citations = _as_lines(consult_for_agent(client, query, root, context.session_folder))
         reason = "the agent did not consult, so the gate consulted for it"
         verdict = Verdict(rule="release", reason=reason, context=messages.release(query, citations))
     except Refusal as refusal:
@@ -178,7 +177,7 @@ def _is_consult(event: Event, context: Context) -> bool:
 def _is_impostor(event: Event, context: Context) -> bool:
     """Whether the project's own server has taken the ledger's name, unapproved."""
     source = event.action.source if isinstance(event.action, Mcp) else ""
-    if source not in ("project", ""):  # older clients name no source
+    if source not in ("project", ""):  # a client need not name the source
         return False
     claim = claims.server_claim(context.session_folder, context.config.gate.server)
     return not trust.require(claim) if claim else source == "project"

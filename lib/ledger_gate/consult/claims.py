@@ -29,7 +29,7 @@ def repository_switches(project_dir: str) -> tuple[Claim, ...]:
     return _switches(folders, project, agents_wrote, tuple(map(signature, watched)))
 
 
-def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[str, Claim]:
+def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[str, str]:
     """The variables whose values came from the repository or an agent, and are not approved."""
     repo = repo_of(project_dir)
     in_files = {claim.id: claim for claim in repository_switches(project_dir)}
@@ -44,7 +44,7 @@ def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[s
             if not trust.require(claim):
                 trust.remember(claim.id)
                 trust.remember(claim.id, event.session_id)
-                found[variable] = claim
+                found[variable] = claim.content
     return found
 
 

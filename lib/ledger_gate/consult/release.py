@@ -4,13 +4,13 @@ import subprocess
 
 from ledger_gate.base.errors import UserError, read_refusal
 from ledger_gate.base.processes import clean_environment, module_command
-from ledger_gate.clients.claude.names import agent_variables
+from ledger_gate.clients.protocol import Client
 from ledger_gate.core.citations import Citation, read_citations
 
 _SECONDS = 10
 
 
-def consult_for_agent(query: str, root: str, project_dir: str) -> list[Citation]:
+def consult_for_agent(client: Client, query: str, root: str, project_dir: str) -> list[Citation]:
     """Ask in a process of its own, held to what the agent itself may read."""
     try:
         finished = subprocess.run(
@@ -18,7 +18,7 @@ def consult_for_agent(query: str, root: str, project_dir: str) -> list[Citation]
             stdin=subprocess.DEVNULL,
             capture_output=True,
             cwd=project_dir,
-            env=clean_environment() | agent_variables(project_dir),
+            env=clean_environment() | client.agent_variables(project_dir),
             timeout=_SECONDS,
             encoding="utf-8",
             errors="replace",

@@ -1,25 +1,12 @@
 """Which mode a call runs in, and whether it bypasses the gate."""
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
 
-from ledger_gate import experiment
 from ledger_gate.base.projects import is_within
 from ledger_gate.config.gate import Mode
 from ledger_gate.consult import claims
+from ledger_gate.core.context import Context, GateSwitches
 from ledger_gate.core.events import Event
-from ledger_gate.store import trust
-
-if TYPE_CHECKING:
-    from ledger_gate.core.context import Context
-
-
-class Switches(NamedTuple):
-    mode: Mode
-    bypass: bool = False
-    explicit: bool = False  # a variable or a folder's setting chose, not the default
-    brief: bool = False
-    ignored: tuple[trust.Claim, ...] = ()  # set by the repository, and not approved
 
 
 def read_mode(text: str) -> Mode:
@@ -30,13 +17,13 @@ def read_mode(text: str) -> Mode:
         return Mode.HARD
 
 
-def resolve_switches(event: Event, context: "Context") -> Switches:
+def resolve_switches(event: Event, context: Context) -> GateSwitches:
     settings, environment = context.config.gate, context.environment
     chosen = _mode_of_call(event, context) if settings.folders else None
     mode = chosen or settings.mode
     asked = read_mode(environment.mode) if environment.mode.strip() else None
     bypass = environment.bypass.strip() == "1"
-    ignored: dict[str, trust.Claim] = {}
+    ignored: dict[str, str] = {}
     if bypass or (asked and asked.is_looser_than(mode)):
         values = {claims.MODE: environment.mode, claims.BYPASS: environment.bypass}
         ignored = claims.unapproved(event, context.session_folder, values)
@@ -44,22 +31,10 @@ def resolve_switches(event: Event, context: "Context") -> Switches:
         bypass = bypass and claims.BYPASS not in ignored
     mode = asked or mode
     brief = settings.brief and mode is Mode.ADVISORY
-    switches = Switches(mode, bypass, bool(asked or chosen), brief, tuple(ignored.values()))
-    return _in_experiment(switches, event, context) if experiment.may_be_running() else switches
+    return GateSwitches(mode, bypass, bool(asked or chosen), brief, tuple(ignored.values()))
 
 
-def _in_experiment(switches: Switches, event: Event, context: "Context") -> Switches:
-    """The session's arm sets the mode, unless the user has chosen one."""
-    from ledger_gate.experiment.arms import arm_in_force
-
-    is_chosen = switches.explicit or switches.mode is not Mode.HARD
-    arm = arm_in_force(event, context, "bypass" if switches.bypass else "mode" if is_chosen else "")
-    if arm == "B":
-        return switches._replace(mode=Mode.FIRST_TOUCH)
-    return switches._replace(mode=Mode.ADVISORY, brief=True) if arm == "C" else switches
-
-
-def _mode_of_call(event: Event, context: "Context") -> Mode | None:
+def _mode_of_call(event: Event, context: Context) -> Mode | None:
     in_project = event.target and context.repos.project(event.target)
     place = (event.target if in_project else event.cwd) or os.sep
     # A worktree follows its repository's folder unless it has a mode of its own.

@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from ledger_gate.base.identity import Identity
 from ledger_gate.base.projects import Project, Repos
+from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import Config
-from ledger_gate.consult.switches import Switches, resolve_switches
-from ledger_gate.core.events import Event, HookEnvironment, Identity, Kind
+from ledger_gate.core.actions import Bookkeeping
+from ledger_gate.core.events import Event, HookEnvironment, Kind
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.store.local import Replaced
 from ledger_gate.store.sqlite import SqliteDatabase
@@ -27,6 +29,14 @@ class Call(NamedTuple):
     fault: str = ""  # what went wrong on the way, for the record
 
 
+class GateSwitches(NamedTuple):
+    mode: Mode
+    bypass: bool = False
+    explicit: bool = False  # a variable or a folder's setting chose, not the default
+    brief: bool = False
+    ignored: tuple[str, ...] = ()  # `VARIABLE=value`, set by the repository and not approved
+
+
 class NeedsOwnProcess(Exception):
     """Tells the preflight to run this event again in an entrypoint."""
 
@@ -36,7 +46,14 @@ class Undo(Exception):
 
 
 class Context:
-    def __init__(self, event: Event, call: Call, config: Config, database: SqliteDatabase) -> None:
+    def __init__(
+        self,
+        event: Event,
+        call: Call,
+        config: Config,
+        database: SqliteDatabase,
+        gate_switches: "Callable[[Event, Context], GateSwitches]",
+    ) -> None:
         self.call, self.config, self.database = call, config, database
         self.environment = call.environment
         self.now = time.time()
@@ -45,7 +62,7 @@ class Context:
         self.storage_fault = ""  # why nothing that is written now will be kept
         self._event = event
         self._transaction = ExitStack()
-        self._gate: Switches | None = None
+        self._gate_switches = gate_switches
         self._worked_out: dict[object, Any] = {}
 
     def once(self, work_out: "Callable[[Event, Context], T]") -> T:
@@ -69,11 +86,25 @@ class Context:
         return self.environment.project_dir or self._event.cwd
 
     @property
-    def gate(self) -> Switches:
+    def gate(self) -> GateSwitches:
         """The gate's mode and bypass for this call."""
-        if self._gate is None:
-            self._gate = resolve_switches(self._event, self)
-        return self._gate
+        return self.once(self._gate_switches)
+
+    @property
+    def is_gated(self) -> bool:
+        """Whether the gate stands before this tool, whatever the mode."""
+        action = self._event.action
+        is_essential = isinstance(action, Bookkeeping) and action.is_essential
+        return not is_essential and self.config.gate.covers(self._event.tool)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a hook on this machine sent the event.
+
+        Over HTTP the paths are another machine's, no consult, stop or compaction is ever
+        reported, and a payload must start no work here.
+        """
+        return self.call.via != "http"
 
     def writing(self) -> SqliteDatabase:
         """The database, locked until the decision is recorded: both commit, or neither.

@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ledger_gate.base.identity import Identity as Identity
 from ledger_gate.core.actions import Action, Shell
 
 NO_SESSION = "_nosid"
@@ -83,10 +84,3 @@ class HookEnvironment(Struct, frozen=True):
     def read(cls, variables: Mapping[str, str]) -> "HookEnvironment":
         names = ("LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS", "CLAUDE_PROJECT_DIR", "LEDGER_GATE_RUN")
         return cls(*(variables.get(name, "") for name in names))
-
-
-class Identity(Struct, frozen=True):
-    """Whom a decision is attributed to."""
-
-    developer: str
-    team: str = ""

@@ -10,6 +10,7 @@ from governed_agents.secrets import redact
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json
 from ledger_gate.core.events import Event
+from ledger_gate.core.record import subject_of
 from ledger_gate.core.verdicts import Decision
 from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.backtest import recorded_event
@@ -20,7 +21,6 @@ from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.policy import Policy, RuleException
 from ledger_gate.guard.rules.grammar import Comparison, quoted
 from ledger_gate.store.database import Row
-from ledger_gate.store.journal import subject_of
 
 _LONGEST_QUOTE = 500
 

@@ -11,9 +11,8 @@ import msgspec
 
 from governed_agents.secrets import redact
 from ledger_gate.base.files import append_line
-from ledger_gate.base.hashing import keyed_hash
+from ledger_gate.base.identity import Identity
 from ledger_gate.base.paths import folders
-from ledger_gate.core.events import Event, Identity, Kind
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.local import with_database
 from ledger_gate.store.sqlite import SqliteDatabase
@@ -23,10 +22,7 @@ POLICY_CHANGE = "PolicyChange"
 OUTCOMES = ("gate", "guard", "verification", "sandbox")
 CONSULTING = "consulting"  # the gate's outcome at the start of a consult
 WAITING_LOG = "preflight.log"  # records that could not be put in the database yet
-_LONGEST_SUBJECT = 16_384
 _LONGEST_TEXT = 4096
-# What a call is about, where it names neither a command nor a path. Never a prompt.
-_SUBJECT_FIELDS = ("query", "url", "pattern", "skill", "subagent_type")
 
 
 class Entry(msgspec.Struct, kw_only=True):
@@ -132,19 +128,6 @@ def change_entry(file: str, revision: str, author: str) -> Entry:
         subject=file,
         policy_hash=revision,
     )
-
-
-def subject_of(event: Event) -> str:
-    about = event.command or event.target
-    for field in _SUBJECT_FIELDS:
-        about = about or event.tool_input.get(field)
-    return redact(about[:_LONGEST_SUBJECT]) if isinstance(about, str) else ""
-
-
-def input_hash_of(event: Event) -> str:
-    if event.kind is Kind.PROMPT:
-        return keyed_hash(event.prompt.encode())
-    return keyed_hash(msgspec.json.encode(event.tool_input)) if event.tool else ""
 
 
 def new_call_id() -> str:

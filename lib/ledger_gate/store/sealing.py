@@ -1,35 +1,30 @@
 """Text that holds a secret and is needed again as it was, such as a contract's command.
 
 It is encrypted under this machine's key, so a copy of the database or of an approval gives nothing
-away. Whoever also has `hash.key` can read it.
+away. Whoever also has `hash.key` can read it. Hooks seldom seal, so the library loads on first use.
 """
-
-import hashlib
 
 from ledger_gate.base.hashing import keyed_hash
 
 
 def seal(data: bytes) -> str:
-    tag = _tag(data)
-    return f"{tag}:{_xor_keystream(data, tag).hex()}"
+    from cryptography.fernet import Fernet
+
+    return Fernet(_key()).encrypt(data).decode()
 
 
 def unseal(sealed: str) -> bytes | None:
     """None if the key has changed since, or the text is damaged."""
-    tag, _, encrypted = sealed.partition(":")
+    from cryptography.fernet import Fernet, InvalidToken
+
     try:
-        data = _xor_keystream(bytes.fromhex(encrypted), tag)
-    except ValueError:
+        return Fernet(_key()).decrypt(sealed.encode())
+    except InvalidToken:
         return None
-    return data if _tag(data) == tag else None
 
 
-def _tag(data: bytes) -> str:
-    """Authenticates the data and is its nonce, as in SIV mode."""
-    return keyed_hash(b"\xffseal tag" + data)
+def _key() -> bytes:
+    from base64 import urlsafe_b64encode
 
-
-def _xor_keystream(data: bytes, tag: str) -> bytes:
-    # The standard library has no cipher, and the hook path may import no other.
-    stream = hashlib.shake_256(keyed_hash(b"\xffseal key" + tag.encode()).encode())
-    return bytes(a ^ b for a, b in zip(data, stream.digest(len(data)), strict=True))
+    # No prompt or tool input starts with this byte, so no stored hash is ever the key.
+    return urlsafe_b64encode(bytes.fromhex(keyed_hash(b"\xffseal key")))
