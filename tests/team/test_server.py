@@ -53,6 +53,20 @@ def test_of_two_edits_to_one_revision_only_one_is_saved(team):
     assert team.get("/api/admin/team/audit")["ok"]
 
 
+def test_routes_that_need_a_laptop_check_the_token_and_then_say_so(team, ana):
+    for method, path in (
+        ("GET", "/api/admin/agents"),
+        ("GET", "/api/admin/gate-health"),
+        ("POST", "/api/admin/overlay/refresh"),
+        ("POST", f"{GOVERNANCE}/policy/backtest"),
+        ("POST", f"{GOVERNANCE}/replay/start"),
+    ):
+        statuses = [client.request(method, path).status_code for client in (ana, team.admin)]
+        assert statuses == [403, 409], path
+    assert team.admin.post(f"{GOVERNANCE}/compose", json={"task": "Write the README"}).is_success
+    assert team.get(f"{GOVERNANCE}/managed-settings/export")["hooks"]
+
+
 def test_replicas_may_start_together_on_an_empty_database(team, postgres):
     database = postgres.new_database()
     with ThreadPoolExecutor(3) as pool:

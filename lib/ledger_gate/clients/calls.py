@@ -16,6 +16,8 @@ from ledger_gate.clients.protocol import LEDGER_SERVER as LEDGER_SERVER
 from ledger_gate.core.actions import Action, Delegate, Shell
 from ledger_gate.core.events import Event, Kind
 
+HookPayload = wire.Payload  # what the HTTP hooks are sent
+
 SHELL_TOOL = "Bash"
 READ_TOOL = "Read"
 WRITE_TOOL = "Write"

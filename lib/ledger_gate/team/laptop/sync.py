@@ -32,9 +32,12 @@ def look_at_health() -> PublicHealth:
 def sync(link: Link, looked: PublicHealth) -> None:
     """Go on until nothing waits, and the server knows which files are in force."""
     while (before := membership.load()) and before.server == link.server:
-        had = copies.revisions_in_force()
+        had, database = copies.revisions_in_force(), _journal()
         try:
-            done = exchange(link, before, looked)
+            outcomes = experiment.news(database, before) if database else None
+            done = send(
+                link, before.laptop, _report(before, looked), database, before.spool, outcomes
+            )
         except UserError as error:
             _note_trouble(before, error)
             raise
@@ -68,15 +71,8 @@ def _send_unsent(link: Link, member: Membership, looked: PublicHealth) -> bool:
     return True
 
 
-def exchange(link: Link, member: Membership, looked: PublicHealth) -> Exchange:
-    """Changes nothing on this machine."""
-    database = _journal()
-    outcomes = experiment.news(database, member) if database else None
-    return send(link, member.laptop, _report(member, looked), database, member.spool, outcomes)
-
-
 def introduce(link: Link, member: Membership, looked: PublicHealth) -> Exchange:
-    """Like `exchange`, but no record is sent."""
+    """Report, but send no record and change nothing on this machine."""
     return send(link, member.laptop, _report(member, looked), None, member.spool)
 
 

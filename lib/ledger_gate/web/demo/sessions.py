@@ -6,19 +6,21 @@ import random
 import subprocess
 import time
 import uuid
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ledger_gate import pipeline
-from ledger_gate.base.files import Json, write_atomically
-from ledger_gate.base.paths import folders
-from ledger_gate.clients.claude import wire
+from ledger_gate.base.files import Json
+from ledger_gate.clients import calls, samples
+from ledger_gate.clients.registry import DEFAULT
 from ledger_gate.config import switches
 from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import SWITCHES
+from ledger_gate.core.actions import Mcp
 from ledger_gate.core.context import Call
-from ledger_gate.core.events import HookEnvironment, Identity, Kind
+from ledger_gate.core.events import Event, HookEnvironment, Identity, Kind, Result
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.store import journal, local
@@ -27,6 +29,7 @@ SCRIPT = json.loads(Path(__file__).with_name("script.json").read_bytes())
 
 SAMPLE = Identity("sample")
 _HOUR = 3600
+_WEIGHTS = [call["weight"] for call in SCRIPT["calls"]]
 _SECONDS_A_CALL = 18
 _SESSIONS_BY_HOURS_AGO = (1, 2, 3, 3, 2, 2, 1, 2, 3, 2, 1, 1, 0, 0, 0, 0, 1, 1, 2, 2, 3, 2, 1)
 _CITED = '```json cited\n[{"path": "src/invoices.py", "start_line": 1, "end_line": 3}]\n```'
@@ -65,69 +68,51 @@ def play(repos: list[Path], chance: random.Random) -> None:
                 agent.subagent().work(chance.randint(6, 12))
         agent.work(4 if agent.bypass else chance.randint(14, 30))
         _move_back(age * _HOUR)
-    _write_transcript(session_id)
+    samples.write_transcript(session_id, SCRIPT["prompts"][0])  # where health counts prompts
 
 
-class _Agent:
-    def __init__(
-        self, repo: Path, session_id: str, chance: random.Random, bypass: bool, agent_id: str = ""
-    ) -> None:
-        self.repo, self.session_id, self.agent_id = repo, session_id, agent_id
-        self.chance, self.bypass = chance, bypass
+class _Agent(Struct):
+    repo: Path
+    session_id: str
+    chance: random.Random
+    bypass: bool
+    agent_id: str = ""
 
     def prompt(self) -> None:
-        self._send(Kind.PROMPT, prompt=self.chance.choice(SCRIPT["prompts"]))
+        typed = self.chance.choice(SCRIPT["prompts"])
+        self._send(Event(kind=Kind.PROMPT, client=DEFAULT, prompt=typed, typed_by_person=True))
         if self.chance.random() < 0.7 and not self.bypass:
             self._consult()
 
     def subagent(self) -> "_Agent":
-        agent_id = f"a{self.chance.getrandbits(64):016x}"
-        helper = _Agent(self.repo, self.session_id, self.chance, self.bypass, agent_id)
-        helper._send(Kind.SUBAGENT_START, agent_type="general-purpose")
+        helper = replace(self, agent_id=f"a{self.chance.getrandbits(64):016x}")
+        helper._send(Event(kind=Kind.SUBAGENT_START, client=DEFAULT, agent_type="general-purpose"))
         return helper
 
-    def work(self, calls: int) -> None:
-        for _ in range(calls):
-            tool, given = self._next_call()
-            verdict = self._send(Kind.BEFORE_TOOL, tool_name=tool, tool_input=given)
+    def work(self, count: int) -> None:
+        for _ in range(count):
+            (call,) = self.chance.choices(SCRIPT["calls"], _WEIGHTS)
+            text = self.chance.choice(call["texts"]).format(repo=self.repo)
+            verdict = self._send(self._call(call["tool"], text))
             if verdict.rule in ("never-consulted", "calls-spent") or self.chance.random() < 0.04:
                 self._consult()
 
-    def _next_call(self) -> tuple[str, Json]:
-        choose, draw = self.chance.choice, self.chance.random()
-        if draw < 0.045:
-            return "Bash", {"command": choose(SCRIPT["riskyCommands"])}
-        if draw < 0.3:
-            return "Bash", {"command": choose(SCRIPT["commands"])}
-        if draw < 0.4:
-            return "Grep", {"pattern": choose(("total_due", "export_invoices", "TODO"))}
-        path = self.repo / choose(list(SCRIPT["files"]))
-        return "Read" if draw < 0.78 else "Edit", {"file_path": str(path)}
-
     def _consult(self) -> None:
-        self._send(
-            Kind.AFTER_TOOL,
-            tool_name=config().gate.query_tool,
-            tool_input={"query": self.chance.choice(SCRIPT["queries"])},
-            tool_response=_CITED,
-            mcp_server={"source": "user"},
-        )
+        asked = self._call(config().gate.query_tool, self.chance.choice(SCRIPT["queries"]))
+        assert isinstance(asked.action, Mcp)
+        action = replace(asked.action, source="user")
+        self._send(replace(asked, kind=Kind.AFTER_TOOL, action=action, result=Result(_CITED)))
 
-    def _send(self, kind: Kind, **fields: Any) -> Verdict:
-        common = {"session_id": self.session_id, "agent_id": self.agent_id, "cwd": str(self.repo)}
-        event = wire.parse(json.dumps(common | fields).encode(), (kind,))
-        environment = HookEnvironment(bypass="1" * self.bypass, project_dir=str(self.repo))
+    def _call(self, tool: str, text: str) -> Event:
+        return calls.tool_event(tool, {calls.main_field(tool): text}, str(self.repo))
+
+    def _send(self, event: Event) -> Verdict:
+        cwd = str(self.repo)
+        event = replace(event, session_id=self.session_id, agent_id=self.agent_id, cwd=cwd)
+        environment = HookEnvironment(bypass="1" * self.bypass, project_dir=cwd)
         return pipeline.decide(
             event, Call(journal.new_call_id(), "entrypoint", environment, SAMPLE)
         )
-
-
-def _write_transcript(session_id: str) -> None:
-    """Health counts prompts from the client's transcripts."""
-    message = {"role": "user", "content": SCRIPT["prompts"][0]}
-    line = {"type": "user", "timestamp": datetime.now(UTC).isoformat(), "message": message}
-    path = folders().client.config / "projects" / "sample" / f"{session_id}.jsonl"
-    write_atomically(path, f"{json.dumps(line)}\n".encode())
 
 
 def _move_back(seconds: float) -> None:

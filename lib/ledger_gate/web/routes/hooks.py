@@ -1,7 +1,7 @@
 """What the client and `croute` call: the two hooks, routing, and the policy's freshness."""
 
 import time
-from typing import Any
+from functools import partial
 
 from msgspec import Struct
 from starlette.responses import Response
@@ -10,37 +10,22 @@ from ledger_gate.advice import routing
 from ledger_gate.advice.personas.library import PERSONAS
 from ledger_gate.base import faults
 from ledger_gate.base.files import Json
-from ledger_gate.clients.claude import wire
+from ledger_gate.clients import registry
+from ledger_gate.clients.calls import HookPayload
 from ledger_gate.clients.payloads import LARGEST_PAYLOAD, UnreadablePayload
 from ledger_gate.config.settings import config
 from ledger_gate.core.context import Call
 from ledger_gate.core.events import BLOCKING, HookEnvironment, Kind
-from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.core.verdicts import PASS, Decision, Verdict
 from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.store import journal
 from ledger_gate.web.access import Access
-from ledger_gate.web.endpoint import Asked, Router, json_response, refuse
+from ledger_gate.web.endpoint import Asked, Router, refuse
 from ledger_gate.web.refusals import Refusal
 
 router = Router(access=Access.DEVELOPER)
-
-
-class ToolCall(Struct):
-    """The client's PreToolUse payload."""
-
-    tool_name: str
-    tool_input: dict[str, Any] = {}
-    session_id: str = ""
-    cwd: str = ""
-
-
-class Prompt(Struct):
-    """The client's UserPromptSubmit payload."""
-
-    prompt: str
-    session_id: str = ""
-    cwd: str = ""
+_hook = partial(router.route, "POST", limit=LARGEST_PAYLOAD, takes=HookPayload, returns=Json)
 
 
 class Task(Struct):
@@ -65,19 +50,17 @@ def _deny_on_failure(refusal: Refusal) -> Response:
     if refusal.status < 500:
         return refuse(refusal)
     verdict = Verdict(Decision.DENY, reason=f"ledger-gate could not judge this call. {refusal}")
-    return json_response(wire.reply_body(Kind.BEFORE_TOOL, verdict))
+    return _reply(Kind.BEFORE_TOOL, verdict)
 
 
-@router.route(
-    "POST", "/hook/pre-tool-use", limit=LARGEST_PAYLOAD, on_refusal=_deny_on_failure, takes=ToolCall
-)
-def pre_tool_use(asked: Asked, body: bytes) -> Json:
+@_hook("/hook/pre-tool-use", on_refusal=_deny_on_failure)
+def pre_tool_use(asked: Asked, body: bytes) -> Response:
     """Judge a tool call. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.BEFORE_TOOL)
 
 
-@router.route("POST", "/hook/user-prompt-submit", limit=LARGEST_PAYLOAD, takes=Prompt)
-def user_prompt_submit(asked: Asked, body: bytes) -> Json:
+@_hook("/hook/user-prompt-submit")
+def user_prompt_submit(asked: Asked, body: bytes) -> Response:
     """Screen a prompt and advise on it. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.PROMPT)
 
@@ -103,15 +86,20 @@ def freshness(_asked: Asked) -> Freshness:
     )
 
 
-def _answer(asked: Asked, payload: bytes, kind: Kind) -> Json:
+def _answer(asked: Asked, payload: bytes, kind: Kind) -> Response:
     if not config().governance.enabled:
-        return {}
+        return _reply(kind, PASS)
     call = Call(journal.new_call_id(), "http", HookEnvironment(), asked.token.identity)
     try:
-        verdict = asked.backend.decide(wire.parse(payload, (kind,)), call)
+        event = registry.parse(payload, (kind,))
     except UnreadablePayload as error:
-        verdict = _unreadable(asked, call, kind, str(error))
-    return wire.reply_body(kind, verdict)
+        return _reply(kind, _unreadable(asked, call, kind, str(error)))
+    return _reply(kind, asked.backend.decide(event, call), event.client)
+
+
+def _reply(kind: Kind, verdict: Verdict, client: str = registry.DEFAULT) -> Response:
+    body = registry.get(client).render(kind, verdict).stdout
+    return Response(body or b"{}", media_type="application/json")
 
 
 def _unreadable(asked: Asked, call: Call, kind: Kind, cause: str) -> Verdict:
