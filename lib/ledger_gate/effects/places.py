@@ -52,7 +52,7 @@ class _Folder:
 class Places:
     def __init__(self, folders: Folders) -> None:
         self.folders = folders
-        self.home = home = str(folders.client.home)
+        self.home = home = str(folders.user.home)
         self._homes = {home.lower(), os.path.realpath(home).lower()} - {"/"}
         self._names: dict[str, list[str]] = {}
         self._shapes: dict[str, list[tuple[str, str, str]]] = {}  # by a literal end's character
@@ -61,8 +61,8 @@ class Places:
             "$CONFIG": folders.config,
             "$STATE": folders.state,
             "$CACHE": folders.cache,
-            "$CLIENT": folders.client.config,
-            "$HOOKS": folders.client.hooks,
+            "$CLIENT": folders.user.host,
+            "$HOOKS": folders.user.versions,
         }
         for place, patterns in PLACES.items():
             for pattern in patterns:

@@ -13,8 +13,6 @@ def tar(shell: Shell, command: Command, parsed: Parsed) -> str:
         _read_bundled_letters(command)
     archive = command.value("--file", "-")
     folder = absolute(command.value("--directory", "."), command.cwd)
-    for action in command.values("--checkpoint-action"):
-        shell.spawn(command, action.removeprefix("exec="))
     if command.has("--create", "--append", "--update"):
         return _pack(shell, command, [absolute(path, folder) for path in command.operands], archive)
     if command.has("--extract") and command.has("--directory"):

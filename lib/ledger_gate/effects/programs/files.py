@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 
 from msgspec.structs import replace
 
@@ -123,7 +122,6 @@ def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
             shell.touch("delete", command, destination)
         else:
             content = shell.read(command, origin, recursive)
-            content = _copy_of_program(origin) if content == marks.OUTPUT else content
         if not _ON_A_HOST.match(destination):
             shell.write(command, destination, content)
         elif command.family in ("scp", "rsync"):
@@ -134,11 +132,6 @@ def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
     if pairs and command.has("--delete") and not _ON_A_HOST.match(command.operands[-1]):
         shell.touch("delete", command, command.operands[-1], recursive=True)
     return marks.FETCHED if command.operands[-1:] == ["-"] else ""
-
-
-def _copy_of_program(path: str) -> str:
-    """Under any name it does what the original does."""
-    return f'{shlex.quote(os.path.basename(path))} "$@"' if "/bin/" in path else marks.OUTPUT
 
 
 def move(shell: Shell, command: Command, parsed: Parsed) -> str:
@@ -158,9 +151,7 @@ def move(shell: Shell, command: Command, parsed: Parsed) -> str:
 
 def link(shell: Shell, command: Command, parsed: Parsed) -> str:
     for origin, destination in _pairs(shell, command):
-        shell.write(
-            command, destination, shell.known_content(command, origin) or _copy_of_program(origin)
-        )
+        shell.write(command, destination, shell.known_content(command, origin) or marks.OUTPUT)
         name = located(command, destination)
         base = os.path.dirname(name) if command.has("--symbolic") else command.cwd
         shell.links[name] = os.path.normpath(absolute(origin, base))

@@ -17,6 +17,7 @@ _RUNS_ITS_VALUE = re.compile(
     r"|pager\..*|.*\.(?:textconv|clean|smudge|cmd|command)"
 )
 _OTHER_REPOSITORY = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
+_OFF = ("false", "no", "off", "0")
 _HOOK_RUNNERS = ("HUSKY", "LEFTHOOK")
 _HOOK_SKIPPERS = (
     *("SKIP", "HUSKY_SKIP_HOOKS", "LEFTHOOK_EXCLUDE"),
@@ -46,8 +47,7 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     command.maybe_values, command.after_dashes = set(), None
     command.options = {}
     for implied in () if is_plain else _implied_options(name, settings, variables):
-        option, *values = implied.split("=")
-        command.options[option] = values
+        command.options[implied] = []
     subcommand = parse_options(command, f"git-{name}", arguments)
     if command.has("-h"):
         command.options["--help"] = []
@@ -70,16 +70,8 @@ def _implied_options(
         or not {"0", "false"}.isdisjoint(map(variables.get, _HOOK_RUNNERS))
     ):
         yield "--no-verify"
-    for key, value in settings.items():
-        is_off = value.lower() in ("false", "no", "off", "0")
-        if name == "clean" and key == "clean.requireforce" and is_off:
-            yield "--force"
-        elif name == "gc" and key in ("gc.pruneexpire", "gc.reflogexpire") and value == "now":
-            yield "--prune=now"
-        elif name == "push" and key.endswith(".mirror") and not is_off:
-            yield "--mirror"
-        elif name == "push" and key.endswith(".push") and value.startswith("+"):
-            yield "--force"
+    if name == "clean" and settings.get("clean.requireforce", "").lower() in _OFF:
+        yield "--force"
 
 
 def _settings(command: Command, variables: dict[str, str]) -> dict[str, str]:
@@ -90,7 +82,6 @@ def _settings(command: Command, variables: dict[str, str]) -> dict[str, str]:
     for name, key in variables.items():
         if name.startswith("GIT_CONFIG_KEY_"):
             pairs.append((key, variables.get(name.replace("KEY", "VALUE"), "")))
-    pairs += re.findall(r"'([^'=]+)'?='?([^']*)'", variables.get("GIT_CONFIG_PARAMETERS", ""))
     return {key.lower(): value for key, value in pairs}
 
 

@@ -64,12 +64,6 @@ def talk(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.FETCHED
 
 
-def connect(shell: Shell, command: Command, parsed: Parsed) -> str:
-    """zsh's ztcp, which leaves a descriptor in `$REPLY` or at `-d`."""
-    shell.contents[f"/dev/fd/{command.value('-d', marks.INHERITED)}"] = marks.FETCHED
-    return ""
-
-
 def look_up(shell: Shell, command: Command, parsed: Parsed) -> str:
     """A client that sends its arguments to its own service."""
     _send(shell, command, [], [])

@@ -94,7 +94,6 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
     shell.budget.spend(len(code) // 64)
     tokens = [token for token in _tokens(language).findall(code) if token]
     is_short = len(tokens) < _SHORT
-    tokens = _with_real_names(tokens) if is_short and language == "python" else tokens
     words = set(tokens)
     scan = _Scan(shell, command, language, tokens, "subprocess" in words or "child_process" in code)
     if language != "python" or not words.isdisjoint(_EFFECT):
@@ -115,11 +114,9 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
 
 
 def _follow_library_calls(shell: Shell, command: Command, tokens: list[str], code: str) -> None:
-    """Database drivers, the AWS library and `fork`, in a program too short to do much else."""
+    """Database drivers and the AWS library, in a program too short to do much else."""
     if not _EMPTIES.isdisjoint(tokens):
         query(shell, command, code)
-    if "fork" in tokens and "while" in tokens and len(tokens) < _SHORT // 4:
-        shell.note("multiply", command)
     for name, bracket, argument in zip(tokens, tokens[1:], tokens[2:], strict=False):
         if name == "execute" and _is_string(argument) and ":memory:" not in code:
             query(shell, command, argument.strip(argument[0]))
@@ -134,20 +131,6 @@ def _variables(shell: Shell, command: Command, code: str) -> str:
     if _ALL_VARIABLES.search(code):
         values += marks.PRIVATE + marks.TOKEN * ("dotenv" in code)
     return shown(shell, command, values)
-
-
-def _with_real_names(tokens: list[str]) -> list[str]:
-    """Undo `import system as s` and `getattr(os, 'system')`."""
-    names = {
-        new: old
-        for old, word, new in zip(tokens, tokens[1:], tokens[2:], strict=False)
-        if word == "as" and old in _EFFECT
-    }
-    tokens = [names.get(token, token) for token in tokens]
-    for place in reversed(range(len(tokens) - 5)):
-        if tokens[place] == "getattr" and tokens[place + 5 : place + 6] == [")"]:
-            tokens[place : place + 6] = [tokens[place + 2], tokens[place + 4].strip("'\"")]
-    return tokens
 
 
 class _Scan:

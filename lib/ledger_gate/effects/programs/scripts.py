@@ -23,7 +23,6 @@ def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
         return shell.start(command, [command.program, *(["-c"] * command.has("-c")), *rest])
     if command.has("-n"):
         return ""
-    _run_startup_files(shell, command)
     if command.has("-c", "--command"):
         text, *arguments = command.values("--command") + operands or [""]
         return shell.spawn(command, text, arguments)
@@ -36,15 +35,6 @@ def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
     if script is None:
         return marks.derived(command.stdin + shell.read(command, operands[0]))
     return shell.spawn(command, script, operands)
-
-
-def _run_startup_files(shell: Shell, command: Command) -> None:
-    variables = shell.state.variables | command.variables
-    for path in filter(None, [*map(variables.get, ("BASH_ENV", "ENV")), command.value("--rcfile")]):
-        if script := shell.known_content(command, path):
-            state = shell.child(command)
-            state.variables.update(BASH_ENV="", ENV="")
-            shell.script(command, script, state)
 
 
 def runs_file(shell: Shell, command: Command, parsed: Parsed) -> str:

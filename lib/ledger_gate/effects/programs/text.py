@@ -84,11 +84,6 @@ def decode(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.DECODED + raw.decode(errors="replace")
 
 
-def reverse(shell: Shell, command: Command, parsed: Parsed) -> str:
-    lines = files.contents(shell, command, parsed).split("\n")
-    return "\n".join(line[::-1] for line in lines)
-
-
 def path_part(shell: Shell, command: Command, parsed: Parsed) -> str:
     """pwd, dirname, basename, realpath and which."""
     path = command.operands[0] if command.operands else command.cwd

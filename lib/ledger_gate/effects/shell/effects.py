@@ -138,7 +138,7 @@ class Effects:
             action.is_new = command.has("--no-clobber") or key in self.found_missing
             self.contents[key] = self.contents.get(key, "") + content if append else content
             self.budget.spend(characters=len(self.contents[key]))
-            if os.path.dirname(key).endswith("/bin") and not content.endswith('"$@"'):
+            if os.path.dirname(key).endswith("/bin"):
                 self.programs[os.path.basename(key)] = self.contents[key]
 
     def send(self, command: Command, data: str, hosts: list[str]) -> None:
