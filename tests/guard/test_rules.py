@@ -205,7 +205,7 @@ def test_the_managed_export_follows_the_same_precedence():
     team = {"blockedActions": [rule("runs('make')")], "disabledRules": ["theirs"]}
     user = {"blockedActions": [rule("runs('ls')", name="theirs")], "exceptions": lifting}
     layers = [Layer("", POLICY.parse(json.dumps(policy).encode())) for policy in (team, user)]
-    permissions = export_managed(layers, {"hooks": {}}, {}).settings["permissions"]
+    permissions = export_managed(layers, any_user=True).settings["permissions"]
     assert "Bash(make:*)" in permissions["deny"] and "Bash(ls:*)" not in permissions["deny"]
     assert "Bash(git push --force:*)" in permissions["ask"]
 

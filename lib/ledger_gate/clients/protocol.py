@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
     from ledger_gate.clients.read_permissions import ReadPermissions
+    from ledger_gate.clients.restrictions import ManagedFormat
     from ledger_gate.clients.transcripts import TranscriptFormat
     from ledger_gate.clients.wiring import Wiring
     from ledger_gate.core.events import Event, Kind
@@ -115,6 +116,9 @@ class Client(Protocol):
     def project_variables(self, project_dir: str) -> set[str]:
         """The environment variables that a project's own settings give to hooks."""
         return set()
+
+    def managed_format(self) -> ManagedFormat:
+        raise UserError(f"{self.title} has no managed settings")
 
     def run_enforcer(self) -> Enforcer:
         """What starts the client so that a governed run's sandbox holds."""

@@ -4,23 +4,23 @@ import hashlib
 import time
 from collections.abc import Iterator, Sequence
 
-from msgspec import Struct, convert
+from msgspec import Struct, convert, structs
 
 from governed_agents.secrets import redact
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Json
+from ledger_gate.base.files import Json, format_json
 from ledger_gate.core.events import Event
 from ledger_gate.core.record import subject_of
 from ledger_gate.core.verdicts import Decision
 from ledger_gate.effects.surroundings import Surroundings
-from ledger_gate.guard.backtest import recorded_event
+from ledger_gate.guard.backtest import Backtest, backtest, recorded_event
 from ledger_gate.guard.catalog import list_rules
 from ledger_gate.guard.explain import BUILT_IN, Explanation, Match, explain, layers_for
 from ledger_gate.guard.fingerprint import FIELD, Fingerprint
 from ledger_gate.guard.layers import Layer
-from ledger_gate.guard.policy import Policy, RuleException
+from ledger_gate.guard.policy import POLICY, Policy, RuleException
 from ledger_gate.guard.rules.grammar import Comparison, quoted
-from ledger_gate.store.database import Row
+from ledger_gate.store.database import Database, Row
 
 _LONGEST_QUOTE = 500
 
@@ -34,6 +34,10 @@ class Allowance(Struct, frozen=True):
     decision: Decision  # with those in the user's policy, which cannot lift the team's rules
     matches: list[Match]  # what stops the call now, if it could be judged again
     is_judged_again: bool  # if not, rules that were added after the call may still stop it
+
+
+class Proposal(Allowance, frozen=True):
+    backtest: Backtest
 
 
 def allow_tried(event: Event, found: Explanation, layers: Sequence[Layer]) -> Allowance:
@@ -65,6 +69,14 @@ def allow_recorded(row: Row) -> Allowance:
     reason += time.strftime(" It was stopped on %Y-%m-%d at %H:%M.", time.localtime(row["at"]))
     exceptions, decision = _lift(stopping, fingerprint, reason, layers)
     return Allowance(exceptions, decision, _unlifted(found) if is_whole else [], is_whole)
+
+
+def propose(row: Row, database: Database, limit: int) -> Proposal:
+    """As `allow_recorded`, with what its exceptions would change of the newest `limit` calls."""
+    found, written = allow_recorded(row), POLICY.current().as_written()
+    add_exceptions(written, found.exceptions)
+    tried = backtest(POLICY.parse(format_json(written)), database, limit=limit)
+    return Proposal(**structs.asdict(found), backtest=tried)
 
 
 def add_exceptions(written: Json, exceptions: list[Json]) -> None:

@@ -25,6 +25,17 @@ class ListedRule(Struct, frozen=True):
     instead: str
 
 
+class Catalog(Struct, rename="camel"):
+    packs: dict[str, str]  # titles by id
+    rules: list[ListedRule]
+    is_own: bool  # false on an enrolled laptop, whose team switches the built-in rules
+
+
+def standing_catalog() -> Catalog:
+    layers, titles = standing_layers(), {pack.id: pack.title for pack in packs()}
+    return Catalog(titles, list_rules(layers), layers[0].name == "user")
+
+
 def list_rules(layers: Sequence[Layer] = ()) -> list[ListedRule]:
     """The layers' own rules, then the built-in ones."""
     layers = layers or standing_layers()

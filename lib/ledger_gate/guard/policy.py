@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 from msgspec import Meta, field
 
 from ledger_gate.base.files import Json
+from ledger_gate.clients.calls import SHELL_TOOL, WRITE_TOOL
 from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
 from ledger_gate.config.snapshot import LARGEST_FILE, Document, InvalidDocument
@@ -93,7 +94,7 @@ def _starter() -> Json:
         "blockedActions": [
             {
                 "id": "no-root-wipe",
-                "tool": "Bash",
+                "tool": SHELL_TOOL,
                 "when": "runs('rm --recursive') and arg('/', '/[*]')",
                 "decision": "deny",
                 "reason": "It would erase the whole file system.",
@@ -101,7 +102,7 @@ def _starter() -> Json:
             },
             {
                 "id": "env-write",
-                "tool": "Write",
+                "tool": WRITE_TOOL,
                 "when": "path glob '.env' and (exists() or not runs('cp'))",
                 "decision": "defer",
                 "reason": "A .env file holds secrets that git cannot bring back.",

@@ -28,7 +28,7 @@ def check(
         list[str] | None,
         typer.Argument(metavar="COMMAND", help="A command, a path or a prompt; - reads stdin."),
     ] = None,
-    tool: Annotated[str, typer.Option(help="Such as Read, PowerShell or an MCP tool.")] = "Bash",
+    tool: Annotated[str, typer.Option(help="A tool other than the shell.")] = "",
     tool_input: Annotated[str, typer.Option("--input", help="The tool's input, as JSON.")] = "",
     prompt: Annotated[bool, typer.Option("--prompt", help="Screen it as a prompt.")] = False,
     cwd: Annotated[Path, typer.Option(exists=True, file_okay=False)] = Path(),
@@ -39,6 +39,7 @@ def check(
     import shlex
 
     from ledger_gate.base.files import parse_json_object
+    from ledger_gate.clients.calls import SHELL_TOOL
     from ledger_gate.config.switch_table import GOVERNANCE, GUARD, SWITCHES
     from ledger_gate.config.switches import is_on
     from ledger_gate.guard.policy import read_policy
@@ -50,7 +51,7 @@ def check(
     text = words[0] if len(words) == 1 else (" ".join if prompt else shlex.join)(words)
     text = (sys.stdin.buffer.read() if text == "-" else os.fsencode(text)).decode(errors="replace")
     given = parse_json_object(os.fsencode(tool_input), "--input") if tool_input else {}
-    event = typed_call(tool, text, given, str(cwd))
+    event = typed_call(tool or SHELL_TOOL, text, given, str(cwd))
     layers = layers_with(read_policy(policy) if policy else None, event)
     report = _of_prompt(text, layers) if prompt else _of_call(event, layers)
     report |= {each.name: is_on(each) for each in SWITCHES}

@@ -127,16 +127,10 @@ def export_managed(
 ) -> None:
     """Print managed settings for the client, and list the rules that they cannot express."""
     from ledger_gate.base.files import format_json, write_atomically
-    from ledger_gate.base.paths import folders
-    from ledger_gate.clients.claude.settings import read_object
     from ledger_gate.guard import managed
     from ledger_gate.guard.layers import standing_layers
 
-    layers = standing_layers()
-    if problem := next((layer.problem for layer in layers if layer.problem), ""):
-        raise UserError(f"{problem}. Mend it before exporting.")
-    own = read_object(folders().client.settings)
-    export = managed.export_managed(layers, managed.our_wiring(any_user), own)
+    export = managed.export_managed(standing_layers(), any_user)
     if output:
         write_atomically(output, format_json(export.settings), mode=0o644)
     if as_json or not output:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
     from ledger_gate.clients.read_permissions import ReadPermissions
+    from ledger_gate.clients.restrictions import ManagedFormat
     from ledger_gate.clients.transcripts import TranscriptFormat
     from ledger_gate.clients.wiring import Wiring
     from ledger_gate.core.events import Event, Kind
@@ -113,6 +114,11 @@ class ClaudeCode(Client):
 
         files = project_settings(project_dir)
         return {name for file in files for name in section(file.content, "env")}
+
+    def managed_format(self) -> ManagedFormat:
+        from ledger_gate.clients.claude import managed_export
+
+        return managed_export
 
     def run_enforcer(self) -> Enforcer:
         from ledger_gate.clients.claude import runs

@@ -19,7 +19,6 @@ class PackRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     commands: list[str] = []  # patterns, as `runs(…)` takes them
     when: str = ""
     prints_secret: bool = False  # its commands are those that the analysis knows to print one
-    backstop: list[str] = []  # its commonest forms, as the client's own permission rules
 
     def __post_init__(self) -> None:
         if self.prints_secret:

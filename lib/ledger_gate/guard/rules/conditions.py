@@ -63,7 +63,7 @@ def field_of(comparison: Comparison) -> str:
 
 
 def with_home(path: str) -> str:
-    return re.sub(r"^(?:~|\$HOME)(?=/|$)", lambda _: str(folders().client.home), path)
+    return re.sub(r"^(?:~|\$HOME)(?=/|$)", lambda _: str(folders().user.home), path)
 
 
 def _through_links(tree: Tree) -> Tree:

@@ -5,16 +5,11 @@ from typing import Any
 from msgspec import Struct
 
 from ledger_gate.activity import search
-from ledger_gate.base.files import Json, format_json
-from ledger_gate.base.paths import folders
-from ledger_gate.clients.claude.settings import read_object
+from ledger_gate.base.files import Json
 from ledger_gate.config.snapshot import InvalidDocument
-from ledger_gate.core.verdicts import Decision
 from ledger_gate.guard import allowing, backtest, catalog, managed
 from ledger_gate.guard.backtest import Backtest
-from ledger_gate.guard.explain import Match
 from ledger_gate.guard.layers import standing_layers
-from ledger_gate.guard.packs import packs
 from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
 from ledger_gate.guard.trial import Judgement, try_call, typed_call
@@ -52,22 +47,8 @@ class TriedPrompt(Body, frozen=True):
     prompt: str
 
 
-class Catalog(Struct, rename="camel"):
-    packs: dict[str, str]  # titles by id
-    rules: list[catalog.ListedRule]
-    is_own: bool  # false on an enrolled laptop, whose team switches the built-in rules
-
-
 class Stopped(Body, frozen=True):
     decision_id: Id
-
-
-class Proposal(Struct):
-    matches: list[Match]  # what stops the call now, if it could be judged again
-    exceptions: list[Json]
-    decision: Decision  # with those exceptions, which cannot lift the team's rules
-    is_judged_again: bool  # if not, rules that were added after the call may still stop it
-    backtest: Backtest
 
 
 class ExportFor(Body, frozen=True):
@@ -102,10 +83,9 @@ def replace_blocked_actions(asked: Asked, body: list[Json] | Actions) -> Any:
 
 
 @router.route("GET", "/rules")
-def rules(_asked: Asked) -> Catalog:
+def rules(_asked: Asked) -> catalog.Catalog:
     """Every rule with its state, the built-in ones included."""
-    layers, titles = standing_layers(), {pack.id: pack.title for pack in packs()}
-    return Catalog(titles, catalog.list_rules(layers), layers[0].name == "user")
+    return catalog.standing_catalog()
 
 
 @router.route("POST", "/test-action")
@@ -127,23 +107,19 @@ def try_prompt(_asked: Asked, body: TriedPrompt) -> Screening:
 @local.route("POST", "/policy/backtest", takes=Policy)
 def try_on_the_past(asked: Asked, body: bytes) -> Backtest:
     """Which recent calls a policy would judge differently."""
-    return _backtest(asked, POLICY.parse(body))
+    return backtest.backtest(POLICY.parse(body), asked.database, limit=_BACKTEST_CALLS)
 
 
 @local.route("POST", "/propose-exception")
-def propose_exception(asked: Asked, body: Stopped) -> Proposal:
+def propose_exception(asked: Asked, body: Stopped) -> allowing.Proposal:
     """The exceptions that let a recorded call through and no other, with their backtest."""
     row = search.decision(asked.database, body.decision_id)
     if row is None or not row["tool"]:
         raise Refusal(404, "is no recorded tool call", "decisionId")
     try:
-        found = allowing.allow_recorded(row)
+        return allowing.propose(row, asked.database, _BACKTEST_CALLS)
     except allowing.NoFingerprint as error:
         raise Refusal(409, str(error)) from None
-    written = POLICY.current().as_written()
-    allowing.add_exceptions(written, found.exceptions)
-    tried = _backtest(asked, POLICY.parse(format_json(written)))
-    return Proposal(found.matches, found.exceptions, found.decision, found.is_judged_again, tried)
 
 
 def exporting(*, for_this_machine: bool) -> Router:
@@ -151,12 +127,11 @@ def exporting(*, for_this_machine: bool) -> Router:
     router = Router(f"{documents.GOVERNANCE}/managed-settings")
 
     def export(any_user: bool) -> managed.Export:
-        layers = standing_layers()
-        if problem := next((layer.problem for layer in layers if layer.problem), ""):
-            raise Refusal(409, f"{problem}. Mend it before exporting.")
-        own = read_object(folders().client.settings) if for_this_machine else {}
-        wiring = managed.our_wiring(any_user or not for_this_machine)
-        return managed.export_managed(layers, wiring, own)
+        try:
+            any_user |= not for_this_machine
+            return managed.export_managed(standing_layers(), any_user, keep_own=for_this_machine)
+        except managed.BrokenPolicy as error:
+            raise Refusal(409, str(error)) from None
 
     @router.route("GET POST", "/export")
     def export_managed(_asked: Asked, query: ExportFor) -> Json:
@@ -169,7 +144,3 @@ def exporting(*, for_this_machine: bool) -> Router:
         return export(any_user=False).unexpressed
 
     return router
-
-
-def _backtest(asked: Asked, draft: Policy) -> Backtest:
-    return backtest.backtest(draft, asked.database, limit=_BACKTEST_CALLS)
