@@ -7,6 +7,7 @@ become visible in rising order.
 
 import time
 
+from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database
 from ledger_gate.store.history import newest_id
 from ledger_gate.store.journal import OUTCOMES
@@ -39,7 +40,7 @@ _STATEMENTS = (
     "DO UPDATE SET calls = old.calls + excluded.calls",
     f"INSERT INTO activity_timings AS old (hour, team, up_to, calls) "
     f"SELECT {_HOUR}, team, CASE {_EDGE} ELSE {EDGES[-1]} END, count(*) {_NEW} "
-    "AND event = 'PreToolUse' AND microseconds > 0 GROUP BY 1, 2, 3 "
+    f"AND event = '{Kind.BEFORE_TOOL}' AND microseconds > 0 GROUP BY 1, 2, 3 "
     "ON CONFLICT (hour, team, up_to) DO UPDATE SET calls = old.calls + excluded.calls",
     "INSERT INTO activity_sessions AS old "
     "(session_id, developer, team, repo, first_at, last_at, calls, asked, denied) "

@@ -28,13 +28,8 @@ from ledger_gate.store.database import Database
 _OVERLAP_SECONDS = 60
 
 
-def start(**choices: float | None) -> Plan:
-    """Freeze a plan and begin. `choices` are fields of Plan; None leaves the default."""
-    begin(plan := make_plan(**choices))
-    return plan
-
-
 def make_plan(**choices: float | None) -> Plan:
+    """`choices` are fields of Plan; None leaves the default."""
     given = {name: value for name, value in choices.items() if value is not None}
     fields = {"seed": secrets.randbits(32), "started_at": time.time()} | given
     try:

@@ -17,10 +17,8 @@ def at_session_start(event: Event, context: Context) -> Verdict | None:
         faults.clear("python")  # it has just started
     if not context.is_writing:
         preflight_log.take_in(context.database)
-    if context.call.via == "daemon":
-        found = look(context.database, before_long_read=context.require_own_process)
-    else:
-        found = look(context.database)
+    is_daemon = context.call.via == "daemon"
+    found = look(context.database, context.require_own_process if is_daemon else lambda: None)
     if found.status not in (Status.SILENT, Status.DEGRADED):
         return None
     summary = found.summary[:_LONGEST_SUMMARY].rstrip(".")

@@ -16,6 +16,7 @@ from ledger_gate.base import faults
 from ledger_gate.base.paths import CODE_ROOT, PINS_FILE, folders
 from ledger_gate.clients.transcripts import Skipped
 from ledger_gate.config.settings import config
+from ledger_gate.core.events import Kind
 from ledger_gate.health import recent_work, silence
 from ledger_gate.health.recent_work import GatedCall, Work
 from ledger_gate.store.database import Database, Row
@@ -139,9 +140,9 @@ def _verdicts_since(database: Database, since: float) -> list[Row]:
     return database.rows(
         "SELECT session_id, event, tool, verdict, gate, count(*) AS calls, max(at) AS newest, "
         "sum(CASE WHEN tool_use_id = '' THEN 1 ELSE 0 END) AS unnamed, max(cwd) AS cwd "
-        "FROM decisions WHERE at >= :since AND event IN ('PreToolUse', 'UserPromptSubmit') "
+        "FROM decisions WHERE at >= :since AND event IN (:call, :prompt) "
         "AND via <> 'http' GROUP BY session_id, event, tool, verdict, gate",
-        {"since": since},
+        {"since": since, "call": Kind.BEFORE_TOOL.value, "prompt": Kind.PROMPT.value},
     )
 
 
@@ -155,7 +156,7 @@ def _sessions(work: list[Work], verdicts: list[Row], since: float) -> dict[str, 
     for row in verdicts:
         session = sessions.setdefault(row["session_id"], SessionHealth(row["session_id"]))
         session.cwd, session.heard = session.cwd or row["cwd"], True
-        if row["event"] == "PreToolUse":
+        if row["event"] == Kind.BEFORE_TOOL:
             session.verdicts += row["calls"]
             session.off += row["calls"] if row["gate"] == "off" else 0
             session.bypassed += row["calls"] if row["gate"] == "bypass" else 0
@@ -196,9 +197,8 @@ def _missed_calls(
 
 def _judged_ids(database: Database, since: float) -> set[str]:
     rows = database.rows(
-        "SELECT tool_use_id FROM decisions WHERE at >= :since AND event = 'PreToolUse' "
-        "AND via <> 'http'",
-        {"since": since - _SKEW_SECONDS},
+        "SELECT tool_use_id FROM decisions WHERE at >= :since AND event = :call AND via <> 'http'",
+        {"since": since - _SKEW_SECONDS, "call": Kind.BEFORE_TOOL.value},
     )
     return {row["tool_use_id"] for row in rows}
 

@@ -53,7 +53,8 @@ def start(
 
     if days not in (None, 28, 35, 42, 49, 56):
         raise UserError(f"--days must be 28 to 56 in whole weeks, not {days}.", "bad-plan")
-    plan = lifecycle.start(min_days=days, sessions_per_arm=sessions, margin=margin, seed=seed)
+    plan = lifecycle.make_plan(min_days=days, sessions_per_arm=sessions, margin=margin, seed=seed)
+    lifecycle.begin(plan)
     if as_json:
         print_json({"id": plan.id, "plan": plan})
     else:

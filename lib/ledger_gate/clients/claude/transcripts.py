@@ -74,16 +74,14 @@ def written_since(since: float) -> Iterator[Transcript]:
     """The transcripts that were written to after `since`. The others cost one stat each."""
     for project in _entries(f"{folders().client.config}/projects"):
         listed = _entries(project.path)
-        asleep = set()
-        for entry in listed:
-            if entry.name.endswith(".jsonl") and (modified := _modified(entry)):
-                if modified >= since:
-                    yield from _described(entry, entry.name.removesuffix(".jsonl"), since)
-                elif modified < since - _LONGEST_SUBAGENT_SECONDS:
-                    asleep.add(entry.name.removesuffix(".jsonl"))
+        sessions = [_described(entry, entry.name.removesuffix(".jsonl")) for entry in listed]
+        found = list(filter(None, sessions))
+        oldest_awake = since - _LONGEST_SUBAGENT_SECONDS
+        asleep = {each.session_id for each in found if each.modified < oldest_awake}
         for entry in listed:
             if entry.name not in asleep and not entry.name.endswith(".jsonl"):
-                yield from _of_subagents(f"{entry.path}/subagents", entry.name, since)
+                found += _of_subagents(f"{entry.path}/subagents", entry.name)
+        yield from (each for each in found if each.modified >= since)
 
 
 def parse_line(line: bytes) -> list[Record] | None:
@@ -138,28 +136,23 @@ def _is_prompt(row: _Row, text: str) -> bool:
     )
 
 
-def _of_subagents(folder: str, session_id: str, since: float) -> Iterator[Transcript]:
+def _of_subagents(folder: str, session_id: str) -> Iterator[Transcript]:
     for entry in _entries(folder):
-        if entry.name.endswith(".jsonl"):
-            yield from _described(entry, session_id, since)
+        if found := _described(entry, session_id):
+            yield found
         elif entry.is_dir(follow_symlinks=False):
-            yield from _of_subagents(entry.path, session_id, since)
+            yield from _of_subagents(entry.path, session_id)
 
 
-def _described(entry: os.DirEntry[str], session_id: str, since: float) -> Iterator[Transcript]:
-    if (modified := _modified(entry)) and modified >= since and entry.is_file():
-        size, inode = entry.stat().st_size, entry.stat().st_ino
-        # Stored and printed later, so a name that is not UTF-8 must not get through.
-        with contextlib.suppress(UnicodeEncodeError):
-            entry.path.encode()
-            yield Transcript("claude", session_id, entry.path, size, inode, modified)
-
-
-def _modified(entry: os.DirEntry[str]) -> float | None:
-    try:
-        return entry.stat().st_mtime
-    except OSError:
-        return None
+def _described(entry: os.DirEntry[str], session_id: str) -> Transcript | None:
+    with contextlib.suppress(OSError, UnicodeEncodeError):
+        if entry.name.endswith(".jsonl") and entry.is_file():
+            entry.path.encode()  # it is stored and printed later, so it must be UTF-8
+            file = entry.stat()
+            return Transcript(
+                "claude", session_id, entry.path, file.st_size, file.st_ino, file.st_mtime
+            )
+    return None
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:
