@@ -149,7 +149,7 @@ def test_a_failed_call_is_missed_only_if_it_is_known_to_have_run(installed, proj
 
 
 def test_status_repeats_an_alarm_and_the_ledger_drops_it_after_an_uninstall(installed, project):
-    warning = "from ledger_gate.health.alarm import warning; print(warning())"
+    warning = "from ledger_gate.health.alarm import warning; print(warning(lambda: None))"
     transcript = unjudged_work(installed, project)
     assert "SILENT" in python(installed, warning)
     assert installed.json("status")["silent"].startswith("3 tool calls")

@@ -110,15 +110,14 @@ def look(database: Database, before_long_read: Callable[[], None] = lambda: None
     )
     causes = [Cause(*fault) for fault in faults.active()]
     counts = _counts(listed, verdicts, len(causes))
-    status = status_of(counts)
+    status = _status_of(counts)
     silence.note(bool(counts.silent_sessions))
     summary = causes[0].cause if causes else _summary(status, counts)
     cut = installed_at if installed_at > window_start else None
     return Health(status, WINDOW_MINUTES, counts, summary, causes, listed, _skipped(work), cut)
 
 
-def status_of(counts: Counts) -> Status:
-    """Also right for the counts of several machines, added up."""
+def _status_of(counts: Counts) -> Status:
     if counts.faults:
         return Status.DEGRADED
     if counts.silent_sessions:
