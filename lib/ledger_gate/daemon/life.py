@@ -56,6 +56,6 @@ def _warm_up() -> None:
 def _is_wanted(server: Server) -> bool:
     return (
         control.read_endpoint() == server.endpoint
-        and folders().client.active_link.resolve() == CODE_ROOT
+        and folders().user.active_link.resolve() == CODE_ROOT
         and time.monotonic() - server.last_call < config().daemon.idle_minutes * 60
     )

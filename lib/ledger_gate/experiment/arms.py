@@ -1,23 +1,18 @@
 """Giving each parent session its arm, at the first hook that finds it in a project."""
 
-from typing import TYPE_CHECKING
-
 from ledger_gate.clients import registry
+from ledger_gate.core.context import Context
 from ledger_gate.core.events import NO_SESSION, SELF_TEST_SESSION, Event
 from ledger_gate.experiment import changes, records
 from ledger_gate.experiment.plan import Arm, Phase
 from ledger_gate.store.database import Row
 
-if TYPE_CHECKING:
-    from ledger_gate.core.context import Context
 
-
-def arm_in_force(event: Event, context: "Context", left_out: str) -> Arm | None:
+def arm_in_force(event: Event, context: Context, left_out: str) -> Arm | None:
     """The arm that drives this call's gate, if any. `left_out` is a reason not to count it."""
     client = registry.get(event.client)
     is_session = event.session_id != NO_SESSION and client.has_ledger and client.transcripts()
-    is_local = context.call.via in ("daemon", "entrypoint")
-    if not is_session or not is_local or event.session_id.startswith(SELF_TEST_SESSION):
+    if not is_session or not context.is_local or event.session_id.startswith(SELF_TEST_SESSION):
         return None
     row = _enrolment(event, context)
     if row and row["phase"] is None and context.project:
@@ -35,7 +30,7 @@ def arm_in_force(event: Event, context: "Context", left_out: str) -> Arm | None:
     return Arm(row["arm"]) if row["arm"] and row["phase"] == Phase.LIVE and not left_out else None
 
 
-def _enrolment(event: Event, context: "Context") -> Row | None:
+def _enrolment(event: Event, context: Context) -> Row | None:
     """The running experiment, with this session's columns empty until it is enrolled."""
     rows = context.database.rows(
         "SELECT id, plan, phase, arm, left_out FROM experiments LEFT JOIN experiment_sessions "
@@ -46,7 +41,7 @@ def _enrolment(event: Event, context: "Context") -> Row | None:
     return rows[0] if rows else None
 
 
-def _enrol(event: Event, context: "Context", left_out: str) -> Row | None:
+def _enrol(event: Event, context: Context, left_out: str) -> Row | None:
     row, project = _enrolment(event, context), context.repos.project(event.cwd) or context.project
     if row is None or row["phase"] is not None or project is None:  # a parallel call was first
         return row

@@ -22,7 +22,7 @@ def warning(reload_documents: Callable[[], None]) -> str | None:
 
 
 def _fresh_warning(reload_documents: Callable[[], None]) -> str | None:
-    if not folders().client.active_link.exists():  # it was uninstalled under an open session
+    if not folders().user.active_link.exists():  # it was uninstalled under an open session
         return None
     try:
         found = health(reload_documents)

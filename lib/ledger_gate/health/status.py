@@ -127,7 +127,7 @@ def _status_of(counts: Counts) -> Status:
 
 def _installed_at(database: Database) -> float:
     """The installer renews its link at each install, upgrade and repair."""
-    for mark in (folders().client.active_link, CODE_ROOT / PINS_FILE):
+    for mark in (folders().user.active_link, CODE_ROOT / PINS_FILE):
         with contextlib.suppress(OSError):
             return os.lstat(mark).st_mtime
     first_use = database.rows("SELECT min(at) AS earliest FROM decisions")[0]["earliest"]

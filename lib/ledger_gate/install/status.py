@@ -27,7 +27,7 @@ def overview(folder: str) -> dict[str, Any]:
     shown = ("mode", "calls", "minutes", "server", "folders")
     return {
         "version": __version__,
-        "install": pins().version if places.client.active_link.exists() else None,
+        "install": pins().version if places.user.active_link.exists() else None,
         "gate": {name: getattr(gate, name) for name in shown},
         "switches": {name: os.environ[name] for name in (MODE, BYPASS) if os.environ.get(name)},
         "experiment": experiment.may_be_running(),

@@ -10,8 +10,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ledger_gate.base.paths import folders
 from ledger_gate.clients.claude import tools, wire
+from ledger_gate.clients.claude.settings import config_folder
 from ledger_gate.clients.payloads import UnreadablePayload, decode_with_halves, response_text
 from ledger_gate.clients.transcripts import (
     Message,
@@ -72,7 +72,7 @@ _decode = msgspec.json.Decoder(_Row).decode
 
 def written_since(since: float) -> Iterator[Transcript]:
     """The transcripts that were written to after `since`. The others cost one stat each."""
-    for project in _entries(f"{folders().client.config}/projects"):
+    for project in _entries(f"{config_folder()}/projects"):
         listed = _entries(project.path)
         sessions = [_described(entry, entry.name.removesuffix(".jsonl")) for entry in listed]
         found = list(filter(None, sessions))
@@ -149,9 +149,8 @@ def _described(entry: os.DirEntry[str], session_id: str) -> Transcript | None:
         if entry.name.endswith(".jsonl") and entry.is_file():
             entry.path.encode()  # it is stored and printed later, so it must be UTF-8
             file = entry.stat()
-            return Transcript(
-                "claude", session_id, entry.path, file.st_size, file.st_ino, file.st_mtime
-            )
+            size, inode, modified = file.st_size, file.st_ino, file.st_mtime
+            return Transcript("claude", session_id, entry.path, size, inode, modified)
     return None
 
 
