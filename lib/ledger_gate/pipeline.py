@@ -36,8 +36,10 @@ class Step(NamedTuple):
 def _health(event: Event, _context: Context) -> Checks | None:
     if event.kind is not Kind.SESSION_START:
         return None
+    from ledger_gate.documents import reload_if_faulty
     from ledger_gate.health.checks import CHECKS
 
+    reload_if_faulty()
     return CHECKS
 
 
@@ -140,10 +142,6 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
     """Decide and record. A call that was decided before gets the same verdict, and counts once."""
     started = time.perf_counter()
     snapshot = CONFIG.current()
-    if event.kind is Kind.SESSION_START:  # where health tells of faults
-        from ledger_gate.documents import reload_if_faulty
-
-        reload_if_faulty()
 
     def on(database: SqliteDatabase, trouble: str) -> Verdict:
         context = Context(event, call, snapshot.value, database, _gate_switches)
