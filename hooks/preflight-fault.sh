@@ -58,7 +58,7 @@ field cwd; cwd=$text
 field tool_name; tool=$text
 field file_path; place=${text:-$cwd}
 field hook_event_name; event=${text:-$hook}
-case $hook in
+case ${hook%@*} in
   require_ledger_consulted) event=PreToolUse ;;
   skill_shell) event=PreSkillShellCommand ;;
   *) event=${event#Pre} ;;
@@ -101,7 +101,7 @@ message="ledger-gate ($rule): $trouble. $way_out"
 printf '%s\n' "$message" >&2
 as_json "$message"
 if [[ $verdict == deny ]]; then
-  [[ $event == PreToolUse ]] &&
+  [[ $event == PreToolUse && $hook != *@* ]] && # other clients go by the exit code
     printf '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"%s"}}' "$text"
   exit 2
 fi

@@ -6,8 +6,8 @@ SECONDS=0 deadline=$1
 
 ask_python() {
   exec 3< <(
-    exec "$home/venv/bin/python" -I -X utf8 "$home/hooks/$hook.py" "$id" "$spool" "$daemon" "$pid" \
-      "$1" 2>&1 3>&- < <(exec 2>&- 3>&-; [[ $spool ]] || printf %s "$payload")
+    exec "$home/venv/bin/python" -I -X utf8 "$home/hooks/${hook%@*}.py" "$id" "$spool" "$daemon" \
+      "$pid" "$1" "$hook" 2>&1 3>&- < <(exec 2>&- 3>&-; [[ $spool ]] || printf %s "$payload")
   )
   python_pid=$!
   receive "$1" && return

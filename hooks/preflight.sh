@@ -3,7 +3,7 @@
 # It holds no policy and evaluates nothing that it reads. The usual call forks nothing, and
 # bash parses only as far as it runs. Keep to bash 3.2, which macOS ships.
 #
-# usage: preflight.sh HOOK [SECONDS]
+# usage: preflight.sh HOOK[@CLIENT] [SECONDS]
 
 # The installer pins these, because a project's environment reaches hooks.
 home='' state='' active='' repair=''

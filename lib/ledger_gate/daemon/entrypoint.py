@@ -30,7 +30,7 @@ def run(hook: str) -> None:
         control.kill(int(daemon_pid))  # first, as it may have stopped while holding the database
     environment, fault = HookEnvironment.read(os.environ), _FAULTS.get(daemon_was, "")
     call = Call(call_id, "entrypoint", environment, journal.local_identity(), fault)
-    frame = protocol.answer(hook, payload, call)
+    frame = protocol.answer(sys.argv[6] if sys.argv[6:] else hook, payload, call)
     faults.clear("python")
     if daemon_was in ("down", "mute"):
         with contextlib.suppress(OSError):  # an unwritable disk has no room for a daemon's files

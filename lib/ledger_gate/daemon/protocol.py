@@ -41,8 +41,11 @@ class Frame(NamedTuple):
 
 
 def answer(hook: str, payload: bytes, call: Call) -> Frame:
+    """`hook` is a name from HOOKS, followed by `@` and the client unless that is the default."""
+    name, _, client = hook.partition("@")
     try:
-        event = registry.parse(payload, HOOKS[hook], call.environment.project_dir)
+        folder = call.environment.project_dir
+        event = registry.parse(payload, HOOKS[name], folder, client or registry.DEFAULT)
         reply = registry.get(event.client).render(event.kind, pipeline.decide(event, call))
     except NeedsOwnProcess:
         return Frame("own")
