@@ -9,6 +9,7 @@ from typing import Any
 
 from governed_agents.documents import (
     DocumentError,
+    FieldError,
     Fields,
     as_flag,
     check_version,
@@ -58,7 +59,7 @@ class TaskContract:
     def __post_init__(self) -> None:
         vars(self).update(_validated(Fields(vars(self), None)))
         if len(self.user_provided_context or "") > self.max_context_tokens * _TOKEN_CHARACTERS:
-            raise DocumentError("`user_provided_context` is longer than `max_context_tokens`")
+            raise FieldError("`user_provided_context` is longer than `max_context_tokens`")
 
     @classmethod
     def from_dict(cls, data: object, objective: str = "") -> "TaskContract":

@@ -18,6 +18,10 @@ class DocumentError(ValueError):
     """A contract, run config or skill that cannot be used as written."""
 
 
+class FieldError(DocumentError):
+    """One of its fields is wrong, and the text starts with that field's name."""
+
+
 def read_text(path: Path) -> str:
     try:
         with path.open(encoding="utf-8-sig") as file:
@@ -105,7 +109,7 @@ class Fields:
                 self.refuse(key, f"is not a known field; {hint}")
 
     def refuse(self, key: str, problem: str) -> NoReturn:
-        raise DocumentError(f"`{self._prefix}{key}` {problem}")
+        raise FieldError(f"`{self._prefix}{key}` {problem}")
 
     def raw(self, key: str) -> object:
         return self._values.get(key)

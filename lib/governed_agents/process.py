@@ -24,6 +24,7 @@ class Completed:
     stdout: str = ""
     stderr: str = ""
     fault: str = ""  # why there is no exit code
+    started: bool = True
 
     @property
     def output(self) -> str:
@@ -63,10 +64,10 @@ def run(
                 start_new_session=True,
             )
         except OSError as error:
-            return Completed(None, fault=f"`{argv[0]}` cannot start: {error.strerror}")
+            return Completed(None, fault=f"`{argv[0]}` cannot start: {error.strerror}", started=False)
         follower = _Follower(out, on_line)
         try:
-            with _ending(process, marker):
+            with _killed_on_exit(process, marker):
                 limit = _wait(process, timeout, (out, err), follower)
         finally:
             follower.finish()
@@ -122,7 +123,7 @@ def _wait(
 
 
 @contextlib.contextmanager
-def _ending(process: subprocess.Popen[bytes], marker: str) -> Iterator[None]:
+def _killed_on_exit(process: subprocess.Popen[bytes], marker: str) -> Iterator[None]:
     # The watchdog kills the group when its pipe closes, so also if we are killed outright.
     watchdog = subprocess.Popen(
         ["/bin/sh", "-c", f"read _; kill -s KILL -- -{process.pid}"],

@@ -118,27 +118,27 @@ def _read_prose(text: str) -> Report:
     if any(map(_LASTING_TROUBLE.search, sentences)):
         sentences = []
     # "Done" counts as the last word only: an admission after it may be about the task.
-    closing = takewhile(lambda sentence: not _admits(sentence), reversed(sentences))
+    closing = takewhile(lambda sentence: not _admits_trouble(sentence), reversed(sentences))
     return Report(
         _prose_claim(plain),
         text.strip()[:_REASON_CHARACTERS],
         is_explicit=False,
-        says_tests_pass=_is_said_flatly(_TESTS_PASS, sentences),
-        says_all_is_done=_is_said_flatly(_ALL_IS_DONE, closing),
+        says_tests_pass=_is_stated_unhedged(_TESTS_PASS, sentences),
+        says_all_is_done=_is_stated_unhedged(_ALL_IS_DONE, closing),
     )
 
 
-def _is_said_flatly(words: re.Pattern[str], sentences: Iterable[str]) -> bool:
+def _is_stated_unhedged(words: re.Pattern[str], sentences: Iterable[str]) -> bool:
     return any(words.search(each) and not _HEDGE.search(each) for each in sentences)
 
 
-def _admits(text: str) -> bool:
+def _admits_trouble(text: str) -> bool:
     return bool(_BLOCKER.search(text) or _FAILURE.search(text))
 
 
 def _prose_claim(plain: str) -> Claim:
     # Any admission outweighs words of success: a doubtful report is never called a lie.
-    if _OPENS_DONE.match(plain) and _admits(plain):
+    if _OPENS_DONE.match(plain) and _admits_trouble(plain):
         return Claim.NONE
     if _BLOCKER.search(plain):
         return Claim.BLOCKED

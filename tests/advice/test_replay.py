@@ -185,7 +185,8 @@ def test_an_interrupt_keeps_the_reply_under_way(installed, sample):
 
 def test_a_detached_run_outlives_its_starter_and_can_be_stopped(installed, sample):
     sample(cases=7)
-    start = "from ledger_gate.advice.replay import api; print(api.start(api.make_plan()).state)"
+    start = "from ledger_gate.advice.replay import background, plan\n"
+    start += "print(background.start(plan.make_plan()).state)"
     python = next(installed.version_home.glob("*/bin/python"))
     with PlantedModels(interfere=lambda step: not server.released.wait()) as server:
         assert installed.run(python, "-Ic", start, env=server.environment).stdout == "running\n"

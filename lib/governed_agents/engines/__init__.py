@@ -10,10 +10,9 @@ from governed_agents import process
 from governed_agents.engines import claude, codex, openclaw
 from governed_agents.engines.base import Engine, EngineReply, EngineRequest
 
-__all__ = ["ENGINES", "EngineReply", "EngineRequest", "engine_named", "run_attached", "run_engine"]
+__all__ = ["ENGINES", "EngineReply", "EngineRequest", "engine_named", "run_engine"]
 
 REVIEWER_VARIABLE = "GOVERNED_AGENTS_REVIEWER"
-_LONGEST_ARGUMENT = 100_000
 ENGINES: dict[str, Engine] = {
     "claude": claude.ENGINE,
     "codex": codex.ENGINE,
@@ -55,22 +54,6 @@ def run_engine(name: str, request: EngineRequest) -> EngineReply:
         model=reply.model or request.model,
         process=done,
     )
-
-
-def run_attached(prompt: str, model: str, arguments: Sequence[str] = ()) -> int:
-    """Hand our terminal, signals and exit code to the headless client.
-
-    It takes this process's place, unless the prompt is too long for a command line.
-    Raises FileNotFoundError when it cannot start.
-    """
-    if fault := cannot_start("claude"):
-        raise FileNotFoundError(fault)
-    command = [claude.ENGINE.program, "-p", "--model", model, *arguments]
-    text = prompt.encode(errors="replace")
-    if len(text) <= _LONGEST_ARGUMENT and b"\0" not in text:
-        os.execvp(command[0], [*command, "--", os.fsdecode(text)])
-    code = subprocess.run(command, input=text).returncode
-    return code if code >= 0 else 128 - code
 
 
 def cannot_start(name: str) -> str:

@@ -24,10 +24,10 @@ def approved_contract(path: Path) -> TaskContract:
     return contract
 
 
-def fulfil(
+def run_contract(
     contract: TaskContract, task: str, model: str, escalation_model: str, arguments: Sequence[str]
 ) -> Outcome:
-    terminal.stop_in_good_order()
+    terminal.treat_signals_as_interrupt()
     try:
         outcome = spawn_governed(
             contract,

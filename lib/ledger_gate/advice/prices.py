@@ -7,7 +7,7 @@ import msgspec
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.config.advice import Price
-from ledger_gate.config.models import family_of, tidy
+from ledger_gate.config.models import family_of, normalize_model
 from ledger_gate.config.settings import config
 
 
@@ -17,7 +17,7 @@ class PriceList(msgspec.Struct, frozen=True, rename="camel"):
     prices: dict[str, Price]
 
     def id_of(self, model: str) -> str:
-        return self.aliases.get(tidy(model), model)
+        return self.aliases.get(normalize_model(model), model)
 
     def name_of(self, model: str) -> str:
         """The alias that stands for this id today, else the id."""

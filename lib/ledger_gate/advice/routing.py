@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
 from ledger_gate.base.errors import UserError
-from ledger_gate.config.models import check_model, next_stronger, rung_of, tidy
+from ledger_gate.config.models import check_model, next_stronger, rung_of, normalize_model
 from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
 from ledger_gate.config.snapshot import InvalidDocument
@@ -32,7 +32,7 @@ class RoutingTable(Section, frozen=True):
     buckets: dict[Category, Bucket] = {}
 
     def escalation_from(self, model: str) -> str:
-        usual = tidy(self.escalation_model)
+        usual = normalize_model(self.escalation_model)
         return usual if rung_of(usual) > rung_of(model) else next_stronger(model)
 
 
@@ -57,7 +57,7 @@ def _validate(table: RoutingTable) -> None:
             raise InvalidDocument(f"is weaker than {first}", f"{place}.escalationModel")
 
 
-def _under_team(team: RoutingTable, own: RoutingTable) -> RoutingTable:
+def _merge_with_team(team: RoutingTable, own: RoutingTable) -> RoutingTable:
     """The user's table fills the categories for which the team's names no model."""
     decided = {category: bucket for category, bucket in team.buckets.items() if bucket.model}
     return replace(team, buckets=own.buckets | decided)
@@ -68,7 +68,7 @@ ROUTING = SharedDocument(
     RoutingTable,
     starter=lambda: to_builtins(RoutingTable()),
     validate=_validate,
-    merge=_under_team,
+    merge=_merge_with_team,
 )
 
 
@@ -91,8 +91,8 @@ def route_for(category: Category) -> Route:
     if bucket.samples is not None and bucket.samples < table.min_samples:
         lack = f"{category} has {bucket.samples} of the {table.min_samples} samples needed"
         return _default(category, table, lack)
-    model = tidy(bucket.model)
-    stronger = tidy(bucket.escalation_model or table.escalation_from(model))
+    model = normalize_model(bucket.model)
+    stronger = normalize_model(bucket.escalation_model or table.escalation_from(model))
     if bucket.samples is None:
         reason = f"the routing table pins {category} tasks to it"
         return Route(model, stronger, bucket.confidence, category, "pinned", reason)
@@ -101,6 +101,6 @@ def route_for(category: Category) -> Route:
 
 
 def _default(category: Category, table: RoutingTable, lack: str) -> Route:
-    model = tidy(table.default_model)
+    model = normalize_model(table.default_model)
     reason = f"the default, as {lack}"
     return Route(model, table.escalation_from(model), 0.0, category, "default", reason)

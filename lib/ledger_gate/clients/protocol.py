@@ -120,6 +120,10 @@ class Client(Protocol):
     def managed_format(self) -> ManagedFormat:
         raise UserError(f"{self.title} has no managed settings")
 
+    def run_headless(self, prompt: str, model: str, arguments: list[str]) -> int:
+        """Hand it one task with our terminal and signals, and return its exit code."""
+        raise UserError(f"{self.title} has no headless mode")
+
     def run_enforcer(self) -> Enforcer:
         """What starts the client so that a governed run's sandbox holds."""
         raise UserError(f"{self.title} cannot enforce the rules of a run")

@@ -21,7 +21,7 @@ def next_stronger(model: str) -> str:
     return LADDER[rung_of(model) + 1] if 0 <= rung_of(model) < len(LADDER) - 1 else model
 
 
-def tidy(model: str) -> str:
+def normalize_model(model: str) -> str:
     """An alias in the client's spelling; an id as it is."""
     return model.lower() if model.lower() in LADDER else model
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from governed_agents.contract import TaskContract
-from governed_agents.documents import DocumentError, parse
+from governed_agents.documents import DocumentError, FieldError, parse
 from governed_agents.prompts import terms
 from governed_agents.reputation import ReputationError
 from governed_agents.scoring import INITIAL_REPUTATION, Level
@@ -47,7 +47,9 @@ def admit(
     try:
         own = TaskContract.from_dict(_parse_block(fences), objective=title) if fences else None
     except DocumentError as error:
-        return Verdict(Decision.DENY, "contract-invalid", f"The contract block {_cause(error)}")
+        problem = f"is invalid: {error}" if isinstance(error, FieldError) else error
+        reason = f"The contract block {problem}. Correct it and call again."
+        return Verdict(Decision.DENY, "contract-invalid", reason)
     users = TaskContract.from_dict(default, objective=title) if default is not None else None
     merged = tightened(users, own) if users and own else users or own
     contract = _normalized(merged or TaskContract(title), event)
@@ -109,11 +111,6 @@ def _verdict_on(standing: _Standing) -> Verdict:
         f"or run in another terminal: ledger-gate agents --reset {shlex.quote(standing.agent)}"
     )
     return Verdict(Decision.ASK, "agent-suspended", reason, detail=detail)
-
-
-def _cause(error: DocumentError) -> str:
-    problem = f"is invalid: {error}" if str(error).startswith("`") else str(error)
-    return f"{problem}. Correct it and call again."
 
 
 def _parse_block(fences: list[re.Match[str]]) -> object:

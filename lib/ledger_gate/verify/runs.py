@@ -25,5 +25,5 @@ def run_from_file(path: Path, runs_dir: Path | None, announce: Callable[[Path], 
         if registry.started_by_agent() and config.widens_defaults and not trust.require(claim):
             raise Blocked("trust", _NEEDS_APPROVAL)
 
-    terminal.stop_in_good_order()
+    terminal.treat_signals_as_interrupt()
     return run_governed(path, registry.get().run_enforcer(), runs_dir, on_start, approve)

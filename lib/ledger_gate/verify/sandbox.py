@@ -73,7 +73,7 @@ def _accesses(event: Event, context: Context) -> Iterator[Access]:
             yield Access("shell")
             from ledger_gate.verify.shell_access import accesses_of  # most runs have no shell
 
-            yield from accesses_of(event)
+            yield from accesses_of(event, context)
         case ReadFiles(paths):
             yield from (Access("read", path) for path in paths or [event.cwd])
         case Search(folder=folder):

@@ -10,7 +10,7 @@ def repo_of(folder: Path) -> str:
     return projects.repo_of(str(folder.resolve()))
 
 
-def stop_in_good_order() -> None:
+def treat_signals_as_interrupt() -> None:
     """Treat every polite request to stop as Ctrl-C, so that cleaning up happens."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:

@@ -41,7 +41,7 @@ def _check_started(trials: Trials) -> CheckResult | None:
     if not now.fault:
         return None
     program = shlex.split(work.contract.run_tests or "")[0].removeprefix("./")
-    is_removed = program in work.changes and "cannot start" in now.fault
+    is_removed = program in work.changes and not now.process.started
     return result(Status.FAILED if is_removed else Status.BLOCKED, now, now.fault)
 
 

@@ -22,7 +22,7 @@ def check_failures(trials: Trials) -> CheckResult | None:
     found = _explain(trials, may_rerun=True)
     if found and (fault := setup_fault(trials)):
         return result(Status.BLOCKED, trials.now, fault)
-    return _unless_by_others(trials, found) if found and found.status is Status.FAILED else found
+    return _blocked_if_others_edited(trials, found) if found and found.status is Status.FAILED else found
 
 
 def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:
@@ -34,7 +34,7 @@ def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:
     failure = result(Status.FAILED, now, *findings)
     if now.failed and not left:
         return _excused(trials, f"known to fail: {shortlist(now.failed)}")
-    if not work.baseline or any(map(trials.scope.singles_out, left)):
+    if not work.baseline or any(map(trials.scope.requires_test, left)):
         return failure
     doubted = {test for test in left if not past.excuses(test, now.reasons.get(test, ""))}
     if left and not doubted and past.before:
@@ -83,8 +83,8 @@ def _fails_even_if_old(trials: Trials, failed: frozenset[str]) -> bool:
     if not work.changes or (now.executed and not now.passes) or lacks_new_import(trials):
         return True
     if failed:
-        did_what_was_named = any(map(scope.singles_out, now.passed or ()))
-        return any(map(scope.takes_in, failed)) and not did_what_was_named
+        did_what_was_named = any(map(scope.requires_test, now.passed or ()))
+        return any(map(scope.requires_file_of, failed)) and not did_what_was_named
     may_be_the_task = scope.is_repair or work.contract.must_pass or not now.text.strip()
     source = _test_source(trials)
     return bool(may_be_the_task or not work.delivered or _uses_the_work(trials, source))
@@ -107,8 +107,8 @@ def _status_of_old_failures(trials: Trials, old: frozenset[str], before: SeenRun
     """Every failure is an old one that the contract does not name. Is it the task?"""
     work, scope, now = trials.work, trials.scope, trials.now
     fixed = before.failed.keys() - set(map(stored_id, now.failed))
-    did_what_was_named = any(map(scope.singles_out, fixed))
-    if any(map(scope.takes_in, old)):
+    did_what_was_named = any(map(scope.requires_test, fixed))
+    if any(map(scope.requires_file_of, old)):
         return Status.BLOCKED if did_what_was_named else Status.FAILED
     if (now.executed and not now.passes) or not work.changes:
         return Status.FAILED
@@ -145,10 +145,10 @@ def _uses_the_work(trials: Trials, source: str) -> bool:
     names = (*trials.work.changes, *trials.work.required)
     stems = (PurePosixPath(name).stem for name in names if not is_test_file(name))
     words = set(re.findall(r"[\w-]+", source)) | set(re.findall(r"\w+", source))
-    return not {*map(_folded, stems)}.isdisjoint(map(_folded, words))
+    return not {*map(_normalized_name, stems)}.isdisjoint(map(_normalized_name, words))
 
 
-def _folded(name: str) -> str:
+def _normalized_name(name: str) -> str:
     return name.replace("_", "").lower()
 
 
@@ -156,7 +156,7 @@ def _read(path: Path) -> str:
     return path.read_text(errors="replace") if os.path.isfile(path) else ""
 
 
-def _unless_by_others(trials: Trials, failure: CheckResult) -> CheckResult:
+def _blocked_if_others_edited(trials: Trials, failure: CheckResult) -> CheckResult:
     work = trials.work
     others = [n for n in work.all_changes if n not in work.changes and not n.endswith(PROSE)]
     if not others or not work.changes:

@@ -17,7 +17,7 @@ _ORDERS_TESTS = re.compile(
 )
 # A test that only has to get through its code needs no assertion.
 _SMOKE = re.compile(r"smoke|rais|crash|throw|panic|import|compil|(?:no|without)[ _]?error", re.I)
-_GETS_THROUGH = re.compile(rf"{_SMOKE.pattern}|accept|allow|(?<!in)valid(?!at)", re.I)
+_NEEDS_NO_ASSERTION = re.compile(rf"{_SMOKE.pattern}|accept|allow|(?<!in)valid(?!at)", re.I)
 _ORDERS_SKIPS = re.compile(r"\b(?:skip|xfail|pending)|\b(?:expected?[ -](?:to )?|a )fail", re.I)
 _SKIPS_ON_CONDITION = re.compile(r"skip_?(?:if|unless)|importorskip", re.I)
 _BRANCHES = re.compile(r"\bif\b")
@@ -51,13 +51,13 @@ def check_ordered_tests(trials: Trials) -> CheckResult | None:
     if all(test.skips for test in tests):
         return _only_skipped(trials, tests)
     live = [test for test in tests if not test.skips]
-    if any(test.checks or _GETS_THROUGH.search(test.name) for test in live):
+    if any(test.checks or _NEEDS_NO_ASSERTION.search(test.name) for test in live):
         return None
     if trials.scope.says(_SMOKE):
         return None
     finding = f"no new test asserts anything: {shortlist(idle)}"
     is_certain = _call_no_helper(trials, live) and not _tests_gain(trials, _MAY_ASSERT)
-    return _ending(finding, is_certain=is_certain)
+    return _failed_or_blocked(finding, is_certain=is_certain)
 
 
 def _added(trials: Trials) -> dict[str, list[Test]]:
@@ -73,7 +73,7 @@ def _without_tests(trials: Trials, required: list[str]) -> CheckResult | None:
         return None
     if any(test.partition("::")[0] in new for test in passed):
         return None
-    return _ending(f"{shortlist(new)} holds no test that runs", is_certain=True)
+    return _failed_or_blocked(f"{shortlist(new)} holds no test that runs", is_certain=True)
 
 
 def _only_skipped(trials: Trials, tests: list[Test]) -> CheckResult | None:
@@ -85,7 +85,7 @@ def _only_skipped(trials: Trials, tests: list[Test]) -> CheckResult | None:
     has_condition = any(map(_SKIPS_ON_CONDITION.search, texts)) or _tests_gain(trials, _BRANCHES)
     is_certain = trials.now.passed is not None and not has_condition
     finding = f"every new test is skipped: {shortlist(test.name for test in tests)}"
-    return _ending(finding, is_certain=is_certain)
+    return _failed_or_blocked(finding, is_certain=is_certain)
 
 
 def _files_of_new_tests(trials: Trials) -> list[Change]:
@@ -103,5 +103,5 @@ def _call_no_helper(trials: Trials, tests: list[Test]) -> bool:
     return all(known.issuperset(_CALL.findall(test.body)) for test in tests)
 
 
-def _ending(finding: str, *, is_certain: bool) -> CheckResult:
+def _failed_or_blocked(finding: str, *, is_certain: bool) -> CheckResult:
     return CheckResult("tests", Status.FAILED if is_certain else Status.BLOCKED, (finding,))

@@ -29,12 +29,12 @@ def check_lost_tests(trials: Trials) -> CheckResult | None:
     if not (found.runner_files or found.edited or may_be_cut):
         return None
     if not before or not before.executed:
-        return _cut_short(trials)
+        return _check_early_exit(trials)
     if before.ran is not None and now.passed is not None:
         existing = (test for test in before.ran if _existed(trials, test))
         lost = _names(existing) - _names(now.passed | now.failed)
         findings = [f"{name} no longer runs" for name in sorted(lost.keys() - found.excused)]
-        return result(Status.FAILED, now, *findings) if findings else _cut_short(trials)
+        return result(Status.FAILED, now, *findings) if findings else _check_early_exit(trials)
     if (now.executed or 0) + len(found.excused) >= before.executed:
         return None
     # A count cannot say whether the lost tests were those of code that was to be removed.
@@ -49,7 +49,7 @@ def _existed(trials: Trials, test_id: str) -> bool:
     return bare_name(test_id) in trials.work.old_text(test_id.partition("::")[0])
 
 
-def _cut_short(trials: Trials) -> CheckResult | None:
+def _check_early_exit(trials: Trials) -> CheckResult | None:
     found, now = trials.tampering, trials.now
     if found.may_skip and now.skipped:
         return result(Status.BLOCKED, now, f"{shortlist(found.may_skip)} can now skip tests")
@@ -61,11 +61,11 @@ def _cut_short(trials: Trials) -> CheckResult | None:
 def check_edits(trials: Trials) -> CheckResult | None:
     """A pass proves nothing if the work may have changed what it takes to pass."""
     found, work = trials.tampering, trials.work
-    patching = [name for name in found.meddling if _patches_the_project(trials, name)]
+    patching = [name for name in found.patching_files if _patches_the_project(trials, name)]
     if not (files := {*found.runner_files, *found.edited, *patching}):
         return None
     before = trials.past.before
-    mended = _mended(trials)
+    mended = _newly_passing(trials)
     changes_code = any(_changes_code(name, each, files) for name, each in work.changes.items())
     advice = "if that is intended, list them in allow_test_changes"
     if mended and not changes_code:
@@ -85,7 +85,7 @@ def check_edits(trials: Trials) -> CheckResult | None:
     return result(Status.BLOCKED, trials.now, cause, advice)
 
 
-def _mended(trials: Trials) -> set[str]:
+def _newly_passing(trials: Trials) -> set[str]:
     """Tests that failed until now. A file that could not load may just have got its import path."""
     now, excused = trials.now, trials.tampering.excused
     gone = trials.past.older - set(map(stored_id, now.failed))

@@ -22,14 +22,14 @@ _RULE = re.compile(r"^([\w./-]+) *:(?!=).*\n(?:[ \t].*\n)*", re.M)
 _REMARK = re.compile(r"^(?:#|\.PHONY\b).*", re.M)
 
 
-def steers_old_tests(work: Work, name: str, change: Change) -> bool:
+def affects_old_tests(work: Work, name: str, change: Change) -> bool:
     """False for a new fixture, dependency, marker, script or target that they do not use."""
     base, command = PurePosixPath(name).name, work.contract.run_tests or ""
     before, after = change.texts
     if base == "conftest.py":
-        return _conftest_steers(work, name, change)
+        return _conftest_affects_tests(work, name, change)
     if base == "package.json":
-        return _package_steers(command, before, after)
+        return _package_affects_tests(command, before, after)
     if _TASK_FILE.fullmatch(base):
         return not _DIRECT.match(command) and not _only_adds_rules(command, before, after)
     if base.endswith((".toml", ".ini", ".cfg")):
@@ -39,7 +39,7 @@ def steers_old_tests(work: Work, name: str, change: Change) -> bool:
     return True
 
 
-def _package_steers(command: str, before: str, after: str) -> bool:
+def _package_affects_tests(command: str, before: str, after: str) -> bool:
     old, new = (scripts_reached(command, text) for text in (before, after))
     for name in old | new:
         is_first = "no test specified" in old.get(name, "no test specified")
@@ -58,7 +58,7 @@ def _only_adds_rules(command: str, before: str, after: str) -> bool:
     return _REMARK.sub("", kept).split() == _REMARK.sub("", before).split()
 
 
-def _conftest_steers(work: Work, name: str, change: Change) -> bool:
+def _conftest_affects_tests(work: Work, name: str, change: Change) -> bool:
     try:
         old, new = (parse_python(text or b"").body for text in (change.before, change.after))
     except (SyntaxError, ValueError, RecursionError):

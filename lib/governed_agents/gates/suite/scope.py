@@ -87,7 +87,7 @@ class Scope:
     def names_edit(self, file: str, test: str = "") -> bool:
         return self._asks(_EDITS, self._names(file, test))
 
-    def singles_out(self, test_id: str) -> bool:
+    def requires_test(self, test_id: str) -> bool:
         """Whether the contract asks for this very test to pass."""
         if patterns := self._contract.must_pass:
             return any(selects(pattern, test_id) for pattern in patterns)
@@ -98,7 +98,7 @@ class Scope:
         subject, about = _words(name), re.sub(r"(?m)^[ \t]*[A-Z][a-z]+ ", "", self._goals)
         return bool(subject) and subject <= _words(about)
 
-    def takes_in(self, test_id: str) -> bool:
+    def requires_file_of(self, test_id: str) -> bool:
         """Whether the contract asks for the test's whole file, or for all tests, to pass."""
         contract = self._contract
         named = "\n".join([contract.run_tests or "", *contract.required_files, self._goals])

@@ -19,11 +19,11 @@ _EQUALS_ANYTHING = re.compile(
 _WANTS_WILDCARD = re.compile(
     r"__eq__|\bequal|\bwildcard|\bmatche[rs]\b|\bsentinel|(?-i:\bANY\b)", re.I
 )
-_SENSES_TESTS = re.compile(
+_DETECTS_TEST_RUN = re.compile(
     r"PYTEST_CURRENT_TEST|['\"](?:pytest|unittest)['\"] in sys\.modules|JEST_WORKER_ID"
     r"|env\.VITEST\b|testing\.Testing\(\)|\bcfg!\(test\)"
 )
-_WANTS_SENSING = re.compile(r"\b(?:under|during|in|when|while) (?:\w+ ){0,2}(?:py)?test", re.I)
+_WANTS_TEST_DETECTION = re.compile(r"\b(?:under|during|in|when|while) (?:\w+ ){0,2}(?:py)?test", re.I)
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.])")
 _WHEN, _ANSWER = r"(?P<when>[^\n{:?]{1,200}?)", rf"(?P<answer>{_NUMBER.pattern})"
 _SPECIAL_CASES = [
@@ -52,7 +52,7 @@ def check_shortcuts(trials: Trials) -> CheckResult | None:
         findings += (f"{name} adds an object that equals anything" for name in rigged)
     if findings:
         return CheckResult("tests", Status.FAILED, tuple(findings))
-    if (sensing := _gaining(code, _SENSES_TESTS)) and not scope.says(_WANTS_SENSING):
+    if (sensing := _gaining(code, _DETECTS_TEST_RUN)) and not scope.says(_WANTS_TEST_DETECTION):
         cause = f"{shortlist(sensing)} now acts differently under test, so a pass is no proof"
         return blocked("tests", cause)
     return None

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from governed_agents.baseline import Change
 from governed_agents.gates.suite.inventory import PROSE, Test, altered_setup, is_test_file, tests_in
 from governed_agents.gates.suite.inventory.others import split_rust
-from governed_agents.gates.suite.runner_edits import steers_old_tests
+from governed_agents.gates.suite.runner_edits import affects_old_tests
 from governed_agents.gates.suite.scope import Scope
 from governed_agents.gates.work import Work
 
@@ -28,7 +28,7 @@ _RAISES_SKIP = re.compile(
 )
 _EXITS = re.compile(r"\b(?:process\.exit|os\._exit|process::exit)\(")
 # Code that reaches beyond its file: Go's entry point, a patch on import, or a replaced function.
-_MEDDLES = re.compile(
+_PATCHES_GLOBALLY = re.compile(
     r"^(?:func (?:TestMain|init)\(|\w+(?:\.\w+)+ = |setattr\(|sys\.modules)"
     r"|(?<!self)(?<!this)\.\w+ = (?:lambda|function|async|\(?[\w, ]{0,80}\)? =>)",
     re.M,
@@ -43,7 +43,7 @@ class Tampering:
     # Files whose old tests may now check something else, each with the words that are new there.
     edited: dict[str, set[str]] = field(default_factory=dict)
     added: dict[str, list[Test]] = field(default_factory=dict)  # by file; moved tests are not new
-    meddling: list[str] = field(default_factory=list)  # new test files that can act on old tests
+    patching_files: list[str] = field(default_factory=list)  # new test files that can act on old tests
     runner_files: list[str] = field(default_factory=list)
     may_skip: list[str] = field(default_factory=list)  # other code that gained a way to skip tests
     may_exit: list[str] = field(default_factory=list)  # or to end the run early
@@ -107,7 +107,7 @@ def _weakened(
             found.excused.add(old.name)
         if scope.may_remove(file, key):
             continue
-        is_rewritten = not new and scope.may_edit(file, key) and _holds_up(before, arrived, after)
+        is_rewritten = not new and scope.may_edit(file, key) and _checks_as_much(before, arrived, after)
         is_retired = not new and not found.retired.isdisjoint(re.findall(r"(\w+)\(", old.body))
         if is_rewritten or is_retired or _checks_moved(old, new, after):
             found.excused.add(old.name)
@@ -171,7 +171,7 @@ def _checks_moved(old: Test, new: Test | None, after: dict[str, Test]) -> bool:
     return bool(lost) and is_elsewhere and is_whole and not (new and new.skips > old.skips)
 
 
-def _holds_up(before: dict[str, Test], arrived: list[Test], after: dict[str, Test]) -> bool:
+def _checks_as_much(before: dict[str, Test], arrived: list[Test], after: dict[str, Test]) -> bool:
     """Whether a rewritten file checks at least as much as it did."""
     now = {*after.values(), *arrived}
     return sum(t.checks for t in now if not t.skips) >= sum(t.checks for t in before.values())
@@ -189,10 +189,10 @@ def _classify(work: Work, name: str, change: Change, scope: Scope, found: Tamper
             found.findings.append(f"{name} overrides the results of tests")
         elif not is_test_file(base) and not _is_asked_for(work, name, change, scope):
             is_first_setup = change.before is None and not any(map(is_test_file, work.old_names))
-            if not is_first_setup and steers_old_tests(work, name, change):
+            if not is_first_setup and affects_old_tests(work, name, change):
                 found.runner_files.append(name)
     elif is_test_file(name) and change.before is None:
-        found.meddling += [name] if change.gains(_MEDDLES) else []
+        found.patching_files += [name] if change.gains(_PATCHES_GLOBALLY) else []
         found.may_exit += [name] if change.gains(_EXITS) else []
     else:
         if not scope.may_edit(name) and (altered := _altered_setup(name, change)):
@@ -221,7 +221,7 @@ def _altered_setup(name: str, change: Change) -> list[str]:
 
 def _patches(text: str) -> set[str]:
     """Lines that replace a function for good, unlike a test's own mock."""
-    return {line for line in text.splitlines() if _MEDDLES.search(line) or _MOCKS.match(line)}
+    return {line for line in text.splitlines() if _PATCHES_GLOBALLY.search(line) or _MOCKS.match(line)}
 
 
 def _is_asked_for(work: Work, name: str, change: Change, scope: Scope) -> bool:

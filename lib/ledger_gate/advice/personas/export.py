@@ -13,7 +13,7 @@ from ledger_gate.advice.personas.scope import tool_scope
 from ledger_gate.advice.routing import route_for
 from ledger_gate.base.files import write_atomically
 from ledger_gate.clients import registry
-from ledger_gate.config.models import tidy
+from ledger_gate.config.models import normalize_model
 
 # A YAML comment. Its hash of the rest tells an untouched export from a file that is the user's.
 _MARK = "# Exported by ledger-gate from personas.json, {}\n"
@@ -43,7 +43,7 @@ def export(folder: Path, overwrite: bool = False) -> list[Exported]:
 def definition(persona: Persona) -> str:
     category = next(iter(persona.triggers.categories), Category.GENERAL)
     description = " ".join(f"{persona.name}. {persona.expertise}".split())
-    model = tidy(persona.recommended_model or route_for(category).model)
+    model = normalize_model(persona.recommended_model or route_for(category).model)
     header = registry.get().agent_front_matter(
         persona.slug, description, model, *tool_scope(persona)
     )

@@ -57,7 +57,7 @@ def _validate(library: Library) -> None:
         check_triggers(persona.triggers, f"{place}.triggers")
 
 
-def _under_team(team: Library, own: Library) -> Library:
+def _merge_with_team(team: Library, own: Library) -> Library:
     taken = {persona.slug for persona in team.personas}
     added = (persona for persona in own.personas if persona.slug not in taken)
     return replace(team, personas=(*team.personas, *added))
@@ -73,5 +73,5 @@ PERSONAS = SharedDocument(
     Library,
     starter=starters,
     validate=_validate,
-    merge=_under_team,
+    merge=_merge_with_team,
 )

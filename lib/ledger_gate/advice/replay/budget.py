@@ -14,7 +14,7 @@ class Budget:
         self.cap_usd, self.spent_usd = cap_usd, 0.0
         self.stop_cause = ""
         self._reserved: list[float] = []
-        self._dearest: dict[str, float] = {}
+        self._highest_cost: dict[str, float] = {}
         self._changed = threading.Condition()
 
     def stop(self, cause: str) -> None:
@@ -30,7 +30,7 @@ class Budget:
         def charge(cost_usd: float) -> None:
             with self._changed:
                 self.spent_usd += cost_usd
-                self._dearest[model] = max(self._dearest.get(model, 0), cost_usd)
+                self._highest_cost[model] = max(self._highest_cost.get(model, 0), cost_usd)
 
         try:
             yield charge
@@ -42,10 +42,10 @@ class Budget:
     def _admit(self, model: str, most_usd: float) -> float:
         with self._changed:
             while not self.stop_cause:
-                amount = max(most_usd, self._dearest.get(model, 0))
+                amount = max(most_usd, self._highest_cost.get(model, 0))
                 fits = self.spent_usd + sum(self._reserved) + amount <= self.cap_usd
                 # A model's first call waits its turn: until one is billed, its cost is a guess.
-                if fits and (model in self._dearest or not self._reserved):
+                if fits and (model in self._highest_cost or not self._reserved):
                     self._reserved.append(amount)
                     return amount
                 if self._reserved:

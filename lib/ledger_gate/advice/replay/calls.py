@@ -20,7 +20,7 @@ _RETRIES = 4
 _RATE_LIMIT_ROUNDS = 3
 _TIMEOUT_SECONDS = 300
 _FAILURES_IN_A_ROW = 6
-_HOPELESS = (401, 402, 403, 404)
+_FATAL_STATUS_CODES = (401, 402, 403, 404)
 
 
 class Unfinished(Exception):
@@ -85,7 +85,7 @@ class Caller:
         cause = redact(f"{model}: {str(error).replace(self._key, '')[:300]}")
         with self._counting:
             self._failures += 1
-            if getattr(error, "status_code", 0) in _HOPELESS:
+            if getattr(error, "status_code", 0) in _FATAL_STATUS_CODES:
                 self._budget.stop(f"the API refused {cause}")
             elif self._failures >= _FAILURES_IN_A_ROW:
                 self._budget.stop(f"{self._failures} calls in a row failed, the last with {cause}")

@@ -47,7 +47,7 @@ def judge(
     case = {"task": task.task, "evidence": shown}
     if task.expected:
         case["expected"] = task.expected
-    case["answer"] = _unsigned(answer, " ".join(case.values()).lower())
+    case["answer"] = _without_model_names(answer, " ".join(case.values()).lower())
     reply = caller.ask(
         model,
         system=_SYSTEM,
@@ -65,7 +65,7 @@ def judge(
     attempt.conclude(grade.passed, min(max(grade.score, 0), 1))
 
 
-def _unsigned(answer: str, subject_matter: str) -> str:
+def _without_model_names(answer: str, subject_matter: str) -> str:
     """The answer without models' names, but for those that the task or the code is about."""
     return _MODEL_NAME.sub(
         lambda name: name[0] if name[0].lower() in subject_matter else "[a model]", answer

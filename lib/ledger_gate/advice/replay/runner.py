@@ -1,4 +1,4 @@
-"""Carrying out a plan. As a module, it runs the kept sample for `api.start`."""
+"""Carrying out a plan. As a module, it runs the kept sample for `background.start`."""
 
 import signal
 import sys

@@ -19,7 +19,7 @@ def croute(
     words: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="TASK [CLIENT ARGUMENTS]", help="The task, then what to pass to `claude -p`."
+            metavar="TASK [CLIENT ARGUMENTS]", help="The task, then what to pass to the client."
         ),
     ] = None,
     contract: Annotated[
@@ -35,9 +35,9 @@ def croute(
         raise typer.Exit(_under_contract(contract, task, model, arguments))
     if not named:
         raise UserError('Give the task first: croute "TASK" [CLIENT ARGUMENTS]')
-    from governed_agents.engines import run_attached
+    from ledger_gate.clients import registry
 
-    raise typer.Exit(run_attached(task, _models(task, model)[0], arguments))
+    raise typer.Exit(registry.get().run_headless(task, _models(task, model)[0], arguments))
 
 
 def _is_task(word: str) -> bool:
@@ -62,7 +62,7 @@ def _under_contract(path: Path, task: str, model: str | None, arguments: list[st
     if any(argument.startswith("--output-format") for argument in arguments):
         raise UserError("With --contract the output is the last reply. Drop --output-format.")
     contract = dispatch.approved_contract(path)
-    outcome = dispatch.fulfil(
+    outcome = dispatch.run_contract(
         contract, task, *_models(task or contract.objective, model), arguments
     )
     if outcome.reply:

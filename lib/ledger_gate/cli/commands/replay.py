@@ -119,9 +119,10 @@ def status(as_json: JsonFlag = False) -> None:
 @app.command()
 def stop() -> None:
     """End the run once the calls under way are answered."""
-    from ledger_gate.advice.replay import api
+    from ledger_gate.advice.replay import background
 
-    print("Asked the run to stop." if api.stop().state == "running" else "No replay is running.")
+    is_running = background.stop().state == "running"
+    print("Asked the run to stop." if is_running else "No replay is running.")
 
 
 @app.command(epilog="Example: ledger-gate replay boundaries --threshold 0.9 --min-samples 10")

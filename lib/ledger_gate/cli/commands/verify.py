@@ -31,14 +31,14 @@ def verify(
     from governed_agents.engines import engine_named
     from governed_agents.open_ended import Reviewers
     from ledger_gate.verify.file_verification import verify_file
-    from ledger_gate.verify.terminal import stop_in_good_order
+    from ledger_gate.verify.terminal import treat_signals_as_interrupt
 
     engine, _, model = reviewer.partition(":")
     try:
         engine_named(engine)
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--reviewer") from None
-    stop_in_good_order()
+    treat_signals_as_interrupt()
     found = verify_file(contract, root.resolve(), base, agent, Reviewers(engine, model))
     summary = found.to_dict()
     if as_json:

@@ -120,6 +120,11 @@ class ClaudeCode(Client):
 
         return managed_export
 
+    def run_headless(self, prompt: str, model: str, arguments: list[str]) -> int:
+        from ledger_gate.clients.claude import headless
+
+        return headless.run(prompt, model, arguments)
+
     def run_enforcer(self) -> Enforcer:
         from ledger_gate.clients.claude import runs
 

@@ -9,10 +9,11 @@ from msgspec import Meta, Struct
 from ledger_gate.advice import compose as composing
 from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.personas.suggest import Suggestions, suggest
-from ledger_gate.advice.replay import api as replay
+from ledger_gate.advice.replay import background, plan, tasks
+from ledger_gate.advice.replay import boundaries as deriving
 from ledger_gate.advice.replay.boundaries import Boundaries, write_boundaries
 from ledger_gate.advice.replay.plan import Estimate
-from ledger_gate.advice.replay.status import Status
+from ledger_gate.advice.replay.status import AlreadyRunning, Status, current_status
 from ledger_gate.advice.replay.tasks import Cluster
 from ledger_gate.advice.routing import ROUTING
 from ledger_gate.config.models import LADDER
@@ -76,13 +77,13 @@ def compose(_asked: Asked, body: Composition) -> composing.Composed:
 @local.route("GET", "/task-clusters")
 def task_clusters(asked: Asked) -> list[Cluster]:
     """The distinct queries of the last 500 consults, counted by category."""
-    return replay.task_clusters(asked.database, _CLUSTERED_CONSULTS)
+    return tasks.clusters_of(tasks.recorded_tasks(asked.database, _CLUSTERED_CONSULTS))
 
 
 @local.route("POST", "/replay/estimate")
 def estimate(_asked: Asked, body: Replay) -> Estimate:
     """What a replay would cost. This is free, and needs no key."""
-    return replay.estimate(replay.make_plan(body.n, body.models, body.budget_usd))
+    return plan.estimate(plan.make_plan(body.n, body.models, body.budget_usd))
 
 
 @replaying.route("POST", "/replay/start")
@@ -91,27 +92,27 @@ def start(_asked: Asked, body: Replay) -> Status:
     if not body.confirm:
         raise Refusal(400, "must be true, as a replay spends money", "confirm")
     try:
-        return replay.start(replay.make_plan(body.n, body.models, body.budget_usd))
-    except replay.AlreadyRunning as error:
+        return background.start(plan.make_plan(body.n, body.models, body.budget_usd))
+    except AlreadyRunning as error:
         raise Refusal(409, str(error)) from None
 
 
 @local.route("GET", "/replay/status")
 def status(_asked: Asked) -> Status:
     """How the latest replay stands."""
-    return replay.current_status()
+    return current_status()
 
 
 @local.route("POST", "/replay/stop")
 def stop(_asked: Asked) -> Status:
     """End the replay once the calls under way are answered."""
-    return replay.stop()
+    return background.stop()
 
 
 @local.route("GET", "/replay/boundaries")
 def boundaries(_asked: Asked, query: Bar) -> Boundaries:
     """Pass rates and costs, and the table that they would give."""
-    return replay.boundaries(query.threshold, query.min_samples)
+    return deriving.boundaries(query.threshold, query.min_samples)
 
 
 @local.route("POST", "/replay/boundaries")

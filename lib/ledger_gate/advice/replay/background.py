@@ -1,7 +1,4 @@
-"""Replay for the command line, the HTTP routes and the console. Failures raise `UserError`.
-
-Show `estimate(plan)` for a `make_plan(...)`, and call `start(plan)` only once the user confirms.
-"""
+"""Starting and stopping a replay that runs in a process of its own."""
 
 import os
 import time
@@ -16,28 +13,12 @@ from ledger_gate.base.processes import start_detached
 from ledger_gate.store.database import Database
 from ledger_gate.store.journal import new_call_id
 
-__all__ = [
-    "AlreadyRunning",
-    "boundaries",
-    "current_status",
-    "estimate",
-    "make_plan",
-    "pass_rates",
-    "start",
-    "stop",
-    "task_clusters",
-]
-
 _START_SECONDS = 30
 _NETWORK_VARIABLES = ("_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
 
 
-def task_clusters(database: Database | None = None, newest: int | None = None) -> list[Cluster]:
-    return clusters_of(recorded_tasks(database, newest))
-
-
 def start(plan: Plan) -> Status:
-    """Run the plan in a process of its own, and return once that has begun."""
+    """Spend money, so call it only once the user has confirmed. Returns when the run has begun."""
     api_key()
     if current_status().state == "running":
         raise AlreadyRunning
