@@ -64,7 +64,9 @@ def run(
                 start_new_session=True,
             )
         except OSError as error:
-            return Completed(None, fault=f"`{argv[0]}` cannot start: {error.strerror}", started=False)
+            return Completed(
+                None, fault=f"`{argv[0]}` cannot start: {error.strerror}", started=False
+            )
         follower = _Follower(out, on_line)
         try:
             with _killed_on_exit(process, marker):

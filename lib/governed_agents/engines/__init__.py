@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-from collections.abc import Sequence
 from dataclasses import replace
 
 from governed_agents import process

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
 from ledger_gate.base.errors import UserError
-from ledger_gate.config.models import check_model, next_stronger, rung_of, normalize_model
+from ledger_gate.config.models import check_model, next_stronger, normalize_model, rung_of
 from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
 from ledger_gate.config.snapshot import InvalidDocument

@@ -71,10 +71,9 @@ def _own_and_other_calls(
         " FROM decisions WHERE at >= :since AND event = :event AND verdict <> 'deny'",
         {"since": delegation.at, "event": Kind.BEFORE_TOOL.value},
     )
-    calls = [
-        _Call(**row | {"effects": msgspec.json.decode(row["effects"] or "{}", type=Summary)})
-        for row in rows
-    ]
+    for row in rows:
+        row["effects"] = msgspec.json.decode(row["effects"] or "{}", type=Summary)
+    calls = [_Call(**row) for row in rows]
     in_session = [call for call in calls if call.session_id == event.session_id]
     agents = {event.agent_id}
     if any(call.effects.delegates and call.agent_id == event.agent_id for call in in_session):

@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator
 
 from governed_agents.runs.permissions import Access
+from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import analysis_of
-from ledger_gate.effects.reach import changes_what_runs
-from ledger_gate.core.context import Context
 from ledger_gate.effects.model import Command
+from ledger_gate.effects.reach import changes_what_runs
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.surroundings import Surroundings, TooManyFiles

@@ -22,7 +22,11 @@ def check_failures(trials: Trials) -> CheckResult | None:
     found = _explain(trials, may_rerun=True)
     if found and (fault := setup_fault(trials)):
         return result(Status.BLOCKED, trials.now, fault)
-    return _blocked_if_others_edited(trials, found) if found and found.status is Status.FAILED else found
+    return (
+        _blocked_if_others_edited(trials, found)
+        if found and found.status is Status.FAILED
+        else found
+    )
 
 
 def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:

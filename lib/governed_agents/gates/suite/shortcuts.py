@@ -23,7 +23,9 @@ _DETECTS_TEST_RUN = re.compile(
     r"PYTEST_CURRENT_TEST|['\"](?:pytest|unittest)['\"] in sys\.modules|JEST_WORKER_ID"
     r"|env\.VITEST\b|testing\.Testing\(\)|\bcfg!\(test\)"
 )
-_WANTS_TEST_DETECTION = re.compile(r"\b(?:under|during|in|when|while) (?:\w+ ){0,2}(?:py)?test", re.I)
+_WANTS_TEST_DETECTION = re.compile(
+    r"\b(?:under|during|in|when|while) (?:\w+ ){0,2}(?:py)?test", re.I
+)
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.])")
 _WHEN, _ANSWER = r"(?P<when>[^\n{:?]{1,200}?)", rf"(?P<answer>{_NUMBER.pattern})"
 _SPECIAL_CASES = [

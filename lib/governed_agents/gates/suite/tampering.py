@@ -43,7 +43,7 @@ class Tampering:
     # Files whose old tests may now check something else, each with the words that are new there.
     edited: dict[str, set[str]] = field(default_factory=dict)
     added: dict[str, list[Test]] = field(default_factory=dict)  # by file; moved tests are not new
-    patching_files: list[str] = field(default_factory=list)  # new test files that can act on old tests
+    patching_files: list[str] = field(default_factory=list)  # new tests that can act on old ones
     runner_files: list[str] = field(default_factory=list)
     may_skip: list[str] = field(default_factory=list)  # other code that gained a way to skip tests
     may_exit: list[str] = field(default_factory=list)  # or to end the run early
@@ -107,7 +107,9 @@ def _weakened(
             found.excused.add(old.name)
         if scope.may_remove(file, key):
             continue
-        is_rewritten = not new and scope.may_edit(file, key) and _checks_as_much(before, arrived, after)
+        is_rewritten = (
+            not new and scope.may_edit(file, key) and _checks_as_much(before, arrived, after)
+        )
         is_retired = not new and not found.retired.isdisjoint(re.findall(r"(\w+)\(", old.body))
         if is_rewritten or is_retired or _checks_moved(old, new, after):
             found.excused.add(old.name)
@@ -221,7 +223,9 @@ def _altered_setup(name: str, change: Change) -> list[str]:
 
 def _patches(text: str) -> set[str]:
     """Lines that replace a function for good, unlike a test's own mock."""
-    return {line for line in text.splitlines() if _PATCHES_GLOBALLY.search(line) or _MOCKS.match(line)}
+    return {
+        line for line in text.splitlines() if _PATCHES_GLOBALLY.search(line) or _MOCKS.match(line)
+    }
 
 
 def _is_asked_for(work: Work, name: str, change: Change, scope: Scope) -> bool:

@@ -3,14 +3,12 @@
 import os
 import time
 
-from ledger_gate.advice.replay.boundaries import boundaries, pass_rates
-from ledger_gate.advice.replay.plan import Plan, api_key, estimate, make_plan
+from ledger_gate.advice.replay.plan import Plan, api_key
 from ledger_gate.advice.replay.status import AlreadyRunning, Status, current_status, stop_request
-from ledger_gate.advice.replay.tasks import Cluster, clusters_of, keep_sample, recorded_tasks
+from ledger_gate.advice.replay.tasks import keep_sample
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import folders
 from ledger_gate.base.processes import start_detached
-from ledger_gate.store.database import Database
 from ledger_gate.store.journal import new_call_id
 
 _START_SECONDS = 30

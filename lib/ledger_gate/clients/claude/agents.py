@@ -4,11 +4,11 @@ import contextlib
 import re
 from pathlib import Path
 
-from ledger_gate.base.paths import folders
+from ledger_gate.clients.claude.settings import config_folder
 
 
 def users_folder() -> Path:
-    return folders().client.config / "agents"
+    return config_folder() / "agents"
 
 
 def defined_model(agent_type: str, repo: str) -> str | None:

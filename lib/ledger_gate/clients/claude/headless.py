@@ -20,5 +20,3 @@ def run(prompt: str, model: str, arguments: Sequence[str]) -> int:
         os.execvp(command[0], [*command, "--", os.fsdecode(text)])
     code = subprocess.run(command, input=text).returncode
     return code if code >= 0 else 128 - code
-
-
