@@ -15,6 +15,18 @@ import pytest
 from governed_agents.runs.config import parse_config
 from governed_agents.runs.context import read_records
 from governed_agents.runs.state import read_state
+from governed_agents.runs.tool_kinds import kind_of
+from ledger_gate.clients import registry
+from ledger_gate.clients.calls import tool_event
+from ledger_gate.core.actions import (
+    Bookkeeping,
+    Delegate,
+    Fetch,
+    ReadFiles,
+    Search,
+    Shell,
+    WriteFiles,
+)
 from tests.support.home import git, wait_until, write_files
 from tests.support.model import ScriptedModel, use
 from tests.support.tools import CHECKOUT, client_binary
@@ -343,3 +355,11 @@ def test_the_agent_gets_a_secret_in_its_task_and_the_records_do_not(run):
     assert ran.state["status"] == "passed" and ran.model.main.saw(key)
     assert parse_config(ran.text("config.yaml")).task == "[redacted]"
     assert [f for f in ran.path.rglob("*") if f.is_file() and key in f.read_text()] == []
+
+
+def test_library_and_adapter_agree_on_what_each_tool_is():
+    kinds = {Shell: "shell", ReadFiles: "read", Search: "read", WriteFiles: "write", Fetch: "web"}
+    kinds |= {Delegate: "subagents", Bookkeeping: "bookkeeping"}
+    for name in registry.get().tools().keys() - {"Delete"}:
+        action = tool_event(name, {"command": "ls"}, "/").action
+        assert kind_of(name) == kinds.get(type(action)), name

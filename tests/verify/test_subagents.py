@@ -299,6 +299,7 @@ SHARED_FOLDER = {
     ("ls", SCRIPT): ("passed", 1.0),
     ("make", SCRIPT): ("blocked", None),
     ("make", "git status; cat src/app.py"): ("failed", -1.0),
+    ("make", "mkdir -p src"): ("failed", -1.0),
     (BREAKS, SCRIPT): ("failed", -1.0),
 }
 

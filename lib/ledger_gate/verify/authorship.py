@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,11 @@ def authorship(
 
 
 def _wrote(calls: list[_Call], path: str) -> bool:
-    return any(call.effects.touches(path) for call in calls)
+    """Making a folder, as `mkdir -p src` does, is no claim to the files in it."""
+    written = (each for call in calls for each in call.effects.written + call.effects.deleted)
+    deleted = (each for call in calls for each in call.effects.deleted)
+    is_named = any(path == each or fnmatchcase(path, each) for each in written)
+    return is_named or any(is_within(path, each) for each in deleted)
 
 
 def _own_and_other_calls(

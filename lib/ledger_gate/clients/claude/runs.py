@@ -12,10 +12,10 @@ from governed_agents.engines import EngineRequest, run_engine
 from governed_agents.runs.context import READY_EVENT, RunContext
 from governed_agents.runs.runner import Blocked
 from governed_agents.runs.tool_kinds import REMEMBER_SERVER, REMEMBER_TOOL
-from ledger_gate.base.files import Json
-from ledger_gate.base.paths import PYTHON_OPTIONS, folders
+from ledger_gate.base.files import Json, read_object, section
+from ledger_gate.base.paths import PYTHON_OPTIONS
 from ledger_gate.base.processes import module_command
-from ledger_gate.clients.claude.settings import read_object, section
+from ledger_gate.clients.claude.settings import settings_file
 from ledger_gate.config.verify import RUN_OPTION
 
 _PROBE_SECONDS = 60
@@ -59,7 +59,7 @@ def _prove_hooks_run(run: RunContext, request: EngineRequest) -> None:
 
 
 def _settings(run: RunContext, variables: dict[str, str]) -> Json:
-    users, tools = read_object(folders().client.settings), run.config.tools
+    users, tools = read_object(settings_file()), run.config.tools
     allowed = [REMEMBER_TOOL, *tools.allow]
     allowed += ["Bash"] * tools.shell + ["WebFetch", "WebSearch"] * tools.web
     denied = section(users, "permissions").get("deny", [])
