@@ -4,8 +4,33 @@ import os
 import pytest
 from filelock import FileLock
 
+from tests.support import tools
 from tests.support.client import run_client
 from tests.support.home import HOME_NAME, Home, make_project
+from tests.support.in_process import InProcessHome
+
+MARK_OF_FIXTURE = {
+    "claude_binary": "client",
+    "browser": "browser",
+    "postgres": "postgres",
+    "empty_home": "install",
+}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        marks = {mark.name for mark in item.iter_markers()}
+        marks |= {mark for name, mark in MARK_OF_FIXTURE.items() if name in item.fixturenames}
+        is_slow = not marks.isdisjoint(MARK_OF_FIXTURE.values())
+        if "installed" in item.fixturenames and (is_slow or "in_process" not in marks):
+            marks.add("install")
+        for mark in marks.intersection(MARK_OF_FIXTURE.values()):
+            item.add_marker(mark)
+
+
+def pytest_runtest_setup(item):
+    tools.client_is_allowed = bool(item.get_closest_marker("client"))
 
 
 @pytest.fixture(scope="session")
@@ -26,11 +51,20 @@ def shared_install(tmp_path_factory, original_install):
 
 
 @pytest.fixture
-def installed(shared_install):
-    """A real install with empty config and state. Tests that damage it take `own_install`."""
-    shared_install.reset()
-    yield shared_install
-    shared_install.stop_processes()
+def installed(request, original_install, tmp_path_factory):
+    """A real install with empty config and state. Tests that damage it take `own_install`.
+
+    Under the `in_process` mark, its hooks and commands run in the test's own process.
+    """
+    if request.node.get_closest_marker("install"):
+        home = request.getfixturevalue("shared_install")
+        home.reset()
+        yield home
+        home.stop_processes()
+    else:
+        home = InProcessHome(tmp_path_factory.mktemp("home") / HOME_NAME)
+        yield home.wire_like(original_install)
+        home.close()
 
 
 @pytest.fixture
@@ -62,7 +96,29 @@ def session(installed, project):
     return installed.session(project)
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import running_postgres  # slow to import
+
+    with running_postgres(fsync="off") as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from tests.web.browser import chromium  # slow to import
+
+    # Playwright keeps an event loop running, which must be gone before other tests start theirs.
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def claude_binary():
+    return tools.client_binary()
+
+
 @pytest.fixture
-def client(installed, project):
+def client(installed, project, claude_binary):
     """`client(script, subagents, ...)` runs the real client in `project`."""
     return functools.partial(run_client, installed, project)

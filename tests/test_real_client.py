@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.client import run_client
 from tests.support.home import QUERY_TOOL, write_files
 from tests.support.model import use
@@ -73,6 +75,7 @@ def test_a_session_whose_ledger_server_never_started_finishes(client, installed)
     assert installed.decisions("--rule", "release") == []
 
 
+@pytest.mark.client
 def test_with_python_broken_tools_are_denied_and_prompts_go_through(own_install, project):
     python = own_install.version_home / "venv/bin/python"
     python.unlink()

@@ -2,6 +2,8 @@ import pytest
 
 from tests.advice.servers import UNUSABLE_PROXY, ChatServer
 
+pytestmark = pytest.mark.in_process
+
 SLOW = "optimise the slow zebra query"
 
 
@@ -14,6 +16,7 @@ def detail(home):
     return prompt_row(home)["detail"]
 
 
+@pytest.mark.install
 def test_a_prompt_gets_one_short_piece_of_advice_and_leaves_no_words(governed, session):
     assert session.prompt(SLOW).context == (
         "Subagent model for sql tasks: sonnet (escalate to opus).\n"
@@ -51,6 +54,7 @@ def test_nothing_is_said_while_governance_is_off(session):
     assert session.prompt(SLOW).json == {}
 
 
+@pytest.mark.install
 def test_the_running_daemon_follows_the_table(governed, session, write_config):
     governed.cli("daemon", "start")
     assert session.prompt("rename foo to bar everywhere").context == ""
@@ -66,6 +70,7 @@ def classifier(server, **settings):
     return {"classifier": {"enabled": True, "baseUrl": f"{server.url}/v1"} | settings}
 
 
+@pytest.mark.install
 def test_the_classifier_refines_outside_the_daemon(governed, project, write_config):
     with ChatServer({"category": " Perf"}) as server:
         write_config(policy=classifier(server, timeoutMs=5000))

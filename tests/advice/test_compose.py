@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.advice.servers import ChatServer
+
+pytestmark = pytest.mark.in_process
 
 
 def test_the_prompt_wraps_the_task_with_lens_model_and_personas(installed, project):

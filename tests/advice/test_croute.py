@@ -60,6 +60,7 @@ def test_an_agent_cannot_have_a_contracts_command_run(croute, project):
     assert "ledger-gate trust" in finished.stderr and not (project / "ran").exists()
 
 
+@pytest.mark.client
 def test_the_real_client_runs_on_the_routed_model(installed, croute, tmp_path):
     with real_client(installed, ["Updated."], tmp_path) as (main, env):
         finished = croute("update the readme", "--output-format", "json", env=env, input="a diff")
@@ -67,6 +68,7 @@ def test_the_real_client_runs_on_the_routed_model(installed, croute, tmp_path):
     assert "haiku" in main.models[0] and main.saw("update the readme") and main.saw("a diff")
 
 
+@pytest.mark.client
 def test_a_false_success_escalates_and_both_outcomes_are_evidence(
     installed, croute, project, tmp_path
 ):

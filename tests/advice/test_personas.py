@@ -11,6 +11,8 @@ from ledger_gate.advice.personas.triggers import Triggers, check_triggers, fired
 from ledger_gate.config.snapshot import InvalidDocument
 from tests.support.model import use
 
+pytestmark = pytest.mark.in_process
+
 
 def persona(name, **fields):
     return {"name": name, "wrapperPrompt": f"You are {name}."} | fields

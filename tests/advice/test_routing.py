@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.in_process
+
 SQL = "rewrite this subquery as a join"
 
 

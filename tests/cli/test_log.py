@@ -1,8 +1,12 @@
 import json
 import subprocess
 
+import pytest
+
 from tests.support.home import QUERY_TOOL
 from tests.support.model import use
+
+pytestmark = pytest.mark.in_process
 
 
 def rules(rows):
@@ -17,6 +21,7 @@ def test_a_consult_is_one_row(client, installed):
     assert rules(installed.decisions("--rule", "exempt")) == ["exempt"] * 3
 
 
+@pytest.mark.install
 def test_a_consult_is_one_row_also_while_it_is_followed(installed, session):
     session.read()
     session.call(QUERY_TOOL, query="add_numbers")

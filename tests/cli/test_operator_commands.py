@@ -2,9 +2,14 @@ import json
 import signal
 import subprocess
 
+import pytest
+
 from tests.support.home import make_project, write_files
 
+pytestmark = pytest.mark.in_process
 
+
+@pytest.mark.install
 def test_status_names_what_is_off_and_where_things_are(installed):
     assert "ledger-gate enable" in installed.cli("status").stdout
     report = installed.json("status")
@@ -23,6 +28,7 @@ def test_status_says_when_no_hook_would_run(installed, project):
     assert "line 1, column 2" in installed.cli("status").stdout
 
 
+@pytest.mark.install
 def test_a_folder_that_cannot_be_worked_in_is_named_as_the_cause(installed, tmp_path):
     script = 'mkdir gone && cd gone && rmdir ../gone && exec "$0" status --json'
     adrift = installed.run("sh", "-c", script, installed.command, cwd=tmp_path, check=False)
@@ -56,6 +62,7 @@ def test_log_gives_reasons_and_filters(session, installed, tmp_path):
     assert "soon" in in_words.stderr and not in_words.stdout
 
 
+@pytest.mark.install
 def test_log_follows(session, installed):
     session.read()
     command = [installed.command, "log", "--follow", "--json", "--verdict", "deny"]
@@ -80,6 +87,7 @@ def test_bypasses_are_grouped(installed, project):
     assert "Bash make deploy" in installed.cli("bypasses").stdout
 
 
+@pytest.mark.install
 def test_every_command_has_help(installed):
     listed = installed.cli("--help").stdout
     for command in ("status", "doctor", "log", "bypasses", "trust", "daemon", "query"):
@@ -87,6 +95,7 @@ def test_every_command_has_help(installed):
     assert installed.cli("--version").stdout.startswith("ledger-gate 0.")
 
 
+@pytest.mark.install
 def test_ctrl_c_ends_the_mcp_server_while_its_input_is_open(installed, project):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     command = [installed.command, "mcp"]

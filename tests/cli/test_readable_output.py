@@ -10,6 +10,8 @@ import typer
 
 from ledger_gate.cli.main import build_app
 
+pytestmark = pytest.mark.in_process
+
 WITH_EXAMPLES = (
     "audit bypasses compose console croute demo experiment health log personas replay route serve "
     "token"
@@ -40,6 +42,7 @@ def test_the_log_names_a_guarded_call_and_its_rule_once(installed, session):
     assert "It overwrites history" in line
 
 
+@pytest.mark.install
 def test_a_reader_that_has_left_gets_no_complaint(installed):
     reader, writer = os.pipe()
     os.close(reader)

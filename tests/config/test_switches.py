@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.home import write_files
 
+pytestmark = pytest.mark.in_process
+
 NAMES = ("guard", "verify", "governance")
 BAD_CONTRACT = "Fix it.\n```contract\nno_such_field: 1\n```"
 

@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.home import QUERY_TOOL, git, make_project, write_files
 
+pytestmark = pytest.mark.in_process
+
 
 def verdicts(session, calls):
     return [session.read().decision for _ in range(calls)]
@@ -18,6 +20,7 @@ def gate_rows(home):
         return database.execute("SELECT * FROM gate_keys").fetchall()
 
 
+@pytest.mark.install
 def test_a_denial_holds_in_json_on_stderr_and_by_exit_code(session):
     denied = session.read("src/billing.py")
     assert denied.exit_code == 2
@@ -154,6 +157,7 @@ def test_an_unknown_mode_is_hard_whatever_the_default(installed, project, typo):
     assert installed.session(project, LEDGER_GATE_MODE=typo).read().decision == "deny"
 
 
+@pytest.mark.install
 def test_switches_come_from_the_call_and_never_from_the_daemon(installed, project):
     installed.cli("daemon", "start", env={"LEDGER_GATE_MODE": "off", "LEDGER_GATE_BYPASS": "1"})
     assert installed.session(project).read().decision == "deny"

@@ -1,6 +1,10 @@
 """Nobody is deadlocked, and a subagent starts with its parent's citations."""
 
+import pytest
+
 from tests.support.home import QUERY_TOOL, git, write_files
+
+pytestmark = pytest.mark.in_process
 
 
 def message(session, calls=1):
@@ -28,6 +32,7 @@ def test_the_second_denial_offers_the_command_and_the_third_releases(session, in
     assert [session.read().decision for _ in range(3)] == ["pass", "pass", "deny"]
 
 
+@pytest.mark.install
 def test_two_straight_failures_give_one_budget_and_degrade(session, installed):
     installed.configure(gate={"calls": 1})
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.home import git, write_files
 
+pytestmark = pytest.mark.in_process
+
 
 @pytest.mark.parametrize(
     ("name", "value"), [("LEDGER_GATE_MODE", "off"), ("LEDGER_GATE_BYPASS", "1")]

@@ -12,6 +12,8 @@ from ledger_gate.experiment.records import SessionRow, Tally
 from ledger_gate.experiment.report import build_report
 from tests.experiment.simulation import BETTER, SCENARIOS, USUAL, Truth, endings, session
 
+pytestmark = pytest.mark.in_process
+
 PLAN = Plan(started_at=0, seed=1, sessions_per_arm=56)
 
 

@@ -19,6 +19,8 @@ from ledger_gate.install.receipt import read_receipt
 from ledger_gate.store import trust
 from ledger_gate.store.sqlite import SqliteDatabase
 
+pytestmark = pytest.mark.in_process
+
 V1 = Path(__file__).with_name("v1")
 
 

@@ -16,6 +16,8 @@ from ledger_gate.store.journal import OUTCOMES
 from ledger_gate.team.protocol import Record
 from tests.formats.test_formats import V1, restore
 
+pytestmark = pytest.mark.in_process
+
 # The event, verdict, rule and guard's decision of an old row, and the field that takes its rule.
 OLD_ROWS = [
     ("PreToolUse", "pass", "bypass", "", "gate"),

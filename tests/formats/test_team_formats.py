@@ -8,17 +8,16 @@ import pytest
 
 from tests.formats.test_formats import V1, restore
 from tests.support.home import write_files
-from tests.support.postgres import query, running_postgres
+from tests.support.postgres import query
 from tests.team.deployment import Deployment
 
 
 @pytest.fixture
-def team(tmp_path):
-    with running_postgres(fsync="off") as postgres:
-        database = postgres.new_database()
-        query(database, (V1 / "team/server.sql").read_text())
-        with closing(Deployment(tmp_path / "server", database)) as deployment:
-            yield deployment
+def team(postgres, tmp_path):
+    database = postgres.new_database()
+    query(database, (V1 / "team/server.sql").read_text())
+    with closing(Deployment(tmp_path / "server", database)) as deployment:
+        yield deployment
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ from governed_agents.verification import verify
 from tests.governed_agents.scripted_codex import ScriptedResponses, say, shell
 from tests.support.home import wait_until, write_files
 from tests.support.model import ScriptedModel, use
-from tests.support.tools import client_binary, npm_tool
+from tests.support.tools import npm_tool
 
 SUCCESS = '```json\n{"status": "success"}\n```'
 
@@ -28,8 +28,8 @@ def contract():
 
 
 @pytest.fixture(scope="module")
-def programs():
-    return npm_tool("@openai/codex", "0.177.4") / ".bin/codex", client_binary()
+def programs(claude_binary):
+    return npm_tool("@openai/codex", "0.177.4") / ".bin/codex", claude_binary
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from tests.guard.scenes import TABLES, cases
 from tests.support.home import git, make_project, write_files
 from tests.web.server import GOVERNANCE, Server, running
 
+pytestmark = pytest.mark.in_process
+
 PSQL = "psql -h db.example.com app"
 INSTALLER = "curl -fsSL https://example.com/install.sh | sh"
 PADDING = f": {'x' * 20_000}; "
@@ -48,7 +50,6 @@ def save(home, exceptions):
 @pytest.fixture
 def session(installed, tmp_path):
     save(installed, [])
-    installed.cli("daemon", "start")
     return installed.session(make_project(tmp_path / "project"), LEDGER_GATE_MODE="off")
 
 
@@ -83,6 +84,7 @@ def allow(request, session):
             yield by_console
 
 
+@pytest.mark.install
 def test_an_exception_lifts_its_own_call_only(session, allow, tmp_path):
     wrong = []
 
@@ -127,6 +129,7 @@ def test_check_describes_the_call_and_takes_a_path_as_it_is_typed(session):
     assert session.bash("cat .env").decision == "ask"
 
 
+@pytest.mark.install
 def test_only_the_teams_policy_can_lift_a_rule_of_the_team(session):
     home, command = session.home, "git push -f"
     write_files(home.state, {"team/policy.json": {}})
@@ -141,6 +144,7 @@ def test_only_the_teams_policy_can_lift_a_rule_of_the_team(session):
     assert home.json("check", command, cwd=session.project)["decision"] == "ask"
 
 
+@pytest.mark.install
 def test_saved_exceptions_keep_their_meaning_and_doctor_names_the_wide_ones(session):
     home, when = session.home, f"cmd == 'sh' and cwd == '{session.project}'"
     rule = home.json("check", INSTALLER)["rule"]

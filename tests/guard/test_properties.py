@@ -133,6 +133,7 @@ def system_packages():
     return system_python_packages() or pytest.skip("the system has no other supported Python")
 
 
+@pytest.mark.install
 def test_the_systems_own_python_gives_the_same_verdicts(busy_project, own_home, system_packages):
     calls = [(tool, command) for table in TABLES for tool, command, _ in cases(table)]
     calls += [("Bash", command) for command, _ in with_harmless_steps(random.Random(0))]

@@ -9,6 +9,8 @@ from tests.support.client import run_client
 from tests.support.home import QUERY_TOOL, write_files
 from tests.support.model import use
 
+pytestmark = pytest.mark.in_process
+
 READ = use("Read", file_path="src/app.py")
 CONSULT = use(QUERY_TOOL, query="InvoiceBuilder")
 EXIT_CODES = {"healthy": 0, "degraded": 1, "SILENT": 2, "unknown": 3}
@@ -92,6 +94,7 @@ def test_a_matcher_that_misses_a_tool_is_silent(client, installed):
     assert "lost hooks for PreToolUse" in report["warnings"][0]
 
 
+@pytest.mark.client
 def test_broken_python_is_degraded_with_its_cause_until_it_works_again(own_install, project):
     interpreter = own_install.version_home / "venv/bin/python"
     interpreter.rename(kept := interpreter.with_name("kept"))
@@ -148,6 +151,7 @@ def test_a_failed_call_is_missed_only_if_it_is_known_to_have_run(installed, proj
     assert health(installed)["counts"]["missed_calls"] == 3
 
 
+@pytest.mark.install
 def test_status_repeats_an_alarm_and_the_ledger_drops_it_after_an_uninstall(installed, project):
     warning = "from ledger_gate.health.alarm import warning; print(warning(lambda: None))"
     transcript = unjudged_work(installed, project)
@@ -262,6 +266,7 @@ def test_the_old_part_of_a_long_transcript_is_not_read(installed_yesterday, proj
     assert (report["counts"]["gated_calls"], report["skipped_lines"]["torn"]) == (102, 0)
 
 
+@pytest.mark.install
 def test_a_new_session_is_told_only_of_trouble(installed, session, project):
     installed.cli("daemon", "start")
     assert "systemMessage" not in session.fire("SessionStart", source="startup").json
@@ -273,6 +278,7 @@ def test_a_new_session_is_told_only_of_trouble(installed, session, project):
     assert "config.json" in session.fire("SessionStart", source="startup").json["systemMessage"]
 
 
+@pytest.mark.install
 def test_the_public_part_holds_only_a_status_and_counts(installed, project):
     unjudged_work(installed, project)
     code = (

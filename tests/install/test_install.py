@@ -241,6 +241,7 @@ def test_a_fresh_machine_needs_only_python(empty_home, project):
     assert "src/billing.py" in empty_home.cli("query", "InvoiceBuilder", cwd=project).stdout
 
 
+@pytest.mark.client
 def test_the_client_itself_is_asked_whether_it_would_run_hooks(empty_home):
     (empty_home.tools / "claude").unlink()
     (empty_home.tools / "claude").symlink_to(client_binary())

@@ -6,6 +6,7 @@ import sys
 import sysconfig
 import zipfile
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from ledger_gate import __version__
@@ -34,6 +35,7 @@ def test_a_wheel_installs_the_same_version_as_the_checkout(empty_home, project, 
     assert "never-consulted" in empty_home.session(project).read().reason
 
 
+@pytest.mark.client
 def test_the_plugin_runs_the_gate_and_never_a_second_one(empty_home, project, tmp_path):
     plugin = checkout_copy(tmp_path / "plugin")
     assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == __version__

@@ -37,6 +37,7 @@ def test_the_ledger_hides_what_the_client_s_flags_deny(client, installed, projec
 
 
 @pytest.mark.parametrize("start", ["", "src"])
+@pytest.mark.client
 def test_a_relative_settings_file_holds_after_the_client_moved(installed, project, start):
     denied = {"permissions": {"deny": ["Read(billing.py)"]}}
     write_files(project / start, {"extra.json": denied})

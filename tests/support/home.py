@@ -187,6 +187,10 @@ class Home:
     def cli(self, *arguments, **options):
         return self.run(self.command, *arguments, **options)
 
+    def run_hook(self, hook, payload, variables, cwd):
+        finished = hook_runner.run_hook(hook, payload, variables, cwd)
+        return Answer(finished.returncode, finished.stdout, finished.stderr)
+
     def json(self, *arguments, **options):
         return json.loads(self.cli(*arguments, "--json", **options).stdout)
 
@@ -279,8 +283,7 @@ class Session:
         """Send any JSON or bytes to the hook that is wired for an event."""
         if (hook := hook or self.hook(event, tool)) is None:
             return Answer()
-        finished = hook_runner.run_hook(hook, payload, self.variables, str(self.project))
-        return Answer(finished.returncode, finished.stdout, finished.stderr)
+        return self.home.run_hook(hook, payload, self.variables, str(self.project))
 
     def fire(self, event, **fields):
         return self.send(event, self.payload(event, **fields), fields.get("tool_name", ""))

@@ -16,6 +16,7 @@ PACKAGE_ACCESS = {
     for name, value in os.environ.items()
     if name.startswith(("PIP_", "SSL_")) or name.upper().endswith("_PROXY")
 }
+client_is_allowed = True  # but not during a test that lacks the `client` mark
 
 
 def npm_tool(package, version):
@@ -38,6 +39,7 @@ def npm_tool(package, version):
 
 
 def client_binary(version=CLIENT_VERSION):
+    assert client_is_allowed, "take the `client` or `claude_binary` fixture, or mark it `client`"
     processor = "x64" if platform.machine() == "x86_64" else "arm64"
     modules = npm_tool("@anthropic-ai/claude-code", version)
     return modules / "@anthropic-ai" / f"claude-code-{sys.platform}-{processor}" / "claude"

@@ -2,14 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.postgres import running_postgres
 from tests.team.deployment import Deployment
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with running_postgres(fsync="off") as server:
-        yield server
 
 
 @pytest.fixture

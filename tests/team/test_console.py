@@ -12,7 +12,7 @@ from ledger_gate.store import journal
 from ledger_gate.store.postgres import PostgresDatabase
 from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from tests.team.deployment import push, record, report
-from tests.web.browser import SCREENS, chromium, console_at
+from tests.web.browser import SCREENS, console_at
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -30,8 +30,8 @@ def fleet(team):
 
 
 @pytest.fixture
-def console(fleet):
-    with chromium() as browser, console_at(browser, fleet.replica.url) as opened:
+def console(fleet, browser):
+    with console_at(browser, fleet.replica.url) as opened:
         opened.fill(Or_use_an_admin_token=fleet.admin_token)
         opened.press("Sign in")
         yield opened

@@ -29,7 +29,7 @@ from ledger_gate.core.actions import (
 )
 from tests.support.home import git, wait_until, write_files
 from tests.support.model import ScriptedModel, use
-from tests.support.tools import CHECKOUT, client_binary
+from tests.support.tools import CHECKOUT
 
 DEFAULTS = "task: Write the report.\ndeliverables: [report.md]\n"
 NO_MEMORY = "memory: {write_mode: off}\n"  # spares the start of a server
@@ -70,10 +70,10 @@ class Ran:
 
 
 @pytest.fixture
-def variables(installed, tmp_path):
+def variables(installed, tmp_path, claude_binary):
     """The real client on the PATH, with nothing wired in the user's settings."""
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/claude").symlink_to(client_binary())
+    (tmp_path / "bin/claude").symlink_to(claude_binary)
     installed.settings_file.write_text("{}")
     temporary = dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(tmp_path))
     return {"PATH": f"{tmp_path}/bin:/usr/bin:/bin", "SHELL": "/bin/bash"} | temporary

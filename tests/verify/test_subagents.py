@@ -13,6 +13,8 @@ from ledger_gate.verify.defaults import tightened
 from tests.support.home import git, wait_until, write_files
 from tests.support.model import use
 
+pytestmark = pytest.mark.in_process
+
 SUCCESS = '```json\n{"status": "success"}\n```'
 BLOCKER = '```json\n{"status": "blocked", "what_i_need": "the signing key"}\n```'
 DECLINED = json.dumps(
@@ -365,6 +367,7 @@ def test_projects_variables_neither_start_a_run_nor_steer_our_checks(installed, 
     assert set(project.iterdir()) == before
 
 
+@pytest.mark.install
 def test_projects_path_does_not_choose_the_programs_we_start(installed, project):
     installed.configure(governance={"enabled": True})
     for name in ("git", "ruff", "python3"):

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.home import git, write_files
 
+pytestmark = pytest.mark.in_process
+
 TEST = "from src.app import add_numbers\n\nassert add_numbers(1, 2) == 3\n"
 
 

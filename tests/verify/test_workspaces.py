@@ -10,6 +10,8 @@ import pytest
 
 from tests.support.home import git, make_project, write_files
 
+pytestmark = pytest.mark.in_process
+
 JS_TEST = """const test = require('node:test'), assert = require('node:assert');
 test('total', () => {
   assert.equal(require('core').total([1, 2]), 3);

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.browser import chromium, console_at
+from tests.web.browser import console_at
 from tests.web.server import Server, running
 
 
@@ -20,13 +20,6 @@ def admin(server):
 def developer(server):
     with server.client(server.token("ana", "--team", "payments")) as client:
         yield client
-
-
-@pytest.fixture(scope="module")
-def browser():
-    # Playwright keeps an event loop running, which must be gone before other tests start theirs.
-    with chromium() as launched:
-        yield launched
 
 
 @pytest.fixture
