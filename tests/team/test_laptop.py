@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import time
 
@@ -238,7 +239,6 @@ def test_a_damaged_copy_is_fetched_again(laptop, team, project):
     for name, damage in (
         ("policy.json", lambda file: file.write_text("{")),
         ("policy.json", lambda file: file.write_text("{}")),
-        ("last-good/policy.json", lambda file: file.write_bytes(b"\0\xff")),
         ("config.json", lambda file: file.unlink()),
     ):
         laptop.stop_processes()
@@ -247,6 +247,13 @@ def test_a_damaged_copy_is_fetched_again(laptop, team, project):
         assert "no-terraform" in session.bash("terraform plan").reason, name
         assert "last good copy is in force" in laptop.json("status")["faults"][0]["cause"]
         (folder / name).write_bytes(sound)
+
+    for damaged in (b"{}", b"\0\xff"):  # the intact file stays in force, and mends its copy
+        laptop.stop_processes()
+        (folder / "last-good/policy.json").write_bytes(damaged)
+        os.utime(folder / "last-good/policy.json", (0, 0))
+        assert "no-terraform" in session.bash("terraform plan").reason
+        assert b"no-terraform" in (folder / "last-good/policy.json").read_bytes()
 
     laptop.stop_processes()
     for file in folder.rglob("policy.json"):

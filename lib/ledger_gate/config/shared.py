@@ -2,17 +2,23 @@
 
 import contextlib
 import os
-import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from ledger_gate.base import faults
-from ledger_gate.base.files import Json, Signature, signature, write_atomically
+from ledger_gate.base.files import Json, write_atomically
 from ledger_gate.base.paths import folders
-from ledger_gate.config.snapshot import Document, InvalidDocument, Snapshot
+from ledger_gate.config.snapshot import (
+    Document,
+    FollowedFile,
+    InvalidDocument,
+    Snapshot,
+    read_file,
+    revision_of,
+)
 
 T = TypeVar("T")
 
@@ -41,7 +47,7 @@ class SharedDocument(Document[T]):
 
         super().__init__(name, model, starter, validate, announce)
         self._announce, self._merge = announce, merge
-        self._team_copy = _TeamCopy(self)
+        self._team_files: dict[Path, FollowedFile[T]] = {}  # by state folder
         self._merged: tuple[Snapshot[T], Snapshot[T], Snapshot[T]] | None = None
 
     def own(self) -> Snapshot[T]:
@@ -58,67 +64,57 @@ class SharedDocument(Document[T]):
 
     def of_team(self) -> Snapshot[T] | None:
         """The last good copy from the team's server."""
-        return self._team_copy.current()
+        is_enrolled = os.access(f"{folders().state}/team", os.F_OK)
+        return self._team_file.current() if is_enrolled else None
 
     def adopt(self, data: bytes | None) -> None:
         """Put the team's copy in force if it is valid; None removes it."""
-        if data is not None:
+        file = self._team_file
+        if data is None:
+            for path in (file.path, file.last_good, _revision_file(file.path)):
+                path.unlink(missing_ok=True)
+        else:
             self.parse(data, f"the team's {self.name}")
-        self._team_copy.write(data)
+            # In this order a reader always finds a copy that was sent.
+            write_atomically(_revision_file(file.path), revision_of(data).encode())
+            write_atomically(file.last_good, data)
+            write_atomically(file.path, data)
+        faults.clear(file.fault)
         self._announce(self.own().value)
 
-
-class _TeamCopy(Generic[T]):
-    """The team's file, kept twice so that damage to either shows and drops no rule."""
-
-    def __init__(self, document: Document[T]) -> None:
-        self._document, self._fault = document, f"team-{document.name}"
-        self._seen: list[Signature | None] = []
-        self._held: Snapshot[T] | None = None
-        self._loading = threading.Lock()
-
-    def current(self) -> Snapshot[T] | None:
-        if not os.access(f"{folders().state}/team", os.F_OK):
-            return None
-        with self._loading:
-            if (seen := list(map(signature, self._paths()))) != self._seen:
-                self._held, self._seen = self._load() if any(seen) else None, seen
-            return self._held
-
-    def write(self, data: bytes | None) -> None:
-        for path in map(Path, self._paths()):
-            if data is None:
-                path.unlink(missing_ok=True)
-            else:
-                write_atomically(path, data)
-        faults.clear(self._fault)
-
-    def _paths(self) -> tuple[str, str]:
-        """The spare comes first: it is written first, and believed where the two differ."""
-        folder, name = f"{folders().state}/team", self._document.name
-        return f"{folder}/last-good/{name}", f"{folder}/{name}"
-
-    def _load(self) -> Snapshot[T] | None:
-        spare, copy = map(_contents, self._paths())
-        good = self._parsed(spare) or self._parsed(copy)
-        if good and spare in (None, copy):
-            faults.clear(self._fault)
-            return good
-        error = f"the copy of the team's {self._document.name} in {team_folder()} is damaged"
-        good = good or self._held
-        state = "the last good copy is in force" if good else "it is not in force"
-        faults.report(self._fault, f"{error}; {state}. `ledger-gate team sync` fetches it again")
-        return good and replace(good, error=error)
-
-    def _parsed(self, data: bytes | None) -> Snapshot[T] | None:
-        with contextlib.suppress(InvalidDocument):
-            if data is not None:
-                return Snapshot(self._document.parse(data), data)
-        return None
+    @property
+    def _team_file(self) -> FollowedFile[T]:
+        if (state := folders().state) not in self._team_files:
+            self._team_files[state] = _follow_team_file(self, state)
+        return self._team_files[state]
 
 
-def _contents(path: str) -> bytes | None:
-    try:
-        return Path(path).read_bytes()
-    except OSError:
-        return None
+def _follow_team_file(document: Document[T], state: Path) -> FollowedFile[T]:
+    """Only the server changes the team's file, so here an edit counts as damage."""
+    path = state / "team" / document.name
+    last_good = path.parent / "last-good" / document.name
+
+    def parse(data: bytes, source: Path) -> T:
+        value = document.parse(data, source)
+        if data != _as_received(document, path, last_good):
+            raise InvalidDocument("is not what the team's server sent", source=source)
+        return value
+
+    cure = ". `ledger-gate team sync` fetches it again"
+    return FollowedFile(path, last_good, parse, f"team-{document.name}", cure=cure)
+
+
+def _as_received(document: Document[T], path: Path, last_good: Path) -> bytes | None:
+    """The copy with the recorded revision. Where that names neither, the older valid one."""
+    recorded, copies = b"", []
+    with contextlib.suppress(OSError):
+        recorded = _revision_file(path).read_bytes()
+    for copy in (path, last_good):
+        with contextlib.suppress(InvalidDocument, OSError):
+            document.parse(data := read_file(copy))
+            copies.append((revision_of(data).encode() != recorded, copy.stat().st_mtime_ns, data))
+    return min(copies)[2] if copies else None
+
+
+def _revision_file(path: Path) -> Path:
+    return path.with_suffix(".revision")

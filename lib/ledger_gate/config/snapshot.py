@@ -5,6 +5,7 @@ reported as a fault until it is mended.
 """
 
 import contextlib
+import stat
 import threading
 import time
 from collections.abc import Callable
@@ -60,6 +61,76 @@ class Snapshot(msgspec.Struct, Generic[T], frozen=True):
         return parse_json_object(self.data, "the last good copy")
 
 
+class FollowedFile(Generic[T]):
+    """A file whose last good copy stands in while it is missing or invalid.
+
+    `default` stands in when there is no such copy. `keep` is called in place of `keep_copy`.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        last_good: Path,
+        parse: Callable[[bytes, Path], T],
+        fault: str,
+        default: Callable[[], bytes] | None = None,
+        keep: Callable[[Snapshot[T]], object] | None = None,
+        cure: str = "",
+    ) -> None:
+        self.path, self.last_good, self.fault = path, last_good, fault
+        self._parse, self._default, self._cure = parse, default, cure
+        self._keep = keep or self.keep_copy
+        self._held: tuple[Signature | None, Snapshot[T] | None] = (None, None)
+        self.lock = threading.RLock()
+
+    def current(self) -> Snapshot[T] | None:
+        """The snapshot in force, usually for one stat. None while there is neither file."""
+        seen, held = signature(self.path) or signature(self.last_good), self._held
+        if seen is None:
+            self._held = (None, None)
+            return None
+        if seen == held[0]:
+            return held[1]
+        with self.lock:
+            snapshot = self._load()
+            is_fresh = abs(time.time_ns() - seen[0]) < _TICK_NANOSECONDS
+            self._held = (None if is_fresh else seen, snapshot)
+        return snapshot
+
+    def _load(self) -> Snapshot[T] | None:
+        try:
+            snapshot = self._read(self.path)
+        except InvalidDocument as error:
+            good = self._stand_in()
+            state = "the last good copy is in force" if good else "it is not in force"
+            faults.report(self.fault, f"{error}; {state}{self._cure}")
+            return good and Snapshot(good.value, good.data, str(error))
+        with contextlib.suppress(OSError):  # a full disk must not keep a good file out of force
+            if not self.has_copy_of(snapshot):
+                self._keep(snapshot)
+        faults.clear(self.fault)
+        return snapshot
+
+    def has_copy_of(self, snapshot: Snapshot[T]) -> bool:
+        return self.last_good.exists() and self.last_good.read_bytes() == snapshot.data
+
+    def keep_copy(self, snapshot: Snapshot[T]) -> None:
+        state_folder()
+        write_atomically(self.last_good, snapshot.data)
+
+    def _read(self, path: Path) -> Snapshot[T]:
+        data, held = read_file(path), self._held[1]
+        return Snapshot(held.value if held and held.data == data else self._parse(data, path), data)
+
+    def _stand_in(self) -> Snapshot[T] | None:
+        if held := self._held[1]:
+            return held
+        with contextlib.suppress(InvalidDocument):
+            return self._read(self.last_good)
+        data = self._default and self._default()
+        return Snapshot(self._parse(data, self.path), data) if data else None
+
+
 class Document(Generic[T]):
     """One file in the config folder. `validate` raises InvalidDocument(cause, place)."""
 
@@ -73,25 +144,15 @@ class Document(Generic[T]):
     ) -> None:
         self.name, self.model = name, model
         self._starter, self._validate, self._on_change = starter, validate, on_change
-        self._held: tuple[str, Signature | None, Snapshot[T]] | None = None
-        self._loading = threading.RLock()
+        self._files: dict[Path, FollowedFile[T]] = {}  # by config folder
 
     @property
     def path(self) -> Path:
         return folders().config / self.name
 
     def current(self) -> Snapshot[T]:
-        """The snapshot in force, for the price of one stat."""
-        path = f"{folders().config}/{self.name}"
-        seen, held = signature(path), self._held
-        if held and held[0] == path and held[1] == seen:
-            return held[2]
-        with self._loading:
-            snapshot = self._load(held[2] if held and held[0] == path else None)
-            if seen and abs(time.time_ns() - seen[0]) < _TICK_NANOSECONDS:
-                seen = (0, 0, 0, 0)
-            self._held = (path, seen, snapshot)
-        return snapshot
+        """The snapshot in force. The first use writes a starter file."""
+        return self._file.current() or self._start()
 
     def parse(self, data: bytes, source: str | Path = "") -> T:
         source = source or self.name
@@ -125,7 +186,7 @@ class Document(Generic[T]):
         """Let `change` edit the JSON in place, then validate, write and audit it."""
         from filelock import FileLock
 
-        with FileLock(state_folder("locks") / self.name, timeout=10), self._loading:
+        with FileLock(state_folder("locks") / self.name, timeout=10), self._file.lock:
             self.check_editable()
             before = self.current()
             if based_on not in (None, before.revision):
@@ -137,7 +198,9 @@ class Document(Generic[T]):
             data = format_json(written)
             value = self.parse(data)
             write_atomically(self.path, data)
-            self._keep(data, value, author)
+            with contextlib.suppress(OSError):
+                if not self._file.has_copy_of(saved := Snapshot(value, data)):
+                    self._keep(saved, author)
             return self.current()
 
     def check_editable(self) -> None:
@@ -158,52 +221,49 @@ class Document(Generic[T]):
         return f"schemas/{Path(self.name).stem}.schema.json"
 
     @property
-    def _last_good(self) -> Path:
-        return folders().state / "last-good" / self.name
+    def _file(self) -> FollowedFile[T]:
+        if (folder := folders().config) not in self._files:
+            last_good = folders().state / "last-good" / self.name
+            self._files[folder] = FollowedFile(
+                self.path, last_good, self.parse, self.name, self._starter_data, self._keep
+            )
+        return self._files[folder]
 
     def _starter_data(self) -> bytes:
         return format_json({"$schema": f"./{self._schema_name}", **self._starter()})
 
-    def _load(self, held: Snapshot[T] | None) -> Snapshot[T]:
+    def _start(self) -> Snapshot[T]:
+        data = self._starter_data()
         try:
-            if not self.path.exists() and not self._last_good.exists():
-                self.write_schema()
-                create_unless_present(self.path, self._starter_data())
-            with self.path.open("rb") as stream:
-                data = stream.read(LARGEST_FILE + 1)
-            value = held.value if held and held.data == data else self.parse(data, self.path)
-        except InvalidDocument as error:
-            return self._fall_back(held, str(error))
+            self.write_schema()
+            create_unless_present(self.path, data)
         except OSError as error:
-            return self._fall_back(held, f"{self.path}: {error.strerror}")
-        self._keep(data, value, "")
-        faults.clear(self.name)
-        return Snapshot(value, data)
+            faults.report(self.name, cause := f"{self.path}: {error.strerror}")
+            return Snapshot(self.parse(data), data, cause)
+        return self._file.current() or Snapshot(self.parse(data), data)
 
-    def _fall_back(self, held: Snapshot[T] | None, error: str) -> Snapshot[T]:
-        faults.report(self.name, f"{error}; the last good copy is in force")
-        if held:
-            return Snapshot(held.value, held.data, error)
-        try:
-            data = self._last_good.read_bytes()
-            value = self.parse(data)
-        except (OSError, InvalidDocument):
-            data = self._starter_data()
-            value = self.parse(data)
-        return Snapshot(value, data, error)
+    def _keep(self, snapshot: Snapshot[T], author: str = "") -> None:
+        from ledger_gate.store import journal
 
-    def _keep(self, data: bytes, value: T, author: str) -> None:
-        with contextlib.suppress(OSError):  # a full disk must not keep a good file out of force
-            if not self._last_good.exists() or self._last_good.read_bytes() != data:
-                from ledger_gate.store import journal
+        state_folder()
+        if self._on_change:
+            self._on_change(snapshot.value)
+        self._file.keep_copy(snapshot)
+        saved = signature(self.path)
+        edit_id = f"{saved[0]}-{snapshot.revision}" if saved else ""
+        journal.record_change(self.name, snapshot.revision, author, edit_id)
 
-                state_folder()
-                if self._on_change:
-                    self._on_change(value)
-                write_atomically(self._last_good, data)
-                revision, saved = revision_of(data), signature(self.path)
-                edit_id = f"{saved[0]}-{revision}" if saved else ""
-                journal.record_change(self.name, revision, author, edit_id)
+
+def read_file(path: Path) -> bytes:
+    """As much as `Document.parse` needs to accept or refuse it."""
+    try:
+        # A cloned repository can put a link to a device here, and reading that would never end.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InvalidDocument("not a regular file", source=path)
+        with path.open("rb") as stream:
+            return stream.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InvalidDocument(error.strerror or "unreadable", source=path) from None
 
 
 @lru_cache(maxsize=16)
