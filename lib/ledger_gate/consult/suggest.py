@@ -4,7 +4,9 @@ import os
 import re
 
 from governed_agents.secrets import MASK, redact
+from ledger_gate.core.actions import Delegate, Fetch, Mcp, Search, Shell
 from ledger_gate.core.events import Event
+from ledger_gate.core.record import subject_of
 
 _FALLBACK = "main entry point"
 _MOST_WORDS = 5
@@ -13,6 +15,7 @@ _WORD = re.compile(r"[^\W\d]\w+")
 _SEARCH = re.compile(r"\b(?:[ef]?grep|rg|ag|ack)(?:\s+-\S+)*\s+(\"[^\"]+\"|'[^']+'|\S+)")
 # Regex escapes, options, and the folders in front of a name.
 _NOT_WORDS = re.compile(r"\\\w|(?<!\S)-\S+|(?<!\S)\S*/(?=[^\s/])|\.[a-z]{1,4}(?!\S)")
+_TELLING = ("pattern", "query", "description", "url")  # arguments of MCP tools
 _VAGUE_NAMES = frozenset({"__init__", "index", "main", "mod", "lib", "types", "utils"})
 _SHELL_WORD = re.compile(
     "awk|bash|cat|cd|diff|do|done|echo|find|for|git|head|if|in|less|log|ls|node|np[mx]|null|pwd"
@@ -31,12 +34,16 @@ def suggest_query(event: Event) -> str:
 
 def _sources(event: Event) -> list[str]:
     """Texts that may say what the call is after, most telling first."""
-    sources = []
-    if event.command:
-        search = _SEARCH.search(event.command[:_LOOKED_AT])
-        sources += [search[1] if search else "", event.command.partition("\n")[0]]
-    fields = ("pattern", "query", "description", "skill", "url")
-    sources += [text for field in fields if isinstance(text := event.tool_input.get(field), str)]
+    match event.action:
+        case Shell(command, title=title):
+            search = _SEARCH.search(command[:_LOOKED_AT])
+            sources = [search[1] if search else "", command.partition("\n")[0], title]
+        case Search(text) | Fetch(text) | Delegate(title=text):
+            sources = [text]
+        case Mcp(arguments=given):
+            sources = [text for name in _TELLING if isinstance(text := given.get(name), str)]
+        case _:
+            sources = [] if event.target else [subject_of(event)]
     if event.target:
         folder, name = os.path.split(event.target.rstrip(os.sep))
         stem = os.path.splitext(name)[0]

@@ -9,6 +9,7 @@ class Shell(Struct, frozen=True):
     command: str
     is_powershell: bool = False
     in_background: bool = False  # the call returns before the command ends
+    title: str = ""  # what the agent says that it is for
 
 
 class ReadFiles(Struct, frozen=True):

@@ -17,6 +17,7 @@ _BATCHES_AT_ONCE = 30  # then the other chores get their turn
 _LARGEST_LOG = 16 * 1024 * 1024
 _EXPIRED = (
     "gate_keys WHERE updated_at < :before",
+    "shell_endings WHERE at < :before",
     "advice_told WHERE at < :before",
     "replay_sample WHERE at < :before",
     "replay_attempts WHERE passed IS NULL AND at < :before",  # a judged one holds no text

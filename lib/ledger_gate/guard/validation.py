@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.clients.calls import known_tools
-from ledger_gate.documents import all_documents
+from ledger_gate.config.snapshot import Document
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.catalog import known_ids
 from ledger_gate.guard.layers import Layer, repo_root, repository_layers
@@ -23,18 +24,18 @@ class FileReport(Struct, frozen=True):
     warnings: list[str] = []  # valid, but probably not what was meant
 
 
-def files_in_use(cwd: str) -> list[Path]:
+def files_in_use(cwd: str, documents: list[Document[Any]]) -> list[Path]:
     paths = []
-    for document in all_documents():
+    for document in documents:
         document.current()  # which writes a starter file on first run
         paths.append(document.path)
     root = repo_root(cwd)
     return [*paths, Path(root, REPOSITORY_POLICY)] if repository_layers(root) else paths
 
 
-def check_file(path: Path) -> FileReport:
+def check_file(path: Path, documents: list[Document[Any]]) -> FileReport:
     """A file is taken for a policy unless it is named like one of the others."""
-    named = (other for other in all_documents() if path.name.lower() == other.name)
+    named = (other for other in documents if path.name.lower() == other.name)
     try:
         value = read_document(next(named, POLICY), path)
     except UserError as error:

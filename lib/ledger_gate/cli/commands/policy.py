@@ -26,9 +26,11 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """Check policy and config files, and name the place and cause of each error."""
+    from ledger_gate.documents import all_documents
     from ledger_gate.guard.validation import check_file, files_in_use
 
-    reports = [check_file(path) for path in files or files_in_use(os.getcwd())]
+    known = all_documents()
+    reports = [check_file(path, known) for path in files or files_in_use(os.getcwd(), known)]
     is_valid = not any(report.error for report in reports)
     if as_json:
         print_json({"valid": is_valid, "files": reports})

@@ -21,7 +21,8 @@ _PATH_FIELDS = ("file_path", "notebook_path", "path")
 def _shell(given: Arguments, is_powershell: bool = False, in_background: bool = False) -> Action:
     if (command := given.command()) is None:
         return Unknown()
-    return Shell(command, is_powershell, in_background or given.has("run_in_background"))
+    in_background = in_background or given.has("run_in_background")
+    return Shell(command, is_powershell, in_background, given.text("description"))
 
 
 def _read(given: Arguments) -> Action:
