@@ -28,6 +28,7 @@ def test_replicas_share_policy_with_its_author_diff_and_rollback(team):
     )
     invalid = team.admin.put(f"{GOVERNANCE}/policy", json={"blockedActions": [{}]})
     assert (stale.status_code, invalid.status_code) == (409, 400)
+    assert stale.json()["code"] == "stale-edit"
     history = team.get(f"{GOVERNANCE}/history", file="policy.json")["versions"]
     assert [version["author"] for version in history] == ["kim", "root", ""]
     version = {"file": "policy.json", "revision": first}
@@ -61,8 +62,9 @@ def test_routes_that_need_a_laptop_check_the_token_and_then_say_so(team, ana):
         ("POST", f"{GOVERNANCE}/policy/backtest"),
         ("POST", f"{GOVERNANCE}/replay/start"),
     ):
-        statuses = [client.request(method, path).status_code for client in (ana, team.admin)]
-        assert statuses == [403, 409], path
+        assert ana.request(method, path).status_code == 403, path
+        refused = team.admin.request(method, path)
+        assert (refused.status_code, refused.json()["code"]) == (409, "unavailable"), path
     assert team.admin.post(f"{GOVERNANCE}/compose", json={"task": "Write the README"}).is_success
     assert team.get(f"{GOVERNANCE}/managed-settings/export")["hooks"]
 

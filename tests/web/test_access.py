@@ -46,7 +46,7 @@ def test_a_token_is_stored_hashed_and_ends_with_its_sessions_when_revoked(server
 
     installed.cli("token", "revoke", "ana")
     refused = server.client(bearer).post("/route", json=TASK)
-    assert (refused.status_code, "revoked" in refused.text) == (401, True)
+    assert (refused.status_code, refused.json()["code"]) == (401, "revoked")
     assert session.get("/api/console/session").status_code == 401
     assert installed.json("token", "list")["tokens"][0]["revokedAt"]
     assert installed.cli("token", "revoke", "ana", check=False).returncode == 1
@@ -70,7 +70,7 @@ def test_an_admin_lists_creates_and_revokes_tokens_and_each_change_is_audited(se
 
     assert admin.delete(f"{path}/{made['id']}").json()["tokens"][0]["revokedAt"]
     assert bo.post("/route", json=TASK).status_code == 401
-    assert admin.delete(f"{path}/bo").json()["error"].startswith("No active token")
+    assert admin.delete(f"{path}/bo").status_code == 404
     trail = map(json.loads, server.home.cli("audit", "export").stdout.splitlines())
     named = f"token {made['id']} of bo (web, developer)"
     told = [(line["developerId"], line["rule"]) for line in trail if line["policy_file"] == named]
@@ -143,7 +143,7 @@ def test_a_proxy_is_served_by_name_over_https_and_admin_is_a_choice(installed):
             assert admin.post("/route", json=TASK, headers=proxied).status_code == 200
             assert admin.get(f"{GOVERNANCE}/enabled", headers=proxied).status_code == expected
             plain = admin.post("/route", json=TASK, headers=proxied | {"X-Forwarded-Proto": "http"})
-            assert (plain.status_code, "HTTPS" in plain.text) == (403, True)
+            assert (plain.status_code, plain.json()["code"]) == (403, "plain-http")
 
 
 def test_bad_requests_name_their_cause(server, developer, installed):

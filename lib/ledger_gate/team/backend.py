@@ -36,10 +36,6 @@ class TeamBackend(Backend):
         self._mirror = Mirror(database)
         self._upkeep = Upkeep(database)
 
-    @classmethod
-    def connect(cls, url: str) -> "TeamBackend":
-        return cls(PostgresDatabase(url))
-
     @property
     def database(self) -> PostgresDatabase:
         return self._database

@@ -66,9 +66,8 @@ def authorize(
             401, "send `Bearer` and a token from `ledger-gate token create`", "Authorization"
         )
     if _came_in_the_clear(request):
-        raise Refusal(
-            403, "Tokens are taken only over HTTPS or loopback. Put a TLS proxy in front."
-        )
+        cause = "Tokens are taken only over HTTPS or loopback. Put a TLS proxy in front."
+        raise Refusal(403, cause, code="plain-http")
     token = tokens.authenticate(database(), bearer.strip())
     if token.kind == "link" and access is not Access.SIGN_IN:
         raise Refusal(401, "This is the code of a sign-in link, and not a token.")

@@ -85,7 +85,7 @@ class Endpoint:
 
     def _handle(self, asked: Asked, data: bytes) -> Response:
         if self.unavailable:
-            raise Refusal(409, self.unavailable)
+            raise Refusal(409, self.unavailable, code="unavailable")
         arguments: dict[str, Any] = _checked(asked.request.path_params)
         if "query" in self.types:
             given = _checked(asked.request.query_params)

@@ -19,13 +19,14 @@ class Problem(msgspec.Struct, omit_defaults=True):
     error: str
     field: str = ""  # such as `blockedActions[2].when`
     cause: str = ""  # what is wrong with that field
+    code: str = ""  # where one status has several causes
 
 
 class Refusal(UserError):
-    def __init__(self, status: int, cause: str, field: str = "") -> None:
-        super().__init__(f"{field}: {cause}" if field else cause)
+    def __init__(self, status: int, cause: str, field: str = "", code: str = "") -> None:
+        super().__init__(f"{field}: {cause}" if field else cause, code)
         self.status = status
-        self.problem = Problem(str(self), field, cause if field else "")
+        self.problem = Problem(str(self), field, cause if field else "", code)
 
 
 def bad_field(cause: str, place: str) -> Refusal:
@@ -44,8 +45,10 @@ def refusal_for(error: Exception) -> Refusal:
         return bad_field(cause, place.rstrip("`"))
     if isinstance(error, InvalidDocument):
         return bad_field(error.cause, error.place)
+    if isinstance(error, StaleEdit):
+        return Refusal(409, str(error), code="stale-edit")
     if isinstance(error, UserError):
-        return Refusal(409 if isinstance(error, StaleEdit) else 400, str(error))
+        return Refusal(400, str(error))
     if is_storage_failure(error):
         return Refusal(503, f"The database failed: {error}. Run `ledger-gate doctor`.")
     if isinstance(error, OSError | ReputationError):

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from ledger_gate.core.events import Identity
 from ledger_gate.store import journal
-from ledger_gate.store.database import Database, Row
+from ledger_gate.store.database import Database
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.refusals import Refusal
 
@@ -20,10 +20,12 @@ Kind = Literal["token", "link", "session"]
 CREATED, REVOKED = "token-created", "token-revoked"  # the rules of their audit lines
 _LIFETIMES: dict[Kind, float] = {"link": 600, "session": 7 * 86_400}
 _LONGEST_NAME = 128
+_LASTING = "kind = 'token'"
 
 
 class Token(Struct, frozen=True):
     id: str
+    hash: str
     kind: Kind
     developer: str
     team: str
@@ -56,45 +58,40 @@ def issue(backend: Backend, owner: Identity, *, admin: bool, author: str = "") -
     """Make a lasting token, and audit that. No author means this machine's user."""
     with backend.database.transaction():
         bearer = create(backend.database, owner, "token", admin=admin)
-        (row,) = _holding(backend.database, bearer)
-        backend.record_change(change_of(row, CREATED, author))
-    return Issued(**asdict(_as_listed(row)), bearer=bearer)
+        token = authenticate(backend.database, bearer)
+        backend.record_change(change_of(token, CREATED, author))
+    return Issued(**asdict(_as_listed(token)), bearer=bearer)
 
 
 def revoke(backend: Backend, which: str, author: str = "") -> list[Listed]:
     """Revoke the token with this id or bearer, or all of a developer's, with their sessions."""
     database, now = backend.database, time.time()
     with database.transaction():
-        rows = database.rows(
-            "SELECT * FROM tokens WHERE kind = 'token' AND revoked_at IS NULL "
-            "AND (id = :which OR developer = :which OR hash = :hash) ORDER BY created_at",
-            {"which": which, "hash": _hash(which)},
-        )
-        if not rows:
+        is_named = "revoked_at IS NULL AND (:which IN (id, developer) OR hash = :hash)"
+        named = _select(database, f"{_LASTING} AND {is_named}", which=which, hash=_hash(which))
+        if not named:
             raise Refusal(404, "No active token has that id or name. See `ledger-gate token list`.")
-        for row in rows:
-            database.run(
-                "UPDATE tokens SET revoked_at = :now WHERE id = :id OR parent = :id",
-                {"now": now, "id": row["id"]},
-            )
-            backend.record_change(change_of(row, REVOKED, author))
-    return [_as_listed(row | {"revoked_at": now}) for row in rows]
+        for token in named:
+            sql = "UPDATE tokens SET revoked_at = :now WHERE id = :id OR parent = :id"
+            database.run(sql, {"now": now, "id": token.id})
+            backend.record_change(change_of(token, REVOKED, author))
+    return [replace(_as_listed(token), revoked_at=now) for token in named]
 
 
 def listed(database: Database) -> list[Listed]:
     return list(map(_as_listed, lasting(database)))
 
 
-def lasting(database: Database) -> list[Row]:
-    return database.rows("SELECT * FROM tokens WHERE kind = 'token' ORDER BY created_at")
+def lasting(database: Database) -> list[Token]:
+    return _select(database, _LASTING)
 
 
-def change_of(row: Row, rule: str, author: str = "") -> journal.Entry:
+def change_of(token: Token, rule: str, author: str = "") -> journal.Entry:
     """The audit's account of a token. Its revision ties the line to this very bearer."""
-    role = "admin" if row["admin"] else "developer"
-    standing = f"{row['team']}, {role}" if row["team"] else role
-    named = f"token {row['id']} of {row['developer']} ({standing})"
-    return replace(journal.change_entry(named, row["hash"][:16], author), rule=rule)
+    role = "admin" if token.admin else "developer"
+    standing = f"{token.team}, {role}" if token.team else role
+    named = f"token {token.id} of {token.developer} ({standing})"
+    return replace(journal.change_entry(named, token.hash[:16], author), rule=rule)
 
 
 def create(
@@ -128,12 +125,11 @@ def create(
 
 
 def authenticate(database: Database, bearer: str) -> Token:
-    rows = _holding(database, bearer)
-    if not rows:
+    token = next(iter(_select(database, "hash = :hash", hash=_hash(bearer))), None)
+    if token is None:
         raise Refusal(401, "This token is not known here, or has expired.")
-    token = convert(rows[0], Token, strict=False)
     if token.revoked_at is not None:
-        raise Refusal(401, "This token was revoked. Ask an admin for a new one.")
+        raise Refusal(401, "This token was revoked. Ask an admin for a new one.", code="revoked")
     if token.expires_at is not None and token.expires_at < time.time():
         raise Refusal(401, "This sign-in has expired.")
     return token
@@ -157,13 +153,13 @@ def end_sessions(database: Database) -> None:
     database.run("DELETE FROM tokens WHERE kind = 'session'")
 
 
-def _holding(database: Database, bearer: str) -> list[Row]:
-    return database.rows("SELECT * FROM tokens WHERE hash = :hash", {"hash": _hash(bearer)})
+def _select(database: Database, where: str, **parameters: str) -> list[Token]:
+    rows = database.rows(f"SELECT * FROM tokens WHERE {where} ORDER BY created_at", parameters)
+    return convert(rows, list[Token], strict=False)
 
 
-def _as_listed(row: Row) -> Listed:
-    named = row["id"], row["developer"], row["team"]
-    return Listed(*named, bool(row["admin"]), row["created_at"], row["revoked_at"])
+def _as_listed(it: Token) -> Listed:
+    return Listed(it.id, it.developer, it.team, it.admin, it.created_at, it.revoked_at)
 
 
 def _hash(bearer: str) -> str:

@@ -48,9 +48,10 @@ def serve(
 
 def open_backend(database: str | None) -> "Backend":
     if database:
+        from ledger_gate.store.postgres import PostgresDatabase
         from ledger_gate.team.backend import TeamBackend
 
-        return TeamBackend.connect(database)
+        return TeamBackend(PostgresDatabase(database))
     from ledger_gate.web.laptop import LaptopBackend
 
     return LaptopBackend()

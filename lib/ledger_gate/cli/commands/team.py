@@ -159,9 +159,10 @@ def audit(
 
 
 def _on_server(url: str | None, work: "Callable[[TeamBackend], T]") -> T:
+    from ledger_gate.store.postgres import PostgresDatabase
     from ledger_gate.team.backend import TeamBackend
 
     if not url:
         raise UserError("this needs the team's database: --database URL, or LEDGER_GATE_DATABASE.")
-    server = TeamBackend.connect(url)
+    server = TeamBackend(PostgresDatabase(url))
     return server.serving(lambda: work(server))

@@ -58,4 +58,4 @@ def _server() -> Server | None:
 
 
 def _is_wanted() -> bool:
-    return team_folder().exists() and folders().client.active_link.resolve() == CODE_ROOT
+    return team_folder().exists() and folders().user.active_link.resolve() == CODE_ROOT

@@ -93,9 +93,9 @@ def _head(database: Database) -> trail.Head:
 def _held(database: Database) -> list[_Fact]:
     versions = database.rows("SELECT name, content FROM document_versions ORDER BY id")
     facts = [_Fact("", row["name"], revision_of(row["content"].encode())) for row in versions]
-    for row in tokens.lasting(database):
-        for rule in [tokens.CREATED] + [tokens.REVOKED] * (row["revoked_at"] is not None):
-            change = tokens.change_of(row, rule)
+    for token in tokens.lasting(database):
+        for rule in [tokens.CREATED] + [tokens.REVOKED] * (token.revoked_at is not None):
+            change = tokens.change_of(token, rule)
             facts.append(_Fact(rule, change.subject, change.policy_hash))
     return facts
 
