@@ -69,15 +69,17 @@ _GIT_REWRITES_TREE = _words(
     """am apply checkout cherry-pick clean merge mv pull rebase reset restore revert rm stash
     switch"""
 )
-_LOCALE = r"LC_\w+|LANG|TZ|NO_COLOR|IFS"
+_HARMLESS = _words("LC_ALL LC_COLLATE LC_CTYPE LANG TZ NO_COLOR IFS")  # variables
 _CHOOSES_PROGRAMS = (
     r"(?<!\$)\b(?:PATH|HOME|ENV|BASH_\w+|(?:DY)?LD_\w+|(?:GIT|XDG|RIPGREP)_\w+|PAGER|PS4)\b"
 )
 
 
-def changes_what_runs(script: str) -> bool:
-    """Whether it sets a variable that puts another program behind a known name."""
-    return any(
+def may_mislead(script: str) -> bool:
+    """Whether it may put another program behind a known name, or a file behind a descriptor."""
+    if ">&" in script and re.search(r'>&\s*"?\$', script):
+        return True
+    return not script.islower() and any(
         script.startswith(("=", "+=", ":=", "["), name.end())
         or re.search(r"(?:for|read|-v) ", script[max(name.start() - 40, 0) : name.start()])
         for name in re.finditer(_CHOOSES_PROGRAMS, script)
@@ -95,9 +97,7 @@ def _of_program(command: Command) -> Reach:
     program = command.program
     if program == "git" and (reach := _of_git(command)) is Reach.TREE:
         return reach
-    if command.folder not in _SYSTEM_FOLDERS or not all(
-        re.fullmatch(_LOCALE, name) for name in command.variables
-    ):
+    if command.folder not in _SYSTEM_FOLDERS or not _HARMLESS.issuperset(command.variables):
         return Reach.UNNAMED
     if program in _READERS:
         return Reach.READS
@@ -116,7 +116,8 @@ def _of_program(command: Command) -> Reach:
 
 
 def _has_none(pattern: str, command: Command) -> bool:
-    return all(marks.is_known(word) and not re.match(pattern, word) for word in command.arguments)
+    words = command.arguments
+    return marks.is_known("".join(words)) and not any(map(re.compile(pattern).match, words))
 
 
 def _is_plain_sed(command: Command) -> bool:

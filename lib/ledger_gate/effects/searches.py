@@ -10,6 +10,7 @@ from ledger_gate.effects.model import Command
 from ledger_gate.effects.shell import marks
 
 _TREE_GREPS = ("rg", "ag", "ack")
+_SEARCHERS = frozenset({"find", "fd", "git", "grep", *_TREE_GREPS})
 _FIND_TESTS = ("-name", "-iname", "-path", "-ipath", "-regex", "-iregex")
 _FILE_NAME = re.compile(r"[^*?]*[^*?/.]\.\w{1,10}")
 
@@ -18,7 +19,8 @@ def sought(analysis: Analysis) -> str | None:
     """The patterns of the call's tree-wide searches, or None if it makes none."""
     if isinstance(search := analysis.action, Search):
         return None if search.folder and _is_file(search.folder) else search.pattern
-    found = [_of_command(effect.command) for effect in analysis.effects if effect.kind == "run"]
+    runs = [effect.command for effect in analysis.effects if effect.kind == "run"]
+    found = [_of_command(command) for command in runs if command.family in _SEARCHERS]
     searches = [" ".join(patterns) for patterns in found if patterns is not None]
     return " ".join(searches) if searches else None
 

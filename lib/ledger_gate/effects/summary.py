@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from governed_agents.secrets import redact
+from governed_agents.secrets import MASK, find_secrets, redact
 from ledger_gate.base.projects import is_within
 from ledger_gate.core import actions
 from ledger_gate.core.context import Context
@@ -14,7 +14,7 @@ from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import Analysis, analysis_of
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import has_wildcard
-from ledger_gate.effects.reach import Reach, changes_what_runs, reach_of
+from ledger_gate.effects.reach import Reach, may_mislead, reach_of
 from ledger_gate.effects.searches import sought
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
@@ -22,11 +22,11 @@ from ledger_gate.effects.surroundings import Surroundings
 
 _MOST_PATHS = 200
 _LONGEST_SEARCH = 1000
+_LONGEST_COMMAND = 16_384
 _READING = (actions.ReadFiles, actions.Search, actions.Fetch, actions.Bookkeeping)
 _CHANGES = ("write", "permit", "delete")
 # The analysis follows one round of these, and the next may name other files.
 _OPEN_LOOP = re.compile(r"\b(?:while|until|select)\s|\bfor\s*\(\(")
-_OPEN_TARGET = re.compile(r'>&\s*"?\$')  # taken for a descriptor, but it may be a file
 
 
 class Summary(Struct, omit_defaults=True):
@@ -56,62 +56,74 @@ def summary_of(event: Event, context: Context) -> Summary:
 
 
 def summarize(analysis: Analysis) -> Summary:
-    action, command = analysis.action, analysis.command
     changes = [effect for effect in analysis.effects if effect.kind in _CHANGES]
-    reach = Reach.READS if isinstance(action, _READING) else Reach.NAMED
-    if isinstance(action, actions.Shell):
+    reach = _reach(analysis)
+    if reach is not Reach.READS and analysis.command:
         changes += _folder_changes(analysis.effects)
-        reach = max(map(reach_of, analysis.effects))
-        if (
-            action.is_powershell
-            or _OPEN_TARGET.search(action.command)
-            or changes_what_runs(action.command)
-        ):
-            reach = max(reach, Reach.UNNAMED)
-    if isinstance(analysis.event.action, actions.Mcp) or (
-        changes and command and _OPEN_LOOP.search(command)
-    ):
-        reach = max(reach, Reach.UNNAMED)
-    elif isinstance(analysis.event.action, actions.Unknown):
-        reach = max(reach, Reach.NAMED)  # what it seems to be is only a guess
-    patterns = sought(analysis)
     summary = Summary(
-        writes_unnamed=reach >= Reach.UNNAMED,
+        writes_unnamed=reach >= Reach.UNNAMED or len(changes) > _MOST_PATHS,
         rewrites_tree=reach is Reach.TREE,
         only_reads=reach is Reach.READS and not changes,
-        delegates=isinstance(action, actions.Delegate),
-        searches=patterns and _masked_patterns(patterns, command),
+        delegates=isinstance(analysis.action, actions.Delegate),
+        searches=sought(analysis),
     )
-    for change in [change for change in changes if not change.command.remote][: _MOST_PATHS + 1]:
-        _add(summary, change, analysis.around)
-    summary.writes_unnamed |= len(changes) > _MOST_PATHS
+    if not (changes or summary.searches):
+        return summary
+    # A secret may be known as one only by what stands beside it in the command.
+    command = (analysis.command or "")[:_LONGEST_COMMAND]
+    secrets = [command[secret.start : secret.end] for secret in find_secrets(command)]
+    if summary.searches:
+        summary.searches = _masked(marks.replaced(summary.searches, " "), secrets)[:_LONGEST_SEARCH]
+    for change in changes[:_MOST_PATHS]:
+        if not change.command.remote:
+            _add(summary, change, analysis.around, secrets)
+    if changes and analysis.command and _OPEN_LOOP.search(analysis.command):
+        summary.writes_unnamed = True
     return summary
 
 
-def _masked_patterns(patterns: str, command: str | None) -> str:
-    """A secret may be known only by what stands beside it, so the command says which words stay."""
-    if command is not None and (masked := redact(command)) != command:
-        return " ".join(word for word in patterns[:_LONGEST_SEARCH].split() if word in masked)
-    return redact(marks.replaced(patterns, " "))[:_LONGEST_SEARCH]
+def _reach(analysis: Analysis) -> Reach:
+    action = analysis.action
+    reach = Reach.READS if isinstance(action, _READING) else Reach.NAMED
+    if isinstance(action, actions.Shell):
+        reach = max(map(reach_of, analysis.effects))
+        if reach < Reach.UNNAMED and (action.is_powershell or may_mislead(action.command)):
+            reach = Reach.UNNAMED
+    # What such a tool seems to do is only a guess.
+    match analysis.event.action:
+        case actions.Mcp():
+            return max(reach, Reach.UNNAMED)
+        case actions.Unknown():
+            return max(reach, Reach.NAMED)
+    return reach
+
+
+def _masked(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return redact(text[:_LONGEST_COMMAND])
 
 
 def _folder_changes(effects: list[Effect]) -> list[Effect]:
     """Making or removing an empty folder harms nothing, so the analysis leaves it out."""
     return [
-        Effect("write" if run.program == "mkdir" else "delete", run, absolute(name, run.cwd))
+        Effect("write" if run.program == "mkdir" else "delete", run, absolute(name, run.cwd), name)
         for run in (effect.command for effect in effects if effect.kind == "run")
         if run.program in ("mkdir", "rmdir")
         for name in run.operands
     ]
 
 
-def _add(summary: Summary, change: Effect, around: Surroundings) -> None:
+def _add(summary: Summary, change: Effect, around: Surroundings, secrets: list[str]) -> None:
     folder, name = os.path.split(change.path)
     is_removal = change.kind == "delete" or (change.command.family == "mv" and change.recursive)
     # Removing a link leaves alone what it points to.
     real = os.path.join(around.real(folder), name) if is_removal else around.real(change.path)
-    path = redact(os.path.normpath(real))
-    if not marks.is_known(change.path) or path != os.path.normpath(real):
+    path = os.path.normpath(real)
+    # A short password may be any word, such as the name of the project's folder.
+    own = [secret for secret in secrets if secret in change.written]
+    is_text = marks.is_known(change.path) and path.isprintable()  # a link may lead to any bytes
+    if not is_text or _masked(path, own) != path:
         summary.writes_unnamed = True
         return
     paths = [path, path.replace("/**/", "/")] if has_wildcard(path) else [path]
