@@ -143,3 +143,14 @@ def test_git_is_asked_only_about_suspect_commands_and_its_silence_asks(decide, m
     assert not asked
     assert decide("git reset --hard") == decide("rm -rf src") == decide("rm README.md") == "ask"
     assert 0 < max(asked) < 1
+
+
+def test_leaving_a_worktree_is_asked_when_it_would_lose_commits(judge, tmp_path):
+    project, tree = make_project(tmp_path / "project", {"a": "1"}), tmp_path / "tree"
+    git(project, "worktree", "add", "-b", "side", str(tree))
+    leaving = {"action": "remove", "discard_changes": True, "cwd": tree}
+    assert judge("ExitWorktree", **leaving).decision == "pass"
+    git(tree, "commit", "--allow-empty", "-m", "Work")
+    assert judge("ExitWorktree", **leaving).decision == "ask"
+    git(project, "merge", "side")
+    assert judge("ExitWorktree", **leaving).decision == "pass"

@@ -62,7 +62,7 @@ _GIT_READS = _words(
 _GIT_WRITES_OR_RUNS = r"--ou|--op|--ext|-[a-zA-Z]*O"
 _GIT_LISTS = (
     r"branch(?: (?:-[arv]+|--(?:all|list|show-current|remotes)))*|tag(?: -l| --list)?"
-    r"|remote(?: -v)?|stash list|worktree list|reflog"
+    r"|remote(?: -v)?|stash (?:list|show)|worktree list|reflog"
 )
 _GIT_KEEPS_TREE = _words("add branch commit fetch push remote tag")
 _GIT_REWRITES_TREE = _words(

@@ -54,7 +54,7 @@ def _script_file(given: Arguments) -> ReadFiles | None:
 
 def _exit_worktree(given: Arguments) -> Action:
     if given.text("action") == "remove" and given.has("discard_changes"):
-        return Unknown(Shell('git worktree remove --force "$PWD"'))
+        return Unknown(Shell('git worktree remove --force "$PWD"; git branch -D HEAD'))
     return Unknown()  # it refuses to lose anything
 
 

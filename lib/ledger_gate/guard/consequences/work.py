@@ -149,6 +149,9 @@ def _loses_commits(around: Surroundings, command: Command) -> bool:
         return True
     if command.operands[:1] == ["reset"]:
         revisions = ["HEAD", *(f"^{name}" for name in names[:1] or ["HEAD"])]
+    elif names == ["HEAD"]:  # the branch goes with its worktree
+        others = (f"--exclude={around.branch(command.cwd)}", "--branches")
+        revisions = ["HEAD", "--not", *others, "--not"]
     else:
         revisions = [*(f"refs/heads/{name}" for name in names), "^HEAD"]
     return around.git(command.cwd, "rev-list", "-1", *revisions, "--not", "--remotes", "--") != b""
