@@ -11,7 +11,7 @@ def pinned_git() -> Git:
     return Git(
         {
             "PATH": pins().search_path,
-            "HOME": str(places.client.home),
+            "HOME": str(places.user.home),
             "XDG_CONFIG_HOME": str(places.config.parent),
         }
     )

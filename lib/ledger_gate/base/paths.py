@@ -52,7 +52,11 @@ class UserFolders(NamedTuple):
     def bin(self) -> Path:
         return self.home / ".local" / "bin"
 
-    config, hooks = host, versions  # TRANSITION
+    @property  # TRANSITION
+    def config(self) -> Path:  # TRANSITION
+        return self.host  # TRANSITION
+
+    hooks = versions  # TRANSITION
 
     @property  # TRANSITION
     def settings(self) -> Path:  # TRANSITION

@@ -69,7 +69,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def _candidates(folder: str) -> Iterator[str]:
-    too_wide = _too_wide(folders().client.home)
+    too_wide = _too_wide(folders().user.home)
     while folder and folder not in too_wide:
         yield folder
         folder = folder.rpartition(os.sep)[0]

@@ -12,7 +12,6 @@ import msgspec
 from ledger_gate.clients import registry
 from ledger_gate.clients.arguments import Arguments, Tool
 from ledger_gate.clients.claude import tools, wire
-from ledger_gate.clients.protocol import LEDGER_SERVER as LEDGER_SERVER
 from ledger_gate.core.actions import Action, Delegate, Shell
 from ledger_gate.core.events import Event, Kind
 
@@ -23,11 +22,6 @@ READ_TOOL = "Read"
 WRITE_TOOL = "Write"
 NEVER_GATED_TOOL = "ToolSearch"
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-GATED_TOOLS = (
-    *("Grep", "Glob", "Read", "Bash", "PowerShell", "Monitor"),
-    *("Edit", "Write", "MultiEdit", "NotebookEdit"),
-    *("WebFetch", "WebSearch", "Agent", "Task", "Skill", "mcp__*"),
-)
 
 
 @cache
@@ -65,15 +59,6 @@ def rule_names(tool: str, action: Action | None) -> tuple[str, ...]:
 
 def read_event(path: str, cwd: str) -> Event:
     return tool_event(READ_TOOL, {main_field(READ_TOOL): path}, cwd)
-
-
-def mcp_tool(server: str, tool: str = "") -> str:
-    """An MCP tool's full name, or without `tool` what those of one server start with."""
-    return f"mcp__{server}__{tool}"
-
-
-# Our own MCP server's names: as the user's server, and as the plugin's.
-OWN_SERVERS = (LEDGER_SERVER, f"plugin_ledger-gate_{LEDGER_SERVER}")
 
 
 def action_of(tool: str, given: Arguments, server_source: str = "") -> Action:

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from ledger_gate.core.events import Event, Kind
     from ledger_gate.core.verdicts import Verdict
 
-LEDGER_SERVER = "mot-ledger"  # the name under which each client knows our MCP server
-
 
 class Client(Protocol):
     name: str  # as in records

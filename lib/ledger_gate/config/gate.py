@@ -51,7 +51,7 @@ class GateSettings(Section, frozen=True):
         """How the names of the ledger's tools may start, the usual way first."""
         if self.server != LEDGER_SERVER:
             return (mcp_tool(self.server),)
-        return OWN_PREFIXES[::-1] if paths.folders().client.plugin_data else OWN_PREFIXES
+        return OWN_PREFIXES[::-1] if paths.folders().user.plugin_data else OWN_PREFIXES
 
     @property
     def query_tool(self) -> str:

@@ -3,9 +3,9 @@
 import json
 from functools import lru_cache
 
-from ledger_gate.base.files import Signature, signature
+from ledger_gate.base.files import Signature, section, signature
 from ledger_gate.base.projects import Project, Repos, find_project, project_or_folder, repo_of
-from ledger_gate.clients.claude.settings import project_server, project_settings, section
+from ledger_gate.clients.claude.settings import project_server, project_settings
 from ledger_gate.core.events import Event
 from ledger_gate.store import trust
 from ledger_gate.store.trust import Claim

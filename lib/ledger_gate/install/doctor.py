@@ -108,11 +108,11 @@ def _trust(here: Path) -> Problems:
 
 def _exceptions(here: Path) -> Problems:
     for layer in layers_in(str(here)):
-        who = "Ask an admin to delete" if layer.name == "team" else "Delete"
+        step = "Ask an admin to delete it" if layer.name == "team" else "Delete it"
         for exception, flaw in too_wide(layer.policy):
             yield Problem(
                 f"the exception {exception.id} in the {layer.name}'s policy {flaw}",
-                f"{who} it, and allow the call again. To keep it as it is, give it another id.",
+                f"{step}, and allow the call again. To keep it as it is, give it another id.",
             )
 
 

@@ -102,7 +102,7 @@ class Session:
 
     def _is_below_home_session(self, project: Project) -> bool:
         """A session in the home folder has no project, and works on the ones in plain sight."""
-        is_at_home = self.folder == os.path.realpath(folders().client.home)
+        is_at_home = self.folder == os.path.realpath(folders().user.home)
         is_hidden = "/." in project.root.removeprefix(self.folder)
         return is_at_home and is_within(project.root, self.folder) and not is_hidden
 

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from ledger_gate.base.projects import is_within
 from ledger_gate.clients import registry
-from ledger_gate.clients.calls import LEDGER_SERVER, OWN_SERVERS
 from ledger_gate.config.gate import Mode
+from ledger_gate.config.tool_names import LEDGER_SERVER, OWN_SERVERS
 from ledger_gate.consult import calls
 from ledger_gate.core.actions import Mcp, WriteFiles
 from ledger_gate.core.context import Checks, Context

@@ -60,7 +60,7 @@ def open_root(folder: str | Path) -> Root:
 
 
 def is_too_wide(path: str) -> bool:
-    return is_within(_resolved(folders().client.home), path)
+    return is_within(_resolved(folders().user.home), path)
 
 
 @cache

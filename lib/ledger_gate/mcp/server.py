@@ -19,7 +19,7 @@ from mcp.shared.exceptions import MCPError
 
 from ledger_gate import __version__
 from ledger_gate.base.errors import read_refusal
-from ledger_gate.clients.protocol import LEDGER_SERVER
+from ledger_gate.config.tool_names import LEDGER_SERVER
 from ledger_gate.documents import reload_if_faulty
 from ledger_gate.health.alarm import warning
 from ledger_gate.ledger import access

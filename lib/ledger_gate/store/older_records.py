@@ -43,7 +43,7 @@ def take_over(database: SqliteDatabase) -> None:
 def install_stamp() -> str:
     """It changes with each install, since a rollback may have left old rows again."""
     try:
-        return str(folders().client.active_link.lstat().st_mtime_ns)
+        return str(folders().user.active_link.lstat().st_mtime_ns)
     except OSError:
         return ""
 

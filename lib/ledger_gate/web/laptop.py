@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from socket import socket
 from typing import TYPE_CHECKING
@@ -21,6 +21,10 @@ if TYPE_CHECKING:
 class LaptopBackend(Backend):
     kind = "laptop"
 
+    def __init__(self, do_chores: Callable[[], object]) -> None:
+        super().__init__()
+        self._do_chores = do_chores
+
     def routers(self) -> list["Router"]:
         from ledger_gate.web.routes import EVERYWHERE, LOCAL, STARTING_PROCESSES
 
@@ -28,10 +32,8 @@ class LaptopBackend(Backend):
 
     @contextlib.contextmanager
     def hosting(self, listener: socket) -> Iterator[None]:
-        from ledger_gate.daemon.chores import do_chores
-
         # No daemon need be running, and the audit trail must be written.
-        threading.Thread(target=do_chores, daemon=True).start()
+        threading.Thread(target=self._do_chores, daemon=True).start()
         with contextlib.ExitStack() as held:
             if listener.getsockname()[0] == server.LOOPBACK:
                 with contextlib.suppress(Timeout):  # another server was first

@@ -13,8 +13,9 @@ Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in a
 @app.command(epilog="Example: ledger-gate console --no-open --port 8080")
 def console(port: Port = None, open_browser: Open = True) -> None:
     """Open the console, signed in. Serves it until Ctrl-C, unless a server runs already."""
+    from ledger_gate.daemon.chores import do_chores
     from ledger_gate.store.journal import local_identity
     from ledger_gate.web import launch
     from ledger_gate.web.laptop import LaptopBackend
 
-    launch.open_console(LaptopBackend(), local_identity(), port, open_browser)
+    launch.open_console(LaptopBackend(do_chores), local_identity(), port, open_browser)

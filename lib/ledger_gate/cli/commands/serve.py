@@ -52,6 +52,7 @@ def open_backend(database: str | None) -> "Backend":
         from ledger_gate.team.backend import TeamBackend
 
         return TeamBackend(PostgresDatabase(database))
+    from ledger_gate.daemon.chores import do_chores
     from ledger_gate.web.laptop import LaptopBackend
 
-    return LaptopBackend()
+    return LaptopBackend(do_chores)

@@ -110,7 +110,8 @@ class ClaudeCode(Client):
         return {key: re.sub("-{3,}", "--", value) for key, value in header.items() if value}
 
     def project_variables(self, project_dir: str) -> set[str]:
-        from ledger_gate.clients.claude.settings import project_settings, section
+        from ledger_gate.base.files import section
+        from ledger_gate.clients.claude.settings import project_settings
 
         files = project_settings(project_dir)
         return {name for file in files for name in section(file.content, "env")}

@@ -18,8 +18,8 @@ from ledger_gate.clients.claude.settings import (
     servers_file,
     settings_file,
 )
-from ledger_gate.clients.protocol import LEDGER_SERVER
 from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring
+from ledger_gate.config.tool_names import LEDGER_SERVER
 
 _LIKE_OUR_RULES = rf"mcp__{LEDGER_SERVER}__|Bash\(.*/ledger-gate'? query:"
 

@@ -13,9 +13,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from ledger_gate.base.files import Json
-from ledger_gate.base.paths import folders
 from ledger_gate.clients.claude.settings import (
     SettingsFile,
+    config_folder,
     managed_files,
     parse_leniently,
     read_settings,
@@ -29,7 +29,7 @@ _REGISTRY_KEPT_SECONDS = 1800  # the client looks as often
 
 
 def managed_sources() -> list[SettingsFile]:
-    from_server = read_settings([("managed", folders().client.config / "remote-settings.json")])
+    from_server = read_settings([("managed", config_folder() / "remote-settings.json")])
     return [*from_server, *_macos_profiles(), *_inherited_from_windows()]
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from ledger_gate.clients.protocol import LEDGER_SERVER as LEDGER_SERVER
+from ledger_gate.config.tool_names import LEDGER_SERVER as LEDGER_SERVER
 
 SHELL_TOOLS = frozenset({"Bash", "PowerShell", "Monitor", "Shell"})
 EDITING_TOOLS = frozenset({"Edit", "Write", "MultiEdit", "NotebookEdit"})

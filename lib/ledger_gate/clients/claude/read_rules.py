@@ -5,16 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ledger_gate.base.files import section
 from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import Project
 from ledger_gate.clients.claude.grants import flag_folders, flag_settings
 from ledger_gate.clients.claude.managed_sources import managed_sources
-from ledger_gate.clients.claude.settings import (
-    SettingsFile,
-    all_settings,
-    project_settings,
-    section,
-)
+from ledger_gate.clients.claude.settings import SettingsFile, all_settings, project_settings
 from ledger_gate.clients.read_permissions import ReadDenial, ReadPermissions, real_folders
 
 _USER_SCOPES = ("user", "managed")
@@ -61,7 +57,7 @@ class ReadRules(ReadPermissions):
         if pattern.startswith("//"):
             return [ReadDenial("/", pattern[1:])]
         if pattern.startswith("~/"):
-            return [ReadDenial(str(folders().client.home), pattern[1:])]
+            return [ReadDenial(str(folders().user.home), pattern[1:])]
         bases = {self._folder, self._top}
         if file.scope in _PROJECT_SCOPES:
             bases.add(str(file.path.parent.parent))

@@ -7,9 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ledger_gate.base.files import Json
-from ledger_gate.base.files import read_object as read_object
-from ledger_gate.base.files import section as section
+from ledger_gate.base.files import Json, section
 from ledger_gate.base.paths import UserFolders, folders
 
 Scope = Literal["managed", "user", "project", "local"]

@@ -13,7 +13,7 @@ from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, section
 from ledger_gate.base.paths import PREFLIGHT, UserFolders
 from ledger_gate.base.processes import ledger_command
-from ledger_gate.clients.protocol import LEDGER_SERVER
+from ledger_gate.config.tool_names import LEDGER_SERVER
 
 _OUR_PREFLIGHT = r"/(v[0-9a-f]{12}|hooks/ledger-gate)/hooks/preflight\.sh"
 
