@@ -52,16 +52,6 @@ class UserFolders(NamedTuple):
     def bin(self) -> Path:
         return self.home / ".local" / "bin"
 
-    @property  # TRANSITION
-    def config(self) -> Path:  # TRANSITION
-        return self.host  # TRANSITION
-
-    hooks = versions  # TRANSITION
-
-    @property  # TRANSITION
-    def settings(self) -> Path:  # TRANSITION
-        return self.host / "settings.json"  # TRANSITION
-
 
 class Folders(NamedTuple):
     config: Path
@@ -72,10 +62,6 @@ class Folders(NamedTuple):
     @property
     def command(self) -> Path:
         return self.user.bin / "ledger-gate"
-
-    @property  # TRANSITION
-    def client(self) -> UserFolders:  # TRANSITION
-        return self.user  # TRANSITION
 
 
 class Pins(NamedTuple):
