@@ -22,7 +22,7 @@ from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.team.server.upkeep import Upkeep
 from ledger_gate.web.backend import Backend, Change
 from ledger_gate.web.endpoint import Router
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 
 T = TypeVar("T")
 
@@ -50,16 +50,16 @@ class TeamBackend(Backend):
             self._mirror.refresh()
             return handle()
         except psycopg.DataError as error:
-            raise Refusal(
+            raise HttpError(
                 400, f"The database cannot take that value: {first_line(error)}"
             ) from None
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
             # This may go to a stranger, and the cause names the database's address.
             log.warning("The database failed: %s", first_line(error))
-            raise Refusal(503, "The team's database does not answer. Try again soon.") from None
+            raise HttpError(503, "The team's database does not answer. Try again soon.") from None
 
     def upkeep(self) -> None:
-        with contextlib.suppress(Refusal):
+        with contextlib.suppress(HttpError):
             self.serving(self._upkeep.run)
 
     def decide(self, event: Event, call: Call) -> Verdict:

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from ledger_gate.base.loopback import is_loopback, users_connected
 from ledger_gate.store.database import Database
 from ledger_gate.web import tokens
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 
 _PROXY_HEADERS = (
     "forwarded",
@@ -45,14 +45,14 @@ def check_site(request: Request, exposure: Exposure) -> None:
     name = host_name(_host(request))
     own_address = request.scope["server"][0]
     if not (is_loopback(name) or name == own_address or name in exposure.hosts):
-        raise Refusal(403, "not a name of this server; `serve --allow-host` adds one", "Host")
+        raise HttpError(403, "not a name of this server; `serve --allow-host` adds one", "Host")
     origin = request.headers.get("origin")
     if origin is not None and origin.lower() != f"{_scheme(request)}://{_host(request)}":
-        raise Refusal(403, "requests from another site are refused", "Origin")
+        raise HttpError(403, "requests from another site are refused", "Origin")
     # An image or a script tag sends no Origin. Only a link may lead here from elsewhere.
     site, mode = (request.headers.get(f"sec-fetch-{name}") for name in ("site", "mode"))
     if site in ("cross-site", "same-site") and mode != "navigate":
-        raise Refusal(403, "requests from another site are refused", "Sec-Fetch-Site")
+        raise HttpError(403, "requests from another site are refused", "Sec-Fetch-Site")
 
 
 def authorize(
@@ -62,23 +62,23 @@ def authorize(
         return None
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not bearer.strip():
-        raise Refusal(
+        raise HttpError(
             401, "send `Bearer` and a token from `ledger-gate token create`", "Authorization"
         )
     if _came_in_the_clear(request):
         cause = "Tokens are taken only over HTTPS or loopback. Put a TLS proxy in front."
-        raise Refusal(403, cause, code="plain-http")
+        raise HttpError(403, cause, code="plain-http")
     token = tokens.authenticate(database(), bearer.strip())
     if token.kind == "link" and access is not Access.SIGN_IN:
-        raise Refusal(401, "This is the code of a sign-in link, and not a token.")
+        raise HttpError(401, "This is the code of a sign-in link, and not a token.")
     # The link is among the browser's arguments, which every user of the machine can read.
     if token.kind == "link" and _is_from_another_user(request):
-        raise Refusal(403, "This link is for the user who ran `ledger-gate console`.")
+        raise HttpError(403, "This link is for the user who ran `ledger-gate console`.")
     if access is not Access.DEVELOPER:
         if not token.admin:
-            raise Refusal(403, "This route needs an admin token: `token create NAME --admin`.")
+            raise HttpError(403, "This route needs an admin token: `token create NAME --admin`.")
         if not (exposure.remote_admin or _is_local(request)):
-            raise Refusal(403, "Admin routes answer only on loopback, and never through a proxy.")
+            raise HttpError(403, "Admin routes answer only on loopback, and never through a proxy.")
     return token
 
 

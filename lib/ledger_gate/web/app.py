@@ -16,8 +16,8 @@ from ledger_gate.base.files import Json
 from ledger_gate.web import openapi
 from ledger_gate.web.access import Access, Exposure, check_site
 from ledger_gate.web.backend import Backend
-from ledger_gate.web.endpoint import Asked, Endpoint, Router, refuse
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.endpoint import Asked, Endpoint, Router, error_response
+from ledger_gate.web.errors import HttpError
 
 STATIC = Path(__file__).with_name("static")
 # Addresses of their own, for bookmarks and for other tools' links.
@@ -82,7 +82,7 @@ async def _go_to(screen: str, request: Request) -> Response:
 
 async def _no_such_route(_request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
-    response = refuse(Refusal(error.status_code, f"{error.detail}. See /openapi.json."))
+    response = error_response(HttpError(error.status_code, f"{error.detail}. See /openapi.json."))
     response.headers.update(error.headers or {})
     return response
 
@@ -98,6 +98,6 @@ async def _guarded(
 
     try:
         check_site(Request(scope), exposure)
-    except Refusal as refusal:
-        app = refuse(refusal)
+    except HttpError as error:
+        app = error_response(error)
     await app(scope, receive, send_with_headers)

@@ -20,7 +20,7 @@ from starlette.responses import Response
 from ledger_gate.store.database import Database
 from ledger_gate.web.access import Access, Exposure, authorize
 from ledger_gate.web.backend import Backend
-from ledger_gate.web.refusals import Refusal, refusal_for
+from ledger_gate.web.errors import HttpError, as_http_error
 from ledger_gate.web.tokens import Token
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -58,7 +58,7 @@ class Endpoint:
     access: Access
     handler: Callable[..., Any]
     limit: int
-    on_refusal: Callable[[Refusal], Response]
+    on_error: Callable[[HttpError], Response]
     described: dict[str, Any]
     unavailable: str = ""  # why this backend does not serve it
 
@@ -79,13 +79,13 @@ class Endpoint:
             data = await _read_body(request, self.limit) if "body" in self.types else b""
             return await run_in_threadpool(backend.serving, handle)
         except ClientDisconnect:
-            return refuse(Refusal(400, "The request was cut short."))
+            return error_response(HttpError(400, "The request was cut short."))
         except Exception as error:
-            return self.on_refusal(refusal_for(error))
+            return self.on_error(as_http_error(error))
 
     def _handle(self, asked: Asked, data: bytes) -> Response:
         if self.unavailable:
-            raise Refusal(409, self.unavailable, code="unavailable")
+            raise HttpError(409, self.unavailable, code="unavailable")
         arguments: dict[str, Any] = _checked(asked.request.path_params)
         if "query" in self.types:
             given = _checked(asked.request.query_params)
@@ -109,7 +109,7 @@ class Router:
         path: str,
         access: Access | None = None,
         limit: int = LARGEST_BODY,
-        on_refusal: Callable[[Refusal], Response] | None = None,
+        on_error: Callable[[HttpError], Response] | None = None,
         takes: Any = None,
         returns: Any = None,
     ) -> Callable[[Handler], Handler]:
@@ -119,7 +119,9 @@ class Router:
 
         def add(handler: Handler) -> Handler:
             self.endpoints += (
-                Endpoint(method, path, access, handler, limit, on_refusal or refuse, described)
+                Endpoint(
+                    method, path, access, handler, limit, on_error or error_response, described
+                )
                 for method in methods.split()
             )
             return handler
@@ -139,9 +141,9 @@ def json_response(value: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(value, enc_hook=str), status, media_type="application/json")
 
 
-def refuse(refusal: Refusal) -> Response:
-    response = json_response(refusal.problem, refusal.status)
-    if refusal.status == 401:
+def error_response(error: HttpError) -> Response:
+    response = json_response(error.problem, error.status)
+    if error.status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
 
@@ -150,7 +152,7 @@ def _checked(parameters: Mapping[str, str]) -> dict[str, str]:
     given = {name: value for name, value in parameters.items() if value}
     for name, value in given.items():
         if len(value) > _LONGEST_PARAMETER or "\0" in value:
-            raise Refusal(400, f"must be text of {_LONGEST_PARAMETER} characters at most", name)
+            raise HttpError(400, f"must be text of {_LONGEST_PARAMETER} characters at most", name)
     return given
 
 
@@ -160,7 +162,7 @@ def _is_small(request: Request) -> bool:
 
 
 async def _read_body(request: Request, limit: int) -> bytes:
-    too_large = Refusal(413, f"The body is over the limit of {limit / MEGABYTE:g} MB.")
+    too_large = HttpError(413, f"The body is over the limit of {limit / MEGABYTE:g} MB.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     data = bytearray()
@@ -179,6 +181,6 @@ def decode_body(data: bytes, model: Any) -> Any:
     except msgspec.ValidationError:
         raise
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise Refusal(400, f"The body is not valid JSON: {error}") from None
+        raise HttpError(400, f"The body is not valid JSON: {error}") from None
     except RecursionError:
-        raise Refusal(400, "The body is nested too deeply.") from None
+        raise HttpError(400, "The body is nested too deeply.") from None

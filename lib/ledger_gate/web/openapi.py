@@ -12,7 +12,7 @@ from ledger_gate import __version__
 from ledger_gate.base.files import Json
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Endpoint
-from ledger_gate.web.refusals import Problem
+from ledger_gate.web.errors import Problem
 
 _REFERENCE = "#/components/schemas/{name}"
 

@@ -12,7 +12,7 @@ from ledger_gate.core.events import Identity
 from ledger_gate.store import journal
 from ledger_gate.store.database import Database
 from ledger_gate.web.backend import Backend
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 
 # A `link` signs a browser in, once. The browser then holds a `session`.
 Kind = Literal["token", "link", "session"]
@@ -70,7 +70,9 @@ def revoke(backend: Backend, which: str, author: str = "") -> list[Listed]:
         is_named = "revoked_at IS NULL AND (:which IN (id, developer) OR hash = :hash)"
         named = _select(database, f"{_LASTING} AND {is_named}", which=which, hash=_hash(which))
         if not named:
-            raise Refusal(404, "No active token has that id or name. See `ledger-gate token list`.")
+            raise HttpError(
+                404, "No active token has that id or name. See `ledger-gate token list`."
+            )
         for token in named:
             sql = "UPDATE tokens SET revoked_at = :now WHERE id = :id OR parent = :id"
             database.run(sql, {"now": now, "id": token.id})
@@ -100,10 +102,14 @@ def create(
     """Store a new token, and return the bearer, which cannot be had again."""
     developer, team = owner.developer.strip(), owner.team.strip()
     if not developer:
-        raise Refusal(400, "is empty; name the developer whom the token stands for", "developerId")
+        raise HttpError(
+            400, "is empty; name the developer whom the token stands for", "developerId"
+        )
     for field, name in (("developerId", developer), ("team", team)):
         if len(name) > _LONGEST_NAME or not name.isprintable():
-            raise Refusal(400, f"must be printable, and {_LONGEST_NAME} characters at most", field)
+            raise HttpError(
+                400, f"must be printable, and {_LONGEST_NAME} characters at most", field
+            )
     bearer, now = f"lgt_{secrets.token_hex(24)}", time.time()
     database.run("DELETE FROM tokens WHERE expires_at < :now", {"now": now})
     database.run(
@@ -127,19 +133,19 @@ def create(
 def authenticate(database: Database, bearer: str) -> Token:
     token = next(iter(_select(database, "hash = :hash", hash=_hash(bearer))), None)
     if token is None:
-        raise Refusal(401, "This token is not known here, or has expired.")
+        raise HttpError(401, "This token is not known here, or has expired.")
     if token.revoked_at is not None:
-        raise Refusal(401, "This token was revoked. Ask an admin for a new one.", code="revoked")
+        raise HttpError(401, "This token was revoked. Ask an admin for a new one.", code="revoked")
     if token.expires_at is not None and token.expires_at < time.time():
-        raise Refusal(401, "This sign-in has expired.")
+        raise HttpError(401, "This sign-in has expired.")
     return token
 
 
 def start_session(database: Database, token: Token) -> str:
     if token.kind == "session":
-        raise Refusal(403, "A session cannot extend itself. Sign in with a link or a token.")
+        raise HttpError(403, "A session cannot extend itself. Sign in with a link or a token.")
     if token.kind == "link" and not discard(database, token):
-        raise Refusal(401, "This link has been used. Run `ledger-gate console` for a new one.")
+        raise HttpError(401, "This link has been used. Run `ledger-gate console` for a new one.")
     # Revoking the parent ends the session.
     return create(database, token.identity, "session", admin=token.admin, parent=token.id)
 

@@ -6,7 +6,7 @@ from msgspec import Struct, convert
 
 from ledger_gate.base.files import Json, parse_json_object
 from ledger_gate.store.database import Database
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 
 
 class Version(Struct, frozen=True):
@@ -47,7 +47,7 @@ def content_of(database: Database, name: str, revision: str) -> Json:
         {"name": name, "revision": revision},
     )
     if not rows:
-        raise Refusal(404, f"{name} has no such version", "revision")
+        raise HttpError(404, f"{name} has no such version", "revision")
     return parse_json_object(rows[0]["content"].encode(), name)
 
 

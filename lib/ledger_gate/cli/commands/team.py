@@ -54,7 +54,7 @@ def sync(as_json: JsonFlag = False) -> None:
 
     try:
         with closing(link.Link(membership.require().server)) as connection:
-            syncing.sync(connection, syncing.look_at_health())
+            syncing.sync(connection, syncing.public_health())
     finally:
         wake_team_sync()
     status(as_json)

@@ -60,7 +60,7 @@ def join(server: Server) -> Membership:
     before = membership.load()
     if before and before.server.url != server.url:
         raise UserError(f"this laptop has joined {before.server.url}. `ledger-gate leave` first.")
-    looked = sync.look_at_health()
+    own_health = sync.public_health()
     with contextlib.closing(Link(server)) as link:
         if before and _developer_of(link) == before.developer:
             member, before = replace(before, server=server), None
@@ -68,7 +68,7 @@ def join(server: Server) -> Membership:
             spool = Spool.from_now_on(whole_journal())
             laptop = secrets.token_hex(16)
             member = Membership(server=server, laptop=laptop, spool=spool, joined_at=time.time())
-        done = sync.introduce(link, member, looked)
+        done = sync.introduce(link, member, own_health)
         if before:
             with contextlib.suppress(UserError):  # its token may have been revoked
                 _say_goodbye(before)
@@ -79,7 +79,7 @@ def join(server: Server) -> Membership:
                 member, done = replace(member, joined_at=time.time()), done._replace(spool=spool)
             member = sync.take(done, member)
         with contextlib.suppress(UserError):  # the background process tries again
-            sync.sync(link, looked)
+            sync.sync(link, own_health)
     jobs.wake_team_sync()
     return member
 
@@ -107,7 +107,7 @@ def leave() -> str:
 
 def _say_goodbye(member: Membership) -> None:
     with contextlib.closing(Link(member.server)) as link:
-        sync.sync(link, sync.look_at_health())
+        sync.sync(link, sync.public_health())
         sync.say_goodbye(link, member.laptop)
 
 

@@ -25,18 +25,18 @@ from ledger_gate.team.protocol import LEAVE_PATH, PROTOCOL, Greeting, Report, as
 _MOST_FAULTS = 50
 
 
-def look_at_health() -> PublicHealth:
+def public_health() -> PublicHealth:
     return health.health(reload_documents).public()
 
 
-def sync(link: Link, looked: PublicHealth) -> None:
+def sync(link: Link, own_health: PublicHealth) -> None:
     """Go on until nothing waits, and the server knows which files are in force."""
     while (before := membership.load()) and before.server == link.server:
         had, database = copies.revisions_in_force(), _journal()
         try:
             outcomes = experiment.news(database, before) if database else None
             done = send(
-                link, before.laptop, _report(before, looked), database, before.spool, outcomes
+                link, before.laptop, _report(before, own_health), database, before.spool, outcomes
             )
         except UserError as error:
             _note_trouble(before, error)
@@ -47,7 +47,7 @@ def sync(link: Link, looked: PublicHealth) -> None:
             after = take(done, before)
         has_news = copies.revisions_in_force() != had or after.refused != before.refused
         # The fleet page hides an ended membership once the present one has been heard after it.
-        if not (done.has_more or has_news or _send_unsent(link, after, looked)):
+        if not (done.has_more or has_news or _send_unsent(link, after, own_health)):
             return
 
 
@@ -55,13 +55,13 @@ def say_goodbye(link: Link, laptop: str) -> None:
     link.post(LEAVE_PATH, Greeting(protocol=PROTOCOL, laptop=laptop), bool)
 
 
-def _send_unsent(link: Link, member: Membership, looked: PublicHealth) -> bool:
+def _send_unsent(link: Link, member: Membership, own_health: PublicHealth) -> bool:
     """Send what this developer left behind in earlier memberships. False if there was nothing."""
     own = [left for left in unsent.load() if left.belongs_to(member)]
     if not own or (database := _journal()) is None:
         return False
     for left in own:
-        report, has_more = _report(member, looked), True
+        report, has_more = _report(member, own_health), True
         while has_more:
             done = send(link, left.laptop, report, database, left.spool, left.outcomes)
             left, has_more = replace(left, spool=done.spool, outcomes=None), done.has_more
@@ -71,9 +71,9 @@ def _send_unsent(link: Link, member: Membership, looked: PublicHealth) -> bool:
     return True
 
 
-def introduce(link: Link, member: Membership, looked: PublicHealth) -> Exchange:
+def introduce(link: Link, member: Membership, own_health: PublicHealth) -> Exchange:
     """Report, but send no record and change nothing on this machine."""
-    return send(link, member.laptop, _report(member, looked), None, member.spool)
+    return send(link, member.laptop, _report(member, own_health), None, member.spool)
 
 
 def take(done: Exchange, member: Membership) -> Membership:
@@ -108,7 +108,7 @@ def take(done: Exchange, member: Membership) -> Membership:
     return member
 
 
-def _report(member: Membership, looked: PublicHealth) -> Report:
+def _report(member: Membership, own_health: PublicHealth) -> Report:
     settings = config()
     return Report(
         name=as_name(socket.gethostname()),
@@ -116,7 +116,7 @@ def _report(member: Membership, looked: PublicHealth) -> Report:
         governed=settings.governance.enabled,
         switches={name: state.enabled for name, state in states().items()},
         mode=settings.gate.mode.value,
-        health=looked,
+        health=own_health,
         faults=[as_name(fault.name) for fault in faults.active()][:_MOST_FAULTS],
         revisions=copies.revisions_in_force(),
         refused=member.refused,

@@ -24,7 +24,7 @@ from ledger_gate.team.protocol import (
 )
 from ledger_gate.team.server import experiment
 from ledger_gate.team.server.documents import Published
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 from ledger_gate.web.tokens import Token
 
 MOST_LAPTOPS = 200  # of one developer
@@ -124,14 +124,16 @@ def _known(database: Database, token: Token, laptop_id: str) -> Row:
         {"developer": token.developer},
     )
     if len(others) >= MOST_LAPTOPS:
-        raise Refusal(403, f"{token.developer} has {MOST_LAPTOPS} laptops, which is the limit.")
+        raise HttpError(403, f"{token.developer} has {MOST_LAPTOPS} laptops, which is the limit.")
     # After a restore the laptop may be older than this row, though not than its token.
     return {"not_before": token.created_at, "reached": "null", "outcomes_digest": ""}
 
 
 def _readable(sent: list[Raw]) -> list[Record]:
     if len(sent) > MOST_RECORDS:
-        raise Refusal(413, f"holds {len(sent)}, over the limit of {MOST_RECORDS}", "batch.records")
+        raise HttpError(
+            413, f"holds {len(sent)}, over the limit of {MOST_RECORDS}", "batch.records"
+        )
     records = []
     for raw in sent:
         with contextlib.suppress(ValueError, RecursionError):

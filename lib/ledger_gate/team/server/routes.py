@@ -22,7 +22,7 @@ from ledger_gate.team.server import audit, experiment, fleet, intake, teams
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Body, Router, decode_body, unavailable
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes import EVERYWHERE, LOCAL, STARTING_PROCESSES, guard
 from ledger_gate.web.routes.activity import Paging
 from ledger_gate.web.routes.advice import Composition
@@ -82,7 +82,7 @@ def _for_laptops(mirror: Mirror) -> Router:
     def own_decisions(asked: Asked, query: Paging) -> search.Page:
         """This developer's decisions, as the server holds them."""
         if query.developer not in ("", asked.token.developer):
-            raise Refusal(403, "this route gives only the token's own records", "developer")
+            raise HttpError(403, "this route gives only the token's own records", "developer")
         own = structs.replace(query, developer=asked.token.developer)
         return search.find(asked.database, own, query.limit, query.before, query.after)
 
@@ -146,14 +146,14 @@ def _holds() -> dict[str, switches.State]:
 
 def _edits_of_holds(chosen: list[Switch], enabled: bool) -> list[switches.Edit]:
     if not enabled and GOVERNANCE not in chosen and config().governance.enabled:
-        raise Refusal(409, "While the team holds governance on, it holds every switch on.")
+        raise HttpError(409, "While the team holds governance on, it holds every switch on.")
     return switches.edits(chosen, enabled, as_team=True)
 
 
 def _check_protocol(spoken: int) -> None:
     if spoken != PROTOCOL:
         behind = "this laptop" if spoken < PROTOCOL else "the server"
-        raise Refusal(
+        raise HttpError(
             426,
             f"The laptop speaks protocol {spoken}, and the server (ledger-gate {__version__}) "
             f"speaks {PROTOCOL}. Upgrade {behind}; the records wait until then.",

@@ -13,7 +13,7 @@ from ledger_gate.base.paths import Folders, UserFolders, pins, repin
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.demo import measurements, sessions, work
 from ledger_gate.web.endpoint import Asked, Router, unavailable
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes import EVERYWHERE, LOCAL, STARTING_PROCESSES, advice
 from ledger_gate.web.routes.documents import GOVERNANCE
 
@@ -34,7 +34,7 @@ class DemoBackend(Backend):
         def compose(asked: Asked, body: advice.Composition) -> Composed:
             """Compose in a sample repository. A larger one is indexed by another process."""
             if os.path.isdir(body.folder) and not self._holds(body.folder):
-                raise Refusal(
+                raise HttpError(
                     400, "is not one of the demo's; leave it empty for a sample one", "repo"
                 )
             return advice.compose(asked, body)

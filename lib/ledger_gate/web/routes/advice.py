@@ -18,7 +18,7 @@ from ledger_gate.advice.replay.tasks import Cluster
 from ledger_gate.advice.routing import ROUTING
 from ledger_gate.config.models import LADDER
 from ledger_gate.web.endpoint import Asked, Body, Router
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes import documents
 from ledger_gate.web.routes.documents import GOVERNANCE
 from ledger_gate.web.routes.hooks import Task
@@ -70,7 +70,7 @@ def suggest_personas(_asked: Asked, body: Task) -> Suggestions:
 def compose(_asked: Asked, body: Composition) -> composing.Composed:
     """Wrap a task in all that the hooks would say about it. Nothing is run."""
     if not os.path.isdir(body.folder):
-        raise Refusal(400, "is no folder on this machine", "repo")
+        raise HttpError(400, "is no folder on this machine", "repo")
     return composing.compose(body.task, body.repo or None, body.pointers)
 
 
@@ -90,11 +90,11 @@ def estimate(_asked: Asked, body: Replay) -> Estimate:
 def start(_asked: Asked, body: Replay) -> Status:
     """Start a replay. It spends money, so it needs `confirm` and ANTHROPIC_API_KEY."""
     if not body.confirm:
-        raise Refusal(400, "must be true, as a replay spends money", "confirm")
+        raise HttpError(400, "must be true, as a replay spends money", "confirm")
     try:
         return background.start(plan.make_plan(body.n, body.models, body.budget_usd))
     except AlreadyRunning as error:
-        raise Refusal(409, str(error)) from None
+        raise HttpError(409, str(error)) from None
 
 
 @local.route("GET", "/replay/status")
@@ -120,6 +120,6 @@ def publish(asked: Asked, body: Bar) -> Boundaries:
     """Publish that table."""
     found = boundaries(asked, body)
     if not found.evidence:
-        raise Refusal(400, "There are no outcomes yet. Run a replay first.")
+        raise HttpError(400, "There are no outcomes yet. Run a replay first.")
     documents.save(asked, ROUTING, lambda written: write_boundaries(found, written))
     return msgspec.structs.replace(found, published=True)

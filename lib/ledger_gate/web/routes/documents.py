@@ -18,7 +18,7 @@ from ledger_gate.guard.policy import POLICY
 from ledger_gate.web import versions
 from ledger_gate.web.backend import Change, replacement
 from ledger_gate.web.endpoint import Asked, Body, Router
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 from ledger_gate.web.versions import Version
 
 GOVERNANCE = "/api/admin/governance"
@@ -59,7 +59,7 @@ def serve_document(path: str, document: Document[Any]) -> None:
         document.parse(body)  # as the file would be read, so that a repeated key drops nothing
         whole = parse_json_object(body, document.name)
         if not whole:  # which is valid, and would drop every rule
-            raise Refusal(400, f"The body is empty. Send the whole of {document.name}.")
+            raise HttpError(400, f"The body is empty. Send the whole of {document.name}.")
         return save(asked, document, replacement(whole))
 
     get.__doc__ = f"Read {document.name}. The ETag is its revision."
@@ -104,7 +104,7 @@ def restore(asked: Asked, body: FileVersion) -> Json:
 def _named(name: str) -> Document[Any]:
     documents = {document.name: document for document in all_documents()}
     if name not in documents:
-        raise Refusal(400, f"must be one of {', '.join(documents)}", "file")
+        raise HttpError(400, f"must be one of {', '.join(documents)}", "file")
     return documents[name]
 
 

@@ -9,7 +9,7 @@ from ledger_gate.experiment.report import Report
 from ledger_gate.health import status as health
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Router
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 
 local, indexing = Router("/api"), Router("/api")
 
@@ -48,8 +48,8 @@ def refresh_overlay(_asked: Asked, body: Edited) -> Refreshing:
     from ledger_gate.ledger import api as ledger
 
     if not body.root.startswith("/") or "\0" in body.root:
-        raise Refusal(400, "must be an absolute path", "root")
+        raise HttpError(400, "must be an absolute path", "root")
     try:
         return Refreshing(ledger.refresh(body.root))
     except UserError as error:
-        raise Refusal(400, str(error), "root") from None
+        raise HttpError(400, str(error), "root") from None

@@ -14,7 +14,7 @@ from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
 from ledger_gate.guard.trial import Judgement, try_call, typed_call
 from ledger_gate.web.endpoint import Asked, Body, Router
-from ledger_gate.web.refusals import Problem, Refusal, refusal_for
+from ledger_gate.web.errors import HttpError, Problem, as_http_error
 from ledger_gate.web.routes import documents
 from ledger_gate.web.routes.activity import Id
 
@@ -61,7 +61,7 @@ def validate(_asked: Asked, body: bytes) -> Validity:
     try:
         POLICY.parse(body)
     except InvalidDocument as error:
-        return Validity(False, [refusal_for(error).problem])
+        return Validity(False, [as_http_error(error).problem])
     return Validity(True, [])
 
 
@@ -92,9 +92,9 @@ def rules(_asked: Asked) -> catalog.Catalog:
 def try_action(_asked: Asked, body: TriedCall) -> Judgement:
     """Judge a call as the hook would with the guard on. Nothing is run or recorded."""
     if not body.tool.strip():
-        raise Refusal(400, "is empty; name a tool, such as Bash", "tool")
+        raise HttpError(400, "is empty; name a tool, such as Bash", "tool")
     if "\0" in body.cwd:
-        raise Refusal(400, "is no path", "cwd")
+        raise HttpError(400, "is no path", "cwd")
     return try_call(typed_call(body.tool, body.text, body.input, body.cwd))
 
 
@@ -115,11 +115,11 @@ def propose_exception(asked: Asked, body: Stopped) -> allowing.Proposal:
     """The exceptions that let a recorded call through and no other, with their backtest."""
     row = search.decision(asked.database, body.decision_id)
     if row is None or not row["tool"]:
-        raise Refusal(404, "is no recorded tool call", "decisionId")
+        raise HttpError(404, "is no recorded tool call", "decisionId")
     try:
         return allowing.propose(row, asked.database, _BACKTEST_CALLS)
     except allowing.NoFingerprint as error:
-        raise Refusal(409, str(error)) from None
+        raise HttpError(409, str(error)) from None
 
 
 def exporting(*, for_this_machine: bool) -> Router:
@@ -131,7 +131,7 @@ def exporting(*, for_this_machine: bool) -> Router:
             any_user |= not for_this_machine
             return managed.export_managed(standing_layers(), any_user, keep_own=for_this_machine)
         except managed.BrokenPolicy as error:
-            raise Refusal(409, str(error)) from None
+            raise HttpError(409, str(error)) from None
 
     @router.route("GET POST", "/export")
     def export_managed(_asked: Asked, query: ExportFor) -> Json:

@@ -21,8 +21,8 @@ from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.store import journal
 from ledger_gate.web.access import Access
-from ledger_gate.web.endpoint import Asked, Router, refuse
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.endpoint import Asked, Router, error_response
+from ledger_gate.web.errors import HttpError
 
 router = Router(access=Access.DEVELOPER)
 _hook = partial(router.route, "POST", limit=LARGEST_PAYLOAD, takes=HookPayload, returns=Json)
@@ -33,7 +33,7 @@ class Task(Struct):
 
     def __post_init__(self) -> None:
         if not self.task.strip():
-            raise Refusal(400, "is empty; say what is to be done", "task")
+            raise HttpError(400, "is empty; say what is to be done", "task")
 
 
 class Freshness(Struct, rename="camel"):
@@ -45,15 +45,15 @@ class Freshness(Struct, rename="camel"):
     last_error: str | None
 
 
-def _deny_on_failure(refusal: Refusal) -> Response:
+def _deny_on_failure(error: HttpError) -> Response:
     """A client without `onFailure` runs the tool after an error status, so this is a verdict."""
-    if refusal.status < 500:
-        return refuse(refusal)
-    verdict = Verdict(Decision.DENY, reason=f"ledger-gate could not judge this call. {refusal}")
+    if error.status < 500:
+        return error_response(error)
+    verdict = Verdict(Decision.DENY, reason=f"ledger-gate could not judge this call. {error}")
     return _reply(Kind.BEFORE_TOOL, verdict)
 
 
-@_hook("/hook/pre-tool-use", on_refusal=_deny_on_failure)
+@_hook("/hook/pre-tool-use", on_error=_deny_on_failure)
 def pre_tool_use(asked: Asked, body: bytes) -> Response:
     """Judge a tool call. While governance is off the answer is `{}`."""
     return _answer(asked, body, Kind.BEFORE_TOOL)

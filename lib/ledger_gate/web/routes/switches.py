@@ -7,7 +7,7 @@ from ledger_gate.config.settings import CONFIG, config
 from ledger_gate.config.switch_table import SWITCHES, Switch
 from ledger_gate.config.switches import Edit, State
 from ledger_gate.web.endpoint import Asked, Body, Router
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes import documents
 
 
@@ -45,7 +45,7 @@ def switching(
     def set_switches(asked: Asked, body: Switching) -> dict[str, State]:
         """Turn the named switches on or off. The next hook call follows."""
         if not body.names:
-            raise Refusal(400, "is empty; name at least one switch", "names")
+            raise HttpError(400, "is empty; name at least one switch", "names")
         _save(asked, edits(switches.named(body.names), body.enabled))
         return states()
 

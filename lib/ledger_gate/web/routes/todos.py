@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from ledger_gate.store.database import Database
 from ledger_gate.web.endpoint import Asked, Router
-from ledger_gate.web.refusals import Refusal
+from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes.hooks import Task
 
 router = Router("/api/admin/todos")
@@ -44,7 +44,7 @@ def change(asked: Asked, todo_id: str, body: Draft) -> Todo:
     todo = Todo(id=todo_id, **asdict(body))
     sql = "UPDATE todos SET task = :task, repo = :repo, done = :done WHERE id = :id"
     if not asked.database.run(sql, asdict(todo)):
-        raise Refusal(404, "This to-do was deleted meanwhile.")
+        raise HttpError(404, "This to-do was deleted meanwhile.")
     return todo
 
 

@@ -22,23 +22,23 @@ class Problem(msgspec.Struct, omit_defaults=True):
     code: str = ""  # where one status has several causes
 
 
-class Refusal(UserError):
+class HttpError(UserError):
     def __init__(self, status: int, cause: str, field: str = "", code: str = "") -> None:
         super().__init__(f"{field}: {cause}" if field else cause, code)
         self.status = status
         self.problem = Problem(str(self), field, cause if field else "", code)
 
 
-def bad_field(cause: str, place: str) -> Refusal:
+def bad_field(cause: str, place: str) -> HttpError:
     """`place` is a JSON path. A missing or unknown key is named in the cause, so it is added."""
     if key := re.search(r"(missing required field|unknown field|unknown key) `(.*)`", cause):
         place += f".{key[2]}"
         cause = _PLAINER.get(key[1], cause)
-    return Refusal(400, cause, place.removeprefix("$").removeprefix("."))
+    return HttpError(400, cause, place.removeprefix("$").removeprefix("."))
 
 
-def refusal_for(error: Exception) -> Refusal:
-    if isinstance(error, Refusal):
+def as_http_error(error: Exception) -> HttpError:
+    if isinstance(error, HttpError):
         return error
     if isinstance(error, msgspec.ValidationError):
         cause, _, place = str(error).partition(" - at `")
@@ -46,11 +46,11 @@ def refusal_for(error: Exception) -> Refusal:
     if isinstance(error, InvalidDocument):
         return bad_field(error.cause, error.place)
     if isinstance(error, StaleEdit):
-        return Refusal(409, str(error), code="stale-edit")
+        return HttpError(409, str(error), code="stale-edit")
     if isinstance(error, UserError):
-        return Refusal(400, str(error))
+        return HttpError(400, str(error))
     if is_storage_failure(error):
-        return Refusal(503, f"The database failed: {error}. Run `ledger-gate doctor`.")
+        return HttpError(503, f"The database failed: {error}. Run `ledger-gate doctor`.")
     if isinstance(error, OSError | ReputationError):
-        return Refusal(503, str(error))
-    return Refusal(500, faults.log_bug("the server", error))
+        return HttpError(503, str(error))
+    return HttpError(500, faults.log_bug("the server", error))
