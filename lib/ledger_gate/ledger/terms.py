@@ -122,10 +122,6 @@ def of_text(text: str) -> list[str]:
     return of_bytes(text.encode(errors="replace"))[0].decode().split()
 
 
-def codes_of(text: str) -> str:
-    return of_bytes(text.encode(errors="replace"))[1]
-
-
 def _code(term: str) -> str:
     # One of a million characters. Two terms that share one can only shift a rank a little.
     return chr(0x10000 + zlib.crc32(term.encode()) % 0x100000)

@@ -30,10 +30,7 @@ _TASK_WORDS = frozenset(
 _TASK_WEIGHT = 0.3
 _PART_WEIGHT = 0.6
 _JOINED_WEIGHT = 0.6
-_OUTSIDE_SOURCE_WEIGHT = 0.2
 _HOW = re.compile(r"(?:how|where|what|why|which)\b", re.IGNORECASE)
-_TOKEN = re.compile(r"\w+(?:[.:/-]+\w+)*")
-_LOOKS_LIKE_CODE = re.compile(r"\w[.:/_-]+\w|[a-z][A-Z]|[A-Z]{2}")
 
 
 @dataclass(frozen=True)
@@ -45,11 +42,9 @@ class Question:
     codes: dict[str, str]
     """The same terms, by their codes."""
     said: frozenset[str]
-    """Every term, whether or not it occurs, and the initials of runs of words."""
+    """Every term, whether or not it occurs."""
     pairs: dict[str, float]
     """The codes of neighbouring terms, with the weight of both."""
-    literals: list[str]
-    """The codes of each piece that is written like code, such as `res.status`."""
     asks_how: bool
     unknown: list[str]
     """Words that occur nowhere in the project."""
@@ -66,18 +61,16 @@ def read_question(view: View, text: str) -> Question:
     sequence = [part for word in words for part in terms.parts(word)]
     telling = [word for word in words if terms.whole(word) not in _TASK_WORDS] or words
     unknown = [word for word in telling if not _is_known(view, word)]
-    literals = filter(_LOOKS_LIKE_CODE.search, _TOKEN.findall(text)[:_MAX_WORDS])
     return Question(
         even=_shares({term: weights[term] for term in kept}),
         rare=rare,
         codes={terms.code(term): term for term in rare},
-        said=frozenset([*weights, *_initials(words)]),
+        said=frozenset(weights),
         pairs={
             terms.code(first) + terms.code(second): rare[first] + rare[second]
             for first, second in pairwise(sequence)
             if first in rare and second in rare
         },
-        literals=list(dict.fromkeys(map(terms.codes_of, literals)))[:_MAX_TERMS],
         asks_how=bool(_HOW.match(text)),
         unknown=list(dict.fromkeys(unknown)),
         known_share=1 - len(unknown) / max(1, len(telling)),
@@ -103,8 +96,7 @@ def _rarity(view: View, term: str) -> float:
     count = view.count(quoted(term))
     if not count.files:
         return 0
-    rarity = math.log(1 + (len(view.source) - count.source + 0.5) / (count.source + 0.5))
-    return rarity if count.source else rarity * _OUTSIDE_SOURCE_WEIGHT
+    return math.log(1 + (len(view.source) - count.source + 0.5) / (count.source + 0.5))
 
 
 def _is_known(view: View, word: str) -> bool:
@@ -115,9 +107,3 @@ def _is_known(view: View, word: str) -> bool:
 def _shares(weights: dict[str, float]) -> dict[str, float]:
     total = sum(weights.values())
     return {term: weight / total for term, weight in weights.items()}
-
-
-def _initials(words: list[str]) -> list[str]:
-    """So that "server-sent events" finds sse.ts."""
-    letters = "".join(word[0].lower() for word in words)
-    return [letters[at : at + size] for size in (3, 4) for at in range(len(letters) - size + 1)]

@@ -79,7 +79,6 @@ def path_signals(question: Question, path: str) -> dict[str, float]:
 def match_text(question: Question, stored: Codes) -> TextMatch:
     bodies, names = stored.body.split("\n"), stored.names.split("\n")
     passages = [0.0] * len(bodies)
-    named = [0.0] * len(bodies)
     counts = dict.fromkeys(question.rare, 0)
     present = {code: term for code, term in question.codes.items() if code in stored.body}
     for code, term in present.items():
@@ -91,17 +90,12 @@ def match_text(question: Question, stored: Codes) -> TextMatch:
             counts[term] += times
             if code in names[number]:
                 times += _NAME_COUNTS_AS
-                named[number] += weight
             passages[number] += weight * times / (times + 0.6 + len(body) / 150)
-    named_code = sum(named[n] ** 2 * len(bodies[n]) for n in compress(count(), named))
     pairs = (pair for pair in question.pairs if pair[0] in present and pair[1] in present)
-    literals = [literal in stored.body for literal in question.literals] or [False]
     signals = {
         "mentions": sum(weight * math.log1p(counts[t]) for t, weight in question.even.items()) / 3,
         "size_if_how": question.asks_how * math.log1p(len(stored.body)) / 5,
-        "named_code": math.log1p(named_code / 5) / 4,
         "pairs": sum(question.pairs[pair] for pair in pairs if pair in stored.body),
-        "literals": sum(literals) / len(literals),
     }
     return TextMatch(counts, passages, signals, bodies)
 
