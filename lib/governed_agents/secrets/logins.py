@@ -9,19 +9,20 @@ from governed_agents.secrets.source import Secret, Source, Syntax, compiled
 _STRING = r"""\s{0,40}["']([^"'\n]{3,200})["']"""
 _ARGUMENT = r"""\s{0,40}(?:["'][^"'\n]{0,200}["']|[\w.]{1,40}),"""
 # By a hint that the text must hold: patterns for the text in lower case, whose group is the secret,
-# each with whether a plain word in that place is one.
+# each with whether a plain word in that place is one. A hint with a space would be several times
+# slower to find in indented text.
 _PLACES = {
     "://": (
         (r"""://[^\s/:@"']{0,128}:(?!\d{1,5}[/?"',])([^\s"'`]{1,200})@[\w\[$({/%<]""", True),
         (r"://([\w-]{6,200})(?::x-oauth-basic|:)?@", False),
-        (r"sig(?:(?<=[?&;]sig)|nature(?<=[?&-]signature))=([\w%+/=-]{6,})", False),
+        (r"g(?:(?<=[?&;]sig)|nature(?<=[?&-]signature))=([\w%+/=-]{6,})", False),
     ),
-    "auth": (
+    "uth": (
         (r"""authorization["'\]]{0,2} ?[:=,] ?["'`]?(?:[a-z]{3,12} )?([\w.~+/=:-]{6,})""", False),
         (rf"auth(?:(?<=basicauth)| ?= ?)\({_ARGUMENT}{_STRING}", True),
         (rf"auth(?:entication|enticate)? ?[=:]? ?[(\[]{_ARGUMENT}{_STRING}", False),
     ),
-    "identified ": (
+    "identified": (
         (
             r"(?:(?:create|alter) (?:user|role)|grant) [^;]{1,160}?identified\s"
             r"""(?:with \S{1,40}\s)?by (?:password )?\\?["']?([^\s"';\\]+)""",
@@ -36,15 +37,15 @@ _PLACES = {
         ),
     ),
     # Network devices, with an optional digit that says how the value is encoded.
-    "enable ": (
+    "enable": (
         (r"""enable (?:secret|password) (?:level \d+ )?\d ([^\s"']+)""", True),
         (r"""enable (?:secret|password) (?:level \d+ )?([^\s"']{3,})(?=["'\r\n]|$)""", False),
     ),
-    "username ": (
+    "username": (
         (r"username \S{1,64} (?:privilege \d+ )?(?:secret|password) \d ([^\s\"']+)", True),
     ),
-    "snmp-server ": ((r"snmp-server community ([^\s\"']+)", True),),
-    "bearer ": ((r"bearer ([\w.~+/=-]{8,})", False),),
+    "snmp-": ((r"snmp-server community ([^\s\"']+)", True),),
+    "bearer": ((r"bearer ([\w.~+/=-]{8,})", False),),
     "kie": ((r"""cookie"?: ?"?[\w.-]{1,60}=([^\s;"'\\]+)""", False),),
     "cred": ((rf"credentials?\({_ARGUMENT}{_STRING}", False),),
     "login(": (
@@ -89,7 +90,7 @@ def logins(source: Source) -> Iterator[Secret]:
 
 
 def _first_mention(source: Source, hint: str) -> int:
-    if hint in ("auth", "cred", "kie", "pass"):  # found already
+    if hint in ("uth", "cred", "kie", "pass"):  # found already
         return next((found.start() for found in source.hints if found[0] == hint), -1)
     return source.lowered.find(hint)
 

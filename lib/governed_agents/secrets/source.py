@@ -9,13 +9,13 @@ MASK = "[redacted]"
 
 _LOOK_BACK = 200
 # Every name of a secret holds one of these words. They are grouped by a letter that they share,
-# since each search of the text takes its time, and one that starts with a literal takes least.
+# since each search of the text takes its time, and one that starts with a rare letter takes least.
 _HINTS = (
     r"p(?:ass|w|sk|at(?<=_pat)(?![a-z]))",
     r"k(?:ey|en(?<=token)|ie(?<=cookie))",
     r"cre(?:t(?<=secret)|d)",
-    r"auth",
-    r"salt",
+    r"uth(?<=auth)",
+    r"lt(?<=salt)",
 )
 _CODE = (
     "py pyi pyx js jsx mjs cjs ts tsx mts cts vue svelte astro go rs java kt kts scala groovy"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
 
 import msgspec
@@ -20,6 +21,17 @@ from ledger_gate.ledger.syntax.outline import outline
 _MAX_PASSAGE_LINES = 50
 _MAX_OUTLINE_BYTES = 1_000_000  # each member repeats the name of its owner
 _PREAMBLE = re.compile(rb"\s*+(?:[#*@\[]|//|/\*|--|template\b)")
+_SAMPLE = """
+password = "Xk29fjQpw7ZmL4tb"  # as in https://user@host/.a/long_name_2_of_Some4Thing
+auth: {key: api_token, cookie: get_credentials()}; connect(-p) to enable bearer username
+"""
+
+
+@cache
+def warm_up() -> None:
+    """Compiles the patterns that masking usually needs, so that not every forked worker must."""
+    for name in ("a.py", "a.yml", "a.md"):
+        redact_file(_SAMPLE, name)
 
 
 def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
@@ -37,7 +49,7 @@ def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
         return build(root, path, is_plain=True)
     bounds = pairwise([*starts, len(lines) + 1])
     types = " ".join(item.name for item in definitions if item.kind in TYPE_KINDS)
-    symbols = {terms.whole(word) for item in definitions for word in terms.words(item.name)}
+    symbols = set(map(terms.whole, terms.words(" ".join({item.name for item in definitions}))))
     names, name_codes = _by_passage(owner.encode() for owner in owners)
     body, body_codes = _by_passage(
         b" \0 ".join(lines[start - 1 : end - 1]) for start, end in bounds
@@ -49,8 +61,8 @@ def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
         outline=packed,
         name_codes=name_codes,
         body_codes=body_codes,
-        path_terms=terms.of_bytes(path.encode())[0],
-        types=terms.of_bytes(types.encode())[0],
+        path_terms=terms.of_bytes(path.encode())[0].encode(),
+        types=terms.of_bytes(types.encode())[0].encode(),
         symbols=" ".join(symbols).encode(),
         names=names,
         body=body,
@@ -66,7 +78,7 @@ def _changed_lines(text: str, masked: str) -> bytes:
 
 def _by_passage(texts: Iterable[bytes]) -> tuple[bytes, bytes]:
     found, codes = zip(*map(terms.of_bytes, texts), strict=True)
-    return b" ".join(found), "\n".join(codes).encode(CODES_ENCODING)
+    return " ".join(found).encode(), "\n".join(codes).encode(CODES_ENCODING)
 
 
 def _passages(lines: list[bytes], definitions: list[Definition]) -> tuple[list[int], list[str]]:

@@ -10,13 +10,13 @@ import threading
 import unicodedata
 import zlib
 from collections.abc import Callable
-from operator import itemgetter
 from typing import TypeVar
 
 import snowballstemmer
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
+_Coded = tuple[str, str]  # terms with spaces between them, and their codes
 
 LINE_END = "\t"
 """The code of a NUL that stands alone, which no indexed text has."""
@@ -76,12 +76,12 @@ class _Vocabulary(threading.local):
             self._english(short): self._english(long) for short, long in pairs
         }
         self.stems = _Memo(self._stem)
-        self.codes = _Memo(_code)
         self.expansions = _Memo(_expand)
 
-    def _stem(self, word: str) -> str:
+    def _stem(self, word: str) -> _Coded:
         stemmed = self._english(word.lower())
-        return self._long_forms.get(stemmed, stemmed)
+        term = self._long_forms.get(stemmed, stemmed)
+        return term, code(term)
 
 
 def words(text: str) -> list[str]:
@@ -100,48 +100,49 @@ def words(text: str) -> list[str]:
 
 def parts(word: str) -> list[str]:
     """The stemmed parts of one identifier."""
-    return list(map(_vocabulary.stems.__getitem__, _PART.findall(word)))
+    return [_vocabulary.stems[part][0] for part in _PART.findall(word)]
 
 
 def whole(word: str) -> str:
     """One term for an identifier, the same in every naming style."""
-    return _vocabulary.stems[word.replace("_", "")]
+    return _vocabulary.stems[word.replace("_", "")][0]
 
 
 def code(term: str) -> str:
-    return _vocabulary.codes[term]
-
-
-def of_bytes(data: bytes) -> tuple[bytes, str]:
-    """The terms of UTF-8 text with spaces between them, and their codes."""
-    found = list(map(_vocabulary.expansions.__getitem__, data.translate(_WORD_BYTES).split()))
-    return b" ".join(map(itemgetter(0), found)), "".join(map(itemgetter(1), found))
-
-
-def of_text(text: str) -> list[str]:
-    return of_bytes(text.encode(errors="replace"))[0].decode().split()
-
-
-def _code(term: str) -> str:
     # One of a million characters. Two terms that share one can only shift a rank a little.
     return chr(0x10000 + zlib.crc32(term.encode()) % 0x100000)
 
 
-def _expand(token: bytes) -> tuple[bytes, str]:
-    if token == b"\0":
-        return b"", LINE_END
+def of_bytes(data: bytes) -> _Coded:
+    """The terms of UTF-8 text."""
+    return _joined([*map(_vocabulary.expansions.__getitem__, data.translate(_WORD_BYTES).split())])
+
+
+def of_text(text: str) -> list[str]:
+    return of_bytes(text.encode(errors="replace"))[0].split()
+
+
+def _joined(found: list[_Coded]) -> _Coded:
+    if len(found) == 1:
+        return found[0]
+    return " ".join([term for term, _ in found]), "".join([code for _, code in found])
+
+
+def _expand(token: bytes) -> _Coded:
     if len(token) > _MAX_WORD_BYTES and token.isascii():
-        return b"", ""
+        return "", ""
+    if token == b"\0":
+        return "", LINE_END
+    stems, text = _vocabulary.stems, token.decode(errors="replace")
     if token.isalpha() and token[1:].islower():
-        term = _vocabulary.stems[token.decode()]
-        return term.encode(), _vocabulary.codes[term]
-    terms = []
-    for word in words(token.decode(errors="replace")):
-        pieces = parts(word)
+        return stems[text]
+    found = []
+    for word in words(text):
+        pieces = _PART.findall(word)
         if len(pieces) > 1:
-            terms.append(whole(word))
-        terms += pieces
-    return " ".join(terms).encode(), "".join(map(_vocabulary.codes.__getitem__, terms))
+            found.append(stems[word.replace("_", "")])
+        found += map(stems.__getitem__, pieces)
+    return _joined(found)
 
 
 _vocabulary = _Vocabulary()

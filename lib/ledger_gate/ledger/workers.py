@@ -21,7 +21,7 @@ from typing import BinaryIO
 
 from ledger_gate.base.faults import log_bug
 from ledger_gate.ledger.database import Document, Parsed
-from ledger_gate.ledger.documents import build
+from ledger_gate.ledger.documents import build, warm_up
 from ledger_gate.ledger.file_kinds import role_of, suffix_of
 from ledger_gate.ledger.sources import size_of
 
@@ -41,6 +41,7 @@ def build_all(root: str, paths: list[str], workers: int) -> Iterator[Parsed]:
     # Source comes first because early queries want it; one language at a time loads less.
     paths = sorted(paths, key=lambda path: (role_of(path) != "source", suffix_of(path)))
     batches = list(_batches(root, paths))
+    warm_up()
     with ExitStack() as stack:
         busy = [
             stack.enter_context(closing(_Worker(root, batches[number::workers])))

@@ -1,6 +1,6 @@
 """Definitions from a tree-sitter syntax tree."""
 
-import importlib
+import importlib.resources  # each grammar needs it; loaded here, forked workers share it
 import re
 import time
 from functools import cache
