@@ -7,7 +7,6 @@ from ledger_gate.base.projects import is_within
 from ledger_gate.clients import registry
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.tool_names import LEDGER_SERVER, OWN_SERVERS
-from ledger_gate.consult import calls
 from ledger_gate.core.actions import Mcp, WriteFiles
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
@@ -24,7 +23,7 @@ def start_session(event: Event, context: Context) -> Verdict | None:
     project, gate, ledger = context.project, context.config.gate, context.config.ledger
     if project is None or context.gate.mode is Mode.OFF:
         return None
-    if _is_local(context) and gate.server == LEDGER_SERVER and not ledger.overlay_url:
+    if context.is_local and gate.server == LEDGER_SERVER and not ledger.overlay_url:
         with suppress(OSError):  # a query names what is wrong with the cache folder
             request_refresh(Root(project.root, project), ledger.debounce_seconds)
     return Verdict(context=guidance(gate)) if ledger.guidance else None
@@ -34,11 +33,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
     call = event.action
     if isinstance(call, Mcp) and call.server in OWN_SERVERS and call.tool in _FOLDER_ARGUMENTS:
         return _follow_the_agent(call, event.cwd, context)
-    if (
-        context.gate.brief
-        and _is_local(context)
-        and calls.is_gated(event.tool, context.config.gate)
-    ):
+    if context.gate.brief and context.is_local and context.is_gated:
         from ledger_gate.ledger.brief import give_brief
 
         return give_brief(event, context)
@@ -46,7 +41,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 
 
 def after_tool(event: Event, context: Context) -> None:
-    if not isinstance(event.action, WriteFiles) or not _is_local(context):
+    if not isinstance(event.action, WriteFiles) or not context.is_local:
         return
     from ledger_gate.ledger.overlay import request_refresh, root_of_edit
 
@@ -65,11 +60,6 @@ CHECKS: Checks = {
     Kind.BEFORE_TOOL: before_tool,
     Kind.AFTER_TOOL: after_tool,
 }
-
-
-def _is_local(context: Context) -> bool:
-    """The paths in a call over HTTP are another machine's, and a tester must leave no trace."""
-    return context.call.via in ("daemon", "entrypoint")
 
 
 def _follow_the_agent(call: Mcp, cwd: str, context: Context) -> Verdict | None:
