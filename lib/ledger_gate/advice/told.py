@@ -11,7 +11,7 @@ class Told:
         self._context = context
         self._agent = {"session": event.session_id, "agent": event.agent_id}
         # Over HTTP no compaction is reported, so nothing is known to be in the context still.
-        self._remembers = event.session_id != NO_SESSION and context.call.via != "http"
+        self._remembers = event.session_id != NO_SESSION and context.is_local
         # The answer to this very call was lost with its daemon, if the call is here again.
         rows = context.database.rows(
             f"SELECT topic, gist {_OF_AGENT} AND call_id <> :call",

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
+    from ledger_gate.clients.project_settings import ProjectSettings
     from ledger_gate.clients.read_permissions import ReadPermissions
     from ledger_gate.clients.restrictions import ManagedFormat
     from ledger_gate.clients.transcripts import TranscriptFormat
@@ -32,6 +33,7 @@ class Client(Protocol):
     title: str  # as people know it
     can_ask: bool = False  # whether `ask` holds a call until the person answers
     has_ledger: bool = False  # whether our MCP server is registered; if not, it is not gated
+    tool_loader: str = ""  # the tool with which its agents load one that they lack
     guidance_files: tuple[str, ...] = ("AGENTS.md",)  # what it reads in a project at the start
     worktree_folder: str = ""  # where in a project it makes its agents' worktrees
     folder_variables: tuple[str, ...] = ()  # those that move its folder; the installer pins them
@@ -68,6 +70,11 @@ class Client(Protocol):
     def transcripts(self) -> TranscriptFormat | None:
         """Health and the experiment see only the clients whose transcripts can be read."""
         return None
+
+    def project_settings(self) -> ProjectSettings:
+        from ledger_gate.clients.project_settings import ProjectSettings
+
+        return ProjectSettings()
 
     def user_guidance(self) -> list[str]:
         """The paths of what it reads at the start in every project."""

@@ -113,7 +113,7 @@ def _judge(event: Event, context: Context, project: Project) -> Verdict:
     arguments = {"query": suggest_query(event)}
     if (root := _root_to_search(context, project)) != _session_root(context):
         arguments["root"] = root
-    reason = messages.denial(outcome, settings, arguments)
+    reason = messages.denial(outcome, settings, arguments, registry.get(event.client))
     if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
         reason += messages.shell_route(arguments)
     if ignored := context.gate.ignored:
@@ -179,7 +179,8 @@ def _is_impostor(event: Event, context: Context) -> bool:
     source = event.action.source if isinstance(event.action, Mcp) else ""
     if source not in ("project", ""):  # a client need not name the source
         return False
-    claim = claims.server_claim(context.session_folder, context.config.gate.server)
+    client = registry.get(event.client)
+    claim = claims.server_claim(client, context.session_folder, context.config.gate.server)
     return not trust.require(claim) if claim else source == "project"
 
 

@@ -2,10 +2,12 @@
 
 import json
 from functools import lru_cache
+from itertools import product
 
-from ledger_gate.base.files import Signature, section, signature
-from ledger_gate.base.projects import Project, Repos, find_project, project_or_folder, repo_of
-from ledger_gate.clients.claude.settings import project_server, project_settings
+from ledger_gate.base.files import Signature, signature
+from ledger_gate.base.projects import Project, find_project, repo_of
+from ledger_gate.clients import registry
+from ledger_gate.clients.protocol import Client
 from ledger_gate.core.events import Event
 from ledger_gate.store import trust
 from ledger_gate.store.trust import Claim
@@ -20,9 +22,8 @@ def repository_switches(project_dir: str) -> tuple[Claim, ...]:
     """Switches that came with the project, and could loosen the gate."""
     project = find_project(project_dir)
     folders = tuple(dict.fromkeys((project_dir, *(project[:2] if project else ()))))
-    watched = [
-        f"{folder}/.claude/settings{part}.json" for folder in folders for part in ("", ".local")
-    ]
+    clients = [client.project_settings() for client in registry.every()]
+    watched = [path for each in clients for folder in folders for path in each.paths(folder)]
     if project and project.git_dir:
         watched.append(f"{project.git_dir}/index")
     agents_wrote = trust.recalls(_AGENT_WROTE, project.repo if project else project_dir)
@@ -50,37 +51,30 @@ def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[s
 
 def note_agents_edit(event: Event, project: Project) -> None:
     """Local settings are the user's own only until an agent may have put a switch in them."""
-    names_them = "settings.local.json" in (event.command or event.target or "")
-    if names_them and ("Edit" in event.tool or "LEDGER_GATE_" in str(event.tool_input)):
+    if registry.get(event.client).project_settings().may_set_private_variable(event, "LEDGER_GATE_"):
         trust.remember(_AGENT_WROTE, project.repo)
 
 
-def server_claim(project_dir: str, server: str) -> Claim | None:
+def server_claim(client: Client, project_dir: str, server: str) -> Claim | None:
     """The project's own MCP server of the ledger's name, if it has one."""
-    found = project_server(project_dir, server)
+    found = client.project_settings().server(project_dir, server)
     if found is None:
         return None
-    path, entry = found
-    content = json.dumps({server: entry}, sort_keys=True)
-    return Claim(_SERVER, repo_of(project_dir), content, str(path))
+    content = json.dumps({server: found.entry}, sort_keys=True)
+    return Claim(_SERVER, repo_of(project_dir), content, found.path)
 
 
 def waiting_claims(folder: str, server: str) -> list[Claim]:
     """All that waits for approval in this folder's repository, whoever asked."""
     repo = repo_of(folder)
     claims = list(repository_switches(folder))
-    if (own := server_claim(folder, server)) and not _was_turned_down(folder, server):
-        claims.append(own)
+    for client in registry.every():
+        own = server_claim(client, folder, server)
+        if own and not client.project_settings().was_declined(folder, server):
+            claims.append(own)
     # Ours are read afresh from their files, which may no longer ask for them.
     claims += (c for c in trust.listed("pending", repo) if c.kind not in (_SWITCH, _SERVER))
     return [claim for claim in claims if not trust.is_answered(claim)]
-
-
-def _was_turned_down(folder: str, server: str) -> bool:
-    """Whether the user said no to the project's server in the client's own dialog."""
-    files = project_settings(project_or_folder(folder))
-    refused = (file.content.get("disabledMcpjsonServers") for file in files)
-    return any(isinstance(names, list) and server in names for names in refused)
 
 
 @lru_cache(maxsize=64)
@@ -91,31 +85,11 @@ def _switches(
     _files: tuple[Signature | None, ...],
 ) -> tuple[Claim, ...]:
     found: dict[str, Claim] = {}
-    for folder in folders:
-        for file in project_settings(folder):
-            for variable, loosening in _LOOSENING.items():
-                value = _as_variable(section(file.content, "env").get(variable))
-                if value not in loosening:
-                    continue
-                if file.scope == "local" and not agents_wrote and _is_private(folder):
-                    continue
+    for client, folder in product(registry.every(), folders):
+        for variable in client.project_settings().variables(folder, _LOOSENING):
+            value = variable.value.strip().lower()
+            if value in _LOOSENING[variable.name] and (agents_wrote or not variable.is_private):
                 repo = project.repo if project else folder
-                claim = Claim(_SWITCH, repo, f"{variable}={value}", str(file.path))
+                claim = Claim(_SWITCH, repo, f"{variable.name}={value}", variable.path)
                 found.setdefault(claim.id, claim)
     return tuple(found.values())
-
-
-def _as_variable(value: object) -> str:
-    """The text that the client puts in the environment for a JSON value."""
-    while isinstance(value, list) and len(value) == 1:
-        value = value[0]
-    return "1" if value == 1 else str(value).strip().lower()
-
-
-def _is_private(folder: str) -> bool:
-    """Whether git confirms that the local settings are the user's own, not checked in."""
-    listed = Repos().git(folder, "ls-files", "-z", "--", ":(icase).claude")
-    if listed is None:
-        return False
-    # `.claude` itself is listed when it is a link or a submodule, which brings the file along.
-    return not {b".claude", b".claude/settings.local.json"} & set(listed.lower().split(b"\0"))

@@ -5,6 +5,8 @@ import shlex
 from collections.abc import Sequence
 
 from ledger_gate.base.paths import folders
+from ledger_gate.clients.calls import SHELL_TOOL
+from ledger_gate.clients.protocol import Client
 from ledger_gate.config.gate import GateSettings
 from ledger_gate.consult.machine import Outcome
 
@@ -20,14 +22,14 @@ def why_denied(outcome: Outcome, settings: GateSettings) -> str:
     }[outcome]
 
 
-def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str]) -> str:
+def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str], client: Client) -> str:
     why = why_denied(outcome, settings)
     # An agent that has consulted before needs no coaching.
     question = _FIRST_QUESTION if outcome is Outcome.NEVER_CONSULTED else "your next question"
+    loading = client.tool_loader and f" If that tool is not loaded, {client.tool_loader} loads it."
     return (
         f"ledger-gate ({outcome}): {why}. Call {settings.query_tool} with {question}, such as "
-        f"{json.dumps(arguments, ensure_ascii=False)}, then retry the call. "
-        "If that tool is not loaded, ToolSearch loads it."
+        f"{json.dumps(arguments, ensure_ascii=False)}, then retry the call.{loading}"
     )
 
 
@@ -35,7 +37,7 @@ def shell_route(arguments: dict[str, str]) -> str:
     root = ["--root", arguments["root"]] if "root" in arguments else []
     command = shlex.join([str(folders().command), "query", arguments["query"], *root])
     return (
-        " If you do not have that tool, run exactly this in Bash, which counts too: "
+        f" If you do not have that tool, run exactly this in {SHELL_TOOL}, which counts too: "
         f"`{command}`. If you have neither, retry the call."
     )
 
@@ -68,7 +70,7 @@ def foreign_server(settings: GateSettings) -> str:
         f"ledger-gate (untrusted-ledger): this project defines its own `{settings.server}` server, "
         "which is not the ledger and does not count as a consult unless the user approves it with "
         f"`ledger-gate trust`. Run `{shlex.quote(str(folders().command))} query 'your question'` "
-        "in Bash instead."
+        f"in {SHELL_TOOL} instead."
     )
 
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
+    from ledger_gate.clients.project_settings import ProjectSettings
     from ledger_gate.clients.read_permissions import ReadPermissions
     from ledger_gate.clients.restrictions import ManagedFormat
     from ledger_gate.clients.transcripts import TranscriptFormat
@@ -30,6 +31,7 @@ class ClaudeCode(Client):
     title = "Claude Code"
     can_ask = True
     has_ledger = True
+    tool_loader = "ToolSearch"
     guidance_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
     worktree_folder = ".claude/worktrees"
     folder_variables = ("CLAUDE_CONFIG_DIR",)
@@ -70,6 +72,11 @@ class ClaudeCode(Client):
         from ledger_gate.clients.claude import transcripts
 
         return transcripts
+
+    def project_settings(self) -> ProjectSettings:
+        from ledger_gate.clients.claude.project_settings import ClaudeProjectSettings
+
+        return ClaudeProjectSettings()
 
     def user_guidance(self) -> list[str]:
         from ledger_gate.clients.claude.settings import config_folder
