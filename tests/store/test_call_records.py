@@ -49,8 +49,8 @@ def test_effects_are_recorded_even_with_the_guard_off(session, installed):
 
 def test_a_question_is_a_denial_in_a_client_that_cannot_ask(session, installed):
     rule = {"id": "deploys", "tool": "Bash", "decision": "ask", "reason": "A person deploys."}
-    (installed.config / "policy.json").write_text(json.dumps({"blockedActions": [rule]}))
     session.consult()
+    (installed.config / "policy.json").write_text(json.dumps({"blockedActions": [rule]}))
     assert session.bash("ls").decision == "ask"
     call = {"tool_name": "Shell", "tool_input": {"command": "ls"}, "cursor_version": "2.0"}
     assert session.fire("PreToolUse", **call).decision == "deny"

@@ -40,7 +40,7 @@ class InProcessHome(Home):
         [name] = (argument for argument in hook["args"] if argument in protocol.HOOKS)
         sent = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         with _as_process(variables, cwd):
-            caller = HookEnvironment.read(variables), journal.local_identity()
+            caller = HookEnvironment.read(variables, "CLAUDE_PROJECT_DIR"), journal.local_identity()
             call_id = journal.new_call_id()
             frame = protocol.answer(name, sent, Call(call_id, "daemon", *caller))
             if frame.status == "own":

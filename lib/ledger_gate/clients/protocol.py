@@ -33,6 +33,7 @@ class Client(Protocol):
     title: str  # as people know it
     can_ask: bool = False  # whether `ask` holds a call until the person answers
     has_ledger: bool = False  # whether our MCP server is registered; if not, it is not gated
+    session_folder_variable: str = ""  # tells hooks and servers where the session began
     tool_loader: str = ""  # the tool with which its agents load one that they lack
     guidance_files: tuple[str, ...] = ("AGENTS.md",)  # what it reads in a project at the start
     worktree_folder: str = ""  # where in a project it makes its agents' worktrees

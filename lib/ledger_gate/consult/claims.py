@@ -51,7 +51,11 @@ def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[s
 
 def note_agents_edit(event: Event, project: Project) -> None:
     """Local settings are the user's own only until an agent may have put a switch in them."""
-    if registry.get(event.client).project_settings().may_set_private_variable(event, "LEDGER_GATE_"):
+    if (
+        registry.get(event.client)
+        .project_settings()
+        .may_set_private_variable(event, "LEDGER_GATE_")
+    ):
         trust.remember(_AGENT_WROTE, project.repo)
 
 

@@ -22,7 +22,9 @@ def why_denied(outcome: Outcome, settings: GateSettings) -> str:
     }[outcome]
 
 
-def denial(outcome: Outcome, settings: GateSettings, arguments: dict[str, str], client: Client) -> str:
+def denial(
+    outcome: Outcome, settings: GateSettings, arguments: dict[str, str], client: Client
+) -> str:
     why = why_denied(outcome, settings)
     # An agent that has consulted before needs no coaching.
     question = _FIRST_QUESTION if outcome is Outcome.NEVER_CONSULTED else "your next question"

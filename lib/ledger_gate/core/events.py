@@ -81,6 +81,6 @@ class HookEnvironment(Struct, frozen=True):
     run: str = ""
 
     @classmethod
-    def read(cls, variables: Mapping[str, str]) -> "HookEnvironment":
-        names = ("LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS", "CLAUDE_PROJECT_DIR", "LEDGER_GATE_RUN")
+    def read(cls, variables: Mapping[str, str], folder_variable: str) -> "HookEnvironment":
+        names = ("LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS", folder_variable, "LEDGER_GATE_RUN")
         return cls(*(variables.get(name, "") for name in names))

@@ -6,6 +6,7 @@ import sys
 import time
 
 from ledger_gate.base import faults
+from ledger_gate.clients import registry
 from ledger_gate.clients.payloads import LARGEST_PAYLOAD
 from ledger_gate.core.context import Call
 from ledger_gate.core.events import BLOCKING, HookEnvironment
@@ -28,7 +29,8 @@ def run(hook: str) -> None:
     )
     if daemon_was == "mute" and daemon_pid.isdecimal():
         control.kill(int(daemon_pid))  # first, as it may have stopped while holding the database
-    environment, fault = HookEnvironment.read(os.environ), _FAULTS.get(daemon_was, "")
+    environment = HookEnvironment.read(os.environ, registry.get().session_folder_variable)
+    fault = _FAULTS.get(daemon_was, "")
     call = Call(call_id, "entrypoint", environment, journal.local_identity(), fault)
     frame = protocol.answer(sys.argv[6] if sys.argv[6:] else hook, payload, call)
     faults.clear("python")

@@ -31,6 +31,7 @@ class ClaudeCode(Client):
     title = "Claude Code"
     can_ask = True
     has_ledger = True
+    session_folder_variable = "CLAUDE_PROJECT_DIR"
     tool_loader = "ToolSearch"
     guidance_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")
     worktree_folder = ".claude/worktrees"
@@ -87,7 +88,7 @@ class ClaudeCode(Client):
         return bool(os.environ.get("CLAUDECODE"))
 
     def session_folder(self) -> str | None:
-        return os.environ.get("CLAUDE_PROJECT_DIR")
+        return os.environ.get(self.session_folder_variable)
 
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         pid = os.environ.get("CLAUDE_PID", "")
