@@ -41,7 +41,7 @@ def _sources(event: Event) -> list[str]:
         case Search(text) | Fetch(text) | Delegate(title=text):
             sources = [text]
         case Mcp(arguments=given):
-            sources = [text for name in _TELLING if isinstance(text := given.get(name), str)]
+            sources = [value for value in map(given.get, _TELLING) if isinstance(value, str)]
         case _:
             sources = [] if event.target else [subject_of(event)]
     if event.target:
