@@ -1,8 +1,8 @@
 import pytest
-from ledger_gate.effects.searches import sought
 
 from ledger_gate.clients.calls import tool_event
 from ledger_gate.effects.analysis import analyse
+from ledger_gate.effects.searches import sought
 from ledger_gate.experiment.outcomes import identifiers
 
 WIDE = [

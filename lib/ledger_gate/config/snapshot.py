@@ -38,6 +38,8 @@ _TICK_NANOSECONDS = 20_000_000
 class InvalidDocument(UserError):
     """`place` is a JSON path such as `$.blockedActions[2].when`, or empty for a syntax error."""
 
+    code = "invalid-file"
+
     def __init__(self, cause: str, place: str = "", source: str | Path = "") -> None:
         super().__init__(": ".join(filter(None, (str(source), place, cause))))
         self.cause, self.place = cause, place

@@ -32,6 +32,8 @@ class Export(Struct, frozen=True):
 class BrokenPolicy(UserError):
     """The file on disk is not the policy in force."""
 
+    code = "invalid-file"
+
 
 def export_managed(layers: Sequence[Layer], any_user: bool, keep_own: bool = True) -> Export:
     """With `keep_own`, the rules in this user's settings of the client come along."""

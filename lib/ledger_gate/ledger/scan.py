@@ -30,7 +30,7 @@ _Sighting = tuple[str, tuple[int, ...] | None]
 
 
 class TreeTooLarge(UserError):
-    pass
+    code = "too-large"
 
 
 class _Listing(NamedTuple):

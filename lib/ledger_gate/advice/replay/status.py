@@ -12,6 +12,8 @@ from ledger_gate.base.paths import state_folder
 
 
 class AlreadyRunning(UserError):
+    code = "already-running"
+
     def __init__(self) -> None:
         super().__init__("A replay is running already. See `ledger-gate replay status`.")
 

@@ -26,9 +26,13 @@ _PASSING_STATUSES = (408, 429)
 class Unreachable(UserError):
     """Trouble that is likely to pass by itself."""
 
+    code = "unreachable"
+
 
 class Refused(UserError):
     """The server said no, and will until somebody acts."""
+
+    code = "server-refused"
 
 
 class TooLarge(Unreachable):
