@@ -7,6 +7,7 @@ import random
 import pytest
 
 from ledger_gate.clients.calls import tool_event
+from ledger_gate.config.snapshot import revision_of
 from ledger_gate.guard.allowing import allow_tried
 from ledger_gate.guard.explain import explain, forbids_reading
 from ledger_gate.guard.layers import Layer
@@ -139,6 +140,8 @@ def test_only_the_teams_policy_can_lift_a_rule_of_the_team(session):
     save(home, theirs["exceptions"])
     assert session.bash(command).decision == "ask"
     write_files(home.state, {"team/policy.json": {"exceptions": theirs["exceptions"]}})
+    sent = revision_of((home.state / "team/policy.json").read_bytes())  # as a sync records it
+    write_files(home.state, {"team/policy.revision": sent})
     assert session.bash(command).decision == "pass"
     (home.state / "hash.key").write_bytes(b"the key of another laptop")
     assert home.json("check", command, cwd=session.project)["decision"] == "ask"

@@ -46,10 +46,6 @@ def analyse(event: Event, around: Surroundings | None = None) -> Analysis:
     return Analysis(event, action, around, call, effects)
 
 
-def actions_of(event: Event, around: Surroundings) -> list[Effect]:
-    return analyse(event, around).effects
-
-
 def _effects(action: actions.Action | None, call: Command, around: Surroundings) -> list[Effect]:
     match action:
         case actions.Shell():
