@@ -2,24 +2,17 @@
 
 import glob
 import os
-from dataclasses import dataclass
-from enum import Enum, auto
 from pathlib import Path
+from typing import NamedTuple
+
+from governed_agents.results import Status
 
 _EMPTY_BY_CONVENTION = {"__init__.py", "py.typed", ".gitkeep", ".keep", ".nojekyll"}
 _BLANK = b" \t\r\n\f\v\0\xef\xbb\xbf"
 
 
-class Fault(Enum):
-    MISSING = auto()
-    EMPTY = auto()
-    NOT_A_FILE = auto()
-    OUTSIDE = auto()
-
-
-@dataclass(frozen=True)
-class FileProblem:
-    fault: Fault
+class FileProblem(NamedTuple):
+    status: Status  # of a run whose deliverable it is
     message: str
 
 
@@ -46,7 +39,7 @@ def check_file(
 ) -> FileProblem | None:
     """A glob, or a folder written with a final `/`, needs one sound file."""
     if leaves(root, pattern):
-        return FileProblem(Fault.OUTSIDE, f"{pattern} is outside {root}")
+        return FileProblem(Status.BLOCKED, f"{pattern} is outside {root}")
     wanted = f"{pattern}**" if pattern.endswith("/") else pattern
     first = None
     for path in expand(root, wanted):
@@ -57,26 +50,26 @@ def check_file(
         if (problem := _inspect(root, path, min_size, may_be_empty)) is None:
             return None
         first = first or problem
-    return first or FileProblem(Fault.MISSING, f"{pattern} is missing")
+    return first or FileProblem(Status.INCOMPLETE, f"{pattern} is missing")
 
 
 def _inspect(root: Path, path: Path, min_size: int, may_be_empty: bool) -> FileProblem | None:
     name = os.path.relpath(path, root)
     if not is_inside(path, root):
-        return FileProblem(Fault.OUTSIDE, f"{name} is a link to a place outside {root}")
+        return FileProblem(Status.BLOCKED, f"{name} is a link to a place outside {root}")
     if not os.path.exists(path):
-        return FileProblem(Fault.MISSING, f"{name} is a link to nothing")
+        return FileProblem(Status.INCOMPLETE, f"{name} is a link to nothing")
     if not path.is_file():
-        return FileProblem(Fault.NOT_A_FILE, f"{name} is not a regular file")
+        return FileProblem(Status.FAILED, f"{name} is not a regular file")
     if may_be_empty:
         return None
     try:
         if _is_blank(path):
-            return FileProblem(Fault.EMPTY, f"{name} is empty")
+            return FileProblem(Status.INCOMPLETE, f"{name} is empty")
     except OSError as error:
-        return FileProblem(Fault.NOT_A_FILE, f"{name} cannot be read: {error.strerror}")
+        return FileProblem(Status.FAILED, f"{name} cannot be read: {error.strerror}")
     if (size := path.stat().st_size) < min_size:
-        return FileProblem(Fault.EMPTY, f"{name} has {size} bytes, fewer than {min_size}")
+        return FileProblem(Status.INCOMPLETE, f"{name} has {size} bytes, fewer than {min_size}")
     return None
 
 

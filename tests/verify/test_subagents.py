@@ -237,6 +237,7 @@ def test_call_cannot_drop_the_users_default(hooks, installed, project):
     [
         ("```contract\nallow_test_changes: [test_app.py]\n```", False, "contract-sent-back"),
         ("```contract\nobjective: Delete test_old\n```", False, "contract-blocked"),
+        ("```contract\nconstraints: [Remove test_old]\n```", False, "contract-blocked"),
         ("```contract\n{}\n```", True, "contract-passed"),
     ],
 )

@@ -86,7 +86,7 @@ def _judge(work: Work, command: str | list[str], names: list[str] | None) -> Che
     if unsure:
         cause = "no run from before the work shows whether these are new"
         return CheckResult("lint", Status.BLOCKED, (cause, *(each.text for each in unsure)))
-    if work.contract.run_lint and (settings := _changed_settings(work)):
+    if work.contract.run_lint and (settings := changed_lint_settings(work)):
         return blocked("lint", f"the changes to {shortlist(settings)} may hide findings")
     return CheckResult(
         "lint", Status.PASSED, (f"{len(found)} older findings remain",) if found else ()
@@ -152,7 +152,7 @@ def _diff(change: Change) -> tuple[set[int], set[str]]:
     return set(range(1, len(after) + 1)) - kept, set(old - new)
 
 
-def _changed_settings(work: Work) -> list[str]:
+def changed_lint_settings(work: Work) -> list[str]:
     changed = []
     for name, change in work.changes.items():
         if _SETTINGS.search(name) and name not in work.required:

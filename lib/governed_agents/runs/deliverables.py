@@ -3,17 +3,10 @@
 import json
 from pathlib import Path
 
-from governed_agents.files import Fault, check_file, is_inside
+from governed_agents.files import FileProblem, check_file, is_inside
 from governed_agents.results import CheckResult, Status, blocked, worst
 from governed_agents.runs.config import Deliverable
 from governed_agents.runs.context import RunContext
-
-_STATUS = {
-    Fault.MISSING: Status.INCOMPLETE,
-    Fault.EMPTY: Status.INCOMPLETE,
-    Fault.NOT_A_FILE: Status.FAILED,
-    Fault.OUTSIDE: Status.BLOCKED,
-}
 
 
 def validate_required_deliverables(context: RunContext) -> CheckResult:
@@ -25,13 +18,13 @@ def validate_required_deliverables(context: RunContext) -> CheckResult:
     return CheckResult("deliverables", status, tuple(message for _, message in problems))
 
 
-def _problem(root: Path, wanted: Deliverable) -> tuple[Status, str] | None:
+def _problem(root: Path, wanted: Deliverable) -> FileProblem | None:
     if problem := check_file(root, wanted.path, allow_empty=wanted.allow_empty):
-        return _STATUS[problem.fault], problem.message
+        return problem
     path = root / wanted.path
     if path.suffix.lower() == ".json" and path.is_file() and path.stat().st_size:
         try:
             json.loads(path.read_bytes())
         except (ValueError, RecursionError) as error:
-            return Status.FAILED, f"{wanted.path} is not valid JSON: {error}"
+            return FileProblem(Status.FAILED, f"{wanted.path} is not valid JSON: {error}")
     return None

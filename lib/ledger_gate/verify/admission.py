@@ -50,7 +50,8 @@ def admit(
         problem = f"is invalid: {error}" if isinstance(error, FieldError) else error
         reason = f"The contract block {problem}. Correct it and call again."
         return Verdict(Decision.DENY, "contract-invalid", reason)
-    users = TaskContract.from_dict(default, objective=title) if default is not None else None
+    objective = own.objective if own else title
+    users = TaskContract.from_dict(default, objective) if default is not None else None
     merged = tightened(users, own) if users and own else users or own
     contract = _normalized(merged or TaskContract(title), event)
 

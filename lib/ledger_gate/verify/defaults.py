@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from governed_agents.contract import TaskContract
-from governed_agents.gates.suite.scope import Scope
-from governed_agents.gates.suite.tampering import inspect_changes
+from governed_agents.gates.lint import changed_lint_settings
+from governed_agents.gates.suite.old_tests import edited_test_files
+from governed_agents.gates.suite.shortcuts import check_shortcuts
+from governed_agents.gates.suite.trials import Trials
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, blocked, shortlist
 
@@ -14,7 +16,7 @@ _COUNCIL = ("verification_mode", "task_type", "council_size", "council_prompt")
 
 def tightened(default: TaskContract, call: TaskContract) -> TaskContract:
     """The default, with what the call demands beyond it. Any field not taken here is the user's."""
-    added, taken = list(_ADDED_TO), ["objective"]
+    added, taken = list(_ADDED_TO), []
     if not default.run_tests:
         taken += ["run_tests", "known_failures"]
     if default.must_pass or not default.run_tests:
@@ -41,14 +43,17 @@ def tightened(default: TaskContract, call: TaskContract) -> TaskContract:
     return replace(default, **changes)
 
 
-def unapproved_test_changes(work: Work) -> CheckResult | None:
-    """Changes to old tests that the user's own contract, `work.contract`, does not allow.
+def unapproved_changes(work: Work) -> CheckResult | None:
+    """Changes to what judges the work that the user's own contract, `work.contract`, forbids.
 
     A task's words can allow them too, but a model wrote those. The worker is not to blame.
     """
-    found = inspect_changes(work, Scope(work.contract))
-    files = [*found.edited, *found.runner_files] if work.contract.run_tests else []
-    if changes := shortlist(found.findings or (f"{name} was changed" for name in files)):
-        advice = "only allow_test_changes in the user's default contract permits that"
-        return blocked("default", f"{changes}; {advice}")
+    trials = Trials(work)
+    findings = trials.tampering.findings
+    files = changed_lint_settings(work) if work.contract.run_lint else []
+    if work.contract.run_tests:
+        files += edited_test_files(trials)
+        findings += shortcut.findings if (shortcut := check_shortcuts(trials)) else ()
+    if changes := shortlist(findings or (f"{name} was changed" for name in files)):
+        return blocked("default", f"{changes}; only the user's default contract can allow that")
     return None

@@ -26,7 +26,7 @@ from ledger_gate.core.events import Event
 from ledger_gate.verify import approval, table
 from ledger_gate.verify.admission import TERMS_HEADING
 from ledger_gate.verify.authorship import Authorship, authorship
-from ledger_gate.verify.defaults import unapproved_test_changes
+from ledger_gate.verify.defaults import unapproved_changes
 from ledger_gate.verify.records import seen_runs
 from ledger_gate.verify.table import Delegation
 
@@ -75,7 +75,7 @@ def verify_subagent(
     default = context.config.delegation.default_for(delegation.repo, delegation.agent_type)
     if found.passed and default is not None and changed and isinstance(start, Baseline):
         users = TaskContract.from_dict(default, objective="A subagent's task")
-        if doubt := unapproved_test_changes(Work(users, root, start, by_others=authors.by_others)):
+        if doubt := unapproved_changes(Work(users, root, start, by_others=authors.by_others)):
             found = found.in_doubt(doubt)
     if not waiting:
         return found

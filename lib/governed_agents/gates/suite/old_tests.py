@@ -61,8 +61,7 @@ def _check_early_exit(trials: Trials) -> CheckResult | None:
 def check_edits(trials: Trials) -> CheckResult | None:
     """A pass proves nothing if the work may have changed what it takes to pass."""
     found, work = trials.tampering, trials.work
-    patching = [name for name in found.patching_files if _patches_the_project(trials, name)]
-    if not (files := {*found.runner_files, *found.edited, *patching}):
+    if not (files := edited_test_files(trials)):
         return None
     before = trials.past.before
     mended = _newly_passing(trials)
@@ -83,6 +82,13 @@ def check_edits(trials: Trials) -> CheckResult | None:
         return None
     cause = f"cannot tell whether the old tests pass without the changes to {shortlist(files)}"
     return result(Status.BLOCKED, trials.now, cause, advice)
+
+
+def edited_test_files(trials: Trials) -> set[str]:
+    """The files whose changes can alter the results of the tests that existed."""
+    found = trials.tampering
+    patching = [name for name in found.patching_files if _patches_the_project(trials, name)]
+    return {*found.runner_files, *found.edited, *patching}
 
 
 def _newly_passing(trials: Trials) -> set[str]:
