@@ -13,7 +13,7 @@ from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.model import Command
-from ledger_gate.effects.reach import changes_what_runs
+from ledger_gate.effects.reach import may_mislead
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.surroundings import Surroundings, TooManyFiles
@@ -33,8 +33,8 @@ _UNFOLLOWED_OPTIONS = {
 
 def accesses_of(event: Event, context: Context) -> Iterator[Access]:
     analysis = context.once(analysis_of)
-    if changes_what_runs(analysis.call.source):
-        yield Access("unknown", "it sets a variable that changes which programs run")
+    if may_mislead(analysis.call.source):
+        yield Access("unknown", "it may change which programs run or where they write")
     for effect in analysis.effects:
         if effect.kind == "run" and effect.command.program:
             yield from _of_program(effect.command, analysis.around)
