@@ -76,9 +76,12 @@ _CHOOSES_PROGRAMS = (
 
 
 def may_mislead(script: str) -> bool:
-    """Whether it may put another program behind a known name, or a file behind a descriptor."""
-    if ">&" in script and re.search(r'>&\s*"?\$', script):
-        return True
+    """`>&$name` is taken for a descriptor, but it may be a file."""
+    return changes_what_runs(script) or (">&" in script and bool(re.search(r'>&\s*"?\$', script)))
+
+
+def changes_what_runs(script: str) -> bool:
+    """Whether it sets a variable that puts another program behind a known name."""
     return not script.islower() and any(
         script.startswith(("=", "+=", ":=", "["), name.end())
         or re.search(r"(?:for|read|-v) ", script[max(name.start() - 40, 0) : name.start()])
