@@ -12,6 +12,8 @@ from tests.audit.journal_rows import journal_of
 from tests.support.home import wait_until
 from tests.support.model import text
 
+pytestmark = pytest.mark.in_process
+
 # Of 7 cases, how many each model gets right. Six reach the threshold of 0.85.
 PLANTED = {
     "docs": {"haiku": 6, "sonnet": 7, "opus": 7},
@@ -58,6 +60,7 @@ def record(home):
     return {(one["category"], one["model"]): (one["passed"], one["samples"]) for one in evidence}
 
 
+@pytest.mark.install
 def test_planted_rates_survive_rate_limits_and_a_kill(installed, sample, write_config):
     write_config(
         routing_table={"buckets": {"ui": {"model": "opus"}, "security": {"model": "haiku"}}}
@@ -168,6 +171,7 @@ def test_a_model_that_never_stops_searching_fails_without_a_judge(installed, sam
     assert record(installed) == {("docs", "haiku"): (0, 1)}
 
 
+@pytest.mark.install
 def test_an_interrupt_keeps_the_reply_under_way(installed, sample):
     sample()
 
@@ -183,6 +187,7 @@ def test_an_interrupt_keeps_the_reply_under_way(installed, sample):
     assert set(server.paid.values()) == {1}
 
 
+@pytest.mark.install
 def test_a_detached_run_outlives_its_starter_and_can_be_stopped(installed, sample):
     sample(cases=7)
     start = "from ledger_gate.advice.replay import background, plan\n"
@@ -252,6 +257,7 @@ def test_a_bad_task_file_is_refused_with_its_place(installed, project, content, 
     assert finished.returncode == 1 and complaint in finished.stderr
 
 
+@pytest.mark.install
 def test_texts_expire_with_the_journal_and_verdicts_stay(installed, sample):
     sample()
     with journal_of(installed) as database:

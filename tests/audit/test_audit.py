@@ -17,6 +17,8 @@ from ledger_gate.store.journal import Entry
 from tests.audit.journal_rows import add_rows, audit_files, audit_lines, journal_of
 from tests.support.home import wait_until
 
+pytestmark = pytest.mark.in_process
+
 DAY = 86_400
 
 
@@ -44,6 +46,7 @@ def resealed(line, **changes):
     return json.dumps(fields | {"hash": digest}, separators=(",", ":")) + "\n"
 
 
+@pytest.mark.install
 def test_each_decision_and_policy_change_gets_a_line_unasked(installed, session):
     session.prompt("Fix the add function.")
     agent = session.subagent()
@@ -68,6 +71,7 @@ def test_each_decision_and_policy_change_gets_a_line_unasked(installed, session)
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
 
 
+@pytest.mark.install
 def test_the_model_advised_is_recorded_with_its_reason(installed, session):
     installed.configure(governance={"enabled": True})
     session.prompt("Speed up the slow SQL query in the billing report")
@@ -77,6 +81,7 @@ def test_the_model_advised_is_recorded_with_its_reason(installed, session):
     assert line["model_reason"]
 
 
+@pytest.mark.install
 def test_no_line_is_lost_or_repeated_when_the_daemon_is_killed(installed, session):
     for _ in range(3):
         session.read()
@@ -89,6 +94,7 @@ def test_no_line_is_lost_or_repeated_when_the_daemon_is_killed(installed, sessio
     assert verify(installed)["ok"]
 
 
+@pytest.mark.install
 def test_decisions_that_could_not_be_stored_are_not_passed_over(installed, session):
     session.read()
     installed.cli("daemon", "stop")
@@ -194,6 +200,7 @@ def test_the_chain_outlives_its_head_and_the_database(installed, lost):
     assert (found["ok"], found["lines"]) == (True, 15)
 
 
+@pytest.mark.install
 def test_entry_10001_and_rotation_change_no_verdict_and_exports_are_whole(installed, session):
     installed.configure(evidence={"auditFileMegabytes": 1})
     add_rows(installed, 10_001)
@@ -208,6 +215,7 @@ def test_entry_10001_and_rotation_change_no_verdict_and_exports_are_whole(instal
     assert [each["kind"] for each in verify(installed)["problems"]] == ["missing"]
 
 
+@pytest.mark.install
 def test_a_full_disk_changes_no_verdict_and_costs_no_line(installed, session):
     add_rows(installed, 3, time.time() - 40 * DAY)
     day = time.strftime("%Y-%m-%d", time.gmtime(time.time() - 40 * DAY))
@@ -225,6 +233,7 @@ def test_a_full_disk_changes_no_verdict_and_costs_no_line(installed, session):
     assert installed.json("health")["status"] == "healthy"
 
 
+@pytest.mark.install
 def test_old_rows_and_files_go_and_the_rest_still_verifies(installed):
     add_rows(installed, 3, time.time() - 100.5 * DAY, seconds_apart=40 * DAY)
     verify(installed)

@@ -10,6 +10,8 @@ from tests.clients.transcript_files import transcript_of
 from tests.support.home import QUERY_TOOL, make_project, wait_until, write_files
 from tests.support.model import use
 
+pytestmark = pytest.mark.in_process
+
 DAY = 86_400
 MODES = {"A": "hard", "B": "first-touch", "C": "advisory"}
 
@@ -68,6 +70,7 @@ def test_in_the_first_week_arms_are_drawn_and_all_run_hard(installed, project):
     assert {row["mode"] for row in installed.decisions("--tool", "Read")} == {"hard"}
 
 
+@pytest.mark.install
 def test_arms_drive_the_gate_for_a_session_and_its_subagents_until_the_end(installed, project):
     installed.configure(gate={"calls": 1})
     started(installed, 8)
@@ -87,6 +90,7 @@ def test_arms_drive_the_gate_for_a_session_and_its_subagents_until_the_end(insta
     assert sessions["C"].subagent("late").read().decision == "deny"
 
 
+@pytest.mark.install
 def test_parallel_sessions_are_balanced_within_each_repository(installed, project, tmp_path):
     started(installed, 8)
     repos = (project, make_project(tmp_path / "other"))
@@ -157,6 +161,7 @@ def test_idle_time_does_not_count_and_outcomes_outlive_their_transcripts(install
         parent.path.touch()
 
 
+@pytest.mark.install
 def test_a_collapse_in_edits_aborts_it_with_nobody_asking(installed, project):
     plan = started(installed, 13.9)
     sessions = one_session_for_each_arm(installed, project)
@@ -178,6 +183,7 @@ def test_a_collapse_in_edits_aborts_it_with_nobody_asking(installed, project):
     assert "50% of A's edits" in installed.cli("experiment", "report").stdout
 
 
+@pytest.mark.install
 def test_a_change_of_policy_or_guidance_is_flagged(installed, session, project):
     write_files(project, {"CLAUDE.md": "Ask the ledger.", "AGENTS.md": "Unchanged."})
     installed.cli("experiment", "start")

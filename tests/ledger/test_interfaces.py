@@ -12,6 +12,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import ListRootsResult, Root
 
+from ledger_gate.base.errors import read_refusal
 from ledger_gate.base.paths import python_of
 from ledger_gate.core.citations import read_citations
 from tests.support.home import git, make_project, wait_until, write_files
@@ -76,14 +77,15 @@ def test_the_server_answers_in_plain_text_and_leaves_with_its_client(installed, 
         assert read_citations(server.text("query_ledger", query="worktree_only")) == []
         assert "src/billing.py: InvoiceBuilder" in server.text("orient_me")
         assert "SQL" in server.text("suggest_personas", task="speed up this slow SQL query")
-        for arguments, cause in [
-            ({}, "missing required field `query`"),
-            ({"query": "a", "limit": "many"}, "limit"),
-            ({"query": "a", "root": "nowhere"}, "not a folder"),
+        for arguments, code, named in [
+            ({}, "bad-arguments", "`query`"),
+            ({"query": "a", "limit": "many"}, "bad-arguments", "limit"),
+            ({"query": "a", "root": "nowhere"}, "not-found", "nowhere"),
         ]:
             result = server.call("query_ledger", **arguments)
             assert result["isError"]
-            assert cause in result["content"][0]["text"]
+            refusal = read_refusal(result["content"][0]["text"])
+            assert refusal.code == code and named in str(refusal)
         server.process.stdin.close()
         assert server.process.wait(20) == 0
 

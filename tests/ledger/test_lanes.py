@@ -168,11 +168,11 @@ def test_every_substring_is_found_exactly(found):
 
 
 @pytest.mark.parametrize(
-    ("query", "limit", "cause"),
-    [(" ", 1, "empty"), ("a" * 10_001, 1, "10,000"), ("a", 0, "at least 1")],
+    ("query", "limit", "code"),
+    [(" ", 1, "empty-query"), ("a" * 10_001, 1, "query-too-long"), ("a", 0, "bad-arguments")],
 )
-def test_a_bad_query_names_its_fault(ask, query, limit, cause):
-    with pytest.raises(UserError, match=cause):
+def test_a_bad_query_names_its_fault(ask, query, limit, code):
+    with pytest.raises(UserError, check=lambda error: error.code == code):
         ask(query, limit=limit)
 
 
