@@ -7,7 +7,7 @@ import time
 import uuid
 from pathlib import Path
 
-from ledger_gate.core.events import Identity
+from ledger_gate.base.identity import Identity
 from ledger_gate.store.postgres import PostgresDatabase
 from ledger_gate.team.backend import TeamBackend
 from ledger_gate.web import tokens

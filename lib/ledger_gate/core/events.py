@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec import Struct
 
-from ledger_gate.base.identity import Identity as Identity
 from ledger_gate.core.actions import Action, Shell
 
 NO_SESSION = "_nosid"

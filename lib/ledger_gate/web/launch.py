@@ -6,7 +6,7 @@ import threading
 import webbrowser
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.core.events import Identity
+from ledger_gate.base.identity import Identity
 from ledger_gate.web import server, tokens
 from ledger_gate.web.access import Exposure
 from ledger_gate.web.backend import Backend

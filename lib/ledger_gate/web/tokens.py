@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct, convert
 from msgspec.structs import asdict, replace
 
-from ledger_gate.core.events import Identity
+from ledger_gate.base.identity import Identity
 from ledger_gate.store import journal
 from ledger_gate.store.database import Database
 from ledger_gate.web.backend import Backend

@@ -24,7 +24,7 @@ def create(
     database: DatabaseUrl = None,
 ) -> None:
     """Print a new bearer. Only its hash is kept, so it cannot be shown again."""
-    from ledger_gate.core.events import Identity
+    from ledger_gate.base.identity import Identity
     from ledger_gate.web import tokens
 
     print(tokens.issue(open_backend(database), Identity(name, team), admin=admin).bearer)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, structs
 
 from ledger_gate import __version__
-from ledger_gate.core.events import Identity
+from ledger_gate.base.identity import Identity
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.position import Position
 from ledger_gate.store.postgres import TAKE_TURN

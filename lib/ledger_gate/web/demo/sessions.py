@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ledger_gate import pipeline
 from ledger_gate.base.files import Json
+from ledger_gate.base.identity import Identity
 from ledger_gate.clients import calls, samples
 from ledger_gate.clients.registry import DEFAULT
 from ledger_gate.config import switches
@@ -20,7 +21,7 @@ from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import SWITCHES
 from ledger_gate.core.actions import Mcp
 from ledger_gate.core.context import Call
-from ledger_gate.core.events import Event, HookEnvironment, Identity, Kind, Result
+from ledger_gate.core.events import Event, HookEnvironment, Kind, Result
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.store import journal, local

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from ledger_gate.core.events import Identity
+from ledger_gate.base.identity import Identity
 from ledger_gate.web import tokens
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.tokens import Listed
