@@ -9,52 +9,41 @@ from ledger_gate.base.errors import Refusal, UserError
 from ledger_gate.base.faults import log_bug
 from ledger_gate.ledger import api
 
+_JSON_TYPES = {str: "string", int: "integer"}
+
 
 class Tool(NamedTuple):
-    run: Callable[[dict[str, Any], str], str]
-    """Takes the arguments and the folder in which the session started."""
+    run: Callable[..., str]
+    """Takes the folder in which the session started, and then the arguments by name."""
     description: str
-    types: dict[str, str]
-    """The JSON type of each argument."""
-    required: tuple[str, ...] = ()
+    required: dict[str, type]
+    optional: dict[str, type]
 
     @property
     def schema(self) -> dict[str, Any]:
-        properties = {name: {"type": kind} for name, kind in self.types.items()}
+        types = self.required | self.optional
+        properties = {name: {"type": _JSON_TYPES[kind]} for name, kind in types.items()}
         required = {"required": list(self.required)} if self.required else {}
         return {"type": "object", "properties": properties, **required}
 
-
-class _Query(msgspec.Struct):
-    query: str
-    root: str | None = None
-    limit: int | None = None
-
-
-class _Orient(msgspec.Struct):
-    path: str | None = None
-
-
-def _query_ledger(arguments: dict[str, Any], session: str) -> str:
-    asked = msgspec.convert(arguments, _Query, strict=False)
-    return api.query(asked.query, asked.root, asked.limit, session=session).text
-
-
-def _orient_me(arguments: dict[str, Any], session: str) -> str:
-    return api.orient(msgspec.convert(arguments, _Orient).path, session=session)
+    def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        optional = [(name, kind | None, None) for name, kind in self.optional.items()]
+        shape = msgspec.defstruct("Arguments", [*self.required.items(), *optional])
+        return msgspec.structs.asdict(msgspec.convert(arguments, shape, strict=False))
 
 
 LEDGER_TOOLS = {
     "query_ledger": Tool(
-        _query_ledger,
+        lambda session, query, root, limit: api.query(query, root, limit, session=session).text,
         'Search the code before grep or Read: a question, a symbol or an "exact string".',
-        {"query": "string", "root": "string", "limit": "integer"},
-        ("query",),
+        required={"query": str},
+        optional={"root": str, "limit": int},
     ),
     "orient_me": Tool(
-        _orient_me,
+        lambda session, path: api.orient(path, session=session),
         "Map the project or a folder, or outline a file.",
-        {"path": "string"},
+        required={},
+        optional={"path": str},
     ),
 }
 
@@ -66,7 +55,7 @@ def call_tool(
     if name not in tools:
         return f"There is no tool {name!r}. The tools are {', '.join(tools)}.", True
     try:
-        return tools[name].run(arguments, session), False
+        return tools[name].run(session, **tools[name].checked(arguments)), False
     except msgspec.ValidationError as error:
         return Refusal("bad-arguments", f"Bad arguments for {name}: {error}.").as_json(), True
     except Refusal as refusal:

@@ -29,14 +29,10 @@ _ROOTS_SECONDS = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a query holds at once
 
 
-class _Task(msgspec.Struct):
-    task: str
-
-
-def _suggest_personas(arguments: dict[str, Any], _session: str) -> str:
+def _suggest_personas(_session: str, task: str) -> str:
     from ledger_gate.advice.personas.suggest import suggest
 
-    return msgspec.json.encode(suggest(msgspec.convert(arguments, _Task).task)).decode()
+    return msgspec.json.encode(suggest(task)).decode()
 
 
 _TOOLS = {
@@ -44,8 +40,8 @@ _TOOLS = {
     "suggest_personas": Tool(
         _suggest_personas,
         "Rank expert subagents for a task, each with a model, prompt and tools.",
-        {"task": "string"},
-        ("task",),
+        required={"task": str},
+        optional={},
     ),
 }
 
