@@ -52,7 +52,7 @@ def bash_call(session, command, exit_code):
 
 def footprint(home):
     wait_until(lambda: home.json("team", "status")["waiting"] == 0, 30)
-    (syncing,), seconds = home.processes("worker team"), 30
+    (syncing,), seconds = home.processes("daemon.jobs team"), 30
     before = sum(syncing.cpu_times()[:2])
     time.sleep(seconds)
     share = (sum(syncing.cpu_times()[:2]) - before) / seconds

@@ -10,7 +10,7 @@ from tests.support.home import make_project, wait_until, write_files
 from tests.support.postgres import free_port, programs
 from tests.team.deployment import forbidding
 
-SYNC_PROCESS = "worker team"
+SYNC_PROCESS = "daemon.jobs team"
 
 
 def dump(team):
