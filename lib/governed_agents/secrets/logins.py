@@ -91,7 +91,9 @@ def logins(source: Source) -> Iterator[Secret]:
 
 def _first_mention(source: Source, hint: str) -> int:
     if hint in ("uth", "cred", "kie", "pass"):  # found already
-        return next((found.start() for found in source.hints if found[0] == hint), -1)
+        return source.hint_words.get(hint, -1)
+    if hint in ("enable", "username") and {"pass", "cret"}.isdisjoint(source.hint_words):
+        return -1  # their patterns need `password` or `secret` too
     return source.lowered.find(hint)
 
 

@@ -60,6 +60,7 @@ class Source:
             by_extension = Syntax.PROSE
         self.syntax = Syntax.COMMAND if path is None else by_extension
         self.hints = [hint for words in _HINTS for hint in compiled(words).finditer(self.lowered)]
+        self.hint_words = {hint[0]: hint.start() for hint in reversed(self.hints)}  # first places
 
     def before(self, position: int) -> str:
         """The end of what precedes `position` on its line."""

@@ -60,6 +60,7 @@ class _Walk:
         self._grammar = grammar
         self._data = data
         self._nested = re.compile(grammar.nested) if grammar.nested else None
+        self._last_hint = -1, -1
 
     def enter(self, node: Node, parent: str, is_member: bool, is_local: bool, depth: int) -> None:
         if depth > _MAX_DEPTH:
@@ -112,7 +113,12 @@ class _Walk:
         return "".join([name for name in names if name not in ("prototype", "self", "def")][-1:])
 
     def _may_define(self, start: int, end: int) -> bool:
-        return bool(self._nested and self._nested.search(self._data, start, end))
+        # Each node on the way down to a hint would search for it again.
+        if start <= self._last_hint[0] and self._last_hint[1] <= end:
+            return True
+        if hint := self._nested and self._nested.search(self._data, start, end):
+            self._last_hint = hint.span()
+        return bool(hint)
 
     def _text(self, node: Node) -> str:
         return self._data[node.start_byte : node.end_byte].decode(errors="replace")
