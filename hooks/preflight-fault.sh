@@ -49,7 +49,7 @@ could_have_denied() {
   [[ ${LEDGER_GATE_RUN-} ]] && return 0
   [[ $bypassed ]] && return 1
   [[ -e $state/guard-off ]] || return 0
-  [[ $event == PreToolUse && ${payload:0:16384} != *'"cursor_version"'* ]] && is_gated && mode_may_deny
+  [[ $event == PreToolUse && $client != cursor ]] && is_gated && mode_may_deny
 }
 
 field session_id; session=${text:-_nosid}
@@ -63,6 +63,9 @@ case ${hook%@*} in
   skill_shell) event=PreSkillShellCommand ;;
   *) event=${event#Pre} ;;
 esac
+client=claude
+[[ $hook == *@* ]] && client=${hook#*@}
+[[ ${payload:0:16384} == *'"cursor_version"'* ]] && client=cursor
 
 ledger=mcp__mot-ledger__ gated='*' mode=hard bypassed=''
 {
@@ -94,7 +97,8 @@ could_have_denied && verdict=deny
     rule=bypass
     printf '%s}\n' "$line" >>"$state/bypass.log"
   fi
-  printf '%s,"event":"%s","verdict":"%s","rule":"%s"}\n' "$line" "$event" "$verdict" "$rule" >>"$state/preflight.log"
+  printf '%s,"client":"%s","event":"%s","verdict":"%s","rule":"%s"}\n' \
+    "$line" "$client" "$event" "$verdict" "$rule" >>"$state/preflight.log"
 } >/dev/null 2>&1
 
 message="ledger-gate ($rule): $trouble. $way_out"

@@ -92,6 +92,7 @@ def test_broken_python_denies_with_the_repair_and_is_recorded(broken, project):
     assert "install.sh --apply" in denied.reason
     assert "Python cannot start" in (broken.state / "faults/python").read_text()
     assert "secret-target" not in (broken.state / "preflight.log").read_text()
+    session.fire("PreToolUse", tool_name="Shell", cursor_version="2.0")
     assert "install.sh --apply" in session.fire("SessionStart").json["systemMessage"]
     assert "install.sh --apply" in broken.cli("doctor", check=False).stdout
 
@@ -99,7 +100,11 @@ def test_broken_python_denies_with_the_repair_and_is_recorded(broken, project):
     assert broken.json("status")["degraded"] is True
     assert "never-consulted" in session.read().reason
     assert broken.json("status")["degraded"] is False
-    assert broken.decisions("--rule", "python-broken")[0]["tool"] == "Bash"
+    calls = broken.decisions("--rule", "python-broken")[:2]
+    assert [(row["client"], row["tool"]) for row in calls] == [
+        ("claude", "Bash"),
+        ("cursor", "Shell"),
+    ]
 
 
 def mended_for(broken, *command):

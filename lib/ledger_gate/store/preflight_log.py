@@ -22,8 +22,8 @@ _REASONS = {
 
 
 class _Line(msgspec.Struct):
-    id: str
-    time: float
+    call_id: str = msgspec.field(name="id")
+    at: float = msgspec.field(name="time")
     session_id: str
     agent_id: str
     cwd: str
@@ -31,6 +31,7 @@ class _Line(msgspec.Struct):
     event: str
     verdict: str
     rule: str
+    client: str = "claude"  # the first release wrote none, and was wired for no other
 
 
 def take_in(database: Database) -> None:
@@ -54,20 +55,11 @@ def _entry(text: str) -> journal.Entry:
     line = msgspec.json.decode(text, type=_Line)  # the preflight knows less
     project = find_project(line.cwd)
     return journal.Entry(
-        call_id=line.id,
-        at=line.time,
+        **msgspec.structs.asdict(line),
         developer=journal.local_identity().developer,
-        client="claude",
-        session_id=line.session_id,
-        agent_id=line.agent_id,
-        event=line.event,
-        tool=line.tool,
-        verdict=line.verdict,
-        rule=line.rule,
         gate="bypass" if line.rule == "bypass" else "",
         reason=_REASONS.get(line.rule, ""),
         repo=project.repo if project else "",
-        cwd=line.cwd,
         via="preflight",
     )
 
