@@ -1,6 +1,6 @@
 """What a project's own files tell a client to do. The defaults describe a client that has none."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ledger_gate.base.files import Json
@@ -11,7 +11,6 @@ class Variable(NamedTuple):
     name: str
     value: str  # as a hook finds it in its environment
     path: str
-    is_private: bool  # git confirms that the file is the user's own, and not checked in
 
 
 class Server(NamedTuple):
@@ -24,9 +23,13 @@ class ProjectSettings:
         """The files that `variables` reads."""
         return []
 
-    def variables(self, folder: str, names: Collection[str]) -> Iterator[Variable]:
-        """Those of these names that the folder's settings give to hooks."""
+    def variables(self, folder: str) -> Iterator[Variable]:
+        """Those that the folder's settings give to hooks."""
         return iter(())
+
+    def is_private(self, folder: str, path: str) -> bool:
+        """Whether git confirms that this file is the user's own, and not checked in."""
+        return False
 
     def may_set_private_variable(self, event: Event, prefix: str) -> bool:
         """Whether a call may put a variable with this prefix in the user's private file."""

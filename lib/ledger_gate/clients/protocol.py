@@ -87,10 +87,6 @@ class Client(Protocol):
         """Whether one of its agents started this process."""
         return False
 
-    def session_folder(self) -> str | None:
-        """Where the session that started this process began."""
-        return None
-
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         """The variables that make a command which we start count as its agent's."""
         return {}
@@ -118,10 +114,6 @@ class Client(Protocol):
     ) -> dict[str, str]:
         """The header of a subagent definition. `allow` and `deny` name tools."""
         return {"name": name, "description": description}
-
-    def project_variables(self, project_dir: str) -> set[str]:
-        """The environment variables that a project's own settings give to hooks."""
-        return set()
 
     def managed_format(self) -> ManagedFormat:
         raise UserError(f"{self.title} has no managed settings")

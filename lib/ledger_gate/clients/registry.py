@@ -71,4 +71,5 @@ def started_by_agent() -> bool:
 
 def session_folder() -> str:
     """Where the session that started this process began, or else the working directory."""
-    return next(filter(None, (client.session_folder() for client in every())), None) or os.getcwd()
+    named = (os.environ.get(client.session_folder_variable) for client in every())
+    return next(filter(None, named), None) or os.getcwd()

@@ -3,13 +3,14 @@
 import contextlib
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from ledger_gate.base import faults
-from ledger_gate.base.files import Json, write_atomically
+from ledger_gate.base.files import write_atomically
 from ledger_gate.base.paths import folders
 from ledger_gate.config.snapshot import (
     Document,
@@ -31,24 +32,8 @@ def team_folder() -> Path:
 class SharedDocument(Document[T]):
     """`merge(team, own)` gives the value in force. Edits and revisions concern the user's file."""
 
-    def __init__(
-        self,
-        name: str,
-        model: type[T],
-        starter: Callable[[], Json],
-        validate: Callable[[T], object] | None = None,
-        on_change: Callable[[T], object] | None = None,
-        merge: Callable[[T, T], T] = lambda _team, own: own,
-    ) -> None:
-        def announce(own: T) -> None:
-            if on_change:
-                team = self.of_team()
-                on_change(merge(team.value, own) if team else own)
-
-        super().__init__(name, model, starter, validate, announce)
-        self._announce, self._merge = announce, merge
-        self._team_files: dict[Path, FollowedFile[T]] = {}  # by state folder
-        self._merged: tuple[Snapshot[T], Snapshot[T], Snapshot[T]] | None = None
+    merge: Callable[[T, T], T] = lambda _team, own: own
+    _merged: tuple[Snapshot[T], Snapshot[T], Snapshot[T]] | None = None
 
     def own(self) -> Snapshot[T]:
         """The user's file alone."""
@@ -59,17 +44,17 @@ class SharedDocument(Document[T]):
         if team is None:
             return own
         if not (held and held[0] is team and held[1] is own):
-            held = self._merged = team, own, replace(own, value=self._merge(team.value, own.value))
+            held = self._merged = team, own, replace(own, value=self.merge(team.value, own.value))
         return held[2]
 
     def of_team(self) -> Snapshot[T] | None:
         """The last good copy from the team's server."""
         is_enrolled = os.access(f"{folders().state}/team", os.F_OK)
-        return self._team_file.current() if is_enrolled else None
+        return _team_file(self, folders().state).current() if is_enrolled else None
 
     def adopt(self, data: bytes | None) -> None:
         """Put the team's copy in force if it is valid; None removes it."""
-        file = self._team_file
+        file = _team_file(self, folders().state)
         if data is None:
             for path in (file.path, file.last_good, _revision_file(file.path)):
                 path.unlink(missing_ok=True)
@@ -80,16 +65,17 @@ class SharedDocument(Document[T]):
             write_atomically(file.last_good, data)
             write_atomically(file.path, data)
         faults.clear(file.fault)
-        self._announce(self.own().value)
+        in_force = self.current()
+        if self.on_change:
+            self.on_change(in_force.value)
 
-    @property
-    def _team_file(self) -> FollowedFile[T]:
-        if (state := folders().state) not in self._team_files:
-            self._team_files[state] = _follow_team_file(self, state)
-        return self._team_files[state]
+    def _in_force(self, own: T) -> T:
+        team = self.of_team()
+        return self.merge(team.value, own) if team else own
 
 
-def _follow_team_file(document: Document[T], state: Path) -> FollowedFile[T]:
+@cache
+def _team_file(document: Document[T], state: Path) -> FollowedFile[T]:
     """Only the server changes the team's file, so here an edit counts as damage."""
     path = state / "team" / document.name
     last_good = path.parent / "last-good" / document.name

@@ -133,20 +133,15 @@ class FollowedFile(Generic[T]):
         return Snapshot(self._parse(data, self.path), data) if data else None
 
 
-class Document(Generic[T]):
+class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
     """One file in the config folder. `validate` raises InvalidDocument(cause, place)."""
 
-    def __init__(
-        self,
-        name: str,
-        model: type[T],
-        starter: Callable[[], Json],
-        validate: Callable[[T], object] | None = None,
-        on_change: Callable[[T], object] | None = None,
-    ) -> None:
-        self.name, self.model = name, model
-        self._starter, self._validate, self._on_change = starter, validate, on_change
-        self._files: dict[Path, FollowedFile[T]] = {}  # by config folder
+    name: str
+    model: type[T]
+    starter: Callable[[], Json]
+    validate: Callable[[T], object] | None = None
+    on_change: Callable[[T], object] | None = None
+    _files: dict[Path, FollowedFile[T]] = {}  # by config folder
 
     @property
     def path(self) -> Path:
@@ -168,8 +163,8 @@ class Document(Generic[T]):
         try:
             msgspec.json.encode(written)  # refuses text that could never be shown or stored
             value = msgspec.convert(written, self.model)
-            if self._validate:
-                self._validate(value)
+            if self.validate:
+                self.validate(value)
         except msgspec.ValidationError as error:
             from ledger_gate.config.validation_errors import explain
 
@@ -232,7 +227,7 @@ class Document(Generic[T]):
         return self._files[folder]
 
     def _starter_data(self) -> bytes:
-        return format_json({"$schema": f"./{self._schema_name}", **self._starter()})
+        return format_json({"$schema": f"./{self._schema_name}", **self.starter()})
 
     def _start(self) -> Snapshot[T]:
         data = self._starter_data()
@@ -244,12 +239,15 @@ class Document(Generic[T]):
             return Snapshot(self.parse(data), data, cause)
         return self._file.current() or Snapshot(self.parse(data), data)
 
+    def _in_force(self, own: T) -> T:
+        return own
+
     def _keep(self, snapshot: Snapshot[T], author: str = "") -> None:
         from ledger_gate.store import journal
 
         state_folder()
-        if self._on_change:
-            self._on_change(snapshot.value)
+        if self.on_change:
+            self.on_change(self._in_force(snapshot.value))
         self._file.keep_copy(snapshot)
         saved = signature(self.path)
         edit_id = f"{saved[0]}-{snapshot.revision}" if saved else ""

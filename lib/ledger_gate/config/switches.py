@@ -5,14 +5,15 @@ release refuses a config.json with a key that it does not know, on a laptop that
 or not yet upgraded.
 """
 
+import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Json
-from ledger_gate.config.fault_plan import write_gate_plan, write_guard_plan
+from ledger_gate.base.files import Json, write_atomically
+from ledger_gate.base.paths import state_folder
 from ledger_gate.config.section import Section
 from ledger_gate.config.settings import CONFIG, Config, config
 from ledger_gate.config.shared import SharedDocument
@@ -32,7 +33,7 @@ CHOICES: SharedDocument[Any] = SharedDocument(
     "switches.json",
     _Choices,
     starter=dict,
-    on_change=lambda own: write_guard_plan(_is_chosen(GUARD, own) or is_held(GUARD)),
+    on_change=lambda own: _write_guard_plan(_is_chosen(GUARD, own) or is_held(GUARD)),
 )
 
 
@@ -106,8 +107,28 @@ def summary() -> list[tuple[str, str]]:
 
 
 def write_fault_plan(settings: Config) -> None:
-    write_gate_plan(settings.gate)
-    write_guard_plan(is_on(GUARD))
+    """The few settings that the preflight needs to fail safely while Python cannot start.
+
+    Line 1: the ledger's prefix and the gated tools. Then a mode and a folder a line, deepest
+    first, and last the default mode.
+    """
+    gate = settings.gate
+    lines = [
+        " ".join([gate.prefixes[0], *gate.tools]),
+        *(f"{mode} {folder.rstrip(os.sep)}" for folder, mode in gate.folder_modes()),
+        gate.mode,
+    ]
+    write_atomically(state_folder() / "gate-plan", os.fsencode("\n".join(lines) + "\n"))
+    _write_guard_plan(is_on(GUARD))
+
+
+def _write_guard_plan(enabled: bool) -> None:
+    """The file says that the guard is off, so that losing it errs on the safe side."""
+    marker = state_folder() / "guard-off"
+    if enabled:
+        marker.unlink(missing_ok=True)
+    else:
+        marker.touch(0o600)
 
 
 def _is_chosen(switch: Switch, choices: object) -> bool:

@@ -51,11 +51,8 @@ def unapproved(event: Event, project_dir: str, values: dict[str, str]) -> dict[s
 
 def note_agents_edit(event: Event, project: Project) -> None:
     """Local settings are the user's own only until an agent may have put a switch in them."""
-    if (
-        registry.get(event.client)
-        .project_settings()
-        .may_set_private_variable(event, "LEDGER_GATE_")
-    ):
+    settings = registry.get(event.client).project_settings()
+    if settings.may_set_private_variable(event, "LEDGER_GATE_"):
         trust.remember(_AGENT_WROTE, project.repo)
 
 
@@ -90,9 +87,11 @@ def _switches(
 ) -> tuple[Claim, ...]:
     found: dict[str, Claim] = {}
     for client, folder in product(registry.every(), folders):
-        for variable in client.project_settings().variables(folder, _LOOSENING):
+        settings = client.project_settings()
+        for variable in settings.variables(folder):
             value = variable.value.strip().lower()
-            if value in _LOOSENING[variable.name] and (agents_wrote or not variable.is_private):
+            is_looser = value in _LOOSENING.get(variable.name, ())
+            if is_looser and (agents_wrote or not settings.is_private(folder, variable.path)):
                 repo = project.repo if project else folder
                 claim = Claim(_SWITCH, repo, f"{variable.name}={value}", variable.path)
                 found.setdefault(claim.id, claim)

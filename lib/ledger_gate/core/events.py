@@ -63,7 +63,6 @@ class Event(Struct, frozen=True, kw_only=True):
     start_source: str = ""  # startup, resume, clear or compact
 
     last_message: str = ""
-    stop_was_blocked: bool = False
     agent_transcript_path: str = ""
 
     @property

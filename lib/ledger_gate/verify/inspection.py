@@ -104,7 +104,8 @@ def drop_projects_variables(context: Context, *, runs_its_commands: bool) -> Non
     if not runs_its_commands:
         os.environ["PATH"] = pins().search_path
     for client in registry.every():
-        for name in client.project_variables(context.session_folder) - {"PATH"}:
+        given = client.project_settings().variables(context.session_folder)
+        for name in {variable.name for variable in given} - {"PATH"}:
             if name.startswith(_CHECKER_VARIABLE_PREFIXES) or not runs_its_commands:
                 os.environ.pop(name, None)
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ledger_gate.base.paths import UserFolders, folders
 from ledger_gate.clients.protocol import Client
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from governed_agents.runs.runner import Enforcer
-    from ledger_gate.base.paths import UserFolders
     from ledger_gate.base.projects import Project
     from ledger_gate.clients.arguments import Tool
     from ledger_gate.clients.payloads import Reply
@@ -80,34 +80,36 @@ class ClaudeCode(Client):
         return ClaudeProjectSettings()
 
     def user_guidance(self) -> list[str]:
-        from ledger_gate.clients.claude.settings import config_folder
-
-        return [str(config_folder() / "CLAUDE.md")]
+        return [str(folders().user.host / "CLAUDE.md")]
 
     def is_agents_shell(self) -> bool:
         return bool(os.environ.get("CLAUDECODE"))
-
-    def session_folder(self) -> str | None:
-        return os.environ.get(self.session_folder_variable)
 
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         pid = os.environ.get("CLAUDE_PID", "")
         return {"CLAUDECODE": "1", "CLAUDE_PROJECT_DIR": project_dir, "CLAUDE_PID": pid}
 
     def ended_calls(self, prompt: str) -> list[str]:
-        from ledger_gate.clients.claude import agents
-
-        return agents.ended_calls(prompt)
+        # What follows the head of a task notification is the subagent's own text.
+        head = prompt[:1000].partition("<output-file>")[0]
+        return re.findall(r"<tool-use-id>\s*([^<\s]+)", head)
 
     def agent_model(self, agent_type: str, repo: str) -> str | None:
-        from ledger_gate.clients.claude import agents
+        from governed_agents.documents import DocumentError, read_text, split_front_matter
 
-        return agents.defined_model(agent_type, repo)
+        if ":" in agent_type:
+            return None  # a plugin's definitions are not read
+        for folder in (Path(repo, ".claude/agents"), self.agents_folder()):
+            for path in filter(Path.is_file, sorted(folder.glob("**/*.md"))):
+                with suppress(DocumentError):
+                    text = read_text(path)
+                    header = split_front_matter(text)[0] if agent_type in text else None
+                    if header and header.text("name") == agent_type:
+                        return header.text("model")
+        return ""
 
     def agents_folder(self) -> Path:
-        from ledger_gate.clients.claude import agents
-
-        return agents.users_folder()
+        return folders().user.host / "agents"
 
     def agent_front_matter(
         self, name: str, description: str, model: str, allow: list[str], deny: list[str]
@@ -116,13 +118,6 @@ class ClaudeCode(Client):
         header |= {"tools": ", ".join(allow), "disallowedTools": ", ".join(deny)}
         # The client ends the header at the first three hyphens, wherever they stand.
         return {key: re.sub("-{3,}", "--", value) for key, value in header.items() if value}
-
-    def project_variables(self, project_dir: str) -> set[str]:
-        from ledger_gate.base.files import section
-        from ledger_gate.clients.claude.settings import project_settings
-
-        files = project_settings(project_dir)
-        return {name for file in files for name in section(file.content, "env")}
 
     def managed_format(self) -> ManagedFormat:
         from ledger_gate.clients.claude import managed_export

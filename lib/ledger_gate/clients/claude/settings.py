@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ledger_gate.base.files import Json, section
+from ledger_gate.base.files import Json
 from ledger_gate.base.paths import UserFolders, folders
 
 Scope = Literal["managed", "user", "project", "local"]
@@ -63,15 +63,6 @@ def managed_files(folder: Path) -> list[SettingsFile]:
         return []
     paths = [folder / "managed-settings.json", *sorted(folder.glob("managed-settings.d/*.json"))]
     return read_settings([("managed", path) for path in paths])
-
-
-def project_server(project_dir: str | Path, name: str) -> tuple[Path, Json] | None:
-    """The nearest .mcp.json at or above a project that defines this server, and its entry."""
-    for folder in (Path(project_dir), *Path(project_dir).parents):
-        for found in read_settings([("project", folder / ".mcp.json")]):
-            if entry := section(found.content, "mcpServers", name):
-                return found.path, entry
-    return None
 
 
 def read_settings(places: list[tuple[Scope, Path]]) -> list[SettingsFile]:

@@ -104,7 +104,6 @@ def to_event(
         typed_by_person=kind is Kind.PROMPT and sent.source in _PEOPLE and is_typed(prompt),
         start_source=sent.source or "",
         last_message=sent.last_assistant_message or "",
-        stop_was_blocked=bool(sent.stop_hook_active),
         agent_transcript_path=sent.agent_transcript_path or "",
     )
 
