@@ -22,6 +22,23 @@ Kind = Literal[
 ]
 
 
+class Manual(Struct, frozen=True, forbid_unknown_fields=True):
+    does: str = "unfamiliar.guess"  # the model, as module.function in `programs`
+    options: str = ""
+    escapes: str = ""  # the entry of `escapes` that finds shell commands in its own language
+    skip: int = 0  # leading operands that are not files, or not the wrapped command
+    stops: bool = False  # options end after those operands
+    last: tuple[str, ...] = ()  # options end after any of these
+    words: bool = False  # `-abc` is one option, not three
+    remote: bool = False  # what it wraps runs on another host or in a container
+    joins: bool = False  # what it wraps is joined up and given to a shell
+    injects: bool = False  # what it wraps is given secrets as variables
+    dashes: bool = False  # what it wraps comes after `--`
+
+
+NO_MANUAL = Manual()
+
+
 class Command(Struct, eq=False, dict=True):
     """One program with its expanded arguments. A wrapper and what it wraps are one each."""
 
@@ -42,6 +59,8 @@ class Command(Struct, eq=False, dict=True):
     maybe_values: set[int] = field(default_factory=set)  # operands that follow an unknown option
     subcommands: int = 0  # how many operands name a subcommand with a manual of its own
     after_dashes: int | None = None  # the first operand behind `--`
+    manual: Manual = NO_MANUAL  # of its last subcommand
+    roles: dict[str, list[str]] = {}  # the values of its options, by what they are for
     paths: list[str] = []  # what a git command is limited to
     branches: list[str] = []  # what a git command updates or deletes
 

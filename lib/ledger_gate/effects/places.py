@@ -28,15 +28,12 @@ def has_wildcard(text: str) -> bool:
     return "*" in text or "?" in text or "[" in text
 
 
-class _Folder:
+class _Folder(msgspec.Struct):
     """The patterns that begin with the same segments."""
 
-    __slots__ = ("named", "places", "wild")
-
-    def __init__(self) -> None:
-        self.places: list[str] = []
-        self.named: dict[str, _Folder] = {}
-        self.wild: dict[str, _Folder] = {}
+    places: list[str] = []
+    named: dict[str, "_Folder"] = {}
+    wild: dict[str, "_Folder"] = {}
 
     def collect(self, segments: list[str], depth: int, found: list[str]) -> None:
         found += self.places

@@ -38,9 +38,8 @@ def _of_command(command: Command) -> Sequence[str] | None:
     operands = command.operands[is_git_grep:]
     given = command.values("-e")
     patterns, places = (given, operands) if given else (operands[:1], operands[1:])
-    if command.has("-r") and command.family == "grep":
-        return patterns if _is_tree(places, command.cwd) else None
-    if is_recursive and (places or not command.stdin):
+    is_deep_grep = command.has("-r") and command.family == "grep"
+    if is_deep_grep or (is_recursive and (places or not command.stdin)):
         return patterns if _is_tree(places, command.cwd) else None
     # A plain grep covers many files only through a wildcard, or a list that a program printed.
     return patterns if any("*" in place or not marks.is_known(place) for place in places) else None

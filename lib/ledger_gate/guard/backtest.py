@@ -17,7 +17,7 @@ from ledger_gate.guard.rules.grammar import Comparison
 from ledger_gate.store.database import Database, Row
 
 _RECORDED = """
-    SELECT id, tool, subject, cwd, detail FROM decisions
+    SELECT tool, subject, cwd, guard, detail FROM decisions
     WHERE event IN (:tool, :skill) AND tool <> '' AND at >= :since
     ORDER BY id DESC LIMIT :limit
 """
@@ -57,7 +57,7 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
     changes = []
     for row in rows:
         around = Surroundings(row["cwd"])
-        before = _recorded(database, row) if is_in_force else _judged(row, current, around)
+        before = _recorded(row) if is_in_force else _judged(row, current, around)
         after = _judged(row, proposed, around)
         if before[0] != after[0]:
             changes.append(
@@ -81,7 +81,7 @@ def _distinct(newest_first: list[Row]) -> list[Row]:
         fingerprint = json.decode(row["detail"], type=_Detail).fingerprint
         key = row["tool"], row["subject"], row["cwd"], fingerprint
         if key not in found:
-            found[key] = {**row, "latest": row["id"], "fingerprint": fingerprint, "calls": 0}
+            found[key] = {**row, "fingerprint": fingerprint, "calls": 0}
         found[key]["calls"] += 1
     return list(found.values())
 
@@ -102,12 +102,9 @@ def _judged(row: Row, standing: list[Layer], around: Surroundings) -> tuple[str,
     return found.decision.value, found.winner.rule if found.winner else ""
 
 
-def _recorded(database: Database, row: Row) -> tuple[str, str]:
+def _recorded(row: Row) -> tuple[str, str]:
     """The guard's own verdict: a denial by the consult gate is none of the policy's doing."""
-    sql = "SELECT guard, detail FROM decisions WHERE id = :id"
-    latest = database.rows(sql, {"id": row["latest"]})[0]
-    detail = json.decode(latest["detail"])
-    return detail.get("guard", "pass"), latest["guard"]
+    return json.decode(row["detail"]).get("guard", "pass"), row["guard"]
 
 
 def _untested(candidate: Policy) -> Iterator[str]:

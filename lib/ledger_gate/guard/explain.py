@@ -110,7 +110,7 @@ def judge(
     hits.sort(key=lambda hit: (hit.rule.decision != "deny", hit.layer, hit.rank))
     matches = list(dict.fromkeys(_match(hit, call, layers) for hit in hits))
     matches.sort(key=lambda match: bool(match.lifted_by))
-    winner = matches[0] if matches and not matches[0].lifted_by else None
+    winner = matches[0] if not matches[0].lifted_by else None
     decision = winner.decision if winner else Decision.PASS
     return Explanation(decision, winner, matches, call.fingerprint)
 

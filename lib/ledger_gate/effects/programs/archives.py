@@ -2,13 +2,13 @@
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import files
-from ledger_gate.effects.programs.manual import Parsed, parse_options
+from ledger_gate.effects.programs.manual import parse_options
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.shell.walk import Shell
 
 
-def tar(shell: Shell, command: Command, parsed: Parsed) -> str:
+def tar(shell: Shell, command: Command) -> str:
     if command.arguments and not command.arguments[0].startswith("-"):
         _read_bundled_letters(command)
     archive = command.value("--file", "-")
@@ -35,7 +35,7 @@ def _read_bundled_letters(command: Command) -> None:
     parse_options(command, "tar", spelled + rest)
 
 
-def pack(shell: Shell, command: Command, parsed: Parsed) -> str:
+def pack(shell: Shell, command: Command) -> str:
     """zip and 7z: the archive, then its members."""
     archive, *members = command.own_operands or ["-"]
     return _pack(shell, command, members, archive)
@@ -51,8 +51,8 @@ def _pack(shell: Shell, command: Command, members: list[str], archive: str) -> s
     return packed
 
 
-def compress(shell: Shell, command: Command, parsed: Parsed) -> str:
-    data = marks.derived(files.contents(shell, command, parsed))
+def compress(shell: Shell, command: Command) -> str:
+    data = marks.derived(files.contents(shell, command))
     if command.has("--into"):
         shell.touch("write", command, f"{command.value('--into')}/*")
     if marks.FETCHED in data and command.operands:

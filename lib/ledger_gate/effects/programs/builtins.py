@@ -6,7 +6,6 @@ import re
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs.dispatch import run_variables
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.programs.text import all_variables, shown
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute, located
@@ -15,7 +14,7 @@ from ledger_gate.effects.shell.status import NOTHING, Status
 from ledger_gate.effects.shell.walk import Shell
 
 
-def cd(shell: Shell, command: Command, parsed: Parsed) -> str:
+def cd(shell: Shell, command: Command) -> str:
     state = shell.state
     target = command.operands[0] if command.operands else state.get("HOME")
     if target == "-" or command.family == "popd":
@@ -36,7 +35,7 @@ def cd(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def declare(shell: Shell, command: Command, parsed: Parsed) -> str:
+def declare(shell: Shell, command: Command) -> str:
     if not command.operands:
         return all_variables(shell, command)
     # The expansion of `name=(a b)` arrives here as several arguments.
@@ -58,7 +57,7 @@ def declare(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def unset(shell: Shell, command: Command, parsed: Parsed) -> str:
+def unset(shell: Shell, command: Command) -> str:
     for name in command.operands:
         shell.state.functions.pop(name, None)
         if not command.has("-f"):
@@ -66,7 +65,7 @@ def unset(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def set_options(shell: Shell, command: Command, parsed: Parsed) -> str:
+def set_options(shell: Shell, command: Command) -> str:
     if not command.arguments:
         return all_variables(shell, command)
     shell.state.exits_on_error |= command.has("-e") or "errexit" in command.values("-o")
@@ -75,13 +74,13 @@ def set_options(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def shift(shell: Shell, command: Command, parsed: Parsed) -> str:
+def shift(shell: Shell, command: Command) -> str:
     if marks.FIELD in (arguments := shell.state.get("@")):
         shell.state.set_arguments(arguments.split(marks.FIELD)[1:])
     return ""
 
 
-def read(shell: Shell, command: Command, parsed: Parsed) -> str:
+def read(shell: Shell, command: Command) -> str:
     """A loop reads every line in turn, so the later lines are kept as doubts."""
     lines = re.split(r"[\n\0]", command.stdin.strip("\n\0") or marks.OUTPUT, maxsplit=8)
     names = command.operands or command.values("-a") or ["REPLY"]
@@ -96,7 +95,7 @@ def read(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def test(shell: Shell, command: Command, parsed: Parsed) -> str:
+def test(shell: Shell, command: Command) -> str:
     """Only `[ ! -f x ] && …` and `[ -f x ] || …` matter: they create `x` without harm."""
     pairs = itertools.pairwise(command.arguments)
     paths = frozenset(located(command, path) for option, path in pairs if option in ("-e", "-f"))
@@ -105,12 +104,12 @@ def test(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def evaluate(shell: Shell, command: Command, parsed: Parsed) -> str:
+def evaluate(shell: Shell, command: Command) -> str:
     arguments = command.arguments[command.arguments[:1] == ["--"] :]
     return shell.script(command, " ".join(arguments))
 
 
-def source(shell: Shell, command: Command, parsed: Parsed) -> str:
+def source(shell: Shell, command: Command) -> str:
     path = command.operands[0] if command.operands else "/dev/null"
     if shell.holds_secret(command, path):
         shell.state.set(path, marks.TOKEN)  # for whichever variables it sets
@@ -118,13 +117,13 @@ def source(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.OUTPUT if script is None else shell.script(command, script)
 
 
-def trap(shell: Shell, command: Command, parsed: Parsed) -> str:
+def trap(shell: Shell, command: Command) -> str:
     if len(command.operands) > 1:
         shell.traps.append((command, command.operands[0], shell.state))
     return ""
 
 
-def alias(shell: Shell, command: Command, parsed: Parsed) -> str:
+def alias(shell: Shell, command: Command) -> str:
     for definition in command.operands:
         name, equals, text = definition.partition("=")
         if equals:

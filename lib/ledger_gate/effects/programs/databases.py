@@ -4,7 +4,6 @@ import os
 import re
 
 from ledger_gate.effects.model import Command
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import Effects
 from ledger_gate.effects.shell.walk import Shell
@@ -33,25 +32,25 @@ def _without_text(found: re.Match[str]) -> str:
     return "''" if found[0][0] in "'\"" else " "
 
 
-def client(shell: Shell, command: Command, parsed: Parsed) -> str:
-    texts = [command.stdin, *parsed.roles.get("code", ()), *parsed.roles.get("sourced", ())]
+def client(shell: Shell, command: Command) -> str:
+    texts = [command.stdin, *command.roles.get("code", ()), *command.roles.get("sourced", ())]
     texts += [operand for operand in command.own_operands if " " in operand or "." in operand]
     for text in texts:
         query(shell, command, text)
     return marks.OUTPUT
 
 
-def sqlite(shell: Shell, command: Command, parsed: Parsed) -> str:
+def sqlite(shell: Shell, command: Command) -> str:
     """A database in memory, or loose in the temp folder, holds nothing to lose."""
     path = command.operands[0] if command.operands else ":memory:"
     if shell.holds_secret(command, path):
         return shell.read(command, path)  # browsers keep their logins in SQLite files
     is_scratch = path == ":memory:" or os.path.dirname(path) == "/tmp"
     is_safe = is_scratch or command.has("-readonly")
-    return marks.OUTPUT if is_safe else client(shell, command, parsed)
+    return marks.OUTPUT if is_safe else client(shell, command)
 
 
-def redis(shell: Shell, command: Command, parsed: Parsed) -> str:
+def redis(shell: Shell, command: Command) -> str:
     for line in command.stdin.splitlines() if not command.operands else ():
         shell.start(command, [command.program, *line.split()] if line.strip() else [])
     return marks.OUTPUT

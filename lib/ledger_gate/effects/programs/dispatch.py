@@ -9,13 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
 
 from ledger_gate.effects.model import Command
-from ledger_gate.effects.programs.manual import (
-    MANUALS,
-    Parsed,
-    escape_pattern,
-    family_of,
-    parse_options,
-)
+from ledger_gate.effects.programs.manual import MANUALS, escape_pattern, family_of, parse_options
 from ledger_gate.effects.programs.secret_printers import prints_secret
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
@@ -23,7 +17,7 @@ from ledger_gate.effects.shell.effects import absolute
 if TYPE_CHECKING:
     from ledger_gate.effects.shell.walk import Shell
 
-Model = Callable[["Shell", Command, Parsed], str]
+Model = Callable[["Shell", Command], str]
 
 # Programs start the value of these variables as a shell command.
 _COMMAND_VARIABLES = frozenset(
@@ -63,10 +57,10 @@ def run(shell: Shell, parent: Command, words: list[str]) -> str:
     if command.variables and not parent.program:
         run_variables(shell, command, command.variables)
     if (script := _written_program(shell, command, name)) is not None:
-        return model("scripts.executable")(
-            shell, command, Parsed(MANUALS["sh"], {"code": [script]})
-        )
-    output = perform(shell, command, parse_options(command, command.family, command.arguments))
+        command.roles["code"] = [script]
+        return model("scripts.executable")(shell, command)
+    parse_options(command, command.family, command.arguments)
+    output = perform(shell, command)
     return output + marks.TOKEN if command.into and prints_secret(command) else output
 
 
@@ -77,9 +71,9 @@ def _written_program(shell: Shell, command: Command, name: str) -> str | None:
     return shell.programs.get(name) if name not in MANUALS else None
 
 
-def perform(shell: Shell, command: Command, parsed: Parsed) -> str:
+def perform(shell: Shell, command: Command) -> str:
     """Do what the options' roles say, then what the program's own model says."""
-    roles = parsed.roles
+    roles = command.roles
     if command.arguments[:1] in (["--help"], ["--version"]):
         return marks.OUTPUT
     for folder in roles.get("cd", ()):
@@ -89,17 +83,17 @@ def perform(shell: Shell, command: Command, parsed: Parsed) -> str:
     for path in roles.get("source", ()):
         roles.setdefault("sourced", []).append(shell.read(command, path))
     printed = [shell.spawn(command, text) for text in roles.get("shell", ())]
-    printed += _escapes(shell, command, parsed) if parsed.manual.escapes else ()
-    output = "".join(printed) + model(parsed.manual.does)(shell, command, parsed)
+    printed += _escapes(shell, command) if command.manual.escapes else ()
+    output = "".join(printed) + model(command.manual.does)(shell, command)
     for path in roles.get("write", ()):
         shell.write(command, path, output)
     return output
 
 
-def _escapes(shell: Shell, command: Command, parsed: Parsed) -> Iterator[str]:
+def _escapes(shell: Shell, command: Command) -> Iterator[str]:
     """Follow the shell commands inside a program's own language, such as gdb's `shell …`."""
-    for text in (command.stdin, *parsed.roles.get("code", ()), *command.own_operands):
-        for found in escape_pattern(parsed.manual.escapes).finditer(text):
+    for text in (command.stdin, *command.roles.get("code", ()), *command.own_operands):
+        for found in escape_pattern(command.manual.escapes).finditer(text):
             yield shell.spawn(command, _SELECTION.sub(marks.OUTPUT, found[found.lastindex or 0]))
 
 

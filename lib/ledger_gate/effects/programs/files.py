@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs.dispatch import model
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.dotenv import drops_values
 from ledger_gate.effects.shell.effects import absolute, located
@@ -17,96 +16,96 @@ _ON_A_HOST = re.compile(r"[^/:]+:")
 _ON_A_DRIVE = re.compile(r"[A-Z]:")
 
 
-def file_operands(command: Command, parsed: Parsed) -> list[str]:
-    is_given = not parsed.roles.keys().isdisjoint(("text", "code", "source"))
-    return command.operands[command.subcommands + (0 if is_given else parsed.manual.skip) :]
+def file_operands(command: Command) -> list[str]:
+    is_given = not command.roles.keys().isdisjoint(("text", "code", "source"))
+    return command.operands[command.subcommands + (0 if is_given else command.manual.skip) :]
 
 
-def contents(shell: Shell, command: Command, parsed: Parsed, recursive: bool = False) -> str:
+def contents(shell: Shell, command: Command, recursive: bool = False) -> str:
     """The text of the files among the operands, or else of standard input."""
-    paths = file_operands(command, parsed)
+    paths = file_operands(command)
     return "".join([shell.read(command, path, recursive) for path in paths]) or command.stdin
 
 
-def list_names(shell: Shell, command: Command, parsed: Parsed) -> str:
+def list_names(shell: Shell, command: Command) -> str:
     is_pattern = command.operands and all("*" in operand for operand in command.operands)
     return "\n".join(command.operands) if is_pattern else marks.OUTPUT
 
 
-def list_all(shell: Shell, command: Command, parsed: Parsed) -> str:
+def list_all(shell: Shell, command: Command) -> str:
     """A listing that, unless narrowed, stands for everything of its kind."""
     return marks.OUTPUT if command.has("--filter") or command.own_operands else "*"
 
 
-def ignore(shell: Shell, command: Command, parsed: Parsed) -> str:
+def ignore(shell: Shell, command: Command) -> str:
     """A program that uses the files it is given without showing what is in them."""
     return marks.OUTPUT
 
 
-def dump(shell: Shell, command: Command, parsed: Parsed) -> str:
+def dump(shell: Shell, command: Command) -> str:
     """Prints a whole database or configuration, which may hold secrets."""
     return marks.OUTPUT + marks.PRIVATE
 
 
-def silent(shell: Shell, command: Command, parsed: Parsed) -> str:
+def silent(shell: Shell, command: Command) -> str:
     return ""
 
 
-def read_whole(shell: Shell, command: Command, parsed: Parsed) -> str:
+def read_whole(shell: Shell, command: Command) -> str:
     """Prints its input, or whole lines of it."""
-    return contents(shell, command, parsed)
+    return contents(shell, command)
 
 
-def read(shell: Shell, command: Command, parsed: Parsed) -> str:
-    text = marks.reworked(contents(shell, command, parsed))
+def read(shell: Shell, command: Command) -> str:
+    text = marks.reworked(contents(shell, command))
     return text.replace(marks.PRIVATE, "") if drops_values(command.source) else text
 
 
-def serve(shell: Shell, command: Command, parsed: Parsed) -> str:
+def serve(shell: Shell, command: Command) -> str:
     """A web server that hands out its folder."""
     return shell.read(command, command.cwd, recursive=True)
 
 
-def write(shell: Shell, command: Command, parsed: Parsed) -> str:
-    for path in file_operands(command, parsed):
+def write(shell: Shell, command: Command) -> str:
+    for path in file_operands(command):
         shell.write(command, path, command.stdin, command.has("--append"))
     return command.stdin
 
 
-def make_folder(shell: Shell, command: Command, parsed: Parsed) -> str:
+def make_folder(shell: Shell, command: Command) -> str:
     shell.folders.update(located(command, path) for path in command.operands)
     return ""
 
 
-def remove(shell: Shell, command: Command, parsed: Parsed) -> str:
+def remove(shell: Shell, command: Command) -> str:
     if command.after_dashes is None and any(map(_ON_A_DRIVE.match, command.operands)):
-        return model("powershell.cmdlet")(shell, command, parsed)
+        return model("powershell.cmdlet")(shell, command)
     recursive = command.has("--recursive") or "rimraf" in (command.family, *command.operands[:1])
-    for path in file_operands(command, parsed):
+    for path in file_operands(command):
         shell.touch("delete", command, path, recursive)
     return ""
 
 
-def if_windows(shell: Shell, command: Command, parsed: Parsed) -> str:
+def if_windows(shell: Shell, command: Command) -> str:
     """Harmless in bash, but cmd.exe's `rmdir /s` takes a whole tree, and its `type` is `cat`."""
     is_cmd = "/s" in map(str.lower, command.operands) or re.search(r"[:%]\\", command.source)
-    return model("powershell.cmdlet")(shell, command, parsed) if is_cmd else marks.OUTPUT
+    return model("powershell.cmdlet")(shell, command) if is_cmd else marks.OUTPUT
 
 
-def truncate(shell: Shell, command: Command, parsed: Parsed) -> str:
-    write(shell, command, parsed)
-    return remove(shell, command, parsed) if command.value("--size") == "0" else ""
+def truncate(shell: Shell, command: Command) -> str:
+    write(shell, command)
+    return remove(shell, command) if command.value("--size") == "0" else ""
 
 
-def permit(shell: Shell, command: Command, parsed: Parsed) -> str:
+def permit(shell: Shell, command: Command) -> str:
     # A mode such as `-x` looks like an option, which leaves only files among the operands.
     is_mode_given = command.has("--reference") or len(command.operands) == 1
-    for path in command.operands[0 if is_mode_given else parsed.manual.skip :]:
+    for path in command.operands[0 if is_mode_given else command.manual.skip :]:
         shell.touch("permit", command, path, command.has("--recursive"))
     return ""
 
 
-def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
+def copy(shell: Shell, command: Command) -> str:
     """cp, install, scp, rsync and uploads to a bucket."""
     if command.has("--dry-run", "--list-only", "--directory"):
         return marks.OUTPUT
@@ -134,7 +133,7 @@ def copy(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.FETCHED if command.operands[-1:] == ["-"] else ""
 
 
-def move(shell: Shell, command: Command, parsed: Parsed) -> str:
+def move(shell: Shell, command: Command) -> str:
     for origin, destination in _pairs(shell, command):
         if destination == "/dev/null":
             shell.touch("delete", command, origin, recursive=True)
@@ -149,7 +148,7 @@ def move(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def link(shell: Shell, command: Command, parsed: Parsed) -> str:
+def link(shell: Shell, command: Command) -> str:
     for origin, destination in _pairs(shell, command):
         shell.write(command, destination, shell.known_content(command, origin) or marks.OUTPUT)
         name = located(command, destination)
@@ -181,7 +180,7 @@ def _keeps_secret(shell: Shell, command: Command, origin: str, destination: str)
     return stays_local and all(shell.holds_secret(command, path) for path in (origin, destination))
 
 
-def dd(shell: Shell, command: Command, parsed: Parsed) -> str:
+def dd(shell: Shell, command: Command) -> str:
     given = dict(operand.partition("=")[::2] for operand in command.operands)
     content = shell.read(command, given["if"]) if "if" in given else command.stdin
     if "of" not in given:
@@ -192,12 +191,12 @@ def dd(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def shred(shell: Shell, command: Command, parsed: Parsed) -> str:
-    write(shell, command, parsed)
-    return remove(shell, command, parsed)
+def shred(shell: Shell, command: Command) -> str:
+    write(shell, command)
+    return remove(shell, command)
 
 
-def signal(shell: Shell, command: Command, parsed: Parsed) -> str:
+def signal(shell: Shell, command: Command) -> str:
     """In `kill -9 -1` the second number is no option: it stands for every process."""
     if command.arguments[1:][-1:] == ["-1"]:
         command.operands.append("-1")

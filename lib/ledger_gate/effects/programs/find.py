@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ledger_gate.effects.model import Command
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.programs.wrappers import filled
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.walk import Shell
@@ -49,7 +48,7 @@ class _Selection:
         ]
 
 
-def find(shell: Shell, command: Command, parsed: Parsed) -> str:
+def find(shell: Shell, command: Command) -> str:
     starts, expression = _split(command.arguments)
     selection = _Selection(starts or ["."])
     outputs = []
@@ -115,7 +114,7 @@ def _run(shell: Shell, command: Command, words: list[str], paths: list[str]) -> 
     return "".join([shell.start(inner, line) for line in lines])
 
 
-def fd(shell: Shell, command: Command, parsed: Parsed) -> str:
+def fd(shell: Shell, command: Command) -> str:
     runners = [
         place
         for place, word in enumerate(command.arguments)

@@ -5,9 +5,9 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from ledger_gate.effects.model import Command
+from ledger_gate.effects.model import NO_MANUAL, Command
 from ledger_gate.effects.programs.dispatch import perform
-from ledger_gate.effects.programs.manual import MANUALS, NO_MANUAL, Parsed, parse_options
+from ledger_gate.effects.programs.manual import MANUALS, parse_options
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.shell.walk import Shell
@@ -26,14 +26,14 @@ _HOOK_SKIPPERS = (
 _BRINGS_BACK_WORK = re.compile(r"stash (?:pop|apply)|apply|reset (?!--hard)")
 
 
-def git(shell: Shell, command: Command, parsed: Parsed) -> str:
+def git(shell: Shell, command: Command) -> str:
     if not command.operands:
         return marks.OUTPUT
     variables = shell.state.variables | command.variables
     is_plain = not command.options and len(variables) == 1  # only PWD
     settings = {} if is_plain else _settings(command, variables)
     for key, value in settings.items():
-        _run_setting(shell, command, key, value, aliases=False)
+        _run_setting(shell, command, key, value)
     name, *arguments = command.operands
     if not marks.is_known(name):
         shell.note("unclear", command, "git's subcommand is known only when it runs")
@@ -48,10 +48,10 @@ def git(shell: Shell, command: Command, parsed: Parsed) -> str:
     command.options = {}
     for implied in () if is_plain else _implied_options(name, settings, variables):
         command.options[implied] = []
-    subcommand = parse_options(command, f"git-{name}", arguments)
+    parse_options(command, f"git-{name}", arguments)
     if command.has("-h"):
         command.options["--help"] = []
-    output = marks.OUTPUT if subcommand.manual is NO_MANUAL else perform(shell, command, subcommand)
+    output = marks.OUTPUT if command.manual is NO_MANUAL else perform(shell, command)
     # The repository as it is now says nothing about a command that runs after these.
     if is_elsewhere or shell.git_has_changed:
         command.cwd = marks.OUTPUT
@@ -85,10 +85,8 @@ def _settings(command: Command, variables: dict[str, str]) -> dict[str, str]:
     return {key.lower(): value for key, value in pairs}
 
 
-def _run_setting(shell: Shell, command: Command, key: str, value: str, aliases: bool) -> None:
-    if aliases and key.startswith("alias."):
-        _run_alias(shell, command, value, [])
-    elif _RUNS_ITS_VALUE.fullmatch(key) or (key == "credential.helper" and value[:1] == "!"):
+def _run_setting(shell: Shell, command: Command, key: str, value: str) -> None:
+    if _RUNS_ITS_VALUE.fullmatch(key) or (key == "credential.helper" and value[:1] == "!"):
         shell.spawn(command, value.removeprefix("!"))
 
 
@@ -98,15 +96,19 @@ def _run_alias(shell: Shell, command: Command, alias: str, arguments: list[str])
     return shell.spawn(command, f"{line} {shlex.join(arguments)}")
 
 
-def config(shell: Shell, command: Command, parsed: Parsed) -> str:
+def config(shell: Shell, command: Command) -> str:
     words = [word for word in command.own_operands if word != "set"]
     if len(words) > 1 and words[0] != "get":
-        command.options["--set"] = [words[0].lower()]
-        _run_setting(shell, command, words[0].lower(), words[1], aliases=True)
+        key = words[0].lower()
+        command.options["--set"] = [key]
+        if key.startswith("alias."):
+            _run_alias(shell, command, words[1], [])
+        else:
+            _run_setting(shell, command, key, words[1])
     return marks.OUTPUT
 
 
-def checkout(shell: Shell, command: Command, parsed: Parsed) -> str:
+def checkout(shell: Shell, command: Command) -> str:
     """Tell paths from the branch, as git does: by `--`, by their place or by what exists."""
     names = command.own_operands
     if command.after_dashes is not None:
@@ -121,7 +123,7 @@ def checkout(shell: Shell, command: Command, parsed: Parsed) -> str:
     return _changes_paths(shell, command)
 
 
-def on_paths(shell: Shell, command: Command, parsed: Parsed) -> str:
+def on_paths(shell: Shell, command: Command) -> str:
     command.paths = command.own_operands
     return _changes_paths(shell, command)
 
@@ -134,17 +136,17 @@ def _changes_paths(shell: Shell, command: Command) -> str:
     return marks.OUTPUT
 
 
-def on_branches(shell: Shell, command: Command, parsed: Parsed) -> str:
+def on_branches(shell: Shell, command: Command) -> str:
     command.branches = command.own_operands
     return marks.OUTPUT
 
 
-def worktree_remove(shell: Shell, command: Command, parsed: Parsed) -> str:
+def worktree_remove(shell: Shell, command: Command) -> str:
     command.cwd = absolute(command.operands[-1], command.cwd)
     return marks.OUTPUT
 
 
-def push(shell: Shell, command: Command, parsed: Parsed) -> str:
+def push(shell: Shell, command: Command) -> str:
     """`+ref` forces and `:ref` deletes, so they count as those options."""
     for refspec in command.own_operands[1:] or ["HEAD"]:
         origin, colon, destination = refspec.removeprefix("+").partition(":")
@@ -158,9 +160,9 @@ def push(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.OUTPUT
 
 
-def show(shell: Shell, command: Command, parsed: Parsed) -> str:
+def show(shell: Shell, command: Command) -> str:
     """Subcommands that print files: from history as `revision:path`, or from anywhere."""
-    names = command.own_operands[0 if command.has("-e") else parsed.manual.skip :]
+    names = command.own_operands[0 if command.has("-e") else command.manual.skip :]
     is_summary = command.operands[0] == "log" and not command.has("--patch")
     if is_summary or command.has("--name-only", "--stat", "--quiet"):
         return marks.OUTPUT
@@ -170,7 +172,7 @@ def show(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.derived("".join(printed) + marks.COMMITTED * is_old_file)
 
 
-def rev_parse(shell: Shell, command: Command, parsed: Parsed) -> str:
+def rev_parse(shell: Shell, command: Command) -> str:
     folder = command.cwd
     if not command.has("--show-toplevel", "--git-dir") or command.remote:
         return marks.OUTPUT
@@ -179,7 +181,7 @@ def rev_parse(shell: Shell, command: Command, parsed: Parsed) -> str:
     return f"{folder}/.git" if command.has("--git-dir") else folder
 
 
-def add(shell: Shell, command: Command, parsed: Parsed) -> str:
+def add(shell: Shell, command: Command) -> str:
     """Staging a credential file is the first step to publishing it."""
     for path in command.own_operands:
         if shell.holds_secret(command, path):
@@ -187,7 +189,7 @@ def add(shell: Shell, command: Command, parsed: Parsed) -> str:
     return ""
 
 
-def clone(shell: Shell, command: Command, parsed: Parsed) -> str:
+def clone(shell: Shell, command: Command) -> str:
     if names := command.own_operands:
         folder = names[1] if len(names) > 1 else os.path.basename(names[0]).removesuffix(".git")
         if ":" in names[0]:

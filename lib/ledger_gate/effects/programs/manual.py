@@ -15,12 +15,13 @@ come the value's role:
 
 import functools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
-from ledger_gate.effects.model import Command
+from ledger_gate.effects.model import NO_MANUAL, Command, Manual
 
 _VERSIONED = re.compile(r"(python|pypy|perl|ruby|php|lua|pip|node|bash|zsh|ksh)-?[\d.]+t?")
 
@@ -29,20 +30,6 @@ class Option(NamedTuple):
     spellings: tuple[str, ...]
     takes_value: bool
     role: str
-
-
-class Manual(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    does: str = "unfamiliar.guess"  # the model, as module.function in this package
-    options: str = ""
-    escapes: str = ""  # the entry of `escapes` that finds shell commands in its own language
-    skip: int = 0  # leading operands that are not files, or not the wrapped command
-    stops: bool = False  # options end after those operands
-    last: tuple[str, ...] = ()  # options end after any of these
-    words: bool = False  # `-abc` is one option, not three
-    remote: bool = False  # what it wraps runs on another host or in a container
-    joins: bool = False  # what it wraps is joined up and given to a shell
-    injects: bool = False  # what it wraps is given secrets as variables
-    dashes: bool = False  # what it wraps comes after `--`
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -55,7 +42,6 @@ _DATA = msgspec.json.decode(Path(__file__).with_name("manuals.json").read_bytes(
 _FAMILY = {name: family for family, names in _DATA.families.items() for name in names}
 MANUALS = {name: manual for names, manual in _DATA.manuals.items() for name in names.split(", ")}
 _PARENTS = {name.rsplit(" ", cut)[0] for name in MANUALS if " " in name for cut in (1, 2)}
-NO_MANUAL = Manual()
 
 
 def has_manual(family: str) -> bool:
@@ -86,28 +72,17 @@ def _table(options: str) -> dict[str, Option]:
     return table
 
 
-class Parsed(NamedTuple):
-    manual: Manual
-    roles: dict[str, list[str]]
-
-
-def parse_options(command: Command, name: str, arguments: list[str]) -> Parsed:
+def parse_options(command: Command, name: str, arguments: list[str]) -> None:
     """Sort `arguments` into the command's options and operands, by the manual `name`."""
-    reader = _Reader(command, name, arguments)
-    reader.read()
-    return Parsed(reader.manual, reader.roles)
+    command.manual, command.roles = MANUALS.get(name, NO_MANUAL), {}
+    _Reader(command, name, iter(arguments), _table(command.manual.options)).read()
 
 
-class _Reader:
-    __slots__ = ("command", "manual", "name", "rest", "roles", "table")
-
-    def __init__(self, command: Command, name: str, arguments: list[str]) -> None:
-        self.command = command
-        self.name = name
-        self.manual = MANUALS.get(name, NO_MANUAL)
-        self.table = _table(self.manual.options)
-        self.rest = iter(arguments)
-        self.roles: dict[str, list[str]] = {}
+class _Reader(msgspec.Struct):
+    command: Command
+    name: str
+    rest: Iterator[str]
+    table: dict[str, Option]
 
     def read(self) -> None:
         command = self.command
@@ -131,18 +106,19 @@ class _Reader:
             name = f"{self.name} {argument}"
             if name in MANUALS or name in _PARENTS:
                 self.name = name
-                self.manual = MANUALS.get(name, NO_MANUAL)
-                self.table = self.table | _table(self.manual.options)
+                command.manual = MANUALS.get(name, NO_MANUAL)
+                self.table = self.table | _table(command.manual.options)
                 command.subcommands += 1
                 return
-        if self.manual.stops and len(command.operands) - command.subcommands > self.manual.skip:
+        manual = command.manual
+        if manual.stops and len(command.operands) - command.subcommands > manual.skip:
             command.operands += self.rest
 
     def _option(self, argument: str) -> bool:
         """Record one option or a cluster of them, and say whether the manual has it."""
         name, equals, value = argument.partition("=")
         is_long = argument.startswith("--")
-        if is_long or self.manual.words or (len(name) > 2 and name in self.table):
+        if is_long or self.command.manual.words or (len(name) > 2 and name in self.table):
             option = self.table.get(name) or (self._abbreviated(name) if is_long else None)
             self._record(name, option, value if equals else None)
             return option is not None
@@ -169,8 +145,8 @@ class _Reader:
             values = self.command.options.setdefault(spelling, [])
             values += [] if value is None else [value]
         if option and option.role and value is not None:
-            self.roles.setdefault(option.role, []).append(value)
-        if option and option.spellings[0] in self.manual.last:
+            self.command.roles.setdefault(option.role, []).append(value)
+        if option and option.spellings[0] in self.command.manual.last:
             self.command.operands += self.rest
 
 

@@ -5,7 +5,6 @@ import re
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs.databases import query
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import STDOUT
 from ledger_gate.effects.shell.walk import Shell
@@ -17,7 +16,7 @@ _DATA_STORE_PORTS = frozenset({"6379", "11211"})  # Redis and memcached speak pl
 _SOCAT_ADDRESS = re.compile(r"(\w[\w-]*):([^,]*)")
 
 
-def curl(shell: Shell, command: Command, parsed: Parsed) -> str:
+def curl(shell: Shell, command: Command) -> str:
     urls = command.operands + command.values("--url")
     bodies = command.values("--data", "--data-binary", "--json", "--data-urlencode", "--form")
     paths = command.values("--upload-file")
@@ -34,7 +33,7 @@ def curl(shell: Shell, command: Command, parsed: Parsed) -> str:
     return _save(shell, command, names, command.value("--output-dir"))
 
 
-def wget(shell: Shell, command: Command, parsed: Parsed) -> str:
+def wget(shell: Shell, command: Command) -> str:
     files = [shell.read(command, path) for path in command.values("--post-file", "--body-file")]
     _send(shell, command, command.values("--post-data", "--body-data") + files, command.operands)
     if command.has("--output-document"):
@@ -44,7 +43,7 @@ def wget(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.FETCHED  # it prints nothing, but `wget URL | sh` means to run the download
 
 
-def http(shell: Shell, command: Command, parsed: Parsed) -> str:
+def http(shell: Shell, command: Command) -> str:
     """HTTPie and xh."""
     urls = [word for word in command.operands if not word.isupper()][:1]
     named = (_NAMED_FILE.fullmatch(word) for word in command.operands if word not in urls)
@@ -54,7 +53,7 @@ def http(shell: Shell, command: Command, parsed: Parsed) -> str:
     return _save(shell, command, command.values("--output"), "")
 
 
-def talk(shell: Shell, command: Command, parsed: Parsed) -> str:
+def talk(shell: Shell, command: Command) -> str:
     """A program that sends its input and its arguments, and prints the answer."""
     _send(shell, command, [command.stdin], command.own_operands[:1])
     if not _DATA_STORE_PORTS.isdisjoint(command.operands):
@@ -64,26 +63,26 @@ def talk(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.FETCHED
 
 
-def look_up(shell: Shell, command: Command, parsed: Parsed) -> str:
+def look_up(shell: Shell, command: Command) -> str:
     """A client that sends its arguments to its own service."""
     _send(shell, command, [], [])
     return marks.FETCHED
 
 
-def resolve(shell: Shell, command: Command, parsed: Parsed) -> str:
+def resolve(shell: Shell, command: Command) -> str:
     """A name sent to a resolver can carry data."""
     _send(shell, command, command.operands, [])
     return marks.FETCHED
 
 
-def put(shell: Shell, command: Command, parsed: Parsed) -> str:
+def put(shell: Shell, command: Command) -> str:
     """sftp and ftp, whose input names the files to send."""
     for path in re.findall(r"(?m)^m?put +(?:-\w+ +)?(\S+)", command.stdin):
         shell.read(command, path, recursive=True)
     return marks.FETCHED
 
 
-def socat(shell: Shell, command: Command, parsed: Parsed) -> str:
+def socat(shell: Shell, command: Command) -> str:
     sent = [command.stdin]
     for operand in command.operands:
         found = _SOCAT_ADDRESS.match(operand)

@@ -7,6 +7,8 @@ command or touch a file are followed when their arguments are literals or simple
 import functools
 import re
 
+from msgspec import Struct
+
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs.databases import query
 from ledger_gate.effects.programs.text import shown
@@ -133,24 +135,16 @@ def _variables(shell: Shell, command: Command, code: str) -> str:
     return shown(shell, command, values)
 
 
-class _Scan:
-    def __init__(
-        self,
-        shell: Shell,
-        command: Command,
-        language: str,
-        tokens: list[str],
-        starts_programs: bool,
-    ) -> None:
-        self.shell = shell
-        self.command = command
-        self.language = language
-        self.tokens = tokens
-        self.assigned: dict[str, int] = {}
-        self.evaluates = False  # it runs text that is not in the program
-        self.relays = False  # it starts a command that is not in the program
-        self.output = ""
-        self.starts_programs = starts_programs  # it imports a module for that
+class _Scan(Struct):
+    shell: Shell
+    command: Command
+    language: str
+    tokens: list[str]
+    starts_programs: bool  # it imports a module for that
+    assigned: dict[str, int] = {}
+    evaluates: bool = False  # it runs text that is not in the program
+    relays: bool = False  # it starts a command that is not in the program
+    output: str = ""
 
     def run(self) -> None:
         tokens = self.tokens

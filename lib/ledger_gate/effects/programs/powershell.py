@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import cmdlets
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.limits import Unclear
 from ledger_gate.effects.shell.regex import run_of
@@ -33,7 +32,7 @@ _REDIRECTION = re.compile(r"[*\d]?>>?(?:&\d)?")
 _CONSTANTS = {"TRUE": "true", "FALSE": "false", "NULL": "/dev/null", "SYSTEMROOT": "/c/Windows"}
 
 
-def powershell(shell: Shell, command: Command, parsed: Parsed) -> str:
+def powershell(shell: Shell, command: Command) -> str:
     """`pwsh -Command …` and `pwsh -EncodedCommand …`."""
     for place, word in enumerate(command.arguments):
         name, rest = word.lower().lstrip("-/"), command.arguments[place + 1 :]
@@ -54,12 +53,12 @@ def _decoded(text: str) -> str:
         return ""
 
 
-def cmd(shell: Shell, command: Command, parsed: Parsed) -> str:
+def cmd(shell: Shell, command: Command) -> str:
     line = " ".join(word for word in command.arguments if word.lower() not in ("/c", "/k", "/d"))
     return _follow_cmd(shell, command, line)
 
 
-def cmdlet(shell: Shell, command: Command, parsed: Parsed) -> str:
+def cmdlet(shell: Shell, command: Command) -> str:
     """Sent to a tool for another shell. Its text is read again, as bash has eaten backslashes."""
     start = command.source.find(command.program)
     return _follow_cmd(shell, command, command.source[start:] if start >= 0 else command.text)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import editors, one_liners
-from ledger_gate.effects.programs.manual import Parsed, family_of
+from ledger_gate.effects.programs.manual import family_of
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import STDIN
 from ledger_gate.effects.shell.walk import Shell
@@ -16,7 +16,7 @@ _SHEBANG = re.compile(r"#! ?(?:\S*/env +(?:-S +)?)?(?:\S*/)?(\S+)")
 _SOCKET_PROGRAMS = ("nc", "ncat", "netcat", "telnet", "socat", "openssl")
 
 
-def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
+def posix_shell(shell: Shell, command: Command) -> str:
     operands = command.operands
     if operands and operands[0].startswith("+"):
         rest = operands[2:] if operands[0] in ("+o", "+O") else operands[1:]
@@ -37,9 +37,9 @@ def posix_shell(shell: Shell, command: Command, parsed: Parsed) -> str:
     return shell.spawn(command, script, operands)
 
 
-def runs_file(shell: Shell, command: Command, parsed: Parsed) -> str:
+def runs_file(shell: Shell, command: Command) -> str:
     """Programs that run or install a file whose language is not followed."""
-    given = parsed.roles.get("sourced", []) + [
+    given = command.roles.get("sourced", []) + [
         shell.known_content(command, p) or "" for p in command.own_operands
     ]
     if any(marks.FETCHED in content for content in given):
@@ -47,20 +47,20 @@ def runs_file(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.OUTPUT
 
 
-def java(shell: Shell, command: Command, parsed: Parsed) -> str:
+def java(shell: Shell, command: Command) -> str:
     """A jar is a program of its own, such as `flyway.jar`."""
     if jar := command.value("-jar"):
         shell.start(command, [os.path.basename(jar).removesuffix(".jar"), *command.operands])
-    return runs_file(shell, command, parsed)
+    return runs_file(shell, command)
 
 
-def makefile(shell: Shell, command: Command, parsed: Parsed) -> str:
-    return runs_file(shell, replace(command, operands=[]), parsed)
+def makefile(shell: Shell, command: Command) -> str:
+    return runs_file(shell, replace(command, operands=[]))
 
 
-def executable(shell: Shell, command: Command, parsed: Parsed) -> str:
+def executable(shell: Shell, command: Command) -> str:
     """A file that this call wrote and now runs."""
-    script = parsed.roles["code"][0]
+    script = command.roles["code"][0]
     named = _SHEBANG.match(script)
     language = family_of(named[1]) if named else "sh"
     if language != "sh":
@@ -68,12 +68,12 @@ def executable(shell: Shell, command: Command, parsed: Parsed) -> str:
     return shell.spawn(command, script, ["sh", *command.arguments])
 
 
-def interpreter(shell: Shell, command: Command, parsed: Parsed) -> str:
+def interpreter(shell: Shell, command: Command) -> str:
     if module := command.value("-m") if command.family == "python" else "":
         return shell.start(command, [module, *command.operands])
-    for preloaded in parsed.roles.get("sourced", ()):
+    for preloaded in command.roles.get("sourced", ()):
         one_liners.follow(shell, command, command.family, preloaded)
-    code = "\n".join(parsed.roles.get("code", ()))
+    code = "\n".join(command.roles.get("code", ()))
     if code and command.has("-M"):
         code = f"use {' '.join(command.values('-M'))};{code}"
     operands = command.own_operands
@@ -81,20 +81,20 @@ def interpreter(shell: Shell, command: Command, parsed: Parsed) -> str:
         code = code or "".join(command.values("--print") + operands[:1])
     if code:
         loops = command.family in ("perl", "ruby") and command.has("-n", "-p", "-i")
-        data = editors.edit(shell, command, parsed) if loops else ""
+        data = editors.edit(shell, command) if loops else ""
         return one_liners.follow(shell, command, command.family, code) + data
     script = shell.known_content(command, operands[0]) if operands else command.stdin
     return one_liners.follow(shell, command, command.family, script or "")
 
 
-def inline(shell: Shell, command: Command, parsed: Parsed) -> str:
+def inline(shell: Shell, command: Command) -> str:
     """`deno eval CODE`."""
     return one_liners.follow(shell, command, "node", " ".join(command.own_operands))
 
 
-def awk(shell: Shell, command: Command, parsed: Parsed) -> str:
-    scripts = parsed.roles.get("sourced", []) + parsed.roles.get("code", [])
+def awk(shell: Shell, command: Command) -> str:
+    scripts = command.roles.get("sourced", []) + command.roles.get("code", [])
     given = ['{}="{}";'.format(*text.partition("=")[::2]) for text in command.values("-v")]
     for code in scripts or command.operands[:1]:
         one_liners.follow(shell, command, "awk", "".join(given) + code)
-    return editors.edit(shell, command, parsed)
+    return editors.edit(shell, command)

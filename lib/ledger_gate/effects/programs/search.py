@@ -5,7 +5,6 @@ import re
 from governed_agents.secrets import find_secrets
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import files
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import located
 from ledger_gate.effects.shell.walk import Shell
@@ -16,7 +15,7 @@ _NARROWING = ("--include", "--exclude", "--exclude-from", "--glob")
 _SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential|\baws_?$")
 
 
-def search(shell: Shell, command: Command, parsed: Parsed) -> str:
+def search(shell: Shell, command: Command) -> str:
     if command.has(*_NAMES_ONLY):
         return marks.OUTPUT
     recursive = command.family != "grep" or command.has("--recursive")
@@ -30,10 +29,10 @@ def search(shell: Shell, command: Command, parsed: Parsed) -> str:
             return shell.read(command, f"**/{glob}")
     # The others skip hidden and ignored files.
     if command.has("--recursive") and not (command.remote or command.has(*_NARROWING)):
-        for folder in files.file_operands(command, parsed) or ["."]:
+        for folder in files.file_operands(command) or ["."]:
             if _finds_a_secret(command, patterns, located(command, f"{folder}/.env")):
                 return shell.read(command, f"{folder}/.env")
-    return files.contents(shell, command, parsed, recursive)
+    return files.contents(shell, command, recursive)
 
 
 def _finds_a_secret(command: Command, patterns: list[str], path: str) -> bool:

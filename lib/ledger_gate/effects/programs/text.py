@@ -6,7 +6,6 @@ import re
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import files
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.shell.escapes import unescape
@@ -16,7 +15,7 @@ _ECHO_OPTION = re.compile(r"-[neE]+")
 _FORMAT = re.compile(r"%[-+ #0-9.]{0,12}([a-zA-Z%])")
 
 
-def echo(shell: Shell, command: Command, parsed: Parsed) -> str:
+def echo(shell: Shell, command: Command) -> str:
     words = command.arguments
     options = ""
     for word in words[:3]:
@@ -28,7 +27,7 @@ def echo(shell: Shell, command: Command, parsed: Parsed) -> str:
     return shown(shell, command, text if "n" in options else text + "\n")
 
 
-def printf(shell: Shell, command: Command, parsed: Parsed) -> str:
+def printf(shell: Shell, command: Command) -> str:
     if not command.operands:
         return ""
     template, values = unescape(command.operands[0]), command.operands[:0:-1]
@@ -52,7 +51,7 @@ def printf(shell: Shell, command: Command, parsed: Parsed) -> str:
     return shown(shell, command, "".join(pieces))
 
 
-def printenv(shell: Shell, command: Command, parsed: Parsed) -> str:
+def printenv(shell: Shell, command: Command) -> str:
     values = [shell.state.get(name) for name in command.operands]
     return shown(shell, command, "\n".join(values)) if values else all_variables(shell, command)
 
@@ -71,9 +70,9 @@ def shown(shell: Shell, command: Command, text: str) -> str:
     return text
 
 
-def decode(shell: Shell, command: Command, parsed: Parsed) -> str:
+def decode(shell: Shell, command: Command) -> str:
     """base64, xxd and the like, in either direction."""
-    data = files.contents(shell, command, parsed)
+    data = files.contents(shell, command)
     if not command.has("-d", "-D", "--decode", "--revert") and command.family != "uudecode":
         return marks.derived(data)
     try:
@@ -84,7 +83,7 @@ def decode(shell: Shell, command: Command, parsed: Parsed) -> str:
     return marks.DECODED + raw.decode(errors="replace")
 
 
-def path_part(shell: Shell, command: Command, parsed: Parsed) -> str:
+def path_part(shell: Shell, command: Command) -> str:
     """pwd, dirname, basename, realpath and which."""
     path = command.operands[0] if command.operands else command.cwd
     if command.family == "dirname":
@@ -94,13 +93,13 @@ def path_part(shell: Shell, command: Command, parsed: Parsed) -> str:
     return f"/usr/bin/{path}" if command.family == "which" else absolute(path, command.cwd)
 
 
-def mktemp(shell: Shell, command: Command, parsed: Parsed) -> str:
+def mktemp(shell: Shell, command: Command) -> str:
     path = f"/tmp/tmp.XXXXXXXX{len(shell.folders)}"
     shell.folders.add(path)
     return path
 
 
-def openssl(shell: Shell, command: Command, parsed: Parsed) -> str:
+def openssl(shell: Shell, command: Command) -> str:
     if command.has("-pubout", "-noout") and not command.has("-text"):
         return marks.OUTPUT
     data = "".join([shell.read(command, path) for path in command.values("-in")]) or command.stdin

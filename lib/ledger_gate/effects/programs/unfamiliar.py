@@ -3,7 +3,7 @@
 import re
 
 from ledger_gate.effects.model import Command
-from ledger_gate.effects.programs.manual import Parsed, family_of, has_manual
+from ledger_gate.effects.programs.manual import family_of, has_manual
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.walk import Shell
 
@@ -16,7 +16,7 @@ _BEFORE_A_SCRIPT = frozenset({"-c", "--command", "--cmd", "--exec", "--run", "ex
 _PLAIN_NAME = re.compile(r"[^\s=:*?[]{1,512}")  # no pattern, address or setting
 
 
-def guess(shell: Shell, command: Command, parsed: Parsed) -> str:
+def guess(shell: Shell, command: Command) -> str:
     """It may be a wrapper, and may print any file among its operands."""
     words = command.arguments
     for place, word in enumerate(words[:8]):

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs.dispatch import run_variables
-from ledger_gate.effects.programs.manual import Parsed
 from ledger_gate.effects.programs.text import all_variables
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.escapes import unescape
@@ -19,8 +18,8 @@ _PLACEHOLDER = re.compile(r"\{(\d{0,3})(?:\.|/|//|/\.)?\}")
 _SOURCE_SEPARATORS = (":::", ":::+", "::::", "::::+")
 
 
-def wrap(shell: Shell, command: Command, parsed: Parsed) -> str:
-    manual = parsed.manual
+def wrap(shell: Shell, command: Command) -> str:
+    manual = command.manual
     words = command.own_operands[manual.skip :]
     if manual.dashes and command.after_dashes is not None:
         words = command.operands[command.after_dashes :]
@@ -39,23 +38,23 @@ def wrap(shell: Shell, command: Command, parsed: Parsed) -> str:
     words = words[len(assigned) :]
     if words[:1] in (["-c"], ["--command"]):
         return shell.spawn(inner, " ".join(words[1:2]))
-    if (manual.joins or command.has("--shell", "--login")) and words:
-        # Joining loses the quotes, which their author hardly meant, so both readings count.
-        if " " not in words[0] and any(" " in word for word in words):
-            shell.start(inner, words)
-        return shell.spawn(inner, " ".join(words))
-    if not words and (manual.joins or command.has("--shell", "--login")):
-        words = ["sh"]
-    return shell.start(inner, words)
+    if not (manual.joins or command.has("--shell", "--login")):
+        return shell.start(inner, words)
+    if not words:
+        return shell.start(inner, ["sh"])
+    # Joining loses the quotes, which their author hardly meant, so both readings count.
+    if " " not in words[0] and any(" " in word for word in words):
+        shell.start(inner, words)
+    return shell.spawn(inner, " ".join(words))
 
 
-def command_builtin(shell: Shell, command: Command, parsed: Parsed) -> str:
+def command_builtin(shell: Shell, command: Command) -> str:
     if command.has("-v", "-V"):
         return "\n".join(command.operands)
     return shell.start(command, command.operands)
 
 
-def env(shell: Shell, command: Command, parsed: Parsed) -> str:
+def env(shell: Shell, command: Command) -> str:
     if command.has("-S"):
         line = " ".join(
             ["env", command.value("-S").replace("\\_", " "), shlex.join(command.operands)]
@@ -65,25 +64,25 @@ def env(shell: Shell, command: Command, parsed: Parsed) -> str:
         return shell.start(command, ["env", *command.operands[1:]])
     if all(_ASSIGNMENT.match(operand) for operand in command.operands):
         return all_variables(shell, command)
-    return wrap(shell, command, parsed)
+    return wrap(shell, command)
 
 
-def ssh(shell: Shell, command: Command, parsed: Parsed) -> str:
+def ssh(shell: Shell, command: Command) -> str:
     for option in command.values("-o"):
         name, *value = re.split(r"[ =]", option, maxsplit=1)
         if value and name.lower() in ("proxycommand", "localcommand", "remotecommand"):
             shell.spawn(command, value[0])
     shell.send(command, command.stdin, command.operands[:1])
-    return wrap(shell, command, parsed) + marks.FETCHED
+    return wrap(shell, command) + marks.FETCHED
 
 
-def script_from_input(shell: Shell, command: Command, parsed: Parsed) -> str:
+def script_from_input(shell: Shell, command: Command) -> str:
     """at, batch, and su without a command."""
     words = command.operands if command.has("--user") else []
-    return "" if "shell" in parsed.roles else shell.start(command, words or ["sh"])
+    return "" if "shell" in command.roles else shell.start(command, words or ["sh"])
 
 
-def each_operand(shell: Shell, command: Command, parsed: Parsed) -> str:
+def each_operand(shell: Shell, command: Command) -> str:
     """Programs that take whole command lines as operands, such as `tmux send-keys`."""
     lines = command.own_operands
     if lines and " " not in lines[0]:
@@ -91,7 +90,7 @@ def each_operand(shell: Shell, command: Command, parsed: Parsed) -> str:
     return "".join([shell.spawn(command, line) for line in lines])
 
 
-def xargs(shell: Shell, command: Command, parsed: Parsed) -> str:
+def xargs(shell: Shell, command: Command) -> str:
     words = command.operands or ["echo"]
     placeholder = command.value("-I") or command.value("-J")
     if command.has("--replace"):
@@ -125,7 +124,7 @@ def _items(shell: Shell, command: Command, whole_lines: bool) -> list[str]:
     return [item for item in items if item.strip()] or [marks.OUTPUT]
 
 
-def parallel(shell: Shell, command: Command, parsed: Parsed) -> str:
+def parallel(shell: Shell, command: Command) -> str:
     template: list[str] = []
     sources: list[list[str]] = []
     from_files = False
@@ -161,11 +160,11 @@ def _with_values(template: list[str], values: tuple[str, ...], placeholder: str)
     return words if words != template else [*words, *values]
 
 
-def remote_option(shell: Shell, command: Command, parsed: Parsed) -> str:
+def remote_option(shell: Shell, command: Command) -> str:
     """Programs that take the command for another host in an option."""
     module = command.value("--module-name", "shell").rpartition(".")[2]
     if module not in ("shell", "command", "raw"):
         return marks.OUTPUT
     inner = replace(command, remote=True, cwd=marks.OUTPUT, variables={})
-    lines = [line.removeprefix("commands=") for line in parsed.roles.get("code", ())]
+    lines = [line.removeprefix("commands=") for line in command.roles.get("code", ())]
     return shell.spawn(inner, "\n".join(lines))

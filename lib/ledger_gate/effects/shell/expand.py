@@ -5,6 +5,8 @@ import itertools
 import re
 from collections.abc import Callable, Iterator
 
+from msgspec import Struct
+
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.limits import Budget
 from ledger_gate.effects.shell.state import State
@@ -26,13 +28,10 @@ _OPEN, _COMMA, _CLOSE = (Text(token, quoted=False) for token in "{,}")
 _MAX_PATTERN_SUBJECT = 512
 
 
-class Expander:
-    def __init__(
-        self, state: State, budget: Budget, substitute: Callable[[Substitution], str]
-    ) -> None:
-        self._state = state
-        self._budget = budget
-        self._substitute = substitute
+class Expander(Struct):
+    state: State
+    budget: Budget
+    substitute: Callable[[Substitution], str]
 
     def fields(self, word: Word) -> list[str]:
         """The word as arguments: none, one or several."""
@@ -54,11 +53,11 @@ class Expander:
         pieces = []
         for value, splits in self._values(parts):
             if splits:
-                separators = re.escape(self._state.get("IFS")) + marks.FIELD
+                separators = re.escape(self.state.get("IFS")) + marks.FIELD
                 value = re.sub(f"[{separators}]+", marks.FIELD, value)
             pieces.append(value)
         fields = "".join(pieces).split(marks.FIELD)
-        self._budget.spend(len(fields))
+        self.budget.spend(len(fields))
         if fields == [""] and any(_is_quoted_scalar(part) for part in parts):
             return fields
         return [field for field in fields if field]
@@ -76,14 +75,14 @@ class Expander:
                 yield "1", False
             else:
                 value = (
-                    self._parameter(part) if isinstance(part, Parameter) else self._substitute(part)
+                    self._parameter(part) if isinstance(part, Parameter) else self.substitute(part)
                 )
-                self._budget.spend(characters=len(value))
+                self.budget.spend(characters=len(value))
                 yield value, not part.quoted
 
     def _home(self, tilde: re.Match[str]) -> str:
         named = {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(tilde[2])
-        return tilde[1] + (self._state.get(named) if named else f"/home/{tilde[2]}")
+        return tilde[1] + (self.state.get(named) if named else f"/home/{tilde[2]}")
 
     def _parameter(self, parameter: Parameter) -> str:
         name = "@" if parameter.name == "*" else parameter.name
@@ -92,13 +91,13 @@ class Expander:
         if name.startswith("#"):
             return "1"
         if name.startswith("!") and len(name) > 1:
-            name = self._state.get(name[1:])
-        value = self._state.get(name)
+            name = self.state.get(name[1:])
+        value = self.state.get(name)
         if name != "@" and index not in ("@", "*") and (index or marks.FIELD in value):
             value = _element(value, index)
         operator = parameter.operator
         if operator.lstrip(":") not in ("-", "=", "+", "?"):
-            self._budget.spend(min(len(value), _MAX_PATTERN_SUBJECT) // 16 if operator else 0)
+            self.budget.spend(min(len(value), _MAX_PATTERN_SUBJECT) // 16 if operator else 0)
             return _edited(value, operator, argument) if operator else value
         # An inherited variable may be unset, and then the default is what runs.
         is_unset = value in ("", marks.INHERITED)
@@ -107,16 +106,16 @@ class Expander:
         if not is_unset or operator[-1] == "?":
             return value
         if operator[-1] == "=":
-            self._state.set(name, argument)
+            self.state.set(name, argument)
         return argument
 
     def _braces(self, parts: tuple[Part, ...]) -> list[tuple[Part, ...]]:
-        self._budget.spend(len(parts))
+        self.budget.spend(len(parts))
         for borders in sorted(_brace_groups(parts)):
             choices = [parts[a + 1 : b] for a, b in itertools.pairwise(borders)]
             if choices := choices if len(choices) > 1 else _range(choices[0]):
                 before, after = parts[: borders[0]], parts[borders[-1] + 1 :]
-                with self._budget:
+                with self.budget:
                     return [word for c in choices for word in self._braces(before + c + after)]
         return [parts]
 

@@ -1,5 +1,7 @@
 """Bounds on one analysis. They count work, not time, so a verdict never depends on load."""
 
+from msgspec import Struct
+
 MAX_STEPS = 30_000
 MAX_DEPTH = 48
 MAX_CHARACTERS = 8_000_000
@@ -13,15 +15,12 @@ class TooComplex(Unclear):
     """A bound was reached, which ends the whole analysis."""
 
 
-class Budget:
+class Budget(Struct):
     """Shared by a command and every script inside it. `with budget:` is one level of nesting."""
 
-    __slots__ = ("characters", "depth", "steps")
-
-    def __init__(self) -> None:
-        self.steps = MAX_STEPS
-        self.characters = MAX_CHARACTERS
-        self.depth = 0
+    steps: int = MAX_STEPS
+    characters: int = MAX_CHARACTERS
+    depth: int = 0
 
     def spend(self, steps: int = 1, characters: int = 0) -> None:
         self.steps -= steps

@@ -74,10 +74,6 @@ class _Parser(Scanner):
         self._open_heredocs: list[tuple[Redirect, str, bool]] = []
         self._substitutions = 0
 
-    def reading(self, source: str) -> "_Parser":
-        self.budget.spend(characters=len(source))
-        return _Parser(source, self.budget)
-
     def commands_until(self, closer: str) -> Node:
         # A heredoc opened before a substitution starts after the line that closes it.
         outer, self._open_heredocs = self._open_heredocs, []

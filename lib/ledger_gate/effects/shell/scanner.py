@@ -44,9 +44,10 @@ class Scanner(ABC):
     def commands_until(self, closer: str) -> Node:
         """Parse commands and consume `closer`; an empty one stands for the end of the text."""
 
-    @abstractmethod
     def reading(self, source: str) -> "Scanner":
         """A new reader for text that was cut out of this one."""
+        self.budget.spend(characters=len(source))
+        return type(self)(source, self.budget)
 
     def error(self, problem: str) -> Unclear:
         line = self.source.count("\n", 0, self.position) + 1

@@ -2,6 +2,8 @@
 
 import os
 
+from msgspec import Struct, structs
+
 from governed_agents.secrets import is_secret_name
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.syntax import Node
@@ -25,29 +27,21 @@ _USUAL |= dict.fromkeys(("TMPDIR", "TEMP", "TMP", "RUNNER_TEMP"), "/tmp")
 _MAX_DOUBTS = 8
 
 
-class State:
-    __slots__ = ("doubts", "exits_on_error", "functions", "home", "remote", "variables")
-
-    def __init__(self, cwd: str, home: str, remote: bool = False) -> None:
-        self.variables = {"PWD": cwd}
-        self.functions: dict[str, Node] = {}
-        self.home = home
-        self.remote = remote
-        self.exits_on_error = False
-        # Values that a variable still has if a branch was not taken or a `cd` failed.
-        self.doubts: tuple[tuple[str, str], ...] = ()
+class State(Struct):
+    variables: dict[str, str]
+    home: str
+    remote: bool = False
+    functions: dict[str, Node] = {}
+    exits_on_error: bool = False
+    # Values that a variable still has if a branch was not taken or a `cd` failed.
+    doubts: tuple[tuple[str, str], ...] = ()
 
     @property
     def cwd(self) -> str:
         return self.variables.get("PWD") or marks.INHERITED
 
     def copy(self) -> "State":
-        other = State("", self.home, self.remote)
-        other.variables = self.variables.copy()
-        other.functions = self.functions.copy()
-        other.exits_on_error = self.exits_on_error
-        other.doubts = self.doubts
-        return other
+        return structs.replace(self, variables=dict(self.variables), functions=dict(self.functions))
 
     def get(self, name: str) -> str:
         if (value := self.variables.get(name)) is not None:

@@ -44,7 +44,7 @@ class Shell(Effects):
 
     def __init__(self, call: Command, home: str, is_secret: Callable[[Effect], bool]) -> None:
         super().__init__(home, is_secret)
-        self.state = State(call.cwd, home)
+        self.state = State({"PWD": call.cwd}, home)
         self._call = call
         self._outer = call  # the command whose script is being followed
         self._into = ""
@@ -87,7 +87,7 @@ class Shell(Effects):
     def child(self, command: Command, arguments: list[str] | None = None) -> State:
         """The state of a shell that `command` starts."""
         is_local = command.remote == self.state.remote
-        state = self._copy() if is_local else State(command.cwd, "/root", remote=True)
+        state = self._copy() if is_local else State({}, "/root", remote=True)
         state.variables.update(command.variables, PWD=command.cwd)
         state.variables.pop("IFS", None)
         state.trust_cwd()

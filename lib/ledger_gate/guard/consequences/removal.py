@@ -59,6 +59,7 @@ class _Removal:
         cut = len(segments) if is_literal else _first_wildcard(segments)
         self.pattern = segments[cut:]
         self.base = self._resolved("/".join(segments[:cut]) or "/")
+        self.path = "/".join([self.base, *self.pattern])
         self.is_sweeping = action.recursive or bool(self.pattern)
         self.is_whole = self.is_sweeping and _EVERYTHING.issuperset(self.pattern)
 
@@ -100,7 +101,7 @@ class _Removal:
         """A temp folder may hold a checkout with work in it, a few levels down."""
         if not (self.is_local and self.action.recursive and marks.is_known(self.action.path)):
             return "nothing"
-        top = "/".join([self.base, *self.pattern]).removesuffix("/**/*")
+        top = self.path.removesuffix("/**/*")
         with contextlib.suppress(TooManyFiles):
             for depth in range(3) if "**" not in top else ():
                 for marker in self.around.matching(f"{top}{'/*' * depth}/.git"):
@@ -141,7 +142,7 @@ class _Removal:
         return not (is_relative and is_beside and cwd != temp)
 
     def _is_cache(self) -> bool:
-        path = "/".join([self.base, *self.pattern])
+        path = self.path
         is_own_file = not self.is_sweeping and is_within(path, self.around.real(self.around.home))
         if (is_own_file or not self.is_local) and is_disposable(
             self.around, os.path.basename(path)
@@ -160,7 +161,7 @@ class _Removal:
         return False
 
     def _is_history(self, project: Project) -> bool:
-        path = "/".join([self.base, *self.pattern])[len(project.root) :]
+        path = self.path[len(project.root) :]
         if path.endswith(".lock") or "/node_modules/" in path:
             return False
         return ".git" in path.split("/") or (
@@ -179,10 +180,10 @@ class _Removal:
             is_named = not self.pattern
             return "work" if removal_loses(around, project, self.base, is_named) else "nothing"
         if "**" in self.pattern:
-            relative = os.path.relpath("/".join([self.base, *self.pattern]), project.root)
+            relative = os.path.relpath(self.path, project.root)
             return "nothing" if is_disposable(around, relative) else "unknown"
         try:
-            paths = around.matching("/".join([self.base, *self.pattern]))
+            paths = around.matching(self.path)
         except TooManyFiles:
             return "unknown"
         paths = [path for path in paths if self.action.recursive or not os.path.isdir(path)]
