@@ -87,7 +87,7 @@ def test_changes_are_named(busy_project):
         assert [os.path.relpath(path, busy_project) for path in found.written] == written
         assert [os.path.relpath(path, busy_project) for path in found.deleted] == deleted
         assert not (found.only_reads or found.writes_unnamed), command
-    assert summary(busy_project, command="rm -r do*").touches(f"{busy_project}/docs/guide.md")
+    assert summary(busy_project, command="rm -r do*").deleted == (f"{busy_project}/do*",)
     assert summary(busy_project, command="git -c a=b stash").rewrites_tree
 
 

@@ -2,12 +2,10 @@
 
 import os
 import re
-from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
 from governed_agents.secrets import MASK, find_secrets, redact
-from ledger_gate.base.projects import is_within
 from ledger_gate.core import actions
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
@@ -39,12 +37,6 @@ class Summary(Struct, omit_defaults=True):
     only_reads: bool = False  # it is known to change nothing; false when in doubt
     delegates: bool = False
     searches: str | None = None  # the patterns of its tree-wide searches
-
-    def touches(self, path: str) -> bool:
-        return any(
-            is_within(path, each) or fnmatchcase(path, each) or fnmatchcase(path, f"{each}/*")
-            for each in self.written + self.deleted
-        )
 
 
 def summary_of(event: Event, context: Context) -> Summary:

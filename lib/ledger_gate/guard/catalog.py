@@ -105,11 +105,11 @@ def _require_own(rule_id: str) -> None:
         raise UserError(f"{rule_id} is set by your team. Ask one of its admins.")
 
 
-def tools_denied_outright(layers: Sequence[Layer] = ()) -> list[str]:
+def tools_denied_outright() -> list[str]:
     """The tools, as the rules spell them, that no call may use."""
     return [
         tool
-        for rule, has_exception in rules_in_force(layers or standing_layers())
+        for rule, has_exception in rules_in_force(standing_layers())
         if rule.written.decision == "deny" and not rule.written.when and not has_exception
         for tool in rule.tools
     ]

@@ -4,14 +4,21 @@ A layer's exceptions and disabled rules reach its own rules and those of the lay
 built-in rules belong to the first. So a later layer can add, and can never loosen.
 """
 
+import os
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from ledger_gate.base import faults
+from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import find_project
+from ledger_gate.config.snapshot import FollowedFile, revision_of
 from ledger_gate.guard.policy import POLICY, Policy, compiled
-from ledger_gate.guard.repository_policy import repository_policy
 from ledger_gate.guard.rules.ruleset import Rule, RuleSet
+
+REPOSITORY_POLICY = ".ledger-gate/policy.json"
+_FAULT_SECONDS = 3600  # a repository that nobody works in any more stops counting
 
 
 class Layer(NamedTuple):
@@ -71,5 +78,19 @@ def rules_in_force(layers: Sequence[Layer]) -> Iterator[tuple[Rule, bool]]:
 
 
 def repository_layers(*roots: str) -> list[Layer]:
-    found = (repository_policy(root) for root in dict.fromkeys(roots) if root)
-    return [Layer("repository", policy, problem=why) for policy, why in filter(None, found)]
+    """Each repository's own policy file. While it is invalid, its last good copy applies."""
+    layers = []
+    for root in filter(None, dict.fromkeys(roots)):
+        path = f"{root}/{REPOSITORY_POLICY}"
+        if os.path.exists(path) and (snapshot := _followed(path).current()) is not None:
+            if snapshot.error:
+                faults.report(_followed(path).fault, snapshot.error, lasts=_FAULT_SECONDS)
+            layers.append(Layer("repository", snapshot.value, problem=snapshot.error or ""))
+    return layers
+
+
+@lru_cache(maxsize=256)
+def _followed(path: str) -> FollowedFile[Policy]:
+    name = f"repository-policy-{revision_of(os.fsencode(path))}"
+    last_good = folders().state / "last-good" / f"{name}.json"
+    return FollowedFile(Path(path), last_good, POLICY.parse, name, default=lambda: b"{}")

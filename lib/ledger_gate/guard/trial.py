@@ -1,7 +1,6 @@
 """Trying out a call, for `check` and the console. Nothing is run or recorded."""
 
 import os
-from collections.abc import Sequence
 
 from msgspec import Struct
 
@@ -35,9 +34,9 @@ def layers_with(candidate: Policy | None, event: Event) -> list[Layer]:
     return layers_for(event, Surroundings(event.cwd), standing)
 
 
-def try_call(event: Event, layers: Sequence[Layer] = ()) -> Judgement:
-    """What the hook's guard would say while it is on, by default under the real layers."""
-    return judgement_of(explain(event, layers))
+def try_call(event: Event) -> Judgement:
+    """What the hook's guard would say while it is on."""
+    return judgement_of(explain(event))
 
 
 def judgement_of(found: Explanation) -> Judgement:

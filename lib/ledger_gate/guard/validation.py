@@ -12,9 +12,8 @@ from ledger_gate.clients.calls import known_tools
 from ledger_gate.config.snapshot import Document
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.catalog import known_ids
-from ledger_gate.guard.layers import Layer, repo_root, repository_layers
+from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, repo_root, repository_layers
 from ledger_gate.guard.policy import POLICY, Policy, read_document
-from ledger_gate.guard.repository_policy import REPOSITORY_POLICY
 from ledger_gate.guard.rules.ruleset import Rule
 
 

@@ -52,7 +52,7 @@ def _pack(shell: Shell, command: Command, members: list[str], archive: str) -> s
 
 
 def compress(shell: Shell, command: Command) -> str:
-    data = marks.derived(files.contents(shell, command))
+    data = marks.derived(files.read_whole(shell, command))
     if command.has("--into"):
         shell.touch("write", command, f"{command.value('--into')}/*")
     if marks.FETCHED in data and command.operands:

@@ -21,8 +21,8 @@ def file_operands(command: Command) -> list[str]:
     return command.operands[command.subcommands + (0 if is_given else command.manual.skip) :]
 
 
-def contents(shell: Shell, command: Command, recursive: bool = False) -> str:
-    """The text of the files among the operands, or else of standard input."""
+def read_whole(shell: Shell, command: Command, recursive: bool = False) -> str:
+    """Prints the files among the operands, or else standard input, or whole lines of them."""
     paths = file_operands(command)
     return "".join([shell.read(command, path, recursive) for path in paths]) or command.stdin
 
@@ -51,13 +51,8 @@ def silent(shell: Shell, command: Command) -> str:
     return ""
 
 
-def read_whole(shell: Shell, command: Command) -> str:
-    """Prints its input, or whole lines of it."""
-    return contents(shell, command)
-
-
 def read(shell: Shell, command: Command) -> str:
-    text = marks.reworked(contents(shell, command))
+    text = marks.reworked(read_whole(shell, command))
     return text.replace(marks.PRIVATE, "") if drops_values(command.source) else text
 
 

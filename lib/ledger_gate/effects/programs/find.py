@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger_gate.effects.model import Command
@@ -23,16 +24,15 @@ _WITH_VALUE = frozenset(
 )
 
 
-class _Selection:
+class _Selection(Struct):
     """The names that the tests so far let through, one entry for each side of an `-o`."""
 
-    def __init__(self, starts: list[str]) -> None:
-        self.starts = starts
-        self.depth = "**/"
-        self.current = "*"
-        self.earlier: list[str] = []
-        self.only_empty = False
-        self.is_pruned = False
+    starts: list[str]
+    depth: str = "**/"
+    current: str = "*"
+    earlier: list[str] = []
+    only_empty: bool = False
+    is_pruned: bool = False
 
     def alternative(self) -> None:
         self.earlier = [] if self.is_pruned else [*self.earlier, self.current]

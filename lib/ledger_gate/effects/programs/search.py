@@ -32,7 +32,7 @@ def search(shell: Shell, command: Command) -> str:
         for folder in files.file_operands(command) or ["."]:
             if _finds_a_secret(command, patterns, located(command, f"{folder}/.env")):
                 return shell.read(command, f"{folder}/.env")
-    return files.contents(shell, command, recursive)
+    return files.read_whole(shell, command, recursive)
 
 
 def _finds_a_secret(command: Command, patterns: list[str], path: str) -> bool:

@@ -72,7 +72,7 @@ def shown(shell: Shell, command: Command, text: str) -> str:
 
 def decode(shell: Shell, command: Command) -> str:
     """base64, xxd and the like, in either direction."""
-    data = files.contents(shell, command)
+    data = files.read_whole(shell, command)
     if not command.has("-d", "-D", "--decode", "--revert") and command.family != "uudecode":
         return marks.derived(data)
     try:

@@ -14,7 +14,6 @@ from ledger_gate.effects.shell.syntax import (
     ForEach,
     Function,
     If,
-    Maybe,
     Negated,
     Node,
     Parameter,
@@ -226,7 +225,7 @@ class _Parser(Scanner):
 
     def _for(self, start: int) -> Node:
         if arithmetic := self.arithmetic():
-            return Sequence([self._evaluating([(arithmetic,)], start), Maybe(self._loop_body())])
+            return Sequence([self._evaluating([(arithmetic,)], start), If([], self._loop_body())])
         name = self._required_word()
         self._skip_lines()
         items: list[Word] = [(Parameter("@", quoted=True),)]
@@ -264,7 +263,7 @@ class _Parser(Scanner):
                 words.append(self._required_word())
             self.position += 1
             branch, closer = self._list(";;", ";&", ";;&", "esac")
-            branches.append(Maybe(branch))
+            branches.append(If([], branch))
         return Sequence([self._evaluating(words, start), *branches])
 
     def _test(self, start: int) -> Node:

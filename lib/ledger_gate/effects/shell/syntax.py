@@ -86,16 +86,13 @@ class Negated(Struct):
 
 
 class If(Struct):
-    """Each condition with the body that it guards, and the body of `else`."""
+    """Each condition with the body that it guards, and the body of `else`.
+
+    A branch of `case` or a loop body, which may not run, is an `else` with no conditions.
+    """
 
     branches: list[tuple[Node, Node]]
     otherwise: Node | None = None
-
-
-class Maybe(Struct):
-    """A branch of `case` or a loop body, which may not run."""
-
-    body: Node
 
 
 class ForEach(Struct):
@@ -119,15 +116,5 @@ class Redirected(Struct):
 
 
 Node: TypeAlias = (
-    Simple
-    | Pipeline
-    | Chain
-    | Sequence
-    | Subshell
-    | Negated
-    | If
-    | Maybe
-    | ForEach
-    | Function
-    | Redirected
+    Simple | Pipeline | Chain | Sequence | Subshell | Negated | If | ForEach | Function | Redirected
 )

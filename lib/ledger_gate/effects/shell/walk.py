@@ -24,7 +24,6 @@ from ledger_gate.effects.shell.syntax import (
     ForEach,
     Function,
     If,
-    Maybe,
     Negated,
     Node,
     Pipeline,
@@ -136,8 +135,6 @@ class Shell(Effects):
                 return self._negated(node, stdin)
             case If():
                 return self._if(node, stdin)
-            case Maybe():
-                return self._maybe(node.body, stdin)
             case ForEach():
                 return self._for_each(node, stdin)
             case Function():
@@ -232,7 +229,7 @@ class Shell(Effects):
             outputs.append(self._maybe(node.otherwise, stdin, missing))
         return "".join(outputs)
 
-    def _maybe(self, body: Node, stdin: str, missing: Missing = None) -> str:
+    def _maybe(self, body: Node, stdin: str, missing: Missing) -> str:
         before = self._copy()
         output = self._assuming(missing, body, stdin)
         self._carry_on()
