@@ -50,10 +50,6 @@ def json_change(path: Path, edit: Callable[[Json], Json]) -> Change:
     return Change(path, before, after, is_users=True, revert=_revert_keys)
 
 
-def backup_path(path: Path) -> Path:
-    return path.with_name(f"{path.name}.ledger-gate-{time.strftime('%Y%m%d-%H%M%S')}.bak")
-
-
 def check_writable(changes: Sequence[Change]) -> None:
     for change in changes:
         target = Path(os.path.realpath(change.path))
@@ -105,7 +101,7 @@ def _point(link: Path, target: str) -> None:
 
 
 def _back_up(path: Path, data: bytes) -> None:
-    backup = backup_path(path)
+    backup = path.with_name(f"{path.name}.ledger-gate-{time.strftime('%Y%m%d-%H%M%S')}.bak")
     while backup.exists():  # a second change within the second
         backup = backup.with_suffix(".1.bak")
     write_atomically(backup, data)

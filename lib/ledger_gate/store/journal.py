@@ -100,11 +100,7 @@ def has_call(database: Database, call_id: str) -> bool:
 
 
 def recorded(database: Database, call_id: str) -> Entry:
-    found = database.rows("SELECT * FROM decisions WHERE call_id = :id", {"id": call_id})
-    return entry_from(found[0])
-
-
-def entry_from(row: Row) -> Entry:
+    row = database.rows("SELECT * FROM decisions WHERE call_id = :id", {"id": call_id})[0]
     return msgspec.convert({**row, "detail": msgspec.json.decode(row["detail"])}, Entry)
 
 

@@ -51,8 +51,7 @@ def refused_consults(file: SettingsFile, query_tool: str) -> Iterator[Problem]:
 
 def has_rule(file: SettingsFile, kind: str, tool: str) -> bool:
     server = tool.rpartition("__")[0]
-    rules = section(file.content, "permissions").get(kind)
-    return isinstance(rules, list) and any(rule in (tool, server, f"{server}__*") for rule in rules)
+    return any(rule in (tool, server, f"{server}__*") for rule in file.permissions(kind))
 
 
 def copies_of_the_gate(user: UserFolders, here: Path) -> Iterator[Problem]:

@@ -32,9 +32,9 @@ class Installation(Wiring):
     def found(self) -> Added:
         if self.user.plugin_data:
             return Added([], None)
-        before, settings = read_or_none(self.settings), read_object(self.settings)
-        rules = _allowed(settings) if wiring.our_hooks(settings) else []
-        ours = [rule for rule in rules if re.match(_LIKE_OUR_RULES, str(rule))]
+        before, file = read_or_none(self.settings), self._users_file()
+        rules = file.permissions("allow") if wiring.our_hooks(file.content) else []
+        ours = [rule for rule in rules if re.match(_LIKE_OUR_RULES, rule)]
         return Added(ours, None if before is None else os.fsdecode(before))
 
     def connect(self, home: Path, template: bytes, added: Added) -> tuple[list[Change], Added]:
@@ -45,8 +45,8 @@ class Installation(Wiring):
             json_change(self.servers, lambda now: wiring.with_server(now, server)),
             json_change(self.settings, lambda now: wiring.with_settings(now, wanted, added.rules)),
         ]
-        present = _allowed(read_object(self.settings))
-        rules = [rule for rule in _allowed(wanted) if rule in added.rules or rule not in present]
+        ours, present = wanted["permissions"]["allow"], self._users_file().permissions("allow")
+        rules = [rule for rule in ours if rule in added.rules or rule not in present]
         return changes, added._replace(rules=rules)
 
     def disconnect(self, added: Added) -> list[Change]:
@@ -162,7 +162,3 @@ class Installation(Wiring):
 
     def _server(self, name: str) -> Json:
         return section(read_object(self.servers), "mcpServers", name)
-
-
-def _allowed(settings: Json) -> list[str]:
-    return list(section(settings, "permissions").get("allow", ()))

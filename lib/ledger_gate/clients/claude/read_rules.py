@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ledger_gate.base.files import section
 from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import Project
 from ledger_gate.clients.claude.grants import flag_folders, flag_settings
@@ -46,7 +45,7 @@ class ReadRules(ReadPermissions):
         for folder in moved_to:
             files += project_settings(folder)
         for file in files:
-            entries = [*_strings(file, "deny"), *_strings(file, "ask")]
+            entries = [*file.permissions("deny"), *file.permissions("ask")]
             for rule in filter(None, map(_READ_RULE.fullmatch, entries)):
                 yield from self._anchored((rule[1] or "").strip(), file, moved_to)
 
@@ -77,9 +76,4 @@ class ReadRules(ReadPermissions):
 def _added_by(files: Iterable[SettingsFile], scopes: tuple[str, ...], start: str) -> Iterator[str]:
     for file in files:
         if file.scope in scopes:
-            yield from real_folders(_strings(file, "additionalDirectories"), start)
-
-
-def _strings(file: SettingsFile, key: str) -> list[str]:
-    value = section(file.content, "permissions").get(key)
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+            yield from real_folders(file.permissions("additionalDirectories"), start)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ledger_gate.base.files import Json
+from ledger_gate.base.files import Json, section
 from ledger_gate.base.paths import UserFolders, folders
 
 Scope = Literal["managed", "user", "project", "local"]
@@ -21,6 +21,10 @@ class SettingsFile(NamedTuple):
     scope: Scope
     path: Path
     content: Json
+
+    def permissions(self, key: str) -> list[str]:
+        value = section(self.content, "permissions").get(key)
+        return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
 def config_folder(user: UserFolders | None = None) -> Path:
