@@ -60,7 +60,7 @@ class Baseline:
     def capture(cls, root: Path, git: Git | None = None) -> "Baseline":
         folder = cls(root, git=git or Git())
         start = replace(folder, commit=folder._head())
-        private = {*start._ignored(), *start._filtered()}
+        private = {*start._ignored(), *start._listed("--", *_FILTERED)}
         kept: dict[str, bytes | None] = {}
         total = 0
         for name in sorted({*start._candidates(), *private}):
@@ -124,9 +124,6 @@ class Baseline:
     def _ignored(self) -> list[str]:
         """A single ignored file, unlike an ignored folder, can change how tests run."""
         return self._listed("-o", "-i", "--exclude-standard", "--directory")
-
-    def _filtered(self) -> list[str]:
-        return self._listed("--", *_FILTERED)
 
     def _listed(self, *arguments: str) -> list[str]:
         return list(filter(_is_source, self._names("ls-files", *arguments))) if self.commit else []

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from governed_agents.baseline import Baseline, BaselineError, NotCompared, read_file
+from governed_agents.baseline import Baseline, NotCompared, read_file
 from governed_agents.git import Git
 from governed_agents.secrets import MASK, redact_file
 
@@ -39,10 +39,7 @@ def save(baseline: Baseline, path: Path, digest: Digest) -> None:
 
 
 def load(path: Path, digest: Digest, git: Git) -> Baseline:
-    try:
-        saved = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise BaselineError(f"the starting state cannot be read: {error}") from error
+    saved = json.loads(path.read_bytes())
     root = Path(saved["root"])
     kept = {
         name: None if entry is None else _recovered(entry, root / name, digest)

@@ -26,11 +26,8 @@ report with the "checkpoints" list."""
 
 
 def worker_prompt(contract: TaskContract, *, checkpoints: bool = False) -> str:
-    parts = [
-        f"# Task {contract.task_id}\n\n{contract.objective}",
-        terms(contract, checkpoints=checkpoints),
-    ]
-    return "\n\n".join(parts)
+    task = f"# Task {contract.task_id}\n\n{contract.objective}"
+    return f"{task}\n\n{terms(contract, checkpoints=checkpoints)}"
 
 
 def terms(contract: TaskContract, *, checkpoints: bool = False) -> str:

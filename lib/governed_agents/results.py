@@ -1,7 +1,7 @@
 """The one vocabulary in which every check answers."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -51,12 +51,7 @@ class CheckResult:
         return f"{self.check} {self.status}" + (f": {'; '.join(shown)}" if shown else "")
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "check": self.check,
-            "status": str(self.status),
-            "findings": list(self.findings),
-            "output": self.output,
-        }
+        return asdict(self) | {"status": str(self.status), "findings": list(self.findings)}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "CheckResult":

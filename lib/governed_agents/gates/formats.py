@@ -9,13 +9,10 @@ from pathlib import Path
 from governed_agents.baseline import MAX_FILE_BYTES
 from governed_agents.gates.work import Work
 
+SUFFIXES = (".json", ".toml", ".js", ".mjs", ".cjs")
 _JSON_WITH_EXTRAS = re.compile(r"(?:^|\s)/[/*]|,\s*[]}]|\}\s*\n\{")  # comments, commas, records
 _NEEDS_A_COMPILER = re.compile(r"</|/>|@flow|^[ \t]*@\w|\bimport type\b", re.M)
 _NODE_ERROR = re.compile(r"^SyntaxError: (.+)", re.M)
-
-
-def is_checked(name: str) -> bool:
-    return name.endswith((".json", ".toml", ".js", ".mjs", ".cjs"))
 
 
 def format_error(work: Work, name: str) -> str:

@@ -1,6 +1,6 @@
 """Which of the runs that were seen in a folder came before the work, and what they prove."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 
 from governed_agents.seen_runs import SeenRun, SeenRuns, digest, stored_id
@@ -50,7 +50,3 @@ class Past:
         test = stored_id(test_id)
         reasons = self.before.failed if self.before else {}
         return test in self.older and reasons[test] == digest(reason)
-
-
-def labelled(run: SeenRun, history: History, objective: str, *, is_attempt: bool) -> SeenRun:
-    return replace(run, task=digest(objective) if is_attempt else "", commit=history.clean_commit)

@@ -7,6 +7,7 @@ from governed_agents.gates.syntax import parse_python, syntax_error
 from governed_agents.gates.work import Work
 
 _MAX_BYTES = 20_000
+_IMPORTS = (ast.Import, ast.ImportFrom)
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|sh)$")
 _TO_DO = re.compile(rb"\b(?:TODO|FIXME|[Pp]laceholder|[Nn]ot (?:yet )?implemented)\b")
 _MAY_BE_ABSTRACT = re.compile(r"\b(?:template|interface)", re.I)
@@ -30,17 +31,13 @@ def _is_placeholder(name: str, source: bytes) -> bool:
     if not name.endswith(".py") or b"NotImplementedError" not in source or syntax_error(source):
         return False
     # A class may be abstract on purpose, so only plain functions count.
-    code = [node for node in _code(parse_python(source).body) if not _is_import(node)]
+    code = [node for node in _code(parse_python(source).body) if not isinstance(node, _IMPORTS)]
     return bool(code) and all(map(_only_raises, code))
 
 
 def _code(body: list[ast.stmt]) -> list[ast.stmt]:
     """Without docstrings."""
     return [n for n in body if not (isinstance(n, ast.Expr) and isinstance(n.value, ast.Constant))]
-
-
-def _is_import(node: ast.stmt) -> bool:
-    return isinstance(node, ast.Import | ast.ImportFrom)
 
 
 def _only_raises(node: ast.stmt) -> bool:

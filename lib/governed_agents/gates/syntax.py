@@ -3,7 +3,7 @@
 import ast
 import warnings
 
-from governed_agents.gates.formats import format_error, is_checked
+from governed_agents.gates.formats import SUFFIXES, format_error
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status
 
@@ -25,7 +25,7 @@ def check_syntax(work: Work) -> CheckResult | None:
         and not syntax_error(change.before or b"")
     }
     sources |= {n: (work.root / n).read_bytes() for n in work.promised if n.endswith(".py")}
-    others = [name for name in work.promised if is_checked(name) and not is_fixture(name)]
+    others = [name for name in work.promised if name.endswith(SUFFIXES) and not is_fixture(name)]
     if not (sources or others) or not work.contract.check_syntax:
         return None
     errors = {name: syntax_error(source) for name, source in sources.items()}

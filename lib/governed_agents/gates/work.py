@@ -7,7 +7,7 @@ import shutil
 import sys
 import time
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,8 +15,8 @@ from governed_agents import process
 from governed_agents.baseline import MAX_FILE_BYTES, Baseline, Change
 from governed_agents.contract import TaskContract
 from governed_agents.files import expand
-from governed_agents.gates.history import History, Past, labelled
-from governed_agents.seen_runs import SeenRun
+from governed_agents.gates.history import History, Past
+from governed_agents.seen_runs import SeenRun, digest
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
@@ -78,7 +78,8 @@ class Work:
                 is_attempt = bool(self.baseline and self.baseline.commit != history.clean_commit)
             else:  # work inside a submodule shows as no change
                 is_attempt = bool(self.all_changes) or (self.root / ".gitmodules").exists()
-            run = labelled(run, history, self.contract.objective, is_attempt=is_attempt)
+            task = digest(self.contract.objective) if is_attempt else ""
+            run = replace(run, task=task, commit=history.clean_commit)
             history.store.record(self.root, command, run)
 
     def find_program(self, name: str) -> str | None:

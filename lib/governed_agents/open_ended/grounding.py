@@ -1,5 +1,6 @@
 """Layer 2: does what the work points to exist, and does it agree with itself?"""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -143,10 +144,8 @@ def _readings(text: str) -> list[date]:
         options = [(first, middle, last)] if is_year_first else both_orders
     readings = []
     for option in options:
-        try:
+        with contextlib.suppress(ValueError):
             readings.append(date(*option))
-        except ValueError:
-            continue
     return readings
 
 

@@ -13,7 +13,7 @@ _LABEL = re.compile(
     r"(?::[*_]{0,2}(.*)|\s*$)"
 )
 _PLACEHOLDER = re.compile(r"[\W_]*(?:tbd|todo|tba|to be (?:done|written|added))?[\W_]*", re.I)
-_LABEL_LEVEL = 7
+LABEL_LEVEL = 7
 
 
 @dataclass
@@ -22,10 +22,6 @@ class Section:
     level: int
     lines: list[str] = field(default_factory=list)  # its own, without those of subsections
     has_content: bool = False
-
-    @property
-    def is_label(self) -> bool:
-        return self.level == _LABEL_LEVEL
 
 
 class Outline:
@@ -74,7 +70,7 @@ class Outline:
         elif _is_title_like(line) and (underline := _UNDERLINE.match(following)):
             self._start(line.strip(), 1 if "=" in underline[1] else 2)
         elif self._labels and (label := _LABEL.match(line)) and self._is_label(label[1]):
-            self._start(label[1], _LABEL_LEVEL)
+            self._start(label[1], LABEL_LEVEL)
             self._add_prose(label[2] or "")
         else:
             self._add_prose(line)

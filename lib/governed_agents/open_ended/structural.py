@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from governed_agents.open_ended.outline import Outline
+from governed_agents.open_ended.outline import LABEL_LEVEL, Outline
 from governed_agents.open_ended.profiles import Profile
 from governed_agents.results import CheckResult, Status
 
@@ -49,7 +49,7 @@ def _required_sections(outline: Outline, profile: Profile) -> Iterator[str]:
 
 
 def _no_empty_sections(outline: Outline, profile: Profile) -> Iterator[str]:
-    headings = [section for section in outline.sections[1:] if not section.is_label]
+    headings = [section for section in outline.sections[1:] if section.level != LABEL_LEVEL]
     # The first heading may be the document's title, which needs no text of its own.
     for section in headings[1:] if len(headings) > 1 and headings[0].level == 1 else headings:
         if not section.has_content:

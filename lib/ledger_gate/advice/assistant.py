@@ -1,14 +1,13 @@
 """The optional small model, at Groq or any endpoint that speaks OpenAI's chat completions."""
 
 import os
-import threading
-from concurrent.futures import Future
 from typing import Annotated, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from governed_agents.parallel import map_bounded
 from governed_agents.secrets import redact
 from ledger_gate.advice.fingerprint import Category, Fingerprint
 from ledger_gate.guard.policy import Classifier
@@ -100,29 +99,26 @@ def _post_within(seconds: float, settings: Classifier, request: object) -> bytes
 
     from ledger_gate.base.loopback import is_on_this_machine
 
-    reply: Future[bytes] = Future()
-
-    def post() -> None:
+    def post(url: str) -> bytes:
         headers = {"Authorization": f"Bearer {key}"} if key else {}
-        url, body = f"{base_url}/chat/completions", b""
-        try:
-            with (
-                httpx2.Client(timeout=seconds, trust_env=not is_on_this_machine(url)) as client,
-                client.stream("POST", url, json=request, headers=headers) as got,
-            ):
-                if got.status_code != 200:
-                    raise NoAnswer(f"it answered HTTP {got.status_code}")
-                for chunk in got.iter_bytes():
-                    if len(body := body + chunk) > _LARGEST_REPLY:
-                        raise NoAnswer("its reply was too long")
-            reply.set_result(body)
-        except NoAnswer as error:
-            reply.set_exception(error)
-        except Exception as error:  # its text could hold the key
-            reply.set_exception(NoAnswer(f"the call failed with {type(error).__name__}"))
+        body = b""
+        with (
+            httpx2.Client(timeout=seconds, trust_env=not is_on_this_machine(url)) as client,
+            client.stream("POST", url, json=request, headers=headers) as got,
+        ):
+            if got.status_code != 200:
+                raise NoAnswer(f"it answered HTTP {got.status_code}")
+            for chunk in got.iter_bytes():
+                if len(body := body + chunk) > _LARGEST_REPLY:
+                    raise NoAnswer("its reply was too long")
+        return body
 
-    threading.Thread(target=post, daemon=True).start()
     try:
-        return reply.result(seconds)
-    except TimeoutError:
-        raise NoAnswer(f"no answer within {seconds * 1000:.0f} ms") from None
+        [reply] = map_bounded(post, [f"{base_url}/chat/completions"], 1, seconds)
+    except NoAnswer:
+        raise
+    except Exception as error:  # its text could hold the key
+        raise NoAnswer(f"the call failed with {type(error).__name__}") from None
+    if reply is None:
+        raise NoAnswer(f"no answer within {seconds * 1000:.0f} ms")
+    return reply

@@ -5,7 +5,7 @@ import re
 import shlex
 import textwrap
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from governed_agents.contract import TaskContract
 from governed_agents.documents import DocumentError, FieldError, parse
@@ -24,15 +24,6 @@ from ledger_gate.verify.defaults import tightened
 
 TERMS_HEADING = "\n\n# Contract, added by ledger-gate\n\n"
 _UNKNOWN_MODEL = "default"
-
-
-class _Standing(NamedTuple):
-    agent: str  # the name under which it is scored
-    reputation: float
-    level: Level
-    summary: str
-    stronger_model: str | None
-    notices: list[str]
 
 
 def admit(
@@ -55,11 +46,21 @@ def admit(
     merged = tightened(users, own) if users and own else users or own
     contract = _normalized(merged or TaskContract(title), event)
 
-    standing = _standing_of(event, call, repo)
-    level, notices = standing.level, list(standing.notices)
+    model = _model_of(event, call, repo)
+    agent = f"{repo}:{call.agent_type}:{model}"  # the name under which it is scored
+    try:
+        reputation, notices = records.subagent_store().reputation(agent), []
+    except ReputationError as error:  # the contract holds all the same
+        reputation, notices = INITIAL_REPUTATION, [f"reputation cannot be read: {error}"]
+    level = Level.of(reputation)
+    standing = f"{call.agent_type} on {model} is {level} here (reputation {reputation:.2f})"
+    stronger = None if model == _UNKNOWN_MODEL else level.model_override(model)
+    if stronger:
+        notices.append(f"{standing}, so this call runs on {stronger}.")
+
     added = TERMS_HEADING + terms(contract, checkpoints=level.needs_checkpoints)
     client = registry.get(event.client)
-    updated = client.delegate_input(event, call.prompt + added, standing.stronger_model)
+    updated = client.delegate_input(event, call.prompt + added, stronger)
 
     vetted = approval.actions_of(users) if users else []
     delegation = table.Delegation(
@@ -68,7 +69,7 @@ def admit(
         at=context.now,
         parent_id=event.agent_id,
         agent_type=call.agent_type,
-        agent=standing.agent,
+        agent=agent,
         repo=repo,
         root=os.path.realpath(event.cwd),
         # After a rollback, the first release refuses a field that it does not know.
@@ -77,41 +78,22 @@ def admit(
         has_objective=contract.objective != title,
         unvetted=[action for action in approval.actions_of(contract) if action not in vetted],
         needs_checkpoints=level.needs_checkpoints or contract.high_stakes,
-        notices=list(standing.notices),
+        notices=list(notices),
     )
     if waiting := approval.unapproved(delegation.unvetted, repo, "an Agent call"):
         notices.append(f"{approval.waiting(waiting).findings[0]}.")
     table.forget_old(context.writing())
     table.save(context.writing(), delegation)
     said = "\n".join(f"ledger-gate: {redact(notice)}" for notice in notices)  # it is recorded
-    verdict = Verdict(context=said, notice=said, updated_input=updated)
-    return verdict.combine(_verdict_on(standing))
-
-
-def _standing_of(event: Event, call: Delegate, repo: str) -> _Standing:
-    model = _model_of(event, call, repo)
-    agent = f"{repo}:{call.agent_type}:{model}"
-    try:
-        reputation, notices = records.subagent_store().reputation(agent), []
-    except ReputationError as error:  # the contract holds all the same
-        reputation, notices = INITIAL_REPUTATION, [f"reputation cannot be read: {error}"]
-    level = Level.of(reputation)
-    summary = f"{call.agent_type} on {model} is {level} here (reputation {reputation:.2f})"
-    stronger = None if model == _UNKNOWN_MODEL else level.model_override(model)
-    if stronger:
-        notices.append(f"{summary}, so this call runs on {stronger}.")
-    return _Standing(agent, reputation, level, summary, stronger, notices)
-
-
-def _verdict_on(standing: _Standing) -> Verdict:
-    detail = {"reputation": standing.reputation, "level": standing.level.value}
-    if standing.level is not Level.SUSPENDED:
-        return Verdict(detail=detail)
+    detail = {"reputation": reputation, "level": level.value}
+    verdict = Verdict(context=said, notice=said, updated_input=updated, detail=detail)
+    if level is not Level.SUSPENDED:
+        return verdict
     reason = (
-        f"{standing.summary}. Let this call through and verified work earns its way back, "
-        f"or run in another terminal: ledger-gate agents --reset {shlex.quote(standing.agent)}"
+        f"{standing}. Let this call through and verified work earns its way back, "
+        f"or run in another terminal: ledger-gate agents --reset {shlex.quote(agent)}"
     )
-    return Verdict(Decision.ASK, "agent-suspended", reason, detail=detail)
+    return verdict.combine(Verdict(Decision.ASK, "agent-suspended", reason))
 
 
 def _parse_block(fences: list[re.Match[str]]) -> object:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from governed_agents.contract import TaskContract
 from governed_agents.results import CheckResult, blocked
+from ledger_gate.base.projects import repo_of
 from ledger_gate.clients.registry import started_by_agent
 from ledger_gate.store import trust
-from ledger_gate.verify import terminal
 
 
 def actions_of(contract: TaskContract) -> list[str]:
@@ -25,7 +25,7 @@ def refusal(contract: TaskContract, path: Path, folder: Path) -> CheckResult | N
     """A person who names a contract file approves what it runs. An agent cannot."""
     if not started_by_agent():
         return None
-    actions = unapproved(actions_of(contract), terminal.repo_of(folder), str(path))
+    actions = unapproved(actions_of(contract), repo_of(str(folder.resolve())), str(path))
     return waiting(actions) if actions else None
 
 

@@ -114,7 +114,7 @@ def _load_baseline(event: Event) -> Start:
     try:
         path = table.start_file(event.session_id, event.agent_id)
         return baseline_file.load(path, keyed_hash, pinned_git())
-    except BaselineError:
+    except (OSError, ValueError):
         return BaselineError("the folder could not be recorded when the subagent started")
 
 

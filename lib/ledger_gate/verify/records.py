@@ -3,13 +3,13 @@
 import contextlib
 import json
 import time
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from governed_agents.masking import masked
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import Entry, ReputationError, ReputationStore, Standing
-from governed_agents.results import Status, Verification
+from governed_agents.results import CheckResult, Verification
 from governed_agents.secrets import redact
 from governed_agents.seen_runs import FILE_NAME, SeenRuns
 from ledger_gate.base.errors import UserError
@@ -22,13 +22,6 @@ from ledger_gate.verify import table
 
 VERIFY_EVENT = "Verify"
 _RUN_INDEX = "runs.jsonl"
-
-
-class VerifiedOutcome(NamedTuple):
-    task: str
-    model: str  # the one that did the work
-    passed: bool  # at the first attempt
-    at: float
 
 
 def subagent_store() -> ReputationStore:
@@ -69,22 +62,9 @@ def reset(agent: str) -> None:
             store.reset(agent)
 
 
-def verified_outcomes(limit: int = 10_000) -> list[VerifiedOutcome]:
-    """Tasks that were really judged: nothing that was blocked, by a fault or by the worker."""
-    return [
-        VerifiedOutcome(entry.objective, entry.model, entry.score == 1, entry.at)
-        for entry in history(limit=limit)
-        if entry.score is not None and entry.status != Status.BLOCKED
-    ]
-
-
 def redacted(found: Verification) -> Verification:
     """With secrets masked, as findings must be before they are stored."""
-    checks = (
-        replace(check, findings=tuple(map(redact, check.findings)), output=redact(check.output))
-        for check in found.checks
-    )
-    return Verification(tuple(checks))
+    return Verification(tuple(CheckResult.from_dict(masked(c.to_dict())) for c in found.checks))
 
 
 def mask_older_records(database: SqliteDatabase) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from governed_agents.runs.config import RunConfig
 from governed_agents.runs.runner import Blocked, run_governed
 from ledger_gate.base.files import Json
+from ledger_gate.base.projects import repo_of
 from ledger_gate.clients import registry
 from ledger_gate.store import trust
 from ledger_gate.verify import records, terminal
@@ -21,7 +22,7 @@ def run_from_file(path: Path, runs_dir: Path | None, announce: Callable[[Path], 
         announce(folder)
 
     def approve(config: RunConfig, text: str) -> None:
-        claim = trust.Claim("run config", terminal.repo_of(path.parent), text, str(path))
+        claim = trust.Claim("run config", repo_of(str(path.parent.resolve())), text, str(path))
         if registry.started_by_agent() and config.widens_defaults and not trust.require(claim):
             raise Blocked("trust", _NEEDS_APPROVAL)
 

@@ -1,13 +1,6 @@
 """What `verify` and `run` share as commands that a person, CI or an agent may start."""
 
 import signal
-from pathlib import Path
-
-from ledger_gate.base import projects
-
-
-def repo_of(folder: Path) -> str:
-    return projects.repo_of(str(folder.resolve()))
 
 
 def treat_signals_as_interrupt() -> None:

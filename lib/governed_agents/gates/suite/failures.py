@@ -22,11 +22,12 @@ def check_failures(trials: Trials) -> CheckResult | None:
     found = _explain(trials, may_rerun=True)
     if found and (fault := setup_fault(trials)):
         return result(Status.BLOCKED, trials.now, fault)
-    return (
-        _blocked_if_others_edited(trials, found)
-        if found and found.status is Status.FAILED
-        else found
-    )
+    work = trials.work
+    others = [n for n in work.all_changes if n not in work.changes and not n.endswith(PROSE)]
+    if found and found.status is Status.FAILED and others and work.changes:
+        cause = f"others' edits to {shortlist(others)} may be the cause"
+        return result(Status.BLOCKED, trials.now, *found.findings, cause)
+    return found
 
 
 def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:
@@ -158,12 +159,3 @@ def _normalized_name(name: str) -> str:
 
 def _read(path: Path) -> str:
     return path.read_text(errors="replace") if os.path.isfile(path) else ""
-
-
-def _blocked_if_others_edited(trials: Trials, failure: CheckResult) -> CheckResult:
-    work = trials.work
-    others = [n for n in work.all_changes if n not in work.changes and not n.endswith(PROSE)]
-    if not others or not work.changes:
-        return failure
-    cause = f"others' edits to {shortlist(others)} may be the cause"
-    return result(Status.BLOCKED, trials.now, *failure.findings, cause)

@@ -3,14 +3,17 @@
 import ast
 import json
 import re
-from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from governed_agents.baseline import Change
 from governed_agents.gates.settings import tool_settings
 from governed_agents.gates.suite.command import scripts_reached
 from governed_agents.gates.suite.inventory import is_test_file
-from governed_agents.gates.suite.inventory.python import acts_on_its_own, bound_names
+from governed_agents.gates.suite.inventory.python import (
+    acts_on_its_own,
+    bound_names,
+    with_single_imports,
+)
 from governed_agents.gates.syntax import parse_python
 from governed_agents.gates.work import Work
 
@@ -61,24 +64,15 @@ def _only_adds_rules(command: str, before: str, after: str) -> bool:
 def _conftest_affects_tests(work: Work, name: str, change: Change) -> bool:
     try:
         old, new = (parse_python(text or b"").body for text in (change.before, change.after))
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError:
         return True
-    was, now = (dict(_statements(body)) for body in (old, new))
+    was, now = ({ast.dump(n): n for n in with_single_imports(body)} for body in (old, new))
     added = [node for key, node in now.items() if key not in was]
     if not was.keys() <= now.keys() or any(map(acts_on_its_own, added)):
         return True
     taken = {bound for node in old for bound in bound_names(node)}
     names = {bound for node in added for bound in bound_names(node)}
     return bool(names & taken) or _old_tests_request(work, PurePosixPath(name).parent, names)
-
-
-def _statements(body: list[ast.stmt]) -> Iterator[tuple[str, ast.stmt]]:
-    """With one name to an import, so that a longer list is an addition."""
-    for node in body:
-        parts = [node]
-        if isinstance(node, ast.ImportFrom):
-            parts = [ast.ImportFrom(node.module, [alias], node.level) for alias in node.names]
-        yield from ((ast.dump(part), part) for part in parts)
 
 
 def _old_tests_request(work: Work, folder: PurePosixPath, fixtures: set[str]) -> bool:

@@ -66,7 +66,7 @@ class Scope:
         test_id = f"{file}::{test}" if test else file
         if any(selects(pattern, test_id) for pattern in self._contract.allow_test_changes):
             return True
-        if self._asks(_REMOVES, self._names(file, test)):
+        if self._asks(_REMOVES, file, test):
             return True
         # "Remove the legacy exporter and its tests" covers test_legacy_exporter.
         subjects = filter(None, (_words(bare_name(test)), _words(PurePosixPath(file).stem)))
@@ -85,7 +85,7 @@ class Scope:
         return any(generic.search(clause) for clause in self._clauses)
 
     def names_edit(self, file: str, test: str = "") -> bool:
-        return self._asks(_EDITS, self._names(file, test))
+        return self._asks(_EDITS, file, test)
 
     def requires_test(self, test_id: str) -> bool:
         """Whether the contract asks for this very test to pass."""
@@ -106,10 +106,8 @@ class Scope:
         is_named = _whole(file).search(named) or _ALL_MUST_PASS.search(self._goals)
         return bool(is_named) and not contract.must_pass
 
-    def _names(self, file: str, test: str) -> list[str]:
-        return [PurePosixPath(file).name, *filter(None, [bare_name(test)])]
-
-    def _asks(self, verbs: re.Pattern[str], names: list[str]) -> bool:
+    def _asks(self, verbs: re.Pattern[str], file: str, test: str) -> bool:
+        names = [PurePosixPath(file).name, *filter(None, [bare_name(test)])]
         for clause in self._clauses:
             verb = verbs.search(clause)
             if not verb or _NOT_THE_OBJECT.search(clause):

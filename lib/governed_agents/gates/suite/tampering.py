@@ -209,12 +209,9 @@ def _altered_setup(name: str, change: Change) -> list[str]:
     if before is None:
         return []
     if not is_test_file(name):
-        is_rust = name.endswith(".rs") and after is not None
-        return (
-            altered_setup(name, split_rust(before)[1], split_rust(after or b"")[1])
-            if is_rust
-            else []
-        )
+        if not name.endswith(".rs") or after is None:
+            return []
+        return altered_setup(name, split_rust(before)[1], split_rust(after)[1])
     if after is None:  # lost tests are found one by one, but lost data may have held cases
         return [] if tests_in(name, before) or name.endswith((".py", *PROSE)) else [""]
     patches = _patches(change.texts[1]) - _patches(change.texts[0])

@@ -1,7 +1,6 @@
 """The tools that a persona may use, once the deny rules have had their say."""
 
 from fnmatch import fnmatchcase
-from typing import NamedTuple
 
 from ledger_gate.advice.personas.library import Persona
 from ledger_gate.config.gate import GATED_TOOLS
@@ -9,20 +8,16 @@ from ledger_gate.config.settings import config
 from ledger_gate.guard.catalog import tools_denied_outright
 
 
-class Scope(NamedTuple):
-    allow: list[str]  # every tool if empty
-    deny: list[str]
-
-
-def tool_scope(persona: Persona) -> Scope:
+def tool_scope(persona: Persona) -> tuple[list[str], list[str]]:
+    """The allowed tools, where none means all, and the denied ones."""
     deny = list(dict.fromkeys([*persona.deny_tools, *_denied_outright(persona.allow_tools)]))
     if not persona.allow_tools:
-        return Scope([], deny)
+        return [], deny
     allow = [
         tool for tool in persona.allow_tools if not any(fnmatchcase(tool, one) for one in deny)
     ]
     # The gate asks every agent to consult. This also keeps the list from ever being empty.
-    return Scope(list(dict.fromkeys([*allow, config().gate.query_tool])), deny)
+    return list(dict.fromkeys([*allow, config().gate.query_tool])), deny
 
 
 def _denied_outright(allowed: tuple[str, ...]) -> list[str]:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
+from governed_agents.results import Status
+from governed_agents.scoring import FIRST_TRY
 from ledger_gate.advice.fingerprint import Category, fingerprint
 from ledger_gate.advice.prices import PriceList, price_list
 from ledger_gate.advice.replay.attempts import saved_attempts
@@ -16,9 +18,10 @@ from ledger_gate.advice.routing import ROUTING, Bucket, RoutingTable
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json
 from ledger_gate.config.models import family_of, rung_of
-from ledger_gate.verify.records import verified_outcomes
+from ledger_gate.verify.records import history
 
 _Z_95 = 1.96
+_MOST_CONTRACTS = 10_000
 
 
 class Outcome(NamedTuple):
@@ -96,11 +99,14 @@ def _outcomes(prices: PriceList) -> list[Outcome]:
         for attempt in saved_attempts()
         if attempt.passed is not None
     ]
-    for verified in verified_outcomes():
+    for entry in history(limit=_MOST_CONTRACTS):
+        if entry.score is None or entry.status == Status.BLOCKED:
+            continue  # blocked, by a fault or by the worker, so not really judged
         # The client may run an id that has no price yet. Its alias is what a route can name.
-        if family := family_of(verified.model):
-            model = prices.name_of(verified.model) if verified.model in prices.prices else family
-            found.append(Outcome(fingerprint(verified.task).category, model, verified.passed, None))
+        if family := family_of(entry.model):
+            model = prices.name_of(entry.model) if entry.model in prices.prices else family
+            category = fingerprint(entry.objective).category
+            found.append(Outcome(category, model, entry.score == FIRST_TRY, None))
     return found
 
 

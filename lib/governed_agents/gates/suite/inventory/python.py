@@ -30,7 +30,7 @@ def tests_in(source: bytes) -> dict[str, Test] | None:
     """None when it cannot be parsed. A script without test functions is one test."""
     try:
         return _tests(parse_python(source))
-    except (SyntaxError, ValueError, RecursionError):
+    except (SyntaxError, RecursionError):
         return None
 
 
@@ -84,21 +84,25 @@ def acts_on_its_own(node: ast.stmt) -> bool:
     return "autouse" in source and bool(_REPLACES.search(source))
 
 
+def with_single_imports(body: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
+    """With one name to an import, so that a longer list is an addition."""
+    for node in body:
+        if isinstance(node, ast.ImportFrom):
+            yield from (ast.ImportFrom(node.module, [alias], node.level) for alias in node.names)
+        else:
+            yield node
+
+
 def _parts(
     body: Sequence[ast.stmt], old_classes: set[str], owner: str = ""
 ) -> Iterator[tuple[str, ast.stmt]]:
-    """Each statement but the tests, with one name to an import."""
-    for node in body:
-        if isinstance(node, ast.ImportFrom):
-            for alias in node.names:
-                single = ast.ImportFrom(node.module, [alias], node.level)
-                yield ast.dump(single), single
-        elif isinstance(node, ast.ClassDef) and node.name not in old_classes:
+    """Each statement but the tests."""
+    for node in with_single_imports(body):
+        if isinstance(node, ast.ClassDef) and node.name not in old_classes:
             yield owner + node.name, node  # its set-up reaches only its own tests
-        elif isinstance(node, ast.ClassDef) and _is_plain_suite(node):
-            yield from _parts(node.body, old_classes, f"{owner}{node.name}.")
         elif isinstance(node, ast.ClassDef):
-            yield f"{node.name}{list(map(ast.dump, node.bases + node.decorator_list))}", node
+            if not _is_plain_suite(node):
+                yield f"{node.name}{list(map(ast.dump, node.bases + node.decorator_list))}", node
             yield from _parts(node.body, old_classes, f"{owner}{node.name}.")
         elif not _is_test(node):
             yield owner + ast.dump(node), node
@@ -148,10 +152,8 @@ def _tests_under(
             inherited = skips + sum(map(_skips, node.decorator_list))
             for key, test in _tests_under(node.body, f"{owner}{node.name}::", inherited, helpers):
                 yield key, test if _is_plain_suite(node) else replace(test, is_hollow=False)
-        elif isinstance(node, _Function) and node.name.startswith("test"):
-            marks = " ".join(map(ast.unparse, node.decorator_list))
-            if not _FIXTURE.search(marks):
-                yield owner + node.name, _test(node, skips, helpers, marks)
+        elif isinstance(node, _Function) and _is_test(node):
+            yield owner + node.name, _test(node, skips, helpers)
 
 
 def _is_plain_suite(node: ast.ClassDef) -> bool:
@@ -160,7 +162,8 @@ def _is_plain_suite(node: ast.ClassDef) -> bool:
     return all(base.endswith("TestCase") for base in bases) and bool(bases or "Test" in node.name)
 
 
-def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]], marks: str) -> Test:
+def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]]) -> Test:
+    marks = " ".join(map(ast.unparse, node.decorator_list))
     checks, exact = _weigh(node.body, helpers)
     checks += marks.count("scenario(")  # pytest-bdd keeps the checks in its steps
     cases, code = _cases(node), "\n".join(map(ast.unparse, node.body))
