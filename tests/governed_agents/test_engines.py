@@ -17,7 +17,7 @@ from governed_agents.verification import verify
 from tests.governed_agents.scripted_codex import ScriptedResponses, say, shell
 from tests.support.home import wait_until, write_files
 from tests.support.model import ScriptedModel, use
-from tests.support.tools import npm_tool
+from tests.support.other_clients import RIGS
 
 SUCCESS = '```json\n{"status": "success"}\n```'
 
@@ -29,7 +29,7 @@ def contract():
 
 @pytest.fixture(scope="module")
 def programs(claude_binary):
-    return npm_tool("@openai/codex", "0.177.4") / ".bin/codex", claude_binary
+    return RIGS["codex"].binary(), claude_binary
 
 
 @pytest.fixture

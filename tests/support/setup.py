@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from tests.support.other_clients import RIGS
 from tests.support.system_python import system_python_packages
 from tests.support.tools import client_binary, npm_tool
 
@@ -39,5 +40,6 @@ if __name__ == "__main__":
         install_system_packages(missing)
     system_python_packages()
     client_binary()
-    npm_tool("@openai/codex", "0.177.4")
+    for rig in RIGS.values():
+        rig.binary()
     npm_tool("axe-core", "4.10.3")

@@ -10,6 +10,7 @@ from filelock import FileLock
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 CLIENT_VERSION = "2.1.358"
+PROCESSOR = "x64" if platform.machine() == "x86_64" else "arm64"  # as npm packages name it
 # What pip needs of this machine's environment to download.
 PACKAGE_ACCESS = {
     name: value
@@ -40,6 +41,5 @@ def npm_tool(package, version):
 
 def client_binary(version=CLIENT_VERSION):
     assert client_is_allowed, "take the `client` or `claude_binary` fixture, or mark it `client`"
-    processor = "x64" if platform.machine() == "x86_64" else "arm64"
     modules = npm_tool("@anthropic-ai/claude-code", version)
-    return modules / "@anthropic-ai" / f"claude-code-{sys.platform}-{processor}" / "claude"
+    return modules / "@anthropic-ai" / f"claude-code-{sys.platform}-{PROCESSOR}" / "claude"
