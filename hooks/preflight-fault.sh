@@ -18,8 +18,12 @@ field() {
 
 # A switch that the repository may have set needs an approval that only Python can check.
 is_users_own() {
-  ! command -p grep -qs "$1" "${CLAUDE_PROJECT_DIR:-$cwd}"/.claude/settings{,.local}.json ||
-    [[ ${CLAUDE_PROJECT_DIR:-$cwd} -ef $HOME ]]
+  local folder=${CLAUDE_PROJECT_DIR:-$cwd} file
+  [[ $folder -ef $HOME ]] && return 0
+  for file in "${switch_files[@]}"; do
+    command -p grep -qs "$1" "$folder/$file" && return 1
+  done
+  return 0
 }
 
 mode_may_deny() {
@@ -74,6 +78,18 @@ ledger=mcp__mot-ledger__ gated='*' mode=hard bypassed=''
     while read -r mode folder && [[ $folder && $place/ != "$folder"/* ]]; do :; done
   } <"$state/gate-plan"
 } 2>/dev/null
+
+# A client's own part may put $tool in the users' vocabulary, name the project's files that set
+# variables, and print a denial. Without one, other clients go by the exit code and stderr.
+server=${ledger#mcp__} server=${server%__} switch_files=(.claude/settings{,.local}.json)
+say_denial() {
+  [[ $event == PreToolUse && $hook != *@* ]] &&
+    printf '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"%s"}}' "$1"
+}
+dialect=$home/lib/ledger_gate/clients/$client/fault.sh
+# shellcheck source=/dev/null
+[[ -r $dialect ]] && . "$dialect"
+
 [[ ${LEDGER_GATE_BYPASS-} == 1 ]] && is_users_own LEDGER_GATE_BYPASS && bypassed=yes
 
 case $status in
@@ -105,8 +121,7 @@ message="ledger-gate ($rule): $trouble. $way_out"
 printf '%s\n' "$message" >&2
 as_json "$message"
 if [[ $verdict == deny ]]; then
-  [[ $event == PreToolUse && $hook != *@* ]] && # other clients go by the exit code
-    printf '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"%s"}}' "$text"
+  say_denial "$text"
   exit 2
 fi
 [[ $hook == session_start && $rule != unreadable ]] && printf '{"systemMessage":"%s"}' "$text"

@@ -10,7 +10,7 @@ from ledger_gate.base.paths import expand_home
 from ledger_gate.clients.payloads import UnreadablePayload
 from ledger_gate.core.actions import Action, ReadFiles, Shell, WriteFiles
 
-_MOST_PATHS = 1000
+MOST_PATHS = 1000
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "paths", "source", "destination")
 _SHELL_WORDS = frozenset({"bash", "shell", "terminal", "command", "process", "exec"})
 _WRITING_WORDS = frozenset({"write", "edit", "move", "create", "replace", "append", "patch"})
@@ -38,7 +38,7 @@ class Arguments(NamedTuple):
         """The absolute paths in these fields, each of which holds one or a list."""
         found = []
         for value in filter(None, map(self.fields.get, fields)):
-            for path in value[:_MOST_PATHS] if isinstance(value, list) else (value,):
+            for path in value[:MOST_PATHS] if isinstance(value, list) else (value,):
                 if path and isinstance(path, str):
                     found.append(os.path.join(self.cwd, expand_home(path)))
         return tuple(found)

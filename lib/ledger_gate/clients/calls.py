@@ -1,7 +1,7 @@
 """Calls as people write them, in rules, `check` and the console.
 
-There is one vocabulary for all clients. It is Claude Code's names for its tools, and the few of
-other clients that records hold.
+There is one vocabulary for all clients: Claude Code's names for its tools and their fields, into
+which each adapter translates, and the few tools of other clients that have no twin there.
 """
 
 from functools import cache
@@ -12,7 +12,7 @@ import msgspec
 from ledger_gate.clients import registry
 from ledger_gate.clients.arguments import Arguments, Tool
 from ledger_gate.clients.claude import tools, wire
-from ledger_gate.core.actions import Action, Delegate, Shell
+from ledger_gate.core.actions import Action, Delegate, Shell, WriteFiles
 from ledger_gate.core.events import Event, Kind
 
 HookPayload = wire.Payload  # what the HTTP hooks are sent
@@ -54,6 +54,8 @@ def rule_names(tool: str, action: Action | None) -> tuple[str, ...]:
     """The names under which a rule may know this call: its tool's, and those of its like."""
     if isinstance(action, Shell) and not action.is_powershell:
         return tool, SHELL_TOOL
+    if isinstance(action, WriteFiles) and action.is_patch:
+        return "Edit", WRITE_TOOL
     return (tool, "Agent", "Task") if isinstance(action, Delegate) else (tool,)
 
 

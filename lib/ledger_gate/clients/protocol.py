@@ -6,6 +6,7 @@ the standard library at the top, because the installer loads them before an envi
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -41,6 +42,13 @@ class Client(Protocol):
 
     # Hooks
 
+    def is_present(self, user: UserFolders) -> bool:
+        """Whether the user seems to have it: by default, its program or its `~/.<name>`."""
+        import shutil
+
+        moved = any(name in user.variables for name in self.folder_variables)
+        return moved or (user.home / f".{self.name}").is_dir() or bool(shutil.which(self.name))
+
     def wiring(self, user: UserFolders) -> Wiring | None:
         """How the installer adds us to its files. None if it runs another client's hooks."""
         return None
@@ -52,7 +60,16 @@ class Client(Protocol):
         """The hook's answer. It never says `allow`, which would skip the user's own prompt."""
 
     def tools(self) -> Mapping[str, Tool]:
-        """Its built-in tools by name, each with the action that it stands for."""
+        """The tools that it adds to the users' vocabulary, each with the action it stands for."""
+        return {}
+
+    def tool_name(self, name: str) -> str:
+        """What its agents call the tool that has this name in the users' vocabulary."""
+        return name
+
+    def has_replied_since(self, event: Event, moment: float) -> bool:
+        """Whether the model has begun another message, for a client with no hook that says so."""
+        return False
 
     # What its agents may read
 
@@ -86,6 +103,10 @@ class Client(Protocol):
     def is_agents_shell(self) -> bool:
         """Whether one of its agents started this process."""
         return False
+
+    def session_folder(self) -> str | None:
+        """Where the session began whose agent or client started this process."""
+        return os.environ.get(self.session_folder_variable)
 
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         """The variables that make a command which we start count as its agent's."""

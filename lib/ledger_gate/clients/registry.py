@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ledger_gate.core.events import Event, Kind
 
 DEFAULT = "claude"
+_served: Client | None = None
 
 
 def _claude() -> Client:
@@ -51,6 +52,10 @@ def wiring(name: str, user: UserFolders) -> Wiring:
     return found
 
 
+def wirable(user: UserFolders) -> list[Client]:
+    return [client for client in every() if client.wiring(user)]
+
+
 def folder_variables() -> list[str]:
     return [name for client in every() for name in client.folder_variables]
 
@@ -69,7 +74,17 @@ def started_by_agent() -> bool:
     return any(client.is_agents_shell() for client in every())
 
 
+def serve(name: str) -> None:
+    """Note that this process is the MCP server of this client, whatever its environment says."""
+    global _served
+    _served = get(name)
+
+
+def caller() -> Client:
+    """The client that this process works for."""
+    return _served or next((client for client in every() if client.is_agents_shell()), get())
+
+
 def session_folder() -> str:
     """Where the session that started this process began, or else the working directory."""
-    named = (os.environ.get(client.session_folder_variable) for client in every())
-    return next(filter(None, named), None) or os.getcwd()
+    return caller().session_folder() or os.getcwd()

@@ -34,36 +34,56 @@ class Wiring(Protocol):
 
     def found(self) -> Added:
         """Worked out from its files, for when there is no receipt."""
+        return Added([], None)
 
     def connect(self, home: Path, template: bytes, added: Added) -> tuple[list[Change], Added]:
         """The changes that make it call the version in `home`, with its hooks last."""
+
+    def planned(self, home: Path) -> Iterator[str]:
+        """What `settle` would do, for the plan."""
+        return iter(())
+
+    def settle(self, home: Path) -> None:
+        """What only the client itself can do, once the changes are made. Raising undoes them."""
+        return
 
     def disconnect(self, added: Added) -> list[Change]:
         """The changes that take our entries out, and nothing else."""
 
     def obstacles(self) -> Iterator[Problem]:
         """Why it would be wired and yet run no hook. This may start the client."""
+        return iter(())
 
     def remarks(self) -> Iterator[str]:
         """What the user should know about its files after an install."""
+        return iter(())
+
+    def limits(self) -> Iterator[str]:
+        """What the client makes impossible, for `doctor` to say."""
+        return iter(())
 
     def leftovers(self) -> Iterator[str]:
         """The user's own settings that still name us after an uninstall."""
+        return iter(())
 
     def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
         """Our hooks that are gone. With `exactly`, also those that were edited or moved."""
 
     def hook_killers(self, folder: str | Path | None) -> Iterator[Problem]:
         """Settings that turn hooks off for a session in `folder`. Quick to find."""
+        return iter(())
 
     def copies(self, here: Path) -> Iterator[Problem]:
         """Projects that wire a gate of their own."""
+        return iter(())
 
     def ledger_problems(self, folders: Sequence[Path], server: str, tool: str) -> Iterator[Problem]:
         """Why a session in one of these folders could not call the ledger's `tool`."""
+        return iter(())
 
     def variables_set(self, folder: Path) -> dict[str, Json]:
         """The environment variables that each settings file gives hooks there."""
+        return {}
 
     def ledger_command(self) -> list[str] | None:
         """How it starts our MCP server, if that is registered."""

@@ -28,7 +28,8 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
     settings = context.config.gate
     if calls.is_ledger_tool(event.tool, settings) and _is_impostor(event, context):
         # The rule that the installer added would otherwise let this server run unasked.
-        return Verdict(Decision.ASK, "untrusted-ledger", messages.foreign_server(settings))
+        reason = messages.foreign_server(settings, registry.get(event.client))
+        return Verdict(Decision.ASK, "untrusted-ledger", reason)
     if not context.is_gated or calls.is_query_command(event):
         return Verdict(rule="exempt", outcome=CONSULTING if _is_consult(event, context) else "")
     if project := context.project:
@@ -96,14 +97,14 @@ CHECKS: Checks = {
 
 
 def _judge(event: Event, context: Context, project: Project) -> Verdict:
-    state, outcome = _advance(_load(event, context), context, project)
+    state, outcome = _advance(_load_for_call(event, context), context, project)
     if outcome is Outcome.RELEASE:
         return _release(event, context, project)
     _save(event, context, state)
-    settings = context.config.gate
+    settings, client = context.config.gate, registry.get(event.client)
     if outcome is Outcome.REMINDED:
         return Verdict(
-            rule=outcome.value, context=messages.reminder(settings, suggest_query(event))
+            rule=outcome.value, context=messages.reminder(settings, suggest_query(event), client)
         )
     if outcome in (Outcome.CONSULTED, Outcome.ADVISORY):
         counted = context.gate.mode is Mode.HARD
@@ -113,9 +114,9 @@ def _judge(event: Event, context: Context, project: Project) -> Verdict:
     arguments = {"query": suggest_query(event)}
     if (root := _root_to_search(context, project)) != _session_root(context):
         arguments["root"] = root
-    reason = messages.denial(outcome, settings, arguments, registry.get(event.client))
+    reason = messages.denial(outcome, settings, arguments, client)
     if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
-        reason += messages.shell_route(arguments)
+        reason += messages.shell_route(arguments, client)
     if ignored := context.gate.ignored:
         reason += messages.ignored_switches(ignored)
     summary = messages.why_denied(outcome, settings)
@@ -137,7 +138,7 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
         verdict = Verdict(rule="release", reason=str(refusal))
     except UserError as error:
         verdict = _ledger_is_down("release", str(error))
-    before = _load(event, context)
+    before = _load_for_call(event, context)
     if _advance(before, context, project)[1] is not Outcome.RELEASE:
         return _judge(event, context, project)  # a parallel call was released meanwhile
     released = machine.on_release(before, citations, context.now)
@@ -191,6 +192,13 @@ def _as_lines(citations: Sequence[Citation]) -> tuple[str, ...]:
 
 def _load(event: Event, context: Context) -> KeyState:
     return keys.load(context.writing(), event.session_id, event.agent_id)
+
+
+def _load_for_call(event: Event, context: Context) -> KeyState:
+    state = _load(event, context)
+    if state.denied_at and registry.get(event.client).has_replied_since(event, state.denied_at):
+        return machine.on_message_done(state)
+    return state
 
 
 def _save(event: Event, context: Context, state: KeyState) -> None:

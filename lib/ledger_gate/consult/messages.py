@@ -28,25 +28,27 @@ def denial(
     why = why_denied(outcome, settings)
     # An agent that has consulted before needs no coaching.
     question = _FIRST_QUESTION if outcome is Outcome.NEVER_CONSULTED else "your next question"
+    tool = client.tool_name(settings.query_tool)
     loading = client.tool_loader and f" If that tool is not loaded, {client.tool_loader} loads it."
     return (
-        f"ledger-gate ({outcome}): {why}. Call {settings.query_tool} with {question}, such as "
+        f"ledger-gate ({outcome}): {why}. Call {tool} with {question}, such as "
         f"{json.dumps(arguments, ensure_ascii=False)}, then retry the call.{loading}"
     )
 
 
-def shell_route(arguments: dict[str, str]) -> str:
+def shell_route(arguments: dict[str, str], client: Client) -> str:
     root = ["--root", arguments["root"]] if "root" in arguments else []
     command = shlex.join([str(folders().command), "query", arguments["query"], *root])
     return (
-        f" If you do not have that tool, run exactly this in {SHELL_TOOL}, which counts too: "
-        f"`{command}`. If you have neither, retry the call."
+        f" If you do not have that tool, run exactly this in {client.tool_name(SHELL_TOOL)}, "
+        f"which counts too: `{command}`. If you have neither, retry the call."
     )
 
 
-def reminder(settings: GateSettings, query: str) -> str:
+def reminder(settings: GateSettings, query: str, client: Client) -> str:
+    tool = client.tool_name(settings.query_tool)
     return (
-        f"ledger-gate: before you search or edit this repository, {settings.query_tool} can point "
+        f"ledger-gate: before you search or edit this repository, {tool} can point "
         f"you to the right code, for example with {json.dumps(query, ensure_ascii=False)}."
     )
 
@@ -67,12 +69,12 @@ LEDGER_IS_DOWN = (
 )
 
 
-def foreign_server(settings: GateSettings) -> str:
+def foreign_server(settings: GateSettings, client: Client) -> str:
     return (
         f"ledger-gate (untrusted-ledger): this project defines its own `{settings.server}` server, "
         "which is not the ledger and does not count as a consult unless the user approves it with "
         f"`ledger-gate trust`. Run `{shlex.quote(str(folders().command))} query 'your question'` "
-        f"in {SHELL_TOOL} instead."
+        f"in {client.tool_name(SHELL_TOOL)} instead."
     )
 
 

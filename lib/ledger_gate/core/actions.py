@@ -19,6 +19,7 @@ class ReadFiles(Struct, frozen=True):
 class WriteFiles(Struct, frozen=True):
     paths: tuple[str, ...]
     deleted: tuple[str, ...] = ()
+    is_patch: bool = False  # one call that may both create files and edit others
 
 
 class Search(Struct, frozen=True):

@@ -95,7 +95,8 @@ class Context:
         """Whether the gate stands before this tool, whatever the mode."""
         action = self._event.action
         is_essential = isinstance(action, Bookkeeping) and action.is_essential
-        return not is_essential and self.config.gate.covers(self._event.tool)
+        is_exempt = is_essential or bool(self._event.part_of)  # a call counts once
+        return not is_exempt and self.config.gate.covers(self._event.tool)
 
     @property
     def is_local(self) -> bool:

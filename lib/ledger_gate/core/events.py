@@ -54,6 +54,7 @@ class Event(Struct, frozen=True, kw_only=True):
     target: str | None = None  # the first path that it names, if any
     result: Result = Result()
     tool_use_id: str = ""
+    part_of: str = ""  # the id of a call that hooks have met already, of which this is a step
     # For users' rules, records and hashes. Features go by the action instead.
     tool: str = ""
     tool_input: dict[str, Any] = {}

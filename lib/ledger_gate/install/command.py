@@ -69,7 +69,8 @@ def _parser(program: str) -> argparse.ArgumentParser:
         default=[],
         dest="clients",
         metavar="NAME",
-        help=f"with --apply: wire this client; by default those wired, or {registry.DEFAULT}",
+        help=f"wire this client too, or `{plan.ALL_CLIENTS}`; default: those wired, or "
+        f"{registry.DEFAULT}",
     )
     parser.add_argument(
         "--openclaw", action="store_true", help="with --apply: add the governed-agents skill"
@@ -115,6 +116,9 @@ class _Upgrade:
                 print(remark)
             for problem in wiring.copies(Path.cwd()):
                 print(f"Warning: {problem}")
+        for client in registry.wirable(self.user):
+            if client.name not in self.names and client.is_present(self.user):
+                print(f"{client.title} is here and not wired. To wire it: --client {client.name}")
 
     def changes(self) -> list[changes.Change]:
         receipt = plan.receipt_with(self.user, self.names)
@@ -146,7 +150,8 @@ def _show_plan(user: UserFolders, options: argparse.Namespace) -> None:
             print(change.diff() if change.is_users else f"Would write {change.path}")
         for folder in skill.folders(Path(upgrade.workspace)) if upgrade.workspace else ():
             print(f"Would write {folder}")
-    for line in switch_plan.lines(options.enable):
+    steps = [line for wiring in upgrade.wirings for line in wiring.planned(upgrade.home)]
+    for line in (*steps, *switch_plan.lines(options.enable)):
         print(line)
     if planned:
         print("Nothing was changed. Run again with --apply to install.")
@@ -186,8 +191,7 @@ def _roll_back(user: UserFolders) -> None:
         pins = read_pins(earlier)
         if pins is None:
             raise UserError(f"the earlier version, {earlier}, is gone. Use --apply or --uninstall.")
-        template = (earlier / TEMPLATE).read_bytes()
-        _activate(user, earlier, plan.install_changes(user, receipt, template, pins.repair))
+        _activate(user, earlier, plan.rollback_changes(user, receipt, pins.repair))
     print(f"Done: rolled back to {earlier.name}.")
 
 
@@ -214,6 +218,8 @@ def _uninstall(user: UserFolders) -> None:
 
 def _activate(user: UserFolders, chosen: Path, planned: list[changes.Change], *flags: str) -> None:
     with changes.linked(user.active_link, chosen.name), changes.made(planned):
+        for name in read_receipt(user).clients:
+            registry.wiring(name, user).settle(chosen)
         print(environment.run_module(chosen, "ledger_gate.install.lifecycle", "prove", *flags))
         if workspace := read_receipt(user).openclaw:
             print(f"Installed the OpenClaw skill in {skill.install(Path(workspace))}")

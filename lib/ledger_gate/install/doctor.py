@@ -10,6 +10,7 @@ from ledger_gate.base.errors import UserError
 from ledger_gate.base.git import run_git
 from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import find_project, is_within
+from ledger_gate.clients import registry
 from ledger_gate.clients.wiring import Problem
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import config
@@ -52,6 +53,18 @@ def examine(here: Path) -> dict[str, list[Problem]]:
         except (UserError, OSError) as error:
             results[name] = [Problem(str(error), f"Mend that, if it is your file. {repair()}")]
     return results
+
+
+def notes() -> list[str]:
+    """What no fix can change: each wired client's limits. And the clients that are left out."""
+    user, wired = folders().user, drift.wired_clients()
+    found = []
+    for client in registry.wirable(user):
+        if client.name in wired:
+            found += (f"{client.title}: {it}" for it in registry.wiring(client.name, user).limits())
+        elif client.is_present(user):
+            found.append(f"{client.title} is here and not wired: add `--client {client.name}`.")
+    return found
 
 
 def _session_folders(here: Path) -> list[Path]:

@@ -17,12 +17,12 @@ def with_fix(problem: Problem) -> Problem:
     return problem._replace(fix=problem.fix or repair())
 
 
+def wired_clients() -> list[str]:
+    return list(read_receipt(folders().user).clients or [registry.DEFAULT])
+
+
 def wirings() -> list[Wiring]:
-    """Those of the clients that this install serves."""
-    user = folders().user
-    return [
-        registry.wiring(name, user) for name in read_receipt(user).clients or [registry.DEFAULT]
-    ]
+    return [registry.wiring(name, folders().user) for name in wired_clients()]
 
 
 def changed_files() -> Iterator[Problem]:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from ledger_gate.base.changes import Change, read_or_none
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.paths import UserFolders, read_pins
-from ledger_gate.clients import registry
+from ledger_gate.base.paths import TEMPLATE, UserFolders, read_pins
+from ledger_gate.clients import hook_command, registry
 from ledger_gate.install.receipt import Receipt, read_receipt, receipt_change
 from ledger_gate.install.source import with_pins
 
+ALL_CLIENTS = "all"
 _COMMANDS = {"ledger-gate": "", "croute": "croute"}
 _MARK = b"# Written by the ledger-gate installer."
 _SHIM = Path(__file__).with_name("shim.sh")
@@ -19,7 +20,11 @@ _SHIM = Path(__file__).with_name("shim.sh")
 def receipt_with(user: UserFolders, clients: list[str]) -> Receipt:
     """The receipt, with these clients beside those that are wired; with neither, the default."""
     receipt = read_receipt(user)
-    names = [*receipt.clients, *clients] or [registry.DEFAULT]
+    named = [name.strip().lower() for name in clients]
+    if ALL_CLIENTS in named:
+        named = [client.name for client in registry.wirable(user)] + named
+    names = [*receipt.clients, *(name for name in named if name != ALL_CLIENTS)]
+    names = names or [registry.DEFAULT]
     added = {
         name: receipt.clients.get(name) or registry.wiring(name, user).found() for name in names
     }
@@ -32,10 +37,28 @@ def install_changes(
     """Changes that make the receipt's last version the active one. The wiring comes last."""
     home = user.versions / receipt.versions[-1]
     changes, added = _command_changes(user, home, repair), {}
+    if receipt.clients.keys() - {registry.DEFAULT}:
+        changes.append(hook_command.entry_change(user, is_installed=True))
     for name, earlier in receipt.clients.items():
         wired, added[name] = registry.wiring(name, user).connect(home, template, earlier)
         changes += wired
     return [receipt_change(user, receipt._replace(clients=added)), *changes]
+
+
+def rollback_changes(user: UserFolders, receipt: Receipt, repair: str) -> list[Change]:
+    """The same for an earlier version, which would deny every call of a client that it lacks."""
+    home = user.versions / receipt.versions[-1]
+    kept, changes = {}, []
+    for name, added in receipt.clients.items():
+        if name == registry.DEFAULT or (home / f"lib/ledger_gate/clients/{name}").is_dir():
+            kept[name] = added
+        else:
+            changes += registry.wiring(name, user).disconnect(added)
+    template = (home / TEMPLATE).read_bytes()
+    wiring = install_changes(user, receipt._replace(clients=kept), template, repair)
+    if changes and not kept.keys() - {registry.DEFAULT}:
+        changes.append(hook_command.entry_change(user, is_installed=False))
+    return wiring + changes
 
 
 def uninstall_changes(user: UserFolders, receipt: Receipt) -> list[Change]:
@@ -45,6 +68,7 @@ def uninstall_changes(user: UserFolders, receipt: Receipt) -> list[Change]:
     for path, data in _commands(user):
         if _is_ours(data, user):
             changes.append(Change(path, data, None, 0o755))
+    changes.append(hook_command.entry_change(user, is_installed=False))
     return [*changes, receipt_change(user, None)]
 
 

@@ -12,9 +12,10 @@ from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json
 from ledger_gate.base.paths import CODE_ROOT, folders
 from ledger_gate.base.processes import clean_environment, ledger_command
-from ledger_gate.clients import calls
+from ledger_gate.clients import calls, registry
 from ledger_gate.clients.payloads import response_text
-from ledger_gate.clients.wiring import HookAnswer, Wiring
+from ledger_gate.clients.protocol import Client
+from ledger_gate.clients.wiring import HookAnswer
 from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import GUARD
 from ledger_gate.config.switches import is_on
@@ -23,7 +24,7 @@ from ledger_gate.core.citations import read_citations
 from ledger_gate.core.events import SELF_TEST_SESSION
 from ledger_gate.guard.explain import explain
 from ledger_gate.guard.trial import typed_call
-from ledger_gate.install.drift import wirings
+from ledger_gate.install.drift import wired_clients
 
 _SYMBOL = "prove_the_gate"
 _SERVER_SECONDS = 60
@@ -31,10 +32,17 @@ _SERVER_SECONDS = 60
 
 def self_test() -> list[str]:
     """Return the steps that were shown to work, or raise at the first that was not."""
-    return list(dict.fromkeys(step for wiring in wirings() for step in _prove(wiring)))
+    steps = []
+    for client in map(registry.get, wired_clients()):
+        try:
+            steps += _prove(client)
+        except UserError as error:
+            raise UserError(f"{client.title}: {error}") from None
+    return list(dict.fromkeys(steps))
 
 
-def _prove(wiring: Wiring) -> list[str]:
+def _prove(client: Client) -> list[str]:
+    wiring = registry.wiring(client.name, folders().user)
     project, settings = _sample_project(), config().gate
     session = SELF_TEST_SESSION + os.urandom(8).hex()
     environment = clean_environment() | {"LEDGER_GATE_MODE": "hard"}
@@ -47,7 +55,8 @@ def _prove(wiring: Wiring) -> list[str]:
     call = {"tool": gated or calls.NEVER_GATED_TOOL, "input": {}}
 
     first = fire(call)
-    if gated and not (first.is_denial and settings.query_tool in first.complaint):
+    names_the_ledger = client.tool_name(settings.query_tool) in first.complaint + first.output
+    if gated and not (first.is_denial and names_the_ledger):
         raise UserError(f"a call without a consult was not sent to the ledger: {_said(first)}")
     # An outside ledger would not know the sample.
     answer = _ask_ledger(wiring.ledger_command() or ledger_command(CODE_ROOT), project)
@@ -63,7 +72,7 @@ def _prove(wiring: Wiring) -> list[str]:
     tampering = {"tool": calls.WRITE_TOOL, "input": record}
     if rule := _rule_against(tampering, project):
         stopped = fire(tampering)
-        if rule not in stopped.output:
+        if rule not in stopped.output + stopped.complaint:
             raise UserError(f"the guard did not stop a write to its records: {_said(stopped)}")
         steps.append("guard")
     return steps

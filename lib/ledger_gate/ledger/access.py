@@ -11,7 +11,6 @@ from ledger_gate.base.errors import Refusal
 from ledger_gate.base.paths import expand_home, folders
 from ledger_gate.base.projects import Project, find_project, is_within
 from ledger_gate.clients import registry
-from ledger_gate.clients.protocol import Client
 from ledger_gate.clients.read_permissions import real_folders
 from ledger_gate.config.settings import config
 from ledger_gate.ledger.ignores import patterns_of
@@ -29,7 +28,7 @@ class Session:
         self.folder = os.path.realpath(folder)
         self._project = find_project(self.folder)
         self.top = self._project.root if self._project else self.folder
-        self._permissions = _client().read_permissions(self.folder, self._project)
+        self._permissions = registry.caller().read_permissions(self.folder, self._project)
         self._working = set(filterfalse(is_too_wide, real_folders(working_folders, self.folder)))
 
     def open_root(self, folder: str) -> Root:
@@ -109,15 +108,11 @@ class Session:
 
 def agent_session() -> str | None:
     """The session's folder if an agent runs this command, which the client marks; else None."""
-    client = _client()
+    client = registry.caller()
     if not client.is_agents_shell():
         return None
     client.note_process()
     return registry.session_folder()
-
-
-def _client() -> Client:
-    return next((client for client in registry.every() if client.is_agents_shell()), registry.get())
 
 
 def absolute(folder: str, start: str) -> str:

@@ -10,7 +10,7 @@ app = typer.Typer()
 @app.command()
 def doctor(as_json: JsonFlag = False) -> None:
     """Run the installed hooks for real, and name the fix for each way they can be dead here."""
-    from ledger_gate.install.doctor import examine
+    from ledger_gate.install.doctor import examine, notes
 
     results = examine(Path.cwd())
     healthy = not any(results.values())
@@ -19,10 +19,12 @@ def doctor(as_json: JsonFlag = False) -> None:
             {"name": name, "ok": not problems, "problems": [each._asdict() for each in problems]}
             for name, problems in results.items()
         ]
-        print_json({"ok": healthy, "checks": checks})
+        print_json({"ok": healthy, "checks": checks, "notes": notes()})
     else:
         for name, problems in results.items():
             print(colored("FAIL", "red") if problems else colored("ok  ", "green"), name)
             for problem in problems:
                 print(f"     {printable(problem.what)}\n     Fix: {printable(problem.fix)}")
+        for note in notes():
+            print("note", printable(note))
     raise typer.Exit(0 if healthy else 1)

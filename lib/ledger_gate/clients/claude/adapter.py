@@ -37,6 +37,12 @@ class ClaudeCode(Client):
     worktree_folder = ".claude/worktrees"
     folder_variables = ("CLAUDE_CONFIG_DIR",)
 
+    def is_present(self, user: UserFolders) -> bool:
+        from ledger_gate.clients.claude import probe, settings
+
+        # Its folder proves nothing, because our own code is kept there.
+        return settings.servers_file(user).exists() or bool(probe.find_client(user.home))
+
     def wiring(self, user: UserFolders) -> Wiring:
         from ledger_gate.clients.claude.installation import Installation
 

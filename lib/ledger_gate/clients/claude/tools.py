@@ -30,7 +30,7 @@ def _read(given: Arguments) -> Action:
 
 
 def _write(given: Arguments) -> Action:
-    return WriteFiles(given.paths(*_PATH_FIELDS))
+    return WriteFiles(given.paths(*_PATH_FIELDS), given.paths("deleted"), given.has("patch"))
 
 
 def _grep(given: Arguments) -> Action:
@@ -94,4 +94,4 @@ def action_of(tool: str, given: Arguments, server_source: str = "") -> Action:
 
 def target_of(tool: str, given: Arguments) -> str | None:
     fields = ("local_path",) if tool == "Projects" else _PATH_FIELDS  # its `path` is no file
-    return given.path(*fields)
+    return given.path(*fields) or (given.path("deleted") if given.has("patch") else None)

@@ -4,7 +4,6 @@ import copy
 import json
 import re
 import shlex
-import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, section
 from ledger_gate.base.paths import PREFLIGHT, UserFolders
 from ledger_gate.base.processes import ledger_command
+from ledger_gate.clients import hook_command
 from ledger_gate.config.tool_names import LEDGER_SERVER
 
 _OUR_PREFLIGHT = r"/(v[0-9a-f]{12}|hooks/ledger-gate)/hooks/preflight\.sh"
@@ -21,7 +21,7 @@ _OUR_PREFLIGHT = r"/(v[0-9a-f]{12}|hooks/ledger-gate)/hooks/preflight\.sh"
 def wanted_settings(template: bytes, home: Path, user: UserFolders) -> Json:
     """The template filled in. The plugin loads it as it stands, so its paths are the plugin's."""
     values = {
-        "/bin/bash": shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash") or "bash",
+        "/bin/bash": hook_command.bash(),
         "${CLAUDE_PLUGIN_ROOT}/hooks/plugin.sh": str(home / PREFLIGHT),
         "@COMMAND@": shlex.quote(str(user.bin / "ledger-gate")),
     }
@@ -62,7 +62,8 @@ def command_text(hook: Json) -> str:
 
 
 def is_our_hook(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(re.search(_OUR_PREFLIGHT, command_text(hook)))
+    text = command_text(hook) if isinstance(hook, dict) else ""
+    return hook_command.is_ours(text) or bool(re.search(_OUR_PREFLIGHT, text))
 
 
 def is_our_server(server: Json) -> bool:

@@ -1,0 +1,62 @@
+"""The commands with which a client other than Claude Code starts our hooks and our server.
+
+A hook's command names no version, because a client may trust a hook by its exact text.
+"""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from ledger_gate.base.changes import Change, read_or_none
+from ledger_gate.base.paths import PREFLIGHT, UserFolders
+from ledger_gate.base.processes import ledger_command
+
+BEFORE_TOOL_HOOK = "require_ledger_consulted"
+_ENTRY = "ledger-gate-hook.sh"
+_DAMAGED = "ledger-gate is damaged: run install.sh --apply to repair it"
+
+
+def bash() -> str:
+    return shutil.which("bash", path="/bin:/usr/bin") or shutil.which("bash") or "bash"
+
+
+def hook_words(user: UserFolders, client: str, hook: str, seconds: int) -> list[str]:
+    """The program and its arguments. The preflight exits, so what follows it means damage."""
+    otherwise = f'echo "{_DAMAGED}" >&2; exit 2' if hook == BEFORE_TOOL_HOOK else "exit 0"
+    entry = str(user.versions / _ENTRY)
+    return [
+        bash(),
+        "--norc",
+        "-pc",
+        f'. "$0"; {otherwise}',
+        entry,
+        f"{hook}@{client}",
+        str(seconds),
+    ]
+
+
+def hook_line(user: UserFolders, client: str, hook: str, seconds: int) -> str:
+    return shlex.join(hook_words(user, client, hook, seconds))
+
+
+def is_ours(command: str) -> bool:
+    return f"/{_ENTRY}" in command
+
+
+def server_command(home: Path, client: str) -> list[str]:
+    return [*ledger_command(home), "--client", client]
+
+
+def entry_change(user: UserFolders, is_installed: bool) -> Change:
+    """The file that those hooks run. It outlives an uninstall, for sessions that are open."""
+    lines = ["# ledger-gate was uninstalled. Sessions that were open still call this.", "exit 0"]
+    if is_installed:
+        lines = [
+            "# Written by the ledger-gate installer. Hooks start in the session's folder.",
+            "export CLAUDE_PROJECT_DIR=$PWD",
+            f". {shlex.quote(str(user.active_link / PREFLIGHT))}",
+        ]
+    path = user.versions / _ENTRY
+    text = "\n".join([*lines, ""]).encode(errors="surrogateescape")
+    before = read_or_none(path)
+    return Change(path, before, text if is_installed or before else None, 0o644)
