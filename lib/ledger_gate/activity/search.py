@@ -13,7 +13,10 @@ from ledger_gate.store.journal import OUTCOMES
 
 _MOST_BLOCKS = 128
 _MOST_NAMES = 2000
-_SEARCHED = ("subject", "reason", "rule", *OUTCOMES, "tool", "repo", "session_id", "developer")
+_SEARCHED = (
+    *("subject", "reason", "rule", *OUTCOMES),
+    *("tool", "repo", "session_id", "developer", "client"),
+)
 
 
 class Wanted(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -67,7 +70,9 @@ def sessions(database: Database, limit: int, developer: str = "", team: str = ""
     """The sessions that were active last."""
     rollup.catch_up(database)
     return database.rows(
-        "SELECT * FROM activity_sessions WHERE (:developer = '' OR developer = :developer) "
+        "SELECT *, (SELECT client FROM decisions WHERE at = listed.last_at "
+        "AND session_id = listed.session_id LIMIT 1) AS client FROM activity_sessions AS listed "
+        "WHERE (:developer = '' OR developer = :developer) "
         "AND (:team = '' OR team = :team) ORDER BY last_at DESC LIMIT :limit",
         {"developer": developer, "team": team, "limit": limit},
     )

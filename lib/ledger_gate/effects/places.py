@@ -60,6 +60,7 @@ class Places:
             "$CACHE": folders.cache,
             "$CLIENT": folders.user.host,
             "$HOOKS": folders.user.versions,
+            **{f"${name}": Path(path) for name, path in folders.user.variables.items()},
         }
         for place, patterns in PLACES.items():
             for pattern in patterns:
@@ -68,7 +69,7 @@ class Places:
                     path = f"{variables[variable]}/{rest}"
                     self._add(path, place)
                     self._add(os.path.realpath(path), place)
-                else:
+                elif not variable.startswith("$"):  # else no variable moves that client's folder
                     self._add(pattern.removeprefix("!"), "!" * (pattern[0] == "!") + place)
 
     def _add(self, pattern: str, place: str) -> None:

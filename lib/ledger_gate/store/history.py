@@ -14,6 +14,7 @@ from ledger_gate.store.journal import CONSULTING, OUTCOMES
 
 _POLL_SECONDS = 0.25
 _MOST_AT_ONCE = 1_000_000
+_RECENT = 5000
 NAMES_RULE = f":rule IN (rule, {', '.join(OUTCOMES)})"
 # Lists leave out the start of a consult: its result has a row of its own, which says more.
 IS_LISTED = f"NOT (gate = '{CONSULTING}' AND verdict = 'pass')"
@@ -29,6 +30,7 @@ _CONDITIONS = {
 class Filter(Struct, frozen=True, kw_only=True):
     """Empty fields match everything. A session or an agent matches by its first characters."""
 
+    client: str = ""
     session_id: str = ""
     agent_id: str = ""
     tool: str = ""
@@ -68,6 +70,12 @@ def with_details(rows: list[Row]) -> list[Row]:
 
 def newest_id(database: Database) -> int:
     return int(database.rows("SELECT max(id) AS id FROM decisions")[0]["id"] or 0)
+
+
+def recent_clients(database: Database) -> list[str]:
+    """Those that made the newest decisions."""
+    sql = "SELECT DISTINCT client FROM decisions WHERE id > :after AND client <> '' ORDER BY client"
+    return [row["client"] for row in database.rows(sql, {"after": newest_id(database) - _RECENT})]
 
 
 def query_in(command: str) -> str:

@@ -111,6 +111,7 @@ class Report(Struct, kw_only=True):
     governed: bool = False
     switches: Annotated[dict[Name, bool], Meta(max_length=50)] = {}
     mode: Name = ""
+    clients: Names = []  # the coding agents that it has used lately
     health: PublicHealth | None = None
     faults: Names = []  # their names; a cause may quote a path
     revisions: Annotated[dict[Name, Name], Meta(max_length=50)] = {}  # of the team's files

@@ -38,6 +38,7 @@ def log(
     verdict: Annotated[VerdictName | None, typer.Option(case_sensitive=False)] = None,
     tool: Annotated[str, typer.Option(help="Such as Bash.")] = "",
     rule: Annotated[str, typer.Option(help="Such as calls-spent, release or bypass.")] = "",
+    client: Annotated[str, typer.Option(help="Such as claude or gemini.")] = "",
     session: Annotated[str, typer.Option(help="A session id, or its start.")] = "",
     agent: Annotated[str, typer.Option(help="A subagent's id, or its start.")] = "",
     repo: Annotated[Path | None, typer.Option(help="Any folder of a repository.")] = None,
@@ -47,11 +48,13 @@ def log(
 ) -> None:
     """Show decisions with their reasons, oldest first. With --follow, JSON is one object a line."""
     from ledger_gate.base.projects import find_project
+    from ledger_gate.clients import registry
     from ledger_gate.store import history
     from ledger_gate.store.preflight_log import readable_journal
 
     project = repo and find_project(repo.resolve())
     wanted = history.Filter(
+        client=registry.get(client.lower()).name if client else "",
         session_id=session,
         agent_id=agent,
         tool=tool,
@@ -74,7 +77,8 @@ def log(
 
 
 def _line(row: dict[str, Any]) -> str:
-    who = printable("/".join(filter(None, (row["session_id"][:8], row["agent_id"][:6]))))
+    session = "/".join(filter(None, (row["session_id"][:8], row["agent_id"][:6])))
+    who = printable(":".join(filter(None, (row["client"], session))))
     decision = row["verdict"], _COLORS.get(row["verdict"], "cyan")
     word, color = _CONTRACT_RESULTS.get(row["verification"], decision)
     verdict = colored(f"{word:7}", color)
@@ -84,4 +88,4 @@ def _line(row: dict[str, Any]) -> str:
     bypass = "bypass" if row["gate"] == "bypass" != row["rule"] else ""
     fault = printable(str(row["detail"].get("fault", "")), 200)
     notes = "".join(f"  [{note}]" for note in (why, bypass, fault) if note)
-    return f"{local_time(row['at'])}  {who:15}  {verdict} {what}{notes}"
+    return f"{local_time(row['at'])}  {who:24}  {verdict} {what}{notes}"

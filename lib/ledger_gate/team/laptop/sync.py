@@ -13,7 +13,7 @@ from ledger_gate.config.switches import states
 from ledger_gate.documents import reload_documents
 from ledger_gate.health import status as health
 from ledger_gate.health.status import PublicHealth
-from ledger_gate.store import local
+from ledger_gate.store import history, local
 from ledger_gate.store.database import Database
 from ledger_gate.store.preflight_log import whole_journal
 from ledger_gate.team.laptop import copies, experiment, membership, unsent
@@ -109,13 +109,14 @@ def take(done: Exchange, member: Membership) -> Membership:
 
 
 def _report(member: Membership, own_health: PublicHealth) -> Report:
-    settings = config()
+    settings, database = config(), _journal()
     return Report(
         name=as_name(socket.gethostname()),
         version=__version__,
         governed=settings.governance.enabled,
         switches={name: state.enabled for name, state in states().items()},
         mode=settings.gate.mode.value,
+        clients=history.recent_clients(database) if database else [],
         health=own_health,
         faults=[as_name(fault.name) for fault in faults.active()][:_MOST_FAULTS],
         revisions=copies.revisions_in_force(),

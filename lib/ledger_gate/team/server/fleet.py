@@ -62,6 +62,7 @@ class Laptop(Struct, kw_only=True):
     governed: bool = False
     switches: dict[str, bool] = {}
     mode: str = ""
+    clients: list[str] = []
     counts: Counts | None = None  # of the hour before it was last heard
 
 
@@ -129,6 +130,7 @@ def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
         # The first release had one switch for everything.
         switches=report.switches or {each.name: report.governed for each in SWITCHES},
         mode=report.mode,
+        clients=report.clients,
         counts=report.health.counts if report.health else None,
     )
 

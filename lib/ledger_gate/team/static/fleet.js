@@ -64,9 +64,9 @@ async function render(root, { parameters, signal }) {
     const ofTeam = fleet.laptops.filter((laptop) => !view.team || laptop.team === view.team);
     const group = Object.hasOwn(GROUPS, view.show) && GROUPS[view.show];
     const text = (view.text ?? "").trim().toLowerCase();
-    const isWanted = ({ state, developer, name }) =>
+    const isWanted = ({ state, developer, name, clients }) =>
       (!group || group.states.includes(state)) &&
-      `${developer} ${name}`.toLowerCase().includes(text);
+      `${developer} ${name} ${clients}`.toLowerCase().includes(text);
     fill(figures, totals(ofTeam, view.team));
     fill(list, listing(fleet, ofTeam.filter(isWanted)));
   }
@@ -84,7 +84,7 @@ async function render(root, { parameters, signal }) {
     h("input", {
       type: "search",
       "aria-label": "Search",
-      placeholder: "Developer or laptop",
+      placeholder: "Developer, laptop or client",
       value: view.text,
       oninput,
     }),
@@ -129,8 +129,14 @@ function listing(fleet, laptops) {
     { title: "Developer", opens: true, cell: ({ developer }) => line(developer) },
     { title: "Team", width: 110, class: "wide", cell: ({ team }) => line(team, "soft") },
     {
+      title: "Clients",
+      width: 120,
+      class: "roomy",
+      cell: ({ clients }) => line(clients.join(", "), "soft"),
+    },
+    {
       title: "Notes",
-      width: 280,
+      width: 220,
       class: "roomy",
       cell: ({ notes }) => line(capital(notes.join("; "))),
     },
@@ -189,6 +195,7 @@ function showDetails(laptop) {
         capital(name),
         heard && (on ? "On" : "Off"),
       ]),
+      ["Clients", visible(laptop.clients.join(", "))],
       ["Gate mode", visible(laptop.mode)],
       [
         "Its last hour",

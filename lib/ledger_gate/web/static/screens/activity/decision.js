@@ -31,8 +31,8 @@ const outcomeOf = ({ verdict, gate, verification }) => {
 
 export const howToStart = (session) =>
   session.isTeam
-    ? "Calls appear here once a developer has run `ledger-gate join` and works with Claude Code."
-    : "Start a Claude Code session in a project, and its calls appear here.";
+    ? "Calls appear here once a developer has run `ledger-gate join` and works with a coding agent."
+    : "Start a coding agent in a project, and its calls appear here.";
 
 export const toolName = (row) =>
   row.tool.replace(/^mcp__.+?__/, "") || (EVENTS[row.event] ?? row.event);
@@ -64,6 +64,7 @@ export function decisionColumns(session, origin) {
     },
     { title: "Verdict", cell: outcomeOf, width: 84 },
     { title: "Call", cell: call, opens: true },
+    { title: "Client", cell: (row) => line(row.client, "soft"), width: 80, class: "roomy" },
     {
       title: "Rule",
       cell: (row) => line(row.rule, row.verdict === "pass" ? "soft" : ""),

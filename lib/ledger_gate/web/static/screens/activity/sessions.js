@@ -25,6 +25,7 @@ const columns = (session) => [
     width: 150,
     class: "roomy",
   },
+  { title: "Client", cell: (row) => line(row.client ?? "", "soft"), width: 90, class: "wide" },
   { title: "Last active", cell: (row) => soft(ago(row.last_at)), width: 110, class: "wide" },
   {
     title: "Length",
