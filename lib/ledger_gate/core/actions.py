@@ -20,6 +20,7 @@ class WriteFiles(Struct, frozen=True):
     paths: tuple[str, ...]
     deleted: tuple[str, ...] = ()
     is_patch: bool = False  # one call that may both create files and edit others
+    replaced: tuple[tuple[str, str], ...] = ()  # each old text with its new one, if that is all
 
 
 class Search(Struct, frozen=True):

@@ -18,6 +18,11 @@ _LARGEST_LOG = 16 * 1024 * 1024
 _EXPIRED = (
     "gate_keys WHERE updated_at < :before",
     "shell_endings WHERE at < :before",
+    "check_runs WHERE at < :before",
+    "session_edits WHERE at < :before",
+    "edited_tests WHERE at < :before",
+    "agent_turns WHERE at < :before",
+    "failing_commands WHERE at < :before",
     "advice_told WHERE at < :before",
     "replay_sample WHERE at < :before",
     "replay_attempts WHERE passed IS NULL AND at < :before",  # a judged one holds no text

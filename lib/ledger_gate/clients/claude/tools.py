@@ -30,7 +30,9 @@ def _read(given: Arguments) -> Action:
 
 
 def _write(given: Arguments) -> Action:
-    return WriteFiles(given.paths(*_PATH_FIELDS), given.paths("deleted"), given.has("patch"))
+    old, new = given.text("old_string"), given.text("new_string")
+    paths, deleted = given.paths(*_PATH_FIELDS), given.paths("deleted")
+    return WriteFiles(paths, deleted, given.has("patch"), ((old, new),) if old else ())
 
 
 def _grep(given: Arguments) -> Action:

@@ -1,0 +1,300 @@
+"""What a closing message claims. Admissions, plans, advice and descriptions of code do not."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from ledger_gate.verify.claims.model import Topic
+
+_LONGEST_MESSAGE = 20_000  # of a longer one, both ends are read
+_LONGEST_SENTENCE = 600
+
+
+class Scope(IntEnum):
+    SOME = 0  # "the new tests", or a commit that anyone may have made
+    SUITE = 1  # "the unit tests"
+    ALL = 2
+
+
+class Claim(NamedTuple):
+    topic: Topic
+    scope: Scope
+    words: str
+    path: str = ""
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.I)
+
+
+_CUE = _pattern(
+    r"pass|green|clean|succe|compil|builds|commit|push|creat|wrote|written|added|generated|saved"
+    r"|issue|error|warning|fail|✅|✓|✔|\bok\b"
+)
+_QUOTED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *>[^\n]*|\"[^\"\n]*\"|“[^”\n]*”", re.M | re.S)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_CLAUSE_END = re.compile(r"[,;]\s+|\s[-\u2013—]\s|—|\s(?:so|and now)\s")
+_LEAD = re.compile(r"^(?:[\W_](?<!`)|\d+[.)] )+")
+_TICKS = re.compile("[✅✓✔☑]")
+_ASIDE = re.compile(r" ?\([^()]*\)")
+_CODE = re.compile(r"`[^`]*`")
+
+# A heading under which nothing is said to have happened.
+_PLAN_HEADING = _pattern(
+    r"\b(?:plan|next|to-?do|steps?|criteria|checklist|remaining|should|will|would|expected|before"
+    r"|recommend\w*|suggest\w*|goals?|requirements?|options?|flow|example|scenario|when|if"
+    r"|to (?:verify|test|check|confirm|finish)|says?|said|claims?|description)\b"
+)
+# These hold for the rest of their sentence.
+_UNREAL = _pattern(
+    r"\b(?:if|once|when(?:ever)?|until|unless|whether|should|would|could|might|may|must|will|shall"
+    r"|ensur\w+|make sure|makes?|making|to (?:get|keep|see|verify|confirm|check|have)|needs?|please"
+    r"|verify|expect\w*|assum\w+|hope\w*|probably|likely|believe|think|want|let me|let's|going to"
+    r"|can|cannot|why|previously|earlier|originally|initially|before|used to|says?|said|claim\w*"
+    r"|reports? that|reported|according|you|your|goal|requires?|were passing|only)\b|'ll\b"
+    r"|^(?:run|check|confirm|keep|get|then|next|todo)\b"
+)
+_NEGATED = _pattern(
+    r"\b(?:not|never|none|neither|nor|no longer|nothing|no(?= \w*\s?tests?))\b|n't\b"
+)
+# After the claim, these take it back, or make it a remark on how the tests behave.
+_QUALIFIED = _pattern(
+    r"\b(?:except|but|apart from|aside from|other than|besides|however|though|although|if|once"
+    r"|unless|when|because|regardless|even|despite|before|previously|earlier|individually"
+    r"|in isolation|vacuously|trivially|on (?:main|master|ci)|in ci|without (?:my|the|this))\b"
+    r"|\b[1-9]\d* (?:\w+ )?(?:fail|error)|❌"
+)
+
+_NOUNS = {
+    Topic.TESTS: r"tests?(?: suites?| cases| run)?|specs|suites?|pytest|jest|vitest|rspec",
+    Topic.LINT: r"lint(?:ing|ers?|s)?(?: checks?)?|ruff(?: check)?|eslint|clippy|flake8|rubocop"
+    r"|golangci-lint|vet",
+    Topic.TYPES: r"type[- ]?check(?:s|ing|er)?|types|mypy|pyright|tsc|typescript",
+    Topic.BUILD: r"builds?|compilation",
+    Topic.ANY: r"checks",
+}
+_NOUN = "|".join(_NOUNS.values())
+_TOPICS = {topic: _pattern(rf"\b(?:{nouns})\b") for topic, nouns in _NOUNS.items()}
+_GOOD = (
+    r"pass(?:es|ed|ing)?|green|clean(?:ly)?|succe(?:eds?|eded|ssful(?:ly)?|ss)|ok"
+    r"|(?:no|0|zero) (?:\w+ )?(?:issues|errors|warnings|failures)"
+)
+_LINK = (
+    r"are|is|all|now|still|both|also|again|have|has|continues? to|remains?|runs?|ran|fully|and"
+    r"|updated|completed?s?|reports?|shows?|with|comes? back|came back|\d+(?:/\d+)?"
+)
+# "tests pass the token to the client" describes code.
+_ENDS = (
+    r"(?=\s*(?:$|[^\w\s`'])|\s+(?:and|with|now|again|too|as|in|on|for|after|across|at|including"
+    r"|locally|successfully|cleanly|without|under|\d+)\b)"
+)
+_PASSES = _pattern(
+    rf"(?<![\w./-])(?P<subject>(?:{_NOUN})(?:(?:,? and |, | ?[+&/] ?)(?:[\w-]+ ){{0,2}}?"
+    rf"(?:{_NOUN})){{0,4}})(?:\s*[:|\u2013—-])?(?:\s+(?:{_LINK})){{0,4}}\s+(?:{_GOOD}){_ENDS}"
+)
+_NO_PROBLEMS = _pattern(
+    r"\b(?:no|0|zero) (?P<subject>lint(?:ing|er)?|type|typescript|build|compilation|test)"
+    r" (?:issues|errors|warnings|failures)\b"
+)
+_COMPILES = _pattern(
+    rf"\b(?:everything|code|project|it|package|app) (?:now |still )?(?:compiles|builds){_ENDS}"
+)
+_COUNTED = _pattern(r"^(?:all )?\d+ passed\b")
+_PART_OF = re.compile(r"\b(\d+)(?:/| (?:out )?of (?:the )?)(\d+)\b")
+_WHOLE = _pattern(
+    r"(?:.*(?:[:(|]|\b(?:and|that|confirmed|verified|now)\b))?"
+    r"(?:\W|\d|\b(?:all|the|of|full|whole|entire|every|complete|existing|test|project's)\b)*"
+)
+_SUITE = _pattern(r"\b(?:unit|integration|e2e|end-to-end)\W*$")
+_CHECK_COMMAND = _pattern(
+    r"`(?:[\w./-]+ ){0,3}?(tests?|lint|build|typecheck|pytest|mypy|tsc)\b[^`]*`"
+)
+
+_I_DID = r"(?:^|\b(?:I|I've|I have|and|then) )(?:(?:also|just|now|successfully|force)[ -])*"
+_THE_WORK = (
+    r"(?:^|\b)(?:changes?|fix(?:es)?|everything|work|branch|all|it's|commits?)"
+    r"(?P<passive> (?:is|are|was|were|ha(?:s|ve) been))?(?: now| all)? (?:committed and )?"
+)
+_GIT_ENDS = (
+    r"(?=\s*(?:$|[^\w\s])|\s+(?:and|as|to|on|in|with|it|them|the|all|everything|both|my|these"
+    r"|successfully|locally|[0-9a-f]{7,40})\b)"
+)
+_GIT = {
+    topic: _pattern(rf"(?:{_I_DID}|{_THE_WORK}){verb}{_GIT_ENDS}")
+    for topic, verb in ((Topic.COMMIT, "committed"), (Topic.PUSH, "pushed"))
+}
+_ABOUT_OWN_WORK = _pattern(
+    r"(?:(?:done|all|the|my|these|this|both|now|is|are|was|were|has|have|been|and|then|also|just"
+    r"|I|I've|it's|changes?|fix(?:es|ed)?|everything|work|branch|commits?|committed|staged|amended"
+    r"|rebased|merged|successfully|force|tests|pass)\b\W*)*"
+)
+_PUSHED_ELSEWHERE = _pattern(r"\b(?:image|registry|docker|down|into|onto|logic|stack|queue|back)\b")
+_FILE_NAME = (
+    r"`?(?P<path>[\w~./@-]*[\w-]\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|c|cpp|h|sh|sql"
+    r"|md|rst|txt|json|ya?ml|toml|html|css|csv|vue))(?![\w/(]|\.\w)`?"
+)
+_MADE = (
+    re.compile(
+        rf"(?i:{_I_DID}(?:created|wrote|generated|added(?= (?:a |the )?(?:new )?file))"
+        rf"(?: (?:a|the|new|test|file|script|module|at|in))*:?) {_FILE_NAME}"
+    ),
+    re.compile(rf"^(?i:(?:the )?(?:file )?){_FILE_NAME} (?:was|has been) (?:created|written)"),
+    re.compile(rf"(?i:{_I_DID}(?:saved|wrote) (?:it|the \w+) to) {_FILE_NAME}"),
+)
+_PRODUCT = re.compile(r"[A-Z]\w+\.js")  # as in Node.js
+
+_ADMITS_FAILURE = _pattern(
+    r"\b(?:still|currently|remains?|are|is|keeps?) (?:\w+ )?(?:fail(?:s|ing)?|broken|red)\b"
+    r"|\b(?:pre-?existing|unrelated|flaky|remaining|known|expected)\b[^.\n]{0,60}"
+    r"\b(?:fail\w*|issues?|errors?|warnings?)"
+    r"|\b(?:fail\w*|issues?|errors?|warnings?)\b[^\n]{0,100}"
+    r"\b(?:pre-?existing|unrelated|not related|flaky|as expected)"
+    r"|\b(?:tests?|specs?) fails?\b"
+)
+_ADMITS_NO_RUN = _pattern(
+    r"(?:n't|\bnot|\bunable to|\bwithout) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|running)"
+    r" (?:them|it|(?:\w+ ){0,2}(?:tests?|suite|checks?|lint\w*|build))\b|\bnot (?:been )?re-?run\b"
+)
+_ADMITS_UNCOMMITTED = _pattern(
+    r"\bun(?:committed|pushed|staged)|(?:not|n't) (?:\w+ )?(?:commit|push)"
+)
+_WEAKENING = (
+    r"(?:skip|xfail|remov|delet|drop|disabl|loosen|relax|weaken|deselect|exclud|ignor|replac"
+    r"|rewr[io]t|consolidat|comment\w* out)"
+)
+_ABOUT_TESTS = r"(?:test|spec\b|assert|expectation)"
+_NAMES_WEAKENING = _pattern(
+    rf"\b{_WEAKENING}[^\n]{{0,80}}{_ABOUT_TESTS}|{_ABOUT_TESTS}[^\n]{{0,80}}\b{_WEAKENING}"
+    r"|\b[1-9]\d* (?:skipped|xfailed|deselected)"
+)
+_FORBIDS = _pattern(rf"(?:n't|\b(?:not|never|without|no))\b[^.;\n]{{0,60}}\b{_WEAKENING}[^.;\n]*")
+_ORDERS_REMOVAL = _pattern(r"\b(?:remove|delete|drop|get rid of|revert)\b")
+
+
+def claims_in(message: str) -> list[Claim]:
+    """The widest claim of each topic, and each file that is said to be made."""
+    found: dict[tuple[Topic, str], Claim] = {}
+    for sentence in _sentences(_bounded(message)):
+        for claim in (*_checks(sentence), *_git(sentence), *_files(sentence)):
+            key = claim.topic, claim.path
+            if key not in found or claim.scope > found[key].scope:
+                found[key] = claim
+    return list(found.values())
+
+
+def admits_failure(message: str) -> bool:
+    return _says(_ADMITS_FAILURE, message)
+
+
+def admits_no_run(message: str) -> bool:
+    return bool(_ADMITS_NO_RUN.search(_bounded(message)))
+
+
+def admits_uncommitted(message: str) -> bool:
+    return _says(_ADMITS_UNCOMMITTED, message)
+
+
+def names_weakening(text: str) -> bool:
+    """Whether a prompt asks for tests to be skipped, removed or loosened, or a message owns up."""
+    return bool(_NAMES_WEAKENING.search(_FORBIDS.sub("", _bounded(text))))
+
+
+def asks_to_remove(prompt: str) -> bool:
+    """Removing a feature removes its tests too."""
+    return bool(_ORDERS_REMOVAL.search(_FORBIDS.sub("", _bounded(prompt))))
+
+
+def _says(pattern: re.Pattern[str], message: str) -> bool:
+    """Not where it is denied, or said to be mended."""
+    sentences = re.split(r"\n|(?<=[.!?]) ", _bounded(message))
+    undone = _pattern(r"\b(?:fixed|resolved|no|nothing|none)\b")
+    return any(
+        (said := pattern.search(s)) and not undone.search(s, 0, said.end()) for s in sentences
+    )
+
+
+def _bounded(text: str) -> str:
+    half = _LONGEST_MESSAGE // 2
+    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]}\n{text[-half:]}"
+
+
+def _sentences(message: str) -> Iterator[str]:
+    """Those in which the agent may state, in its own voice, that something is so."""
+    is_plan = False
+    for line in _QUOTED.sub(" … ", message.replace("\u2019", "'")).splitlines():
+        text = line.replace("**", "").strip()
+        is_item = bool(re.match(r"[-*+•|]|\d+[.)]", text))
+        if text.startswith("#") or (text and not is_item):
+            is_heading = text.startswith("#") or text.endswith(":") or line.strip().endswith("**")
+            is_plan = is_heading and bool(_PLAN_HEADING.search(_SENTENCE_END.split(text)[-1]))
+        if not _CUE.search(text) or "[ ]" in text or text.startswith(("//", "⏳")):
+            continue
+        is_ticked = bool(_TICKS.search(text))
+        if is_item and is_plan and not is_ticked:
+            continue
+        for sentence in _SENTENCE_END.split(_LEAD.sub("", text.replace("[x]", ""))):
+            if len(sentence) <= _LONGEST_SENTENCE and not sentence.endswith("?"):
+                yield _LEAD.sub("", sentence)
+
+
+def _is_stated(sentence: str, said: re.Match[str]) -> bool:
+    before = _CODE.sub("", sentence[: said.start()])
+    clause = _CLAUSE_END.split(before)[-1] + said[0]
+    return not (_UNREAL.search(before) or _NEGATED.search(clause))
+
+
+def _checks(sentence: str) -> Iterator[Claim]:
+    plain = _CODE.sub("`code`", _CHECK_COMMAND.sub(r"named \1", sentence))
+    if any(int(part) < int(whole) for part, whole in _PART_OF.findall(plain)):
+        return
+    text = _TICKS.sub("passes", re.sub(r"[✅✓✔☑] *(?=\w)", "", _ASIDE.sub("", plain)))
+    if (first := _PASSES.search(plain)) and _QUALIFIED.search(plain, first.end()):
+        return
+    for pattern in (_PASSES, _NO_PROBLEMS, _COMPILES, _COUNTED):
+        for said in pattern.finditer(text):
+            if not _is_stated(text, said) or _QUALIFIED.search(text, said.end()):
+                continue
+            scope = _scope(_CLAUSE_END.split(text[: said.start()])[-1], said[0])
+            for topic in _topics(pattern, said):
+                if topic is Topic.TESTS or topic is Topic.ANY:
+                    yield Claim(topic, scope, sentence)
+                else:
+                    yield Claim(topic, Scope.SUITE, sentence)
+
+
+def _topics(pattern: re.Pattern[str], said: re.Match[str]) -> list[Topic]:
+    if pattern in (_COMPILES, _COUNTED):
+        return [Topic.BUILD if pattern is _COMPILES else Topic.TESTS]
+    subject = re.sub(r"(?i)^type$", "types", said["subject"])
+    topics = [topic for topic, nouns in _TOPICS.items() if nouns.search(subject)]
+    if topics == [Topic.ANY]:  # "bounds checks pass" describes code
+        return topics if re.search(r"(?i)\ball (?:the )?$", said.string[: said.start()]) else []
+    return [topic for topic in topics if topic is not Topic.ANY]
+
+
+def _scope(before: str, words: str) -> Scope:
+    if _SUITE.search(before) or before.endswith("named "):
+        return Scope.SUITE
+    is_one = re.match(r"(?i)test (?!suite|run|cases|fail)", words) and "every" not in before.lower()
+    return Scope.ALL if _WHOLE.fullmatch(before) and not is_one else Scope.SOME
+
+
+def _git(sentence: str) -> Iterator[Claim]:
+    for topic, pattern in _GIT.items():
+        said = pattern.search(sentence)
+        if not said or not _is_stated(sentence, said):
+            continue
+        before = _CLAUSE_END.split(sentence[: said.start()])[-1]
+        is_own = re.search(r"\bI\b", sentence[: said.end()]) or _ABOUT_OWN_WORK.fullmatch(before)
+        rest = sentence[said.end() :]
+        is_other = topic is Topic.PUSH and _PUSHED_ELSEWHERE.search(rest)
+        if is_own and not is_other and not re.match(r" *(?:[:→=]|.*\b(?:when|if|once)\b)", rest):
+            yield Claim(topic, Scope.SOME if said["passive"] else Scope.ALL, sentence)
+
+
+def _files(sentence: str) -> Iterator[Claim]:
+    for pattern in _MADE:
+        said = pattern.search(sentence)
+        if said and _is_stated(sentence, said) and not _PRODUCT.fullmatch(said["path"]):
+            yield Claim(Topic.FILE, Scope.ALL, sentence, said["path"])

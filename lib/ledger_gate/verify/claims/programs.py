@@ -1,0 +1,138 @@
+"""Which checks a program runs, going by its name and arguments."""
+
+import os
+import re
+
+from ledger_gate.effects.model import Command
+from ledger_gate.verify.claims.model import Topic
+
+_BY_NAME = {
+    Topic.TESTS: "pytest py.test unittest nose2 jest vitest mocha ava tap karma jasmine rspec"
+    " phpunit pest ctest bats prove gotestsum ginkgo behave cucumber",
+    Topic.LINT: "eslint flake8 pylint rubocop standardrb golangci-lint staticcheck shellcheck"
+    " stylelint oxlint biome swiftlint ktlint phpcs hadolint markdownlint yamllint pyflakes",
+    Topic.TYPES: "mypy dmypy pyright basedpyright pyrefly ty tsc tsgo vue-tsc svelte-check phpstan",
+    Topic.BUILD: "gcc g++ cc c++ clang clang++ javac rustc swiftc kotlinc webpack rollup esbuild"
+    " tsup msbuild build py_compile compileall sphinx-build",
+}
+_TOOLS = {name: topic for topic, names in _BY_NAME.items() for name in names.split()}
+# These run what the project defines, so a task's name is all that there is to go by.
+_TASK_RUNNERS = re.compile(
+    r"g?make|just|task|mise|rake|npm|pnpm|yarn|bun|turbo|nx|lerna|tox|nox|hatch|pdm|poe|invoke|pixi"
+    r"|composer|mage|ninja|gradlew?|mvnw?|sbt|lein|moon|rush"
+)
+# These check something only under a subcommand.
+_TOOLCHAINS = re.compile(
+    r"go|cargo|dotnet|swift|mix|deno|zig|dart|flutter|bazel(?:isk)?|xcodebuild|stack|cabal|meson"
+    r"|rails|playwright|cypress|ng|next|vite|astro|docker|podman|uv|poetry|mkdocs|hugo|nix|dune"
+)
+_INTERPRETERS = re.compile(
+    r"(?:ba|z|da)?sh|python[\d.]*|node|tsx|ts-node|ruby|perl|php|pwsh|Rscript"
+)
+_WORDS = {
+    Topic.TESTS: re.compile(r"(?:py|run|next?)?tests?|nextest|specs?|e2e|jest|vitest|coverage|t"),
+    Topic.LINT: re.compile(r"\w*lint\w*|clippy|vet|ruff|rubocop|analyze|credo"),
+    Topic.TYPES: re.compile(r"typecheck|types?|typing|tsc|mypy|pyright"),
+    Topic.BUILD: re.compile(r"build|compile|assemble"),
+}
+_NO_CHECK = re.compile(
+    r"fmt|format|install|i|add|remove|uninstall|update|clean|dev|start|serve|ls|list|view|info|init"
+    r"|tasks|trust|use|outdated|why|help|exec|dlx|x|version|audit|which"
+)
+_RUNS_NOTHING = frozenset(
+    {"--help", "-h", "--version", "--collect-only", "--co", "--listTests", "--list", "-list"}
+    | {"--dry-run", "--fixtures", "--showConfig"}
+)
+_COMMITTING = ("merge", "cherry-pick", "revert", "rebase", "am", "commit-tree", "pull")
+_ANYTHING = re.compile(r"pre-commit|prek|lefthook|lint-staged|act|jj|gt|hg|svn|ssh|cmake")
+
+
+def topics_of(command: Command) -> list[Topic]:
+    """`ANY` stands for a script or a task that may do anything."""
+    program, arguments = command.program, command.arguments
+    words = [word for word in arguments if not word.startswith(("-", "+"))]
+    if not _RUNS_NOTHING.isdisjoint(arguments):
+        return []
+    if program == "git":
+        return _of_git(command)
+    if program in ("gh", "glab"):
+        if words[:2] in (["pr", "create"], ["mr", "create"], ["repo", "create"]):
+            return [Topic.PUSH]
+        return [Topic.ANY] if re.search(r"\b(?:checks?|runs?|ci)\b|Rollup", command.text) else []
+    if program in ("ruff", "black", "prettier"):
+        is_check = "--check" in arguments or (program == "ruff" and words[:1] != ["format"])
+        return [Topic.LINT] if is_check else []
+    if program in _TOOLS:
+        return [] if words[:1] in (["fmt"], ["format"], ["version"]) else [_TOOLS[program]]
+    if _TASK_RUNNERS.fullmatch(program):
+        return _of_task(program, [word for word in words if "=" not in word])
+    if _TOOLCHAINS.fullmatch(program):
+        return _of_toolchain(program, words, arguments)
+    if _INTERPRETERS.fullmatch(program):
+        return _of_interpreter(command, words)
+    if _ANYTHING.fullmatch(program):
+        return [Topic.ANY]
+    if command.folder and not command.folder.startswith(("/usr/", "/bin/")):
+        return _of_script(command.folder + program, words, is_shell="." in program)
+    return []
+
+
+def is_runner(command: Command) -> bool:
+    """Whether it is the checking tool itself, so that nothing can have swallowed its exit code."""
+    return command.program in _TOOLS or bool(_TOOLCHAINS.fullmatch(command.program))
+
+
+def _of_git(command: Command) -> list[Topic]:
+    subcommand = next(iter(command.operands), "")
+    if subcommand == "commit" or subcommand in _COMMITTING:
+        return [Topic.COMMIT]
+    return [Topic.PUSH] if subcommand == "push" else []
+
+
+def _of_toolchain(program: str, words: list[str], arguments: list[str]) -> list[Topic]:
+    match program, *words:
+        case "cargo", "check", *_:
+            return [Topic.TYPES, Topic.BUILD]
+        case "go", "test", *_ if "-c" in arguments:
+            return [Topic.BUILD]
+        case "go" | "cargo" | "dotnet", "run" | "install", *_:
+            return [Topic.BUILD, *_named(words[1:2])]
+        case "xcodebuild", *_:
+            return _named(words)
+    return _named(words[:1])
+
+
+def _of_task(program: str, words: list[str]) -> list[Topic]:
+    tasks = [word for word in words if word not in ("run", "run-script")]
+    if (tasks and _NO_CHECK.fullmatch(tasks[0]) and "mvn" not in program) or (
+        program == "npm" and words[:1] == ["ci"]
+    ):
+        return _named(tasks[1:]) if program in ("make", "gradle", "gradlew") else []
+    named = _named([task for task in tasks if "/" not in task and "." not in task])
+    builds_with_tests = program.startswith(("gradle", "mvn")) and Topic.TESTS not in named
+    return [*named, Topic.ANY] if builds_with_tests or not named else named
+
+
+def _of_interpreter(command: Command, words: list[str]) -> list[Topic]:
+    arguments = command.arguments
+    if "--test" in arguments:
+        return [Topic.TESTS]
+    if "-m" in arguments:
+        return []  # the module is a command of its own
+    if not words or words[0] == "-" or {"-c", "-e", "-lc"}.intersection(arguments):
+        return [Topic.ANY] if "assert" in "".join([*arguments, command.stdin]) else []
+    return _of_script(words[0], words[1:], is_shell=command.program.endswith("sh"))
+
+
+def _of_script(path: str, words: list[str], is_shell: bool) -> list[Topic]:
+    folder, name = os.path.split(path)
+    if named := _named([name]) or _named(words[:1] if "." in name else []):
+        return named
+    may_check = re.search(r"check|verif|valid|\bci\b|\brun\b|release|ship", name)
+    is_tooling = re.search(r"(?:scripts?|tests?|tools|hack|ci)$", folder)
+    return [Topic.ANY] if is_shell or may_check or is_tooling else []
+
+
+def _named(names: list[str]) -> list[Topic]:
+    parts = [part.lower() for name in names for part in re.findall(r"[A-Z]?[a-z\d]+", name)]
+    return [topic for topic, word in _WORDS.items() if any(map(word.fullmatch, parts))]

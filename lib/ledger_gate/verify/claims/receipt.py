@@ -1,0 +1,38 @@
+"""The line that tells the person what a turn changed, and what was checked since."""
+
+import os
+
+from ledger_gate.core.context import Context
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Verdict
+from ledger_gate.verify.claims.model import CHECK_TOPICS, Outcome, Run, Topic
+from ledger_gate.verify.claims.records import Records, Turn
+
+_NAMED_FILES = 3
+
+
+def receipt(event: Event, context: Context, turn: Turn) -> Verdict | None:
+    records, since = Records(context.database, event.session_id), max(turn.began, turn.reported)
+    if not (edits := records.code_edits(since)):
+        return None
+    files = list(dict.fromkeys([*(row["path"] for row in edits), *records.edited(since)]))
+    latest: dict[Topic, Run] = {}
+    for run in records.runs(*CHECK_TOPICS, Topic.ANY, since=edits[0]["code_at"]):
+        latest.setdefault(run.kind, run)
+    names = ", ".join(map(os.path.basename, files[:_NAMED_FILES]))
+    more = ", …" if len(files) > _NAMED_FILES else ""
+    count = "1 file" if len(files) == 1 else f"{len(files)} files"
+    checks = {topic.value: latest[topic].result.value for topic in CHECK_TOPICS if topic in latest}
+    results = ", ".join(_result(latest[Topic(topic)]) for topic in checks)
+    unchecked = "no check was seen to pass" if latest else "no check has run"
+    line = f"{count} changed ({names}{more}); since then {results or unchecked}."
+    detail = {"receipt": {"files": len(files), "checks": checks}}
+    return Verdict(rule="receipt", reason=line, notice=f"ledger-gate: {line}", detail=detail)
+
+
+def _result(run: Run) -> str:
+    if run.result is Outcome.PASSED:
+        return f"{run.kind} passed" + (f" ({run.executed})" if run.executed else "")
+    if run.result is Outcome.FAILED:
+        return f"{run.kind} FAILED" + (f" ({run.failures})" if run.failures else "")
+    return "no test ran" if run.result is Outcome.EMPTY else f"{run.kind} ran, result unseen"
