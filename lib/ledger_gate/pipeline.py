@@ -12,14 +12,14 @@ from ledger_gate.base import faults
 from ledger_gate.clients import registry
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import CONFIG
-from ledger_gate.config.switch_table import GUARD, VERIFY
+from ledger_gate.config.switch_table import GUARD, UNDO, VERIFY
 from ledger_gate.config.switches import is_on
 from ledger_gate.config.verify import RUN_OPTION
 from ledger_gate.consult.switches import resolve_switches
 from ledger_gate.core import record
 from ledger_gate.core.actions import Delegate
 from ledger_gate.core.context import Call, Checks, Context, GateSwitches, NeedsOwnProcess
-from ledger_gate.core.events import BLOCKING, Event, Kind
+from ledger_gate.core.events import BLOCKING, SELF_TEST_SESSION, Event, Kind
 from ledger_gate.core.verdicts import PASS, Decision, Verdict
 from ledger_gate.store import local
 from ledger_gate.store.sqlite import SqliteDatabase
@@ -69,6 +69,28 @@ def _summarize(_event: Event, context: Context) -> Verdict:
     from ledger_gate.effects.summary import summary_of
 
     return Verdict(detail={"effects": context.once(summary_of)})
+
+
+def _changes(event: Event, context: Context) -> Checks | None:
+    if event.kind in BLOCKING or not _has_undo(event, context):
+        return None
+    from ledger_gate.undo.checks import AFTER
+
+    return AFTER
+
+
+def _restore_point(event: Event, context: Context) -> Checks | None:
+    from ledger_gate.effects.summary import may_write
+
+    if not (may_write(event, context) and _has_undo(event, context)):
+        return None
+    from ledger_gate.undo.checks import BEFORE
+
+    return BEFORE
+
+
+def _has_undo(event: Event, context: Context) -> bool:
+    return is_on(UNDO) and not event.session_id.startswith(SELF_TEST_SESSION) and context.is_local
 
 
 def _verify(event: Event, context: Context) -> Checks | None:
@@ -122,6 +144,7 @@ def _has_ledger(event: Event, context: Context) -> bool:
 # The first denial ends the list, so nobody is told to consult and retry a forbidden call, and a
 # step at the end meets only calls that may run.
 STEPS = (
+    Step("undo.changes", _changes),  # first, so that later steps know what a call changed
     Step("health.checks", _health),
     Step("verify.sandbox", _sandbox, Decision.DENY, "sandbox"),
     Step("guard.checks", _guard, Decision.ASK, "guard"),
@@ -132,6 +155,8 @@ STEPS = (
     Step("advice.checks", _advice),
     Step("record.endings", _endings),
 )
+# It comes after the record, when the call may run and the database's lock is free.
+_RESTORE_POINT = Step("undo.restore_point", _restore_point)
 _ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
 _CANNOT_ASK = "This needs the user's consent, which this client cannot ask for. Leave it to them."
 # A damaged install or bytecode cache raises these, and the preflight knows the cure.
@@ -160,6 +185,9 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
             context.undo()
         if has_written:
             faults.clear(faults.STORAGE)
+        may_run = event.kind in BLOCKING and verdict.decision is not Decision.DENY
+        if may_run and context.is_local and (saved := _run(_RESTORE_POINT, event, context)):
+            verdict = verdict.combine(saved)
         return _with_trouble(event, context, verdict, trouble) if trouble else verdict
 
     return on(record_in, "") if record_in else local.with_database(on)

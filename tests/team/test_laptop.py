@@ -74,7 +74,7 @@ def test_a_team_holds_one_switch_and_leaves_the_others_to_the_user(laptop, team)
     laptop.cli("disable", "guard")
     laptop.cli("team", "sync")
     known = team.laptop_of("ana")
-    assert known["switches"] == {"guard": False, "verify": True, "governance": False}
+    assert known["switches"] == {"guard": False, "undo": True, "verify": True, "governance": False}
     assert known["is_up_to_date"]
 
 

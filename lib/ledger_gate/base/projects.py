@@ -68,6 +68,12 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
+def is_too_wide(folder: str) -> bool:
+    """A home folder, one above it, or one that all programs share."""
+    home = folders().user.home
+    return folder in _too_wide(home) or is_within(str(home), folder)
+
+
 def _candidates(folder: str) -> Iterator[str]:
     too_wide = _too_wide(folders().user.home)
     while folder and folder not in too_wide:

@@ -16,6 +16,7 @@ class Switch(NamedTuple):
 
 SWITCHES = (
     GUARD := Switch("guard", True, "built-in rules and your own"),
+    UNDO := Switch("undo", True, "restore points"),
     VERIFY := Switch("verify", True, "contracts"),
     GOVERNANCE := Switch("governance", False, "prompt screens, lenses, advice and HTTP hooks"),
 )

@@ -11,7 +11,7 @@ from ledger_gate.base.processes import start_detached
 from ledger_gate.config.shared import team_folder
 from ledger_gate.store.local import is_storage_failure
 
-Job = Literal["audit", "remask", "otlp", "experiment", "team"]
+Job = Literal["audit", "remask", "otlp", "experiment", "team", "undo"]
 
 
 def start(job: Job) -> None:

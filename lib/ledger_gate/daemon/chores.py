@@ -14,6 +14,7 @@ from ledger_gate.daemon import remasking, retention
 from ledger_gate.store import local, older_records, preflight_log
 from ledger_gate.store.sqlite import SqliteDatabase
 from ledger_gate.verify.table import remove_leftover_baselines
+from ledger_gate.workspace import upkeep
 
 # A chore may return the seconds until its next run, in place of the usual ones.
 Chore = Callable[[SqliteDatabase], float | None]
@@ -67,6 +68,8 @@ CHORES: tuple[tuple[Chore, float], ...] = (
     (_tend_experiment, 600),
     (lambda _: jobs.wake_team_sync(), 5),
     (lambda database: retention.prune(database, config().evidence), 3600),
+    (lambda _: upkeep.end_abandoned_calls(), 0),
+    (lambda _: jobs.start("undo") if upkeep.is_due() else None, 30),
     (_roll_up, 10),
     (rollup.prune, 3600),
 )

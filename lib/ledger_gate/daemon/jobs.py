@@ -27,6 +27,10 @@ def _work(job: str) -> None:
 
             reload_documents()
             tend(database)
+        case "undo":
+            from ledger_gate.workspace.upkeep import tend_store
+
+            tend_store()
         case "team":
             from ledger_gate.team.laptop.background import stay_in_touch
 

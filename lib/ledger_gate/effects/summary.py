@@ -47,6 +47,12 @@ def summary_of(event: Event, context: Context) -> Summary:
     return summarize(context.once(analysis_of))
 
 
+def may_write(event: Event, context: Context) -> bool:
+    """Starting a subagent does not count, since its calls reach the hooks one by one."""
+    summary = context.once(summary_of)
+    return not (summary.only_reads or summary.delegates)
+
+
 def summarize(analysis: Analysis) -> Summary:
     changes = [effect for effect in analysis.effects if effect.kind in _CHANGES]
     reach = _reach(analysis)

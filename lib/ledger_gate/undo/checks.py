@@ -1,0 +1,151 @@
+"""The hooks that begin and end calls. A call that only reads never gets as far as the store."""
+
+import functools
+import re
+
+import msgspec
+
+from ledger_gate.base import faults
+from ledger_gate.base.hashing import keyed_hash
+from ledger_gate.core import jobs
+from ledger_gate.core.actions import Shell, Unknown, WriteFiles
+from ledger_gate.core.context import Check, Checks, Context
+from ledger_gate.core.events import BLOCKING, Event, Kind
+from ledger_gate.core.record import subject_of
+from ledger_gate.core.verdicts import Verdict
+from ledger_gate.effects.places import has_wildcard
+from ledger_gate.effects.summary import may_write, summary_of
+from ledger_gate.undo import targets
+from ledger_gate.workspace import calls, watcher
+from ledger_gate.workspace.calls import Call
+from ledger_gate.workspace.store import FAILURES, existing_store, open_store, set_aside_if_corrupt
+
+_FAULT = "undo"
+_LONGEST_SUBJECT = 500
+_DETACHES = re.compile(r"(?<![&|>])&(?![&>])|\b(?:nohup|setsid)\b")
+_STILL_SAVING = "ledger-gate is still saving this project, so this call may not be fully undoable."
+
+
+def _surviving_storage(check: Check) -> Check:
+    """Without a store the call goes ahead, and the person is told."""
+
+    @functools.wraps(check)
+    def run(event: Event, context: Context) -> Verdict | None:
+        if context.call.via == "daemon":
+            watcher.start()
+        try:
+            return check(event, context)
+        except FAILURES as error:
+            set_aside_if_corrupt(error)
+            cause = f"no restore point could be saved ({faults.disk_trouble() or error})"
+            faults.report(_FAULT, cause, lasts=3600)
+            is_call = event.action is not None
+            return Verdict(notice=f"ledger-gate: {cause}.") if is_call else None
+
+    return run
+
+
+@_surviving_storage
+def before_tool(event: Event, context: Context) -> Verdict | None:
+    summary = context.once(summary_of)
+    roots, named = targets.roots_of(event, context), targets.named_paths(summary)
+    if not (roots or named):
+        return None
+    is_shell = isinstance(event.action, Shell)
+    call = Call(
+        roots,
+        named,
+        writes_unnamed=summary.writes_unnamed or (is_shell and any(map(has_wildcard, named))),
+        is_file_tool=isinstance(event.action, WriteFiles),
+        is_unknown=isinstance(event.action, Unknown),
+        session_id=event.session_id,
+        agent_id=event.agent_id,
+        key=_key(event),
+        tool=event.tool,
+        subject=subject_of(event)[:_LONGEST_SUBJECT],
+        is_authored=not summary.rewrites_tree,
+        runs_undo=targets.runs_undo(event, context),
+    )
+    calls.begin(open_store(), call)
+    faults.clear(_FAULT)
+    if not call.is_partial:
+        return None
+    jobs.start("undo")
+    return Verdict(notice=_STILL_SAVING) if call.writes_unnamed or summary.deleted else None
+
+
+@_surviving_storage
+def after_tool(event: Event, context: Context) -> Verdict | None:
+    if (store := existing_store()) is None:
+        return None
+    key, running = _key(event), _running(calls.open_calls(store, event.session_id), event)
+    call = next((each for each in running if each.key == key), None)
+    if call is None and running and not event.tool_use_id and may_write(event, context):
+        # Another hook may have rewritten the input, which is all that the key was made of.
+        call = next((each for each in running if each.tool == event.tool), None)
+    if call is None or (ended := calls.end(store, call)) is None:
+        return None
+    if isinstance(action := event.action, Shell):
+        is_declared = action.in_background or bool(event.result.continues_as)
+        calls.follow_in_background(store, ended, is_declared or _detaches(action))
+    return _outcome([ended])
+
+
+@_surviving_storage
+def end_leftovers(event: Event, _context: Context) -> Verdict | None:
+    """Calls that were refused or interrupted, or whose end this client does not report."""
+    if (store := existing_store()) is None:
+        return None
+    found = calls.open_calls(store, event.session_id)
+    is_persons_turn = event.kind is Kind.PROMPT
+    ended = [calls.end(store, call, is_unsure=is_persons_turn) for call in _running(found, event)]
+    for call in found:
+        is_untraceable = call.kind == "background" and not call.processes
+        if call.has_stopped or (is_untraceable and is_persons_turn):
+            calls.end(store, call)
+    verdict = _outcome(list(filter(None, ended)))
+    # Words for the agent at its stop would set it going again.
+    is_stop = event.kind in (Kind.STOP, Kind.SUBAGENT_STOP)
+    return Verdict(notice=verdict.notice) if verdict and is_stop else verdict
+
+
+@_surviving_storage
+def start_session(event: Event, context: Context) -> None:
+    """The first point is made while the person types."""
+    roots = targets.session_roots(event, context)
+    if roots and not calls.refresh(open_store(), roots, seconds=0.2):
+        jobs.start("undo")
+
+
+BEFORE: Checks = dict.fromkeys(BLOCKING, before_tool)
+AFTER: Checks = {
+    **dict.fromkeys((Kind.AFTER_TOOL, Kind.TOOL_FAILED), after_tool),
+    **dict.fromkeys((Kind.MESSAGE_DONE, Kind.PROMPT, Kind.STOP, Kind.SUBAGENT_STOP), end_leftovers),
+    Kind.SESSION_START: start_session,
+}
+
+
+def _key(event: Event) -> str:
+    sent = [event.tool, event.tool_input]
+    return event.tool_use_id or keyed_hash(msgspec.json.encode(sent, order="sorted"))
+
+
+def _running(found: list[Call], event: Event) -> list[Call]:
+    return [call for call in found if call.kind == "call" and call.agent_id == event.agent_id]
+
+
+def _detaches(action: Shell) -> bool:
+    return _DETACHES.search(action.command) is not None
+
+
+def _outcome(ended: list[Call]) -> Verdict | None:
+    if any(call.is_partial for call in ended):
+        jobs.start("undo")
+    changed = [call for call in ended if call.change]
+    if not changed:
+        return None
+    from ledger_gate.undo.losses import notice_of
+
+    notices = (notice_of(open_store(), call) for call in changed)
+    found = [notice for notice in notices if notice]
+    return functools.reduce(Verdict.combine, found) if found else None

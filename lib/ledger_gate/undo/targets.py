@@ -1,0 +1,91 @@
+"""Where a call may write: the projects that it works in, and the paths that it names."""
+
+import glob
+import itertools
+import os
+
+from ledger_gate.base.projects import Project, is_within
+from ledger_gate.core.context import Context
+from ledger_gate.core.events import Event
+from ledger_gate.effects.analysis import analysis_of
+from ledger_gate.effects.places import has_wildcard
+from ledger_gate.effects.summary import Summary, summary_of
+from ledger_gate.workspace import scope
+
+_MOST_MATCHES = 2000
+
+
+def session_roots(event: Event, context: Context) -> list[str]:
+    """The folder that a session started in counts as a project even if nothing marks it as one."""
+    folder = context.session_folder
+    if not os.path.isabs(folder) or "\0" in folder:
+        return []
+    project = context.repos.project(folder)
+    return _outermost(_folders_of(project) if project else [os.path.realpath(folder)])
+
+
+def roots_of(event: Event, context: Context) -> list[str]:
+    summary, roots = context.once(summary_of), session_roots(event, context)
+    places = [event.cwd, *summary.written, *summary.deleted]
+    if summary.writes_unnamed:
+        commands = [effect.command for effect in context.once(analysis_of).effects]
+        places += [each.cwd for each in commands if not each.remote]
+        places += [
+            os.path.join(each.cwd, folder)
+            for each in commands
+            for folder in each.values("-C", "--directory", "--work-tree", "--prefix")
+        ]
+    for place in dict.fromkeys(places):
+        is_covered = any(is_within(place, root) for root in roots)
+        # A file that is named in another project is saved alone.
+        is_worked_in = summary.writes_unnamed or place == event.cwd
+        if (place == event.cwd or (is_worked_in and not is_covered)) and (
+            project := context.repos.project(place)
+        ):
+            roots += _folders_of(project)
+    return _outermost(roots)
+
+
+def named_paths(summary: Summary) -> list[str]:
+    named: list[str] = []
+    for path in (*summary.written, *summary.deleted):
+        if has_wildcard(path) and not os.path.lexists(path):
+            matches = glob.iglob(path, recursive=True, include_hidden=True)
+            named += (_real_entry(each) for each in itertools.islice(matches, _MOST_MATCHES))
+        # Folders that the call has to make on the way are its work too.
+        while not os.path.lexists(os.path.dirname(path) or os.sep):
+            path = os.path.dirname(path)
+        named.append(path)
+    return [path for path in dict.fromkeys(named) if os.path.isabs(path) and scope.may_hold(path)]
+
+
+def runs_undo(event: Event, context: Context) -> bool:
+    return any(
+        "ledger-gate" in (effect.command.program, effect.command.family)
+        and "undo" in effect.command.arguments
+        for effect in context.once(analysis_of).effects
+    )
+
+
+def _folders_of(project: Project) -> list[str]:
+    """A worktree's or a submodule's branches and stashes are kept elsewhere."""
+    if project.git_dir is None or is_within(project.git_dir, project.root):
+        return [project.root]
+    main = f"{project.repo}/.git"
+    return [project.root, main if os.path.isdir(main) else project.repo]
+
+
+def _outermost(roots: list[str]) -> list[str]:
+    held = [root for root in dict.fromkeys(roots) if scope.may_hold(root)]
+    return [r for r in held if not any(_lies_in(r, other) for other in held)]
+
+
+def _lies_in(root: str, other: str) -> bool:
+    return (
+        root != other and is_within(root, other) and not scope.is_in_dependency(root[len(other) :])
+    )
+
+
+def _real_entry(path: str) -> str:
+    folder, name = os.path.split(os.path.normpath(path))
+    return os.path.join(os.path.realpath(folder), name)

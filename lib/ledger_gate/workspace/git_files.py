@@ -1,0 +1,87 @@
+"""What the files in a git folder mean, where comparing their bytes would mislead."""
+
+import os
+import re
+
+from governed_agents.git import GitError
+from ledger_gate.base.git import pinned_git
+from ledger_gate.base.paths import state_folder
+from ledger_gate.workspace import contents, scope
+from ledger_gate.workspace.store import Store
+from ledger_gate.workspace.versions import Edit, Version
+
+_FETCHED = re.compile(r"/(?:FETCH_HEAD$|refs/remotes(?:/|$)|objects/(?:\w\w|pack)$)")
+
+
+def only_grows(path: str) -> bool:
+    """Later commits may need an object, and an undo takes back no push or fetch."""
+    return bool(
+        scope.repository_of_object(path) or (scope.is_in_git(path) and _FETCHED.search(path))
+    )
+
+
+def is_housekeeping(store: Store, edit: Edit) -> bool:
+    if only_grows(edit.path):
+        return edit.after is not None
+    return is_same(store, edit.path, edit.before, edit.after)
+
+
+def is_same(store: Store, path: str, one: Version | None, other: Version | None) -> bool:
+    """`git status` and editors rewrite the index all the time, without staging anything."""
+    if one == other:
+        return True
+    if not (one and other and path.endswith("/index") and scope.is_in_git(path)):
+        return False
+    staged = _staged(store, path, one)
+    return staged is not None and staged == _staged(store, path, other)
+
+
+def _staged(store: Store, index: str, version: Version) -> bytes | None:
+    import tempfile
+
+    if (data := contents.load(store, version.content)) is None:
+        return None
+    with tempfile.NamedTemporaryFile(dir=state_folder("undo")) as copy:
+        copy.write(data)
+        copy.flush()
+        folder = os.path.dirname(index)
+        variables = {"GIT_DIR": folder, "GIT_INDEX_FILE": copy.name}
+        try:
+            return pinned_git().run(folder, "ls-files", "-stvz", env=variables, timeout=1)
+        except GitError:
+            return None
+
+
+def committed(paths: list[str], revisions: tuple[str, ...] = ("HEAD",)) -> dict[str, list[str]]:
+    """The ids of each path's content in those revisions that have it."""
+    from ledger_gate.base.projects import Repos
+
+    repos, by_root = Repos(), dict[str, list[str]]()
+    for path in paths:
+        project = repos.project(os.path.dirname(path))
+        if project and project.git_dir and "\n" not in path:
+            by_root.setdefault(project.root, []).append(path)
+    found: dict[str, list[str]] = {path: [] for path in paths}
+    for root, inside in by_root.items():
+        asked = [(path, revision) for path in inside for revision in revisions]
+        lines = "".join(f"{revision}:{path[len(root) + 1 :]}\n" for path, revision in asked)
+        try:
+            options = ("cat-file", "--batch-check=%(objectname)")
+            said = pinned_git().run(root, *options, stdin=os.fsencode(lines), timeout=1)
+        except GitError:
+            continue
+        for (path, _), line in zip(asked, os.fsdecode(said).split("\n"), strict=False):
+            if line.isalnum():
+                found[path].append(line)
+    return found
+
+
+def lines_of(store: Store, version: Version | None) -> list[bytes]:
+    return ((version and contents.load(store, version.content)) or b"").splitlines(keepends=True)
+
+
+def dropped_stashes(store: Store, before: Version | None, after: Version | None) -> list[bytes]:
+    """The lines of the stash's log that are gone. The second word of each is its commit."""
+    left = [line.split()[1:2] for line in lines_of(store, after)]
+    lines = lines_of(store, before)
+    return [line for line in lines if (commit := line.split()[1:2]) and commit not in left]

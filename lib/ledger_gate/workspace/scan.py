@@ -1,0 +1,298 @@
+"""Bringing the store up to date with the disk, and saying what differed.
+
+What is seen for the first time is no edit. A file counts as created only where its folder was
+fully listed before, which is why an undo cannot delete what was there all along.
+"""
+
+import os
+import stat
+import time
+from collections import deque
+from collections.abc import Iterable
+from functools import cached_property
+
+from ledger_gate.base.git import run_git
+from ledger_gate.config.settings import config
+from ledger_gate.workspace import contents, known, scope, watcher
+from ledger_gate.workspace.known import Row
+from ledger_gate.workspace.store import Store
+from ledger_gate.workspace.versions import (
+    UNSAVED,
+    Edit,
+    Version,
+    encode,
+    is_folder,
+    signature_of,
+    stand_in,
+)
+
+_SPARE_DISK_BYTES = 64 * 1024 * 1024
+_SHARE_FOR_FIRST_SIGHT = 0.7  # of the store; the rest is for changes
+_SHARE_FOR_A_PACK = 0.25
+_CLOCK_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
+
+
+class Scan:
+    """Runs inside one transaction of the store."""
+
+    def __init__(self, store: Store, seconds: float, seconds_for_first_sight: float) -> None:
+        self.store, self.limits = store, config().undo
+        self.edits: list[Edit] = []
+        self.is_partial = False  # time ran out
+        now = time.monotonic()
+        self._deadline, self._first_deadline = now + seconds, now + seconds_for_first_sight
+        self._watcher: watcher.Watcher | None = None
+        self._followed: deque[tuple[str, os.stat_result]] = deque()
+        self._unlisted: deque[tuple[str, os.stat_result]] = deque()
+        self._bytes_saved = 0
+
+    def path(self, path: str, was_seen: bool = False) -> None:
+        """One file or folder. `was_seen`: if the store lacks it, then it was not there."""
+        folder, name = os.path.split(path)
+        if scope.is_unseen(path, name):
+            return
+        parent = known.row_at(self.store, folder)
+        is_first = not (was_seen or (parent and parent.is_listed))
+        row = known.row_at(self.store, path)
+        if os.path.realpath(folder) == folder:
+            self._visit(path, row, is_first)
+        elif row:  # a link has taken the place of a folder above it
+            self._remove(path, row)
+        self._list_queued()
+
+    def project(self, root: str, since: int, was_seen: bool = False) -> None:
+        self._watcher = watching = watcher.current
+        misses = watching.misses if watching else 0
+        found = _status(root)
+        identity = (self.store.inode, since, found and found.st_ino)
+        touched = watching.take(root, identity) if watching else None
+        row = known.row_at(self.store, root)
+        if touched is None or root in touched or row is None:
+            if found and stat.S_ISDIR(found.st_mode) and os.path.realpath(root) == root:
+                self._folder(root, found, row, is_first=not was_seen)
+                if row is None and not was_seen:
+                    self._uncommitted_first(root)
+                self._list_queued()
+            else:
+                self.path(root, was_seen)
+        else:
+            self._touched(touched)
+        is_whole = not (self.is_partial or known.has_unlisted(self.store, root))
+        if watching and is_whole and watching.misses == misses:
+            watching.cover(root, identity)
+        self._watcher = None
+
+    def fill_in(self, path: str) -> None:
+        """List a pending folder. What is known already is left for a call's own scan to compare."""
+        row, found = known.row_at(self.store, path), _status(path)
+        if row and row.is_pending and found and stat.S_ISDIR(found.st_mode):
+            self._list(path, found, is_first=True, only_new=True)
+
+    def has_room_for(self, path: str, size: int, is_first: bool) -> bool:
+        limits = self.limits
+        largest = limits.file_bytes
+        if size > largest and scope.repository_of_object(path):  # it may hold unpushed commits
+            largest = int(limits.store_bytes * _SHARE_FOR_A_PACK)
+        used, free = self._space
+        most = limits.store_bytes * (_SHARE_FOR_FIRST_SIGHT if is_first else 1)
+        return size <= largest and self._bytes_saved + size <= min(most - used, free)
+
+    @cached_property
+    def _space(self) -> tuple[int, int]:
+        disk = os.statvfs(self.store.path)
+        # What is saved goes to SQLite's log first, and so takes its room twice.
+        return self.store.used_bytes, (disk.f_bavail * disk.f_frsize - _SPARE_DISK_BYTES) // 2
+
+    def _touched(self, paths: Iterable[str]) -> None:
+        done = "\0"
+        for path in sorted(paths, key=lambda each: each.split("/")):
+            folder, name = os.path.split(path)
+            if path.startswith(done) or scope.is_unseen(path, name):
+                continue
+            if (parent := known.row_at(self.store, folder)) and parent.is_listed:
+                self._visit(path, known.row_at(self.store, path), is_first=False)
+                self._list_queued()
+                # A project of its own may lie in a left-out folder.
+                if is_folder(known.version_at(self.store, path)):
+                    done = f"{path}/"
+
+    def _uncommitted_first(self, root: str) -> None:
+        """Should time run out, git still has the rest."""
+        options = ("-z", "--modified", "--others", "--exclude-standard")
+        if os.access(f"{root}/.git", os.F_OK):
+            names = run_git(root, "ls-files", *options, timeout=0.3) or b""
+            for name in os.fsdecode(names).split("\0"):
+                path = f"{root}/{name}"
+                if time.monotonic() > self._first_deadline:
+                    return
+                if name and not name.endswith("/") and not scope.is_in_dependency(name):
+                    self._visit(path, known.row_at(self.store, path), is_first=True)
+
+    def _list_queued(self) -> None:
+        while self._followed or self._unlisted:
+            is_first = not self._followed
+            folder, found = (self._followed or self._unlisted).popleft()
+            if not self._is_late(is_first):
+                self._list(folder, found, is_first)
+            elif is_first:
+                for path, row in known.rows_under(self.store, folder):
+                    if not is_folder(row.version) and not self._is_late(is_first=False):
+                        self._visit(path, row, is_first)
+
+    def _list(
+        self, folder: str, found: os.stat_result, is_first: bool, only_new: bool = False
+    ) -> None:
+        if self._watcher:
+            self._watcher.watch(folder, found)
+        rows = known.rows_in(self.store, folder)
+        try:
+            names = os.listdir(folder)
+        except OSError:  # closed to us for now, so what we knew of it stands
+            return
+        is_whole = True
+        for name in names:
+            path, row = f"{folder}/{name}", rows.pop(name, None)
+            if row is None and is_first and (not is_whole or self._is_late(is_first)):
+                is_whole = False
+            elif not (scope.is_unseen(path, name) or (row and only_new)):
+                self._visit(path, row, is_first)
+        for name, row in () if only_new else rows.items():
+            self._visit(f"{folder}/{name}", row, is_first, is_listed=False)
+        if is_first and is_whole and (own := known.version_at(self.store, folder)):
+            known.put(self.store, folder, own)
+
+    def _visit(self, path: str, row: Row | None, is_first: bool, is_listed: bool = True) -> None:
+        try:
+            # Where names ignore case, the old spelling of a renamed file would still be found.
+            found = os.lstat(path) if is_listed else None
+        except (FileNotFoundError, NotADirectoryError):
+            found = None
+        except OSError:
+            return
+        if found is None:
+            if row:
+                self._remove(path, row)
+        elif not stat.S_ISDIR(found.st_mode):
+            if self._watcher:
+                self._watcher.note_file(path, found)
+            if row is None or row.signature != signature_of(found):
+                self._file(path, found, row, is_first and row is None)
+        elif row and is_folder(row.version):
+            self._folder(path, found, row, is_first)
+        elif row is None or row.version != _left_out(found):
+            if scope.is_left_out(path):
+                self._note(path, row, _left_out(found), is_first)
+            else:
+                self._folder(path, found, row, is_first)
+
+    def _folder(self, path: str, found: os.stat_result, row: Row | None, is_first: bool) -> None:
+        version = Version("folder", stat.S_IMODE(found.st_mode))
+        if row and is_folder(row.version):
+            is_pending = row.is_pending
+        elif row and row.version == _left_out(found):  # a session now works in it
+            row, is_first, is_pending = None, True, True
+        else:
+            is_pending = is_first and row is None
+        if row is None or row.version != version:
+            self._note(path, row, version, is_first, is_pending=is_pending)
+        (self._unlisted if is_pending else self._followed).append((path, found))
+
+    def _file(self, path: str, found: os.stat_result, row: Row | None, is_first: bool) -> None:
+        mode, is_pending = stat.S_IMODE(found.st_mode), False
+        signature = "" if _may_change_unseen(found) else signature_of(found)
+        version = Version("file", mode, stand_in(found))
+        if stat.S_ISLNK(found.st_mode):
+            try:
+                target = os.readlink(os.fsencode(path))
+            except OSError:
+                return
+            version = Version("link", 0, contents.save_bytes(self.store, target))
+        elif not stat.S_ISREG(found.st_mode):
+            version = _left_out(found)
+        elif content := self._content(path, found, row, is_first):
+            version = version._replace(content=content)
+            if row and row.version.content == stand_in(found):
+                row = Row(complete(self.store, path, row.version, content))
+        else:
+            is_pending = True
+        self._note(path, row, version, is_first, signature, is_pending)
+
+    def _content(
+        self, path: str, found: os.stat_result, row: Row | None, is_first: bool
+    ) -> str | None:
+        was = row.signature.split(":")[1:4] if row and row.version.is_saved else None
+        is_same = was == signature_of(found).split(":")[1:4]  # but for its mode and ctime
+        if self.has_room_for(path, found.st_size, is_first) and not self._is_late(is_first):
+            deadline = self._first_deadline if is_first else self._deadline
+            try:
+                with contents.open_regular(path) as stream:
+                    self._bytes_saved += found.st_size
+                    if content := contents.save(self.store, stream, found.st_size, deadline):
+                        return content
+            except OSError:
+                return row.version.content if row and is_same else None  # as after `chmod 0`
+            self._is_late(is_first)
+        return None
+
+    def _note(
+        self,
+        path: str,
+        row: Row | None,
+        version: Version,
+        is_first: bool,
+        signature: str = "",
+        is_pending: bool = False,
+    ) -> None:
+        before = row.version if row else None
+        if is_folder(before) and not is_folder(version):
+            self._remove_under(path)
+        known.put(self.store, path, version, signature, is_pending)
+        if before != version and (row or not is_first):
+            self.edits.append(Edit(path, before, version))
+
+    def _remove(self, path: str, row: Row) -> None:
+        if is_folder(row.version):
+            self._remove_under(path)
+        elif row.version.kind == "left-out":
+            known.drop_under(self.store, path)
+        known.drop(self.store, path)
+        self.edits.append(Edit(path, row.version, None))
+
+    def _remove_under(self, folder: str) -> None:
+        left_out: tuple[str, ...] = ()  # files in these were not kept up to date
+        for path, row in known.rows_under(self.store, folder):
+            if not path.startswith(left_out):
+                self.edits.append(Edit(path, row.version, None))
+                left_out += (f"{path}/",) if row.version.kind == "left-out" else ()
+        known.drop_under(self.store, folder)
+
+    def _is_late(self, is_first: bool) -> bool:
+        is_late = time.monotonic() > (self._first_deadline if is_first else self._deadline)
+        self.is_partial |= is_late
+        return is_late
+
+
+def complete(store: Store, path: str, unsaved: Version, content: str) -> str:
+    """A file that was only noted has now been read. Returns its version as it is stored."""
+    saved = str(encode(unsaved._replace(content=content)))
+    for column in ("before", "after"):
+        sql = f"UPDATE edits SET {column} = ? WHERE path = ? AND {column} = ?"
+        store.rows(sql, saved, os.fsencode(path), encode(unsaved))
+    return saved
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except OSError:
+        return None
+
+
+def _left_out(found: os.stat_result) -> Version:
+    return Version("left-out", 0, f"{UNSAVED}{found.st_ino}")
+
+
+def _may_change_unseen(found: os.stat_result) -> bool:
+    """A second write within one tick of the file system's clock leaves the times as they are."""
+    tick = _CLOCK_TICK_NS if found.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
+    return abs(time.time_ns() - found.st_ctime_ns) < tick

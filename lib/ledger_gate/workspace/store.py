@@ -1,0 +1,162 @@
+"""The undo store: one SQLite file, apart from the journal so that neither waits for the other.
+
+Paths are stored as bytes, because a file's name need not be text.
+"""
+
+import os
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ledger_gate.base.paths import folders, state_folder
+from ledger_gate.store.sqlite import error_code
+
+FAILURES = (sqlite3.Error, OSError)
+_FILE = "undo/store.db"
+_WAIT_SECONDS = 2.5  # the preflight gives the daemon four
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE,
+    data BLOB);
+CREATE TABLE IF NOT EXISTS contents (id TEXT PRIMARY KEY, size INTEGER, chunks TEXT) WITHOUT ROWID;
+-- What is being followed. `since` is the oldest state that can still be compared with.
+CREATE TABLE IF NOT EXISTS roots (path BLOB PRIMARY KEY, is_project INTEGER, seen REAL,
+    since INTEGER);
+-- What was last seen. A pending folder is not yet listed, and a pending file not yet read.
+CREATE TABLE IF NOT EXISTS files (folder BLOB, name BLOB, version TEXT, signature TEXT,
+    is_pending INTEGER, PRIMARY KEY (folder, name)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS pending_files ON files (folder) WHERE is_pending;
+CREATE TABLE IF NOT EXISTS calls (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT,
+    call BLOB);
+CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL, kind TEXT,
+    root BLOB, session_id TEXT, agent_id TEXT, call_key TEXT, tool TEXT, subject TEXT,
+    is_authored INTEGER, is_partial INTEGER, reverses TEXT DEFAULT '[]', lost INTEGER DEFAULT 0);
+CREATE INDEX IF NOT EXISTS changes_by_call ON changes (session_id, call_key);
+-- Change 0 is whatever happened outside calls.
+CREATE TABLE IF NOT EXISTS edits (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL, change INTEGER,
+    path BLOB, before TEXT, after TEXT);
+CREATE INDEX IF NOT EXISTS edits_by_path ON edits (path);
+CREATE INDEX IF NOT EXISTS edits_by_change ON edits (change);
+"""
+
+
+class Store:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        if not os.path.exists(path):
+            state_folder("undo")
+            os.close(os.open(path, os.O_CREAT, 0o600))
+        self.inode = os.stat(path).st_ino
+        self._connection = sqlite3.connect(
+            path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        self.rows("PRAGMA synchronous = NORMAL")
+        self.rows("PRAGMA journal_size_limit = 4000000")
+        if not self.value("PRAGMA user_version"):
+            self._create()
+
+    def _create(self) -> None:
+        from filelock import FileLock
+
+        with FileLock(f"{self.path}.lock", mode=0o600):  # a change of journal mode does not wait
+            self.rows("PRAGMA auto_vacuum = INCREMENTAL")
+            self.rows("PRAGMA journal_mode = WAL")
+            # States are numbers of edits. Those of a store that was deleted must not come again.
+            first = f"INSERT INTO sqlite_sequence VALUES ('edits', {time.time_ns() // 1000});"
+            if not self.value("PRAGMA user_version"):
+                script = f"BEGIN IMMEDIATE; {_SCHEMA} {first} PRAGMA user_version = 1; COMMIT;"
+                self._connection.executescript(script)
+
+    def rows(self, sql: str, *parameters: object) -> list[Any]:
+        with self._locked():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        found = self.rows(sql, *parameters)
+        return found[0][0] if found else None
+
+    def insert(self, sql: str, *parameters: object) -> int:
+        with self._locked():
+            return self._connection.execute(sql, parameters).lastrowid or 0
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
+        with self._locked():
+            self._connection.executemany(sql, rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._locked():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute("BEGIN IMMEDIATE")
+            try:
+                yield
+                self._connection.execute("COMMIT")
+            finally:
+                self._connection.rollback()
+
+    @property
+    def used_bytes(self) -> int:
+        pages = self.value("PRAGMA page_count") - self.value("PRAGMA freelist_count")
+        return int(pages * self.value("PRAGMA page_size"))
+
+    def shrink(self, pages: int) -> None:
+        with self._locked():
+            self._connection.executescript(f"PRAGMA incremental_vacuum({pages})")
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        if not self._lock.acquire(timeout=_WAIT_SECONDS):
+            raise sqlite3.OperationalError("the store is busy")
+        try:
+            yield
+        finally:
+            self._lock.release()
+
+
+_shared: Store | None = None
+
+
+def store_path() -> str:
+    return f"{folders().state}/{_FILE}"
+
+
+def existing_store() -> Store | None:
+    """The connection that this process shares, unless nothing was ever saved."""
+    global _shared
+    path = store_path()
+    try:
+        inode = os.stat(path).st_ino
+    except OSError:
+        return None
+    if _shared is None or (_shared.path, _shared.inode) != (path, inode):
+        _shared = Store(path)
+    return _shared
+
+
+def open_store() -> Store:
+    global _shared
+    _shared = existing_store() or Store(store_path())
+    return _shared
+
+
+def set_aside_if_corrupt(error: Exception) -> None:
+    """The next call then starts a new store."""
+    if error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        for suffix in ("-wal", "-shm", ""):
+            with suppress(OSError):
+                os.replace(f"{store_path()}{suffix}", f"{store_path()}.corrupt{suffix}")
+
+
+def beneath(column: str) -> str:
+    """SQL for `column` being a path or under it. Its parameters come from `bounds`."""
+    return f"({column} >= ? AND {column} < ? AND ({column} = ? OR {column} >= ?))"
+
+
+def bounds(path: str) -> tuple[bytes, bytes, bytes, bytes]:
+    name = os.fsencode(path)
+    return name, name + b"0", name, name + b"/"  # `0` follows `/`
