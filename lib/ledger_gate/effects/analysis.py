@@ -59,7 +59,7 @@ def _effects(action: actions.Action | None, call: Command, around: Surroundings)
             return _of_search(action, call)
         case actions.Upload(paths):
             reads = [Effect("read", call, path, path, os.path.isdir(path)) for path in paths]
-            content = marks.SECRET if any(map(around.is_secret, reads)) else marks.OUTPUT
+            content = marks.SECRET if any(map(around.holds_secret, reads)) else marks.OUTPUT
             return [*reads, Effect("send", call, text=content)]
         case actions.Mcp():
             return _of_sql_tool(action, call) + _of_possible_command(action, around)
@@ -69,7 +69,7 @@ def _effects(action: actions.Action | None, call: Command, around: Surroundings)
 def _of_shell(action: actions.Shell, call: Command, around: Surroundings) -> list[Effect]:
     from ledger_gate.effects.shell.walk import Shell
 
-    shell = Shell(call, around.home, around.is_secret)
+    shell = Shell(call, around.home, around.holds_secret)
     if action.is_powershell or _is_only_powershell(call.source):
         from ledger_gate.effects.programs.powershell import follow
 

@@ -91,3 +91,5 @@ class Effect(Struct):
     recursive: bool = False
     text: str = ""
     is_new: bool = False  # a write that happens only if `path` is not there yet
+    replaces: bool = False  # a write that leaves nothing of the old content
+    appends: bool = False

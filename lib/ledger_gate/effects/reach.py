@@ -25,7 +25,8 @@ def _words(text: str) -> frozenset[str]:
 _SYSTEM_FOLDERS = ("", "/bin/", "/usr/bin/")
 # No argument makes these write, or start a command that the analysis does not follow.
 _READERS = _words(
-    """: [ [[ basename break cat cd cksum cmp column comm command continue cut df diff dirname du
+    """: [ [[ b2sum base32 sha512sum expr expand fmt join pgrep lsof uptime whereis zcat
+    basename break cat cd cksum cmp column comm command continue cut df diff dirname du
     echo egrep exit false fgrep fold grep head hexdump id jq ls md5sum nice nl nproc od paste popd
     printenv printf ps pushd pwd read readlink realpath return rev seq set sha1sum sha256sum shasum
     sleep stat strings tac tail test timeout tr true type uname wc which whoami xargs"""
@@ -33,6 +34,9 @@ _READERS = _words(
 # These are followed unless an argument matches.
 _READERS_UNLESS = {
     "find": r"-f(?:print|ls)",
+    "base64": r"-[a-zA-Z]*o|--o",
+    "gofmt": r"--?(?:w|cpuprofile)",
+    "env": r".",
     "rg": r"--pre|--hostname-bin",
     "sort": r"-[a-zA-Z]*[oT]|--(?:o|t|co)",
     "tree": r"-[a-zA-Z]*[oR]",
@@ -56,14 +60,27 @@ _SED_OPTIONS = _words("-n --quiet -E -r -e --expression -i -I --in-place")
 _LONGEST_SCRIPT = 1000
 
 _GIT_READS = _words(
-    """blame cat-file check-ignore describe diff diff-tree for-each-ref grep log ls-files ls-tree
+    """blame cat-file check-attr check-ignore check-ref-format cherry count-objects name-rev
+    show-branch describe diff diff-tree for-each-ref grep log ls-files ls-tree
     merge-base rev-list rev-parse shortlog show show-ref status"""
 )
 _GIT_WRITES_OR_RUNS = r"--ou|--op|--ext|-[a-zA-Z]*O"
 _GIT_LISTS = (
     r"branch(?: (?:-[arv]+|--(?:all|list|show-current|remotes)))*|tag(?: -l| --list)?"
-    r"|remote(?: -v)?|stash (?:list|show)|worktree list|reflog"
+    r"|branch(?: -[arv]+)* --(?:list|contains|merged|no-merged)(?: [^-\s]\S*)*"
+    r"|tag (?:-l|--list) [^-\s]\S*"
+    r"|remote(?: -v| get-url \w+)?|stash (?:list|show)(?: -p| --stat| stash@\{\d+\})*|worktree list"
+    r"|reflog(?: show)?(?: -\d+| -n \d+| --all| --oneline| HEAD)*|--version"
+    r"|config(?: --global| --local)? (?:-l|--list|(?:--get(?:-all|-regexp)? )?\w+\.[\w.-]+)"
 )
+# The whole command line, for programs of which only some uses read.
+_READING_USES = {
+    "gh": r"(?:(?:pr|issue|run|repo|release|workflow) (?:view|list|diff|checks|status)|search) .*",
+    "go": r"version |env (?:-json )?(?:[A-Z]\w* )*|doc .*",
+    "docker": r"(?:ps|images|logs|inspect|version|info) .*",
+    **dict.fromkeys(("python", "python3"), r"(?:--version|-V) "),
+    **dict.fromkeys(("node", "npm", "ruby", "rustc"), r"--version "),
+}
 _GIT_KEEPS_TREE = _words("add branch commit fetch push remote tag")
 _GIT_REWRITES_TREE = _words(
     """am apply checkout cherry-pick clean merge mv pull rebase reset restore revert rm stash
@@ -108,6 +125,11 @@ def _of_program(command: Command) -> Reach:
         return reach
     if program == "sed":
         is_followed = _is_plain_sed(command)
+    elif program == "gh" and command.operands[:1] == ["api"]:
+        is_followed = _has_none(r"-[a-zA-Z]*[XfF]|--(?:m|f|raw|input)", command)
+    elif program in _READING_USES:
+        line = " ".join([*command.arguments, ""])
+        is_followed = marks.is_known(line) and bool(re.fullmatch(_READING_USES[program], line))
     elif program == "uniq":
         is_followed = not command.operands  # its second one is written
     else:

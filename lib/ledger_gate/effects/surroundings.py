@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from governed_agents.secrets import find_secrets
+from ledger_gate.base.files import signature
 from ledger_gate.base.projects import Repos, is_within
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import SECRET_PLACES, has_wildcard, known_places
+from ledger_gate.effects.secret_content import Content, content_of
 from ledger_gate.effects.shell import marks
 
 _GIT_SECONDS = 0.8  # for all questions about one call together
@@ -17,6 +18,8 @@ _MAX_DEPTH = 128
 _LONGEST_NAME = 255
 HOMES = ("/home", "/Users", "/root")
 _LONGEST_TEXT = 65_536
+_MOST_OPENED = 50  # of the files that one wildcard stands for
+_PRIVATE_PLACES = SECRET_PLACES | {"private-settings"}
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
 
@@ -100,8 +103,27 @@ class Surroundings:
     def _is_plain_npmrc(self, action: Effect) -> bool:
         """A project's own .npmrc mostly holds settings, and no login."""
         is_own = not action.command.remote and is_within(self.real(action.path), self.root)
-        text = start_of(action.path) if is_own and not self.is_home(self.root) else None
-        return text is not None and not find_secrets(text)
+        return (
+            is_own
+            and not self.is_home(self.root)
+            and self.content(action.path) == Content((), True)
+        )
+
+    def content(self, path: str) -> Content:
+        """A pipe or a device would never end, so it has none."""
+        if not os.path.isfile(path):
+            return Content()
+        real = self.real(path)
+        is_private = not _PRIVATE_PLACES.isdisjoint(self.places.of(path) | self.places.of(real))
+        name = real[len(self.root) + 1 :] if is_within(real, self.root) else os.path.basename(real)
+        return content_of(real, name, is_private, signature(real))
+
+    def holds_secret(self, action: Effect) -> bool:
+        """By its name, or by what is in it."""
+        if self.is_secret(action):
+            return True
+        paths = () if action.command.remote else self.forms(action)[:_MOST_OPENED]
+        return any(self.content(path).secret_lines for path in paths)
 
     def is_secret(self, action: Effect) -> bool:
         homes = (self.home, self.real(self.home), *HOMES)

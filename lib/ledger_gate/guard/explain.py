@@ -22,7 +22,7 @@ from ledger_gate.guard.layers import Layer, repository_layers, standing_layers, 
 from ledger_gate.guard.packs import PackRule
 from ledger_gate.guard.policy import BlockedAction
 from ledger_gate.guard.rules import builtin
-from ledger_gate.guard.rules.facts import CallFacts, Facts
+from ledger_gate.guard.rules.facts import CallFacts, Facts, Restorable
 from ledger_gate.guard.rules.ruleset import Rule, RuleSet
 
 BUILT_IN = "built-in"
@@ -97,9 +97,12 @@ def explain(
 
 
 def judge(
-    analysis: Analysis, layers: Sequence[Layer], recorded: Fingerprint | None = None
+    analysis: Analysis,
+    layers: Sequence[Layer],
+    recorded: Fingerprint | None = None,
+    is_restorable: Restorable | None = None,
 ) -> Explanation:
-    call, actions = CallFacts(analysis, recorded), list(analysis.effects)
+    call, actions = CallFacts(analysis, recorded, is_restorable), list(analysis.effects)
     hits = list(_user_hits(call, actions, layers))
     disabled = layers[0].rules.disabled
     for action in actions:

@@ -1,5 +1,6 @@
 """Checks the files that users edit, without putting them in force."""
 
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,13 +9,24 @@ from typing import Any
 from msgspec import Struct
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.clients.calls import known_tools
+from ledger_gate.clients.calls import SHELL_TOOL, known_tools
 from ledger_gate.config.snapshot import Document
+from ledger_gate.effects.programs.manual import family_of, has_manual
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.catalog import known_ids
 from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, repo_root, repository_layers
-from ledger_gate.guard.policy import POLICY, Policy, read_document
+from ledger_gate.guard.policy import POLICY, Policy, policy, read_document
+from ledger_gate.guard.rules.conditions import field_of, leaves
+from ledger_gate.guard.rules.facts import FIELDS
+from ledger_gate.guard.rules.grammar import Comparison, Substring
 from ledger_gate.guard.rules.ruleset import Rule
+
+# What a built-in tool may be given, besides a command and a path.
+_INPUTS = frozenset(
+    """content old_string new_string new_source replace_all edits pattern glob type output_mode
+    prompt description subagent_type model isolation url query skill args action timeout offset
+    limit run_in_background dangerouslyDisableSandbox""".split()  # noqa: SIM905
+)
 
 
 class FileReport(Struct, frozen=True):
@@ -44,6 +56,22 @@ def check_file(path: Path, documents: list[Document[Any]]) -> FileReport:
     )
 
 
+def warnings_in_force() -> list[str]:
+    """The rules and exceptions of the user's policy that can hardly ever apply."""
+    return list(_warnings(policy(), POLICY.path))
+
+
+def _flaws_of_condition(rule: Rule) -> Iterator[str]:
+    has_known_inputs = all(tool in known_tools() or tool == "*" for tool in rule.tools)
+    for part in leaves(rule.condition.tree):
+        if isinstance(part, Substring) and re.fullmatch(r"\S*(?:\*\*|/\*|\*\.\w)\S*", part.text):
+            yield f"{part.text!r} is compared as plain text; for files write path glob {part.text!r}"
+        elif isinstance(part, Comparison) and has_known_inputs:
+            field = field_of(part)
+            if field not in FIELDS and field.partition(".")[0] not in _INPUTS:
+                yield f"no built-in tool has a field `{field}`; the usual ones are cmd, path and cwd"
+
+
 def _warnings(policy: Policy, path: Path) -> Iterator[str]:
     if path.absolute().match(REPOSITORY_POLICY):
         known = {rule.id for rule in policy.blocked_actions}
@@ -56,6 +84,11 @@ def _warnings(policy: Policy, path: Path) -> Iterator[str]:
         for tool in Rule(rule).tools:
             if tool not in tools and (close := get_close_matches(tool, tools, 1, 0.75)):
                 yield f"$.blockedActions[{number}].tool: is {tool!r} meant to be {close[0]!r}?"
+            elif tool not in tools and has_manual(family_of(tool)):
+                advice = f"use tool {SHELL_TOOL!r} with runs({tool!r})"
+                yield f"$.blockedActions[{number}].tool: {tool!r} is a program, not a tool; {advice}"
+        for flaw in _flaws_of_condition(Rule(rule)):
+            yield f"$.blockedActions[{number}].when: {flaw}"
     for number, name in enumerate(policy.disabled_rules):
         if name not in known:
             yield f"$.disabledRules[{number}]: {name!r} {cause}"

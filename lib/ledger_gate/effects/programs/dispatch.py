@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
 import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, cast
@@ -25,6 +26,9 @@ _COMMAND_VARIABLES = frozenset(
     | {"GIT_EDITOR", "GIT_SEQUENCE_EDITOR", "GIT_PAGER", "GIT_SSH_COMMAND", "GIT_EXTERNAL_DIFF"}
     | {"GIT_ASKPASS", "GIT_PROXY_COMMAND", "RSYNC_RSH"}
 )
+_LIBRARY_VARIABLES = frozenset({"LD_PRELOAD", "LD_AUDIT", "DYLD_INSERT_LIBRARIES"})
+_SYSTEM_LIBRARY = r"(?:/usr(?:/local)?|/opt/homebrew)?/lib\w*/"
+_BUILD_TOOL = r'"?\$\{?(?:MAKE|CMAKE|NINJA|CC|CXX|GO|CARGO|MVN|GRADLE|PYTEST)\}?"?'
 _PRINTERS = ("echo", "printf", "print", "cat")
 _SELECTION = re.compile(r"(?<!\$)\{[+\d]?\}")  # where a picker puts what was picked
 _RECURSIVE_FLAG = re.compile(r"-[fivd]*[rR][fivd]*|--recursive")
@@ -33,6 +37,8 @@ _RECURSIVE_FLAG = re.compile(r"-[fivd]*[rR][fivd]*|--recursive")
 def run(shell: Shell, parent: Command, words: list[str]) -> str:
     name = words[0]
     folder, _, program = name.rpartition("/")
+    if name[:1] == "=" and name[1:] in MANUALS:  # zsh's way to name a program
+        return run(shell, parent, [name[1:], *words[1:]])
     if folder in ("/etc/init.d", "/etc/rc.d"):
         return run(shell, parent, ["service", program, *words[1:]])
     if program.startswith("git-") and program in MANUALS:
@@ -108,6 +114,12 @@ def run_variables(shell: Shell, command: Command, variables: dict[str, str]) -> 
     for name in _COMMAND_VARIABLES.intersection(variables):
         if marks.is_known(variables[name]):
             shell.spawn(command, variables[name])
+    for name in _LIBRARY_VARIABLES.intersection(variables):
+        paths = re.split(r"[ :]", variables[name])
+        if any(
+            "/" in path and not re.match(_SYSTEM_LIBRARY, os.path.normpath(path)) for path in paths
+        ):
+            shell.note("execute", command, marks.OUTPUT)
 
 
 def consumer(program: str) -> str:
@@ -136,7 +148,9 @@ def _unknown_program(shell: Shell, command: Command) -> str:
         shell.note("execute", command, name)
         name = name.replace(marks.DECODED, "")
         return shell.start(command, [name, *arguments]) if marks.is_known(name) else marks.OUTPUT
-    if marks.INHERITED in name and marks.is_all_unknown(name) and not arguments:
+    if name == marks.INHERITED and re.fullmatch(_BUILD_TOOL, command.source):
+        shell.note("run", command)
+    elif marks.INHERITED in name and marks.is_all_unknown(name) and not arguments:
         shell.note("unclear", command, "the command itself is known only when it runs")
     elif any(_RECURSIVE_FLAG.fullmatch(argument) for argument in arguments[:2]):
         shell.start(command, ["rm", *arguments])

@@ -33,7 +33,9 @@ def edit(shell: Shell, command: Command) -> str:
     if not command.has("--in-place"):
         return files.read(shell, command)
     for path in files.file_operands(command):
-        shell.write(command, path, marks.derived(shell.known_content(command, path) or ""))
+        shell.write(
+            command, path, marks.derived(shell.known_content(command, path) or ""), is_edit=True
+        )
     return ""
 
 

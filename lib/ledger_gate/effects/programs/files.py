@@ -11,7 +11,9 @@ from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.dotenv import drops_values
 from ledger_gate.effects.shell.effects import absolute, located
 from ledger_gate.effects.shell.walk import Shell
+from ledger_gate.effects.surroundings import start_of
 
+_COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 _ON_A_HOST = re.compile(r"[^/:]+:")
 _ON_A_DRIVE = re.compile(r"[A-Z]:")
 
@@ -47,6 +49,21 @@ def dump(shell: Shell, command: Command) -> str:
     return marks.OUTPUT + marks.PRIVATE
 
 
+def compose_config(shell: Shell, command: Command) -> str:
+    """Prints a Compose file with the values from its `.env` files filled in."""
+    if command.has("-q", "--quiet", "--services", "--volumes", "--images", "--profiles", "--hash"):
+        return marks.OUTPUT
+    names = command.values("--file") or _COMPOSE_FILES
+    texts = {name: text for name in names if (text := start_of(located(command, name)))}
+    if not texts:  # Compose looks in the folders above as well
+        return shell.read(command, ".env")
+    text = "\n".join(texts.values())
+    names = [*texts, *re.findall(r"(?<![\w./-])[\w./-]{0,200}\.env[\w.-]*", text)]
+    names += (command.values("--env-file") or [".env"]) if "$" in text else ()
+    read = [shell.read(command, name) for name in names if os.path.isfile(located(command, name))]
+    return dump(shell, command) + "".join(read)
+
+
 def silent(shell: Shell, command: Command) -> str:
     return ""
 
@@ -63,7 +80,8 @@ def serve(shell: Shell, command: Command) -> str:
 
 def write(shell: Shell, command: Command) -> str:
     for path in file_operands(command):
-        shell.write(command, path, command.stdin, command.has("--append"))
+        is_edit = command.family in ("patch", "truncate")
+        shell.write(command, path, command.stdin, command.has("--append"), is_edit)
     return command.stdin
 
 
@@ -138,6 +156,7 @@ def move(shell: Shell, command: Command) -> str:
         if is_secret and not _keeps_secret(shell, command, origin, destination):
             content = shell.read(command, origin)
         shell.touch("write", command, origin, recursive=True)
+        shell.kept.add(located(command, origin))
         shell.moved[located(command, destination)] = origin, command.cwd
         shell.write(command, destination, content)
     return ""

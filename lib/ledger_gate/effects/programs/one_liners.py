@@ -223,7 +223,8 @@ class _Scan(Struct):
         elif effect == "permit":
             shell.touch("permit", command, path)
         elif effect == "write" or (effect == "open" and re.fullmatch(r"[rbt]*[wax+][bt+]*", mode)):
-            shell.write(command, path)
+            is_edit = "append" in command.source or (effect == "open" and "w" not in mode)
+            shell.write(command, path, is_edit=is_edit)
         else:
             self.output += shell.read(command, path)
             shell.write(command, mode if effect == "copy" else "")

@@ -1,22 +1,24 @@
 """grep and its kin."""
 
+import os
 import re
 
-from governed_agents.secrets import find_secrets
+from ledger_gate.base.files import signature
+from ledger_gate.effects.line_filters import NAMES_ONLY, has_word_of
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import files
+from ledger_gate.effects.secret_content import content_of
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import located
 from ledger_gate.effects.shell.walk import Shell
-from ledger_gate.effects.surroundings import start_of
 
-_NAMES_ONLY = ("--quiet", "--count", "--files-with-matches", "--files-without-match", "--files")
+_USUAL_PLACES = (".env", ".env.local", ".env.production", ".envrc", ".mcp.json", ".dev.vars")
 _NARROWING = ("--include", "--exclude", "--exclude-from", "--glob")
 _SECRET_WORD = re.compile(r"(?i)secret|token|key|passw|credential|\baws_?$")
 
 
 def search(shell: Shell, command: Command) -> str:
-    if command.has(*_NAMES_ONLY):
+    if command.has(*NAMES_ONLY):
         return marks.OUTPUT
     recursive = command.family != "grep" or command.has("--recursive")
     patterns = command.values("-e") or command.operands[:1]
@@ -27,19 +29,20 @@ def search(shell: Shell, command: Command) -> str:
     for glob in command.values("--include", "--glob"):
         if glob[:1] != "!" and shell.holds_secret(command, f"**/{glob}"):
             return shell.read(command, f"**/{glob}")
-    # The others skip hidden and ignored files.
-    if command.has("--recursive") and not (command.remote or command.has(*_NARROWING)):
-        for folder in files.file_operands(command) or ["."]:
-            if _finds_a_secret(command, patterns, located(command, f"{folder}/.env")):
-                return shell.read(command, f"{folder}/.env")
+    if recursive and not command.remote and not command.has(*_NARROWING):
+        # The others skip hidden and ignored files, unless they are told not to.
+        sees_hidden = command.family == "grep" or command.has("--hidden", "-u")
+        for folder in (files.file_operands(command) or ["."]) if sees_hidden else ():
+            for name in _USUAL_PLACES:
+                if _finds_a_secret(command, f"{folder}/{name}"):
+                    return shell.read(command, f"{folder}/{name}")
     return files.read_whole(shell, command, recursive)
 
 
-def _finds_a_secret(command: Command, patterns: list[str], path: str) -> bool:
+def _finds_a_secret(command: Command, path: str) -> bool:
     """Whether a plain word among the patterns is on a line of `path` that sets a secret."""
-    settings = (start_of(path) or "").splitlines()
-    lines = "\n".join(line for line in settings if find_secrets(line, path))
-    words = "|".join(patterns).replace("\\|", "|")
-    if command.has("-i"):
-        lines, words = lines.lower(), words.lower()
-    return any(word in lines for word in words.split("|", 100) if word)
+    full = located(command, path)
+    if not os.path.isfile(full):
+        return False
+    lines = content_of(full, os.path.basename(full), True, signature(full)).secret_lines
+    return any(has_word_of(command, line.text) for line in lines)

@@ -4,6 +4,7 @@ import binascii
 import os
 import re
 
+from ledger_gate.effects.line_filters import SEARCHERS
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import files
 from ledger_gate.effects.shell import marks
@@ -61,6 +62,8 @@ def all_variables(shell: Shell, command: Command) -> str:
     values = "".join([*shell.state.variables.values(), *command.variables.values()])
     shell.budget.spend(characters=len(values))
     has_secrets = marks.SECRET in values or marks.TOKEN in values
+    if command.into in SEARCHERS:
+        shell.note("show", command, marks.PRIVATE)
     return shown(shell, command, marks.PRIVATE + marks.TOKEN * has_secrets)
 
 

@@ -16,6 +16,8 @@ STDOUT = frozenset({"-", "/dev/stdout", "/dev/stderr", "/dev/tty", "/dev/fd/1", 
 _LOOPBACK = re.compile(
     r"(?:\w+://|/dev/(?:tcp|udp)/)?(?:localhost|127(?:\.\d+){3}|\[?::1\]?|0\.0\.0\.0)(?::\d*)?(?:/|$)"
 )
+_COPIERS = ("cp", "mv", "ln", "install", "rsync")
+_VIEWERS = ("files.read", "search.", "editors.")
 _MAX_PATH = 4096
 
 
@@ -32,6 +34,13 @@ def located(command: Command, path: str) -> str:
     return os.path.normpath(absolute(path, command.cwd))
 
 
+def _spares(command: Command) -> bool:
+    """Whether it refuses to replace a file, or keeps a backup."""
+    if command.family == "ln" and not command.has("-f", "--force"):
+        return True
+    return command.family in _COPIERS and command.has("-i", "-b", "--backup", "--ignore-existing")
+
+
 class Effects:
     def __init__(self, home: str, is_secret: Callable[[Effect], bool]) -> None:
         self.actions: list[Effect] = []
@@ -41,12 +50,14 @@ class Effects:
         self.listeners: dict[str, Callable[[str], object]] = {}  # the far end of `>(…)`
         self.links: dict[str, str] = {}  # where the data under a new name is now
         self.moved: dict[str, tuple[str, str]] = {}  # each new name's old one, and from where
+        self.kept: set[str] = set()  # files that were copied, moved or read in to be edited
         self.status = SUCCEEDS  # of the last step
         self.found_missing = NOTHING  # this branch runs only if these are not there
         self.git_has_changed = False  # so the repository on disk no longer tells what is at stake
         self.budget = Budget()
         self._is_secret = is_secret
         self._home = home
+        self._read_at: dict[str, int] = {}  # where in the call each file was last read
         self._fetched: list[str] = []
 
     def note(self, kind: Kind, command: Command, text: str = "") -> None:
@@ -114,6 +125,15 @@ class Effects:
             return content or ""
         action = self._at("read", command, path, recursive)
         self.actions.append(action)
+        key = os.path.normpath(action.path)
+        self._read_at[key] = command.start
+        if command.into not in (
+            "",
+            "/dev/null",
+            "grep",
+            "wc",
+        ) or not command.manual.does.startswith(_VIEWERS):
+            self.kept.add(key)
         if self._is_secret(action):
             return marks.SECRET
         self.budget.spend(characters=len(content or ""))
@@ -122,7 +142,12 @@ class Effects:
         return marks.OUTPUT if content is None else content
 
     def write(
-        self, command: Command, path: str, content: str = marks.OUTPUT, append: bool = False
+        self,
+        command: Command,
+        path: str,
+        content: str = marks.OUTPUT,
+        append: bool = False,
+        is_edit: bool = False,
     ) -> None:
         if path in STDOUT or path in ("", "/dev/null"):
             return
@@ -136,6 +161,9 @@ class Effects:
             key = os.path.normpath(action.path)
             action.text = "" if append else marks.derived(content)
             action.is_new = command.has("--no-clobber") or key in self.found_missing
+            action.appends = append
+            is_edit = is_edit or key in self.kept or self._read_at.get(key, -1) > command.start
+            action.replaces = not (append or is_edit or _spares(command))
             self.contents[key] = self.contents.get(key, "") + content if append else content
             self.budget.spend(characters=len(self.contents[key]))
             if os.path.dirname(key).endswith("/bin"):

@@ -313,6 +313,8 @@ class _Parser(Scanner):
         if not found:
             return None
         self.budget.spend()
+        if found[2] in (">", ">>", "&>") and self.at("! "):  # zsh's `>|`
+            self.position += 1
         self.skip_blanks()
         redirect = Redirect(found[1] or "", found[2], "")
         if redirect.operator in ("<<", "<<-"):

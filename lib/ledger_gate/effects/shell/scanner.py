@@ -17,6 +17,7 @@ from ledger_gate.effects.shell.syntax import (
     Word,
 )
 
+_ZSH_QUALIFIERS = re.compile(r"\([N./@][N./@om]*\)")  # those that only narrow a pattern
 _BLANKS = re.compile(r"(?:[ \t]+|\\\n)*(?:#[^\n]*)?")
 _WHOLE_LITERAL = re.compile(
     r"""(?:([^ \t\n|&;<>()$`"'\\{~]++)|'([^']*+)'|"([^"$`\\]*+)")(?=[ \t\n|&;)]|\Z)"""
@@ -119,7 +120,7 @@ class Scanner(ABC):
             parts += [] if isinstance(inner, str) else [Arithmetic(inner)]
             self.position = end
         else:
-            return False
+            return "*" in last.value and self.take(_ZSH_QUALIFIERS) is not None
         return True
 
     def _array(self) -> Array:

@@ -24,6 +24,11 @@ _UNDER_HOME = {
 _USUAL = {"SHELL": "/bin/sh", "BASH": "/bin/bash", "IFS": " \t\n", "$": "1000", "RANDOM": "1000"}
 # Never the hook's own TMPDIR: a project can set that, and so make any folder look temporary.
 _USUAL |= dict.fromkeys(("TMPDIR", "TEMP", "TMP", "RUNNER_TEMP"), "/tmp")
+_ADDRESSES_WITH_LOGIN = tuple(
+    f"{store}_{kind}"
+    for store in ("DATABASE", "DB", "POSTGRES", "MYSQL", "MONGO", "MONGODB", "REDIS", "AMQP")
+    for kind in ("URL", "URI", "DSN")
+)
 _MAX_DOUBTS = 8
 
 
@@ -52,7 +57,9 @@ class State(Struct):
             return os.path.basename(self.home)
         if name.isdecimal() and len(name) < 9 and "@" in self.variables:
             return self._argument(int(name))
-        is_secret = name.isupper() and is_secret_name(name)
+        is_secret = name.isupper() and (
+            is_secret_name(name) or name.endswith(_ADDRESSES_WITH_LOGIN)
+        )
         return _USUAL.get(name) or (marks.TOKEN if is_secret else marks.INHERITED)
 
     def set(self, name: str, value: str) -> None:

@@ -7,12 +7,14 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Literal
 
+from msgspec.structs import replace
+
 from ledger_gate.base.projects import Project, is_within
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import HOMES, Surroundings, TooManyFiles
-from ledger_gate.guard.consequences.work import holds_work, is_disposable, removal_loses
+from ledger_gate.guard.consequences.work import Stakes, holds_work, is_disposable, removal_loses
 
 Loss = Literal["system", "project", "history", "work", "outside", "unknown", "nothing"]
 
@@ -30,10 +32,13 @@ def _temp_folders() -> frozenset[str]:
     return frozenset({*usual, *map(os.path.realpath, usual)})
 
 
-def loss_of(around: Surroundings, action: Effect) -> Loss:
+def loss_of(stakes: Stakes, action: Effect) -> Loss:
+    around = stakes.around
+    if action.replaces and not action.command.remote and os.path.isfile(action.path):
+        action = replace(action, path=around.real(action.path))  # writing goes through a link
     if not marks.is_known(action.path[:1]):
         return _of_unknown(around, action)
-    return _Removal(around, action).loss()
+    return _Removal(stakes, action).loss()
 
 
 def _of_unknown(around: Surroundings, action: Effect) -> Loss:
@@ -48,8 +53,8 @@ def _of_unknown(around: Surroundings, action: Effect) -> Loss:
 class _Removal:
     """The path is split into a literal `base` and the `pattern` below it, which may be empty."""
 
-    def __init__(self, around: Surroundings, action: Effect) -> None:
-        self.around, self.action = around, action
+    def __init__(self, stakes: Stakes, action: Effect) -> None:
+        self.stakes, self.around, self.action = stakes, stakes.around, action
         self.is_local = not action.command.remote
         path = action.path
         is_literal = marks.is_known(path) and (
@@ -106,7 +111,7 @@ class _Removal:
             for depth in range(3) if "**" not in top else ():
                 for marker in self.around.matching(f"{top}{'/*' * depth}/.git"):
                     project = self.around.repos.project(marker) if os.path.lexists(marker) else None
-                    if project and removal_loses(self.around, project, project.root, False):
+                    if project and removal_loses(self.stakes, project, project.root, False):
                         return "work"
         return "nothing"
 
@@ -157,7 +162,7 @@ class _Removal:
         is_in_home = any(is_within(folder, top) for top in (around.real(around.home), *HOMES))
         if self.is_local and is_in_home and not self._is_wide(folder):
             is_output = "build-output" in around.places.of(name)
-            return is_output and not holds_work(around, self.base, is_output)
+            return is_output and not holds_work(self.stakes, self.base, is_output)
         return False
 
     def _is_history(self, project: Project) -> bool:
@@ -178,7 +183,7 @@ class _Removal:
             return "nothing"
         if self.is_whole or not self.pattern:
             is_named = not self.pattern
-            return "work" if removal_loses(around, project, self.base, is_named) else "nothing"
+            return "work" if removal_loses(self.stakes, project, self.base, is_named) else "nothing"
         if "**" in self.pattern:
             relative = os.path.relpath(self.path, project.root)
             return "nothing" if is_disposable(around, relative) else "unknown"
@@ -187,7 +192,7 @@ class _Removal:
         except TooManyFiles:
             return "unknown"
         paths = [path for path in paths if self.action.recursive or not os.path.isdir(path)]
-        is_lost = any(removal_loses(around, project, path, is_named=False) for path in paths)
+        is_lost = any(removal_loses(self.stakes, project, path, is_named=False) for path in paths)
         return "work" if is_lost else "nothing"
 
 

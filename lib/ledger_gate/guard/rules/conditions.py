@@ -11,7 +11,7 @@ from ledger_gate.effects.places import PLACES, has_wildcard
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.dotenv import NAMES_ONLY, drops_values
 from ledger_gate.guard.rules import grammar
-from ledger_gate.guard.rules.facts import ALIASES, FIELDS, Facts
+from ledger_gate.guard.rules.facts import ALIASES, FIELDS, Facts, stakes_of
 from ledger_gate.guard.rules.grammar import (
     And,
     BadCondition,
@@ -265,7 +265,7 @@ def _loses(tree: Predicate) -> Test:
     def test(facts: Facts) -> bool:
         from ledger_gate.guard.consequences.work import git_loses
 
-        return any(git_loses(facts.around, facts.command, kind) for kind in tree.arguments)
+        return any(git_loses(stakes_of(facts), facts.command, kind) for kind in tree.arguments)
 
     return test
 
@@ -274,11 +274,44 @@ def _exists(facts: Facts) -> bool:
     return not facts.action.is_new and any(map(os.path.lexists, facts.around.forms(facts.action)))
 
 
+def _replaces(facts: Facts) -> bool:
+    """Whether a write leaves nothing of a file that is there and has content."""
+    action = facts.action
+    if not action.replaces or action.is_new or action.command.remote:
+        return False
+    return os.path.isfile(action.path) and os.path.getsize(action.path) > 0
+
+
+def _reveals(facts: Facts) -> bool:
+    # Most reads end here, without the import.
+    if facts.action.kind == "read" and not facts.around.holds_secret(facts.action):
+        return False
+    from ledger_gate.guard.consequences.disclosure import reveals
+
+    return reveals(facts.call.analysis, facts.action)
+
+
+def _commits_secret(facts: Facts) -> bool:
+    from ledger_gate.guard.consequences.new_secrets import commits_secret
+
+    return commits_secret(facts.call.analysis, facts.command)
+
+
+def _is_production(facts: Facts) -> bool:
+    from ledger_gate.guard.consequences.production import aims_at_production
+
+    return aims_at_production(facts.call.analysis, facts.command)
+
+
 _STATES: dict[str, Test] = {
     "recursive": lambda facts: facts.action.recursive,
     "remote": lambda facts: facts.command.remote,
     "exists": _exists,
     "secret": lambda facts: facts.around.is_secret(facts.action),
+    "reveals": _reveals,
+    "commits_secret": _commits_secret,
+    "production": _is_production,
+    "replaces": _replaces,
     "shown": lambda facts: not facts.command.into,
     "passed_on": lambda facts: facts.command.into in _PASSING_ON,
     "exported": lambda facts: facts.command.into == "export",

@@ -2,23 +2,35 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from ledger_gate.effects.analysis import Analysis
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.guard.fingerprint import FIELD, Fingerprint, fingerprint_of
 
+if TYPE_CHECKING:
+    from ledger_gate.guard.consequences.work import Stakes
+
+Restorable = Callable[[str], bool | None]  # see `Stakes.is_restorable`
 ALIASES = {"command": "cmd", "file_path": "path", "notebook_path": "path"}
 
 
 class CallFacts:
     """Shared by all actions of a call, so that nothing long is searched twice."""
 
-    def __init__(self, analysis: Analysis, recorded: Fingerprint | None = None) -> None:
+    def __init__(
+        self,
+        analysis: Analysis,
+        recorded: Fingerprint | None = None,
+        is_restorable: Restorable | None = None,
+    ) -> None:
         self.analysis, self._recorded = analysis, recorded
+        self.is_restorable = is_restorable or (lambda _: None)
+        self.stakes: dict[int, Stakes] = {}
         self.event, self.around, self.command = analysis.event, analysis.around, analysis.command
         self.answers: dict[tuple[object, object], bool] = {}
-        self.losses: dict[tuple[str, str, bool, bool], str] = {}
+        self.losses: dict[tuple[str, str, bool, bool, int], str] = {}
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
@@ -68,6 +80,14 @@ def _paths(facts: Facts) -> list[str]:
     return [*around.forms(action), *around.relative_forms(action)] if action.path else []
 
 
+def _folders(facts: Facts) -> list[str]:
+    """Absolute, where its links lead, and from the top of its project."""
+    real = facts.around.real(facts.command.cwd)
+    project = facts.around.repos.project(real)
+    inner = real[len(project.root) + 1 :] if project else ""
+    return [facts.command.cwd, real, inner] if inner else [facts.command.cwd, real]
+
+
 def _branches(facts: Facts) -> list[str]:
     if facts.call.command is None and (given := facts.call.input("branch")):
         return given
@@ -76,15 +96,27 @@ def _branches(facts: Facts) -> list[str]:
     return [name for name in (here if name == "HEAD" else name for name in names) if name]
 
 
+def stakes_of(facts: Facts) -> "Stakes":
+    from ledger_gate.guard.consequences.steps import Steps
+    from ledger_gate.guard.consequences.work import Stakes
+
+    call, start = facts.call, facts.command.start
+    if start not in call.stakes:
+        earlier = [effect for effect in call.analysis.effects if effect.command.end <= start]
+        steps = Steps(call.around, earlier, call.analysis.call.source[:start])
+        call.stakes[start] = Stakes(call.around, steps, call.is_restorable)
+    return call.stakes[start]
+
+
 def _loss(facts: Facts) -> list[str]:
     action = facts.action
     if action.kind not in ("delete", "write", "permit"):
         return []
     from ledger_gate.guard.consequences.removal import loss_of
 
-    key = action.path, action.written, action.recursive, action.command.remote
+    key = action.path, action.written, action.recursive, action.command.remote, action.command.start
     if key not in facts.call.losses:
-        facts.call.losses[key] = loss_of(facts.around, action)
+        facts.call.losses[key] = loss_of(stakes_of(facts), action)
     return [facts.call.losses[key]]
 
 
@@ -95,7 +127,7 @@ FIELDS: dict[str, Callable[[Facts], list[str]]] = {
     "loss": _loss,
     FIELD: lambda facts: [facts.call.fingerprint.digest],
     "tool": lambda facts: [facts.call.event.tool],
-    "cwd": lambda facts: [facts.command.cwd, facts.around.real(facts.command.cwd)],
+    "cwd": _folders,
     "program": lambda facts: [facts.command.program] if facts.command.program else [],
     "statement": lambda f: [marks.replaced(f.action.text)] if f.action.kind == "query" else [],
 }
