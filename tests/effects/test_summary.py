@@ -15,6 +15,7 @@ ls -la src | head -3
 cd src && cat app.py 2>/dev/null; wc -l *.py
 git status --short && git --no-pager log --oneline -3 && git -C . diff HEAD
 git branch -a; git stash list
+git branch --contains HEAD; git reflog -3; git config --list; base64 README.md
 sed -n '1,2p;/def/p' src/app.py | sed 's/a/b/g' | sort | uniq -c
 grep -rn add src | awk -F: '{print $1}'
 find . -name '*.py' | xargs grep -l add
@@ -28,6 +29,13 @@ GIT_EXTERNAL_DIFF=./tool git diff
 git -c diff.external=./tool diff
 git diff --output=a
 git my-alias
+git config a.b c
+git reflog expire --all
+gh api -X POST a
+gh api a -f b=c
+gh pr checkout 1
+go env -w A=b
+gofmt -l -w .
 python3 -c 'print(1)'
 npm test | tail
 bash run.sh

@@ -138,7 +138,7 @@ def test_no_program_that_the_repository_configures_runs(decide, project, tmp_pat
 def test_git_is_asked_only_about_suspect_commands_and_its_silence_asks(decide, monkeypatch):
     asked = []
     monkeypatch.setattr(Repos, "git", lambda *arguments, timeout: asked.append(timeout))
-    for command in ("git status", "echo a > src/app.py", "rm -rf /tmp/x node_modules", "ls src"):
+    for command in ("git status", "echo a > src/new.py", "rm -rf /tmp/x node_modules", "ls src"):
         assert decide(command) == "pass"
     assert not asked
     assert decide("git reset --hard") == decide("rm -rf src") == decide("rm README.md") == "ask"

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
+from governed_agents.secrets import find_secrets
 from ledger_gate.base.files import signature
 from ledger_gate.base.projects import Repos, is_within
 from ledger_gate.effects.model import Effect
@@ -103,11 +104,8 @@ class Surroundings:
     def _is_plain_npmrc(self, action: Effect) -> bool:
         """A project's own .npmrc mostly holds settings, and no login."""
         is_own = not action.command.remote and is_within(self.real(action.path), self.root)
-        return (
-            is_own
-            and not self.is_home(self.root)
-            and self.content(action.path) == Content((), True)
-        )
+        text = start_of(action.path) if is_own and not self.is_home(self.root) else None
+        return text is not None and not find_secrets(text)
 
     def content(self, path: str) -> Content:
         """A pipe or a device would never end, so it has none."""

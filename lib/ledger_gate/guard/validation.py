@@ -58,21 +58,27 @@ def check_file(path: Path, documents: list[Document[Any]]) -> FileReport:
 
 def warnings_in_force() -> list[str]:
     """The rules and exceptions of the user's policy that can hardly ever apply."""
-    return list(_warnings(policy(), POLICY.path))
+    return list(_idle_entries(policy(), POLICY.path))
 
 
 def _flaws_of_condition(rule: Rule) -> Iterator[str]:
     has_known_inputs = all(tool in known_tools() or tool == "*" for tool in rule.tools)
     for part in leaves(rule.condition.tree):
         if isinstance(part, Substring) and re.fullmatch(r"\S*(?:\*\*|/\*|\*\.\w)\S*", part.text):
-            yield f"{part.text!r} is compared as plain text; for files write path glob {part.text!r}"
+            yield f"{part.text!r} is plain text; for files write path glob {part.text!r}"
         elif isinstance(part, Comparison) and has_known_inputs:
             field = field_of(part)
             if field not in FIELDS and field.partition(".")[0] not in _INPUTS:
-                yield f"no built-in tool has a field `{field}`; the usual ones are cmd, path and cwd"
+                yield f"no built-in tool has a field `{field}`; try cmd, path or cwd"
 
 
 def _warnings(policy: Policy, path: Path) -> Iterator[str]:
+    yield from _idle_entries(policy, path)
+    for exception, flaw in too_wide(policy):
+        yield f"$.exceptions: {exception.id!r} {flaw}"
+
+
+def _idle_entries(policy: Policy, path: Path) -> Iterator[str]:
     if path.absolute().match(REPOSITORY_POLICY):
         known = {rule.id for rule in policy.blocked_actions}
         cause = "is not this file's own rule, and a repository cannot loosen others"
@@ -86,7 +92,7 @@ def _warnings(policy: Policy, path: Path) -> Iterator[str]:
                 yield f"$.blockedActions[{number}].tool: is {tool!r} meant to be {close[0]!r}?"
             elif tool not in tools and has_manual(family_of(tool)):
                 advice = f"use tool {SHELL_TOOL!r} with runs({tool!r})"
-                yield f"$.blockedActions[{number}].tool: {tool!r} is a program, not a tool; {advice}"
+                yield f"$.blockedActions[{number}].tool: {tool!r} is a program; {advice}"
         for flaw in _flaws_of_condition(Rule(rule)):
             yield f"$.blockedActions[{number}].when: {flaw}"
     for number, name in enumerate(policy.disabled_rules):
@@ -95,5 +101,3 @@ def _warnings(policy: Policy, path: Path) -> Iterator[str]:
     for number, exception in enumerate(policy.exceptions):
         if exception.rule not in known:
             yield f"$.exceptions[{number}].rule: {exception.rule!r} {cause}"
-    for exception, flaw in too_wide(policy):
-        yield f"$.exceptions: {exception.id!r} {flaw}"

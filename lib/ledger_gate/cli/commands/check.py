@@ -44,6 +44,7 @@ def check(
     from ledger_gate.config.switches import is_on
     from ledger_gate.guard.policy import read_policy
     from ledger_gate.guard.trial import layers_with, typed_call
+    from ledger_gate.guard.validation import warnings_in_force
 
     if not words and not tool_input:
         raise UserError("give a command to check, such as: ledger-gate check 'git push --force'")
@@ -57,6 +58,7 @@ def check(
     report |= {each.name: is_on(each) for each in SWITCHES}
     report["switch"] = (GOVERNANCE if prompt else GUARD).name  # the one that enforces this
     report["problems"] = [layer.problem for layer in layers if layer.problem]
+    report["warnings"] = [] if policy else warnings_in_force()
     print_json(report) if as_json else _show(report, event.command)
 
 
@@ -105,6 +107,8 @@ def _show(report: dict[str, Any], command: str | None) -> None:
             print("Give --input all that the agent sends, or allow its call in the console.")
     for problem in report["problems"]:
         print(f"\nDegraded: {printable(problem)}")
+    for warning in report["warnings"]:
+        print(f"\nWarning about policy.json: {printable(warning)}")
     if not report[name := report["switch"]]:
         print(f"\n{name.capitalize()} is off, so this is not enforced.", end=" ")
         print(f"`ledger-gate enable {name}` turns it on.")

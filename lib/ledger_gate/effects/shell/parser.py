@@ -271,7 +271,8 @@ class _Parser(Scanner):
         while not self.take(_TEST_END):
             if not self.at(("<(", ">(")) and self.take(_TEST_OPERATOR):
                 self.budget.spend()
-                self.skip_blanks()
+                if not self.at("#"):  # as in the pattern `(a|#)`, where it starts no comment
+                    self.skip_blanks()
             else:
                 words.append(self._required_word())
         return self._evaluating(words, start)

@@ -47,7 +47,8 @@ def _new_files(around: Surroundings, add: Command) -> Iterator[str]:
     if not add.has("--update"):
         listed = around.git(add.cwd, "ls-files", "-z", "--others", *ignoring, "--", *_paths(add))
         for name in os.fsdecode(listed or b"").split("\0")[:-1][:_MOST_FILES]:
-            yield os.path.join(add.cwd, name)
+            if not os.path.islink(path := os.path.join(add.cwd, name)):
+                yield path
 
 
 def _adds_secret(diff: str) -> bool:
