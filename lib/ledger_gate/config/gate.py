@@ -72,4 +72,4 @@ class GateSettings(Section, frozen=True):
 
 @lru_cache(maxsize=512)
 def _is_listed(tool: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(tool, each) if "*" in each else tool == each for each in patterns)
+    return any(fnmatchcase(tool.lower(), each.lower()) for each in patterns)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 from ledger_gate.clients.arguments import apparent_command
@@ -28,6 +29,10 @@ class Analysis(NamedTuple):
     @property
     def command(self) -> str | None:
         return self.action.command if isinstance(self.action, actions.Shell) else None
+
+    def before(self, effect: Effect) -> list[Effect]:
+        """The effects that happen earlier."""
+        return list(takewhile(lambda other: other is not effect, self.effects))
 
 
 def analysis_of(event: Event, context: Context) -> Analysis:

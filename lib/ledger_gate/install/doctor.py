@@ -20,6 +20,7 @@ from ledger_gate.daemon import control
 from ledger_gate.documents import all_documents
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.layers import layers_in
+from ledger_gate.guard.validation import warnings_in_force
 from ledger_gate.install import drift
 from ledger_gate.install.drift import repair, wirings
 from ledger_gate.install.selftest import self_test
@@ -127,6 +128,10 @@ def _exceptions(here: Path) -> Problems:
                 f"the exception {exception.id} in the {layer.name}'s policy {flaw}",
                 f"{step}, and allow the call again. To keep it as it is, give it another id.",
             )
+    for warning in warnings_in_force():
+        yield Problem(
+            f"policy.json has an entry without effect: {warning}", "Correct or delete it."
+        )
 
 
 def _round_trip(_here: Path) -> Problems:

@@ -1,5 +1,7 @@
 """Programs that pack and unpack files."""
 
+import os
+
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import files
 from ledger_gate.effects.programs.manual import parse_options
@@ -20,6 +22,8 @@ def tar(shell: Shell, command: Command) -> str:
     content = shell.known_content(command, archive) or ""
     if command.has("--extract") and marks.FETCHED in content:
         shell.fetch_into(command, folder)
+    if command.has("--extract") and marks.COMMITTED in content and os.path.exists(f"{folder}/.git"):
+        command.cwd, command.options["--over-work-tree"] = folder, []
     return marks.derived(content)
 
 

@@ -91,9 +91,16 @@ def perform(shell: Shell, command: Command) -> str:
     printed = [shell.spawn(command, text) for text in roles.get("shell", ())]
     printed += _escapes(shell, command) if command.manual.escapes else ()
     output = "".join(printed) + model(command.manual.does)(shell, command)
+    if marks.EVERY_PROCESS in output and _picks_lines(command):
+        output = output.replace(marks.EVERY_PROCESS, "")
     for path in roles.get("write", ()):
         shell.write(command, path, output)
     return output
+
+
+def _picks_lines(command: Command) -> bool:
+    has_pattern = command.family in ("awk", "sed") and re.search(r"/.*/|==|~", command.text)
+    return bool(has_pattern) or command.manual.does.startswith("search.")
 
 
 def _escapes(shell: Shell, command: Command) -> Iterator[str]:

@@ -210,8 +210,12 @@ def shred(shell: Shell, command: Command) -> str:
     return remove(shell, command)
 
 
+def list_processes(shell: Shell, command: Command) -> str:
+    return marks.OUTPUT + marks.EVERY_PROCESS * (not command.has("--select"))
+
+
 def signal(shell: Shell, command: Command) -> str:
     """In `kill -9 -1` the second number is no option: it stands for every process."""
-    if command.arguments[1:][-1:] == ["-1"]:
+    if command.arguments[1:][-1:] == ["-1"] or marks.EVERY_PROCESS in "".join(command.operands):
         command.operands.append("-1")
     return ""

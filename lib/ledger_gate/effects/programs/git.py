@@ -172,6 +172,10 @@ def show(shell: Shell, command: Command) -> str:
     return marks.derived("".join(printed) + marks.COMMITTED * is_old_file)
 
 
+def archive(shell: Shell, command: Command) -> str:
+    return marks.OUTPUT + marks.COMMITTED * (not command.has("--prefix", "--remote"))
+
+
 def rev_parse(shell: Shell, command: Command) -> str:
     folder = command.cwd
     if not command.has("--show-toplevel", "--git-dir") or command.remote:

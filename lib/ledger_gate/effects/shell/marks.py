@@ -15,10 +15,11 @@ TOKEN = "\ufdd5"  # the value of a variable that is named like a secret
 PRIVATE = "\ufdd6"  # may hold secrets: all variables, the accounts, a whole project
 COMMITTED = "\ufdd7"  # a file as git has it, without the changes since
 FIELD = "\ufdd8"  # the border between two elements of an array or of "$@"
+EVERY_PROCESS = "\ufdd9"  # a list of processes that nothing has narrowed
 OPAQUE = OUTPUT + INHERITED  # unknown, and not the plain output of a local program either
 
-_ANY = re.compile("[\ufdd0-\ufdd8]")
-_ORIGINS = (FETCHED, DECODED, SECRET, TOKEN, PRIVATE, COMMITTED)
+_ANY = re.compile("[\ufdd0-\ufdd9]")
+_ORIGINS = (FETCHED, DECODED, SECRET, TOKEN, PRIVATE, COMMITTED, EVERY_PROCESS)
 
 
 def is_known(text: str) -> bool:

@@ -61,8 +61,8 @@ def _is_told_by_content(analysis: Analysis, effect: Effect, files: list[str]) ->
     return not any(
         (name in step.command.source or "env" in step.command.operands)
         and (step.kind == "write" or reach_of(step) is not Reach.READS)
-        for step in analysis.effects
-        if step.command.end <= effect.command.start
+        for step in analysis.before(effect)
+        if step.command is not effect.command
     )
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ledger_gate.effects.analysis import Analysis
-from ledger_gate.effects.model import Command
+from ledger_gate.effects.model import Command, Effect
 from ledger_gate.effects.secret_content import issued_secrets
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
@@ -15,13 +15,13 @@ _MOST_FILES = 500
 _LONGEST_DIFF = 2**21
 
 
-def commits_secret(analysis: Analysis, commit: Command) -> bool:
-    around = analysis.around
+def commits_secret(analysis: Analysis, run: Effect) -> bool:
+    around, commit = analysis.around, run.command
     if commit.remote or not marks.is_known(commit.cwd) or not os.path.isdir(commit.cwd):
         return False
-    earlier = [effect for effect in analysis.effects if effect.command.end <= commit.start]
+    earlier = analysis.before(run)
     runs = (effect.command for effect in earlier if effect.kind == "run")
-    adds = [run for run in runs if run.family == "git" and run.operands[:1] == ["add"]]
+    adds = [step for step in runs if step.family == "git" and step.operands[:1] == ["add"]]
     diffs = [around.git(commit.cwd, *_DIFF, "--cached")]
     if commit.has("--all") or commit.own_operands:
         diffs.append(around.git(commit.cwd, *_DIFF, "--", *_paths(commit)))

@@ -61,7 +61,8 @@ class Steps:
         is_chained = run.operands[0] != "commit" or not re.search(
             r"[;\n|]", after.replace("&&\n", "")
         )
-        return is_chained and not re.search(_MAY_SKIP_A_STEP, before + after)
+        is_placed = run.end <= len(self._script)
+        return is_placed and is_chained and not re.search(_MAY_SKIP_A_STEP, before + after)
 
     def _code_after(self, run: Command, entry: Entry, is_sure: bool) -> str:
         """The entry's code after one command, or nothing if git then has its content."""

@@ -294,13 +294,13 @@ def _reveals(facts: Facts) -> bool:
 def _commits_secret(facts: Facts) -> bool:
     from ledger_gate.guard.consequences.new_secrets import commits_secret
 
-    return commits_secret(facts.call.analysis, facts.command)
+    return commits_secret(facts.call.analysis, facts.action)
 
 
 def _is_production(facts: Facts) -> bool:
     from ledger_gate.guard.consequences.production import aims_at_production
 
-    return aims_at_production(facts.call.analysis, facts.command)
+    return aims_at_production(facts.call.analysis, facts.action)
 
 
 _STATES: dict[str, Test] = {

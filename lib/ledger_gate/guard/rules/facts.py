@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ledger_gate.effects.analysis import Analysis
-from ledger_gate.effects.model import Effect
+from ledger_gate.effects.model import Command, Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.guard.fingerprint import FIELD, Fingerprint, fingerprint_of
 
@@ -27,10 +27,10 @@ class CallFacts:
     ) -> None:
         self.analysis, self._recorded = analysis, recorded
         self.is_restorable = is_restorable or (lambda _: None)
-        self.stakes: dict[int, Stakes] = {}
+        self.stakes: dict[Command, Stakes] = {}
         self.event, self.around, self.command = analysis.event, analysis.around, analysis.command
         self.answers: dict[tuple[object, object], bool] = {}
-        self.losses: dict[tuple[str, str, bool, bool, int], str] = {}
+        self.losses: dict[tuple[str, str, bool, Command], str] = {}
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
@@ -100,12 +100,12 @@ def stakes_of(facts: Facts) -> "Stakes":
     from ledger_gate.guard.consequences.steps import Steps
     from ledger_gate.guard.consequences.work import Stakes
 
-    call, start = facts.call, facts.command.start
-    if start not in call.stakes:
-        earlier = [effect for effect in call.analysis.effects if effect.command.end <= start]
-        steps = Steps(call.around, earlier, call.analysis.call.source[:start])
-        call.stakes[start] = Stakes(call.around, steps, call.is_restorable)
-    return call.stakes[start]
+    call, command = facts.call, facts.command
+    if command not in call.stakes:
+        earlier = [e for e in call.analysis.before(facts.action) if e.command is not command]
+        steps = Steps(call.around, earlier, call.analysis.call.source[: command.start])
+        call.stakes[command] = Stakes(call.around, steps, call.is_restorable)
+    return call.stakes[command]
 
 
 def _loss(facts: Facts) -> list[str]:
@@ -114,7 +114,7 @@ def _loss(facts: Facts) -> list[str]:
         return []
     from ledger_gate.guard.consequences.removal import loss_of
 
-    key = action.path, action.written, action.recursive, action.command.remote, action.command.start
+    key = action.path, action.written, action.recursive, action.command
     if key not in facts.call.losses:
         facts.call.losses[key] = loss_of(stakes_of(facts), action)
     return [facts.call.losses[key]]

@@ -48,6 +48,10 @@ const RULES = {
   broad: true,
   blank: { tool: "Bash" },
   offList: "disabledRules",
+  onRename: (policy, old, id) => {
+    for (const exception of policy.exceptions ?? []) if (exception.rule === old) exception.rule = id;
+    policy.disabledRules &&= policy.disabledRules.map((name) => (name === old ? id : name));
+  },
   columns: RULE_COLUMNS,
   fields: [
     { name: "id", label: "Name", width: "third", mono: true, placeholder: "no-prod-deploy" },

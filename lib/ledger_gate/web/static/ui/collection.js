@@ -12,7 +12,8 @@ const FILTERED_FROM = 12;
 
 /**
  * `kind` is { key, noun, title, about, columns, fields, picture, advice } and optionally `blank`, a
- * new entry; `offList`, the key of a list of ids that are off; `nameOf`, `preview` and `broad`.
+ * new entry; `offList`, the key of a list of ids that are off; `nameOf`, `preview`, `broad`
+ * and `onRename`.
  */
 export function collection(file, kind) {
   const list = h("div");
@@ -97,4 +98,5 @@ const replacing = (kind, entry, edited) => (content) => {
   const place = entry ? entries.findIndex((one) => same(one, entry)) : entries.length;
   requireUnchanged(place >= 0);
   entries.splice(place, 1, ...(edited ? [edited] : []));
+  if (entry && edited && entry.id !== edited.id) kind.onRename?.(content, entry.id, edited.id);
 };
