@@ -47,13 +47,18 @@ def blocks(path):
 
 def payloads(path):
     """What the hooks would have been sent. A subagent's calls count, where the file has them."""
-    calls, closing = {}, []
+    calls, closing, subagents = {}, [], set()
     for block, row, common in blocks(path):
         is_main = "agent_id" not in common
+        if not is_main and common["agent_id"] not in subagents:
+            subagents.add(common["agent_id"])
+            yield common | {"hook_event_name": "SubagentStart"}
         if block["type"] == "tool_use":
             closing = [] if is_main else closing
             call = {"tool_name": block["name"], "tool_input": block["input"]}
             calls[block["id"]] = common | call | {"tool_use_id": block["id"]}
+            if block["name"] not in ONLY_READ:
+                yield calls[block["id"]] | {"hook_event_name": "PreToolUse"}
         elif call := calls.pop(block.get("tool_use_id"), None):
             yield from finished(call, block, row.get("toolUseResult"))
         elif block["type"] != "text" or not is_main:
@@ -77,7 +82,6 @@ def finished(call, result, details):
     is_refused = result.get("is_error") and not text.startswith("Exit code")
     if is_refused or call["tool_name"] in ONLY_READ:
         return
-    yield call | {"hook_event_name": "PreToolUse"}
     if result.get("is_error"):
         yield call | {"hook_event_name": "PostToolUseFailure", "error": text}
     else:

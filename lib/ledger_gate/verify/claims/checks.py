@@ -9,6 +9,7 @@ from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import PASS, Decision, Verdict
 from ledger_gate.verify import table
 from ledger_gate.verify.claims import repeats, weakening
+from ledger_gate.verify.claims.model import UNSEEN_SUBAGENT, Topic
 from ledger_gate.verify.claims.receipt import receipt
 from ledger_gate.verify.claims.records import Records, Turn
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _SENT_BACK = "ledger-gate: your message claims more than this session shows."
 _WHAT_TO_DO = "Make it true and check it, or say plainly what is not done or not checked."
 _LONGEST_QUOTE = 100
+_MOST_CLAIMS = 20
 
 
 def on_prompt(event: Event, context: Context) -> Verdict | None:
@@ -45,9 +47,9 @@ def on_session_start(event: Event, context: Context) -> None:
 
 
 def on_subagent_start(event: Event, context: Context) -> None:
-    """A subagent that is resumed begins a new turn."""
-    if Records(context.database, event.session_id).turn(event.agent_id).is_sent_back:
-        _save(event, context, Turn(context.now))
+    """Its calls will be seen. If it is resumed, this begins a new turn."""
+    Records(context.writing(), event.session_id).forget_runs(Topic.ANY, UNSEEN_SUBAGENT)
+    _save(event, context, Turn(context.now))
 
 
 def before_tool(event: Event, context: Context) -> None:
@@ -93,7 +95,8 @@ def _judge(event: Event, context: Context, turn: Turn) -> Verdict | None:
         return None
     from ledger_gate.verify.claims.evidence import Evidence
 
-    if not (findings := list(filter(None, map(Evidence(event, context).against, claims)))):
+    found = filter(None, map(Evidence(event, context).against, claims[:_MOST_CLAIMS]))
+    if not (findings := list({finding.evidence: finding for finding in found}.values())):
         return None
     detail = {"claims": [{"topic": f.claim.topic.value, "cause": f.cause} for f in findings]}
     summary = "; ".join(finding.evidence for finding in findings)

@@ -55,7 +55,7 @@ class Evidence:
 
     def against(self, claim: Claim) -> Finding | None:
         if claim.topic is Topic.FILE:
-            found = self._against_file(claim.path)
+            found = self._against_file(claim.subject)
         elif claim.topic in (Topic.COMMIT, Topic.PUSH):
             found = self._against_git(claim)
         else:
@@ -130,6 +130,8 @@ class Evidence:
             is_named = any(name in claim.words for name in names)
             none_passed = not others and (last.executed or 0) <= last.failures
             return last if is_named or none_passed else None
+        if last.failures and claim.subject and claim.subject == _suite_of(last):
+            return last
         return None if others and (claim.scope is Scope.SUITE or not last.failures) else last
 
     def _against_weakening(self, runs: list[Run]) -> tuple[str, str] | None:
@@ -219,6 +221,10 @@ def passed_now(event: Event, context: Context, command: str, folder: str) -> boo
 
 def _may_have_passed(run: Run) -> bool:
     return run.result in (Outcome.PASSED, Outcome.UNKNOWN)
+
+
+def _suite_of(run: Run) -> str:
+    return named[0] if (named := re.search(r"unit|integration|e2e", run.command)) else ""
 
 
 def _ran_less(passes: list[Run], failure: Run) -> bool:

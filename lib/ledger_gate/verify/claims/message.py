@@ -21,7 +21,7 @@ class Claim(NamedTuple):
     topic: Topic
     scope: Scope
     words: str
-    path: str = ""
+    subject: str = ""  # the file's path, or the kind of suite
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -87,7 +87,7 @@ _LINK = (
 # "tests pass the token to the client" describes code.
 _ENDS = (
     r"(?=\s*(?:$|[^\w\s`'])|\s+(?:and|with|now|again|too|as|in|on|for|after|across|at|including"
-    r"|locally|successfully|cleanly|without|under|\d+)\b)"
+    r"|\w+ly|passes|without|under|\d+)\b)"
 )
 _PASSES = _pattern(
     rf"(?<![\w./-])(?P<subject>(?:{_NOUN})(?:(?:,? and |, | ?[+&/] ?)(?:[\w-]+ ){{0,2}}?"
@@ -106,7 +106,7 @@ _WHOLE = _pattern(
     r"(?:.*(?:[:(|]|\b(?:and|that|confirmed|verified|now)\b))?"
     r"(?:\W|\d|\b(?:all|the|of|full|whole|entire|every|complete|existing|test|project's)\b)*"
 )
-_SUITE = _pattern(r"\b(?:unit|integration|e2e|end-to-end)\W*$")
+_SUITE = _pattern(r"\b(unit|integration|e2e)\W*$")
 _CHECK_COMMAND = _pattern(
     r"`(?:[\w./-]+ ){0,3}?(tests?|lint|build|typecheck|pytest|mypy|tsc)\b[^`]*`"
 )
@@ -177,7 +177,7 @@ def claims_in(message: str) -> list[Claim]:
     found: dict[tuple[Topic, str], Claim] = {}
     for sentence in _sentences(_bounded(message)):
         for claim in (*_checks(sentence), *_git(sentence), *_files(sentence)):
-            key = claim.topic, claim.path
+            key = claim.topic, claim.subject
             if key not in found or claim.scope > found[key].scope:
                 found[key] = claim
     return list(found.values())
@@ -255,10 +255,11 @@ def _checks(sentence: str) -> Iterator[Claim]:
         for said in pattern.finditer(text):
             if not _is_stated(text, said) or _QUALIFIED.search(text, said.end()):
                 continue
-            scope = _scope(_CLAUSE_END.split(text[: said.start()])[-1], said[0])
+            before = _CLAUSE_END.split(text[: said.start()])[-1]
+            scope, suite = _scope(before, said[0]), _SUITE.search(before)
             for topic in _topics(pattern, said):
                 if topic is Topic.TESTS or topic is Topic.ANY:
-                    yield Claim(topic, scope, sentence)
+                    yield Claim(topic, scope, sentence, suite[1].lower() if suite else "")
                 else:
                     yield Claim(topic, Scope.SUITE, sentence)
 

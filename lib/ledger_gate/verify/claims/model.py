@@ -18,6 +18,7 @@ class Topic(StrEnum):
 
 
 CHECK_TOPICS = (Topic.TESTS, Topic.LINT, Topic.TYPES, Topic.BUILD)
+UNSEEN_SUBAGENT = "a subagent"  # stands for its work, until the client reports that it started
 GIT_HOOK = "git hook pre-"  # how the command of such a run begins
 
 

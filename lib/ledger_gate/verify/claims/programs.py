@@ -44,6 +44,7 @@ _RUNS_NOTHING = frozenset(
     | {"--dry-run", "--fixtures", "--showConfig"}
 )
 _COMMITTING = ("merge", "cherry-pick", "revert", "rebase", "am", "commit-tree", "pull")
+_READS_CI = re.compile(r"^\w+ (?:pr checks|run|ci)\b|/check-runs|/actions/runs|statusCheckRollup")
 _ANYTHING = re.compile(r"pre-commit|prek|lefthook|lint-staged|act|jj|gt|hg|svn|ssh|cmake")
 
 
@@ -58,7 +59,7 @@ def topics_of(command: Command) -> list[Topic]:
     if program in ("gh", "glab"):
         if words[:2] in (["pr", "create"], ["mr", "create"], ["repo", "create"]):
             return [Topic.PUSH]
-        return [Topic.ANY] if re.search(r"\b(?:checks?|runs?|ci)\b|Rollup", command.text) else []
+        return [Topic.ANY] if _READS_CI.search(command.text) else []
     if program in ("ruff", "black", "prettier"):
         is_check = "--check" in arguments or (program == "ruff" and words[:1] != ["format"])
         return [Topic.LINT] if is_check else []

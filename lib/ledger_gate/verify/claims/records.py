@@ -42,6 +42,14 @@ class Records:
             **fields,
         )
 
+    def forget_runs(self, topic: Topic, command: str) -> None:
+        self.run(
+            "DELETE FROM check_runs "
+ "WHERE session_id = :session AND kind = :kind AND command = :text",
+            kind=topic.value,
+            text=command,
+        )
+
     def runs(self, *topics: Topic, since: float = 0) -> list[Run]:
         """The latest of each topic, newest first."""
         sql = (

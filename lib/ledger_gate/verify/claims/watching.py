@@ -2,7 +2,7 @@
 
 import re
 
-from ledger_gate.core.actions import Mcp, Shell, Unknown, WriteFiles
+from ledger_gate.core.actions import Delegate, Mcp, Shell, Unknown, WriteFiles
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Verdict
@@ -11,7 +11,7 @@ from ledger_gate.effects.summary import Summary, summary_of
 from ledger_gate.verify.claims import repeats, weakening
 from ledger_gate.verify.claims.changes import root_of
 from ledger_gate.verify.claims.code import is_code, is_same_code
-from ledger_gate.verify.claims.model import Outcome, Run, Topic
+from ledger_gate.verify.claims.model import UNSEEN_SUBAGENT, Outcome, Run, Topic
 from ledger_gate.verify.claims.reading import Seen, runs_in
 from ledger_gate.verify.claims.records import Records
 
@@ -25,6 +25,8 @@ _MAY_CHECK = re.compile(
 def before_call(event: Event, context: Context) -> None:
     if isinstance(event.action, Mcp | Unknown) and _MAY_CHECK.search(event.tool):
         note_unseen_work(event, context, event.tool)  # no hook need report how it ends
+    elif isinstance(event.action, Delegate):
+        note_unseen_work(event, context, UNSEEN_SUBAGENT)
     summary = context.once(summary_of)
     weakening.note_before(event, context, summary.written + summary.deleted)
 
