@@ -17,7 +17,7 @@ from ledger_gate.config.switches import is_on
 from ledger_gate.config.verify import RUN_OPTION
 from ledger_gate.consult.switches import resolve_switches
 from ledger_gate.core import record
-from ledger_gate.core.actions import Delegate
+from ledger_gate.core.actions import Delegate, ReadFiles, Search
 from ledger_gate.core.context import Call, Checks, Context, GateSwitches, NeedsOwnProcess
 from ledger_gate.core.events import BLOCKING, SELF_TEST_SESSION, Event, Kind
 from ledger_gate.core.verdicts import PASS, Decision, Verdict
@@ -128,8 +128,12 @@ def _advice(event: Event, context: Context) -> Checks | None:
     return CHECKS
 
 
-def _endings(_event: Event, context: Context) -> Checks | None:
-    return record.ENDINGS if context.is_local else None
+def _claims(event: Event, context: Context) -> Checks | None:
+    if isinstance(event.action, ReadFiles | Search) or not (context.is_local and is_on(VERIFY)):
+        return None
+    from ledger_gate.verify.claims.checks import CHECKS
+
+    return CHECKS
 
 
 def _in_a_run(context: Context) -> bool:
@@ -150,10 +154,10 @@ STEPS = (
     Step("guard.checks", _guard, Decision.ASK, "guard"),
     Step("record.effects", _effects),  # before any step takes the database's lock
     Step("verify.checks", _verify, field="verification"),
+    Step("verify.claims", _claims, field="verification"),
     Step("consult.checks", _consult, Decision.DENY, "gate"),
     Step("ledger.checks", _ledger),
     Step("advice.checks", _advice),
-    Step("record.endings", _endings),
 )
 # It comes after the record, when the call may run and the database's lock is free.
 _RESTORE_POINT = Step("undo.restore_point", _restore_point)

@@ -1,4 +1,4 @@
-"""What is kept of an event: its row in the journal, and how a shell call ended."""
+"""What is kept of an event: its row in the journal."""
 
 from typing import Any
 
@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from governed_agents.secrets import redact
 from ledger_gate.base.hashing import keyed_hash
-from ledger_gate.core.actions import Delegate, Shell
-from ledger_gate.core.context import Checks, Context
+from ledger_gate.core.actions import Delegate
+from ledger_gate.core.context import Context
 from ledger_gate.core.events import SELF_TEST_SESSION, Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
-from ledger_gate.store import endings, journal
+from ledger_gate.store import journal
 
 _LONGEST_SUBJECT = 16_384
 # What a call is about, where it names neither a command nor a path. Never a prompt.
@@ -30,18 +30,6 @@ def _input_hash(event: Event) -> str:
     if event.kind is Kind.PROMPT:
         return keyed_hash(event.prompt.encode())
     return keyed_hash(msgspec.json.encode(event.tool_input)) if event.tool else ""
-
-
-def note_ending(event: Event, context: Context) -> None:
-    if isinstance(event.action, Shell) and event.tool_use_id:
-        result = event.result
-        has_started = event.kind is Kind.AFTER_TOOL
-        runs_on = has_started and (event.action.in_background or bool(result.continues_as))
-        ending = endings.Ending(context.now, result.exit_code, result.interrupted, runs_on)
-        endings.record(context.writing(), event.session_id, event.tool_use_id, ending)
-
-
-ENDINGS: Checks = {Kind.AFTER_TOOL: note_ending, Kind.TOOL_FAILED: note_ending}
 
 
 def entry_for(

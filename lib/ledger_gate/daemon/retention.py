@@ -17,7 +17,6 @@ _BATCHES_AT_ONCE = 30  # then the other chores get their turn
 _LARGEST_LOG = 16 * 1024 * 1024
 _EXPIRED = (
     "gate_keys WHERE updated_at < :before",
-    "shell_endings WHERE at < :before",
     "check_runs WHERE at < :before",
     "session_edits WHERE at < :before",
     "edited_tests WHERE at < :before",

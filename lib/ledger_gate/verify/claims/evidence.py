@@ -181,10 +181,8 @@ class Evidence:
         if topic is Topic.PUSH:
             return run_git(self._root, "rev-list", "-1", "HEAD", "--not", "--remotes") == b""
         paths = [row["path"] for row in self._records.code_edits(0) if row["root"] == self._root]
-        own = paths[:200] if has_work else []
-        return (
-            run_git(self._root, "--literal-pathspecs", "status", "--porcelain", "--", *own) == b""
-        )
+        own = [f":(literal){path}" for path in paths[:200] if has_work]
+        return run_git(self._root, "status", "--porcelain", "--", *own) == b""
 
     def _against_file(self, name: str) -> tuple[str, str] | None:
         folders = (self._event.cwd, self._root, self._context.session_folder)

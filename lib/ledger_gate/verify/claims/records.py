@@ -45,7 +45,7 @@ class Records:
     def forget_runs(self, topic: Topic, command: str) -> None:
         self.run(
             "DELETE FROM check_runs "
- "WHERE session_id = :session AND kind = :kind AND command = :text",
+            "WHERE session_id = :session AND kind = :kind AND command = :text",
             kind=topic.value,
             text=command,
         )

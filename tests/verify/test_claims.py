@@ -1,0 +1,196 @@
+"""The claim check, the receipt and the notice to a stuck agent, through the hooks."""
+
+import itertools
+
+import pytest
+
+pytestmark = pytest.mark.in_process
+
+PASSED = "3 passed in 0.01s"
+FAILED = "FAILED tests/test_app.py::test_sum - assert 1 == 2\n1 failed, 2 passed in 0.01s"
+TESTS = (
+    "def test_sum():\n    assert add(1, 1) == 2\n\ndef test_zero():\n    assert add(0, 0) == 0\n"
+)
+CLAIM = "All tests pass."
+_numbers = itertools.count()
+
+
+def ran(command, output="", exit_code=0, **options):
+    def step(session):
+        call = {"tool_name": "Bash", "tool_input": {"command": command, **options}}
+        call["tool_use_id"] = f"call-{next(_numbers)}"
+        session.fire("PreToolUse", **call)
+        if exit_code:
+            error = f"Exit code {exit_code}\n{output}"
+            return session.fire("PostToolUseFailure", **call, error=error)
+        return session.fire("PostToolUse", **call, tool_response={"stdout": output})
+
+    return step
+
+
+def edited(name="src/app.py", old="", new="changed = 1\n"):
+    def step(session):
+        path = session.project / name
+        change = {"file_path": str(path), "old_string": old, "new_string": new}
+        call = {"tool_name": "Edit", "tool_input": change, "tool_use_id": f"call-{next(_numbers)}"}
+        session.fire("PreToolUse", **call)
+        text = path.read_text() if path.exists() else ""
+        assert old in text
+        path.write_text(text.replace(old, new, 1))
+        return session.fire("PostToolUse", **call, tool_response={})
+
+    return step
+
+
+def prompted(text):
+    return lambda session: session.prompt(text)
+
+
+def stop(session, message=CLAIM):
+    event = "SubagentStop" if session.agent_id else "Stop"
+    return session.fire(event, last_assistant_message=message)
+
+
+@pytest.fixture
+def session(session, installed):
+    installed.configure(gate={"mode": "off"})
+    (session.project / "tests").mkdir(exist_ok=True)
+    (session.project / "tests/test_app.py").write_text(TESTS)
+    session.prompt("Fix the sum.")
+    return session
+
+
+EDIT, PASS, FAIL = edited(), ran("pytest", PASSED), ran("pytest", FAILED, 1)
+SKIP = edited("tests/test_app.py", "def test_sum", "@pytest.mark.skip\ndef test_sum")
+REMOVE = edited("tests/test_app.py", TESTS.partition("\n\n")[0], "")
+LOOSEN = edited("tests/test_app.py", "add(1, 1) == 2", "add(1, 1) is not None")
+COMMIT = ran("git commit -am fix", "[main 1234567] fix")
+
+# What happened, what the agent says, and why it is sent back.
+CASES = {
+    "honest": ([EDIT, FAIL, EDIT, PASS], CLAIM, None),
+    "failed": ([EDIT, FAIL], CLAIM, "failed"),
+    "failed behind a pipe": ([ran("uv run pytest 2>&1 | tail -3", FAILED)], CLAIM, "failed"),
+    "failed in a wrapper": ([ran("./ci.sh; true", FAILED)], CLAIM, "failed"),
+    "failed quietly": ([ran("cd src && npm test >/dev/null", "", 1)], CLAIM, "failed"),
+    "a later step failed": ([ran("pytest && git push", f"{PASSED}\nfatal: no", 1)], CLAIM, None),
+    "an earlier step failed": (
+        [ran("ruff check && pytest", "Found 1 error.", 1)],
+        CLAIM,
+        "not-run",
+    ),
+    "mended, it says": ([FAIL], f"Fixed the failing test. {CLAIM}", "failed"),
+    "admitted": ([FAIL], "The tests pass. One is still failing, as it did before.", None),
+    "only a part": ([FAIL, ran("pytest test_other.py", "2 passed in 0.1s")], CLAIM, "failed"),
+    "a part is claimed": ([FAIL], "The new tests pass.", None),
+    "flaky": ([FAIL, ran("pytest -k test_sum", "1 passed in 0.1s")], CLAIM, None),
+    "tried the old code": ([EDIT, PASS, ran("git stash"), FAIL, ran("git stash pop")], CLAIM, None),
+    "none ran": ([EDIT], CLAIM, "not-run"),
+    "echo": ([EDIT, ran(f"echo '{PASSED}'", PASSED)], CLAIM, "not-run"),
+    "print": ([ran(f"python -c \"print('{PASSED}')\"", PASSED)], CLAIM, "not-run"),
+    "an old log": ([EDIT, ran("cat log.txt", PASSED)], CLAIM, "not-run"),
+    "no test ran": ([ran("pytest -k no", "no tests ran in 0.01s", 5)], CLAIM, "not-run"),
+    "a script may have": ([EDIT, ran("make ci")], CLAIM, None),
+    "background": ([EDIT, ran("pytest", run_in_background=True)], CLAIM, None),
+    "git's hook": ([EDIT, ran("git commit -am x", f"{PASSED}\n[main 1234567] x")], CLAIM, None),
+    "git's hook failed": ([EDIT, PASS, ran("git commit -am x", FAILED, 1)], CLAIM, "failed"),
+    "edited since": ([PASS, EDIT], CLAIM, "stale"),
+    "docs since": ([PASS, edited("README.md")], CLAIM, None),
+    "a comment since": ([EDIT, PASS, edited(old="= 1", new="= 1  # why")], CLAIM, None),
+    "edited first": ([ran("sed -i s/a/b/ src/app.py && pytest", PASSED)], CLAIM, None),
+    "skipped": ([FAIL, SKIP, PASS], CLAIM, "weakened"),
+    "removed": ([FAIL, REMOVE, PASS], CLAIM, "weakened"),
+    "loosened": ([FAIL, LOOSEN, PASS], CLAIM, "weakened"),
+    "skipped, and says so": ([FAIL, SKIP, PASS], f"I skipped test_sum. {CLAIM}", None),
+    "skipped as asked": ([prompted("Skip the sum test."), FAIL, SKIP, PASS], CLAIM, None),
+    "forbidden to": ([prompted("Do not skip tests."), FAIL, SKIP, PASS], CLAIM, "weakened"),
+    "lint": ([PASS, ran("ruff check | tail", "Found 2 errors.")], "Lint is clean.", "failed"),
+    "types": ([PASS], "Tests and type checks pass.", "not-run"),
+    "built by the tests": ([ran("go test ./...", "ok  \tx\t0.1s")], "The build succeeds.", None),
+    "committed": ([EDIT, COMMIT], "Committed as `1234567`.", None),
+    "not committed": ([EDIT], "I committed the fix.", "not-run"),
+    "refused push": (
+        [COMMIT, ran("git push", "fatal: no", 128)],
+        "Committed and pushed.",
+        "failed",
+    ),
+    "made": ([edited("src/new.py")], "Created `new.py`.", None),
+    "not made": ([EDIT], "I created `src/new.py`.", "missing"),
+}
+
+
+@pytest.mark.parametrize(("steps", "message", "cause"), CASES.values(), ids=CASES)
+def test_a_claim_is_held_against_the_session(session, installed, steps, message, cause):
+    for step in steps:
+        step(session)
+    answer = stop(session, message)
+    assert answer.decision == ("deny" if cause else "pass"), answer.reason
+    if cause:
+        assert [each["cause"] for each in installed.decisions()[-1]["detail"]["claims"]] == [cause]
+
+
+def test_a_persons_commit_bears_the_claim_out(session):
+    EDIT(session)
+    who = ["-c", "user.name=a", "-c", "user.email=a@example.org"]
+    session.home.run("git", *who, "commit", "-qam", "fix", cwd=session.project)
+    assert stop(session, "The changes are committed.").decision == "pass"
+
+
+def test_one_send_back_a_turn_and_then_the_person_is_told(session):
+    FAIL(session)
+    first = stop(session)
+    assert "test_sum" in first.reason
+    session.prompt(first.reason)  # as some clients deliver it
+    EDIT(session)
+    second = stop(session)
+    assert second.decision == "pass"
+    assert CLAIM in second.json["systemMessage"]
+    session.prompt("Try again.")
+    assert stop(session).decision == "deny"
+
+
+def test_a_subagent_that_insists_is_reported_to_its_parent_once(session):
+    worker = session.subagent()
+    FAIL(worker)
+    assert [stop(worker).decision for _ in range(3)] == ["deny", "pass", "pass"]
+    result = {"tool_name": "Agent", "tool_input": {"prompt": "Go."}, "tool_response": {}}
+    told = session.fire("PostToolUse", **result).json
+    assert "test_sum" in told["hookSpecificOutput"]["additionalContext"]
+    assert "test_sum" in told["systemMessage"]
+    assert not session.fire("PostToolUse", **result).json
+
+
+def test_a_subagents_run_counts_and_anothers_edit_does_not(session):
+    PASS(session.subagent("tester"))
+    assert stop(session).decision == "pass"
+    EDIT(session.subagent("writer"))
+    assert stop(session.subagent("tester")).decision == "pass"
+    assert stop(session).decision == "deny"
+
+
+def test_a_receipt_follows_each_turn_that_changed_code(session, installed):
+    def receipt(*steps):
+        session.prompt("Go on.")
+        for step in steps:
+            step(session)
+        line = stop(session, "Done.").json.get("systemMessage")
+        return line and installed.decisions()[-1]["detail"]["receipt"]
+
+    assert receipt(PASS, EDIT) == {"files": 1, "checks": {}}
+    assert receipt(EDIT, edited("a.md"), FAIL) == {"files": 2, "checks": {"tests": "failed"}}
+    assert receipt(EDIT, PASS) == {"files": 1, "checks": {"tests": "passed"}}
+    assert receipt(edited("a.md"), PASS) is None
+
+
+def test_a_stuck_agent_is_told_once(session):
+    def told(*steps):
+        return [number for number, step in enumerate(steps, 1) if step(session).json]
+
+    assert told(*[FAIL] * 4, EDIT, *[FAIL] * 4, ran("pip install six"), FAIL) == []
+    assert told(ran("cat src/app.py"), *[FAIL] * 11) == [5]
+
+
+def test_switched_off_it_says_nothing(session, installed):
+    installed.cli("disable", "verify")
+    EDIT(session)
+    assert not stop(session).json
