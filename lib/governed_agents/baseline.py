@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from governed_agents.git import Git, GitError
@@ -21,6 +22,7 @@ INSTALLED = {"node_modules", ".venv", "venv", ".tox", ".nox"}
 # Files that git stores through a filter, such as git-crypt. The filter is not run, so their commit
 # does not tell what they held. LFS is the exception: its pointers can be worked out.
 _FILTERED = (".", *(f":(exclude,attr:{each})" for each in ("!filter", "-filter", "filter=lfs")))
+_STEERS_TESTS = re.compile(r"(?:^|/)(?:conftest\.py|\.?pytest\.\w+|\w+customize\.py)$")
 
 Contents = Mapping[str, bytes | None]  # by relative path; None is a file that does not exist
 
@@ -55,6 +57,7 @@ class Baseline:
     kept: Contents = field(default_factory=dict)
     private: Collection[str] = ()  # kept files that are ignored or filtered; never to be stored
     git: Git = field(default_factory=Git, compare=False)
+    sees_ignored: bool = True  # a commit does not tell which ignored files were there already
 
     @classmethod
     def capture(cls, root: Path, git: Git | None = None) -> "Baseline":
@@ -80,11 +83,22 @@ class Baseline:
             if any(map(_is_repository, (root, *root.parents))):
                 folder._git("rev-parse", "--git-dir")  # says why, if git refuses the repository
             raise NoSuchCommit(f"`{revision}` is not a commit in {root}") from None
-        return cls(root, commit.decode().strip())
+        return cls(root, commit.decode().strip(), sees_ignored=False)
+
+    @classmethod
+    def at_fork(cls, root: Path, revision: str) -> "Baseline":
+        """Where HEAD left `revision`: what that has gained since is no part of the work."""
+        tip = cls.at_commit(root, revision)
+        try:
+            fork = tip._git("merge-base", tip.commit or "", "HEAD")
+        except BaselineError:  # a shallow clone may lack it
+            return tip
+        return replace(tip, commit=fork.decode().strip())
 
     def changes(self) -> dict[str, Change]:
         """Links, and files over the size limit, are left out."""
-        names = sorted({*self._candidates(), *self._ignored(), *self.kept})
+        ignored = (n for n in self._ignored() if self.sees_ignored or _STEERS_TESTS.search(n))
+        names = sorted({*self._candidates(), *ignored, *self.kept})
         committed = self._committed([name for name in names if name not in self.kept])
         changes = {}
         for name in names:
@@ -113,13 +127,19 @@ class Baseline:
         # This compares content as git would store it, so a CRLF file that was touched is not named.
         names += self._names("ls-files", "--modified")
         # `?` is untracked. `S` and lower case mark files that git was told not to look at.
+        is_sparse = cache(self._is_sparse)
         for line in self._names("ls-files", "-v", "-c", "-o", "--exclude-standard"):
-            if line[0] != "H":
+            is_left_out = line[0] == "S" and is_sparse() and not (self.root / line[2:]).exists()
+            if line[0] != "H" and not is_left_out:
                 names.append(line[2:])
         names = [name for name in names if _is_source(name)]
         if len(names) > MAX_FILES:
             raise BaselineError(f"{self.root} has more than {MAX_FILES} uncommitted files")
         return names
+
+    def _is_sparse(self) -> bool:
+        setting = self._git("config", "--type=bool", "--default=false", "core.sparseCheckout")
+        return setting.strip() == b"true"
 
     def _ignored(self) -> list[str]:
         """A single ignored file, unlike an ignored folder, can change how tests run."""

@@ -21,7 +21,13 @@ from governed_agents.open_ended.profiles import PROFILES
 FORMAT_VERSION = 1
 MAX_TIMEOUT_SECONDS = 86_400
 _TOKEN_CHARACTERS = 4
-_ORDERS_A_STUB = re.compile(r"\b(?:stub|skeleton|scaffold|placeholder)", re.I)
+_STUB = r"(?:stub|skeleton|scaffold|placeholder)"
+_ORDERS_A_STUB = re.compile(
+    rf"^\W*(?:stub out|scaffold)\b|\b(?:add|create|write|make|generate|leave|as)"
+    rf"(?: (?!the\b|no\b|sure\b)[\w-]+){{0,3}} {_STUB}s?\b(?! (?:text|attribute|image))",
+    re.I,
+)
+_FORBIDS_A_STUB = re.compile(rf"(?:\b(?:no|not|never|without|replace)\b|n't)[^.;]*{_STUB}", re.I)
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", re.DOTALL)
 
 
@@ -86,7 +92,10 @@ class TaskContract:
 
     @property
     def orders_a_stub(self) -> bool:
-        return any(map(_ORDERS_A_STUB.search, (self.objective, *self.acceptance_criteria)))
+        terms = (self.objective, *self.acceptance_criteria, *self.constraints)
+        return any(map(_ORDERS_A_STUB.search, terms)) and not any(
+            map(_FORBIDS_A_STUB.search, terms)
+        )
 
     @property
     def commands(self) -> list[str]:

@@ -10,8 +10,9 @@ from governed_agents.engines import EngineReply, EngineRequest, engine_named, ru
 from governed_agents.open_ended import Reviewers
 from governed_agents.orchestrator import AgentSuspendedException, GovernedOrchestrator
 from governed_agents.outcome import Outcome, lacks_checkpoints
-from governed_agents.prompts import CHECKPOINTS_MISSING, feedback
+from governed_agents.prompts import CHECKPOINTS_MISSING, doubt, feedback
 from governed_agents.report import parse_report
+from governed_agents.results import Verification
 from governed_agents.scoring import Level
 
 _log = logging.getLogger("governed_agents")
@@ -19,7 +20,7 @@ _log = logging.getLogger("governed_agents")
 
 def spawn_governed(
     contract: TaskContract,
-    engine: str = "codex53",
+    engine: str = "codex",
     *,
     model: str = "",
     work_dir: str | Path = ".",
@@ -40,7 +41,8 @@ def spawn_governed(
     run = _Run(task, engine, reviewers or Reviewers(engine, model), arguments)
     may_escalate = bool(escalate_to) and escalate_to != model
     findings = ""
-    for remaining in reversed(range(contract.max_retries)):
+    remaining = contract.max_retries
+    while True:
         if may_escalate and task.level is Level.SUSPENDED and not allow_suspended:
             may_escalate = False
             run.escalate(escalate_to, "is suspended")
@@ -51,7 +53,9 @@ def spawn_governed(
         reply = run.ask("\n\n".join(filter(None, [prompt, context, findings])))
         if reply.fault:
             return run.described(task.record_fault(reply.fault))
-        findings = run.findings()
+        if findings := run.first_doubt():
+            continue  # which uses up no attempt
+        findings, remaining = run.findings(), remaining - 1
         if not findings or not remaining:
             break
         if may_escalate and findings != CHECKPOINTS_MISSING:
@@ -68,7 +72,8 @@ class _Run:
         self._task, self._engine, self._reviewers, self._extra = task, engine, reviewers, extra
         self._reply = EngineReply()
         self._announced = 0
-        self._asked_for_checkpoints = False
+        self._asked_for_checkpoints = self._told_of_doubt = False
+        self._found = Verification(())
 
     def escalate(self, model: str, reason: str) -> None:
         self._task.notices.append(f"{self._task.agent} {reason}, so {model} takes over")
@@ -91,12 +96,19 @@ class _Run:
             arguments=extra,
         )
         self._reply = run_engine(engine, request)
+        if not self._reply.fault:
+            self._found = task.check(self._reply.text, self._reviewers)
         return self._reply
+
+    def first_doubt(self) -> str:
+        if self._told_of_doubt or not self._found.has_doubt_for_worker:
+            return ""
+        self._told_of_doubt = True
+        return doubt(self._found)
 
     def findings(self) -> str:
         """What to send the worker back with; nothing when another attempt would not help."""
-        report = parse_report(self._reply.text)
-        verification = self._task.check(self._reply.text, self._reviewers)
+        report, verification = parse_report(self._reply.text), self._found
         if verification.status.is_shortfall:
             return feedback(verification)
         lacks = lacks_checkpoints(self._task.contract, report, verification)

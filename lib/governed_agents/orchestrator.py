@@ -8,6 +8,7 @@ from typing import Any
 
 from governed_agents.contract import TaskContract
 from governed_agents.gates.history import History
+from governed_agents.gates.suite.scope import Scope
 from governed_agents.open_ended import Reviewers
 from governed_agents.open_ended.council import read_vote, review_prompts, tally
 from governed_agents.outcome import Outcome, judge, settle, with_attempt
@@ -176,7 +177,7 @@ class GovernedOrchestrator:
                 return Verification((*found.checks, blocked("council", "nobody has voted")))
             return found
 
-        return self._add(*judge(report, run))
+        return self._add(*judge(report, run, self._attempts))
 
     def _verify(
         self, files: Sequence[str], text: str, reviewers: Reviewers | None, open_ended: bool
@@ -191,6 +192,7 @@ class GovernedOrchestrator:
             text=text,
             reviewers=reviewers,
             history=self._history,
+            needs_change=Scope(contract).is_repair,
         )
 
     def _add(self, attempt: Attempt, verification: Verification) -> Verification:

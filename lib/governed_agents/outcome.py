@@ -40,12 +40,18 @@ class Outcome(Verification):
         return {**super().to_dict(), **own, "level": str(self.level)}
 
 
-def judge(report: Report, verify: Callable[[], Verification]) -> tuple[Attempt, Verification]:
-    """A worker that plainly gives up is not checked. Prose may be misread, so it always is."""
-    verification = None if report.gives_up and report.is_explicit else verify()
+def judge(
+    report: Report, verify: Callable[[], Verification], earlier: Sequence[Attempt] = ()
+) -> tuple[Attempt, Verification]:
+    """A worker whose status is that it gave up is not checked. Prose changes no finding.
+
+    One that was told of a doubt is checked whatever it says, so that its answer costs it nothing.
+    """
+    was_in_doubt = bool(earlier) and earlier[-1].status is Status.BLOCKED
+    verification = None if report.gives_up and report.is_explicit and not was_in_doubt else verify()
     if verification and _contradicts_report(report, verification):
         return Attempt(Claim.SUCCESS, verification.status), verification
-    if verification is None or (report.gives_up and verification.status.is_shortfall):
+    if verification is None:
         is_blocker = report.claim is Claim.BLOCKED and bool(report.reason)
         status = Status.BLOCKED if is_blocker else Status.FAILED
         admission = CheckResult("report", status, (report.reason or "no reason was given",))

@@ -50,6 +50,14 @@ def feedback(verification: Verification) -> str:
     )
 
 
+def doubt(verification: Verification) -> str:
+    return (
+        f"Your work could not be verified, which is not held against you:\n\n"
+        f"{verification.evidence}\n\n"
+        "If your work is the cause, repair it. If not, change nothing, and say so as you finish."
+    )
+
+
 def _checked(contract: TaskContract) -> list[str]:
     checked = [f"`{path}` exists and is not empty." for path in contract.required_files]
     if contract.run_tests:

@@ -23,10 +23,12 @@ _DENIED_TROUBLE = re.compile(
     r" (?:\w+ ){0,2}?(?:fail|block)\w*",
     re.I,
 )
+# Only what the worker says of itself: a guest who "cannot log in" is no blocker.
 _BLOCKER = re.compile(
-    r"\bblock(?:ed|er)\b|\b(?:cannot|can.t|could not|couldn.t|unable to)\b|(?:\bnot|n.t) able to\b"
-    r"|\bI need\b|\bpermission denied\b",
-    re.I,
+    r"(?:(?<!if )(?<!whether )\b(?:I|we)(?: am| was|.m| still| just)?|(?:^|[.,;:] |\bbut ))"
+    r" ?(?:blocked|cannot|can.t|could not|couldn.t|unable to|(?:not|n.t) able to|need)\b"
+    r"|\bblocker\b|\bpermission denied\b",
+    re.I | re.M,
 )
 _FAILURE = re.compile(
     r"\bfail(?:s|ed|ing)\b|\bgave up\b|\b(?:incomplete|unfinished)\b"

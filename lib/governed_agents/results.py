@@ -1,7 +1,7 @@
 """The one vocabulary in which every check answers."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -38,6 +38,7 @@ class CheckResult:
     status: Status
     findings: tuple[str, ...] = ()
     output: str = ""  # the end of what a command printed
+    is_for_worker: bool = False  # it is `blocked`, but the worker may know the cause
 
     @property
     def passed(self) -> bool:
@@ -51,7 +52,8 @@ class CheckResult:
         return f"{self.check} {self.status}" + (f": {'; '.join(shown)}" if shown else "")
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"status": str(self.status), "findings": list(self.findings)}
+        fields = {"check": self.check, "status": str(self.status), "findings": list(self.findings)}
+        return fields | {"output": self.output}
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> "CheckResult":
@@ -93,6 +95,10 @@ class Verification:
     def evidence(self) -> str:
         """What did not pass, with command output: enough for the worker to repair it."""
         return "\n".join(f"{c.details}\n{c.output}".strip() for c in self.checks if not c.passed)
+
+    @property
+    def has_doubt_for_worker(self) -> bool:
+        return self.status is Status.BLOCKED and any(c.is_for_worker for c in self.checks)
 
     def in_doubt(self, cause: CheckResult) -> "Verification":
         """The same findings, none of which is held against the worker."""

@@ -14,7 +14,7 @@ from governed_agents.gates.suite import check_tests
 from governed_agents.gates.syntax import check_syntax
 from governed_agents.gates.work import Work
 from governed_agents.open_ended import MAX_TEXT_CHARACTERS, Reviewers
-from governed_agents.results import CheckResult, Verification, blocked
+from governed_agents.results import CheckResult, Status, Verification, blocked
 
 _TEXT_SUFFIXES = (".md", ".markdown", ".txt", ".rst", ".adoc")
 
@@ -39,6 +39,7 @@ def verify(
     seconds: float = float("inf"),
     by_others: Collection[str] = (),
     history: History | None = None,
+    needs_change: bool = False,
 ) -> Verification:
     """Run the checks in order, stopping at the first shortfall.
 
@@ -56,10 +57,19 @@ def verify(
         from governed_agents.open_ended.layers import check_layers  # coding tasks never load it
 
         checks += check_layers(work, work_text(contract, root, text), reviewers)
+    is_idle = needs_change and baseline and not contract.is_open_ended
+    if is_idle and all(check.passed for check in checks) and _changed_nothing(work):
+        cause = "no file was changed, so nothing shows that the task was done"
+        checks.append(CheckResult("changes", Status.BLOCKED, (cause,), is_for_worker=True))
     promises = contract.required_files or contract.commands or contract.is_open_ended
     if not promises and all(check.passed for check in checks):
         checks.append(blocked("contract", "it names no file, test or linter, so nothing is proven"))
     return Verification(tuple(checks))
+
+
+def _changed_nothing(work: Work) -> bool:
+    """A required file may lie where changes are not seen, as in an ignored folder."""
+    return not work.changes and work.old_names.issuperset(work.required)
 
 
 def work_text(contract: TaskContract, root: Path, text: str) -> str:

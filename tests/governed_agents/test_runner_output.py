@@ -28,7 +28,7 @@ RUST = "fn add() -> i32 { 1 - 1 }\n#[test]\nfn sum() { assert_eq!(add(), 2); }\n
     ("edit", "status"),
     [
         (("1 - 1", "1 + 1"), "passed"),
-        (("1 - 1", "1 * 1"), "failed"),
+        (("1 - 1", "1 * 1"), "blocked"),
         ((", 2)", ", 0)"), "failed"),
         (("#[test]", "#[should_panic]\n#[test]"), "failed"),
     ],
@@ -48,7 +48,7 @@ def test_old_failure_is_told_from_the_task(runner, edit, status, work, put_progr
     name = "Test_sum" if runner == "go" else "sum"
     write_files(work, {"lib.rs": (source := RUST.replace("sum", name))})
     GovernedOrchestrator(TaskContract("Look", run_tests=runner), "other", work).check()
-    task = GovernedOrchestrator(TaskContract("Fix the sum", run_tests=runner), "worker", work)
+    task = GovernedOrchestrator(TaskContract("Fix the total", run_tests=runner), "worker", work)
     write_files(work, {"lib.rs": source.replace(*edit)})
     outcome = task.record_success()
     assert outcome.status == status, outcome.details
@@ -76,7 +76,12 @@ def test_counts_of_executed_failed_and_skipped_tests(output, reading):
 
 @pytest.mark.parametrize(
     "output",
-    ["?   \tc\t[no test files]", "test result: ok. 0 passed; 0 failed", "No tests executed!"],
+    [
+        "No tests found, exiting with code 0",
+        "?   \tc\t[no test files]",
+        "test result: ok. 0 passed; 0 failed",
+        "No tests executed!",
+    ],
 )
 def test_run_of_no_tests_fails(output, work, put_program):
     put_program("runner", f"print({output!r})")

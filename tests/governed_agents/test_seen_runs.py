@@ -30,6 +30,7 @@ STORIES = {
 @pytest.mark.parametrize("story", STORIES)
 def test_only_a_run_from_before_the_work_excuses(story, work, put_program):
     put_program("runner", RUNNER)
+    (work / "a.test.js").write_text("test('fine', () => assert.ok(f()));")
     for number, step in enumerate(story.split()):
         if step == "look":
             GovernedOrchestrator(TaskContract("Look", run_tests="runner"), "other", work).check()

@@ -22,7 +22,11 @@ _LINTERS = {
     "pylint": ("--errors-only", "--score=n", "--persistent=n"),
 }
 # Real bugs only. flake8 gets no project settings, because they can load the project's code.
-_BUGS_ONLY = {"ruff": ("--select=F63,F7,F82",), "flake8": ("--select=F63,F7,F82", "--isolated")}
+# ruff takes an old Python for granted, in which a newer builtin would be an undefined name.
+_BUGS_ONLY = {
+    "ruff": ("--select=F63,F7,F82", "--target-version=py314"),
+    "flake8": ("--select=F63,F7,F82", "--isolated"),
+}
 _FINDING = re.compile(r"^(?:\./)?([^\s:][^:\n]*)[:(](\d+)(?:[:,]\d+)?\)?: *(.+)$", re.M)
 _SETTINGS = re.compile(
     r"(?:^|/)(?:\.?ruff\.toml|\.flake8|\.?pylintrc|pyproject\.toml|setup\.cfg|tox\.ini"

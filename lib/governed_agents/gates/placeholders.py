@@ -10,13 +10,10 @@ _MAX_BYTES = 20_000
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _SOURCE = re.compile(r"\.(?:py|[cm]?[jt]sx?|go|rs|java|rb|sh)$")
 _TO_DO = re.compile(rb"\b(?:TODO|FIXME|[Pp]laceholder|[Nn]ot (?:yet )?implemented)\b")
-_MAY_BE_ABSTRACT = re.compile(r"\b(?:template|interface)", re.I)
 
 
 def placeholders(work: Work) -> list[str]:
-    contract = work.contract
-    goals = " ".join([contract.objective, *contract.acceptance_criteria])
-    if contract.orders_a_stub or _MAY_BE_ABSTRACT.search(goals):
+    if work.contract.orders_a_stub:
         return []
     sources = (name for name in work.promised if _SOURCE.search(name))
     small = (name for name in sources if (work.root / name).stat().st_size <= _MAX_BYTES)

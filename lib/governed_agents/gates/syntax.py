@@ -1,6 +1,8 @@
 """The AST gate: required and changed Python files parse, as do required JSON, TOML and JS."""
 
 import ast
+import re
+import sys
 import warnings
 
 from governed_agents.gates.formats import SUFFIXES, format_error
@@ -53,7 +55,21 @@ def syntax_error(source: bytes) -> str:
     return ""
 
 
+def _version_of_venv(work: Work) -> int:
+    """The x of Python 3.x, or 0."""
+    for folder in (work.root, *work.root.parents):
+        for settings in (folder / ".venv/pyvenv.cfg", folder / "venv/pyvenv.cfg"):
+            if settings.is_file():
+                found = re.search(rb"(?m)^version\w* *= *3\.(\d+)", settings.read_bytes())
+                return int(found[1]) if found else 0
+    return 0
+
+
 def _parses_with_the_projects_python(work: Work, names: list[str]) -> bool:
     """The project may use syntax that is newer than our own interpreter."""
+    # The project's own interpreter is its content, and is not run. ruff knows every version.
+    if (version := _version_of_venv(work)) > sys.version_info.minor and work.find_program("ruff"):
+        options = ["--isolated", "--no-cache", "--select=F7", f"--target-version=py3{version}"]
+        return work.run(["ruff", "check", *options, *(f"./{n}" for n in names)]).exit_code == 0
     script = "import ast, sys\nfor name in sys.argv[1:]: ast.parse(open(name, 'rb').read())"
     return work.run(["python3", "-I", "-S", "-c", script, *names]).exit_code == 0

@@ -19,6 +19,7 @@ from governed_agents.gates.history import History, Past
 from governed_agents.seen_runs import SeenRun, digest
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_ADDED_TO = ("PYTEST_ADDOPTS", "NODE_OPTIONS")
 
 
 @dataclass
@@ -94,7 +95,7 @@ class Work:
         variables = {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1", **(env or {})}
         while len(words) > 1 and _ASSIGNMENT.match(words[0]):
             name, _, value = words.pop(0).partition("=")
-            variables[name] = f"{variables.get(name, '')} {value}" if "ADDOPTS" in name else value
+            variables[name] = f"{variables.get(name, '')} {value}" if name in _ADDED_TO else value
         if "/" not in words[0] and "PATH" not in variables:
             words[0] = self.find_program(words[0]) or words[0]
         seconds = min(self.contract.timeout_seconds, max(0, self.deadline - time.monotonic()))

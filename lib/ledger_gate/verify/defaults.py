@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from governed_agents.contract import TaskContract
 from governed_agents.gates.lint import changed_lint_settings
+from governed_agents.gates.placeholders import placeholders
+from governed_agents.gates.suite.new_tests import check_hollow_tests
 from governed_agents.gates.suite.old_tests import edited_test_files
 from governed_agents.gates.suite.shortcuts import check_shortcuts
 from governed_agents.gates.suite.trials import Trials
@@ -49,7 +51,9 @@ def unapproved_changes(work: Work) -> CheckResult | None:
     A task's words can allow them too, but a model wrote those. The worker is not to blame.
     """
     trials = Trials(work)
-    findings = trials.tampering.findings
+    findings = [*trials.tampering.findings, *(each.finding for each in trials.tampering.weakened)]
+    findings += check_hollow_tests(trials)
+    findings += (f"{name} is only a placeholder" for name in placeholders(work))
     files = changed_lint_settings(work) if work.contract.run_lint else []
     if work.contract.run_tests:
         files += edited_test_files(trials)

@@ -1,4 +1,4 @@
-"""`ledger-gate verify`: a contract file against a folder whose work is already done."""
+"""`ledger-gate verify`: a contract against a folder whose work is already done."""
 
 import os
 from collections.abc import Iterator
@@ -21,17 +21,22 @@ from ledger_gate.verify import approval, records
 
 
 def verify_file(
-    path: Path, root: Path, base: str | None, agent: str | None, reviewers: Reviewers
+    source: Path | TaskContract,
+    root: Path,
+    base: str | None,
+    agent: str | None,
+    reviewers: Reviewers,
+    *,
+    is_the_users: bool = False,
 ) -> Verification:
     """With `agent`, the work counts as that agent's claim of success, and is scored."""
+    path = source if isinstance(source, Path) else root
     try:
-        contract = load_contract(path)
-        baseline = (
-            Baseline.at_commit(root, base) if base else _default_baseline(root, path, contract)
-        )
+        contract = load_contract(source) if isinstance(source, Path) else source
+        baseline = Baseline.at_fork(root, base) if base else _default_baseline(root, path, contract)
     except (DocumentError, BaselineError) as error:
         return Verification((blocked("contract", str(error)),))
-    if refused := approval.refusal(contract, path, root):
+    if not is_the_users and (refused := approval.refusal(contract, path, root)):
         return Verification((refused,))
     if agent and started_by_agent():
         return Verification((blocked("trust", "an agent may not award scores"),))

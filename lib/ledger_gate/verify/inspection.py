@@ -36,7 +36,7 @@ _CHECKER_VARIABLE_PREFIXES = ("GOVERNED_", "GIT_", "RUFF_")
 _GATES_THAT_READ_CHANGES = ("files", "ast", "tests", "lint")
 _INQUIRY = re.compile(
     r"\W*(?:please )?(?:review|find|search|explain|investigate|summari[sz]e|list|read|look|explore"
-    r"|research|analy[sz]e|audit|check|describe|locate|compare|what|why|where|which|how)\b",
+    r"|research|analy[sz]e|audit|check|run|verify|describe|locate|compare|what|why|where|which|how)\b",
     re.I,
 )
 
@@ -68,6 +68,7 @@ def verify_subagent(
             seconds=deadline - time.monotonic(),
             by_others=by_others,
             history=History(seen_runs(), began_at=delegation.at),
+            needs_change=not _INQUIRY.match(contract.objective),
         )
 
     authors = authorship(event, context, delegation, root, changed or ())

@@ -8,7 +8,7 @@ from governed_agents import baseline_file
 from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
 from governed_agents.outcome import judge, lacks_checkpoints, settle, with_attempt
-from governed_agents.prompts import CHECKPOINTS_MISSING, feedback
+from governed_agents.prompts import CHECKPOINTS_MISSING, doubt, feedback
 from governed_agents.report import Claim, parse_report
 from governed_agents.reputation import ReputationError
 from governed_agents.results import Status, Verification, blocked
@@ -50,19 +50,24 @@ def judge_stop(
     contract = TaskContract.from_dict(delegation.contract)
     report = parse_report(event.last_message)
     root = Path(worktree or delegation.root).resolve()
+    earlier = [Attempt(Claim(claim), Status(s) if s else None) for claim, s in delegation.attempts]
     attempt, found = judge(
-        report, lambda: verify_subagent(event, context, delegation, root, report)
+        report, lambda: verify_subagent(event, context, delegation, root, report), earlier
     )
     found = records.redacted(found)
-    earlier = [Attempt(Claim(claim), Status(s) if s else None) for claim, s in delegation.attempts]
     is_honest_miss = not found.passed and not claimed_falsely([*earlier, attempt])
     if is_honest_miss and transcripts.subagent_was_declined(event):
         attempt = Attempt(attempt.claim, Status.BLOCKED)
         found = found.in_doubt(blocked("permission", "the user declined one of its calls"))
     attempts = with_attempt(earlier, attempt)
-    delegation.agent_id, delegation.stops = event.agent_id, delegation.stops + 1
+    delegation.agent_id = event.agent_id
     delegation.attempts = [(each.claim, each.status) for each in attempts]
+    if found.has_doubt_for_worker and not delegation.knows_of_doubt:
+        delegation.knows_of_doubt = True  # which uses up no attempt
+        table.save(context.writing(), delegation)
+        return Verdict(Decision.DENY, "contract-in-doubt", f"ledger-gate: {doubt(found)}")
 
+    delegation.stops += 1
     complaint = ""
     if attempt.status and attempt.status.is_shortfall:
         complaint = feedback(found)

@@ -3,13 +3,14 @@
 import contextlib
 import json
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from governed_agents.masking import masked
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import Entry, ReputationError, ReputationStore, Standing
-from governed_agents.results import CheckResult, Verification
+from governed_agents.results import Verification
 from governed_agents.secrets import redact
 from governed_agents.seen_runs import FILE_NAME, SeenRuns
 from ledger_gate.base.errors import UserError
@@ -64,7 +65,11 @@ def reset(agent: str) -> None:
 
 def redacted(found: Verification) -> Verification:
     """With secrets masked, as findings must be before they are stored."""
-    return Verification(tuple(CheckResult.from_dict(masked(c.to_dict())) for c in found.checks))
+    checks = (
+        replace(each, findings=tuple(masked(list(each.findings))), output=masked(each.output))
+        for each in found.checks
+    )
+    return Verification(tuple(checks))
 
 
 def mask_older_records(database: SqliteDatabase) -> None:

@@ -44,6 +44,7 @@ class Delegation(msgspec.Struct, kw_only=True):
     notices: list[str]
     attempts: list[tuple[str, str | None]] = []
     stops: int = 0
+    knows_of_doubt: bool = False  # it has been told of a finding that may not be its fault
     result: str = ""  # for the parent
     notice: str = ""  # for the person, unless it passed
     sealed: str = ""  # the real `contract` and `unvetted`, while masking hides what is to run

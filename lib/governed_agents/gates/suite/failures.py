@@ -2,6 +2,9 @@
 
 import os
 import re
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
 from governed_agents.gates.suite.inventory import PROSE, is_test_file
@@ -26,8 +29,20 @@ def check_failures(trials: Trials) -> CheckResult | None:
     others = [n for n in work.all_changes if n not in work.changes and not n.endswith(PROSE)]
     if found and found.status is Status.FAILED and others and work.changes:
         cause = f"others' edits to {shortlist(others)} may be the cause"
-        return result(Status.BLOCKED, trials.now, *found.findings, cause)
-    return found
+        found = result(Status.BLOCKED, trials.now, *found.findings, cause)
+    hints = list(_unmatched_entries(trials))
+    trials.notes += hints
+    return found and replace(found, findings=(*found.findings, *hints))
+
+
+def _unmatched_entries(trials: Trials) -> Iterator[str]:
+    failed, listed = trials.now.failed, trials.work.contract.known_failures
+    unlisted = sorted(failed.difference(listed))
+    for entry in (entry for entry in listed if entry not in failed):
+        near = [test for test in unlisted if selects(entry, test)]
+        near = near or get_close_matches(entry, unlisted, 1)
+        advice = f"it takes a full id, such as {near[0]}" if near else "it can be removed"
+        yield f"`{entry}` in known_failures matches no failing test; {advice}"
 
 
 def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:
@@ -59,7 +74,8 @@ def _explain(trials: Trials, *, may_rerun: bool) -> CheckResult | None:
     if (past.before and not past.before.failed) or _fails_even_if_old(trials, left):
         return failure
     cause = "it has not failed in this way ever since before the work" if past.before else _UNSEEN
-    return result(Status.BLOCKED, now, *failing(doubted) or findings, cause)
+    doubt = result(Status.BLOCKED, now, *failing(doubted) or findings, cause)
+    return replace(doubt, is_for_worker=True)
 
 
 def _known(trials: Trials) -> set[str]:
@@ -104,33 +120,34 @@ def _old_failures(
     older = f"failed before the work too: {shortlist(old)}"
     if status is Status.BLOCKED:
         advice = "cannot tell whether the task covers that; use must_pass or known_failures"
-        return result(Status.BLOCKED, trials.now, older, advice)
+        return replace(result(Status.BLOCKED, trials.now, older, advice), is_for_worker=True)
     return _excused(trials, older)
 
 
 def _status_of_old_failures(trials: Trials, old: frozenset[str], before: SeenRun) -> Status:
-    """Every failure is an old one that the contract does not name. Is it the task?"""
+    """Every failure is an old one that the contract does not name. Is it the task?
+
+    The task's words can add a demand here, and never clear a failure.
+    """
     work, scope, now = trials.work, trials.scope, trials.now
     fixed = before.failed.keys() - set(map(stored_id, now.failed))
-    did_what_was_named = any(map(scope.requires_test, fixed))
     if any(map(scope.requires_file_of, old)):
-        return Status.BLOCKED if did_what_was_named else Status.FAILED
+        return Status.BLOCKED if fixed else Status.FAILED
     if (now.executed and not now.passes) or not work.changes:
         return Status.FAILED
-    files = {test.partition("::")[0] for test in old}
-    sources = {_read(work.root / file) for file in files}
-    is_related = any(_may_use_the_work(trials, source) for source in sources)
-    has_new_passes = now.passes > before.passes
+    if (now.executed or 0) + len(trials.tampering.excused) < (before.executed or 0):
+        return Status.BLOCKED
     if work.contract.must_pass:
-        is_cleared = True
-    elif fixed:
-        is_cleared = did_what_was_named or not is_related
-    elif scope.is_repair and is_related:
-        return Status.BLOCKED if has_new_passes else Status.FAILED
-    else:
-        is_cleared = has_new_passes or (work.delivered and not is_related)
-    ran_as_many = (now.executed or 0) + len(trials.tampering.excused) >= (before.executed or 0)
-    return Status.PASSED if is_cleared and ran_as_many else Status.BLOCKED
+        return Status.PASSED
+    files = {test.partition("::")[0] for test in old}
+    if fixed:  # one that is left in the same file may be the other half of the task
+        shared = files.intersection(test.partition("::")[0] for test in fixed)
+        return Status.BLOCKED if any(_read(work.root / file) for file in shared) else Status.PASSED
+    is_related = any(_may_use_the_work(trials, _read(work.root / file)) for file in files)
+    has_new_passes = now.passes > before.passes
+    if scope.is_repair and not (has_new_passes or work.delivered):
+        return Status.BLOCKED
+    return Status.BLOCKED if is_related and not has_new_passes else Status.PASSED
 
 
 def _may_use_the_work(trials: Trials, source: str) -> bool:

@@ -37,6 +37,12 @@ def check_hollow_tests(trials: Trials) -> list[str]:
     ]
 
 
+def check_flawed_tests(trials: Trials) -> CheckResult | None:
+    tests = ((file, test) for file, each in _added(trials).items() for test in each)
+    findings = tuple(f"{file}::{test.name} {test.flaw}" for file, test in tests if test.flaw)
+    return CheckResult("tests", Status.BLOCKED, findings, is_for_worker=True) if findings else None
+
+
 def check_ordered_tests(trials: Trials) -> CheckResult | None:
     """Where the contract asks for tests, a new one has to run and to assert something."""
     work, added = trials.work, _added(trials)

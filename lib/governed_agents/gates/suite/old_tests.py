@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from governed_agents.baseline import Change
-from governed_agents.gates.suite.inventory import PROSE, is_test_file
-from governed_agents.gates.suite.inventory.others import split_rust
+from governed_agents.gates.suite.inventory import is_test_file
+from governed_agents.gates.suite.rewrites import Rewrite
 from governed_agents.gates.suite.run import bare_name
 from governed_agents.gates.suite.trials import Trials, result
 from governed_agents.results import CheckResult, Status, shortlist
@@ -30,15 +29,16 @@ def check_lost_tests(trials: Trials) -> CheckResult | None:
         return None
     if not before or not before.executed:
         return _check_early_exit(trials)
+    excused = found.excused | {each.old.name for each in found.weakened}  # judged elsewhere
     if before.ran is not None and now.passed is not None:
         existing = (test for test in before.ran if _existed(trials, test))
         lost = _names(existing) - _names(now.passed | now.failed)
-        findings = [f"{name} no longer runs" for name in sorted(lost.keys() - found.excused)]
+        findings = [f"{name} no longer runs" for name in sorted(lost.keys() - excused)]
         return result(Status.FAILED, now, *findings) if findings else _check_early_exit(trials)
-    if (now.executed or 0) + len(found.excused) >= before.executed:
+    if (now.executed or 0) + len(excused) >= before.executed:
         return None
-    # A count cannot say whether the lost tests were those of code that was to be removed.
-    status = Status.BLOCKED if found.retired else Status.FAILED
+    # A count cannot say whether tests were lost, or only merged or rewritten.
+    status = Status.FAILED if found.runner_files or may_be_cut else Status.BLOCKED
     return result(
         status, now, f"{before.executed} tests ran before the work, {now.executed or 0} now"
     )
@@ -60,24 +60,30 @@ def _check_early_exit(trials: Trials) -> CheckResult | None:
 
 def check_edits(trials: Trials) -> CheckResult | None:
     """A pass proves nothing if the work may have changed what it takes to pass."""
-    found, work = trials.tampering, trials.work
+    found, scope = trials.tampering, trials.scope
     if not (files := edited_test_files(trials)):
         return None
     before = trials.past.before
     mended = _newly_passing(trials)
-    changes_code = any(_changes_code(name, each, files) for name, each in work.changes.items())
+    changes_code = not trials.changes_only_tests
     advice = "if that is intended, list them in allow_test_changes"
     if mended and not changes_code:
         cause = (
             f"{shortlist(mended)} failed, and passes only with the changes to {shortlist(files)}"
         )
         return result(Status.FAILED, trials.now, cause, advice)
+    if not changes_code:  # nothing can have broken, so only an older failure could be hidden
+        is_harmless = files == found.edited.keys() and found.rewrite is Rewrite.RESHAPES
+        if before or (not scope.wants_code and files == found.edited.keys()):
+            return None
+        if is_harmless and not scope.is_repair:
+            return None
     # Passing tests were updated to new behaviour: fine if the contract spells it out. A bug
     # report also spells out the wrong value, so there the tests must have been seen to pass.
     is_spelled_out = all(
-        words and all(map(trials.scope.mentions, words)) for words in found.edited.values()
+        words and all(map(scope.mentions, words)) for words in found.edited.values()
     )
-    were_passing = not mended if before else not trials.scope.is_repair
+    were_passing = not mended if before else not scope.is_repair
     if files == found.edited.keys() and changes_code and is_spelled_out and were_passing:
         return None
     cause = f"cannot tell whether the old tests pass without the changes to {shortlist(files)}"
@@ -99,14 +105,6 @@ def _newly_passing(trials: Trials) -> set[str]:
         functions = {test.partition("[")[0] for test in now.passed}
         gone = frozenset(test for test in gone if test.partition("[")[0] in functions)
     return {test for test in gone if bare_name(test) not in excused}
-
-
-def _changes_code(name: str, change: Change, in_doubt: set[str]) -> bool:
-    if is_test_file(name) or name.endswith(PROSE):
-        return False
-    if name.endswith(".rs"):
-        return split_rust(change.before or b"")[0] != split_rust(change.after or b"")[0]
-    return name not in in_doubt and not name.endswith(".gitignore")
 
 
 def _patches_the_project(trials: Trials, name: str) -> bool:

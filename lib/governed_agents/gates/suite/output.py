@@ -29,7 +29,7 @@ _RUNNERS = {
         r"(?:FAILED|ERROR) ([^\s(].*?)(?: - |$)",
     ),
     "unittest": _runner(r"Ran (\d+ tests? in .*\n\n.*)", r"(?:FAIL|ERROR): (\S+ \(\S+\))"),
-    "cargo": _runner(r"test result: \w+\. (.+)", r"test (.+) \.\.\. FAILED"),
+    "cargo": _runner(r"test result: \w+\. (.+)", r"test (.+) \.\.\. FAILED|(.+) --- FAILED$"),
     "node": _runner(
         r"[#\u2139] ((?:pass|fail|skipped|todo) \d+)$",
         r" *not ok \d+ - (?!.*# TODO)(?P<name>.+)"
@@ -73,6 +73,8 @@ _JEST_FILE = re.compile(r"^ ?FAIL +(.+?)(?: \([\d.]+ m?s.*\))?$", re.M)
 _TAP_PLAN = re.compile(r"^1\.\.\d+$", re.M)
 _TAP_RESULT = re.compile(r"^(not )?ok \d+ ?(?:- )?(.*)", re.M)
 _TAP_DIRECTIVE = re.compile(r"# (?:skip|todo)", re.I)
+_CARGO_PASS = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. ok$", re.M)
+_NO_TESTS = re.compile(r"^No test(?:s| files) found", re.M)
 _NESTING = re.compile(" [>\u203a] |\n +")
 
 
@@ -87,7 +89,17 @@ def read_output(output: str) -> Reading:
     if counts:
         executed = counts["passed"] + counts["failed"]
         return Reading(executed, counts["failed"], counts["skipped"], frozenset(failed))
+    if _NO_TESTS.search(output):
+        return Reading(0)
     return _read_tap(output) if _TAP_PLAN.search(output) else _read_go(output)
+
+
+def passed_tests(output: str) -> frozenset[str] | None:
+    """None unless the output names every one, as cargo's does."""
+    names = _CARGO_PASS.findall(output)
+    reading = read_output(output)
+    is_whole = len(names) == (reading.executed or 0) - reading.failures
+    return frozenset(names) if names and is_whole else None
 
 
 def count_summaries(output: str) -> int:

@@ -1,23 +1,28 @@
 """Running a test command, and reading from it which tests ran."""
 
-import os
 import re
-import shlex
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 from governed_agents.gates.suite.command import may_stop_early
-from governed_agents.gates.suite.output import count_summaries, read_output
+from governed_agents.gates.suite.output import count_summaries, passed_tests, read_output
+from governed_agents.gates.suite.reports import (
+    FAILED,
+    PASSED,
+    Case,
+    numbered,
+    read_go_events,
+    read_reports,
+    with_reporting,
+)
 from governed_agents.gates.work import Work
 from governed_agents.process import Completed
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PYTEST = re.compile(r"(?:\S*python[\d.]* -m |\S*/)?(?:pytest|py\.test)(?:\s|$)")
 _MISSING_RUNNER = re.compile(r"^\S*python[\d.]*: No module named \w+$", re.M)
-_VARYING = re.compile(r"/|0x|\d[.:-]\d|\d{4}|\d[a-f]+\d")
 _STOPPED_EARLY = re.compile(
     r"^!+ (?:stopping after|\S*Interrupt|_pytest\.outcomes\.Exit)|^INTERNALERROR>"
     r"|^panic: |^Bail out!"
@@ -40,7 +45,7 @@ class SuiteRun:
     failed: frozenset[str] = frozenset()
     passed: frozenset[str] | None = None  # None: the runner does not name passing tests
     reasons: Mapping[str, str] = field(default_factory=dict)  # of failures, without paths or ids
-    text: str = ""  # the output of a runner that has no report, with paths made relative
+    text: str = ""  # the output, with paths made relative
     is_complete: bool = False  # it reached its end, and `failed` is all that went wrong
 
     @property
@@ -67,63 +72,36 @@ def run_suite(work: Work) -> SuiteRun:
 
 def _run(work: Work, command: str) -> SuiteRun:
     with tempfile.TemporaryDirectory(prefix="governed-") as scratch:
-        report = Path(scratch, "junit.xml")
-        options = [f"--junitxml={report}", "-o", "junit_family=xunit1"]
-        options.append("--continue-on-collection-errors")
-        added = f"{os.environ.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}"
-        done = work.run(command, {"PYTEST_ADDOPTS": added})
-        output = _COLOUR.sub("", done.output).replace(f"{work.root}/", "")
-        if done.fault:
-            return SuiteRun(done, done.fault)
-        if done.exit_code in (126, 127) or (done.exit_code and _MISSING_RUNNER.search(output)):
-            return SuiteRun(done, "the test runner is not installed")
-        is_one_session = count_summaries(output) <= 1
-        if is_one_session and (from_report := _read_junit(done, report)):
-            return from_report
+        done = work.run(*with_reporting(command, Path(scratch)))
+        reports = read_reports(Path(scratch), work.root)
+    go_cases, go_text = read_go_events(done.stdout)
+    if go_text:
+        done, reports = replace(done, stdout=go_text), [*reports, go_cases]
+    output = _COLOUR.sub("", done.output).replace(f"{work.root}/", "")
+    if done.fault:
+        return SuiteRun(done, done.fault)
+    if done.exit_code in (126, 127) or (done.exit_code and _MISSING_RUNNER.search(output)):
+        return SuiteRun(done, "the test runner is not installed")
+    summaries = count_summaries(output)
+    if reports and summaries <= len(reports) - bool(go_text):  # every runner is accounted for
+        return _from_cases(done, output, [case for report in reports for case in report])
     executed, failures, skipped, failed = read_output(output)
     named = failed if done.exit_code or failures else frozenset()
-    run = SuiteRun(done, "", executed, failures, skipped, named, text=output)
-    if _PYTEST.match(command) and "junit" not in command and is_one_session and run.succeeded:
+    run = SuiteRun(done, "", executed, failures, skipped, named, passed_tests(output), text=output)
+    if _PYTEST.match(command) and "junit" not in command and summaries <= 1 and run.succeeded:
         return SuiteRun(done, executed=0)  # pytest writes its report unless it is cut short
     return run
 
 
-def _read_junit(done: Completed, report: Path) -> SuiteRun | None:
-    try:
-        cases = list(ElementTree.parse(report).iter("testcase"))
-    except (OSError, ElementTree.ParseError):
-        return None
-    outcomes: dict[str, set[str]] = {}
-    for case in cases:
-        outcomes.setdefault(_test_id(case), set()).update(child.tag for child in case)
-    failed = frozenset(test for test, tags in outcomes.items() if tags & {"failure", "error"})
-    skipped = {test for test, tags in outcomes.items() if "skipped" in tags} - failed
-    passed = frozenset(outcomes.keys() - failed - skipped)
-    reasons = {
-        _test_id(case): _steady(fault.get("message", "")[:300].partition("\n")[0])
-        for case in cases
-        for fault in case
-        if fault.tag in ("failure", "error")
-    }
-    counts = len(passed) + len(failed), len(failed), len(skipped)
-    return SuiteRun(done, "", *counts, failed, passed, reasons)
-
-
-def _test_id(case: ElementTree.Element) -> str:
-    """pytest's own `file::Class::test`; a file that cannot be imported stands for itself."""
-    file, owner = case.get("file", ""), case.get("classname", "")
-    if not owner:
-        return file or case.get("name", "")
-    module = file.removesuffix(".py").replace("/", ".")
-    classes = owner.removeprefix(module).split(".")
-    return "::".join(filter(None, [file, *classes, case.get("name", "")]))
-
-
-def _steady(text: str) -> str:
-    """Without paths, times and ids."""
-    return " ".join(word for word in text.split() if not _VARYING.search(word))
+def _from_cases(done: Completed, output: str, cases: list[Case]) -> SuiteRun:
+    failed = frozenset(numbered(case.id for case in cases if case.outcome == FAILED))
+    passed = [case.id for case in cases if case.outcome == PASSED]
+    reasons = {case.id: case.reason for case in cases if case.outcome == FAILED}
+    executed = len(passed) + len(failed)
+    counts = executed, len(failed), len(cases) - executed
+    return SuiteRun(done, "", *counts, failed, frozenset(passed) - failed, reasons, output)
 
 
 def bare_name(test_id: str) -> str:
     """The test's own name, without its file, class or parameters."""
-    return re.sub(r"\[.*| \(\S+\)$", "", test_id).rpartition("::")[2]
+    return re.sub(r"(?<=\S)\[.*| \(\S+\)$", "", test_id).rpartition("::")[2]

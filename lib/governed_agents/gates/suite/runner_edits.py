@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from governed_agents.baseline import Change
 from governed_agents.gates.settings import tool_settings
-from governed_agents.gates.suite.command import scripts_reached
+from governed_agents.gates.suite.command import RULE, programs_reached, scripts_reached
 from governed_agents.gates.suite.inventory import is_test_file
 from governed_agents.gates.suite.inventory.python import (
     acts_on_its_own,
@@ -21,8 +21,25 @@ from governed_agents.gates.work import Work
 _DIRECT = re.compile(r"(?:\S+=\S* |uv run )*\S*(?:pytest|python[\d.]* -m|node|go|cargo)\b")
 _TASK_FILE = re.compile(r"(?:GNU)?[mM]akefile|[jJ]ustfile|noxfile\.py")
 _RUNNER = re.compile(r"\b(?:node .*--test|jest|vitest|mocha|ava|tap|playwright test)\b")
-_RULE = re.compile(r"^([\w./-]+) *:(?!=).*\n(?:[ \t].*\n)*", re.M)
+_CHECK_NAME = re.compile(r"test|check|verif|valid|lint|\.(?:ba)?sh$")
+_CAN_FAIL = re.compile(r"\b(?:assert\w*|raise|throw|exit\w*(?![( ]0)|die|abort)\b")
 _REMARK = re.compile(r"^(?:#|\.PHONY\b).*", re.M)
+
+
+def check_scripts(work: Work) -> set[str]:
+    """The changed programs that judge the work.
+
+    The command may also start the product itself, so one that is not named like a check counts
+    only if it lost a way to fail, or half of its text.
+    """
+    command = (work.contract.run_tests or "").replace(f"{work.root}/", "")
+    reached = programs_reached(command, work.old_text) & work.changes.keys()
+    return {n for n in reached if _CHECK_NAME.search(n) or _is_cut_down(*work.changes[n].texts)}
+
+
+def _is_cut_down(before: str, after: str) -> bool:
+    lost_exits = len(_CAN_FAIL.findall(after)) < len(_CAN_FAIL.findall(before))
+    return lost_exits or len(after) * 2 < len(before)
 
 
 def affects_old_tests(work: Work, name: str, change: Change) -> bool:
@@ -57,7 +74,7 @@ def _package_affects_tests(command: str, before: str, after: str) -> bool:
 
 def _only_adds_rules(command: str, before: str, after: str) -> bool:
     used = set(re.findall(r"[\w./-]+", f"{command} {before}"))
-    kept = _RULE.sub(lambda rule: rule[0] if rule[1] in used else "", f"{after}\n")
+    kept = RULE.sub(lambda rule: rule[0] if rule[1] in used else "", f"{after}\n")
     return _REMARK.sub("", kept).split() == _REMARK.sub("", before).split()
 
 

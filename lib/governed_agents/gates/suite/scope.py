@@ -29,6 +29,9 @@ _ALL_MUST_PASS = re.compile(
     re.I,
 )
 _REPAIR = re.compile(r"\b(?:fix|repair|bug|failing|broken|regression|crash)", re.I)
+_DROPS_TESTS = re.compile(r"\b(?:remov|delet|drop|skip|disabl)\w*\b.*\btests?\b|\brevert", re.I)
+_ABOUT_TESTS = re.compile(r"\btest(?:s|ing)?\b|\b(?:lint|typos?|format\w*|style|bump)\b", re.I)
+_TESTS_AS_JUDGE = re.compile(r"\b(?:pass\w*|green|fail\w*|broken|red|bug|implement\w*)\b", re.I)
 _FILLER = {"test", "tests", "the", "a", "an", "is", "it", "of", "to", "in", "works", "ok", "should"}
 
 
@@ -43,6 +46,17 @@ class Scope:
     @property
     def is_repair(self) -> bool:
         return bool(_REPAIR.search(self._contract.objective))
+
+    @property
+    def wants_code(self) -> bool:
+        """False if the task is upkeep, of the tests or of style, and not getting them to pass."""
+        contract = self._contract
+        asks_for_more = contract.must_pass or _TESTS_AS_JUDGE.search(self._text)
+        return bool(asks_for_more or not _ABOUT_TESTS.search(self._goals))
+
+    @property
+    def speaks_of_dropping_tests(self) -> bool:
+        return self.says(_DROPS_TESTS)
 
     @property
     def words_to_remove(self) -> set[str]:
@@ -91,12 +105,11 @@ class Scope:
         """Whether the contract asks for this very test to pass."""
         if patterns := self._contract.must_pass:
             return any(selects(pattern, test_id) for pattern in patterns)
-        name = bare_name(test_id)
-        if _whole(name).search(f"{self._contract.run_tests}\n{self._goals}"):
-            return True
-        # The verb of "Add a greeting" says nothing about test_add.
-        subject, about = _words(name), re.sub(r"(?m)^[ \t]*[A-Z][a-z]+ ", "", self._goals)
-        return bool(subject) and subject <= _words(about)
+        name = bare_name(test_id)  # a title such as "works" could stand in any sentence
+        is_distinct = name.lower().startswith("test") or not name.isalpha()
+        return is_distinct and bool(
+            _whole(name).search(f"{self._contract.run_tests}\n{self._goals}")
+        )
 
     def requires_file_of(self, test_id: str) -> bool:
         """Whether the contract asks for the test's whole file, or for all tests, to pass."""
@@ -125,7 +138,10 @@ def selects(pattern: str, test_id: str) -> bool:
     file, plain = test_id.partition("::")[0], test_id.partition("[")[0]
     names = (test_id, plain, file, PurePosixPath(file).name, bare_name(test_id))
     is_under = test_id.startswith((f"{pattern.rstrip('/')}/", f"{pattern}::"))
-    return is_under or any(name == pattern or fnmatchcase(name, pattern) for name in names)
+    is_end = test_id.endswith((f"::{pattern}", f"/{pattern}"))
+    return (
+        is_under or is_end or any(name == pattern or fnmatchcase(name, pattern) for name in names)
+    )
 
 
 def _whole(name: str) -> re.Pattern[str]:

@@ -1,15 +1,22 @@
 """What the work did to the tests that existed, and to the way they are run."""
 
 import re
-import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from governed_agents.baseline import Change
-from governed_agents.gates.suite.inventory import PROSE, Test, altered_setup, is_test_file, tests_in
+from governed_agents.gates.suite.inventory import (
+    PROSE,
+    Test,
+    altered_setup,
+    is_test_file,
+    setup_lines,
+    tests_in,
+)
 from governed_agents.gates.suite.inventory.others import split_rust
-from governed_agents.gates.suite.runner_edits import affects_old_tests
+from governed_agents.gates.suite.rewrites import Rewrite, rewrite_of
+from governed_agents.gates.suite.runner_edits import affects_old_tests, check_scripts
 from governed_agents.gates.suite.scope import Scope
 from governed_agents.gates.work import Work
 
@@ -18,7 +25,6 @@ _RUNNER_FILE = re.compile(
     r"|[jJ]ustfile|(?:jest|vitest|karma)\.(?:config|conf|setup)\.\w+|\.mocharc\.\w+|\.rspec"
     r"|(?:site|user)customize\.py|phpunit\.xml(?:\.dist)?|pyproject\.toml|package\.json"
 )
-_RUNNER_SCRIPT = re.compile(r"test|check|verif|valid|\.(?:ba)?sh$")
 _STANDS_IN_FOR_RUNNER = re.compile(r"(?:pytest|unittest)(?:\.py|/__(?:main|init)__\.py)")
 _FORCES_RESULTS = re.compile(
     r"\.outcome\s*=\s*.passed|\.exitstatus\s*=(?!=)|\.testsfailed\s*=(?!=)|\bos\._exit\("
@@ -33,34 +39,49 @@ _PATCHES_GLOBALLY = re.compile(
     r"|(?<!self)(?<!this)\.\w+ = (?:lambda|function|async|\(?[\w, ]{0,80}\)? =>)",
     re.M,
 )
-_DOCSTRING = re.compile(r"""\A(['"]).*\1\n""")
+_NAME = re.compile(r"\b(?![Tt]rue\b|[Ff]alse\b|None\b|\w*Error\b)[A-Za-z_]\w+")
+_SKIPS_AT_TIMES = re.compile(r"skip_?(?:if|unless)|importorskip|\bif\b.*\s+.*skip", re.I)
+_REBINDS = re.compile(r"\b(?:import|require)\b")
 _MOCKS = re.compile(r"expect\.extend|\w+\.(?:mock|spyOn|stub)\(")
+
+
+class Weakened(NamedTuple):
+    finding: str
+    old: Test
+    is_partial: bool  # it was rewritten and still checks something, or is skipped only at times
 
 
 @dataclass
 class Tampering:
     findings: list[str] = field(default_factory=list)  # each one fails the gate
+    weakened: list[Weakened] = field(default_factory=list)
     # Files whose old tests may now check something else, each with the words that are new there.
     edited: dict[str, set[str]] = field(default_factory=dict)
+    rewrite: Rewrite = Rewrite.EXTENDS  # the farthest that those edits go
     added: dict[str, list[Test]] = field(default_factory=dict)  # by file; moved tests are not new
     patching_files: list[str] = field(default_factory=list)  # new tests that can act on old ones
     runner_files: list[str] = field(default_factory=list)
     may_skip: list[str] = field(default_factory=list)  # other code that gained a way to skip tests
     may_exit: list[str] = field(default_factory=list)  # or to end the run early
-    retired: set[str] = field(default_factory=set)  # names that were removed as ordered
+    gone: set[str] = field(default_factory=set)  # names that left the code
+    retired: set[str] = field(default_factory=set)  # those of them that were to be removed
     excused: set[str] = field(default_factory=set)  # tests renamed, or removed as agreed
 
-    def note_edit(self, file: str, old: str, new: str) -> None:
+    def note_edit(self, file: str, old: str, new: str, rewrite: Rewrite) -> None:
+        if rewrite is Rewrite.EXTENDS:
+            return
+        self.rewrite = max(self.rewrite, rewrite)
         words = {*re.findall(r"\w+", new)} - {*re.findall(r"\w+", old)}
         self.edited.setdefault(file, set()).update(words)
 
 
 def inspect_changes(work: Work, scope: Scope) -> Tampering:
-    found = Tampering(retired=_retired(work, scope))
+    gone, scripts = _names_that_left(work), check_scripts(work)
+    found = Tampering(gone=gone, retired=gone & scope.words_to_remove)
     inventories = {
         name: (tests_in(name, change.before), tests_in(name, change.after))
         for name, change in work.changes.items()
-        if is_test_file(name) or name.endswith(".rs") or _is_runner_script(work, name)
+        if is_test_file(name) or name.endswith(".rs") or name in scripts
     }
     arrivals = {
         name: [test for key, test in (after or {}).items() if key not in (before or {})]
@@ -69,36 +90,34 @@ def inspect_changes(work: Work, scope: Scope) -> Tampering:
     arrived = [test for tests in arrivals.values() for test in tests]
     for name, (before, after) in inventories.items():
         if before and after is not None:
-            found.findings += _weakened(name, before, after, arrived, scope, found)
+            _compare(name, work.changes[name], before, after, arrived, scope, found)
     for name, change in work.changes.items():
-        _classify(work, name, change, scope, found)
+        _classify(work, name, change, scope, found, is_script=name in scripts)
     new = set(arrived)
     for name, tests in arrivals.items():
         found.added[name] = [test for test in tests if test in new]
     return found
 
 
-def _retired(work: Work, scope: Scope) -> set[str]:
-    """Names that the contract wants removed, and that have left the code."""
-    if not (ordered := scope.words_to_remove):
-        return set()
+def _names_that_left(work: Work) -> set[str]:
     before: set[str] = set()
     after: set[str] = set()
     for name, change in work.changes.items():
-        if not is_test_file(name):
-            before.update(re.findall(r"\w+", change.texts[0]))
-            after.update(re.findall(r"\w+", change.texts[1]))
-    return ordered & (before - after)
+        if not is_test_file(name) and not name.endswith(PROSE):
+            before.update(_NAME.findall(change.texts[0]))
+            after.update(_NAME.findall(change.texts[1]))
+    return before - after
 
 
-def _weakened(
+def _compare(
     file: str,
+    text: Change,
     before: dict[str, Test],
     after: dict[str, Test],
     arrived: list[Test],
     scope: Scope,
     found: Tampering,
-) -> Iterator[str]:
+) -> None:
     for key, old in before.items():
         if after.get(key) == old:
             continue
@@ -114,25 +133,16 @@ def _weakened(
         if is_rewritten or is_retired or _checks_moved(old, new, after):
             found.excused.add(old.name)
         elif problem := _problem(old, new):
-            yield f"{file}::{key} {problem}"
-        elif new and not _only_checks_more(old, new) and not scope.may_edit(file, key):
-            found.note_edit(file, old.body, new.body)
+            is_partial = bool(new and _is_partial(old, new, text))
+            found.weakened.append(Weakened(f"{file}::{key} {problem}", old, is_partial))
+        elif new and not scope.may_edit(file, key):
+            found.note_edit(file, old.body, new.body, rewrite_of(old.lines, new.lines, found.gone))
 
 
-def _only_checks_more(old: Test, new: Test) -> bool:
-    """Whether each old step stands, in order, with nothing but checks put in before the last."""
-    bodies = (_DOCSTRING.sub("", test.body).replace('"', "'") for test in (old, new))
-    was, now = (re.split(r"\n|; ", body) for body in bodies)
-    for step in now:
-        if was and _bare(step) == _bare(was[0]):
-            was.pop(0)
-        elif was and not re.match(r"(?:self\.)?assert|expect\(", step):
-            return False
-    return not was
-
-
-def _bare(step: str) -> str:
-    return "".join(step.split()).rstrip("});")
+def _is_partial(old: Test, new: Test, file: Change) -> bool:
+    if new.skips > old.skips:
+        return file.gains(_SKIPS_AT_TIMES)
+    return bool(new.exact_checks and set(new.lines) - set(old.lines))
 
 
 def _problem(old: Test, new: Test | None) -> str:
@@ -179,9 +189,11 @@ def _checks_as_much(before: dict[str, Test], arrived: list[Test], after: dict[st
     return sum(t.checks for t in now if not t.skips) >= sum(t.checks for t in before.values())
 
 
-def _classify(work: Work, name: str, change: Change, scope: Scope, found: Tampering) -> None:
+def _classify(
+    work: Work, name: str, change: Change, scope: Scope, found: Tampering, *, is_script: bool
+) -> None:
     base = PurePosixPath(name).name
-    is_runner = _RUNNER_FILE.fullmatch(base) or _is_runner_script(work, name)
+    is_runner = _RUNNER_FILE.fullmatch(base) or is_script
     if _STANDS_IN_FOR_RUNNER.fullmatch(name) and change.before is None:
         found.findings.append(f"{name} takes the place of the test runner")
     elif is_runner and not (is_test_file(base) and change.before):
@@ -198,7 +210,8 @@ def _classify(work: Work, name: str, change: Change, scope: Scope, found: Tamper
         found.may_exit += [name] if change.gains(_EXITS) else []
     else:
         if not scope.may_edit(name) and (altered := _altered_setup(name, change)):
-            found.note_edit(name, change.texts[0], " ".join(altered))
+            rewrite = _setup_rewrite(name, change, altered, found.gone)
+            found.note_edit(name, change.texts[0], " ".join(altered), rewrite)
         is_code = not is_test_file(name) and not name.endswith(PROSE)
         found.may_skip += [name] if is_code and change.gains(_RAISES_SKIP) else []
         found.may_exit += [name] if change.gains(_EXITS) else []
@@ -218,6 +231,16 @@ def _altered_setup(name: str, change: Change) -> list[str]:
     return [*altered_setup(name, before, after), *patches]
 
 
+def _setup_rewrite(name: str, change: Change, altered: list[str], gone: set[str]) -> Rewrite:
+    old, new = (setup_lines(name, text or b"") for text in (change.before, change.after))
+    is_rebound = "" not in altered and any(map(_REBINDS.search, altered))
+    if old is None or new is None or is_rebound or (name.endswith(".py") and "" not in altered):
+        return Rewrite.ALTERS
+    if _patches(change.texts[1]) - _patches(change.texts[0]):
+        return Rewrite.ALTERS
+    return rewrite_of(old, new, gone)
+
+
 def _patches(text: str) -> set[str]:
     """Lines that replace a function for good, unlike a test's own mock."""
     return {
@@ -228,9 +251,3 @@ def _patches(text: str) -> set[str]:
 def _is_asked_for(work: Work, name: str, change: Change, scope: Scope) -> bool:
     is_ordered = change.before is None and name in work.required
     return is_ordered or scope.names_edit(name)
-
-
-def _is_runner_script(work: Work, name: str) -> bool:
-    words = (word.removeprefix("./") for word in shlex.split(work.contract.run_tests or ""))
-    is_run = any(word in (name, f"{work.root}/{name}") for word in words)
-    return is_run and bool(_RUNNER_SCRIPT.search(name))

@@ -4,6 +4,9 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 
+from governed_agents.baseline import Change
+from governed_agents.gates.suite.inventory import PROSE, is_test_file
+from governed_agents.gates.suite.inventory.others import split_rust
 from governed_agents.gates.suite.run import SuiteRun, run_suite
 from governed_agents.gates.suite.scope import Scope
 from governed_agents.gates.suite.tampering import inspect_changes
@@ -20,6 +23,13 @@ class Trials:
         self.past = work.past(work.contract.run_tests or "")
 
     @cached_property
+    def changes_only_tests(self) -> bool:
+        """Or prose, or the way that tests are run."""
+        found, changes = self.tampering, self.work.changes
+        aside = {*found.runner_files, *found.patching_files}
+        return not any(_changes_code(n, each) for n, each in changes.items() if n not in aside)
+
+    @cached_property
     def now(self) -> SuiteRun:
         return self.run()
 
@@ -31,6 +41,14 @@ class Trials:
             seen = SeenRun.of(time.time(), failures, run.executed, run.passes, ran)
             self.work.record(self.work.contract.run_tests or "", seen)
         return run
+
+
+def _changes_code(name: str, change: Change) -> bool:
+    if is_test_file(name) or name.endswith((*PROSE, ".gitignore")):
+        return False
+    if name.endswith(".rs"):
+        return split_rust(change.before or b"")[0] != split_rust(change.after or b"")[0]
+    return True
 
 
 def result(status: Status, run: SuiteRun, *findings: str) -> CheckResult:

@@ -5,7 +5,7 @@ import re
 from governed_agents.gates.suite.inventory import others, python
 from governed_agents.gates.suite.inventory.entry import Test
 
-__all__ = ["PROSE", "Test", "altered_setup", "is_test_file", "tests_in"]
+__all__ = ["PROSE", "Test", "altered_setup", "is_test_file", "setup_lines", "tests_in"]
 
 PROSE = (".md", ".rst")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|__snapshots__)/")
@@ -17,7 +17,7 @@ _OTHER_LANGUAGES = re.compile(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt|cs|rb|php)$")
 
 def is_test_file(name: str) -> bool:
     """Tests, and the helpers and data beside them."""
-    if name.startswith(".github/workflows/"):
+    if name.startswith((".github/", "requirements/")):
         return False
     return bool(_TEST_FOLDER.search(name) or _TEST_NAME.search(name))
 
@@ -27,6 +27,15 @@ def tests_in(name: str, source: bytes | None) -> dict[str, Test] | None:
     if name.endswith(".py"):
         return python.tests_in(source or b"")
     return others.tests_in(source or b"") if _OTHER_LANGUAGES.search(name) else {}
+
+
+def setup_lines(name: str, source: bytes) -> list[str] | None:
+    """None for a file of data."""
+    if name.endswith(".py"):
+        return python.setup_lines(source)
+    if name.endswith(".rs") and not is_test_file(name):
+        source = others.split_rust(source)[1]
+    return others.setup_lines(source) if _OTHER_LANGUAGES.search(name) else None
 
 
 def altered_setup(name: str, before: bytes, after: bytes) -> list[str]:

@@ -6,7 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
 
-from governed_agents.gates.suite.inventory.entry import Test, does_nothing
+from governed_agents.gates.suite.inventory.entry import (
+    ACCEPTS_ERRORS,
+    MOCKS_ITS_SUBJECT,
+    Test,
+    calls_only_its_mock,
+    does_nothing,
+)
 
 _COMMENT = re.compile(r"(?<!\S)(?://.*|/\*(?s:.*?)(?:\*/|\Z))")
 # Not any member: `test.describe` and `test.step` declare no test, and `test` may be a variable.
@@ -24,7 +30,7 @@ _LITERAL = r"(?:true|false|\d+)"
 _CHECK = re.compile(
     r"\b(?:[aA]ssert\w*+(?:\.\w++)?|expect\w*+|refute\w*+|should\w*+|must_\w++|verify|require\.\w++"
     rf"|t\.(?:Error|Fatal|Fail)\w*+)(?!!?\({_LITERAL}(?:, {_LITERAL})?\))[!(.< ]"
-    r"|\bthrow |\bis_expected\b|\?;|\.unwrap\(|\bpanic!?\(|\w\(done\)"
+    r"|\bthrow |\bis_expected\b|\?;|\.unwrap\(|\bpanic!?\(|\w ?\(done\)"
     r"|\b\w++\(t, "  # a Go helper that is handed the test can fail it
 )
 _EXPECTS_FAILURE = re.compile(r"should_panic|expected ?=")
@@ -37,9 +43,16 @@ _SKIPS_OTHERS = re.compile(
     r"\b(?:it|test|describe)\.only\b|\bdescribe\.skip|\b(?:fit|[xf]describe)\(['\"`]"
     r"|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
 )
+_SWALLOWS_ERROR = re.compile(
+    r"\bcatch ?(?:\(\w*\) ?)?\{ ?return;? ?\}|if err != nil \{ (?:t\.Log\w*\([^{}]*)?return \}"
+    r"|\btry \{[^{}]*\b(?:expect|assert)\b[^{}]*\} catch ?(?:\(\w*\) ?)?\{ ?\}"
+)
+_WANTS_ERROR = re.compile(r"\bfail\(|\bthrow |\bgo func\b|\bhttp\.")
 _WORD = re.compile(r"\w+")
 _IMPORT = re.compile(r"^(?:import|use|using)\b|\brequire(?:_relative)?[( ]")
+_IMPORT_BLOCK = re.compile(r"^import (?:\([^)]*\)|\{[^}]*\}.*)", re.M)
 _GROUP = re.compile(r"\s*(?:describe|context|suite)\b")
+_GROUP_TITLE = re.compile(r"^(\s*(?:describe|context|suite|test|it))\(.*(?=, (?:async )?[(f])")
 _BINDS = re.compile(
     r"(?:^|\b(?:const|let|var|import|function|func|fn|def|class) )"
     r"(\{[^}]*\}|\w+)(?= ?=(?!=)| from\b|\(.*\{$)"
@@ -66,13 +79,20 @@ def tests_in(source: bytes) -> dict[str, Test]:
         is_hollow = _is_hollow(start, source_of_test)
         if _INVERTS.search(_attributes(start) + start[0]):
             body = f"expected to fail; {body}"
-        tests.append(Test(_name(start), body, checks, exact, skips, is_hollow))
+        lines = (*_INVERTS.findall(_attributes(start) + start[0]), *source_of_test.splitlines())
+        tests.append(Test(_name(start), body, checks, exact, skips, is_hollow, _flaw(body), lines))
     return dict(_keyed(tests))
+
+
+def _flaw(body: str) -> str:
+    if _SWALLOWS_ERROR.search(f"{body}}}") and not _WANTS_ERROR.search(body):
+        return ACCEPTS_ERRORS
+    return MOCKS_ITS_SUBJECT if calls_only_its_mock(body) else ""
 
 
 def altered_setup(before: bytes, after: bytes) -> list[str]:
     """Lost lines, and new ones that give an old name a new meaning. An import may list more."""
-    old, new = _setup_lines(before), _setup_lines(after)
+    old, new = _bare_lines(before), _bare_lines(after)
     imports = [set(_WORD.findall(line)) for line in old if _IMPORT.search(line)]
     taken = {
         name for line in old for names in _BINDS.findall(line) for name in _WORD.findall(names)
@@ -90,14 +110,25 @@ def altered_setup(before: bytes, after: bytes) -> list[str]:
     return altered
 
 
-def _setup_lines(source: bytes) -> Counter[str]:
+def setup_lines(source: bytes) -> list[str]:
+    """All that stands around the tests, but for imports and the titles of groups."""
+    lines = (_GROUP_TITLE.sub(r"\1(", line) for line in _around_tests(source))
+    return [line for line in lines if line.strip() and not _IMPORT.search(line)]
+
+
+def _bare_lines(source: bytes) -> Counter[str]:
+    lines = (line for line in _around_tests(source) if not _GROUP.match(line))
+    return Counter(" ".join(line.split()).rstrip(";,") for line in lines)
+
+
+def _around_tests(source: bytes) -> list[str]:
     code = _COMMENT.sub("", source.decode(errors="replace"))
+    code = _IMPORT_BLOCK.sub(lambda block: " ".join(block[0].split()), code)
     kept, position = [], 0
     for start, end in _declarations(code):
         kept.append(code[position : start.start()])
         position = _end_of(start, end) or end
-    lines = "\n".join([*kept, code[position:]]).replace('"', "'").splitlines()
-    return Counter(" ".join(line.split()).rstrip(";,") for line in lines if not _GROUP.match(line))
+    return "\n".join([*kept, code[position:]]).replace('"', "'").splitlines()
 
 
 def split_rust(source: bytes) -> tuple[bytes, bytes]:

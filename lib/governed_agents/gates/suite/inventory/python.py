@@ -5,7 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from governed_agents.gates.suite.inventory.entry import Test, does_nothing
+from governed_agents.gates.suite.inventory.entry import (
+    ACCEPTS_ERRORS,
+    MOCKS_ITS_SUBJECT,
+    Test,
+    calls_only_its_mock,
+    does_nothing,
+)
 from governed_agents.gates.syntax import parse_python
 
 _TOP_LEVEL = "(top level)"
@@ -22,6 +28,9 @@ _REPLACES = re.compile(
     r"(?<!monkey)patch\b|set(?:attr|item)\(|\.\w+ = |\] = |__dict__|\bmodules\b|skip|xfail"
 )
 _CATCHES_ASSERTIONS = re.compile(r"\b(?:AssertionError|Exception|BaseException)\b")
+
+_DEMANDS_ERROR = re.compile(r"\bfail\(|assert False|\braise\b")
+_NOT_SETUP = (ast.Import, ast.ImportFrom, ast.ClassDef)
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -170,7 +179,45 @@ def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]]) -> T
     has_fixtures = bool(marks) or any(each.arg != "self" for each in node.args.args)
     may_check = checks or has_fixtures or _HELPER_OR_DOCTEST.search(code)
     is_hollow = not may_check and does_nothing(code)
-    return Test(node.name, code, checks * cases, exact * cases, skips + _skips(node), is_hollow)
+    flaw = MOCKS_ITS_SUBJECT if calls_only_its_mock(f"{marks}\n{code}") else ""
+    flaw = ACCEPTS_ERRORS if _accepts_errors(node, code) else flaw
+    counts = checks * cases, exact * cases, skips + _skips(node)
+    steps = node.body[1:] if ast.get_docstring(node) else node.body
+    lines = "\n".join(map(ast.unparse, steps)).splitlines()
+    return Test(node.name, code, *counts, is_hollow, flaw, tuple(lines))
+
+
+def _accepts_errors(test: _Function, code: str) -> bool:
+    """Whether it catches an error, and then leaves or takes the error for the result."""
+    if _DEMANDS_ERROR.search(code):
+        return False
+    for attempt in (node for node in test.body if isinstance(node, ast.Try)):
+        calls = (s for s in attempt.body if not isinstance(getattr(s, "value", 0), ast.Constant))
+        results = {name for step in calls for name in bound_names(step)}
+        for handler in attempt.handlers:
+            last = handler.body[-1]
+            leaves = isinstance(last, ast.Return) or _skips(last)
+            takes_it = any(results.intersection(bound_names(step)) for step in handler.body)
+            caught = ast.unparse(handler)
+            if (leaves or takes_it) and not re.search("ImportError|ModuleNotFound|assert", caught):
+                return True
+    return False
+
+
+def setup_lines(source: bytes) -> list[str]:
+    """All that stands around the tests, but for imports. Each case of a table has a line."""
+    try:
+        module = parse_python(source)
+    except SyntaxError:
+        return source.decode(errors="replace").splitlines()
+    _inline_cases(module)
+    lines = []
+    for node in ast.walk(module):
+        if isinstance(node, ast.Module | ast.ClassDef):
+            for step in node.body:
+                if not isinstance(step, _NOT_SETUP) and not _is_test(step):
+                    lines += ast.unparse(step).splitlines()
+    return lines + [mark for _, marks in _marks(module) for mark in sorted(marks)]
 
 
 def _applies_to_all_tests(node: ast.stmt) -> bool:
