@@ -11,6 +11,7 @@ from governed_agents.masking import masked
 from governed_agents.outcome import Outcome
 from governed_agents.reputation import Entry, ReputationError, ReputationStore, Standing
 from governed_agents.results import Verification
+from governed_agents.scoring import Level
 from governed_agents.secrets import redact
 from governed_agents.seen_runs import FILE_NAME, SeenRuns
 from ledger_gate.base.errors import UserError
@@ -38,6 +39,14 @@ def standings() -> list[Standing]:
     """Every agent, the latest to work first."""
     found = (standing for store in _stores() for standing in store.standings())
     return sorted(found, key=lambda standing: -standing.updated_at)
+
+
+def suspended() -> list[str]:
+    """The subagents whose reputation has run out. A record that cannot be read names none."""
+    with contextlib.suppress(ReputationError):
+        found = subagent_store().standings()
+        return [each.agent for each in found if Level.of(each.reputation) is Level.SUSPENDED]
+    return []
 
 
 def history(agent: str | None = None, limit: int = 200) -> list[Entry]:

@@ -15,8 +15,10 @@ def status(as_json: JsonFlag = False) -> None:
     """Show what is installed, what is switched on, and anything that needs you."""
     from ledger_gate.config.shared import team_folder
     from ledger_gate.install.status import overview
+    from ledger_gate.verify.records import suspended
 
     report = overview(os.getcwd()) | {"team": _team() if team_folder().exists() else None}
+    report["suspended"] = suspended()
     if as_json:
         print_json(report)
     else:
@@ -54,6 +56,11 @@ def _rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "SILENT", f"{report['silent']}; see `ledger-gate health`"
     yield from (("Not running", problem) for problem in report["unwired"])
     yield from (("Degraded", fault["cause"]) for fault in report["faults"])
+    for agent in report["suspended"]:
+        yield (
+            "Suspended",
+            f"{agent} works under the strictest supervision; see `ledger-gate agents`",
+        )
     for claim in report["untrusted"]:
         asked = f"{claim.kind} {claim.content} in {claim.source}"
         yield "Untrusted", f"{asked}; see `ledger-gate trust`"
