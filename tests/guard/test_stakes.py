@@ -41,6 +41,7 @@ def test_earlier_steps_count(stopped, project):
     git(project, "add", ".")
     git(project, "commit", "-qm", "Ignore")
     write_files(project, {"src/app.py": "edited", "private/notes.md": "mine"})
+    write_files(project, {"../template/src/app.py": "blank"})
     git(project, "add", ".")
     assert not stopped(
         "git stash -u && git reset --hard",
@@ -57,6 +58,7 @@ def test_earlier_steps_count(stopped, project):
         "git stash push README.md && git reset --hard",
         "rm .gitignore && git clean -fd",
         "echo a > private/notes.md",
+        "cp -r ../template/src .",
         "cat src/app.py | grep a; cp README.md src/app.py",
     ]
     assert stopped(*asked) == asked

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from governed_agents.secrets import find_secrets
-from ledger_gate.base.files import signature
 from ledger_gate.base.projects import Repos, is_within
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import SECRET_PLACES, has_wildcard, known_places
@@ -20,7 +19,6 @@ _LONGEST_NAME = 255
 HOMES = ("/home", "/Users", "/root")
 _LONGEST_TEXT = 65_536
 _MOST_OPENED = 50  # of the files that one wildcard stands for
-_PRIVATE_PLACES = SECRET_PLACES | {"private-settings"}
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
 
@@ -108,13 +106,7 @@ class Surroundings:
         return text is not None and not find_secrets(text)
 
     def content(self, path: str) -> Content:
-        """A pipe or a device would never end, so it has none."""
-        if not os.path.isfile(path):
-            return Content()
-        real = self.real(path)
-        is_private = not _PRIVATE_PLACES.isdisjoint(self.places.of(path) | self.places.of(real))
-        name = real[len(self.root) + 1 :] if is_within(real, self.root) else os.path.basename(real)
-        return content_of(real, name, is_private, signature(real))
+        return content_of(self.real(path), self.root)
 
     def holds_secret(self, action: Effect) -> bool:
         """By its name, or by what is in it."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from ledger_gate.effects.shell.walk import Shell
 from ledger_gate.effects.surroundings import start_of
 
 _COMPOSE_FILES = ("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
+_MOST_MERGED = 200
 _ON_A_HOST = re.compile(r"[^/:]+:")
 _ON_A_DRIVE = re.compile(r"[A-Z]:")
 
@@ -136,6 +138,8 @@ def copy(shell: Shell, command: Command) -> str:
             content = shell.read(command, origin, recursive)
         if not _ON_A_HOST.match(destination):
             shell.write(command, destination, content)
+            for path in _merged_over(command, origin, destination) if recursive else ():
+                shell.write(command, path)
         elif command.family in ("scp", "rsync"):
             there = replace(command, remote=True, cwd=marks.OUTPUT)
             shell.touch("write", there, destination.partition(":")[2])
@@ -144,6 +148,18 @@ def copy(shell: Shell, command: Command) -> str:
     if pairs and command.has("--delete") and not _ON_A_HOST.match(command.operands[-1]):
         shell.touch("delete", command, command.operands[-1], recursive=True)
     return marks.FETCHED if command.operands[-1:] == ["-"] else ""
+
+
+def _merged_over(command: Command, origin: str, destination: str) -> list[str]:
+    """The files that are there already where a folder is copied into another."""
+    if command.family == "rsync" and origin.endswith("/"):  # its content, not the folder
+        destination = command.operands[-1]
+    source, target = located(command, origin), located(command, destination)
+    if command.remote or not (os.path.isdir(source) and os.path.isdir(target)):
+        return []
+    files = (f"{top}/{name}" for top, _, names in os.walk(source) for name in names)
+    copies = (target + path.removeprefix(source) for path in islice(files, _MOST_MERGED))
+    return list(filter(os.path.isfile, copies))
 
 
 def move(shell: Shell, command: Command) -> str:

@@ -1,9 +1,7 @@
 """grep and its kin."""
 
-import os
 import re
 
-from ledger_gate.base.files import signature
 from ledger_gate.effects.line_filters import NAMES_ONLY, has_word_of
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.programs import files
@@ -41,8 +39,5 @@ def search(shell: Shell, command: Command) -> str:
 
 def _finds_a_secret(command: Command, path: str) -> bool:
     """Whether a plain word among the patterns is on a line of `path` that sets a secret."""
-    full = located(command, path)
-    if not os.path.isfile(full):
-        return False
-    lines = content_of(full, os.path.basename(full), True, signature(full)).secret_lines
+    lines = content_of(located(command, path), command.cwd).secret_lines
     return any(has_word_of(command, line.text) for line in lines)

@@ -11,6 +11,7 @@ from ledger_gate.effects.secret_content import Line
 from ledger_gate.effects.surroundings import start_of
 
 _PRINTERS = ("files.read", "files.compose", "search.", "editors.", "scripts.awk", "text.decode")
+_PRINTS_A_FILE = r"(?:print|log|puts)[( ][\w.]{0,30}(?:open|read|Path)"
 _PUBLIC_KEY = ("-----BEGIN CERTIFICATE", "-----BEGIN PUBLIC KEY")
 # The hook cannot see the agent's variables, so only a search for these is known to be harmless.
 _PLAIN_VARIABLES = (
@@ -41,6 +42,7 @@ def reveals(analysis: Analysis, effect: Effect) -> bool:
 def _prints_input(command: Command) -> bool:
     is_shown_by_git = command.manual.does == "git.show" and command.operands[0] != "hash-object"
     prints = command.manual.does.startswith(_PRINTERS) or command.family == "tee"
+    prints = prints or ("code" in command.roles and bool(re.search(_PRINTS_A_FILE, command.text)))
     return prints or is_shown_by_git or not command.program
 
 
