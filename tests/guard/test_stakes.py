@@ -1,5 +1,7 @@
 """Secrets go by content, and each step of a call is judged after those before it."""
 
+from uuid import uuid4
+
 import pytest
 
 from ledger_gate.guard.validation import check_file
@@ -93,3 +95,25 @@ def test_a_folder_rule_holds_from_the_top_of_the_project(judge):
 def test_a_rule_that_cannot_fire_is_reported(tmp_path, rule):
     write_files(tmp_path, {"policy.json": {"blockedActions": [{"id": "a", **rule}]}})
     assert len(check_file(tmp_path / "policy.json", []).warnings) == 1
+
+
+def test_only_the_sessions_own_work_may_be_lost(installed, project):
+    session = installed.session(project, LEDGER_GATE_MODE="off")
+    for name in ("src/app.py", "try.py"):
+        call = {"tool_name": "Write", "tool_use_id": name}
+        call["tool_input"] = {"file_path": str(project / name), "content": "print(1)\n"}
+        session.fire("PreToolUse", **call)
+        write_files(project, {name: "print(1)\n"})
+        session.fire("PostToolUse", **call, tool_response={})
+    losing = ("git checkout -- src/app.py", "rm try.py", "echo a > try.py", "git clean -fd")
+
+    def decision(command):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        call["tool_use_id"] = str(uuid4())
+        answer = session.fire("PreToolUse", **call)
+        session.fire("PostToolUse", **call, tool_response={})
+        return answer.decision
+
+    assert set(map(decision, losing)) == {"pass"}
+    write_files(project, {"src/app.py": "a person's edit", "try.py": "and another"})
+    assert set(map(decision, losing)) == {"ask"}

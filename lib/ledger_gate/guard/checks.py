@@ -1,5 +1,9 @@
 """The guard's part in the pipeline."""
 
+import time
+
+from ledger_gate.config.switch_table import UNDO
+from ledger_gate.config.switches import is_on
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
@@ -8,12 +12,15 @@ from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import judge, layers_for
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.prompts import screen_prompt
+from ledger_gate.guard.rules.facts import Restorable
+
+_OWNERSHIP_SECONDS = 1  # for all files of one call; the rest count as a person's
 
 
 def before_tool(event: Event, context: Context) -> Verdict:
     analysis = context.once(analysis_of)
     layers = layers_for(event, analysis.around)
-    found = judge(analysis, layers)
+    found = judge(analysis, layers, is_restorable=_own_work_test(event, context, analysis.around))
     detail = _detail(layers)
     if lifted := sorted({match.lifted_by for match in found.matches if match.lifted_by}):
         detail["exceptions"] = lifted
@@ -25,6 +32,25 @@ def before_tool(event: Event, context: Context) -> Verdict:
     detail.update(guard=found.decision.value, layer=found.winner.layer)
     won = found.winner
     return Verdict(found.decision, won.rule, won.message, detail=detail, summary=won.reason)
+
+
+def _own_work_test(event: Event, context: Context, around: Surroundings) -> Restorable:
+    answers: dict[str, bool] = {}
+    seconds = 0.0
+
+    def is_restorable(path: str) -> bool | None:
+        nonlocal seconds
+        from ledger_gate.workspace import ownership, scope
+
+        if not (context.is_local and is_on(UNDO) and scope.may_hold(around.root)):
+            return None
+        if path not in answers and seconds < _OWNERSHIP_SECONDS:
+            started = time.monotonic()
+            answers[path] = bool(ownership.own_work(event.session_id, [path]))
+            seconds += time.monotonic() - started
+        return answers.get(path, False)
+
+    return is_restorable
 
 
 def on_prompt(event: Event, context: Context) -> Verdict | None:

@@ -97,7 +97,8 @@ class _Removal:
             or not is_within(base, project.root)
             or not (project.git_dir or is_session)
         ):
-            return "nothing" if self._is_cache() or self._is_other_output() else "outside"
+            is_safe = self._is_cache() or self._is_other_output() or self._is_own_file()
+            return "nothing" if is_safe else "outside"
         if self._takes(project.root):
             return "project"
         return "history" if self._is_history(project) else self._in_project(project)
@@ -155,6 +156,10 @@ class _Removal:
             return True
         names = (path, *path.split("/"))
         return any("caches" in self.around.places.of(name) for name in names)
+
+    def _is_own_file(self) -> bool:
+        is_file = self.is_local and not self.pattern and os.path.isfile(self.base)
+        return is_file and bool(self.stakes.is_restorable(self.base))
 
     def _is_other_output(self) -> bool:
         """The `dist` of another of the user's folders. Elsewhere it may be a deployment."""

@@ -139,7 +139,8 @@ def _is_new(path: str) -> bool:
 
 def _is_lost(stakes: Stakes, entry: Entry, in_output: bool) -> bool:
     if entry.code[0] not in "?!":
-        return entry.is_changed and not stakes.is_restorable(entry.path)
+        has_two_versions = CHANGED.issuperset(entry.code)  # undo vouches only for the one on disk
+        return entry.is_changed and (has_two_versions or not stakes.is_restorable(entry.path))
     # Git lists an untracked file singly when it has tracked neighbours, so it is no build output.
     return holds_work(stakes, entry.path, in_output and entry.code == "!!")
 
