@@ -48,6 +48,14 @@ def local_time(moment: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(moment))
 
 
+def working_folder() -> str | None:
+    """Its real path, which the shell still knows after the folder was deleted."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return os.path.realpath(was) if os.path.isabs(was := os.getenv("PWD", "")) else None
+
+
 def parse_since(text: str) -> float:
     """The moment meant by an age such as `90m` or `7d`, or by an ISO date."""
     from datetime import datetime

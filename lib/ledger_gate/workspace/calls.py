@@ -42,6 +42,7 @@ class Call(msgspec.Struct, omit_defaults=True):
     is_authored: bool = False  # what it writes is its own, and not brought out of git
     runs_undo: bool = False
     expects: dict[str, str | None] = {}  # an undo's plan, by path
+    home: str = ""  # the project that an undo is listed under
     started: float = 0
     newest_pid: int = 0
     processes: list[background.Process] = []
@@ -136,7 +137,11 @@ def new_change(store: Store, call: Call, kind: Kind) -> int:
     return store.insert(
         "INSERT INTO changes (at, kind, root, session_id, agent_id, call_key, tool, subject,"
         " is_authored, is_partial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        *(time.time(), kind, os.fsencode([*call.roots, *call.named][0])),
+        *(
+            time.time(),
+            kind,
+            os.fsencode(call.home or [*call.roots, os.path.dirname([*call.named, ""][0])][0]),
+        ),
         *(call.session_id, call.agent_id, call.key, call.tool, call.subject),
         *(call.is_authored and kind == "call", call.is_partial),
     )

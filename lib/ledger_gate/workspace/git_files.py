@@ -6,7 +6,8 @@ import re
 from governed_agents.git import GitError
 from ledger_gate.base.git import pinned_git
 from ledger_gate.base.paths import state_folder
-from ledger_gate.workspace import contents, scope
+from ledger_gate.base.projects import Repos
+from ledger_gate.workspace import contents, known, scope
 from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, Version
 
@@ -18,6 +19,12 @@ def only_grows(path: str) -> bool:
     return bool(
         scope.repository_of_object(path) or (scope.is_in_git(path) and _FETCHED.search(path))
     )
+
+
+def is_side_file(name: str) -> bool:
+    """By its name inside the git folder: a file that people do not think of."""
+    is_log = name.startswith("logs/") and name != "logs/refs/stash"
+    return is_log or name.startswith("objects/") or bool(re.fullmatch(r"[A-Z_]+(?<!^HEAD)", name))
 
 
 def is_housekeeping(store: Store, edit: Edit) -> bool:
@@ -54,8 +61,6 @@ def _staged(store: Store, index: str, version: Version) -> bytes | None:
 
 def committed(paths: list[str], revisions: tuple[str, ...] = ("HEAD",)) -> dict[str, list[str]]:
     """The ids of each path's content in those revisions that have it."""
-    from ledger_gate.base.projects import Repos
-
     repos, by_root = Repos(), dict[str, list[str]]()
     for path in paths:
         project = repos.project(os.path.dirname(path))
@@ -85,3 +90,24 @@ def dropped_stashes(store: Store, before: Version | None, after: Version | None)
     left = [line.split()[1:2] for line in lines_of(store, after)]
     lines = lines_of(store, before)
     return [line for line in lines if (commit := line.split()[1:2]) and commit not in left]
+
+
+def packed_refs(store: Store, version: Version | None) -> dict[str, bytes]:
+    pairs = (line.split() for line in lines_of(store, version) if b" refs/" in line)
+    return {os.fsdecode(pair[1]): pair[0] for pair in pairs if b".." not in pair[1]}
+
+
+def is_packed_as(store: Store, path: str, version: Version | None) -> bool:
+    """Whether this is a ref that `packed-refs` now holds with that value."""
+    folder, _, name = path.partition("/.git/refs/")
+    if not (name and version):
+        return False
+    packed = packed_refs(store, known.version_at(store, f"{folder}/.git/packed-refs"))
+    return [packed.get(f"refs/{name}", b"") + b"\n"] == lines_of(store, version)
+
+
+def linked(log: list[bytes]) -> list[bytes]:
+    """Each line of a ref's log starts with the commit of the line before, which git goes by."""
+    commits = [line.split()[1] for line in log]
+    earlier = [b"0" * len(commits[0]), *commits]
+    return [commit + line[len(commit) :] for commit, line in zip(earlier, log, strict=False)]

@@ -132,6 +132,7 @@ def existing_store() -> Store | None:
     try:
         inode = os.stat(path).st_ino
     except OSError:
+        _shared = None  # or a store that was deleted would keep its room on the disk
         return None
     if _shared is None or (_shared.path, _shared.inode) != (path, inode):
         _shared = Store(path)

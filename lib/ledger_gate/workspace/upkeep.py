@@ -93,14 +93,12 @@ def prune(store: Store) -> None:
         _collect(store)
 
 
-def empty(store: Store) -> None:
-    with store.transaction():
-        for table in ("calls", "changes", "edits", "files", "roots", "contents", "chunks"):
-            store.rows(f"DELETE FROM {table}")
-        store.rows("UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'edits'")
-    _give_back_space(store)
-    for corrupt in glob.glob(f"{glob.escape(store_path())}.corrupt*"):
-        os.unlink(corrupt)
+def empty() -> None:
+    """Deleting the files works on a full disk too. Other processes notice, and start anew."""
+    for path in sorted(glob.glob(f"{glob.escape(store_path())}*"), reverse=True):
+        with suppress(FileNotFoundError):
+            if not path.endswith(".lock"):
+                os.unlink(path)
 
 
 def _pending(store: Store) -> list[str]:

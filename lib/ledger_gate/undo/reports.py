@@ -1,0 +1,172 @@
+"""Changes and plans as commands and the console show them. No secret's value is in them."""
+
+import difflib
+import os
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from governed_agents.secrets import redact_file
+from ledger_gate.effects.places import known_places
+from ledger_gate.workspace import contents, git_files, history, scope
+from ledger_gate.workspace.changes import Change
+from ledger_gate.workspace.plan import Plan
+from ledger_gate.workspace.store import Store
+from ledger_gate.workspace.versions import Edit, Version, is_folder, net
+
+_SECRET = frozenset({"credential-stores", "secret-files", "private-keys"})
+_LARGEST_DIFFED = 512 * 1024
+_MOST_DIFFED = 200
+
+
+class ChangeReport(Struct):
+    id: int
+    at: float
+    kind: str
+    root: str
+    session_id: str
+    agent_id: str
+    tool_use_id: str
+    tool: str
+    subject: str
+    files: list[str]  # relative to the root, where they are in it
+    git: list[str]  # the branches, stashes and other things of git's that it touched
+    unsaved: list[str]
+    lost: int
+    partial: bool
+    undone: bool
+    diff: str | None = None
+
+
+class PlanReport(Struct):
+    changes: list[int]
+    root: str
+    restored: list[str]
+    removed: list[str]
+    git: list[str]
+    kept: list[str]
+    unsaved: list[str]
+    warnings: list[str]
+    applied: bool = False
+    id: int | None = None  # of the undo itself
+    failed: dict[str, str] = {}
+
+
+def report_change(store: Store, change: Change, with_diff: bool = False) -> ChangeReport:
+    edits = [
+        edit
+        for edit in net(history.edits_of(store, change.id))
+        if not (edit.before is None and edit.after and edit.after.kind == "left-out")
+    ]
+    work = _work(edits)
+    unsaved = [edit.path for edit in edits if edit.before and not edit.before.is_saved]
+    return ChangeReport(
+        *(change.id, change.at, change.kind, _text(change.root)),
+        *(change.session_id, change.agent_id, change.call_key, change.tool, change.subject),
+        files=_names((edit.path for edit in work), change.root),
+        git=_git_names((edit.path for edit in edits if _has_bytes(edit)), change.root),
+        unsaved=_names(unsaved, change.root),
+        lost=change.lost,
+        partial=change.is_partial,
+        undone=change.is_undone,
+        diff=_diffs(store, work, change.root) if with_diff else None,
+    )
+
+
+def report_plan(plan: Plan) -> PlanReport:
+    root = plan.changes[-1].root
+    steps = [step for _, step in sorted(plan.steps.items())]
+    work = _work(steps)
+    warnings = [
+        f"Change {change.id} {text}"
+        for change in plan.changes
+        for applies, text in (
+            (change.is_partial, "began before all files were saved. Others may have changed too."),
+            (change.kind == "unsure", "may hold your own edits from that time."),
+        )
+        if applies
+    ]
+    return PlanReport(
+        changes=[change.id for change in plan.changes],
+        root=_text(root),
+        restored=_names((step.path for step in work if step.after), root),
+        removed=_names((step.path for step in work if not step.after), root),
+        git=_git_names((step.path for step in steps if _has_bytes(step)), root),
+        kept=_names((path for path in plan.kept if "/.git/logs/" not in path), root),
+        unsaved=_names(plan.unsaved, root),
+        warnings=warnings,
+    )
+
+
+def _work(edits: list[Edit]) -> list[Edit]:
+    """Without git's own files, and without folders that merely came or went with their files."""
+    parents = {os.path.dirname(edit.path) for edit in edits}
+    return [
+        edit
+        for edit in edits
+        if not scope.is_in_git(edit.path)
+        if _has_bytes(edit) or edit.path not in parents or (edit.before and edit.after)
+    ]
+
+
+def _has_bytes(edit: Edit) -> bool:
+    return any(each and each.has_bytes for each in (edit.before, edit.after))
+
+
+def _git_names(paths: Iterable[str], root: str) -> list[str]:
+    names = set()
+    for path in filter(scope.is_in_git, paths):
+        folder, _, name = path.partition("/.git/")
+        if scope.repository_of_object(path):
+            name = "objects"
+        elif git_files.is_side_file(name):
+            continue
+        name = name.removeprefix("logs/") or ".git"
+        names.add(_text(name) if folder == root else f"{_names([folder], root)[0]}: {_text(name)}")
+    return sorted(names)
+
+
+def _names(paths: Iterable[str], root: str) -> list[str]:
+    return sorted(_text(path.removeprefix(f"{root}/")) for path in paths)
+
+
+def _text(path: str) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _diffs(store: Store, edits: list[Edit], root: str) -> str:
+    shown = [_diff(store, edit, _names([edit.path], root)[0]) for edit in edits[:_MOST_DIFFED]]
+    if more := len(edits[_MOST_DIFFED:]):
+        shown.append(f"... and {more} more files")
+    return "\n".join(shown)
+
+
+def _diff(store: Store, edit: Edit, name: str) -> str:
+    before, after = edit.before, edit.after
+    lines = [f"--- {name if before else os.devnull}", f"+++ {name if after else os.devnull}"]
+    if before and after and before[:2] != after[:2]:
+        lines.append(f"({before.kind} {before.mode:o} became {after.kind} {after.mode:o})")
+    if (before and before.content) == (after and after.content) or not _has_bytes(edit):
+        return "\n".join(lines)
+    if not _SECRET.isdisjoint(known_places().of(edit.path)):
+        return "\n".join([*lines, "(it holds secrets, and is not shown)"])
+    old, new = (_masked_lines(store, each, edit.path) for each in (before, after))
+    if old is None or new is None:
+        return "\n".join([*lines, "(binary, large or not saved)"])
+    hunks = list(difflib.unified_diff(old, new, lineterm=""))[2:]
+    return "\n".join(
+        lines + (hunks or ["(only a masked secret or a line ending differs)"] * bool(old))
+    )
+
+
+def _masked_lines(store: Store, version: Version | None, path: str) -> list[str] | None:
+    """The whole file is masked, since a hunk may not show that a line is part of a key."""
+    if version is None or is_folder(version):
+        return []
+    size = contents.size_of(store, version.content)
+    if size is None or size > _LARGEST_DIFFED:
+        return None
+    data = contents.load(store, version.content)
+    if data is None or b"\0" in data:
+        return None
+    return redact_file(data.decode(errors="replace"), path).splitlines()

@@ -1,0 +1,161 @@
+"""Who gets the blame for an edit, who is told of a loss, and what is kept for how long."""
+
+import os
+import sqlite3
+import time
+from unittest import mock
+
+import pytest
+
+from ledger_gate.workspace import calls, upkeep
+from tests.support.home import wait_until
+from tests.undo.conftest import Agent, picture
+
+pytestmark = pytest.mark.in_process
+
+
+def summary(agent):
+    return [(change["kind"], change["files"]) for change in agent.changes()]
+
+
+def test_calls_that_only_read_or_are_denied_make_no_store(agent, installed):
+    agent.run("git status; cat README.md")
+    assert agent.session.bash("rm -rf ~").decision == "deny"
+    installed.cli("disable", "undo")
+    agent.script("touch new")
+    assert not (installed.state / "undo").exists()
+
+
+@pytest.mark.parametrize("sends_ids", [True, False])
+def test_parallel_calls_and_a_persons_edit_are_told_apart(agent, project, sends_ids):
+    agent.sends_ids = sends_ids
+    one, two = (agent.begin("Write", file_path=str(project / name)) for name in "ab")
+    agent.by_hand("touch a b persons")
+    agent.end(two), agent.end(one, failed=True)
+    mcp = agent.begin("mcp__files__tidy")
+    agent.by_hand("rm README.md")
+    agent.end(mcp)
+    assert sorted(summary(agent)) == [("call", ["README.md"]), ("call", ["a"]), ("call", ["b"])]
+
+
+def test_edits_after_a_refused_call_are_not_undone_unless_named(agent, project):
+    agent.begin("Bash", command="make")
+    agent.by_hand("echo mine > notes")
+    agent.session.prompt("No, I did it myself.")
+    assert summary(agent) == [("unsure", ["notes"])]
+    assert agent.undo()["error"]["code"] == "no-change"
+
+
+def test_what_a_background_command_does_later_is_a_change(agent, project, tmp_path):
+    agent.script("(until [ -e ../go ]; do sleep .02; done; rm README.md; touch ../done) &")
+    (tmp_path / "go").touch()
+    wait_until((tmp_path / "done").exists)
+    wait_until(agent.changes)
+    agent.by_hand("touch persons")
+    assert summary(agent) == [("background", ["README.md"])]
+    agent.undo()
+    assert (project / "README.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "is_loss"),
+    [
+        ("git reset -q --hard", True),
+        ("rm notes", True),
+        ("echo other > .env", True),
+        ("git stash drop -q", True),
+        ("rm README.md own; mv notes moved; echo more >> src/app.py", False),
+        ("git stash -qu; git switch -q other", False),
+        ("git commit -qam Work; git stash pop -q", False),
+    ],
+)
+def test_only_the_loss_of_anothers_uncommitted_work_is_announced(agent, command, is_loss):
+    agent.by_hand(
+        "git switch -qc other; echo x > src/app.py; git commit -qam X; git switch -q main;"
+        "echo x >> README.md; git stash -q; echo '# mine' >> src/app.py; echo mine > notes;"
+        "echo .env > .git/info/exclude; echo A=1 > .env"
+    )
+    agent.write("own", "the agent's\n")
+    answer = agent.script(command)
+    way_back = f"ledger-gate undo {agent.changes()[0]['id']}"
+    told = (way_back in answer.context, way_back in answer.json.get("systemMessage", ""))
+    assert told == (is_loss, is_loss)
+
+
+def test_an_agent_undoes_only_its_own_session(agent, installed, project):
+    Agent(installed, project).write("theirs", "x")
+    agent.write("own", "x")
+    own, theirs = (change["id"] for change in agent.changes())
+    call = agent.begin("Bash", command="ledger-gate undo --yes")
+    for arguments, exit_code in (
+        ([theirs], 1),
+        (["--since", theirs], 1),
+        (["--empty"], 1),
+        ([], 0),
+    ):
+        ran = installed.cli("undo", "-y", *arguments, env={"CLAUDECODE": "1"}, check=False)
+        assert ran.returncode == exit_code
+    assert not agent.end(call).context
+    assert summary(agent) == [("undo", ["own"]), ("call", ["own"]), ("call", ["theirs"])]
+    store = installed.state / "undo/store.db"
+    assert agent.session.bash(f'strings "{store}"').decision != "pass"
+
+
+def test_a_diff_shows_no_secret(agent, installed):
+    agent.script("echo 'x=plainword' > .env; echo 'password = \"s3cr3t-V4lue-9\"' >> src/app.py")
+    shown = installed.cli("changes", agent.changes()[0]["id"]).stdout
+    assert "+password" in shown
+    assert ("s3cr3t" in shown, "plainword" in shown) == (False, False)
+
+
+def test_a_first_point_that_ran_out_of_time_deletes_nothing_and_is_finished(agent, project):
+    before = picture(project)
+    with (
+        mock.patch.object(calls, "FIRST_SIGHT_SECONDS", 0),
+        mock.patch("ledger_gate.core.jobs.start"),
+    ):
+        call = agent.begin("Bash", command="make")
+    assert agent.before.json["systemMessage"]
+    agent.end(call)
+    assert agent.changes() == []
+    with mock.patch.dict(os.environ, agent.home.environment):
+        upkeep.tend_store()
+    agent.script("rm -r src")
+    agent.undo()
+    assert picture(project) == before
+
+
+def test_the_store_is_pruned_by_size_and_age_and_can_be_emptied(agent, installed, project):
+    installed.configure(undo={"store_megabytes": 2})
+    store = installed.state / "undo/store.db"
+
+    def prune(days_later=0):
+        moment = time.time() + days_later * 86_400
+        with (
+            mock.patch.dict(os.environ, installed.environment),
+            mock.patch("time.time", lambda: moment),
+        ):
+            upkeep.tend_store()
+
+    for _ in range(12):
+        before = picture(project)
+        agent.script("head -c 200000 /dev/urandom > data")
+        prune()
+    assert 1 < len(agent.changes()) < 12
+    assert store.stat().st_size < 2 * 2**20
+    agent.undo()
+    assert picture(project) == before
+    prune(days_later=8)
+    assert sqlite3.connect(store).execute("SELECT count(*) FROM chunks").fetchone() == (0,)
+    agent.write("new", "x")
+    installed.cli("undo", "--empty", "--yes")
+    assert (agent.changes(), store.exists()) == ([], False)
+
+
+def test_a_broken_store_stops_no_call_and_is_replaced(agent, installed):
+    (installed.state / "undo").mkdir(parents=True)
+    (installed.state / "undo/store.db").write_text("not a database" * 100)
+    agent.script("touch one")
+    assert agent.before.json["systemMessage"]
+    agent.script("touch two")
+    assert summary(agent) == [("call", ["two"])]
