@@ -85,7 +85,7 @@ def test_only_the_loss_of_anothers_uncommitted_work_is_announced(agent, command,
 def test_an_agent_undoes_only_its_own_session(agent, installed, project):
     Agent(installed, project).write("theirs", "x")
     agent.write("own", "x")
-    own, theirs = (change["id"] for change in agent.changes())
+    _, theirs = (change["id"] for change in agent.changes())
     call = agent.begin("Bash", command="ledger-gate undo --yes")
     for arguments, exit_code in (
         ([theirs], 1),
@@ -126,7 +126,7 @@ def test_a_first_point_that_ran_out_of_time_deletes_nothing_and_is_finished(agen
 
 
 def test_the_store_is_pruned_by_size_and_age_and_can_be_emptied(agent, installed, project):
-    installed.configure(undo={"store_megabytes": 2})
+    installed.configure(undo={"storeMegabytes": 2})
     store = installed.state / "undo/store.db"
 
     def prune(days_later=0):

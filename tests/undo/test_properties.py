@@ -23,7 +23,9 @@ def meddle(chance, root):
         if path.parent.resolve() != path.parent or other.parent.resolve() != other.parent:
             continue
         with suppress(OSError):
-            match chance.choice("write write write folder remove rename link chmod".split()):
+            match chance.choice(
+                ["write", "write", "write", "folder", "remove", "rename", "link", "chmod"]
+            ):
                 case "write":
                     path.parent.mkdir(parents=True, exist_ok=True)
                     path.write_text(chance.choice("xyz"))

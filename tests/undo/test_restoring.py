@@ -76,7 +76,14 @@ def test_a_persons_later_work_is_kept_and_named(agent, project):
         ["README.md", "new/a", "new/b", "src/app.py"]
     ]
     assert agent.undo()["kept"] == ["README.md", "new/b"]
-    assert git(project, "status", "-s", "-uall").split() == "M README.md ?? new/b ?? new/c".split()
+    assert git(project, "status", "-s", "-uall").split() == [
+        "M",
+        "README.md",
+        "??",
+        "new/b",
+        "??",
+        "new/c",
+    ]
 
 
 def test_branches_and_stashes_come_back_beside_those_made_since(agent, project):
@@ -129,7 +136,7 @@ def test_plain_folders_and_worktrees_count(installed, project, tmp_path):
 
 
 def test_what_was_not_saved_is_named_and_never_deleted(agent, installed, project):
-    installed.configure(undo={"file_megabytes": 0.05})
+    installed.configure(undo={"fileMegabytes": 0.05})
     agent.by_hand("mkdir node_modules; touch node_modules/x; truncate -s 99999 gone moved")
     agent.script("rm -r gone node_modules README.md; mv moved src/there; truncate -s 99999 made")
     assert agent.changes()[0]["unsaved"] == ["gone", "moved", "node_modules"]

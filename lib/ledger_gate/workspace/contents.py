@@ -24,7 +24,10 @@ def open_regular(path: str) -> BinaryIO:
 
 
 def content_id(stream: BinaryIO, size: int) -> str:
-    return hashlib.file_digest(stream, lambda: _blob_hash(size)).hexdigest()  # type: ignore[arg-type]
+    whole = _blob_hash(size)
+    while piece := stream.read(_LONGEST_CHUNK):
+        whole.update(piece)
+    return whole.hexdigest()
 
 
 def save(store: Store, stream: BinaryIO, size: int, deadline: float = float("inf")) -> str | None:

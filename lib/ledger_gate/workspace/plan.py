@@ -92,8 +92,8 @@ def _objects_deleted_since(store: Store, edits: list[Edit], first: int) -> list[
     folders = {e.path.partition("/.git/")[0] for e in edits if e.before and "/.git/" in e.path}
     have = {edit.path for edit in edits}
     sql = (
-        "SELECT path, before, after, change FROM edits WHERE after IS NULL AND path > ? AND path < ?"
-        " AND id > (SELECT min(id) FROM edits WHERE change = ?) ORDER BY id"
+        "SELECT path, before, after, change FROM edits WHERE after IS NULL"
+        " AND path > ? AND path < ? AND id > (SELECT min(id) FROM edits WHERE change = ?) ORDER BY id"
     )
     return [
         edit
@@ -128,9 +128,9 @@ def _keep_repositories_sound(store: Store, plan: Plan, by_path: dict[str, list[E
             removed.append(folder)
     for path, step in list(plan.steps.items()):
         is_in_removed = any(is_within(path, folder) for folder in removed)
-        if step.before and git_files.only_grows(path) and not is_in_removed:
-            if step.after is None or not scope.repository_of_object(path):
-                del plan.steps[path]
+        is_repair = step.after and scope.repository_of_object(path)
+        if step.before and git_files.only_grows(path) and not (is_in_removed or is_repair):
+            del plan.steps[path]
     for path in sorted(plan.kept):
         if scope.is_in_git(path) and path in by_path:
             _merge_refs(store, plan, path, by_path[path][0].before, by_path[path][-1].after)

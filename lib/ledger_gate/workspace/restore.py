@@ -1,4 +1,4 @@
-"""Carrying out a plan. Each step is atomic, and running it again finishes an undo that was killed."""
+"""Carrying out a plan. Each step is atomic, and a second run finishes an undo that was killed."""
 
 import json
 import os
