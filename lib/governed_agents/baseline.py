@@ -7,7 +7,7 @@ little and writes nothing to the repository. Elsewhere it is the files themselve
 import contextlib
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -55,35 +55,34 @@ class Baseline:
     root: Path
     commit: str | None = None
     kept: Contents = field(default_factory=dict)
-    private: Collection[str] = ()  # kept files that are ignored or filtered; never to be stored
     git: Git = field(default_factory=Git, compare=False)
     sees_ignored: bool = True  # a commit does not tell which ignored files were there already
 
     @classmethod
-    def capture(cls, root: Path, git: Git | None = None) -> "Baseline":
-        folder = cls(root, git=git or Git())
+    def capture(cls, root: Path) -> "Baseline":
+        folder = cls(root)
         start = replace(folder, commit=folder._head())
-        private = {*start._ignored(), *start._listed("--", *_FILTERED)}
+        unlisted = {*start._ignored(), *start._listed("--", *_FILTERED)}
         kept: dict[str, bytes | None] = {}
         total = 0
-        for name in sorted({*start._candidates(), *private}):
+        for name in sorted({*start._candidates(), *unlisted}):
             with contextlib.suppress(NotCompared):
                 kept[name] = content = read_file(root / name)
                 total += len(content or b"")
             if total > MAX_TOTAL_BYTES:
                 raise BaselineError(f"{root} holds over {MAX_TOTAL_BYTES >> 20} MB outside git")
-        return replace(start, kept=kept, private=private)
+        return replace(start, kept=kept)
 
     @classmethod
-    def at_commit(cls, root: Path, revision: str) -> "Baseline":
-        folder, wanted = cls(root), f"{revision}^{{commit}}"
+    def at_commit(cls, root: Path, revision: str, git: Git | None = None) -> "Baseline":
+        folder, wanted = cls(root, git=git or Git()), f"{revision}^{{commit}}"
         try:
             commit = folder._git("rev-parse", "--verify", "--end-of-options", wanted)
         except BaselineError:
             if any(map(_is_repository, (root, *root.parents))):
                 folder._git("rev-parse", "--git-dir")  # says why, if git refuses the repository
             raise NoSuchCommit(f"`{revision}` is not a commit in {root}") from None
-        return cls(root, commit.decode().strip(), sees_ignored=False)
+        return replace(folder, commit=commit.decode().strip(), sees_ignored=False)
 
     @classmethod
     def at_fork(cls, root: Path, revision: str) -> "Baseline":
@@ -118,6 +117,12 @@ class Baseline:
         committed = self._names("ls-tree", "-r", "--name-only", self.commit) if self.commit else []
         return {name for name in (*committed, *self.kept) if self.kept.get(name, b"") is not None}
 
+    def present_names(self) -> list[str]:
+        """The files that there are now, but for those that git ignores."""
+        if self._head() is None:
+            return _walk(self.root)
+        return self._names("ls-files", "-c", "-o", "--exclude-standard")
+
     def _candidates(self) -> list[str]:
         """Every file that may differ from the commit, but for the ignored ones."""
         if self.commit is None:
@@ -132,7 +137,7 @@ class Baseline:
             is_left_out = line[0] == "S" and is_sparse() and not (self.root / line[2:]).exists()
             if line[0] != "H" and not is_left_out:
                 names.append(line[2:])
-        names = [name for name in names if _is_source(name)]
+        names = [name for name in names if is_source(name)]
         if len(names) > MAX_FILES:
             raise BaselineError(f"{self.root} has more than {MAX_FILES} uncommitted files")
         return names
@@ -146,7 +151,7 @@ class Baseline:
         return self._listed("-o", "-i", "--exclude-standard", "--directory")
 
     def _listed(self, *arguments: str) -> list[str]:
-        return list(filter(_is_source, self._names("ls-files", *arguments))) if self.commit else []
+        return list(filter(is_source, self._names("ls-files", *arguments))) if self.commit else []
 
     def _committed(self, names: Iterable[str]) -> dict[str, bytes]:
         names = [name for name in names if "\n" not in name]
@@ -203,7 +208,7 @@ def _is_repository(folder: Path) -> bool:
     return (folder / ".git").is_file() or (folder / ".git/HEAD").exists()
 
 
-def _is_source(name: str) -> bool:
+def is_source(name: str) -> bool:
     *folders, base = name.split("/")
     is_secret = base == ".env" or base.startswith(".env.")
     return bool(base) and not is_secret and (CACHES | INSTALLED).isdisjoint(folders)
@@ -217,7 +222,7 @@ def _walk(root: Path) -> list[str]:
             continue
         children[:] = [child for child in children if child not in CACHES | INSTALLED]
         prefix = os.path.relpath(folder, root)
-        names += filter(_is_source, (os.path.normpath(f"{prefix}/{file}") for file in files))
+        names += filter(is_source, (os.path.normpath(f"{prefix}/{file}") for file in files))
         if len(names) > MAX_FILES:
             raise BaselineError(f"{root} has more than {MAX_FILES} files and no git commit")
     return names

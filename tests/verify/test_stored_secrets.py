@@ -37,22 +37,6 @@ def holders(home):
     return [f for f in files if any(s.encode() in f.read_bytes() for s in (KEY, SHAPELESS))]
 
 
-def test_a_baseline_holds_no_secret_and_still_tells_what_changed(hooks, installed, project):
-    write_files(project, {".gitignore": "id_rsa\n.npmrc\n*.tfvars\nlocal.py\n"})
-    git(project, "add", ".")
-    git(project, "commit", "-qm", "Ignore")
-    shapeless = ("id_rsa", ".npmrc", "terraform.tfvars", "local.py", "untracked.txt", "README.md")
-    write_files(project, dict.fromkeys(shapeless, f"# {SHAPELESS}\n"))
-    code = f'TOKEN = "{KEY}"\n'
-    write_files(project, {"src/app.py": code, "new.py": code, "broken.py": f"{code}def (\n"})
-    worker = start(hooks, required_files=["new.py"])
-    assert list(installed.state.glob("baselines/*")) and holders(installed) == []
-
-    write_files(project, {"new.py": f"(\n{code}", "broken.py": f"x = 1\n{code}def (\n"})
-    reason = worker.fire("SubagentStop", last_assistant_message=SUCCESS).reason
-    assert "new.py" in reason and "broken.py" not in reason
-
-
 def test_a_contract_is_stored_masked_and_its_real_command_runs(hooks, installed, project):
     command = f"sh -c 'echo $0 | tee ../ran; exit 1' {KEY}"
     worker = start(hooks, objective=f"Deploy with {KEY}", run_tests=command, max_retries=1)
@@ -66,9 +50,13 @@ def test_a_contract_is_stored_masked_and_its_real_command_runs(hooks, installed,
 
 
 def test_an_upgrade_masks_what_contracts_left_in_clear(hooks, installed, project):
-    start(hooks, objective="OBJECTIVE", run_tests="echo OBJECTIVE", max_retries=1).fire(
-        "SubagentStop", last_assistant_message=SUCCESS
-    )
+    start(
+        hooks,
+        objective="OBJECTIVE",
+        run_tests="echo OBJECTIVE",
+        required_files=["a"],
+        max_retries=1,
+    ).fire("SubagentStop", last_assistant_message=SUCCESS)
     installed.cli("daemon", "stop")
     (pending,) = installed.state.glob("trust/pending/*")
     pending.unlink()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 import time
 from dataclasses import replace
@@ -79,12 +80,12 @@ def test_false_claim_is_sent_back_repaired_and_scores_07(governed, scores):
 
 
 def test_claim_that_stays_false_suspends_until_reset(governed, scores, installed):
-    run = governed([agent(), agent(), agent(None, "FREE")], {"WORKER": [], "FREE": []})
+    calls = [agent(), agent(marker="NEXT"), agent(None, "FREE")]
+    run = governed(calls, {"WORKER": [], "NEXT": [], "FREE": []})
     assert len(run.subagents["WORKER"].requests) == 3
     assert run.main.saw("ended FAILED (score -1.0") and run.main.saw("notes.md is missing")
-    assert run.main.failures == [False, True, False]
-    assert "suspended" in run.main.results[1].text
-    assert scores() == [-1.0]
+    assert run.main.failures == [False, False, False] and run.main.saw("strictest supervision")
+    assert scores() == [-1.0, -1.0] and len(installed.json("status")["suspended"]) == 1
 
     assert installed.cli("agents", "--reset", "opus", env={"CLAUDECODE": "1"}, check=False).stderr
     assert "standard" in installed.cli("agents", "--reset", "general-purpose:opus").stdout
@@ -162,7 +163,8 @@ def test_models_command_runs_only_once_approved(governed, scores, installed, pro
     assert run.main.saw("ended BLOCKED (not scored") and run.main.saw("ledger-gate trust")
     assert not (project / "ran").exists()
     assert "touch ran" in installed.cli("trust", "--yes", cwd=project).stdout
-    assert governed([call], {"WORKER": [SUCCESS]}).main.saw("ended PASSED")
+    (project / "notes.md").unlink()
+    assert governed([call], {"WORKER": [WRITE, SUCCESS]}).main.saw("ended PASSED")
     assert (project / "ran").exists() and scores() == [None, 1.0]
 
 
@@ -206,9 +208,23 @@ def call(hooks, prompt, **fields):
     return hooks.fire("PreToolUse", model="claude-sonnet-5", **event), event
 
 
-def work(hooks, message, name, **fields):
+def shell(hooks, command):
+    """A whole call, which really runs."""
+    given = {
+        "tool_name": "Bash",
+        "tool_input": {"command": command},
+        "tool_use_id": str(time.time()),
+    }
+    hooks.fire("PreToolUse", **given)
+    subprocess.run(["sh", "-c", command], cwd=hooks.project, env={"PATH": os.defpath}, check=True)
+    hooks.fire("PostToolUse", tool_response={"stdout": ""}, **given)
+
+
+def work(hooks, message, name, command="", **fields):
     worker = hooks.subagent(name)
     worker.fire("SubagentStart")
+    if command:
+        shell(worker, command)
     return worker.fire("SubagentStop", last_assistant_message=message, **fields)
 
 
@@ -247,10 +263,7 @@ def test_only_the_user_lets_an_old_test_go(hooks, installed, project, prompt, is
     allowed = ["test_app.py"] if is_users_leave else []
     set_default(installed, project, run_tests=PYTEST, allow_test_changes=allowed)
     call(hooks, prompt)
-    worker = hooks.subagent("one")
-    worker.fire("SubagentStart")
-    write_files(project, {"test_app.py": TEST})
-    worker.fire("SubagentStop", last_assistant_message=SUCCESS)
+    work(hooks, SUCCESS, "one", "sed -i /test_old/,+1d test_app.py")
     assert f'"{rule}"' in installed.cli("log", "--json").stdout
 
 
@@ -281,54 +294,77 @@ def test_agent_that_ends_unchecked_is_reported_so(hooks):
     assert "NOT verified" in done.context
 
 
-def test_work_that_the_user_lets_through_earns_the_way_back(hooks, installed, project):
+def test_verified_work_earns_the_way_back(hooks, installed, project):
     write_files(project, {".claude/agents/a.md": "---\nname: general-purpose\nmodel: fable\n---\n"})
     prompt = f"```contract\n{NEEDS_FILE}\nmax_retries: 1\ntask_id: same\n```"
     call(hooks, prompt)
     work(hooks, SUCCESS, "one")
     answer, _ = call(hooks, prompt)
-    assert answer.decision == "ask"
+    assert answer.decision == "pass" and "suspended" in answer.json["systemMessage"]
     assert "model" not in answer.json["hookSpecificOutput"]["updatedInput"]  # opus is weaker
-    (project / "notes.md").write_text("Notes.")
-    work(hooks, SUCCESS, "two")
+    work(hooks, SUCCESS, "two", NOTES)
     assert [each["level"] for each in installed.json("agents")["agents"]] == ["supervised"]
 
 
-BREAKS = "echo 'def (' > src/app.py"
-SCRIPT = "python3 generate.py"
-# The worker's command and its neighbour's, one of which broke the file; and the result.
+NOTES, BREAKS = "date +%N > notes.md", "echo 'def (' >> src/app.py"
+# The worker's command, its neighbour's, and the result.
 SHARED_FOLDER = {
-    ("make", BREAKS): ("passed", 1.0),
-    ("ls", SCRIPT): ("passed", 1.0),
-    ("make", SCRIPT): ("blocked", None),
-    ("make", "git status; cat src/app.py"): ("failed", -1.0),
-    ("make", "mkdir -p src"): ("failed", -1.0),
-    (BREAKS, SCRIPT): ("failed", -1.0),
+    (NOTES, BREAKS): ("passed", 1.0),
+    (f"{NOTES}; {BREAKS}", "mkdir -p src; touch src/other.py"): ("failed", -1.0),
+    (f"{NOTES}; echo '#' >> src/app.py", BREAKS): ("blocked", None),
+    (NOTES, "rm notes.md"): ("blocked", None),
 }
 
 
-def test_others_shell_edits_are_not_the_workers(hooks, installed, project):
+def test_others_edits_are_not_the_workers(hooks, installed, project):
     for number, (own, others) in enumerate(SHARED_FOLDER):
-        write_files(project, {"notes.md": "Notes.", "src/app.py": ""})
+        write_files(project, {"src/app.py": ""})
+        (project / "notes.md").unlink(missing_ok=True)
         call(hooks, f"```contract\n{NEEDS_FILE}\nmax_retries: 1\n```")
         worker = hooks.subagent(f"worker-{number}")
         worker.fire("SubagentStart")
-        worker.bash(own)
-        hooks.subagent("neighbour").bash(others)
-        write_files(project, {"src/app.py": "def ("})
+        shell(worker, own)
+        shell(hooks.subagent("neighbour"), others)
+        write_files(project, {f"by_a_person_{number}.py": "def ("})
         worker.fire("SubagentStop", last_assistant_message=SUCCESS)
     ends = [(entry["status"], entry["score"]) for entry in installed.json("agents")["history"]]
     assert dict(zip(SHARED_FOLDER, ends[::-1], strict=True)) == SHARED_FOLDER
 
 
-def test_work_that_another_agent_stashed_is_no_false_claim(hooks, scores, project):
+def test_without_undo_the_work_is_compared_with_its_commit(hooks, installed):
+    installed.cli("disable", "undo")
     call(hooks, f"```contract\n{NEEDS_FILE}\n```")
-    worker = hooks.subagent("one")
-    worker.fire("SubagentStart")
-    worker.call("Write", file_path=str(project / "notes.md"), content="Notes.")
-    hooks.bash("git stash -u")
-    assert worker.fire("SubagentStop", last_assistant_message=SUCCESS).decision == "pass"
-    assert scores() == [None]
+    assert "src/app.py" in work(hooks, SUCCESS, "one", f"{NOTES}; {BREAKS}").reason
+
+
+def test_worker_hears_once_of_a_failure_that_may_be_old(hooks, installed, project, scores):
+    write_files(project, {"test_app.py": f"{TEST}def test_other():\n    assert add_numbers\n"})
+    set_default(installed, project, run_tests=PYTEST, max_retries=1)
+    call(hooks, "Tidy up.")
+    answer = work(hooks, SUCCESS, "one", "echo 'add_numbers = min' > src/app.py")
+    assert answer.decision == "deny" and "test_app.py::test_add fails" in answer.reason
+    again = hooks.subagent("one").fire("SubagentStop", last_assistant_message=BLOCKER)
+    assert again.decision == "pass" and scores() == [None]
+
+
+def test_subagent_that_no_call_announced_gets_the_default(hooks, installed, project):
+    set_default(installed, project, required_files=["notes.md"])
+    assert "notes.md is missing" in work(hooks, SUCCESS, "one").reason
+
+
+def test_main_agent_is_sent_back_once_by_the_default(governed, installed, project):
+    set_default(installed, project, run_tests="sh -c 'echo >> ../runs; ! grep -r FIXME src'")
+    writes = [use("Bash", command=f"echo '# {word}' > src/new.py") for word in ("FIXME", "ok")]
+    assert not governed([WRITE, "Done."], {}).main.saw("contract")
+    assert not (project.parent / "runs").exists()
+    assert governed([writes[0], "Done.", "Still done."], {}).main.saw("src/new.py:# FIXME")
+    governed([writes[1], "Done."], {})
+    rules = [row["rule"] for row in installed.decisions() if row["event"] == "Stop"]
+    assert [rule for rule in rules if "contract" in rule] == [
+        "contract-sent-back",
+        "contract-blocked",
+        "contract-passed",
+    ]
 
 
 def test_person_hears_of_a_false_claim_at_the_parents_hook(hooks):
@@ -376,6 +412,6 @@ def test_projects_path_does_not_choose_the_programs_we_start(installed, project)
         (project / "bin" / name).chmod(0o755)
     hooks = installed.session(project, LEDGER_GATE_MODE="off", PATH=f"{project}/bin:/usr/bin:/bin")
     call(hooks, "```contract\nrequired_files: [src/app.py]\n```")
-    work(hooks, SUCCESS, "one")
+    work(hooks, SUCCESS, "one", "echo 'ONE = 1' >> src/app.py")
     assert installed.json("agents")["history"][0]["score"] == 1.0
     assert not (project / "ran").exists()

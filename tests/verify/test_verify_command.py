@@ -50,6 +50,33 @@ def test_base_reveals_a_committed_gutting_and_agent_scores_it(verify, project, i
     assert "is not a commit" in verify("run_tests: 'true'", "--base", "nowhere").stdout
 
 
+def test_without_a_file_the_test_command_is_found_and_offered_once(installed, project):
+    write_files(project, {"Makefile": "test:\n\ttrue\n"})
+    first, second = (installed.cli("verify", cwd=project) for _ in range(2))
+    assert "make test" in first.stdout and "--keep" in first.stderr and not second.stderr
+    installed.cli("verify", "--keep", cwd=project)
+    (project / "Makefile").write_text("test: ; false\n")
+    assert (
+        installed.cli("verify", cwd=project, env={"CLAUDECODE": "1"}, check=False).returncode == 1
+    )
+
+
+def test_what_the_base_gained_or_the_checkout_lacks_is_not_the_work(verify, project):
+    write_files(project, {"other/test_app.py": TEST, ".gitignore": "_version.py\n"})
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Shared")
+    git(project, "checkout", "-qb", "upstream")
+    write_files(project, {"test_later.py": TEST})
+    git(project, "add", ".")
+    git(project, "commit", "-qm", "Later")
+    git(project, "checkout", "-q", "-")
+    git(project, "sparse-checkout", "set", "src")
+    newer = {"src/new.py": "type Pair[T = int] = T\n", ".venv/pyvenv.cfg": "version = 3.13.1\n"}
+    write_files(project, newer | {"src/_version.py": "print(nope)\n"})
+    done = verify("run_tests: 'true'", "--base", "upstream")
+    assert done.returncode == 0, done.stdout
+
+
 def test_a_repository_that_git_refuses_hides_no_deleted_test(verify, project):
     write_files(project, {"test_app.py": TEST})
     with (project / ".git/config").open("a") as settings:

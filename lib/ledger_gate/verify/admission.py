@@ -19,10 +19,11 @@ from ledger_gate.core.actions import Delegate
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
-from ledger_gate.verify import approval, records, table
+from ledger_gate.verify import approval, records, starts, table
 from ledger_gate.verify.defaults import tightened
 
 TERMS_HEADING = "\n\n# Contract, added by ledger-gate\n\n"
+_UNTITLED = "A subagent's task"
 _UNKNOWN_MODEL = "default"
 
 
@@ -34,7 +35,7 @@ def admit(
     fences: list[re.Match[str]],
     default: dict[str, Any] | None,
 ) -> Verdict:
-    title = call.title.strip() or "A subagent's task"
+    title = call.title.strip() or _UNTITLED
     try:
         own = TaskContract.from_dict(_parse_block(fences), objective=title) if fences else None
     except DocumentError as error:
@@ -57,6 +58,11 @@ def admit(
     stronger = None if model == _UNKNOWN_MODEL else level.model_override(model)
     if stronger:
         notices.append(f"{standing}, so this call runs on {stronger}.")
+    if level is Level.SUSPENDED:
+        notices.append(
+            f"{standing}, so it works under the strictest supervision. Verified work earns its way "
+            f"back, or run in another terminal: ledger-gate agents --reset {shlex.quote(agent)}"
+        )
 
     added = TERMS_HEADING + terms(contract, checkpoints=level.needs_checkpoints)
     client = registry.get(event.client)
@@ -72,8 +78,7 @@ def admit(
         agent=agent,
         repo=repo,
         root=os.path.realpath(event.cwd),
-        # After a rollback, the first release refuses a field that it does not know.
-        contract={name: given for name, given in contract.to_dict().items() if given != []},
+        contract=_stored(contract),
         is_default=own is None,
         has_objective=contract.objective != title,
         unvetted=[action for action in approval.actions_of(contract) if action not in vetted],
@@ -86,14 +91,36 @@ def admit(
     table.save(context.writing(), delegation)
     said = "\n".join(f"ledger-gate: {redact(notice)}" for notice in notices)  # it is recorded
     detail = {"reputation": reputation, "level": level.value}
-    verdict = Verdict(context=said, notice=said, updated_input=updated, detail=detail)
-    if level is not Level.SUSPENDED:
-        return verdict
-    reason = (
-        f"{standing}. Let this call through and verified work earns its way back, "
-        f"or run in another terminal: ledger-gate agents --reset {shlex.quote(agent)}"
+    return Verdict(context=said, notice=said, updated_input=updated, detail=detail)
+
+
+def admit_unannounced(
+    event: Event, context: Context, repo: str, default: dict[str, Any]
+) -> table.Delegation:
+    """For a subagent that no call announced, such as one of a workflow, as it stops."""
+    mark = starts.load(event)
+    model = family_of(event.model) or _UNKNOWN_MODEL
+    return table.Delegation(
+        session_id=event.session_id,
+        tool_use_id=event.agent_id,
+        at=mark.at if mark else context.now,
+        parent_id="",
+        agent_type=event.agent_type,
+        agent=f"{repo}:{event.agent_type}:{model}",
+        repo=repo,
+        root=os.path.realpath(event.cwd),
+        contract=_stored(TaskContract.from_dict(default, _UNTITLED)),
+        is_default=True,
+        has_objective="objective" in default,
+        unvetted=[],
+        needs_checkpoints=False,
+        notices=[],
     )
-    return verdict.combine(Verdict(Decision.ASK, "agent-suspended", reason))
+
+
+def _stored(contract: TaskContract) -> dict[str, Any]:
+    """After a rollback, the first release refuses a field that it does not know."""
+    return {name: given for name, given in contract.to_dict().items() if given != []}
 
 
 def _parse_block(fences: list[re.Match[str]]) -> object:

@@ -1,7 +1,8 @@
-"""Contracts for the client's own subagents. A call without one costs a glance and loads nothing."""
+"""Contracts under hooks. An event without one costs a glance and loads nothing."""
 
 import re
 from pathlib import Path
+from typing import Any
 
 from ledger_gate.clients import registry
 from ledger_gate.core.actions import Delegate
@@ -21,13 +22,9 @@ _START_SECONDS = 86_400  # how long a call may wait for the user's permission
 def before_tool(event: Event, context: Context) -> Verdict | None:
     if not isinstance(call := event.action, Delegate):
         return _tell_parent(event, context, [])
-    if context.environment.run:
-        from ledger_gate.verify.sandbox import current_run
-
-        if current_run():
-            return None  # a run checks its deliverables instead
-    project = context.project
-    repo = project.repo if project else str(Path(event.cwd).resolve())
+    if _is_in_a_run(context):
+        return None
+    repo = _repo(event, context)
     default = context.config.delegation.default_for(repo, call.agent_type)
     fences = list(_OPENS_CONTRACT.finditer(call.prompt))
     if not fences and default is None:
@@ -43,21 +40,32 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 def on_subagent_start(event: Event, context: Context) -> Verdict | None:
     # The client does not yet say which call started this agent, so any open one counts.
     waiting = table.find(context.database, event.session_id, stage=Stage.WORKING.value)
-    if any(_may_have_started(each, event, context) for each in waiting):
-        from ledger_gate.verify.judging import record_start
+    is_awaited = any(_may_have_started(each, event, context) for each in waiting)
+    if is_awaited or _default(event, context) is not None:
+        from ledger_gate.verify import starts
 
-        record_start(event, context)
+        if starts.load(event) is None:
+            starts.save(event, starts.mark_now(event.cwd, context))
     return None
 
 
 def on_subagent_stop(event: Event, context: Context) -> Verdict | None:
-    if not event.agent_type or not (delegations := table.find(context.database, event.session_id)):
+    if not event.agent_type:
+        return None
+    delegations, default = table.find(context.database, event.session_id), _default(event, context)
+    if not delegations and default is None:
         return None
     from ledger_gate.clients import transcripts
 
     subagent = transcripts.subagent(event)
-    if (delegation := _delegation_of(event, delegations, subagent.tool_use_id)) is None:
-        table.start_file(event.session_id, event.agent_id).unlink(missing_ok=True)
+    start_file = table.start_file(event.session_id, event.agent_id)
+    delegation = _delegation_of(event, delegations, subagent.tool_use_id)
+    if delegation is None and default is not None and start_file.exists():
+        from ledger_gate.verify.admission import admit_unannounced
+
+        delegation = admit_unannounced(event, context, _repo(event, context), default)
+    if delegation is None:
+        start_file.unlink(missing_ok=True)
         return None
     if delegation.stage is not Stage.WORKING:
         if delegation.stage is Stage.TOLD:
@@ -84,9 +92,41 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
     return None
 
 
+def on_stop(event: Event, context: Context) -> Verdict | None:
+    if (default := _default(event, context)) is None:
+        return None
+    from ledger_gate.verify.turns import judge_turn
+
+    return judge_turn(event, context, default)
+
+
 def on_prompt(event: Event, context: Context) -> Verdict | None:
+    if _default(event, context) is not None:
+        from ledger_gate.verify.turns import begin_turn
+
+        begin_turn(event, context, context.repos.project_or_folder(event.cwd))
     ended = [] if event.typed_by_person else registry.get(event.client).ended_calls(event.prompt)
     return _tell_parent(event, context, ended)
+
+
+def _repo(event: Event, context: Context) -> str:
+    return context.project.repo if context.project else str(Path(event.cwd).resolve())
+
+
+def _default(event: Event, context: Context) -> dict[str, Any] | None:
+    """The user's contract for the agent of this event. A run checks its deliverables instead."""
+    settings = context.config.delegation
+    if not settings.default_contracts or _is_in_a_run(context):
+        return None
+    return settings.default_for(_repo(event, context), event.agent_type if event.agent_id else "")
+
+
+def _is_in_a_run(context: Context) -> bool:
+    if not context.environment.run:
+        return False
+    from ledger_gate.verify.sandbox import current_run
+
+    return bool(current_run())
 
 
 def _tell_parent(event: Event, context: Context, ended: list[str]) -> Verdict | None:
@@ -144,4 +184,5 @@ CHECKS: Checks = {
     Kind.SUBAGENT_START: on_subagent_start,
     Kind.SUBAGENT_STOP: on_subagent_stop,
     Kind.PROMPT: on_prompt,
+    Kind.STOP: on_stop,
 }

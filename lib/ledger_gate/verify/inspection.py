@@ -1,34 +1,33 @@
-"""Checking the folder of a subagent that has stopped against its contract."""
+"""Checking the folder of an agent that has stopped against its contract."""
 
-import contextlib
 import os
 import re
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from governed_agents import baseline_file
-from governed_agents.baseline import Baseline, BaselineError
+from governed_agents.baseline import Baseline
 from governed_agents.contract import TaskContract
 from governed_agents.gates.history import History
 from governed_agents.gates.work import Work
 from governed_agents.open_ended import Reviewers
 from governed_agents.report import Report, without_report
 from governed_agents.results import Verification, blocked, shortlist
-from governed_agents.verification import Start, verify
-from ledger_gate.base.git import pinned_git
-from ledger_gate.base.hashing import keyed_hash
+from governed_agents.verification import verify
 from ledger_gate.base.paths import pins
+from ledger_gate.base.projects import is_within
 from ledger_gate.clients import registry, transcripts
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
-from ledger_gate.verify import approval, table
+from ledger_gate.verify import approval, starts
 from ledger_gate.verify.admission import TERMS_HEADING
-from ledger_gate.verify.authorship import Authorship, authorship
 from ledger_gate.verify.defaults import unapproved_changes
 from ledger_gate.verify.records import seen_runs
+from ledger_gate.verify.starts import Progress
 from ledger_gate.verify.table import Delegation
+from ledger_gate.workspace import history
 
 _SECONDS = 1700  # under the hook's own deadline, so that the parent still hears why
 _LONGEST_TASK = 20_000
@@ -49,34 +48,33 @@ def verify_subagent(
     contract = approval.without(contract, waiting)
     drop_projects_variables(context, runs_its_commands=bool(contract.commands))
     if not delegation.has_objective:  # the prompt says what the task is about, but is not stored
-        contract = replace(contract, objective=_task_of(event) or contract.objective)
-    start = _load_baseline(event)
-    root = start.root if isinstance(start, Baseline) else root
-    changed = _changed_files(start)
-    if delegation.is_default and changed == [] and _INQUIRY.match(contract.objective):
+        task = transcripts.subagent_task(event).partition(TERMS_HEADING)[0]
+        contract = replace(contract, objective=as_objective(task) or contract.objective)
+    mark = starts.load(event)
+    root = Path(mark.root) if mark else root
+    own_agents, other_agents = _agents(event, context, delegation)
+    done = starts.progress(event, mark, own_agents)
+    is_inquiry = bool(_INQUIRY.match(contract.objective))
+    if delegation.is_default and is_inquiry and isinstance(done.start, Baseline) and not done.own:
         return Verification((blocked("contract", "it changed no file, so nothing was checked"),))
-    deadline = time.monotonic() + _SECONDS
-
-    def check(by_others: Collection[str]) -> Verification:
-        return verify(
-            contract,
-            root,
-            start,
-            claimed_files=report.files,
-            text=without_report(event.last_message),
-            reviewers=Reviewers(model=context.config.delegation.reviewer_model),
-            seconds=deadline - time.monotonic(),
-            by_others=by_others,
-            history=History(seen_runs(), began_at=delegation.at),
-            needs_change=not _INQUIRY.match(contract.objective),
-        )
-
-    authors = authorship(event, context, delegation, root, changed or ())
-    found = _check_own_changes(check, authors)
+    found = verify_progress(
+        contract,
+        root,
+        done,
+        claimed_files=report.files,
+        text=without_report(event.last_message),
+        reviewers=Reviewers(model=context.config.delegation.reviewer_model),
+        history=History(seen_runs(), began_at=delegation.at),
+        needs_change=not is_inquiry,
+    )
+    if found.status.is_shortfall and (
+        undone := _undone(event, delegation, root, done, other_agents)
+    ):
+        found = found.in_doubt(blocked("authorship", f"another agent undid its work on {undone}"))
     default = context.config.delegation.default_for(delegation.repo, delegation.agent_type)
-    if found.passed and default is not None and changed and isinstance(start, Baseline):
+    if found.passed and default is not None and done.own and isinstance(done.start, Baseline):
         users = TaskContract.from_dict(default, objective="A subagent's task")
-        if doubt := unapproved_changes(Work(users, root, start, by_others=authors.by_others)):
+        if doubt := unapproved_changes(Work(users, root, done.start, by_others=done.by_others)):
             found = found.in_doubt(doubt)
     if not waiting:
         return found
@@ -84,20 +82,50 @@ def verify_subagent(
     return Verification((*checks, approval.waiting(waiting)))
 
 
-def _check_own_changes(
-    check: Callable[[Collection[str]], Verification], authors: Authorship
+def verify_progress(
+    contract: TaskContract, root: Path, done: Progress, **options: Any
 ) -> Verification:
-    """A shortfall counts only if it stands whoever made the changes that are in dispute."""
-    found = check(authors.by_others)
-    if not found.status.is_shortfall or found.gate_failed not in _GATES_THAT_READ_CHANGES:
-        return found
-    if authors.undone:
-        doubt = f"another agent may have undone its work on {shortlist(authors.undone)}"
-    elif authors.disputed and not check(authors.by_others | authors.disputed).status.is_shortfall:
-        doubt = f"another agent in this folder may have changed {shortlist(authors.disputed)}"
-    else:
-        return found
-    return found.in_doubt(blocked("authorship", doubt))
+    """A shortfall counts only if it stands without the files that others changed too."""
+    deadline = time.monotonic() + _SECONDS
+
+    def check(by_others: Collection[str]) -> Verification:
+        seconds = deadline - time.monotonic()
+        return verify(contract, root, done.start, seconds=seconds, by_others=by_others, **options)
+
+    found = check(done.by_others)
+    may_be_others = done.shared and found.gate_failed in _GATES_THAT_READ_CHANGES
+    is_doubted = found.status.is_shortfall and may_be_others
+    if is_doubted and not check(done.by_others | done.shared).status.is_shortfall:
+        doubt = f"somebody else changed {shortlist(done.shared)} too"
+        return found.in_doubt(blocked("authorship", doubt))
+    return found
+
+
+def _agents(event: Event, context: Context, delegation: Delegation) -> tuple[set[str], set[str]]:
+    """Of this session: those whose changes are the worker's, and the rest."""
+    rows = context.database.rows(
+        "SELECT agent_id, max(json_extract(detail, '$.effects.delegates')) AS delegates"
+        " FROM decisions WHERE at >= :since AND session_id = :session GROUP BY agent_id",
+        {"since": delegation.at, "session": event.session_id},
+    )
+    own, active = {event.agent_id}, {row["agent_id"] for row in rows}
+    if any(row["delegates"] and row["agent_id"] == event.agent_id for row in rows):
+        # It answers for its helpers, and the journal does not say which agents those are.
+        own |= active - {"", delegation.parent_id}
+    return own, active - own
+
+
+def _undone(
+    event: Event, delegation: Delegation, root: Path, done: Progress, others: set[str]
+) -> str:
+    """The files that it wrote and another agent put back, as `git stash` does."""
+
+    def written(agent_id: str) -> set[str]:
+        paths = history.written_by(event.session_id, agent_id, delegation.at)
+        return {os.path.relpath(path, root) for path in paths if is_within(path, str(root))}
+
+    contested = written(event.agent_id) & set().union(*map(written, others))
+    return shortlist(contested - done.own)
 
 
 def drop_projects_variables(context: Context, *, runs_its_commands: bool) -> None:
@@ -111,22 +139,6 @@ def drop_projects_variables(context: Context, *, runs_its_commands: bool) -> Non
                 os.environ.pop(name, None)
 
 
-def _load_baseline(event: Event) -> Start:
-    try:
-        path = table.start_file(event.session_id, event.agent_id)
-        return baseline_file.load(path, keyed_hash, pinned_git())
-    except (OSError, ValueError):
-        return BaselineError("the folder could not be recorded when the subagent started")
-
-
-def _changed_files(start: Start) -> list[str] | None:
-    """None if that cannot be told, which the gates then report."""
-    with contextlib.suppress(BaselineError):
-        return list(start.changes()) if isinstance(start, Baseline) else None
-    return None
-
-
-def _task_of(event: Event) -> str:
-    task = transcripts.subagent_task(event).partition(TERMS_HEADING)[0]
+def as_objective(task: str) -> str:
     task = task.partition("```")[0][:_LONGEST_TASK]
     return task.replace("\0", "").encode(errors="replace").decode().strip()

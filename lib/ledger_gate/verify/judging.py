@@ -1,11 +1,8 @@
-"""A subagent with a contract starts and stops. Both run outside the daemon."""
+"""A subagent with a contract stops. This runs outside the daemon."""
 
-import contextlib
 import textwrap
 from pathlib import Path
 
-from governed_agents import baseline_file
-from governed_agents.baseline import Baseline, BaselineError
 from governed_agents.contract import TaskContract
 from governed_agents.outcome import judge, lacks_checkpoints, settle, with_attempt
 from governed_agents.prompts import CHECKPOINTS_MISSING, doubt, feedback
@@ -14,14 +11,12 @@ from governed_agents.reputation import ReputationError
 from governed_agents.results import Status, Verification, blocked
 from governed_agents.scoring import Attempt, claimed_falsely
 from governed_agents.secrets import redact
-from ledger_gate.base.git import pinned_git
-from ledger_gate.base.hashing import keyed_hash
 from ledger_gate.clients import transcripts
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.verify import records, table
-from ledger_gate.verify.inspection import drop_projects_variables, verify_subagent
+from ledger_gate.verify.inspection import verify_subagent
 from ledger_gate.verify.table import Delegation, Stage
 
 _ADVICE = {
@@ -30,18 +25,6 @@ _ADVICE = {
     Status.INCOMPLETE: "Do not rely on its report, and do not present this work as done.",
     Status.BLOCKED: "The work is NOT verified; do not present it as done.",
 }
-
-
-def record_start(event: Event, context: Context) -> None:
-    path = table.start_file(event.session_id, event.agent_id)
-    if path.exists():
-        return
-    context.require_own_process()
-    drop_projects_variables(context, runs_its_commands=False)
-    table.remove_leftover_baselines()
-    with contextlib.suppress(BaselineError):  # the missing file is reported at the stop
-        start = Baseline.capture(Path(event.cwd).resolve(), pinned_git())
-        baseline_file.save(start, path, keyed_hash)
 
 
 def judge_stop(

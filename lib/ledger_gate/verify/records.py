@@ -45,7 +45,7 @@ def suspended() -> list[str]:
     """The subagents whose reputation has run out. A record that cannot be read names none."""
     with contextlib.suppress(ReputationError):
         found = subagent_store().standings()
-        return [each.agent for each in found if Level.of(each.reputation) is Level.SUSPENDED]
+        return [each.agent for each in found if each.level is Level.SUSPENDED]
     return []
 
 

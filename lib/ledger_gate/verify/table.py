@@ -112,7 +112,7 @@ def mask_secrets(database: Database) -> None:
 
 
 def start_file(session_id: str, agent_id: str) -> Path:
-    """Holds the folder as it was when this subagent started."""
+    """Marks where this agent's work began."""
     name = hashlib.sha256(msgspec.json.encode([session_id, agent_id])).hexdigest()
     return state_folder("baselines") / f"{name}{_BASELINE_SUFFIX}"
 

@@ -1,0 +1,97 @@
+"""The default contract at the main agent's stop, after a turn that changed code."""
+
+import shlex
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from governed_agents.contract import TaskContract
+from governed_agents.gates.history import History
+from governed_agents.gates.suite.inventory import PROSE
+from governed_agents.results import Verification
+from governed_agents.secrets import redact
+from ledger_gate.clients import transcripts
+from ledger_gate.core.context import Context
+from ledger_gate.core.events import Event
+from ledger_gate.core.verdicts import Decision, Verdict
+from ledger_gate.verify import records, starts
+from ledger_gate.verify.claims.evidence import passed_now
+from ledger_gate.verify.claims.model import Outcome, Run, Topic
+from ledger_gate.verify.claims.records import Records
+from ledger_gate.verify.inspection import as_objective, drop_projects_variables, verify_progress
+from ledger_gate.verify.starts import Mark, Progress
+from ledger_gate.workspace import history
+
+_WHAT_TO_DO = "Repair it. If it is not your doing, or was asked for, say so plainly as you finish."
+_PROMPT_SECONDS = 60  # a prompt is in the transcript before its hook runs
+
+
+def begin_turn(event: Event, context: Context, root: str) -> None:
+    """A turn that was interrupted never stopped, so its changes are still to be judged."""
+    mark = starts.load(event)
+    if mark is None or mark.is_judged or mark.root != root:
+        starts.save(event, starts.mark_now(root, context))
+
+
+def judge_turn(event: Event, context: Context, default: dict[str, Any]) -> Verdict | None:
+    if (mark := starts.load(event)) is None or context.storage_fault:
+        return None
+    done = starts.progress(event, mark, None)
+    found = None
+    if any(not name.endswith(PROSE) for name in done.own):
+        found = _verify(event, context, default, mark, done)
+    is_due = found and (found.status.is_shortfall or found.has_doubt_for_worker)
+    if found and is_due and not mark.is_sent_back:
+        mark.is_sent_back = True
+        starts.save(event, mark)
+        reason = f"ledger-gate: this project's contract does not pass:\n\n{found.evidence}"
+        return Verdict(
+            Decision.DENY, "contract-sent-back", f"{reason}\n\n{_WHAT_TO_DO}", summary=found.summary
+        )
+    following = starts.mark_now(mark.root, context)
+    following.is_judged, following.is_sent_back = True, mark.is_sent_back
+    starts.save(event, following)
+    if found is None:
+        return None
+    ending = f"this project's contract ended {found.status.upper()}"
+    notice = "" if found.passed else f"ledger-gate: {ending}: {found.summary[:300]}"
+    return Verdict(rule=f"contract-{found.status}", reason=ending, notice=notice)
+
+
+def _verify(
+    event: Event, context: Context, default: dict[str, Any], mark: Mark, done: Progress
+) -> Verification | None:
+    contract = TaskContract.from_dict(default, objective="The changes of one turn")
+    if contract.run_tests and passed_now(event, context, contract.run_tests, mark.root):
+        contract = replace(contract, run_tests=None)
+    if not (contract.commands or contract.required_files):
+        return None
+    context.require_own_process()
+    drop_projects_variables(context, runs_its_commands=bool(contract.commands))
+    objective = _prompt(event, mark) or contract.objective
+    # A council judges a piece of writing, which a turn's code is not.
+    contract = replace(contract, objective=objective, verification_mode="deterministic")
+    seen = History(records.seen_runs(), began_at=mark.at)
+    found = records.redacted(verify_progress(contract, Path(mark.root), done, history=seen))
+    tests = next((each for each in found.checks if each.check == "tests"), None)
+    # With a note, such as of an old failure, the command itself did not pass.
+    if contract.run_tests and tests and tests.passed and len(tests.findings) <= 1:
+        _note_passing_run(event, context, contract.run_tests, mark.root)
+    return found
+
+
+def _prompt(event: Event, mark: Mark) -> str:
+    """The person's own words can allow a change to old tests. They are read, and not stored."""
+    since = mark.at - _PROMPT_SECONDS
+    read = transcripts.read(event.client, event.transcript_path, since)
+    prompts = [each for each in read if isinstance(each, transcripts.Message) and each.is_prompt]
+    return as_objective(prompts[-1].to_agent or "") if prompts else ""
+
+
+def _note_passing_run(event: Event, context: Context, command: str, root: str) -> None:
+    """So that the claim check and the receipt count it."""
+    state = history.state(root)
+    run = Run(kind=Topic.TESTS, command=redact(" ".join(shlex.split(command))), folder=root)
+    run.result, run.at, run.root, run.state = Outcome.PASSED, time.time(), root, state
+    Records(context.writing(), event.session_id).add_run(context.call.id, run)
