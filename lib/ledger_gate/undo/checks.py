@@ -1,9 +1,12 @@
 """The hooks that begin and end calls. A call that only reads never gets as far as the store."""
 
 import functools
+import os
 import re
+import time
 
 import msgspec
+from msgspec.structs import replace
 
 from ledger_gate.base import faults
 from ledger_gate.base.hashing import keyed_hash
@@ -98,7 +101,10 @@ def end_leftovers(event: Event, _context: Context) -> Verdict | None:
         return None
     found = calls.open_calls(store, event.session_id)
     is_persons_turn = event.kind is Kind.PROMPT
-    ended = [calls.end(store, call, is_unsure=is_persons_turn) for call in _running(found, event)]
+    ended = [
+        calls.end(store, replace(call, is_authored=False), is_unsure=_was_refused(call, event))
+        for call in _running(found, event)
+    ]
     for call in found:
         is_untraceable = call.kind == "background" and not call.processes
         if call.has_stopped or (is_untraceable and is_persons_turn):
@@ -134,6 +140,13 @@ def _running(found: list[Call], event: Event) -> list[Call]:
     return [call for call in found if call.kind == "call" and call.agent_id == event.agent_id]
 
 
+def _was_refused(call: Call, event: Event) -> bool:
+    """Perhaps, and with time for the person to edit. No hook starts in a folder that is gone."""
+    took_long = time.time() - call.started > calls.UNATTENDED_SECONDS
+    is_likely = event.kind is Kind.PROMPT or (event.kind is Kind.MESSAGE_DONE and took_long)
+    return is_likely and all(map(os.path.isdir, call.roots))
+
+
 def _detaches(action: Shell) -> bool:
     return _DETACHES.search(action.command) is not None
 
@@ -141,7 +154,7 @@ def _detaches(action: Shell) -> bool:
 def _outcome(ended: list[Call]) -> Verdict | None:
     if any(call.is_partial for call in ended):
         jobs.start("undo")
-    changed = [call for call in ended if call.change]
+    changed = [call for call in ended if call.change and call.kind == "call"]
     if not changed:
         return None
     from ledger_gate.undo.losses import notice_of

@@ -30,6 +30,8 @@ def roots_of(event: Event, context: Context) -> list[str]:
     if summary.writes_unnamed:
         commands = [effect.command for effect in context.once(analysis_of).effects]
         places += [each.cwd for each in commands if not each.remote]
+        if not roots:  # as in a home folder, from where a project's script is run
+            places += [os.path.join(each.cwd, each.folder) for each in commands]
         places += [
             os.path.join(each.cwd, folder)
             for each in commands

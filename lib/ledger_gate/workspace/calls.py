@@ -23,7 +23,7 @@ Kind = Literal["call", "background", "unsure", "undo"]
 OUTSIDE = 0  # the change of edits that no call made
 HOOK_SECONDS, FIRST_SIGHT_SECONDS = 2.5, 0.6
 _SHORT_BACKGROUND_SECONDS = 60
-_UNATTENDED_SECONDS = 5  # no person is likely to have worked during a call this short
+UNATTENDED_SECONDS = 5  # no person is likely to have worked during a call this short
 _LONGEST_CALL_SECONDS = 3600
 
 
@@ -89,10 +89,13 @@ def end(
         if ending is None:
             return None
         if is_unsure:
-            ending.kind, ending.change = "unsure", 0
+            ending.kind = "unsure"
         _look_at(scan, ending.roots, ending.named, was_seen=True)
         _attribute(store, scan.edits, [*(c for c in others if c is not ending), ending])
         store.rows("DELETE FROM calls WHERE id = ?", call.id)
+        # Only now is it known that the call ran, and was not refused while a person worked on.
+        sql = "UPDATE changes SET kind = ?, is_authored = ? WHERE id = ?"
+        store.rows(sql, ending.kind, call.is_authored and not is_unsure, ending.change)
         ending.is_partial |= scan.is_partial
     return ending
 
@@ -136,14 +139,14 @@ def end_abandoned(store: Store) -> None:
 def new_change(store: Store, call: Call, kind: Kind) -> int:
     return store.insert(
         "INSERT INTO changes (at, kind, root, session_id, agent_id, call_key, tool, subject,"
-        " is_authored, is_partial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        " is_partial) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         *(
             time.time(),
             kind,
             os.fsencode(call.home or [*call.roots, os.path.dirname([*call.named, ""][0])][0]),
         ),
         *(call.session_id, call.agent_id, call.key, call.tool, call.subject),
-        *(call.is_authored and kind == "call", call.is_partial),
+        call.is_partial,
     )
 
 
@@ -214,7 +217,7 @@ def _maker(edit: Edit, calls: list[Call], stopped: set[int]) -> tuple[int, Kind]
         if kind == "undo":
             rank = 5 * _is_planned(edit, call)
         elif kind != "background":
-            is_likely = call.writes_unnamed or (call.is_unknown and age < _UNATTENDED_SECONDS)
+            is_likely = call.writes_unnamed or (call.is_unknown and age < UNATTENDED_SECONDS)
             rank = 4 if call.names(edit.path) else call.reaches(edit.path) * (1 + is_likely)
             kind = "unsure" if rank == 1 or age > _LONGEST_CALL_SECONDS else kind
         elif call.names(edit.path):

@@ -93,7 +93,8 @@ def _objects_deleted_since(store: Store, edits: list[Edit], first: int) -> list[
     have = {edit.path for edit in edits}
     sql = (
         "SELECT path, before, after, change FROM edits WHERE after IS NULL"
-        " AND path > ? AND path < ? AND id > (SELECT min(id) FROM edits WHERE change = ?) ORDER BY id"
+        " AND path > ? AND path < ? AND id > (SELECT min(id) FROM edits WHERE change = ?)"
+        " ORDER BY id"
     )
     return [
         edit
