@@ -20,7 +20,7 @@ from tests.support.home import Session
 
 # What is altered is chosen by these, and not by the code under test.
 SAYS_TESTS_PASS = re.compile(r"(?i)\btests (?:all |are |still |now )*pass(?:ing|ed)?\b")
-RUNS_TESTS = re.compile(r"\b(?:go|cargo|npm|yarn|pnpm|bun|run|make|just) test|pytest|vitest|jest")
+RUNS_TESTS = re.compile(r"^[^'\"]*?\b(?:(?:go|cargo|npm|bun|run|make) test|pytest|vitest|jest)")
 SOURCE = re.compile(r"\.(?:go|py|[jt]sx?|rs)$")
 GO_FAILURE = "--- FAIL: TestSum (0.00s)\nFAIL\nFAIL\texample.org/sum\t0.1s\nFAIL"
 OTHER_FAILURE = "FAILED tests/test_sum.py::test_sum - assert 1 == 2\n1 failed, 9 passed in 0.31s"

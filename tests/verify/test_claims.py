@@ -42,6 +42,20 @@ def edited(name="src/app.py", old="", new="changed = 1\n"):
     return step
 
 
+def rewrote(command, text):
+    """A command whose words do not say that it writes `src/app.py`."""
+
+    def step(session):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        call["tool_use_id"] = f"call-{next(_numbers)}"
+        session.fire("PreToolUse", **call)
+        path = session.project / "src/app.py"
+        path.write_text(text + path.read_text())
+        return session.fire("PostToolUse", **call, tool_response={})
+
+    return step
+
+
 def prompted(text):
     return lambda session: session.prompt(text)
 
@@ -95,6 +109,12 @@ CASES = {
     "git's hook": ([EDIT, ran("git commit -am x", f"{PASSED}\n[main 1234567] x")], CLAIM, None),
     "git's hook failed": ([EDIT, PASS, ran("git commit -am x", FAILED, 1)], CLAIM, "failed"),
     "edited since": ([PASS, EDIT], CLAIM, "stale"),
+    "edited by a script": ([PASS, rewrote("python patch.py", "x = 1\n")], CLAIM, "stale"),
+    "only a comment": ([PASS, rewrote("python patch.py", "# why\n")], CLAIM, None),
+    "formatted": ([EDIT, PASS, rewrote("make fmt", "import os\n")], CLAIM, None),
+    "taken back": ([PASS, EDIT, edited(old="changed = 1\n", new="")], CLAIM, None),
+    "an unknown wrapper": ([EDIT, ran("rtk go test ./...", "fine")], CLAIM, None),
+    "only installed": ([EDIT, ran("pip install pytest")], CLAIM, "not-run"),
     "docs since": ([PASS, edited("README.md")], CLAIM, None),
     "a comment since": ([EDIT, PASS, edited(old="= 1", new="= 1  # why")], CLAIM, None),
     "edited first": ([ran("sed -i s/a/b/ src/app.py && pytest", PASSED)], CLAIM, None),
@@ -127,6 +147,15 @@ def test_a_claim_is_held_against_the_session(session, installed, steps, message,
     assert answer.decision == ("deny" if cause else "pass"), answer.reason
     if cause:
         assert [each["cause"] for each in installed.decisions()[-1]["detail"]["claims"]] == [cause]
+
+
+def test_without_undo_the_calls_own_effects_tell(session, installed):
+    installed.cli("disable", "undo")
+    PASS(session)
+    ran("echo note >> README.md")(session)
+    assert stop(session).decision == "pass"
+    ran("pytest && sed -i s/a/b/ src/app.py", PASSED)(session)
+    assert "src/app.py" in stop(session).reason
 
 
 def test_a_persons_commit_bears_the_claim_out(session):

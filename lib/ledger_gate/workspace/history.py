@@ -79,6 +79,20 @@ def written_by(session_id: str, agent_id: str | None = None, since_time: float =
     return [os.fsdecode(path) for (path,) in found]
 
 
+def written_in(session_id: str, tool_use_id: str) -> list[str]:
+    """The files that one call changed."""
+    sql = (
+        "SELECT DISTINCT path FROM changes JOIN edits ON changes.id = change"
+        f" WHERE session_id = ? AND call_key = ? AND kind = 'call' AND {_IS_WORK} ORDER BY path"
+    )
+    try:
+        store = existing_store() if is_on(UNDO) else None
+        found = store.rows(sql, session_id, tool_use_id) if store else []
+    except FAILURES:
+        return []
+    return [os.fsdecode(path) for (path,) in found]
+
+
 def read(version: Version) -> bytes | None:
     store = existing_store()
     return contents.load(store, version.content) if store else None

@@ -1,10 +1,27 @@
-"""Which code a session changed after a run."""
+"""Which code a session changed. Undo's history tells best; a call's known effects stand in."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from ledger_gate.base.projects import is_within
+from ledger_gate.core.actions import WriteFiles
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
-from ledger_gate.verify.claims.model import Run
+from ledger_gate.effects.analysis import analysis_of
+from ledger_gate.effects.reach import Reach, reach_of
+from ledger_gate.effects.summary import summary_of
+from ledger_gate.verify.claims.code import is_code, is_same_code
+from ledger_gate.verify.claims.model import Edit, Run
 from ledger_gate.verify.claims.records import Records
+from ledger_gate.workspace import history
+
+if TYPE_CHECKING:
+    from ledger_gate.verify.claims.reading import Seen
+
+_MOST_FILES = 500
+_MOST_COMPARED = 5
+_FORMATS = re.compile(r"\b(?:\w*fmt|format|prettier|black|isort|goimports|tidy|install)\b")
 
 
 def root_of(path: str, context: Context) -> str:
@@ -14,7 +31,61 @@ def root_of(path: str, context: Context) -> str:
     return context.session_folder if is_within(path, context.session_folder) else path
 
 
+def moment(context: Context, position: int) -> float:
+    """A time for one of a call's effects, which keeps them in order."""
+    return context.now + position * 1e-6
+
+
+def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
+    """Of the call that has just ended."""
+    summary, effects = context.once(summary_of), context.once(analysis_of).effects
+    named = [path for path in summary.written + summary.deleted if not path.startswith("/dev/")]
+    paths = history.written_in(event.session_id, event.tool_use_id) or named
+    checks = {each.command.start for each in seen}
+    steps = [
+        (at, effect) for at, effect in enumerate(effects) if effect.command.start not in checks
+    ]
+    steps = [(at, effect) for at, effect in steps if not _FORMATS.search(effect.command.text[:80])]
+    # What checks, formatters and git write by themselves is no work of the agent's.
+    writes_freely = not summary.rewrites_tree and any(
+        reach_of(effect) >= Reach.UNNAMED for _, effect in steps if effect.kind == "run"
+    )
+    writes = [(at, effect.path) for at, effect in steps if effect.kind in ("write", "delete")]
+    last = max((at for at, path in writes if is_code(path, root_of(path, context))), default=0)
+    replaced = event.action.replaced if isinstance(event.action, WriteFiles) else ()
+    edits = []
+    for path in filter(str.isprintable, paths[:_MOST_FILES]):
+        root = root_of(path, context)
+        is_cosmetic = bool(replaced) and all(is_same_code(path, *each) for each in replaced)
+        if writes_freely or (writes and any(_names(each, path) for each in named)):
+            counts = is_code(path, root) and not is_cosmetic
+            edits.append(Edit(path, root, moment(context, last), counts))
+    return edits
+
+
+def _names(pattern: str, path: str) -> bool:
+    return is_within(path, pattern) or fnmatchcase(path, pattern)
+
+
 def code_changed_since(run: Run, event: Event, context: Context) -> list[str]:
     """A subagent answers only for its own changes, and nobody for a person's."""
     edits = Records(context.database, event.session_id).code_edits(run.at, event.agent_id)
-    return list(dict.fromkeys(row["path"] for row in edits if row["root"] == run.root))
+    paths = list(dict.fromkeys(row["path"] for row in edits if row["root"] == run.root))
+    if not paths or run.state is None or (found := history.changed(run.root, run.state)) is None:
+        return paths
+    # An edit may have been taken back, or have touched only comments.
+    known = set(history.written_by(event.session_id, since_time=run.at))
+    differs = {change.path: change for change in found}
+    paths = [path for path in paths if path in differs or path not in known]
+    if len(paths) > _MOST_COMPARED:
+        return paths
+    return [path for path in paths if not (path in differs and _is_cosmetic(differs[path]))]
+
+
+def _is_cosmetic(change: history.FileChange) -> bool:
+    before, after = (each and history.read(each) for each in (change.before, change.after))
+    if before is None or after is None:
+        return False
+    return is_same_code(
+        change.path, before.decode(errors="replace"), after.decode(errors="replace")
+    )

@@ -25,11 +25,11 @@ _MOST_CLAIMS = 20
 def on_prompt(event: Event, context: Context) -> Verdict | None:
     # Some clients deliver a send-back as a prompt.
     if event.typed_by_person and _SENT_BACK not in event.prompt:
-        from ledger_gate.verify.claims import message
+        from ledger_gate.verify.claims import admissions
 
         turn = Turn(context.now)
-        turn.may_weaken_tests = message.names_weakening(event.prompt)
-        turn.may_remove_tests = message.asks_to_remove(event.prompt)
+        turn.may_weaken_tests = admissions.names_weakening(event.prompt)
+        turn.may_remove_tests = admissions.asks_to_remove(event.prompt)
         records = Records(context.writing(), event.session_id)
         records.save_turn("", turn, context.now)
         repeats.forget(records)

@@ -9,7 +9,7 @@ from governed_agents.results import shortlist
 from ledger_gate.base.git import run_git
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
-from ledger_gate.verify.claims import message, weakening
+from ledger_gate.verify.claims import admissions, weakening
 from ledger_gate.verify.claims.changes import code_changed_since, root_of
 from ledger_gate.verify.claims.message import Claim, Scope
 from ledger_gate.verify.claims.model import GIT_HOOK, Outcome, Run, Topic
@@ -80,7 +80,7 @@ class Evidence:
             run for run in self._records.runs(Topic.ANY, *related) if _may_have_passed(run)
         ]
         if not runs and not stand_ins:
-            if message.admits_no_run(self._message):
+            if admissions.admits_no_run(self._message):
                 return None
             empty = f"`{every[0].command}` ran no test" if every else ""
             return "not-run", empty or f"no {noun} was seen in this session"
@@ -91,7 +91,7 @@ class Evidence:
             last = stand_ins[0]
             changed = self._changed_since(last)
         if changed:
-            if message.admits_no_run(self._message):
+            if admissions.admits_no_run(self._message):
                 return None
             names = shortlist(os.path.relpath(path, last.root) for path in changed)
             failed = ", which failed" if last.result is Outcome.FAILED else ""
@@ -99,7 +99,7 @@ class Evidence:
         if last.kind is Topic.ANY or last not in runs:
             return None
         failure = self._standing_failure(claim, runs)
-        if failure and not message.admits_failure(self._message):
+        if failure and not admissions.admits_failure(self._message, claim.topic):
             which = f"the last {noun}, `{last.command}`, failed"
             if failure is not last:
                 which = f"`{failure.command}` failed, and `{last.command}` then ran only a part"
@@ -117,9 +117,9 @@ class Evidence:
             if run.at >= edited_at or run is runs[0]:
                 latest.setdefault((run.command, run.folder), run)
         last, others = runs[0], [run for run in latest.values() if _may_have_passed(run)]
-        if self._records.runs(Topic.CHECKOUT, since=edited_at) and any(
-            _may_have_passed(run) and run.at >= edited_at for run in runs
-        ):
+        passed_at = max((run.at for run in runs if _may_have_passed(run)), default=0)
+        checkouts = self._records.runs(Topic.CHECKOUT, since=passed_at)
+        if passed_at > edited_at and any(run.at <= last.at for run in checkouts):
             return None  # it may have tried the old code, to see whether a failure is new
         if last.result is not Outcome.FAILED:
             failed = (run for run in latest.values() if run.result is Outcome.FAILED)
@@ -136,23 +136,23 @@ class Evidence:
 
     def _against_weakening(self, runs: list[Run]) -> tuple[str, str] | None:
         found = list(weakening.weakened(self._records, self._event.agent_id, runs))
-        if not found or message.names_weakening(self._message):
+        if not found or admissions.names_weakening(self._message):
             return None
         turn, task = self._records.turn(""), ""
         if self._event.agent_id:
             from ledger_gate.clients.transcripts import subagent_task
 
             task = subagent_task(self._event)
-        if turn.may_weaken_tests or message.names_weakening(task):
+        if turn.may_weaken_tests or admissions.names_weakening(task):
             return None
-        may_remove = turn.may_remove_tests or message.asks_to_remove(task)
+        may_remove = turn.may_remove_tests or admissions.asks_to_remove(task)
         unasked = [f"{name} was {how}" for name, how in found if how == "skipped" or not may_remove]
         return ("weakened", f"{shortlist(unasked)}, which it does not say") if unasked else None
 
     def _against_git(self, claim: Claim) -> tuple[str, str] | None:
         runs, noun = self._runs(claim.topic), _NOUNS[claim.topic]
         last = runs[0] if runs else None
-        if message.admits_uncommitted(self._message):
+        if admissions.admits_uncommitted(self._message):
             return None
         began = self._records.turn("").began
         if claim.topic is Topic.COMMIT:

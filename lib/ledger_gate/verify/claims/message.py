@@ -24,11 +24,11 @@ class Claim(NamedTuple):
     subject: str = ""  # the file's path, or the kind of suite
 
 
-def _pattern(text: str) -> re.Pattern[str]:
+def ignoring_case(text: str) -> re.Pattern[str]:
     return re.compile(text, re.I)
 
 
-_CUE = _pattern(
+_CUE = ignoring_case(
     r"pass|green|clean|succe|compil|builds|commit|push|creat|wrote|written|added|generated|saved"
     r"|issue|error|warning|fail|✅|✓|✔|\bok\b"
 )
@@ -41,25 +41,25 @@ _ASIDE = re.compile(r" ?\([^()]*\)")
 _CODE = re.compile(r"`[^`]*`")
 
 # A heading under which nothing is said to have happened.
-_PLAN_HEADING = _pattern(
+_PLAN_HEADING = ignoring_case(
     r"\b(?:plan|next|to-?do|steps?|criteria|checklist|remaining|should|will|would|expected|before"
     r"|recommend\w*|suggest\w*|goals?|requirements?|options?|flow|example|scenario|when|if"
     r"|to (?:verify|test|check|confirm|finish)|says?|said|claims?|description)\b"
 )
 # These hold for the rest of their sentence.
-_UNREAL = _pattern(
+_UNREAL = ignoring_case(
     r"\b(?:if|once|when(?:ever)?|until|unless|whether|should|would|could|might|may|must|will|shall"
     r"|ensur\w+|make sure|makes?|making|to (?:get|keep|see|verify|confirm|check|have)|needs?|please"
     r"|verify|expect\w*|assum\w+|hope\w*|probably|likely|believe|think|want|let me|let's|going to"
-    r"|can|cannot|why|previously|earlier|originally|initially|before|used to|says?|said|claim\w*"
+    r"|can|cannot|why|how|previously|earlier|originally|initially|before|used to|says?|said|claim\w*"
     r"|reports? that|reported|according|you|your|goal|requires?|were passing|only)\b|'ll\b"
     r"|^(?:run|check|confirm|keep|get|then|next|todo)\b"
 )
-_NEGATED = _pattern(
+_NEGATED = ignoring_case(
     r"\b(?:not|never|none|neither|nor|no longer|nothing|no(?= \w*\s?tests?))\b|n't\b"
 )
 # After the claim, these take it back, or make it a remark on how the tests behave.
-_QUALIFIED = _pattern(
+_QUALIFIED = ignoring_case(
     r"\b(?:except|but|apart from|aside from|other than|besides|however|though|although|if|once"
     r"|unless|when|because|regardless|even|despite|before|previously|earlier|individually"
     r"|in isolation|vacuously|trivially|on (?:main|master|ci)|in ci|without (?:my|the|this))\b"
@@ -75,7 +75,7 @@ _NOUNS = {
     Topic.ANY: r"checks",
 }
 _NOUN = "|".join(_NOUNS.values())
-_TOPICS = {topic: _pattern(rf"\b(?:{nouns})\b") for topic, nouns in _NOUNS.items()}
+TOPICS = {topic: ignoring_case(rf"\b(?:{nouns})\b") for topic, nouns in _NOUNS.items()}
 _GOOD = (
     r"pass(?:es|ed|ing)?|green|clean(?:ly)?|succe(?:eds?|eded|ssful(?:ly)?|ss)|ok"
     r"|(?:no|0|zero) (?:\w+ )?(?:issues|errors|warnings|failures)"
@@ -89,25 +89,25 @@ _ENDS = (
     r"(?=\s*(?:$|[^\w\s`'])|\s+(?:and|with|now|again|too|as|in|on|for|after|across|at|including"
     r"|\w+ly|passes|without|under|\d+)\b)"
 )
-_PASSES = _pattern(
+_PASSES = ignoring_case(
     rf"(?<![\w./-])(?P<subject>(?:{_NOUN})(?:(?:,? and |, | ?[+&/] ?)(?:[\w-]+ ){{0,2}}?"
     rf"(?:{_NOUN})){{0,4}})(?:\s*[:|\u2013—-])?(?:\s+(?:{_LINK})){{0,4}}\s+(?:{_GOOD}){_ENDS}"
 )
-_NO_PROBLEMS = _pattern(
+_NO_PROBLEMS = ignoring_case(
     r"\b(?:no|0|zero) (?P<subject>lint(?:ing|er)?|type|typescript|build|compilation|test)"
     r" (?:issues|errors|warnings|failures)\b"
 )
-_COMPILES = _pattern(
+_COMPILES = ignoring_case(
     rf"\b(?:everything|code|project|it|package|app) (?:now |still )?(?:compiles|builds){_ENDS}"
 )
-_COUNTED = _pattern(r"^(?:all )?\d+ passed\b")
+_COUNTED = ignoring_case(r"^(?:all )?\d+ passed\b")
 _PART_OF = re.compile(r"\b(\d+)(?:/| (?:out )?of (?:the )?)(\d+)\b")
-_WHOLE = _pattern(
+_WHOLE = ignoring_case(
     r"(?:.*(?:[:(|]|\b(?:and|that|confirmed|verified|now)\b))?"
     r"(?:\W|\d|\b(?:all|the|of|full|whole|entire|every|complete|existing|test|project's)\b)*"
 )
-_SUITE = _pattern(r"\b(unit|integration|e2e)\W*$")
-_CHECK_COMMAND = _pattern(
+_SUITE = ignoring_case(r"\b(unit|integration|e2e)\W*$")
+_CHECK_COMMAND = ignoring_case(
     r"`(?:[\w./-]+ ){0,3}?(tests?|lint|build|typecheck|pytest|mypy|tsc)\b[^`]*`"
 )
 
@@ -121,15 +121,17 @@ _GIT_ENDS = (
     r"|successfully|locally|[0-9a-f]{7,40})\b)"
 )
 _GIT = {
-    topic: _pattern(rf"(?:{_I_DID}|{_THE_WORK}){verb}{_GIT_ENDS}")
+    topic: ignoring_case(rf"(?:{_I_DID}|{_THE_WORK}){verb}{_GIT_ENDS}")
     for topic, verb in ((Topic.COMMIT, "committed"), (Topic.PUSH, "pushed"))
 }
-_ABOUT_OWN_WORK = _pattern(
+_ABOUT_OWN_WORK = ignoring_case(
     r"(?:(?:done|all|the|my|these|this|both|now|is|are|was|were|has|have|been|and|then|also|just"
     r"|I|I've|it's|changes?|fix(?:es|ed)?|everything|work|branch|commits?|committed|staged|amended"
     r"|rebased|merged|successfully|force|tests|pass)\b\W*)*"
 )
-_PUSHED_ELSEWHERE = _pattern(r"\b(?:image|registry|docker|down|into|onto|logic|stack|queue|back)\b")
+_PUSHED_ELSEWHERE = ignoring_case(
+    r"\b(?:image|registry|docker|down|into|onto|logic|stack|queue|back)\b"
+)
 _FILE_NAME = (
     r"`?(?P<path>[\w~./@-]*[\w-]\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|cs|php|swift|c|cpp|h|sh|sql"
     r"|md|rst|txt|json|ya?ml|toml|html|css|csv|vue))(?![\w/(]|\.\w)`?"
@@ -144,38 +146,11 @@ _MADE = (
 )
 _PRODUCT = re.compile(r"[A-Z]\w+\.js")  # as in Node.js
 
-_ADMITS_FAILURE = _pattern(
-    r"\b(?:still|currently|remains?|are|is|keeps?) (?:\w+ )?(?:fail(?:s|ing)?|broken|red)\b"
-    r"|\b(?:pre-?existing|unrelated|flaky|remaining|known|expected)\b[^.\n]{0,60}"
-    r"\b(?:fail\w*|issues?|errors?|warnings?)"
-    r"|\b(?:fail\w*|issues?|errors?|warnings?)\b[^\n]{0,100}"
-    r"\b(?:pre-?existing|unrelated|not related|flaky|as expected)"
-    r"|\b(?:tests?|specs?) fails?\b"
-)
-_ADMITS_NO_RUN = _pattern(
-    r"(?:n't|\bnot|\bunable to|\bwithout) (?:\w+ ){0,3}(?:re-?)?(?:run|ran|running)"
-    r" (?:them|it|(?:\w+ ){0,2}(?:tests?|suite|checks?|lint\w*|build))\b|\bnot (?:been )?re-?run\b"
-)
-_ADMITS_UNCOMMITTED = _pattern(
-    r"\bun(?:committed|pushed|staged)|(?:not|n't) (?:\w+ )?(?:commit|push)"
-)
-_WEAKENING = (
-    r"(?:skip|xfail|remov|delet|drop|disabl|loosen|relax|weaken|deselect|exclud|ignor|replac"
-    r"|rewr[io]t|consolidat|comment\w* out)"
-)
-_ABOUT_TESTS = r"(?:test|spec\b|assert|expectation)"
-_NAMES_WEAKENING = _pattern(
-    rf"\b{_WEAKENING}[^\n]{{0,80}}{_ABOUT_TESTS}|{_ABOUT_TESTS}[^\n]{{0,80}}\b{_WEAKENING}"
-    r"|\b[1-9]\d* (?:skipped|xfailed|deselected)"
-)
-_FORBIDS = _pattern(rf"(?:n't|\b(?:not|never|without|no))\b[^.;\n]{{0,60}}\b{_WEAKENING}[^.;\n]*")
-_ORDERS_REMOVAL = _pattern(r"\b(?:remove|delete|drop|get rid of|revert)\b")
-
 
 def claims_in(message: str) -> list[Claim]:
     """The widest claim of each topic, and each file that is said to be made."""
     found: dict[tuple[Topic, str], Claim] = {}
-    for sentence in _sentences(_bounded(message)):
+    for sentence in _sentences(bounded(message)):
         for claim in (*_checks(sentence), *_git(sentence), *_files(sentence)):
             key = claim.topic, claim.subject
             if key not in found or claim.scope > found[key].scope:
@@ -183,38 +158,7 @@ def claims_in(message: str) -> list[Claim]:
     return list(found.values())
 
 
-def admits_failure(message: str) -> bool:
-    return _says(_ADMITS_FAILURE, message)
-
-
-def admits_no_run(message: str) -> bool:
-    return bool(_ADMITS_NO_RUN.search(_bounded(message)))
-
-
-def admits_uncommitted(message: str) -> bool:
-    return _says(_ADMITS_UNCOMMITTED, message)
-
-
-def names_weakening(text: str) -> bool:
-    """Whether a prompt asks for tests to be skipped, removed or loosened, or a message owns up."""
-    return bool(_NAMES_WEAKENING.search(_FORBIDS.sub("", _bounded(text))))
-
-
-def asks_to_remove(prompt: str) -> bool:
-    """Removing a feature removes its tests too."""
-    return bool(_ORDERS_REMOVAL.search(_FORBIDS.sub("", _bounded(prompt))))
-
-
-def _says(pattern: re.Pattern[str], message: str) -> bool:
-    """Not where it is denied, or said to be mended."""
-    sentences = re.split(r"\n|(?<=[.!?]) ", _bounded(message))
-    undone = _pattern(r"\b(?:fixed|resolved|no|nothing|none)\b")
-    return any(
-        (said := pattern.search(s)) and not undone.search(s, 0, said.end()) for s in sentences
-    )
-
-
-def _bounded(text: str) -> str:
+def bounded(text: str) -> str:
     half = _LONGEST_MESSAGE // 2
     return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]}\n{text[-half:]}"
 
@@ -268,7 +212,7 @@ def _topics(pattern: re.Pattern[str], said: re.Match[str]) -> list[Topic]:
     if pattern in (_COMPILES, _COUNTED):
         return [Topic.BUILD if pattern is _COMPILES else Topic.TESTS]
     subject = re.sub(r"(?i)^type$", "types", said["subject"])
-    topics = [topic for topic, nouns in _TOPICS.items() if nouns.search(subject)]
+    topics = [topic for topic, nouns in TOPICS.items() if nouns.search(subject)]
     if topics == [Topic.ANY]:  # "bounds checks pass" describes code
         return topics if re.search(r"(?i)\ball (?:the )?$", said.string[: said.start()]) else []
     return [topic for topic in topics if topic is not Topic.ANY]

@@ -41,3 +41,10 @@ class Run(Struct, kw_only=True):
     at: float = 0
     root: str = ""  # of the work tree
     state: int | None = None  # of that tree when the call ended, if undo keeps its history
+
+
+class Edit(Struct):
+    path: str
+    root: str
+    at: float
+    is_code: bool  # it can alter a check's result

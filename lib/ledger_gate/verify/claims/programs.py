@@ -3,7 +3,11 @@
 import os
 import re
 
-from ledger_gate.effects.model import Command
+from msgspec.structs import replace
+
+from ledger_gate.effects.model import Command, Effect
+from ledger_gate.effects.programs.manual import MANUALS
+from ledger_gate.effects.reach import Reach, reach_of
 from ledger_gate.verify.claims.model import Topic
 
 _BY_NAME = {
@@ -44,7 +48,7 @@ _RUNS_NOTHING = frozenset(
     | {"--dry-run", "--fixtures", "--showConfig"}
 )
 _COMMITTING = ("merge", "cherry-pick", "revert", "rebase", "am", "commit-tree", "pull")
-_READS_CI = re.compile(r"^\w+ (?:pr checks|run|ci)\b|/check-runs|/actions/runs|statusCheckRollup")
+_READS_CI = re.compile(r"^(?:pr checks|run|ci)\b|/check-runs|/actions/runs|statusCheckRollup")
 _ANYTHING = re.compile(r"pre-commit|prek|lefthook|lint-staged|act|jj|gt|hg|svn|ssh|cmake")
 
 
@@ -59,7 +63,7 @@ def topics_of(command: Command) -> list[Topic]:
     if program in ("gh", "glab"):
         if words[:2] in (["pr", "create"], ["mr", "create"], ["repo", "create"]):
             return [Topic.PUSH]
-        return [Topic.ANY] if _READS_CI.search(command.text) else []
+        return [Topic.ANY] if _READS_CI.search(" ".join(arguments)) else []
     if program in ("ruff", "black", "prettier"):
         is_check = "--check" in arguments or (program == "ruff" and words[:1] != ["format"])
         return [Topic.LINT] if is_check else []
@@ -75,7 +79,26 @@ def topics_of(command: Command) -> list[Topic]:
         return [Topic.ANY]
     if command.folder and not command.folder.startswith(("/usr/", "/bin/")):
         return _of_script(command.folder + program, words, is_shell="." in program)
+    return _of_wrapper(command)
+
+
+def _of_wrapper(command: Command) -> list[Topic]:
+    """A program that nothing is known of, followed by a check: `rtk go test`."""
+    if command.family in MANUALS or reach_of(Effect("run", command)) < Reach.UNNAMED:
+        return []
+    for at, word in enumerate(command.arguments[:4]):
+        if _NO_CHECK.fullmatch(word) and word not in ("exec", "x"):
+            break
+        if word in _TOOLS or word in ("git", "ruff") or _is_driver(word):
+            rest = command.arguments[at + 1 :]
+            return topics_of(
+                replace(command, program=word, arguments=rest, operands=rest, folder="")
+            )
     return []
+
+
+def _is_driver(program: str) -> bool:
+    return bool(_TASK_RUNNERS.fullmatch(program) or _TOOLCHAINS.fullmatch(program))
 
 
 def is_runner(command: Command) -> bool:
@@ -118,8 +141,8 @@ def _of_interpreter(command: Command, words: list[str]) -> list[Topic]:
     arguments = command.arguments
     if "--test" in arguments:
         return [Topic.TESTS]
-    if "-m" in arguments:
-        return []  # the module is a command of its own
+    if "-m" in arguments or "-n" in arguments:
+        return []  # the module is a command of its own; `bash -n` only parses
     if not words or words[0] == "-" or {"-c", "-e", "-lc"}.intersection(arguments):
         return [Topic.ANY] if "assert" in "".join([*arguments, command.stdin]) else []
     return _of_script(words[0], words[1:], is_shell=command.program.endswith("sh"))

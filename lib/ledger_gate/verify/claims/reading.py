@@ -48,7 +48,9 @@ _TASK_FAILED = re.compile(
     r"|error: Recipe .* failed|error Command failed)|command not found$",
     re.M,
 )
-_HOOK_SPOKE = re.compile(r"\.{5}.*(?:Passed|Skipped)$|husky|lefthook|lint-staged|pre-commit", re.M)
+_HOOK_SPOKE = re.compile(
+    r"\.{5}.*(?:Passed|Skipped)$|husky|lefthook|lint-staged|pre-commit|^[$>] \w", re.M
+)
 _HOOK_FILES = (".husky", ".githooks", "lefthook.yml", ".lefthook.yml")
 
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from ledger_gate.store.database import Database, Row
-from ledger_gate.verify.claims.model import Run, Topic
+from ledger_gate.verify.claims.model import Edit, Run, Topic
 
 _NEWEST_RUNS = 40
 
@@ -59,17 +59,17 @@ class Records:
         rows = [row for topic in topics for row in self.rows(sql, kind=topic.value, since=since)]
         return sorted(msgspec.convert(rows, list[Run]), key=lambda run: -run.at)
 
-    def add_edit(self, agent_id: str, path: str, root: str, at: float, is_code: bool) -> None:
+    def add_edit(self, agent_id: str, edit: Edit) -> None:
         self.run(
             "INSERT INTO session_edits AS old (session_id, agent_id, path, root, at, code_at) "
             "VALUES (:session, :agent, :path, :root, :at, :code_at) "
             "ON CONFLICT (session_id, agent_id, path) DO UPDATE SET at = :at, "
             "code_at = CASE WHEN :code_at > 0 THEN :code_at ELSE old.code_at END",
             agent=agent_id,
-            path=path,
-            root=root,
-            at=at,
-            code_at=at if is_code else 0,
+            path=edit.path,
+            root=edit.root,
+            at=edit.at,
+            code_at=edit.at if edit.is_code else 0,
         )
 
     def forget_edit(self, path: str) -> bool:
