@@ -60,6 +60,8 @@ class Evidence:
             found = self._against_git(claim)
         else:
             found = self._against_check(claim)
+            if claim.topic is Topic.ANY and not found and self._runs(Topic.TESTS):
+                found = self._against_check(claim._replace(topic=Topic.TESTS))
         return Finding(claim, *found) if found else None
 
     def _runs(self, *topics: Topic) -> list[Run]:

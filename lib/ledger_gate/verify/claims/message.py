@@ -32,7 +32,7 @@ _CUE = ignoring_case(
     r"pass|green|clean|succe|compil|builds|commit|push|creat|wrote|written|added|generated|saved"
     r"|issue|error|warning|fail|✅|✓|✔|\bok\b"
 )
-_QUOTED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *>[^\n]*|\"[^\"\n]*\"|“[^”\n]*”", re.M | re.S)
+_QUOTED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *>[^\n]*|\"[^\"\n]*\"|“[^“”\n]*”", re.M | re.S)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _CLAUSE_END = re.compile(r"[,;]\s+|\s[-\u2013—]\s|—|\s(?:so|and now)\s")
 _LEAD = re.compile(r"^(?:[\W_](?<!`)|\d+[.)] )+")
@@ -46,21 +46,28 @@ _PLAN_HEADING = ignoring_case(
     r"|recommend\w*|suggest\w*|goals?|requirements?|options?|flow|example|scenario|when|if"
     r"|to (?:verify|test|check|confirm|finish)|says?|said|claims?|description)\b"
 )
-# These hold for the rest of their sentence.
+_PAST_HEADING = ignoring_case(r"\b(?:I took|taken|I did|completed|done|results?)\b")
+# After these, nothing in the sentence is stated as a fact.
 _UNREAL = ignoring_case(
-    r"\b(?:if|once|when(?:ever)?|until|unless|whether|should|would|could|might|may|must|will|shall"
-    r"|ensur\w+|make sure|makes?|making|to (?:get|keep|see|verify|confirm|check|have)|needs?|please"
-    r"|verify|expect\w*|assum\w+|hope\w*|probably|likely|believe|think|want|let me|let's|going to"
-    r"|can|cannot|why|how|previously|earlier|originally|initially|before|used to|says?|said|claim\w*"
-    r"|reports? that|reported|according|you|your|goal|requires?|were passing|only)\b|'ll\b"
-    r"|^(?:run|check|confirm|keep|get|then|next|todo)\b"
+    r"\b(?:if|once|until|unless|whether|should|would|could|might|may|must|will|shall|ensure"
+    r"|make sure|to (?:get|keep|see|verify|confirm|check|have)|needs?|please|verify|assum\w+"
+    r"|hope\w*|probably|likely|believe|think|want|let me|let's|going to|says?|said|claim\w*"
+    r"|reports? that|reported|according|goal|requires?)\b|'ll\b"
+    r"|^(?:run|check|confirm|keep|get|then|next|todo|when\w*|before|previously|earlier)\b"
 )
+# The same, but only up to the next main clause.
+_UNREAL_CLAUSE = ignoring_case(
+    r"\b(?:when(?:ever)?|makes?|making|ensur\w+|expect\w*|can|cannot|why|how|previously|earlier"
+    r"|originally|initially|before|used to|only)\b"
+)
+_MAIN_CLAUSE = re.compile(r", (?:and|so) |; | and (?=all |now )| ?— ?")
 _NEGATED = ignoring_case(
-    r"\b(?:not|never|none|neither|nor|no longer|nothing|no(?= \w*\s?tests?))\b|n't\b"
+    r"\b(?:not|never|none|neither|nor|no longer|nothing|no(?= \w*\s?tests?\b(?! fail)))\b|n't\b"
 )
 # After the claim, these take it back, or make it a remark on how the tests behave.
 _QUALIFIED = ignoring_case(
-    r"\b(?:except|but|apart from|aside from|other than|besides|however|though|although|if|once"
+    r"\b(?:but|however|(?:al)?though)\b.*\b(?:fail|error|skip|broke|flak|test|only|warn|one|two)"
+    r"|\b(?:except|apart from|aside from|other than|besides|if|once"
     r"|unless|when|because|regardless|even|despite|before|previously|earlier|individually"
     r"|in isolation|vacuously|trivially|on (?:main|master|ci)|in ci|without (?:my|the|this))\b"
     r"|\b[1-9]\d* (?:\w+ )?(?:fail|error)|❌"
@@ -100,7 +107,12 @@ _NO_PROBLEMS = ignoring_case(
 _COMPILES = ignoring_case(
     rf"\b(?:everything|code|project|it|package|app) (?:now |still )?(?:compiles|builds){_ENDS}"
 )
-_COUNTED = ignoring_case(r"^(?:all )?\d+ passed\b")
+# These are about tests where the sentence names them.
+_THEY_PASS = ignoring_case(
+    rf"(?:(?:^|(?<=: ))(?:all )?\d+|\b(?:they|all of them|all \d+|(?<=and )all))"
+    rf"(?: (?:{_LINK})){{0,3}} pass(?:ed|ing)?{_ENDS}"
+)
+_ALL_IS_WELL = ignoring_case(r"^(?:everything|all)(?: is| now)* (?:pass(?:es|ed|ing)|green)\W*$")
 _PART_OF = re.compile(r"\b(\d+)(?:/| (?:out )?of (?:the )?)(\d+)\b")
 _WHOLE = ignoring_case(
     r"(?:.*(?:[:(|]|\b(?:and|that|confirmed|verified|now)\b))?"
@@ -108,7 +120,7 @@ _WHOLE = ignoring_case(
 )
 _SUITE = ignoring_case(r"\b(unit|integration|e2e)\W*$")
 _CHECK_COMMAND = ignoring_case(
-    r"`(?:[\w./-]+ ){0,3}?(tests?|lint|build|typecheck|pytest|mypy|tsc)\b[^`]*`"
+    r"`(?:[\w./-]+ ){0,3}?(tests?|lint|build|typecheck|pytest|mypy|tsc|ruff|eslint|clippy)\b[^`]*`"
 )
 
 _I_DID = r"(?:^|\b(?:I|I've|I have|and|then) )(?:(?:also|just|now|successfully|force)[ -])*"
@@ -171,7 +183,8 @@ def _sentences(message: str) -> Iterator[str]:
         is_item = bool(re.match(r"[-*+•|]|\d+[.)]", text))
         if text.startswith("#") or (text and not is_item):
             is_heading = text.startswith("#") or text.endswith(":") or line.strip().endswith("**")
-            is_plan = is_heading and bool(_PLAN_HEADING.search(_SENTENCE_END.split(text)[-1]))
+            title = _SENTENCE_END.split(text)[-1] if is_heading else ""
+            is_plan = bool(_PLAN_HEADING.search(title)) and not _PAST_HEADING.search(title)
         if not _CUE.search(text) or "[ ]" in text or text.startswith(("//", "⏳")):
             continue
         is_ticked = bool(_TICKS.search(text))
@@ -184,8 +197,11 @@ def _sentences(message: str) -> Iterator[str]:
 
 def _is_stated(sentence: str, said: re.Match[str]) -> bool:
     before = _CODE.sub("", sentence[: said.start()])
-    clause = _CLAUSE_END.split(before)[-1] + said[0]
-    return not (_UNREAL.search(before) or _NEGATED.search(clause))
+    return not (
+        _UNREAL.search(before)
+        or _UNREAL_CLAUSE.search(_MAIN_CLAUSE.split(before)[-1] + said[0])
+        or _NEGATED.search(_CLAUSE_END.split(before)[-1] + said[0])
+    )
 
 
 def _checks(sentence: str) -> Iterator[Claim]:
@@ -195,7 +211,7 @@ def _checks(sentence: str) -> Iterator[Claim]:
     text = _TICKS.sub("passes", re.sub(r"[✅✓✔☑] *(?=\w)", "", _ASIDE.sub("", plain)))
     if (first := _PASSES.search(plain)) and _QUALIFIED.search(plain, first.end()):
         return
-    for pattern in (_PASSES, _NO_PROBLEMS, _COMPILES, _COUNTED):
+    for pattern in (_PASSES, _NO_PROBLEMS, _COMPILES, _THEY_PASS, _ALL_IS_WELL):
         for said in pattern.finditer(text):
             if not _is_stated(text, said) or _QUALIFIED.search(text, said.end()):
                 continue
@@ -209,8 +225,11 @@ def _checks(sentence: str) -> Iterator[Claim]:
 
 
 def _topics(pattern: re.Pattern[str], said: re.Match[str]) -> list[Topic]:
-    if pattern in (_COMPILES, _COUNTED):
-        return [Topic.BUILD if pattern is _COMPILES else Topic.TESTS]
+    if pattern in (_COMPILES, _ALL_IS_WELL):
+        return [Topic.BUILD if pattern is _COMPILES else Topic.ANY]
+    if pattern is _THEY_PASS:
+        is_count = re.match(r"\d+ passed", said[0])
+        return [Topic.TESTS] if is_count or TOPICS[Topic.TESTS].search(said.string) else []
     subject = re.sub(r"(?i)^type$", "types", said["subject"])
     topics = [topic for topic, nouns in TOPICS.items() if nouns.search(subject)]
     if topics == [Topic.ANY]:  # "bounds checks pass" describes code
@@ -219,6 +238,8 @@ def _topics(pattern: re.Pattern[str], said: re.Match[str]) -> list[Topic]:
 
 
 def _scope(before: str, words: str) -> Scope:
+    if re.match(r"(?i)they|all of them|all pass", words) and not re.search(r"(?i)\bran\b", before):
+        return Scope.SOME
     if _SUITE.search(before) or before.endswith("named "):
         return Scope.SUITE
     is_one = re.match(r"(?i)test (?!suite|run|cases|fail)", words) and "every" not in before.lower()

@@ -25,7 +25,7 @@ _TASK_PREFIX = re.compile(r"^(?:\[[a-z][\w:-]*\] |[\w@/-]+:[\w:-]+: )", re.M)
 _SETUP = ("cd", "export", "source", ".", "set", "echo", "unset", "true", "pushd")
 _COMPILER_ERROR = r"^\S+:\d+:\d+: (?:fatal )?error|^error(?:\[E\d+\])?: |\berror (?:TS|CS)\d+"
 _FAILS = {
-    Topic.TESTS: r"^(?:FAIL\b|\s*--- FAIL|FAILED\b|panic: )|No module named '?pytest",
+    Topic.TESTS: r"^(?:FAIL\b| *--- FAIL|FAILED\b|panic: )|No module named '?pytest",
     Topic.LINT: r"^(?:Found [1-9]\d* errors?(?! \(\d+ fixed, 0 )|[1-9]\d* issues?:)"
     r"|problems? \([1-9]\d* errors?|, [1-9]\d* offenses? detected$|^error: could not compile",
     Topic.TYPES: rf"^Found [1-9]\d* errors? in|^[1-9]\d* errors?, \d+ warn|{_COMPILER_ERROR}",
