@@ -14,8 +14,8 @@ import pytest
 from governed_agents.contract import load_contract
 from governed_agents.runs import RunContext, validate_required_deliverables
 from ledger_gate.base import paths
+from ledger_gate.clients.receipt import read_receipt
 from ledger_gate.consult import keys
-from ledger_gate.install.receipt import read_receipt
 from ledger_gate.store import trust
 from ledger_gate.store.sqlite import SqliteDatabase
 

@@ -5,13 +5,25 @@ A hook's command names no version, because a client may trust a hook by its exac
 
 import shlex
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from ledger_gate.base.changes import Change, read_or_none
 from ledger_gate.base.paths import PREFLIGHT, UserFolders
 from ledger_gate.base.processes import ledger_command
+from ledger_gate.clients.wiring import Problem
 
 BEFORE_TOOL_HOOK = "require_ledger_consulted"
+# For the clients that borrow Claude Code's events: the hook, its own deadline, and the client's.
+EVENTS = {
+    "PreToolUse": (BEFORE_TOOL_HOOK, 20, 30),
+    "PostToolUse": ("mark_ledger_consulted", 20, 30),
+    "SubagentStart": ("subagent_start", 20, 30),
+    "SubagentStop": ("agent_stop", 1800, 1810),
+    "Stop": ("agent_stop", 20, 30),
+    "UserPromptSubmit": ("user_prompt_submit", 10, 20),
+    "SessionStart": ("session_start", 10, 20),
+}
 _ENTRY = "ledger-gate-hook.sh"
 _DAMAGED = "ledger-gate is damaged: run install.sh --apply to repair it"
 
@@ -60,3 +72,10 @@ def entry_change(user: UserFolders, is_installed: bool) -> Change:
     text = "\n".join([*lines, ""]).encode(errors="surrogateescape")
     before = read_or_none(path)
     return Change(path, before, text if is_installed or before else None, 0o644)
+
+
+def copy_in(path: Path) -> Iterator[Problem]:
+    """For a file of hooks that the client runs beside those that we wired."""
+    if path.is_file() and is_ours(path.read_text("utf-8", "replace")):
+        what = f"{path} holds a copy of the gate, so calls there are judged twice"
+        yield Problem(what, "Remove those hooks; the installed ones cover every repository.")

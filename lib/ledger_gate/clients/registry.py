@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ledger_gate.base.errors import UserError
+from ledger_gate.base.paths import folders
 
 if TYPE_CHECKING:
     from ledger_gate.base.paths import UserFolders
@@ -30,9 +31,21 @@ def _cursor() -> Client:
     return Cursor()
 
 
-_ADAPTERS = {"claude": _claude, "cursor": _cursor}
-# Clients that run another's hooks, each with the field that only its payloads have.
-_GUESTS = {"cursor": "cursor_version"}
+def _codex() -> Client:
+    from ledger_gate.clients.codex.adapter import Codex
+
+    return Codex()
+
+
+def _copilot() -> Client:
+    from ledger_gate.clients.copilot.adapter import Copilot
+
+    return Copilot()
+
+
+_ADAPTERS = {"claude": _claude, "codex": _codex, "copilot": _copilot, "cursor": _cursor}
+# Clients that run Claude Code's hooks: the field that their payloads have, and those they lack.
+_GUESTS = {"cursor": ["cursor_version"], "copilot": ["timestamp", "permission_mode", "tool_use_id"]}
 
 
 @cache
@@ -66,8 +79,24 @@ def parse(
     """Read a hook's payload with the adapter of the client that sent it."""
     from ledger_gate.clients.payloads import has_field
 
-    sender = next((name for name, mark in _GUESTS.items() if has_field(payload, mark)), wired_for)
+    sender = wired_for
+    for name, (mark, *lacked) in _GUESTS.items() if wired_for == DEFAULT else ():
+        if has_field(payload, mark) and not any(has_field(payload, each) for each in lacked):
+            sender = name
+            break
     return get(sender).parse(payload, expected, fallback_cwd)
+
+
+def is_second_hook(event: Event, wired_for: str) -> bool:
+    """Whether a client that has hooks of its own also ran another's, for the same call."""
+    if event.client == wired_for:
+        return False
+    from ledger_gate.clients.receipt import wired_clients
+
+    user = folders().user
+    if event.client not in wired_clients(user):
+        return False
+    return not any(wiring(event.client, user).lost_hooks(user.active_home, exactly=False))
 
 
 def started_by_agent() -> bool:

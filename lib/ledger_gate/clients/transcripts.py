@@ -2,12 +2,15 @@
 
 import codecs
 import contextlib
+import mmap
 import os
+import stat
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple, Protocol
 
 from msgspec import Struct
 
+from ledger_gate.base.paths import folders
 from ledger_gate.clients import registry
 from ledger_gate.core.events import Event
 
@@ -139,8 +142,10 @@ class Reader:
 
 
 def written_since(since: float) -> Iterator[Transcript]:
-    """Every client's transcripts that were written to after `since`."""
-    for client in registry.every():
+    """The wired clients' transcripts that were written to after `since`."""
+    from ledger_gate.clients.receipt import wired_clients
+
+    for client in map(registry.get, wired_clients(folders().user)):
         if known := client.transcripts():
             yield from known.written_since(since)
 
@@ -170,3 +175,34 @@ def subagent_was_declined(event: Event) -> bool:
     """Whether the person answered No to one of its calls."""
     records = read(event.client, event.agent_transcript_path)
     return any(isinstance(each, ToolResult) and each.declined for each in records)
+
+
+def described(client: str, session_id: str, path: str) -> Transcript | None:
+    with contextlib.suppress(OSError, UnicodeEncodeError):
+        path.encode()  # it is stored and printed later, so it must be UTF-8
+        if stat.S_ISREG((file := os.stat(path)).st_mode):
+            return Transcript(client, session_id, path, file.st_size, file.st_ino, file.st_mtime)
+    return None
+
+
+def first_line(path: str) -> bytes:
+    with contextlib.suppress(OSError), open(path, "rb") as stream:
+        return stream.readline(LONGEST_LINE)
+    return b""
+
+
+def latest_lines_with(path: str, text: bytes) -> Iterator[bytes]:
+    """The lines near the end of a transcript that hold this text, newest first."""
+    if not os.path.isfile(path):
+        return
+    with (
+        contextlib.suppress(OSError, ValueError),  # an empty file cannot be mapped
+        open(path, "rb") as stream,
+        mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        end = len(content)
+        floor = max(end - LONGEST_LINE, 0)
+        while (found := content.rfind(text, floor, end)) >= 0:
+            start, stop = content.rfind(b"\n", 0, found) + 1, content.find(b"\n", found)
+            yield content[start : stop if stop >= 0 else None]
+            end = start

@@ -1,11 +1,16 @@
 """What the installer and `doctor` ask of a client. It needs only the standard library."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from ledger_gate.base.changes import Change
-from ledger_gate.base.files import Json
+from ledger_gate.base.changes import Change, json_change, read_or_none
+from ledger_gate.base.files import Json, parse_object, read_object
+from ledger_gate.base.paths import UserFolders, user_folders_from_environment
+
+_OUR_ENTRY = r"/ledger-gate-hook\.sh|/(v[0-9a-f]{12}|ledger-gate)/hooks/preflight\.sh|'ledger_gate'"
 
 
 class Problem(NamedTuple):
@@ -21,6 +26,11 @@ class Added(NamedTuple):
 
     rules: list[str]  # the permission rules that we added
     settings_before: str | None  # the file before the first install; None if there was none
+
+    @classmethod
+    def of(cls, settings: Path) -> "Added":
+        before = read_or_none(settings)
+        return cls([], None if before is None else os.fsdecode(before))
 
 
 class HookAnswer(NamedTuple):
@@ -95,3 +105,22 @@ class Wiring(Protocol):
 
         `call` has a `tool` and an `input` in the users' vocabulary.
         """
+
+
+def restored(path: Path, without_ours: Callable[[Json], Json], added: Added) -> Change:
+    """Take our entries out of a JSON file. If nothing else has changed, restore every byte."""
+    change = json_change(path, without_ours)
+    original = None if added.settings_before is None else os.fsencode(added.settings_before)
+    was = parse_object(original, path)
+    if without_ours(read_object(path)) == without_ours(was) and not re.search(_OUR_ENTRY, str(was)):
+        return change._replace(after=original)
+    return change
+
+
+def moved_folder(
+    title: str, variable: str, wired: Path, folder_of: Callable[[UserFolders], Path]
+) -> Iterator[Problem]:
+    """Whether a client that is started from this shell would read another folder than ours."""
+    used = folder_of(user_folders_from_environment(variable))
+    if os.path.realpath(used) != os.path.realpath(wired):
+        yield Problem(f"{title} reads {used}, but the gate is wired in {wired}")

@@ -71,7 +71,7 @@ def waiting_claims(folder: str, server: str) -> list[Claim]:
     claims = list(repository_switches(folder))
     for client in registry.every():
         own = server_claim(client, folder, server)
-        if own and not client.project_settings().was_declined(folder, server):
+        if own and own not in claims and not client.project_settings().was_declined(folder, server):
             claims.append(own)
     # Ours are read afresh from their files, which may no longer ask for them.
     claims += (c for c in trust.listed("pending", repo) if c.kind not in (_SWITCH, _SERVER))

@@ -49,6 +49,7 @@ class Event(Struct, frozen=True, kw_only=True):
     transcript_path: str = ""
     model: str = ""
     permission_mode: str = ""
+    sent_at: float = 0  # by the client's clock, if it says
 
     action: Action | None = None  # what a tool call is
     target: str | None = None  # the first path that it names, if any

@@ -44,8 +44,10 @@ def answer(hook: str, payload: bytes, call: Call) -> Frame:
     """`hook` is a name from HOOKS, followed by `@` and the client unless that is the default."""
     name, _, client = hook.partition("@")
     try:
-        folder = call.environment.project_dir
-        event = registry.parse(payload, HOOKS[name], folder, client or registry.DEFAULT)
+        folder, client = call.environment.project_dir, client or registry.DEFAULT
+        event = registry.parse(payload, HOOKS[name], folder, client)
+        if registry.is_second_hook(event, client):
+            return Frame("pass")
         reply = registry.get(event.client).render(event.kind, pipeline.decide(event, call))
     except NeedsOwnProcess:
         return Frame("own")

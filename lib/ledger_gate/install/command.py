@@ -23,8 +23,8 @@ from ledger_gate.base.paths import (
     user_folders_from_environment,
 )
 from ledger_gate.clients import registry
+from ledger_gate.clients.receipt import read_receipt, receipt_path
 from ledger_gate.install import environment, home, plan, source, switch_plan
-from ledger_gate.install.receipt import read_receipt, receipt_path
 
 _VERSIONS_KEPT = 3
 

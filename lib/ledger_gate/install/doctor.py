@@ -11,6 +11,7 @@ from ledger_gate.base.git import run_git
 from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import find_project, is_within
 from ledger_gate.clients import registry
+from ledger_gate.clients.receipt import wired_clients
 from ledger_gate.clients.wiring import Problem
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import config
@@ -58,7 +59,8 @@ def examine(here: Path) -> dict[str, list[Problem]]:
 
 def notes() -> list[str]:
     """What no fix can change: each wired client's limits. And the clients that are left out."""
-    user, wired = folders().user, drift.wired_clients()
+    user = folders().user
+    wired = wired_clients(user)
     found = []
     for client in registry.wirable(user):
         if client.name in wired:

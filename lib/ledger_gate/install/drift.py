@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ledger_gate.base.paths import TEMPLATE, folders, pins
 from ledger_gate.clients import registry
+from ledger_gate.clients.receipt import wired_clients
 from ledger_gate.clients.wiring import Problem, Wiring
-from ledger_gate.install.receipt import read_receipt
 
 
 def repair() -> str:
@@ -17,12 +17,9 @@ def with_fix(problem: Problem) -> Problem:
     return problem._replace(fix=problem.fix or repair())
 
 
-def wired_clients() -> list[str]:
-    return list(read_receipt(folders().user).clients or [registry.DEFAULT])
-
-
 def wirings() -> list[Wiring]:
-    return [registry.wiring(name, folders().user) for name in wired_clients()]
+    user = folders().user
+    return [registry.wiring(name, user) for name in wired_clients(user)]
 
 
 def changed_files() -> Iterator[Problem]:

@@ -8,7 +8,7 @@ from ledger_gate.base.changes import Change, read_or_none
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import TEMPLATE, UserFolders, read_pins
 from ledger_gate.clients import hook_command, registry
-from ledger_gate.install.receipt import Receipt, read_receipt, receipt_change
+from ledger_gate.clients.receipt import Receipt, read_receipt, receipt_change
 from ledger_gate.install.source import with_pins
 
 ALL_CLIENTS = "all"

@@ -15,6 +15,7 @@ from ledger_gate.base.processes import clean_environment, ledger_command
 from ledger_gate.clients import calls, registry
 from ledger_gate.clients.payloads import response_text
 from ledger_gate.clients.protocol import Client
+from ledger_gate.clients.receipt import wired_clients
 from ledger_gate.clients.wiring import HookAnswer
 from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import GUARD
@@ -24,7 +25,6 @@ from ledger_gate.core.citations import read_citations
 from ledger_gate.core.events import SELF_TEST_SESSION
 from ledger_gate.guard.explain import explain
 from ledger_gate.guard.trial import typed_call
-from ledger_gate.install.drift import wired_clients
 
 _SYMBOL = "prove_the_gate"
 _SERVER_SECONDS = 60
@@ -33,7 +33,7 @@ _SERVER_SECONDS = 60
 def self_test() -> list[str]:
     """Return the steps that were shown to work, or raise at the first that was not."""
     steps = []
-    for client in map(registry.get, wired_clients()):
+    for client in map(registry.get, wired_clients(folders().user)):
         try:
             steps += _prove(client)
         except UserError as error:

@@ -7,7 +7,10 @@ import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 
+from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json
+from ledger_gate.clients.claude.wiring import our_hooks
+from ledger_gate.clients.wiring import HookAnswer
 
 
 def matches(matcher: str | None, tool: str) -> bool:
@@ -50,3 +53,27 @@ def run_hook(
         finally:
             process.kill()
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def sample_payload(session: str, project: str, call: Json) -> Json:
+    """For `Wiring.fire`."""
+    event = "PostToolUse" if "response" in call else "PreToolUse"
+    payload: Json = {"session_id": session, "cwd": project, "hook_event_name": event}
+    payload |= {"tool_name": call["tool"], "tool_input": call["input"]}
+    if "response" in call:
+        payload |= {"tool_response": call["response"], "mcp_server": {"source": "user"}}
+    return payload
+
+
+def fire(settings: Json, payload: Json, environment: Mapping[str, str]) -> HookAnswer:
+    """Run the first of our hooks in `settings` that this payload is for."""
+    event, tool = payload["hook_event_name"], payload["tool_name"]
+    for name, matcher, hook in our_hooks(settings):
+        if name == event and matches(matcher, tool):
+            try:
+                ended = run_hook(hook, payload, environment, payload["cwd"])
+            except (OSError, subprocess.SubprocessError) as error:
+                raise UserError(f"the {event} hook did not run: {error}") from None
+            failure = f"exit code {ended.returncode}" if ended.returncode else ""
+            return HookAnswer(ended.returncode == 2, ended.stdout, ended.stderr or failure)
+    raise UserError(f"no {event} hook of ours matches {tool}")

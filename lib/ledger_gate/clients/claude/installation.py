@@ -1,15 +1,13 @@
 """Claude Code behind the `Wiring` protocol."""
 
-import os
 import re
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ledger_gate.base.changes import Change, json_change, read_or_none
+from ledger_gate.base.changes import Change, json_change
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Json, parse_object, read_object, section
-from ledger_gate.base.paths import TEMPLATE, UserFolders, user_folders_from_environment
+from ledger_gate.base.files import Json, read_object, section
+from ledger_gate.base.paths import TEMPLATE, UserFolders
 from ledger_gate.clients.claude import hazards, hook_runner, probe, wiring
 from ledger_gate.clients.claude.settings import (
     SettingsFile,
@@ -18,7 +16,7 @@ from ledger_gate.clients.claude.settings import (
     servers_file,
     settings_file,
 )
-from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring
+from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring, moved_folder, restored
 from ledger_gate.config.tool_names import LEDGER_SERVER
 
 _LIKE_OUR_RULES = rf"mcp__{LEDGER_SERVER}__|Bash\(.*/ledger-gate'? query:"
@@ -32,10 +30,10 @@ class Installation(Wiring):
     def found(self) -> Added:
         if self.user.plugin_data:
             return Added([], None)
-        before, file = read_or_none(self.settings), self._users_file()
+        file = self._users_file()
         rules = file.permissions("allow") if wiring.our_hooks(file.content) else []
         ours = [rule for rule in rules if re.match(_LIKE_OUR_RULES, rule)]
-        return Added(ours, None if before is None else os.fsdecode(before))
+        return Added.of(self.settings)._replace(rules=ours)
 
     def connect(self, home: Path, template: bytes, added: Added) -> tuple[list[Change], Added]:
         if self.user.plugin_data:  # the client does a plugin's wiring
@@ -53,11 +51,7 @@ class Installation(Wiring):
         def without_ours(current: Json) -> Json:
             return wiring.with_settings(current, {}, added.rules)
 
-        settings = json_change(self.settings, without_ours)
-        original = None if added.settings_before is None else os.fsencode(added.settings_before)
-        was, now = parse_object(original, self.settings), read_object(self.settings)
-        if without_ours(now) == without_ours(was) and not wiring.our_hooks(was):
-            settings = settings._replace(after=original)  # nothing else changed: restore every byte
+        settings = restored(self.settings, without_ours, added)
         return [settings, json_change(self.servers, lambda now: wiring.with_server(now, None))]
 
     def obstacles(self) -> Iterator[Problem]:
@@ -83,9 +77,9 @@ class Installation(Wiring):
             yield f"Your statusLine in {self.settings} still runs ledger-gate. Remove it there."
 
     def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
-        used, wired = config_folder(user_folders_from_environment()), self.settings.parent
-        if exactly and os.path.realpath(used) != os.path.realpath(wired):
-            yield Problem(f"the client reads {used}, but the gate is wired in {wired}")
+        if exactly:
+            wired = self.settings.parent
+            yield from moved_folder("the client", "CLAUDE_CONFIG_DIR", wired, config_folder)
         try:
             settings = read_object(self.settings)
         except UserError as error:
@@ -130,29 +124,15 @@ class Installation(Wiring):
         return {str(file.path): section(file.content, "env") for file in all_settings(folder)}
 
     def ledger_command(self) -> list[str] | None:
-        server = self._server(LEDGER_SERVER)
-        return [server["command"], *server["args"]] if wiring.is_our_server(server) else None
+        return wiring.command_of(self._server(LEDGER_SERVER))
 
     def fire(
         self, session: str, project: str, call: Json, environment: Mapping[str, str]
     ) -> HookAnswer:
-        event = "PostToolUse" if "response" in call else "PreToolUse"
-        payload: Json = {"session_id": session, "cwd": project, "hook_event_name": event}
-        payload |= {"tool_name": call["tool"], "tool_input": call["input"]}
-        if "response" in call:
-            payload |= {"tool_response": call["response"], "mcp_server": {"source": "user"}}
+        payload = hook_runner.sample_payload(session, project, call)
         is_plugin = self.user.plugin_data
         settings = self._wanted(self.user.active_home) if is_plugin else read_object(self.settings)
-        variables = {**environment, "CLAUDE_PROJECT_DIR": project}
-        for name, matcher, hook in wiring.our_hooks(settings):
-            if name == event and hook_runner.matches(matcher, call["tool"]):
-                try:
-                    ended = hook_runner.run_hook(hook, payload, variables, project)
-                except (OSError, subprocess.SubprocessError) as error:
-                    raise UserError(f"the {event} hook did not run: {error}") from None
-                failure = f"exit code {ended.returncode}" if ended.returncode else ""
-                return HookAnswer(ended.returncode == 2, ended.stdout, ended.stderr or failure)
-        raise UserError(f"no {event} hook of ours matches {call['tool']}")
+        return hook_runner.fire(settings, payload, {**environment, "CLAUDE_PROJECT_DIR": project})
 
     def _wanted(self, home: Path) -> Json:
         return wiring.wanted_settings((home / TEMPLATE).read_bytes(), home, self.user)

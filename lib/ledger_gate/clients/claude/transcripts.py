@@ -20,6 +20,7 @@ from ledger_gate.clients.transcripts import (
     ToolCall,
     ToolResult,
     Transcript,
+    described,
 )
 from ledger_gate.core.events import Event, Kind
 
@@ -145,13 +146,7 @@ def _of_subagents(folder: str, session_id: str) -> Iterator[Transcript]:
 
 
 def _described(entry: os.DirEntry[str], session_id: str) -> Transcript | None:
-    with contextlib.suppress(OSError, UnicodeEncodeError):
-        if entry.name.endswith(".jsonl") and entry.is_file():
-            entry.path.encode()  # it is stored and printed later, so it must be UTF-8
-            file = entry.stat()
-            size, inode, modified = file.st_size, file.st_ino, file.st_mtime
-            return Transcript("claude", session_id, entry.path, size, inode, modified)
-    return None
+    return described("claude", session_id, entry.path) if entry.name.endswith(".jsonl") else None
 
 
 def _entries(folder: str) -> list[os.DirEntry[str]]:

@@ -70,6 +70,11 @@ def is_our_server(server: Json) -> bool:
     return "ledger_gate" in (server.get("args") or ())
 
 
+def command_of(server: Json) -> list[str] | None:
+    """What starts this server, if it is ours."""
+    return [server["command"], *server["args"]] if is_our_server(server) else None
+
+
 def with_settings(current: Json, wanted: Json, stale_rules: Collection[str] = ()) -> Json:
     """`current`, with our hooks replaced in place by the `wanted` ones, and our rules added."""
     settings = copy.deepcopy(current)

@@ -41,3 +41,7 @@ def receipt_change(user: UserFolders, receipt: Receipt | None) -> Change:
         top = others.pop(DEFAULT, {})
         saved = format_json({"format": 1, **receipt._asdict(), "clients": others, **top})
     return Change(receipt_path(user), read_or_none(receipt_path(user)), saved)
+
+
+def wired_clients(user: UserFolders) -> list[str]:
+    return list(read_receipt(user).clients or [DEFAULT])
