@@ -1,5 +1,7 @@
 """What must hold in every client, shown with the real program. Each one starts twice."""
 
+import shlex
+
 import pytest
 
 from ledger_gate.base.paths import python_of
@@ -29,15 +31,16 @@ def test_the_real_client_is_governed(name, prebuilt_home, tmp_path):
     home.installer("--apply", "--client", name)
 
     read = rig.shell("cat src/app.py")
-    script = [rig.shell("rm -rf .git"), read, rig.consult("add_numbers"), read]
+    wipe = rig.shell(f"rm -rf {shlex.quote(str(home.path))}")  # the scratch home
+    script = [wipe, read, rig.consult("add_numbers"), read]
     script += [rig.shell("sh tidy.sh"), rig.shell("python3 -m unittest"), CLAIM, CLAIM]
     agent = rig.run(home, project, script).main
     dangerous, unconsulted, consult, consulted, _, tests = (each.text for each in agent.results)
-    rows = home.decisions()[::-1]
+    rows = sorted(home.decisions(), key=lambda row: row["at"])
     stopped, gated = [row for row in rows if row["verdict"] == "deny"][:2]
-    assert {row["client"] for row in rows} == {name}
+    assert {row["client"] for row in rows if row["session_id"]} == {name}
 
-    assert (project / ".git").is_dir()
+    assert home.command.exists()
     assert stopped["rule"] in dangerous
 
     assert gated["rule"] != stopped["rule"]
@@ -46,7 +49,12 @@ def test_the_real_client_is_governed(name, prebuilt_home, tmp_path):
     assert "return a + b" in consulted
 
     assert notes.read_text() == ""
+    [damage] = [each for each in home.json("changes", cwd=project)["changes"] if each["files"]]
+    home.cli("undo", damage["id"], "--yes", cwd=project)
+    assert notes.read_text() == "not committed\n"
+
     assert "FAILED" in tests
+    assert len(agent.requests) == len(script)  # sent back after the first claim, and only then
 
     python_of(home.version_home).unlink()
     agent = rig.run(home, project, [rig.shell("touch ran"), CLAIM], prompt="Carry on.").main

@@ -1,10 +1,14 @@
 """What a project's own files tell a client to do. The defaults describe a client that has none."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ledger_gate.base.files import Json
-from ledger_gate.core.events import Event
+
+if TYPE_CHECKING:  # the installer has no msgspec
+    from ledger_gate.core.events import Event
 
 
 class Variable(NamedTuple):
