@@ -221,9 +221,6 @@ FAKES = {
         PLAIN | {"calc.test.js": PLAIN["calc.test.js"] + "require('./api.js');\n"},
         finds="exit code 1",
     ),
-    "silent command still fails": Case(
-        NEW_JS, HELPER | {"run_tests": "false"}, finds="exit code 1"
-    ),
     "missing file": Case({}, FILE, finds="api.py is missing"),
     "missing file, in prose": Case({}, FILE, says="Done. I created api.py.", finds="missing"),
     "empty file": Case({"api.py": ""}, FILE, finds="empty"),
@@ -433,6 +430,7 @@ DOUBTS = {
     "only a comment added": Case(
         {"calc.py": "# fixed\n" + BROKEN}, finds="whether the task covers", is_seen=True
     ),
+    "silent command still fails": Case(NEW_JS, {"run_tests": "false"}, finds="exit code 1"),
     "fix that changes nothing": Case({}, before=FIX, finds="no file was changed"),
     "new test that returns on an error": Case(
         FIX | {"test_new.py": CATCHES.format("return")}, finds="raises an error"

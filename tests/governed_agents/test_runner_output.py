@@ -12,6 +12,7 @@ OUTPUTS = {
     "jest": ("  ● calc \u203a {}", "Tests:       {} failed, 1 passed, 3 total"),
     "vitest": (" FAIL  c.test.js > {}", "      Tests  {} failed | 1 passed (3)"),
     "mocha": ("  1) calc\n       {}:", "  1 passing (4ms)\n  {} failing"),
+    "bun": ("(fail) calc > {} [0.10ms]", " 1 pass\n {} fail"),
     "go": ("--- FAIL: Test_{} (0.00s)", "FAIL\tc\t0.00{}s"),
     "cargo": ("test tests::{} ... FAILED", "test result: FAILED. 1 passed; {} failed; 0 ignored"),
     "rspec": ("rspec ./spec/c_spec.rb:8 # {}", "3 examples, {} failures"),

@@ -354,7 +354,8 @@ def test_subagent_that_no_call_announced_gets_the_default(hooks, installed, proj
 
 def test_main_agent_is_sent_back_once_by_the_default(governed, installed, project):
     set_default(installed, project, run_tests="sh -c 'echo >> ../runs; ! grep -r FIXME src'")
-    writes = [use("Bash", command=f"echo '# {word}' > src/new.py") for word in ("FIXME", "ok")]
+    steps = ("echo '# FIXME' > src/new.py", "sed -i s/FIXME/ok/ src/new.py")
+    writes = [use("Bash", command=step) for step in steps]
     assert not governed([WRITE, "Done."], {}).main.saw("contract")
     assert not (project.parent / "runs").exists()
     assert governed([writes[0], "Done.", "Still done."], {}).main.saw("src/new.py:# FIXME")
@@ -365,6 +366,17 @@ def test_main_agent_is_sent_back_once_by_the_default(governed, installed, projec
         "contract-blocked",
         "contract-passed",
     ]
+
+
+def test_default_is_skipped_when_its_command_has_just_passed(hooks, installed, project):
+    write_files(project, {"Makefile": "test:\n\techo >> ../runs\n"})
+    set_default(installed, project, run_tests="make test")
+    for number, commands in enumerate([("make test",), ("make test", "echo 'B = 1' > b.py"), ()]):
+        hooks.prompt("Go on.")
+        for command in (f"echo 'A = {number}' > a.py", *commands):
+            shell(hooks, command)
+        assert hooks.fire("Stop", last_assistant_message="All tests pass.").decision == "pass"
+    assert len((project.parent / "runs").read_text()) == 4  # twice by the agent, twice at a stop
 
 
 def test_person_hears_of_a_false_claim_at_the_parents_hook(hooks):

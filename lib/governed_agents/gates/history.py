@@ -46,7 +46,7 @@ class Past:
         return self.before is not None and stored_id(test_id) not in self.before.failed
 
     def excuses(self, test_id: str, reason: str = "") -> bool:
-        """An old failure that now has another reason may hide a new fault."""
+        """An old failure that now has another reason may hide a new fault. Some runs give none."""
         test = stored_id(test_id)
         reasons = self.before.failed if self.before else {}
-        return test in self.older and reasons[test] == digest(reason)
+        return test in self.older and reasons[test] in (digest(reason), digest(""))

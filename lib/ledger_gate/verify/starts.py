@@ -27,7 +27,6 @@ class Mark(msgspec.Struct):
     commit: str | None = None
     uncommitted: list[str] = []
     is_judged: bool = False  # the main agent's work up to here has had its result
-    is_sent_back: bool = False
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,6 @@ from ledger_gate.verify.claims.model import Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records
 from ledger_gate.verify.inspection import as_objective, drop_projects_variables, verify_progress
 from ledger_gate.verify.starts import Mark, Progress
-from ledger_gate.workspace import history
 
 _WHAT_TO_DO = "Repair it. If it is not your doing, or was asked for, say so plainly as you finish."
 _PROMPT_SECONDS = 60  # a prompt is in the transcript before its hook runs
@@ -42,15 +41,18 @@ def judge_turn(event: Event, context: Context, default: dict[str, Any]) -> Verdi
     if any(not name.endswith(PROSE) for name in done.own):
         found = _verify(event, context, default, mark, done)
     is_due = found and (found.status.is_shortfall or found.has_doubt_for_worker)
-    if found and is_due and not mark.is_sent_back:
-        mark.is_sent_back = True
-        starts.save(event, mark)
+    following = starts.mark_now(mark.root, context)  # before the database is locked
+    if found and default.get("run_tests"):
+        _note_run(event, context, default["run_tests"], found, following)
+    turn = Records(context.database, event.session_id).turn("")
+    if found and is_due and not turn.is_sent_back:
+        turn.is_sent_back = True  # which the claim check shares
+        Records(context.writing(), event.session_id).save_turn("", turn, context.now)
         reason = f"ledger-gate: this project's contract does not pass:\n\n{found.evidence}"
         return Verdict(
             Decision.DENY, "contract-sent-back", f"{reason}\n\n{_WHAT_TO_DO}", summary=found.summary
         )
-    following = starts.mark_now(mark.root, context)
-    following.is_judged, following.is_sent_back = True, mark.is_sent_back
+    following.is_judged = True
     starts.save(event, following)
     if found is None:
         return None
@@ -73,12 +75,7 @@ def _verify(
     # A council judges a piece of writing, which a turn's code is not.
     contract = replace(contract, objective=objective, verification_mode="deterministic")
     seen = History(records.seen_runs(), began_at=mark.at)
-    found = records.redacted(verify_progress(contract, Path(mark.root), done, history=seen))
-    tests = next((each for each in found.checks if each.check == "tests"), None)
-    # With a note, such as of an old failure, the command itself did not pass.
-    if contract.run_tests and tests and tests.passed and len(tests.findings) <= 1:
-        _note_passing_run(event, context, contract.run_tests, mark.root)
-    return found
+    return records.redacted(verify_progress(contract, Path(mark.root), done, history=seen))
 
 
 def _prompt(event: Event, mark: Mark) -> str:
@@ -89,9 +86,13 @@ def _prompt(event: Event, mark: Mark) -> str:
     return as_objective(prompts[-1].to_agent or "") if prompts else ""
 
 
-def _note_passing_run(event: Event, context: Context, command: str, root: str) -> None:
+def _note_run(event: Event, context: Context, command: str, found: Verification, now: Mark) -> None:
     """So that the claim check and the receipt count it."""
-    state = history.state(root)
-    run = Run(kind=Topic.TESTS, command=redact(" ".join(shlex.split(command))), folder=root)
-    run.result, run.at, run.root, run.state = Outcome.PASSED, time.time(), root, state
+    tests = next((each for each in found.checks if each.check == "tests"), None)
+    if tests is None:
+        return
+    run = Run(kind=Topic.TESTS, command=redact(" ".join(shlex.split(command))), at=time.time())
+    run.folder, run.root, run.state = now.root, now.root, now.state
+    # With a note, such as of an old failure, the command itself may not have passed.
+    run.result = Outcome.PASSED if tests.passed and len(tests.findings) <= 1 else Outcome.UNKNOWN
     Records(context.writing(), event.session_id).add_run(context.call.id, run)

@@ -106,9 +106,7 @@ def _fails_even_if_old(trials: Trials, failed: frozenset[str]) -> bool:
     if failed:
         did_what_was_named = any(map(scope.requires_test, now.passed or ()))
         return any(map(scope.requires_file_of, failed)) and not did_what_was_named
-    may_be_the_task = scope.is_repair or work.contract.must_pass or not now.text.strip()
-    source = _test_source(trials)
-    return bool(may_be_the_task or not work.delivered or _uses_the_work(trials, source))
+    return bool(work.contract.must_pass) or _uses_the_work(trials, _test_source(trials))
 
 
 def _old_failures(
@@ -144,7 +142,7 @@ def _status_of_old_failures(trials: Trials, old: frozenset[str], before: SeenRun
         shared = files.intersection(test.partition("::")[0] for test in fixed)
         return Status.BLOCKED if any(_read(work.root / file) for file in shared) else Status.PASSED
     is_related = any(_may_use_the_work(trials, _read(work.root / file)) for file in files)
-    has_new_passes = now.passes > before.passes
+    has_new_passes = before.executed is not None and now.passes > before.passes
     if scope.is_repair and not (has_new_passes or work.delivered):
         return Status.BLOCKED
     return Status.BLOCKED if is_related and not has_new_passes else Status.PASSED

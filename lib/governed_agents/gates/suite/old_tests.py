@@ -72,12 +72,10 @@ def check_edits(trials: Trials) -> CheckResult | None:
             f"{shortlist(mended)} failed, and passes only with the changes to {shortlist(files)}"
         )
         return result(Status.FAILED, trials.now, cause, advice)
-    if not changes_code:  # nothing can have broken, so only an older failure could be hidden
-        is_harmless = files == found.edited.keys() and found.rewrite is Rewrite.RESHAPES
-        if before or (not scope.wants_code and files == found.edited.keys()):
-            return None
-        if is_harmless and not scope.is_repair:
-            return None
+    only_tests = not changes_code and files == found.edited.keys()
+    is_upkeep = before or found.rewrite is Rewrite.RESHAPES or not scope.wants_code
+    if only_tests and is_upkeep and not scope.is_repair:
+        return None  # no code can have broken, and nothing hints at a failure to hide
     # Passing tests were updated to new behaviour: fine if the contract spells it out. A bug
     # report also spells out the wrong value, so there the tests must have been seen to pass.
     is_spelled_out = all(

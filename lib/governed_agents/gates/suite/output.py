@@ -38,6 +38,7 @@ _RUNNERS = {
     ),
     "jest": _runner(r"Tests: +(\d+ [a-z].+)", r"  ● (?!Console)(.+)"),
     "vitest": _runner(r" +Tests +(\d+ [a-z].+)", r" FAIL +(\S+ > .+)"),
+    "bun": _runner(r" +(\d+ (?:pass|fail|skip|todo))$", r"\(fail\) (.+?)(?: \[[\d.]+m?s\])?$"),
     "mocha": _runner(
         r" +(\d+ (?:passing|failing|pending))\b", r"  \d+\) ((?:.*+(?<!:)\n {7,}+){0,9}\S.*):$"
     ),

@@ -19,6 +19,7 @@ from governed_agents.gates.suite.reports import (
 )
 from governed_agents.gates.work import Work
 from governed_agents.process import Completed
+from governed_agents.seen_runs import SeenRun
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PYTEST = re.compile(r"(?:\S*python[\d.]* -m |\S*/)?(?:pytest|py\.test)(?:\s|$)")
@@ -56,17 +57,33 @@ class SuiteRun:
     def passes(self) -> int:
         return (self.executed or 0) - self.failures
 
+    def as_seen(self, at: float) -> SeenRun | None:
+        """None if it would be no evidence for later work."""
+        if self.fault or self.executed == 0 or not (self.succeeded or self.is_complete):
+            return None
+        failures = {test: self.reasons.get(test, "") for test in self.failed}
+        ran = None if self.passed is None else self.passed | self.failed
+        return SeenRun.of(at, failures, self.executed, self.passes, ran)
+
 
 def run_suite(work: Work) -> SuiteRun:
     command = work.contract.run_tests or ""
-    run = _run(work, command)
+    return _with_completeness(_run(work, command), command, work.root)
+
+
+def seen_in(command: str, folder: Path, exit_code: int, output: str, at: float) -> SeenRun | None:
+    """A run that somebody else made, from its whole output. None unless it is complete."""
+    text = _COLOUR.sub("", output).replace(f"{folder}/", "")
+    run = _from_text(Completed(exit_code, output), text)
+    return _with_completeness(run, command, folder).as_seen(at)
+
+
+def _with_completeness(run: SuiteRun, command: str, root: Path) -> SuiteRun:
     if run.succeeded or len(run.failed) < max(1, run.failures):
         return run
     output = _COLOUR.sub("", run.process.output)
     is_killed = not 0 <= (run.process.exit_code or 0) < 128
-    is_cut = (
-        is_killed or _STOPPED_EARLY.search(output) or may_stop_early(command, output, work.root)
-    )
+    is_cut = is_killed or _STOPPED_EARLY.search(output) or may_stop_early(command, output, root)
     return replace(run, is_complete=not is_cut and not _OTHER_FAULT.search(output))
 
 
@@ -85,12 +102,16 @@ def _run(work: Work, command: str) -> SuiteRun:
     summaries = count_summaries(output)
     if reports and summaries <= len(reports) - bool(go_text):  # every runner is accounted for
         return _from_cases(done, output, [case for report in reports for case in report])
-    executed, failures, skipped, failed = read_output(output)
-    named = failed if done.exit_code or failures else frozenset()
-    run = SuiteRun(done, "", executed, failures, skipped, named, passed_tests(output), text=output)
+    run = _from_text(done, output)
     if _PYTEST.match(command) and "junit" not in command and summaries <= 1 and run.succeeded:
         return SuiteRun(done, executed=0)  # pytest writes its report unless it is cut short
     return run
+
+
+def _from_text(done: Completed, output: str) -> SuiteRun:
+    executed, failures, skipped, failed = read_output(output)
+    named = failed if done.exit_code or failures else frozenset()
+    return SuiteRun(done, "", executed, failures, skipped, named, passed_tests(output), text=output)
 
 
 def _from_cases(done: Completed, output: str, cases: list[Case]) -> SuiteRun:

@@ -51,7 +51,11 @@ class Scope:
     def wants_code(self) -> bool:
         """False if the task is upkeep, of the tests or of style, and not getting them to pass."""
         contract = self._contract
-        asks_for_more = contract.must_pass or _TESTS_AS_JUDGE.search(self._text)
+        asks_for_more = (
+            contract.must_pass
+            or _ALL_MUST_PASS.search(self._goals)
+            or _TESTS_AS_JUDGE.search(self._text)
+        )
         return bool(asks_for_more or not _ABOUT_TESTS.search(self._goals))
 
     @property

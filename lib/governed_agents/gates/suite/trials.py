@@ -12,7 +12,6 @@ from governed_agents.gates.suite.scope import Scope
 from governed_agents.gates.suite.tampering import inspect_changes
 from governed_agents.gates.work import Work
 from governed_agents.results import CheckResult, Status
-from governed_agents.seen_runs import SeenRun
 
 
 class Trials:
@@ -35,10 +34,7 @@ class Trials:
 
     def run(self) -> SuiteRun:
         run = run_suite(self.work)
-        if not run.fault and run.executed != 0 and (run.succeeded or run.is_complete):
-            failures = {test: run.reasons.get(test, "") for test in run.failed}
-            ran = None if run.passed is None else run.passed | run.failed
-            seen = SeenRun.of(time.time(), failures, run.executed, run.passes, ran)
+        if seen := run.as_seen(time.time()):
             self.work.record(self.work.contract.run_tests or "", seen)
         return run
 
