@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.advice.servers import PlantedModels
 from tests.support.home import write_files
+from tests.undo.conftest import Agent
 from tests.web.browser import console_at
 from tests.web.server import Server, running
 
@@ -288,3 +289,18 @@ def test_the_keyboard_is_enough(console, installed):
     keys.type("exper")
     keys.press("Enter")
     expect(console.page.get_by_role("heading", name="Experiment")).to_be_focused()
+
+
+def test_a_timeline_shows_a_calls_diff_and_undoes_it(console, installed, project):
+    agent = Agent(installed, project)
+    agent.write("README.md", "<b>new</b>\n")
+    console.open(f"activity/session?id={agent.session.id}")
+    changes = console.page.get_by_role("table", name="Changes")
+    changes.get_by_role("button").click()
+    expect(console.dialog).to_contain_text("+<b>new</b>")
+    console.press("Undo")
+    expect(changes).to_contain_text("Undone")
+    assert (project / "README.md").read_text() == "# Sample\n"
+    console.press("Redo")
+    console.sees_toast("Redone")
+    assert (project / "README.md").read_text() == "<b>new</b>\n"

@@ -68,7 +68,7 @@ CHORES: tuple[tuple[Chore, float], ...] = (
     (_tend_experiment, 600),
     (lambda _: jobs.wake_team_sync(), 5),
     (lambda database: retention.prune(database, config().evidence), 3600),
-    (lambda _: upkeep.end_abandoned_calls(), 0),
+    (lambda _: upkeep.between_calls(), 0),
     (lambda _: jobs.start("undo") if upkeep.is_due() else None, 30),
     (_roll_up, 10),
     (rollup.prune, 3600),

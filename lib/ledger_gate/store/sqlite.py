@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -80,16 +80,25 @@ class SqliteDatabase:
             return None
 
     def _execute(self, sql: str, parameters: Parameters = _NONE) -> sqlite3.Cursor:
-        """SQLite's own timeout cannot differ by thread, and a change of journal mode ignores it."""
-        give_up_at = None
-        while True:
-            try:
-                return self._connection.execute(sql, parameters)
-            except sqlite3.OperationalError as error:
-                give_up_at = give_up_at or _end_of_wait()
-                if error_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
-                    raise
-                time.sleep(0.001)
+        return execute_when_free(self._connection, sql, parameters, _end_of_wait)
+
+
+def execute_when_free(
+    connection: sqlite3.Connection,
+    sql: str,
+    parameters: Parameters | Sequence[object],
+    end_of_wait: Callable[[], float],
+) -> sqlite3.Cursor:
+    """SQLite's own timeout cannot differ by thread, and a change of journal mode ignores it."""
+    give_up_at = None
+    while True:
+        try:
+            return connection.execute(sql, parameters)
+        except sqlite3.OperationalError as error:
+            give_up_at = give_up_at or end_of_wait()
+            if error_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
+                raise
+            time.sleep(0.001)
 
 
 def error_code(error: BaseException) -> int:

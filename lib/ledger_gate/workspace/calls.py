@@ -22,6 +22,7 @@ from ledger_gate.workspace.versions import Edit, encode
 Kind = Literal["call", "background", "unsure", "undo"]
 OUTSIDE = 0  # the change of edits that no call made
 HOOK_SECONDS, FIRST_SIGHT_SECONDS = 2.5, 0.6
+_CHORE_SECONDS = 0.1
 _SHORT_BACKGROUND_SECONDS = 60
 UNATTENDED_SECONDS = 5  # no person is likely to have worked during a call this short
 _LONGEST_CALL_SECONDS = 3600
@@ -83,7 +84,7 @@ def end(
     store: Store, call: Call, seconds: float = HOOK_SECONDS, is_unsure: bool = False
 ) -> Call | None:
     """Record what it changed. None if it had been ended already."""
-    with _scanning(store, seconds) as scan:
+    with _scanning(store, seconds, takes_on_new=False) as scan:
         others = open_calls(store)
         ending = next((each for each in others if each.id == call.id), None)
         if ending is None:
@@ -123,8 +124,16 @@ def refresh(
 def catch_up(store: Store, seconds: float) -> None:
     """Record what open calls have done so far, for one who is about to read the history."""
     for call in open_calls(store):
-        with _scanning(store, seconds) as scan:
+        with _scanning(store, seconds, takes_on_new=False) as scan:
             _look_at(scan, call.roots, call.named, was_seen=True)
+            _attribute(store, scan.edits)
+
+
+def extend_watch(store: Store) -> None:
+    """Take in the folders that were listed in the background, so that no hook has to."""
+    for root in list(watcher.current.unfinished) if watcher.current else ():
+        with _scanning(store, _CHORE_SECONDS, takes_on_new=False) as scan:
+            _look_at(scan, [root], ())
             _attribute(store, scan.edits)
 
 
@@ -151,8 +160,9 @@ def new_change(store: Store, call: Call, kind: Kind) -> int:
 
 
 @contextmanager
-def _scanning(store: Store, seconds: float) -> Iterator[Scan]:
-    first_sight = FIRST_SIGHT_SECONDS if seconds <= HOOK_SECONDS else seconds
+def _scanning(store: Store, seconds: float, takes_on_new: bool = True) -> Iterator[Scan]:
+    first_sight = min(FIRST_SIGHT_SECONDS, seconds) if seconds <= HOOK_SECONDS else seconds
+    first_sight *= takes_on_new
     scan = Scan(store, seconds, first_sight)  # time spent waiting for the store counts
     try:
         with store.transaction():

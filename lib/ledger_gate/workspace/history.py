@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ledger_gate.config.switch_table import UNDO
 from ledger_gate.config.switches import is_on
-from ledger_gate.workspace import calls, contents, known, scope
+from ledger_gate.workspace import calls, contents, scope
 from ledger_gate.workspace.store import FAILURES, Store, beneath, bounds, existing_store, open_store
 from ledger_gate.workspace.versions import Edit, Version, decode, net
 
@@ -34,7 +34,7 @@ def state(root: str) -> int | None:
         return None
     try:
         store = open_store()
-        if not calls.refresh(store, [root]) or known.has_unlisted(store, root):
+        if not calls.refresh(store, [root]):
             return None
         since = _oldest_state(store, root) or 0
         sql = f"SELECT id FROM edits NOT INDEXED WHERE id > ? AND {beneath('path')} AND {_IS_WORK}"

@@ -50,15 +50,6 @@ def rows_under(store: Store, folder: str) -> list[tuple[str, Row]]:
     return [(os.fsdecode(b"/".join(each[:2])), Row(*each[2:])) for each in found]
 
 
-def has_unlisted(store: Store, root: str) -> bool:
-    sql = (
-        "SELECT 1 FROM files INDEXED BY pending_files WHERE is_pending"
-        f" AND {beneath('folder')} AND version LIKE 'folder%' LIMIT 1"
-    )
-    top = row_at(store, root)
-    return bool(top and top.is_pending) or bool(store.rows(sql, *bounds(root)))
-
-
 def put(
     store: Store, path: str, version: Version, signature: str = "", is_pending: bool = False
 ) -> None:

@@ -44,6 +44,8 @@ class Scan:
         self._watcher: watcher.Watcher | None = None
         self._followed: deque[tuple[str, os.stat_result]] = deque()
         self._unlisted: deque[tuple[str, os.stat_result]] = deque()
+        self._postponed: list[str] = []
+        self._reads_pending = False
         self._bytes_saved = 0
 
     def path(self, path: str, was_seen: bool = False) -> None:
@@ -51,6 +53,7 @@ class Scan:
         folder, name = os.path.split(path)
         if scope.is_unseen(path, name):
             return
+        self._reads_pending = True
         parent = known.row_at(self.store, folder)
         is_first = not (was_seen or (parent and parent.is_listed))
         row = known.row_at(self.store, path)
@@ -62,6 +65,7 @@ class Scan:
 
     def project(self, root: str, since: int, was_seen: bool = False) -> None:
         self._watcher = watching = watcher.current
+        self._postponed, self._reads_pending = [], False
         misses = watching.misses if watching else 0
         found = _status(root)
         identity = (self.store.inode, since, found and found.st_ino)
@@ -77,9 +81,8 @@ class Scan:
                 self.path(root, was_seen)
         else:
             self._touched(touched)
-        is_whole = not (self.is_partial or known.has_unlisted(self.store, root))
-        if watching and is_whole and watching.misses == misses:
-            watching.cover(root, identity)
+        if watching and watching.misses == misses:
+            watching.cover(root, identity, but_for=self._postponed)
         self._watcher = None
 
     def fill_in(self, path: str) -> None:
@@ -134,7 +137,9 @@ class Scan:
             folder, found = (self._followed or self._unlisted).popleft()
             if not self._is_late(is_first):
                 self._list(folder, found, is_first)
-            elif is_first:
+                continue
+            self._postponed.append(folder)
+            if is_first and not self._is_late(is_first=False):
                 for path, row in known.rows_under(self.store, folder):
                     if not is_folder(row.version) and not self._is_late(is_first=False):
                         self._visit(path, row, is_first)
@@ -158,7 +163,9 @@ class Scan:
                 self._visit(path, row, is_first)
         for name, row in () if only_new else rows.items():
             self._visit(f"{folder}/{name}", row, is_first, is_listed=False)
-        if is_first and is_whole and (own := known.version_at(self.store, folder)):
+        if not is_whole:
+            self._postponed.append(folder)
+        elif is_first and (own := known.version_at(self.store, folder)):
             known.put(self.store, folder, own)
 
     def _visit(self, path: str, row: Row | None, is_first: bool, is_listed: bool = True) -> None:
@@ -175,7 +182,8 @@ class Scan:
         elif not stat.S_ISDIR(found.st_mode):
             if self._watcher:
                 self._watcher.note_file(path, found)
-            if row is None or row.signature != signature_of(found):
+            is_due = row is None or (row.is_pending and self._reads_pending)
+            if is_due or (row and row.signature != signature_of(found)):
                 self._file(path, found, row, is_first and row is None)
         elif row and is_folder(row.version):
             self._folder(path, found, row, is_first)

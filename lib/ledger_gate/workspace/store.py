@@ -12,33 +12,34 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ledger_gate.base.paths import folders, state_folder
-from ledger_gate.store.sqlite import error_code
+from ledger_gate.store.sqlite import error_code, execute_when_free
 
 FAILURES = (sqlite3.Error, OSError)
 _FILE = "undo/store.db"
 _WAIT_SECONDS = 2.5  # the preflight gives the daemon four
+_ATTEMPT_SECONDS = 0.01
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE,
+CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE,
     data BLOB);
-CREATE TABLE IF NOT EXISTS contents (id TEXT PRIMARY KEY, size INTEGER, chunks TEXT) WITHOUT ROWID;
+CREATE TABLE contents (id TEXT PRIMARY KEY, size INTEGER, chunks TEXT) WITHOUT ROWID;
 -- What is being followed. `since` is the oldest state that can still be compared with.
-CREATE TABLE IF NOT EXISTS roots (path BLOB PRIMARY KEY, is_project INTEGER, seen REAL,
+CREATE TABLE roots (path BLOB PRIMARY KEY, is_project INTEGER, seen REAL,
     since INTEGER);
 -- What was last seen. A pending folder is not yet listed, and a pending file not yet read.
-CREATE TABLE IF NOT EXISTS files (folder BLOB, name BLOB, version TEXT, signature TEXT,
+CREATE TABLE files (folder BLOB, name BLOB, version TEXT, signature TEXT,
     is_pending INTEGER, PRIMARY KEY (folder, name)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS pending_files ON files (folder) WHERE is_pending;
-CREATE TABLE IF NOT EXISTS calls (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT,
+CREATE INDEX pending_files ON files (folder) WHERE is_pending;
+CREATE TABLE calls (id INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT,
     call BLOB);
-CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL, kind TEXT,
+CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL, kind TEXT,
     root BLOB, session_id TEXT, agent_id TEXT, call_key TEXT, tool TEXT, subject TEXT,
     is_authored INTEGER, is_partial INTEGER, reverses TEXT DEFAULT '[]', lost INTEGER DEFAULT 0);
-CREATE INDEX IF NOT EXISTS changes_by_call ON changes (session_id, call_key);
+CREATE INDEX changes_by_call ON changes (session_id, call_key);
 -- Change 0 is whatever happened outside calls.
-CREATE TABLE IF NOT EXISTS edits (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL, change INTEGER,
+CREATE TABLE edits (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL, change INTEGER,
     path BLOB, before TEXT, after TEXT);
-CREATE INDEX IF NOT EXISTS edits_by_path ON edits (path);
-CREATE INDEX IF NOT EXISTS edits_by_change ON edits (change);
+CREATE INDEX edits_by_path ON edits (path);
+CREATE INDEX edits_by_change ON edits (change);
 """
 
 
@@ -51,7 +52,7 @@ class Store:
             os.close(os.open(path, os.O_CREAT, 0o600))
         self.inode = os.stat(path).st_ino
         self._connection = sqlite3.connect(
-            path, timeout=_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+            path, timeout=_ATTEMPT_SECONDS, isolation_level=None, check_same_thread=False
         )
         self.rows("PRAGMA synchronous = NORMAL")
         self.rows("PRAGMA journal_size_limit = 4000000")
@@ -59,20 +60,20 @@ class Store:
             self._create()
 
     def _create(self) -> None:
-        from filelock import FileLock
-
-        with FileLock(f"{self.path}.lock", mode=0o600):  # a change of journal mode does not wait
-            self.rows("PRAGMA auto_vacuum = INCREMENTAL")
-            self.rows("PRAGMA journal_mode = WAL")
+        self.rows("PRAGMA auto_vacuum = INCREMENTAL")
+        self.rows("PRAGMA journal_mode = WAL")
+        with self.transaction():
+            if self.value("PRAGMA user_version"):
+                return
+            for statement in _SCHEMA.split(";"):
+                self.rows(statement)
             # States are numbers of edits. Those of a store that was deleted must not come again.
-            first = f"INSERT INTO sqlite_sequence VALUES ('edits', {time.time_ns() // 1000});"
-            if not self.value("PRAGMA user_version"):
-                script = f"BEGIN IMMEDIATE; {_SCHEMA} {first} PRAGMA user_version = 1; COMMIT;"
-                self._connection.executescript(script)
+            self.rows("INSERT INTO sqlite_sequence VALUES ('edits', ?)", time.time_ns() // 1000)
+            self.rows("PRAGMA user_version = 1")
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         with self._locked():
-            return self._connection.execute(sql, parameters).fetchall()
+            return self._execute(sql, parameters).fetchall()
 
     def value(self, sql: str, *parameters: object) -> Any:
         found = self.rows(sql, *parameters)
@@ -80,7 +81,7 @@ class Store:
 
     def insert(self, sql: str, *parameters: object) -> int:
         with self._locked():
-            return self._connection.execute(sql, parameters).lastrowid or 0
+            return self._execute(sql, parameters).lastrowid or 0
 
     def run_many(self, sql: str, rows: Sequence[Sequence[object]]) -> None:
         with self._locked():
@@ -92,7 +93,7 @@ class Store:
             if self._connection.in_transaction:
                 yield
                 return
-            self._connection.execute("BEGIN IMMEDIATE")
+            self._execute("BEGIN IMMEDIATE")
             try:
                 yield
                 self._connection.execute("COMMIT")
@@ -105,8 +106,12 @@ class Store:
         return int(pages * self.value("PRAGMA page_size"))
 
     def shrink(self, pages: int) -> None:
-        with self._locked():
-            self._connection.executescript(f"PRAGMA incremental_vacuum({pages})")
+        with self.transaction():
+            for _ in range(min(pages, self.value("PRAGMA freelist_count"))):
+                self.rows("PRAGMA incremental_vacuum(1)")
+
+    def _execute(self, sql: str, parameters: Sequence[object] = ()) -> sqlite3.Cursor:
+        return execute_when_free(self._connection, sql, parameters, _end_of_wait)
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -116,6 +121,10 @@ class Store:
             yield
         finally:
             self._lock.release()
+
+
+def _end_of_wait() -> float:
+    return time.monotonic() + _WAIT_SECONDS
 
 
 _shared: Store | None = None

@@ -13,7 +13,7 @@ from ledger_gate.workspace.store import FAILURES, Store, beneath, bounds, existi
 from ledger_gate.workspace.versions import is_folder, signature_of, stand_in
 
 _TURN_SECONDS = 0.1
-_PAUSE_SECONDS = 0.03  # in which a hook that waits gets the store
+_PAUSE_SECONDS = 0.02  # in which a hook that waits gets the store
 _SMALL_FILE_BYTES = 1024 * 1024
 _NEARLY_FULL, _AFTER_PRUNING = 0.9, 0.8
 _CHUNKS_AT_ONCE = 2000
@@ -36,10 +36,11 @@ def tend_store() -> None:
         finish_points(store)
 
 
-def end_abandoned_calls() -> None:
+def between_calls() -> None:
     with suppress(*FAILURES):  # hooks meet the same trouble, and report it
         if store := existing_store():
             calls.end_abandoned(store)
+            calls.extend_watch(store)
 
 
 def is_nearly_full(store: Store) -> bool:
@@ -97,8 +98,7 @@ def empty() -> None:
     """Deleting the files works on a full disk too. Other processes notice, and start anew."""
     for path in sorted(glob.glob(f"{glob.escape(store_path())}*"), reverse=True):
         with suppress(FileNotFoundError):
-            if not path.endswith(".lock"):
-                os.unlink(path)
+            os.unlink(path)
 
 
 def _pending(store: Store) -> list[str]:
@@ -178,6 +178,6 @@ def _collect(store: Store) -> None:
 
 def _give_back_space(store: Store) -> None:
     while store.value("PRAGMA freelist_count") and store.value("PRAGMA auto_vacuum"):
-        store.shrink(pages=10_000)
+        store.shrink(pages=2000)
         time.sleep(_PAUSE_SECONDS)
     store.rows("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -40,6 +40,7 @@ class Watcher:
         self._silent: set[str] = set()  # files that can change without an event
         self._covered: dict[str, object] = {}
         self._is_local: dict[int, bool] = {}
+        self.unfinished: set[str] = set()  # roots that a scan had no time for
         self.misses = 0  # folders that could not be watched
 
     def watch(self, folder: str, found: os.stat_result) -> None:
@@ -58,9 +59,12 @@ class Watcher:
         if path.endswith(_MAPPED) or (found.st_nlink > 1 and "/objects/" not in path):
             self._silent.add(path)
 
-    def cover(self, root: str, identity: object) -> None:
-        """Every folder under `root` is watched, and the store is up to date with them."""
+    def cover(self, root: str, identity: object, but_for: list[str]) -> None:
+        """All under `root` is watched and up to date in the store, but for these folders."""
         self._covered[root] = identity
+        self._touched.update(but_for)
+        if but_for:
+            self.unfinished.add(root)
 
     def forget(self) -> None:
         self._covered.clear()
@@ -69,6 +73,7 @@ class Watcher:
     def take(self, root: str, identity: object) -> set[str] | None:
         """What may have changed under `root`, or None for anything. Then call `cover` again."""
         self._read_queue()
+        self.unfinished.discard(root)
         taken = {path for path in self._touched | self._silent if is_within(path, root)}
         self._touched -= taken
         self._silent -= taken

@@ -4,6 +4,7 @@ from ledger_gate.web.routes import (
     activity,
     advice,
     agents,
+    changes,
     documents,
     evidence,
     guard,
@@ -21,6 +22,7 @@ EVERYWHERE = [
 LOCAL = [
     advice.local,
     agents.local,
+    changes.local,
     evidence.local,
     guard.local,
     guard.exporting(for_this_machine=True),

@@ -3,8 +3,8 @@
 import { GOVERNANCE, get } from "../core/api.js";
 import { footer, openDialog } from "./dialog.js";
 import { h } from "./dom.js";
-import { dayAndHour, visible } from "./format.js";
-import { badge, block, button, empty, line, notice, soft } from "./parts.js";
+import { dayAndHour } from "./format.js";
+import { badge, button, diffBlock, empty, line, notice, soft } from "./parts.js";
 import { table } from "./table.js";
 
 export const historyButton = (file) =>
@@ -54,14 +54,6 @@ async function showVersion(file, version, closeHistory) {
     file: file.name,
     revision: version.revision,
   });
-  const tones = { "+": "good", "-": "bad" };
-  const drawn = lines.map((text) =>
-    h(
-      "span.line",
-      { class: tones[text[0]] ?? "plain" },
-      text.startsWith("@@") ? "⋯" : visible(text),
-    ),
-  );
   const content = (close) => {
     if (!lines.length) return notice("plain", "This version is the same as the one in force.");
     const restore = async () => {
@@ -71,7 +63,7 @@ async function showVersion(file, version, closeHistory) {
     };
     return [
       h("p.soft", "Restoring it makes these changes."),
-      block("Changes", drawn),
+      diffBlock("Changes", lines),
       footer(
         button("Cancel", close, { kind: "push" }),
         button("Restore", restore, { kind: "primary" }),

@@ -50,6 +50,18 @@ export const empty = (picture, title, advice, action) =>
 export const block = (label, ...content) =>
   h("pre.block", { tabindex: 0, role: "group", "aria-label": label }, content);
 
+export function diffBlock(label, lines) {
+  const tones = { "+": "good", "-": "bad" };
+  const drawn = lines.map((text) =>
+    h(
+      "span.line",
+      { class: tones[text[0]] ?? "plain" },
+      text.startsWith("@@") ? "⋯" : visible(text),
+    ),
+  );
+  return block(label, drawn);
+}
+
 /** `text` with the characters from `start` to `end` marked. The server counts code points. */
 export function marked(label, text, start, end) {
   const characters = [...text];

@@ -8,6 +8,7 @@ import { baseName, clock, count, dayAndHour, duration, plural, visible } from ".
 import { icon } from "../../ui/icons.js";
 import { body, card, empty, heading, line, select } from "../../ui/parts.js";
 import { shortTable } from "../../ui/table.js";
+import { changesCard } from "./changes.js";
 import { decisionColumns, showDecision, toolName } from "./decision.js";
 
 const MOST = 1000;
@@ -67,6 +68,7 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
     ? `The newest ${count(rows.length)}, oldest first`
     : `${plural(rows.length, "decision")}, oldest first`;
   const older = isCut && h("a.button", { href: link("activity", { session_id: id }) }, "See all");
+  const changes = session.isTeam ? "" : await changesCard(id, signal);
   draw(rows);
   root.append(
     heading(title, visible(about.filter(Boolean).join(" · ")), back),
@@ -78,6 +80,7 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
       },
       body(lanes(agents, first.at, last.at)),
     ),
+    changes,
     card({ title: "Decisions", about: extent, actions: [chooser, older] }, list),
   );
 }

@@ -1,0 +1,97 @@
+// The calls of one session that changed files, each with its diff and Undo.
+
+import { get, post } from "../../core/api.js";
+import { footer, openDialog } from "../../ui/dialog.js";
+import { fill, h } from "../../ui/dom.js";
+import { clock, plural, visible } from "../../ui/format.js";
+import { badge, button, card, diffBlock, facts, line, notice } from "../../ui/parts.js";
+import { shortTable } from "../../ui/table.js";
+import { toast } from "../../ui/toast.js";
+
+const CHANGES = "/api/admin/changes";
+const MOST_NAMES = 20;
+const KINDS = { background: "Background", unsure: "May be yours", undo: "Undo" };
+
+const inGit = (names) => names.map((name) => `git ${name}`);
+const callOf = ({ tool, subject, root }) => `${tool} ${subject.replace(`${root}/`, "")}`.trim();
+
+function listed(names) {
+  const more = names.length - MOST_NAMES;
+  return visible(names.slice(0, MOST_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : ""));
+}
+
+function stateOf(change) {
+  if (change.undone) return badge("Undone");
+  if (change.lost) return badge("Lost work", "bad");
+  return change.kind in KINDS ? badge(KINDS[change.kind], "info") : "";
+}
+
+const COLUMNS = [
+  { title: "Time", width: 110, class: "wide", cell: (change) => clock(change.at) },
+  { title: "Call", opens: true, cell: (change) => line(callOf(change)) },
+  { title: "Changed", cell: (change) => line(listed([...change.files, ...inGit(change.git)])) },
+  { title: "State", width: 130, cell: stateOf },
+];
+
+/** Nothing, if the session changed no file. */
+export async function changesCard(id, signal) {
+  const load = async () => (await get(CHANGES, { session: id }, signal)).reverse();
+  const first = await load();
+  if (!first.length) return "";
+  const list = h("div");
+  const redraw = async () => draw(await load());
+  const onOpen = (change) => showChange(change.id, redraw);
+  const draw = (changes) => fill(list, shortTable("Changes", COLUMNS, changes, { onOpen }, 20));
+  draw(first);
+  return card({ title: "Changes", about: `${plural(first.length, "call")}, oldest first` }, list);
+}
+
+async function showChange(id, redraw) {
+  const change = await get(`${CHANGES}/diff`, { id });
+  const plan = change.undone ? null : await post(`${CHANGES}/undo`, { id });
+  const content = (close) => {
+    const undo = async () => {
+      const done = await post(`${CHANGES}/undo`, { id, agreed: plan });
+      close();
+      await redraw();
+      announce(done, redraw);
+    };
+    const hasSteps = plan && [plan.restored, plan.removed, plan.git].some((each) => each.length);
+    return [
+      h("p.wrap", visible(callOf(change))),
+      change.diff && diffBlock("Diff", change.diff.split("\n")),
+      plan ? described(plan) : notice("plain", "This change is undone."),
+      hasSteps && footer(button("Undo", undo, { kind: "primary push" })),
+    ];
+  };
+  openDialog(`Change ${id}`, content, { broad: true });
+}
+
+function described(plan) {
+  const parts = [
+    ["Undo restores", [...plan.restored, ...inGit(plan.git)]],
+    ["Undo removes", plan.removed],
+    ["Changed since, so kept", plan.kept],
+    ["Not saved", plan.unsaved],
+  ];
+  const filled = parts.filter(([, names]) => names.length);
+  return h(
+    ".stack",
+    facts(filled.map(([title, names]) => [title, listed(names)])),
+    plan.warnings.map((text) => notice("warn", text)),
+  );
+}
+
+function announce(done, redraw) {
+  const left = [...Object.keys(done.failed), ...done.unsaved];
+  const redo = async () => {
+    const agreed = await post(`${CHANGES}/undo`, { id: done.id });
+    await post(`${CHANGES}/undo`, { id: done.id, agreed });
+    await redraw();
+    toast("Redone");
+  };
+  toast(left.length ? `Undone, except for ${listed(left)}` : "Undone", {
+    tone: left.length ? "bad" : "good",
+    action: done.id && button("Redo", redo, { kind: "quiet compact" }),
+  });
+}
