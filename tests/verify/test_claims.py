@@ -4,6 +4,9 @@ import itertools
 
 import pytest
 
+from governed_agents.gates.history import Past
+from governed_agents.seen_runs import FILE_NAME, SeenRuns
+
 pytestmark = pytest.mark.in_process
 
 PASSED = "3 passed in 0.01s"
@@ -23,7 +26,8 @@ def ran(command, output="", exit_code=0, **options):
         if exit_code:
             error = f"Exit code {exit_code}\n{output}"
             return session.fire("PostToolUseFailure", **call, error=error)
-        return session.fire("PostToolUse", **call, tool_response={"stdout": output})
+        response = {"stdout": output, "backgroundTaskId": "task7" if options else None}
+        return session.fire("PostToolUse", **call, tool_response=response)
 
     return step
 
@@ -78,6 +82,8 @@ EDIT, PASS, FAIL = edited(), ran("pytest", PASSED), ran("pytest", FAILED, 1)
 SKIP = edited("tests/test_app.py", "def test_sum", "@pytest.mark.skip\ndef test_sum")
 REMOVE = edited("tests/test_app.py", TESTS.partition("\n\n")[0], "")
 LOOSEN = edited("tests/test_app.py", "add(1, 1) == 2", "add(1, 1) is not None")
+DETACH = ran("pytest", run_in_background=True)
+ENDED = "<task-notification><task-id>task7</task-id><summary>failed with exit code 1</summary>"
 COMMIT = ran("git commit -am fix", "[main 1234567] fix")
 
 # What happened, what the agent says, and why it is sent back.
@@ -105,7 +111,11 @@ CASES = {
     "an old log": ([EDIT, ran("cat log.txt", PASSED)], CLAIM, "not-run"),
     "no test ran": ([ran("pytest -k no", "no tests ran in 0.01s", 5)], CLAIM, "not-run"),
     "a script may have": ([EDIT, ran("make ci")], CLAIM, None),
-    "background": ([EDIT, ran("pytest", run_in_background=True)], CLAIM, None),
+    "background": ([EDIT, DETACH], CLAIM, None),
+    "failed in the background": ([DETACH, prompted(ENDED)], CLAIM, "failed"),
+    "failed in its log": ([ran("pytest >out; true"), ran("tail out", FAILED)], CLAIM, "failed"),
+    "bun": ([ran("bun test | tail", " 3 pass\n 1 fail")], CLAIM, "failed"),
+    "beside a stash": ([PASS, ran("git stash; pytest; git stash pop", FAILED)], CLAIM, None),
     "git's hook": ([EDIT, ran("git commit -am x", f"{PASSED}\n[main 1234567] x")], CLAIM, None),
     "git's hook failed": ([EDIT, PASS, ran("git commit -am x", FAILED, 1)], CLAIM, "failed"),
     "edited since": ([PASS, EDIT], CLAIM, "stale"),
@@ -217,6 +227,16 @@ def test_a_stuck_agent_is_told_once(session):
 
     assert told(*[FAIL] * 4, EDIT, *[FAIL] * 4, ran("pip install six"), FAIL) == []
     assert told(ran("cat src/app.py"), *[FAIL] * 11) == [5]
+
+
+def test_only_complete_runs_are_kept_for_contracts(session, installed):
+    for command in ("pytest -q 2>&1", "pytest -q | tail", "pytest -q && mypy"):
+        ran(command, FAILED, 1)(session)
+    ran("pytest -q", f"!!! stopping after 1 failures !!!\n{FAILED}", 1)(session)
+    [seen] = SeenRuns(installed.state / FILE_NAME).runs(session.project, "pytest -q")
+    past = Past(seen, frozenset(seen.failed))
+    assert past.excuses("tests/test_app.py::test_sum", "assert 1 == 2")
+    assert not past.excuses("tests/test_app.py::test_zero", "assert 1 == 2")
 
 
 def test_switched_off_it_says_nothing(session, installed):

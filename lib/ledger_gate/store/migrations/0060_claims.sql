@@ -12,6 +12,7 @@ CREATE TABLE check_runs (
     failures INTEGER NOT NULL,
     failed TEXT NOT NULL,
     state BIGINT,
+    log TEXT NOT NULL,
     PRIMARY KEY (session_id, call_id, kind, command, folder)
 );
 

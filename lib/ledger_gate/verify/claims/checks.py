@@ -34,6 +34,10 @@ def on_prompt(event: Event, context: Context) -> Verdict | None:
         records.save_turn("", turn, context.now)
         repeats.forget(records)
         weakening.forget(records)
+    elif not event.typed_by_person:
+        from ledger_gate.verify.claims.late_results import from_notice
+
+        from_notice(event, context)
     return _tell_parent(event, context)
 
 

@@ -220,7 +220,7 @@ def passed_now(event: Event, context: Context, command: str, folder: str) -> boo
 
 
 def _may_have_passed(run: Run) -> bool:
-    return run.result in (Outcome.PASSED, Outcome.UNKNOWN)
+    return run.result not in (Outcome.FAILED, Outcome.EMPTY)
 
 
 def _suite_of(run: Run) -> str:

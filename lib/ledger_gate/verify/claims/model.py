@@ -26,6 +26,7 @@ class Outcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     EMPTY = "ran no test"
+    RUNNING = "running"  # in the background, and its exit code will tell
     UNKNOWN = "unknown"
 
 
@@ -37,6 +38,7 @@ class Run(Struct, kw_only=True):
     executed: int | None = None
     failures: int = 0
     failed: str = ""  # the names of failed tests, one to a line
+    log: str = ""  # the background task or the file that got its output
     agent_id: str = ""
     at: float = 0
     root: str = ""  # of the work tree

@@ -8,8 +8,6 @@ from msgspec import Struct
 from ledger_gate.store.database import Database, Row
 from ledger_gate.verify.claims.model import Edit, Run, Topic
 
-_NEWEST_RUNS = 40
-
 
 class Turn(Struct, omit_defaults=True):
     began: float = 0
@@ -50,11 +48,11 @@ class Records:
             text=command,
         )
 
-    def runs(self, *topics: Topic, since: float = 0) -> list[Run]:
+    def runs(self, *topics: Topic, since: float = 0, limit: int = 40) -> list[Run]:
         """The latest of each topic, newest first."""
         sql = (
             "SELECT * FROM check_runs WHERE session_id = :session AND kind = :kind"
-            f" AND at >= :since ORDER BY at DESC LIMIT {_NEWEST_RUNS}"
+            f" AND at >= :since ORDER BY at DESC LIMIT {limit}"
         )
         rows = [row for topic in topics for row in self.rows(sql, kind=topic.value, since=since)]
         return sorted(msgspec.convert(rows, list[Run]), key=lambda run: -run.at)

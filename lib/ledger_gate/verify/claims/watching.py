@@ -1,15 +1,18 @@
 """Records what a finished call ran and changed."""
 
+import contextlib
 import os
 import re
+from pathlib import Path
 
+from governed_agents.secrets import redact
 from ledger_gate.core.actions import Delegate, Mcp, Shell, Unknown, WriteFiles
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.summary import summary_of
-from ledger_gate.verify.claims import changes, repeats, weakening
+from ledger_gate.verify.claims import changes, late_results, repeats, weakening
 from ledger_gate.verify.claims.changes import root_of
 from ledger_gate.verify.claims.model import CHECK_TOPICS, UNSEEN_SUBAGENT, Edit, Outcome, Run, Topic
 from ledger_gate.verify.claims.reading import Seen, runs_in
@@ -45,10 +48,18 @@ def after_call(event: Event, context: Context) -> Verdict | None:
     seen = runs_in(context.once(analysis_of), event.result) if is_shell else []
     has_failed = bool(event.result.exit_code) or any(s.run.result is Outcome.FAILED for s in seen)
     if summary.only_reads and not has_failed:
+        late_results.from_log(event, context)
         repeats.note_success(event, context)
         return None
     edits = changes.edits_of(event, context, seen)
     runs = [_placed(each, event, context, edits) for each in seen]
+    for each in seen:
+        if (
+            each.is_whole
+            and each.run.kind is Topic.TESTS
+            and each.run.result is not Outcome.UNKNOWN
+        ):
+            _keep_for_contracts(each, event, context)
     if summary.rewrites_tree:
         runs.append(_bare_run(Topic.CHECKOUT, "", event, context))
     tests_now = weakening.read_after(event, context, [edit.path for edit in edits])
@@ -73,9 +84,27 @@ def _placed(seen: Seen, event: Event, context: Context, edits: list[Edit]) -> Ru
     run.folder = event.cwd if is_remote else os.path.normpath(command.cwd)
     run.root = root_of(run.folder, context)
     run.agent_id, run.at = event.agent_id, changes.moment(context, seen.position)
+    effects = context.once(analysis_of).effects
+    logs = (e.path for e in effects if e.kind == "write" and e.command.start >= command.start)
+    log = next((os.path.basename(path) for path in logs if not path.startswith("/dev/")), "")
+    run.log = event.result.continues_as or redact(log)
     if run.kind in CHECK_TOPICS and not any(edit.at > run.at for edit in edits):
         run.state = history.state(run.root)
     return run
+
+
+def _keep_for_contracts(seen: Seen, event: Event, context: Context) -> None:
+    """A complete run tells a later contract which failures are older than its work."""
+    from governed_agents.gates.suite.run import seen_in
+    from ledger_gate.verify.records import seen_runs
+
+    command, folder = seen.command.source.removesuffix(" 2>&1"), Path(seen.run.folder)
+    exit_code = event.result.exit_code or 0
+    if exit_code and seen.run.executed is None and "truncated" in event.result.text:
+        return  # no count would show that a failure was cut out
+    with contextlib.suppress(ValueError):  # words that only a shell can split
+        if run := seen_in(command, folder, exit_code, event.result.text, context.now):
+            seen_runs().record(folder, command, run)
 
 
 def _bare_run(topic: Topic, name: str, event: Event, context: Context) -> Run:
