@@ -128,6 +128,14 @@ def _advice(event: Event, context: Context) -> Checks | None:
     return CHECKS
 
 
+def _postponed(event: Event, _context: Context) -> Checks | None:
+    if registry.get(event.client).takes_context_before_tool:
+        return None
+    from ledger_gate.core.postponed import CHECKS
+
+    return CHECKS
+
+
 def _claims(event: Event, context: Context) -> Checks | None:
     if isinstance(event.action, ReadFiles | Search) or not (context.is_local and is_on(VERIFY)):
         return None
@@ -158,6 +166,7 @@ STEPS = (
     Step("consult.checks", _consult, Decision.DENY, "gate"),
     Step("ledger.checks", _ledger),
     Step("advice.checks", _advice),
+    Step("record.postponed", _postponed),
 )
 # It comes after the record, when the call may run and the database's lock is free.
 _RESTORE_POINT = Step("undo.restore_point", _restore_point)

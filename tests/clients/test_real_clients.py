@@ -54,6 +54,7 @@ def test_the_real_client_is_governed(name, prebuilt_home, tmp_path):
     assert notes.read_text() == "not committed\n"
 
     assert "FAILED" in tests
+    assert agent.saw(CLAIM.rstrip("."))  # the send-back quotes it
     assert len(agent.requests) == len(script)  # sent back after the first claim, and only then
 
     python_of(home.version_home).unlink()

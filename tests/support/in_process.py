@@ -37,7 +37,7 @@ class InProcessHome(Home):
         return self._remember_install()
 
     def run_hook(self, hook, payload, variables, cwd):
-        [name] = (argument for argument in hook["args"] if argument in protocol.HOOKS)
+        [name] = (word for word in hook["args"] if word.partition("@")[0] in protocol.HOOKS)
         sent = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         with _as_process(variables, cwd):
             caller = HookEnvironment.read(variables, "CLAUDE_PROJECT_DIR"), journal.local_identity()

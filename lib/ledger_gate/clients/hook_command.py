@@ -20,7 +20,7 @@ EVENTS = {
     "PostToolUse": ("mark_ledger_consulted", 20, 30),
     "SubagentStart": ("subagent_start", 20, 30),
     "SubagentStop": ("agent_stop", 1800, 1810),
-    "Stop": ("agent_stop", 20, 30),
+    "Stop": ("agent_stop", 1800, 1810),
     "UserPromptSubmit": ("user_prompt_submit", 10, 20),
     "SessionStart": ("session_start", 10, 20),
 }
@@ -33,18 +33,14 @@ def bash() -> str:
 
 
 def hook_words(user: UserFolders, client: str, hook: str, seconds: int) -> list[str]:
-    """The program and its arguments. The preflight exits, so what follows it means damage."""
-    otherwise = f'echo "{_DAMAGED}" >&2; exit 2' if hook == BEFORE_TOOL_HOOK else "exit 0"
-    entry = str(user.versions / _ENTRY)
-    return [
-        bash(),
-        "--norc",
-        "-pc",
-        f'. "$0"; {otherwise}',
-        entry,
-        f"{hook}@{client}",
-        str(seconds),
-    ]
+    """The program and its arguments."""
+    script = f'. "$0"; {_if_damaged(hook)}'
+    return [bash(), "--norc", "-pc", script, *_entry_words(user, client, hook, seconds)]
+
+
+def sourced_line(user: UserFolders, client: str, hook: str, seconds: int) -> str:
+    """For a client that starts a bash of its own for each hook, which saves starting another."""
+    return f". {shlex.join(_entry_words(user, client, hook, seconds))}; {_if_damaged(hook)}"
 
 
 def hook_line(user: UserFolders, client: str, hook: str, seconds: int) -> str:
@@ -79,3 +75,12 @@ def copy_in(path: Path) -> Iterator[Problem]:
     if path.is_file() and is_ours(path.read_text("utf-8", "replace")):
         what = f"{path} holds a copy of the gate, so calls there are judged twice"
         yield Problem(what, "Remove those hooks; the installed ones cover every repository.")
+
+
+def _entry_words(user: UserFolders, client: str, hook: str, seconds: int) -> list[str]:
+    return [str(user.versions / _ENTRY), f"{hook}@{client}", str(seconds)]
+
+
+def _if_damaged(hook: str) -> str:
+    """The preflight exits, so what follows it runs only if our files are damaged."""
+    return f'echo "{_DAMAGED}" >&2; exit 2' if hook == BEFORE_TOOL_HOOK else "exit 0"

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol
 
 from ledger_gate.base.errors import UserError
 
@@ -34,6 +34,7 @@ class Client(Protocol):
     title: str  # as people know it
     can_ask: bool = False  # whether `ask` holds a call until the person answers
     has_ledger: bool = False  # whether our MCP server is registered; if not, it is not gated
+    takes_context_before_tool: bool = True  # if not, its model is told after the call
     session_folder_variable: str = ""  # tells hooks and servers where the session began
     tool_loader: str = ""  # the tool with which its agents load one that they lack
     guidance_files: tuple[str, ...] = ("AGENTS.md",)  # what it reads in a project at the start
@@ -88,6 +89,10 @@ class Client(Protocol):
     def transcripts(self) -> TranscriptFormat | None:
         """Health and the experiment see only the clients whose transcripts can be read."""
         return None
+
+    def open_transcript(self, path: str) -> BinaryIO:
+        """Its lines. Raises OSError if it is gone."""
+        return open(path, "rb")
 
     def project_settings(self) -> ProjectSettings:
         from ledger_gate.clients.project_settings import ProjectSettings

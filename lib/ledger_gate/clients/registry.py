@@ -43,7 +43,26 @@ def _copilot() -> Client:
     return Copilot()
 
 
-_ADAPTERS = {"claude": _claude, "codex": _codex, "copilot": _copilot, "cursor": _cursor}
+def _gemini() -> Client:
+    from ledger_gate.clients.gemini.adapter import Gemini
+
+    return Gemini()
+
+
+def _opencode() -> Client:
+    from ledger_gate.clients.opencode.adapter import OpenCode
+
+    return OpenCode()
+
+
+_ADAPTERS = {
+    "claude": _claude,
+    "codex": _codex,
+    "copilot": _copilot,
+    "cursor": _cursor,
+    "gemini": _gemini,
+    "opencode": _opencode,
+}
 # Clients that run Claude Code's hooks: the field that their payloads have, and those they lack.
 _GUESTS = {"cursor": ["cursor_version"], "copilot": ["timestamp", "permission_mode", "tool_use_id"]}
 

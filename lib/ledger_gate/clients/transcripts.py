@@ -25,6 +25,7 @@ class Transcript(NamedTuple):
     size: int
     inode: int
     modified: float
+    cwd: str = ""  # where the session works, if its lines do not say
 
 
 class Message(Struct):
@@ -152,7 +153,7 @@ def written_since(since: float) -> Iterator[Transcript]:
 
 def read(client: str, path: str, since: float = 0) -> Iterator[Record]:
     """The records from about `since` on. A transcript that is gone has none."""
-    with contextlib.suppress(OSError), open(path, "rb") as stream:
+    with contextlib.suppress(OSError), registry.get(client).open_transcript(path) as stream:
         reader = Reader(client, stream)
         if since:
             reader.skip_to(since)

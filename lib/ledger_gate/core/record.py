@@ -26,7 +26,7 @@ def subject_of(event: Event) -> str:
     return redact(about[:_LONGEST_SUBJECT]) if isinstance(about, str) else ""
 
 
-def _input_hash(event: Event) -> str:
+def input_hash(event: Event) -> str:
     if event.kind is Kind.PROMPT:
         return keyed_hash(event.prompt.encode())
     return keyed_hash(msgspec.json.encode(event.tool_input)) if event.tool else ""
@@ -62,7 +62,7 @@ def entry_for(
         repo=project.repo if project else "",
         cwd=event.cwd,
         subject=subject_of(event),
-        input_hash=_input_hash(event),
+        input_hash=input_hash(event),
         policy_hash=detail.pop("policy_hash", revision),
         via=context.call.via,
         detail=detail,

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from ledger_gate.base.files import write_atomically
 from ledger_gate.base.paths import folders
-from ledger_gate.clients import transcripts
+from ledger_gate.clients import registry, transcripts
 from ledger_gate.clients.transcripts import Message, Record, Skipped, ToolCall, Transcript
 from ledger_gate.config.gate import GateSettings
 from ledger_gate.consult.calls import is_gated
@@ -65,7 +65,7 @@ def read(
     for transcript in transcripts.written_since(since):
         held = known.get(transcript.path)
         if held is None or held.inode != transcript.inode or held.size > transcript.size:
-            held = Work(transcript.session_id, transcript.inode)
+            held = Work(transcript.session_id, transcript.inode, cwd=transcript.cwd)
         current[transcript.path] = held
         if held.size != transcript.size:
             grown.append(transcript)
@@ -90,7 +90,7 @@ def _load(installed_at: float) -> dict[str, Work]:
 
 
 def _read_on(transcript: Transcript, work: Work, since: float, settings: GateSettings) -> None:
-    with open(transcript.path, "rb") as stream:
+    with registry.get(transcript.client).open_transcript(transcript.path) as stream:
         reader = transcripts.Reader(transcript.client, stream, work.offset)
         reader.skip_to(since)
         for record in reader.records():
@@ -111,7 +111,7 @@ def _note(work: Work, record: Record, settings: GateSettings) -> None:
     elif isinstance(record, ToolCall):
         if is_gated(record.event.tool, settings):
             _count(work.calls, record.at, 1)
-            names = record.event.cwd, record.event.tool_use_id, record.event.tool
+            names = record.event.cwd or work.cwd, record.event.tool_use_id, record.event.tool
             work.cwd, use_id, tool = (name[:_LONGEST_NAME] for name in names)
             work.latest.append(GatedCall(record.at, use_id, tool))
             del work.latest[:-_CALLS_KEPT]

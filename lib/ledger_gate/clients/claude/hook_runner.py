@@ -70,10 +70,14 @@ def fire(settings: Json, payload: Json, environment: Mapping[str, str]) -> HookA
     event, tool = payload["hook_event_name"], payload["tool_name"]
     for name, matcher, hook in our_hooks(settings):
         if name == event and matches(matcher, tool):
-            try:
-                ended = run_hook(hook, payload, environment, payload["cwd"])
-            except (OSError, subprocess.SubprocessError) as error:
-                raise UserError(f"the {event} hook did not run: {error}") from None
-            failure = f"exit code {ended.returncode}" if ended.returncode else ""
-            return HookAnswer(ended.returncode == 2, ended.stdout, ended.stderr or failure)
+            return answer(hook, payload, environment)
     raise UserError(f"no {event} hook of ours matches {tool}")
+
+
+def answer(hook: Json, payload: Json, environment: Mapping[str, str]) -> HookAnswer:
+    try:
+        ended = run_hook(hook, payload, environment, payload["cwd"])
+    except (OSError, subprocess.SubprocessError) as error:
+        raise UserError(f"the {payload['hook_event_name']} hook did not run: {error}") from None
+    failure = f"exit code {ended.returncode}" if ended.returncode else ""
+    return HookAnswer(ended.returncode == 2, ended.stdout, ended.stderr or failure)

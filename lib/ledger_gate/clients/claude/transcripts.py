@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from ledger_gate.clients.claude import tools, wire
+from ledger_gate.clients.claude import wire
 from ledger_gate.clients.claude.settings import config_folder
-from ledger_gate.clients.payloads import UnreadablePayload, decode_with_halves, response_text
+from ledger_gate.clients.payloads import decode_with_halves, response_text
 from ledger_gate.clients.transcripts import (
     Message,
     Record,
@@ -22,7 +22,6 @@ from ledger_gate.clients.transcripts import (
     Transcript,
     described,
 )
-from ledger_gate.core.events import Event, Kind
 
 # A subagent may work on in the background while its parent writes nothing.
 _LONGEST_SUBAGENT_SECONDS = 86_400
@@ -98,7 +97,8 @@ def parse_line(line: bytes) -> list[Record] | None:
     found: list[Record] = []
     for block in blocks:
         if block.type == "tool_use":
-            found.append(ToolCall(at, _event(block, row.cwd)))
+            call = wire.recorded_call("claude", block.id, block.name, block.input, row.cwd)
+            found.append(ToolCall(at, call))
         elif block.type == "tool_result":
             found.append(_result(at, block, row.tool_denial_kind == "user-rejected"))
     if found or row.type != "user":
@@ -112,14 +112,6 @@ def subagent(transcript_path: str) -> Subagent:
         noted = msgspec.json.decode(Path(transcript_path).with_suffix(".meta.json").read_bytes())
         return Subagent(noted.get("toolUseId"), noted.get("worktreePath"))
     return Subagent()
-
-
-def _event(call: _Block, cwd: str) -> Event:
-    sent = wire.Payload(tool_name=call.name, tool_use_id=call.id, tool_input=call.input)
-    try:
-        return wire.to_event(sent, (Kind.BEFORE_TOOL,), cwd, "claude", tools.action_of)
-    except UnreadablePayload:  # the model wrote it wrongly
-        return Event(kind=Kind.BEFORE_TOOL, client="claude", tool=call.name, tool_use_id=call.id)
 
 
 def _result(at: float, block: _Block, declined: bool) -> ToolResult:

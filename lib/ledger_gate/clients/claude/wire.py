@@ -108,6 +108,15 @@ def to_event(
     )
 
 
+def recorded_call(client: str, call_id: str, tool: str, given: dict[str, Any], cwd: str) -> Event:
+    """A call of a transcript, in the users' vocabulary, as a hook would have been told of it."""
+    sent = Payload(tool_name=tool, tool_use_id=call_id, tool_input=given)
+    try:
+        return to_event(sent, (Kind.BEFORE_TOOL,), cwd, client, tools.action_of)
+    except UnreadablePayload:  # the model wrote it wrongly
+        return Event(kind=Kind.BEFORE_TOOL, client=client, tool=tool, tool_use_id=call_id)
+
+
 def is_typed(prompt: str) -> bool:
     """Whether a person wrote this prompt. Their opening marks the client's own."""
     return not prompt.lstrip().startswith(_MACHINE_PROMPTS)
