@@ -25,7 +25,7 @@ def commits_secret(analysis: Analysis, run: Effect) -> bool:
     diffs = [around.git(commit.cwd, *_DIFF, "--cached")]
     if commit.has("--all") or commit.own_operands:
         diffs.append(around.git(commit.cwd, *_DIFF, "--", *_paths(commit)))
-    for add in adds:
+    for add in {(add.cwd, add.text): add for add in adds}.values():
         diffs.append(around.git(add.cwd, *_DIFF, "--", *_paths(add)))
         if any(around.content(path).secret_lines for path in _new_files(around, add)):
             return True
@@ -34,7 +34,7 @@ def commits_secret(analysis: Analysis, run: Effect) -> bool:
     names = {os.path.basename(effect.path) for effect in earlier if effect.kind == "write"}
     if any(issued_secrets(written, name) for name in sorted(names)[:5]):
         return True
-    return any(_adds_secret(os.fsdecode(diff[:_LONGEST_DIFF])) for diff in diffs if diff)
+    return any(_adds_secret(os.fsdecode(diff[:_LONGEST_DIFF])) for diff in set(diffs) if diff)
 
 
 def _paths(command: Command) -> list[str]:

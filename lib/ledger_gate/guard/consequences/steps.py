@@ -11,6 +11,7 @@ from ledger_gate.effects.shell.effects import located
 from ledger_gate.effects.surroundings import Surroundings
 
 CHANGED = frozenset("MATU")
+_MOST_STEPS = 30
 _QUOTED = r"""(?s)'[^']*'|"(?:[^"\\]|\\.)*\""""
 _MAY_SKIP_A_STEP = (
     r"\|\||(?<![&>])&(?![&>])|[\[({!]|\b(?:if|case|while|until|for|test|grep|false)\b"
@@ -44,6 +45,8 @@ class Steps:
         return any(run.operands[0] in names for run in self._in(root))
 
     def applied(self, root: str, entries: list[Entry]) -> list[Entry]:
+        if len(self._git) > _MOST_STEPS:  # too many to follow, so all may be at stake
+            return [Entry("??" if e.code[0] in "?!" else "MM", e.path) for e in entries]
         if self._unignores(root):
             entries = [Entry("??", e.path) if e.code == "!!" else e for e in entries]
         for run in self._in(root):

@@ -279,7 +279,7 @@ def _replaces(facts: Facts) -> bool:
     action = facts.action
     if not action.replaces or action.is_new or action.command.remote:
         return False
-    return os.path.isfile(action.path) and os.path.getsize(action.path) > 0
+    return any(os.path.isfile(p) and os.path.getsize(p) for p in facts.around.forms(action))
 
 
 def _reveals(facts: Facts) -> bool:
