@@ -26,8 +26,7 @@ PEER_SCRIPT = Path(__file__).with_name("ledger_peer.py")
 def main(arguments):
     parser = argparse.ArgumentParser(prog="python -m bench ledger", description=__doc__)
     add_data_arguments(parser)
-    parser.add_argument("--semble", type=Path, help="a virtual environment with semble[mcp]")
-    parser.add_argument("--model", default="minishlab/potion-code-16M-v2", help="semble's model")
+    add_semble_arguments(parser)
     options = parser.parse_args(arguments)
     by_tree = read_queries(options.queries, options.trees)
     with scratch_install() as (home, project), ExitStack() as stack:
@@ -44,6 +43,11 @@ def main(arguments):
 def add_data_arguments(parser):
     parser.add_argument("trees", type=Path, metavar="TREES")
     parser.add_argument("queries", type=Path, metavar="QUERIES", nargs="+")
+
+
+def add_semble_arguments(parser):
+    parser.add_argument("--semble", type=Path, help="a virtual environment with semble[mcp]")
+    parser.add_argument("--model", default="minishlab/potion-code-16M-v2", help="semble's model")
 
 
 def read_queries(files, trees):
@@ -82,6 +86,21 @@ class Ledger:
         return [cited.path for cited in read_citations(answer)]
 
 
+class Peer:
+    """semble as a library, in a process that keeps its model loaded."""
+
+    def __init__(self, stack, home, environment, model):
+        command = [environment.absolute() / "bin/python", "-I", PEER_SCRIPT, model]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self.process = stack.enter_context(
+            subprocess.Popen(command, env=home.environment, text=True, **pipes)
+        )
+
+    def index(self, tree, query=None):
+        print(json.dumps([str(tree), query]), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+
 class Semble:
     name = "semble"
 
@@ -90,11 +109,7 @@ class Semble:
         self.variables = {"SEMBLE_MODEL_NAME": model}
         variables = home.environment | self.variables
         self.server = stack.enter_context(McpClient([self.command], project, variables))
-        command = [self.command.with_name("python"), "-I", PEER_SCRIPT, model]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        self.indexer = stack.enter_context(
-            subprocess.Popen(command, env=variables, text=True, **pipes)
-        )
+        self.peer = Peer(stack, home, environment, model)
         self._index_in_process(project)  # loads the model
 
     def index(self, tree):
@@ -104,8 +119,7 @@ class Semble:
         return seconds, time.perf_counter() - started
 
     def _index_in_process(self, tree):
-        print(tree, file=self.indexer.stdin, flush=True)
-        return float(self.indexer.stdout.readline())
+        return self.peer.index(tree)["seconds"]
 
     def ask(self, tree, query):
         return self.server.text("search", query=query, repo=str(tree), top_k=10)

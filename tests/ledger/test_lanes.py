@@ -91,8 +91,8 @@ def test_no_match_is_said_and_not_padded(ask, query):
     assert "index" not in answer.text.replace("indexed file", "").partition("\n")[2]
 
 
-def test_an_excerpt_keeps_its_indentation_less_the_margin(ask):
-    assert "\n2: def send(self, letter):\n3:     return letter\n" in ask("Mailer.send").text
+def test_an_excerpt_of_a_whole_definition_keeps_its_indentation(ask):
+    assert "\n2:     def send(self, letter):\n3:         return letter\n" in ask("Mailer.send").text
 
 
 def test_quotes_inside_an_exact_string_do_not_split_it(ask, project):
@@ -169,7 +169,7 @@ def test_every_substring_is_found_exactly(found):
 
 @pytest.mark.parametrize(
     ("query", "limit", "code"),
-    [(" ", 1, "empty-query"), ("a" * 10_001, 1, "query-too-long"), ("a", 0, "bad-arguments")],
+    [(" ", 1, "empty-query"), ("a" * 100_001, 1, "query-too-long"), ("a", 0, "bad-arguments")],
 )
 def test_a_bad_query_names_its_fault(ask, query, limit, code):
     with pytest.raises(UserError, check=lambda error: error.code == code):

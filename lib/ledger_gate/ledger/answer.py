@@ -1,15 +1,32 @@
-"""Writes what was found in a few hundred tokens, ending with the cited block."""
+"""Writes what was found so that it replaces a Read, and ends with the cited block."""
 
 from dataclasses import dataclass
 from textwrap import dedent
+from typing import NamedTuple
 
 from ledger_gate.core.citations import Citation, cited_block
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span
 from ledger_gate.ledger.roots import UNPRINTABLE
 
-_EXCERPT_CHARACTERS = 1000  # each hit may take a third of what is left
+CONFIDENT = 0.7
+
+
+class Room(NamedTuple):
+    """Bytes for the code in an answer."""
+
+    whole: int
+    excerpts: int
+
+
+USUAL_ROOM = Room(2600, 700)
+# Who names one definition wants all of it.
+_ROOM_BY_LANE = {"symbol": Room(7000, 700), "line": Room(7000, 700)}
+_FIRST_SHARE = 0.8  # of the room, when more definitions are to be shown
+_MIN_ROOM = 300
 _LINE_CHARACTERS = 130
+_WHOLE_LINE_CHARACTERS = 240
 _MAX_INDENT = 60
+_CITED_SHARE = 0.15
 _NO_MATCH = {
     "exact": "No match: no indexed file has that exact text.",
     "words": "No good match. Try other words, a symbol, or an exact string in double quotes.",
@@ -24,26 +41,36 @@ class Answer:
     pending: int
     """How many files were not indexed yet, and so were not searched."""
     citations: list[Citation]
+    """One for each hit. The cited block in the text may have only the first ones."""
     text: str
+    confidence: float
+    """The chance that one of the first three files is the right one."""
+
+    @property
+    def is_confident(self) -> bool:
+        return self.confidence >= CONFIDENT
 
 
-def write_answer(root: str, lane: str, found: Found, pending: int) -> Answer:
+def write_answer(
+    root: str,
+    lane: str,
+    found: Found,
+    pending: int,
+    *,
+    cites_all: bool = True,
+    room: Room | None = None,
+) -> Answer:
     citations = [_citation(hit) for hit in found.hits]
+    confidence = round(found.confidence, 2) if found.hits else 0
     lines = [f"root: {root}", unfinished(pending), found.note]
     if not found.hits:
-        lines.append("No match so far." if pending else _NO_MATCH[lane])
-    room = _EXCERPT_CHARACTERS
-    for place, hit in enumerate(found.hits):
-        if hit.is_use and not found.hits[place - 1].is_use:
-            lines.append("Used in:")
-        lines.append(_heading(hit))
-        excerpt = _excerpt(hit, room // 3)
-        room -= sum(map(len, excerpt))
-        lines += excerpt
-        if hit.others:
-            lines.append(f"also {'; '.join(map(_other_place, hit.others))}")
-    text = "\n".join(filter(None, [*lines, cited_block(citations)]))
-    return Answer(root, lane, found.hits, pending, citations, text)
+        lines.append("No match so far." if pending else _NO_MATCH.get(lane, _NO_MATCH["words"]))
+    elif confidence < 1:
+        lines.append(f"Confidence: {confidence:.0%}")
+    lines += _hit_lines(found.hits, room or _ROOM_BY_LANE.get(lane, USUAL_ROOM))
+    text = "\n".join(filter(None, lines))
+    block = cited_block(citations if cites_all else _leading(citations, len(text)))
+    return Answer(root, lane, found.hits, pending, citations, f"{text}\n{block}", confidence)
 
 
 def unfinished(pending: int) -> str:
@@ -56,6 +83,39 @@ def one_line(text: str, width: int = _LINE_CHARACTERS) -> str:
     """Code as inert text: it can neither drive a terminal nor open a fence."""
     line = UNPRINTABLE.sub(" ", text.strip()).replace("```", "'''")
     return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def _leading(citations: list[Citation], text_length: int) -> list[Citation]:
+    """The first one, and more while the block stays a small part of the answer."""
+    count, most = 1, text_length * _CITED_SHARE / (1 - _CITED_SHARE)
+    while count < len(citations) and len(cited_block(citations[: count + 1])) <= most:
+        count += 1
+    return citations[:count]
+
+
+def _hit_lines(hits: list[Hit], room: Room) -> list[str]:
+    lines: list[str] = []
+    for_whole, for_excerpts = room
+    for place, hit in enumerate(hits):
+        if hit.is_use and not hits[place - 1].is_use:
+            lines.append("Used in:")
+        lines.append(_heading(hit))
+        if not hit.is_whole:
+            lines += (shown := _excerpt(hit, for_excerpts // 3))
+            for_excerpts -= _size(shown)
+        elif for_whole >= _MIN_ROOM:
+            shown = _whole(hit, for_whole)
+            if len(shown) < len(hit.excerpt) and any(later.is_whole for later in hits[place + 1 :]):
+                shown = _whole(hit, int(for_whole * _FIRST_SHARE))
+            lines += shown
+            for_whole -= _size(shown)
+        if hit.others:
+            lines.append(f"also {'; '.join(map(_other_place, hit.others))}")
+    return lines
+
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)
 
 
 def _citation(hit: Hit) -> Citation:
@@ -79,6 +139,27 @@ def _range(span: Span) -> str:
     return f"{span.start}-{span.end}" if span.end > span.start else f"{span.start}"
 
 
+def _indented(text: str, width: int) -> str:
+    indent = text.removesuffix(text.lstrip(" \t"))
+    return indent[:_MAX_INDENT] + one_line(text, width)
+
+
+def _whole(hit: Hit, room: int) -> list[str]:
+    """The lines as the file has them, so that an edit can quote them. A gap is marked."""
+    chosen: dict[int, str] = {}
+    for number, text in hit.excerpt:
+        line = f"{number}: {_indented(text, _WHOLE_LINE_CHARACTERS)}".rstrip()
+        room -= _size([line])
+        if chosen and room < 0:
+            break
+        chosen[number] = line
+    lines, expected = [], hit.span.start
+    for number in sorted(chosen):
+        lines += ["…", chosen[number]] if number > expected else [chosen[number]]
+        expected = number + 1
+    return lines if expected > hit.span.end else [*lines, "…"]
+
+
 def _excerpt(hit: Hit, room: int) -> list[str]:
     """The first line always, and more while there is room, less the margin that they share."""
     chosen: dict[int, str] = {}
@@ -88,8 +169,7 @@ def _excerpt(hit: Hit, room: int) -> list[str]:
         if chosen and room < 0:
             break
         if not chosen or any(map(str.isalnum, line)):
-            indent = text.removesuffix(text.lstrip(" \t"))
-            chosen[number] = indent[:_MAX_INDENT] + line
+            chosen[number] = _indented(text, _LINE_CHARACTERS)
     numbers = sorted(chosen)
     lines = dedent("\n".join(chosen[number] for number in numbers)).split("\n")
     return [f"{number}: {line}" for number, line in zip(numbers, lines, strict=False)]

@@ -16,9 +16,9 @@ from ledger_gate.base.projects import is_within, project_or_folder
 from ledger_gate.config.settings import config
 from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger.access import Session, absolute
-from ledger_gate.ledger.answer import Answer, write_answer
+from ledger_gate.ledger.answer import CONFIDENT, Answer, Room, write_answer
 from ledger_gate.ledger.index import Index
-from ledger_gate.ledger.lanes.choose import search
+from ledger_gate.ledger.lanes.choose import as_issue, search
 from ledger_gate.ledger.overlay import request_refresh
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
 from ledger_gate.ledger.repo_map import draw_map
@@ -28,7 +28,9 @@ from ledger_gate.ledger.view import StaleFile, View
 
 DEFAULT_LIMIT = 8
 MAX_LIMIT = 100
-MAX_QUERY_CHARACTERS = 10_000
+MAX_QUERY_CHARACTERS = 100_000
+_VOLUNTEERED_HITS = 3
+_VOLUNTEERED_BYTES = 1700  # under 600 tokens
 _WAIT_SECONDS = 3.0
 _OPEN_INDEXES = 4
 _ATTEMPTS = 5
@@ -43,7 +45,7 @@ def query(
     text: str, root: str | None = None, limit: int | None = None, *, session: str | None = None
 ) -> Answer:
     """Search `root`, by default the project of the session or of the working directory."""
-    text = text.encode(errors="replace").decode().replace("\0", " ").strip()
+    text = _cleaned(text)
     if not text:
         raise Refusal(
             "empty-query", "The query is empty. Give a question, a symbol or a quoted string."
@@ -52,16 +54,37 @@ def query(
         raise Refusal(
             "query-too-long", f"The query is over the limit of {MAX_QUERY_CHARACTERS:,} characters."
         )
+    cites_all = limit is not None
     limit = DEFAULT_LIMIT if limit is None else limit
     if limit < 1:
         raise Refusal("bad-arguments", f"The limit must be at least 1, not {limit}.")
 
     def ask(view: View) -> Answer:
         lane, found = search(view, text, min(limit, MAX_LIMIT))
-        return write_answer(view.root, lane, found, view.pending)
+        return write_answer(view.root, lane, found, view.pending, cites_all=cites_all)
 
-    start = session or os.getcwd()
-    return _with_view(absolute(root, start) if root else project_or_folder(start), session, ask)
+    return _with_view(_folder(root, session), session, ask)
+
+
+def volunteer(prompt: str, root: str | None = None, *, session: str | None = None) -> Answer | None:
+    """A short answer to what a person asked of an agent, or None unless it is likely right."""
+    text = _cleaned(prompt[:MAX_QUERY_CHARACTERS])
+
+    def ask(view: View) -> Answer | None:
+        if (
+            view.pending
+            or (found := as_issue(view, text, _VOLUNTEERED_HITS)).confidence < CONFIDENT
+        ):
+            return None
+        spare = _VOLUNTEERED_BYTES
+        bare = write_answer(view.root, "issue", found, 0, room=Room(0, 0))
+        for room in range(spare - len(bare.text.encode()), -1, -100):
+            answer = write_answer(view.root, "issue", found, 0, room=Room(room, 0))
+            if found.hits and len(answer.text.encode()) <= spare:
+                return answer
+        return None
+
+    return _with_view(_folder(root, session), session, ask) if text else None
 
 
 def orient(path: str | None = None, *, session: str | None = None) -> str:
@@ -87,6 +110,15 @@ def refresh(root: str) -> str:
     opened = open_root(root)
     request_refresh(opened, config().ledger.debounce_seconds)
     return opened.path
+
+
+def _cleaned(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\0", " ").strip()
+
+
+def _folder(root: str | None, session: str | None) -> str:
+    start = session or os.getcwd()
+    return absolute(root, start) if root else project_or_folder(start)
 
 
 def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:

@@ -10,6 +10,7 @@ import msgspec
 from governed_agents.secrets import redact_file
 from ledger_gate.ledger import sources, terms
 from ledger_gate.ledger.database import CODES_ENCODING, Document
+from ledger_gate.ledger.file_kinds import is_notebook
 from ledger_gate.ledger.syntax.definition import (
     CALLABLE_KINDS,
     TYPE_KINDS,
@@ -35,18 +36,21 @@ def warm_up() -> None:
 
 
 def build(root: str, path: str, *, is_plain: bool = False) -> Document | None:
-    saved = sources.read(root, path)
+    return document_of(path, sources.read(root, path), is_plain=is_plain)
+
+
+def document_of(path: str, saved: bytes, *, is_plain: bool = False) -> Document | None:
     text = sources.text_of(saved)
     if not sources.is_fit(path, text):
         return None
     masked = redact_file(text, path)
-    data = masked.encode()
+    data = sources.without_blobs(masked).encode()
     lines = data.removesuffix(b"\n").split(b"\n")
-    definitions = [] if is_plain else outline(path, data)
+    definitions = [] if is_plain else outline(f"{path}.py" if is_notebook(path) else path, data)
     starts, owners = _passages(lines, definitions)
     packed = msgspec.msgpack.encode(Outline(definitions, starts, len(lines)))
     if len(packed) > _MAX_OUTLINE_BYTES:
-        return build(root, path, is_plain=True)
+        return document_of(path, saved, is_plain=True)
     bounds = pairwise([*starts, len(lines) + 1])
     types = " ".join(item.name for item in definitions if item.kind in TYPE_KINDS)
     symbols = set(map(terms.whole, terms.words(" ".join({item.name for item in definitions}))))

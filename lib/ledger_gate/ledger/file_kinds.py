@@ -11,7 +11,8 @@ Role = Literal["source", "test", "example", "vendored", "docs", "config", "other
 
 _OTHER_CODE = (
     "swift kt kts scala ex exs erl hrl hs lua zig dart r jl pl pm ps1 psm1 groovy gradle clj cljs "
-    "el lisp ml mli fs nim cr m mm vue svelte astro sol proto graphql gql prisma tf vb fish d v"
+    "el lisp ml mli fs nim cr m mm vue svelte astro sol proto graphql gql prisma tf vb fish d v "
+    "ipynb pyx pxd"
 )
 _FORMATS: dict[str, Format] = {
     **dict.fromkeys([*BY_SUFFIX, *_OTHER_CODE.split()], "code"),
@@ -41,21 +42,32 @@ _UNREAD_ENDINGS = (
     ),
 )
 _TEST = re.compile(
-    r"(?:^|/)(?:(?i:(?:[^/]*[._-])?_*(?:tests?|specs?|e2e|fixtures?|mocks?|testdata)_*"
+    r"(?:^|/)(?:(?i:(?:[^/]*[._-])?_*(?:tests?|e2e|testdata)_*|__(?:specs?|fixtures?|mocks?)__"
     r"|tests?[._-][^/]*)|[^/]*[a-z]Tests?)/"
     r"|(?:^|/)(?:test[_-][^/]*|conftest\.py|tests?\.\w+)$"
     r"|(?:[._-](?:tests?|spec|test-d)|[a-z0-9](?:Tests?|Spec))\.\w+$"
 )
-_EXAMPLE = re.compile(
-    r"(?:^|/)(?:[^/]*[._ -])?_?(?:examples?|samples?|demos?|bench(?:es|marks?)?|playground"
-    r"|tutorials?|fuzz(?:ing)?|docs?(?:_src)?|documentation|www|website)/|\.stories\.\w+$",
-    re.IGNORECASE,
-)
+_EXAMPLE = re.compile(r"(?:^|/)_?examples/|\.stories\.\w+$|\.ipynb$", re.IGNORECASE)
 _VENDORED = re.compile(
-    r"(?:^|/)(?:vendor(?:ed)?|_vendor|third[_-]?party|extern(?:al)?|deps|dist|generated|legacy"
-    r"|deprecated|compat)/|[._](?:pb|pb2|g|gen|generated|designer)\.\w+$",
+    r"(?:^|/)(?:vendored|_vendor|third[_-]?party|generated)/"
+    r"|[._](?:pb|pb2|g|gen|generated|designer)\.\w+$",
     re.IGNORECASE,
 )
+# These names give a role to a part of a project. Inside its source they are only packages.
+_PARTS: dict[Role, re.Pattern[str]] = {
+    "test": re.compile(r"(?:^|/)(?:[^/]*[._-])?_*(?:specs?|fixtures?|mocks?)_*/", re.IGNORECASE),
+    "example": re.compile(
+        r"(?:^|/)(?:[^/]*[._ -])?_?(?:examples?|samples?|demos?|bench(?:es|marks?)?|playground"
+        r"|tutorials?|fuzz(?:ing)?|docs?(?:_src)?|documentation)/|^(?:www|website)/",
+        re.IGNORECASE,
+    ),
+    "vendored": re.compile(
+        r"(?:^|/)(?:vendor|deps|dist|legacy|deprecated|compat)/|^extern(?:al)?/", re.IGNORECASE
+    ),
+}
+_INSIDE_SOURCE = re.compile(r"(?:^|/)(?:src|lib|apps?|internal|pkg|Sources)/.*")
+# Python projects keep their tests in tests/, and what they offer to others' tests in package/test/.
+_TESTING_PACKAGE = re.compile(r"^(?!src/)([a-z_]+/)test/(?=\w+\.py$)")
 _HISTORY = re.compile(
     r"(?:^|/)(?:change-?log|changes|history|news|release.?notes)(?:\.(?:md|rst|txt|adoc))?$",
     re.IGNORECASE,
@@ -82,20 +94,25 @@ def is_worth_reading(name: str) -> bool:
     return not f"/{name.lower()}".endswith(_UNREAD_ENDINGS)
 
 
+def is_notebook(path: str) -> bool:
+    return suffix_of(path) == "ipynb"
+
+
 def is_history(path: str) -> bool:
     return bool(_HISTORY.search(path))
 
 
 @lru_cache(maxsize=20_000)
 def role_of(path: str) -> Role:
-    path = _PACKAGE_FOLDERS.sub("", path)
+    path = _TESTING_PACKAGE.sub(r"\1", _PACKAGE_FOLDERS.sub("", path))
     file_format = format_of(path)
-    if _TEST.search(path) and file_format not in ("markdown", "prose"):
-        return "test"
     if file_format in ("markdown", "prose"):
         return "docs"
+    part = _INSIDE_SOURCE.sub("/", path)
+    if _TEST.search(path) or _PARTS["test"].search(part):
+        return "test"
     if file_format in ("config", "other"):
         return "config" if file_format == "config" else "other"
-    if _EXAMPLE.search(path):
+    if _EXAMPLE.search(path) or _PARTS["example"].search(part):
         return "example"
-    return "vendored" if _VENDORED.search(path) else "source"
+    return "vendored" if _VENDORED.search(path) or _PARTS["vendored"].search(part) else "source"

@@ -83,9 +83,12 @@ class Index:
         catalog = self._catalog
         if outdated := self._row_stamps.keys() & [*changed, *removed]:
             paths = catalog.paths.items()
-            catalog = Catalog({document: path for document, path in paths if path not in outdated})
+            current = {document: path for document, path in paths if path not in outdated}
+            catalog = Catalog(current, catalog.unfit)
         pending = len(changed) if changed and any(self.permitted(changed)) else 0
-        return View(self._connection, self.root.path, catalog, pending, may_read)
+        return View(
+            self._connection, self.root.path, catalog, pending, may_read, self._scanner.skipped
+        )
 
     def _compare(self) -> Changes:
         self._load()
@@ -102,7 +105,10 @@ class Index:
             return False
         rows = database.files_of(self._connection, self.root.path)
         self._row_stamps = {path: stamp for path, stamp, _ in rows}
-        self._catalog = Catalog({document: path for path, _, document in rows if document})
+        self._catalog = Catalog(
+            {document: path for path, _, document in rows if document},
+            frozenset(path for path, _, document in rows if not document),
+        )
         self._version = version
         return True
 

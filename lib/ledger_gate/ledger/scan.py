@@ -39,6 +39,8 @@ class _Listing(NamedTuple):
     rules: Ignores
     files: list[str]
     folders: list[str]
+    links: list[str]
+    ignored: list[str]  # folders
 
 
 class Scanner:
@@ -61,6 +63,12 @@ class Scanner:
             self._check_size(size for _, _, size, _ in facts.values())
             self._sightings = sightings
         return dict(zip(facts, map(hash, facts.values()), strict=True))
+
+    def skipped(self) -> tuple[list[str], list[str]]:
+        """The links and the ignored folders that the last scan passed by."""
+        listings = self._listings.values()
+        links = [path for listing in listings for path in listing.links]
+        return links, [path for listing in listings for path in listing.ignored]
 
     def enters(self, folder: str) -> bool:
         """Whether a scan would go into this folder, given from the root."""
@@ -113,9 +121,9 @@ class Scanner:
             return old
         place = f"{self._root.path}/{folder}"
         sightings = [_sight(place)]
-        files, folders = _names_in(place)
+        files, folders, links = _names_in(place)
         if folder and _stands_apart(place, files):
-            files, folders = [], []
+            files, folders, links = [], [], []
         rule_files = [".git/info/exclude"] if folder and ".git" in folders else []
         rule_files += [".gitignore"] if ".gitignore" in files else []
         rules = inherited
@@ -127,12 +135,11 @@ class Scanner:
             for name in files
             if is_worth_reading(name) and not rules.hides(place + name)
         ]
-        folders = [
-            f"{folder}{name}/"
-            for name in folders
-            if name not in _NEVER_ENTERED and not rules.hides(f"{place}{name}/")
-        ]
-        return _Listing(sightings, inherited, rules, files, folders)
+        links = [folder + name for name in links if not rules.hides(place + name)]
+        folders = [f"{folder}{name}/" for name in folders if name not in _NEVER_ENTERED]
+        ignored = [path for path in folders if rules.hides(f"{self._root.path}/{path}")]
+        folders = [path for path in folders if path not in ignored]
+        return _Listing(sightings, inherited, rules, files, folders, links, ignored)
 
     def _check_size(self, sizes: Iterable[int]) -> None:
         if sum(size for size in sizes if size <= MAX_FILE_BYTES) > _MAX_TREE_BYTES:
@@ -151,9 +158,9 @@ def _still_hold(sightings: list[_Sighting]) -> bool:
     return all(signature(path) == seen for path, seen in sightings)
 
 
-def _names_in(folder: str) -> tuple[list[str], list[str]]:
-    """Its regular files and its folders. One that cannot be read has neither."""
-    files, folders = [], []
+def _names_in(folder: str) -> tuple[list[str], list[str], list[str]]:
+    """Its regular files, folders and links. One that cannot be read has none."""
+    files, folders, links = [], [], []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if UNPRINTABLE.search(entry.name):
@@ -162,7 +169,9 @@ def _names_in(folder: str) -> tuple[list[str], list[str]]:
                 files.append(entry.name)
             elif entry.is_dir(follow_symlinks=False):
                 folders.append(entry.name)
-    return files, folders
+            elif entry.is_symlink():
+                links.append(entry.name)
+    return files, folders, links
 
 
 def _stands_apart(folder: str, files: list[str]) -> bool:

@@ -44,6 +44,8 @@ class Catalog:
     """A tree's current documents. It lasts until one changes, and remembers what it counted."""
 
     paths: dict[int, str]
+    unfit: frozenset[str] = frozenset()
+    """The files that have no document."""
     counts: dict[str, Count] = field(default_factory=dict)
     outline_sizes: dict[int, int] = field(default_factory=dict)
     reaches: dict[int, dict[str, float]] = field(default_factory=dict)
@@ -61,12 +63,15 @@ class View:
         catalog: Catalog,
         pending: int,
         may_read: Callable[[str], bool],
+        skipped: Callable[[], tuple[list[str], list[str]]],
     ) -> None:
         self.root = root
         self.paths = catalog.paths
         self.source = catalog.source
         self.pending = pending  # how many files are waiting to be indexed
         self.may_read = may_read
+        self.unfit = catalog.unfit
+        self.skipped = skipped  # gives the links and the ignored folders
         self._connection = connection
         self.reaches = catalog.reaches  # the map's weight of each document's main names
         self._counts = catalog.counts
@@ -104,6 +109,9 @@ class View:
     def codes(self, document: int) -> Codes:
         columns = self._row("name_codes, body_codes", document)
         return Codes(*(column.decode(CODES_ENCODING) for column in columns))
+
+    def body_codes(self, document: int) -> bytes:
+        return self._row("body_codes", document)[0]
 
     def outline(self, document: int) -> Outline:
         return _OUTLINE.decode(self._row("outline", document)[0])

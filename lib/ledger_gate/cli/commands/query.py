@@ -12,12 +12,12 @@ app = typer.Typer()
 @app.command(epilog="Example: ledger-gate query 'how are invoices totalled' --limit 3")
 def query(
     text: Annotated[
-        list[str], typer.Argument(help='A question, a symbol, or an "exact string" in quotes.')
+        list[str], typer.Argument(help='An issue, a question, a symbol, path:line or a "string".')
     ],
     root: Annotated[
         str | None, typer.Option(metavar="DIR", help="The folder to search. Default: this project.")
     ] = None,
-    limit: Annotated[int | None, typer.Option(metavar="N", help="The most files to show.")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="N", help="The most places to cite.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Search the code ledger."""
@@ -34,7 +34,7 @@ def query(
             print(refusal.as_json())
         raise
     if as_json:
-        fields = ("root", "lane", "pending", "citations", "text")
+        fields = ("root", "lane", "pending", "confidence", "citations", "text")
         print_json({name: getattr(answer, name) for name in fields})
     else:
         print(answer.text)

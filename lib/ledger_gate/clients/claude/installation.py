@@ -19,7 +19,7 @@ from ledger_gate.clients.claude.settings import (
 from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring, moved_folder, restored
 from ledger_gate.config.tool_names import LEDGER_SERVER
 
-_LIKE_OUR_RULES = rf"mcp__{LEDGER_SERVER}__|Bash\(.*/ledger-gate'? query:"
+_LIKE_OUR_RULES = rf"mcp__{LEDGER_SERVER}__|Bash\((?:.*/)?ledger-gate'? query:"
 
 
 class Installation(Wiring):

@@ -1,10 +1,11 @@
 """Picks the lane from the shape of the query."""
 
 import re
+from dataclasses import replace
 
-from ledger_gate.ledger import terms
-from ledger_gate.ledger.file_kinds import is_history, role_of
-from ledger_gate.ledger.lanes import exact, named_file, symbol, words
+from ledger_gate.ledger import left_out, terms
+from ledger_gate.ledger.file_kinds import format_of, is_history, role_of
+from ledger_gate.ledger.lanes import exact, location, named_file, symbol, words
 from ledger_gate.ledger.lanes.hit import Found, Hit
 from ledger_gate.ledger.lanes.signals import path_terms
 from ledger_gate.ledger.syntax.definition import TYPE_KINDS
@@ -17,22 +18,62 @@ _SYMBOL = re.compile(
     r"`?([$@]?(?:\w+(?:::|->|[.#\\]))*[$]?\w[\w-]*[?!]?)(?:\(\))?`?"
 )
 _FILE_NAME = re.compile(r"[^\s./]*[./]\S*|\w+file")
+_ONE_FRAME = re.compile(r'File "[^\n]*(?:\n[^\n]*)?|(?:at )?(?:\S+ )?\S+')
+_ISSUE_WORDS = 24  # half as many make an issue if they are on several lines
+_MAX_PASTED_CHARACTERS = 2000
+_DOUBTFUL = 0.3
 _MESSAGE_WORDS = 3
 _NEAR_NAMES = 5
 _CODE_MARKS = re.compile(r"[=(){}\[\]<>;%]|\w: ")
 
 
 def search(view: View, query: str, limit: int) -> tuple[str, Found]:
-    """The lane that answered, and what it found."""
+    """The lane that answered, and what it found, with what the index may lack."""
+    lane, found = _in_lane(view, query, limit)
+    notes = [left_out.omissions_for(view, query, found.missed)]
+    if not found.hits and not query.isascii():
+        notes.append(left_out.undecoded_files(view))
+    garbled = (hit.path for hit in found.hits if any("\ufffd" in line for _, line in hit.excerpt))
+    notes += [left_out.undecoded(view, path) for path in dict.fromkeys(garbled)]
+    return lane, replace(found, note="\n".join(filter(None, [*notes, found.note])))
+
+
+def as_issue(view: View, text: str, limit: int) -> Found:
+    from ledger_gate.ledger.lanes import issue  # short queries need not wait for numpy
+
+    return issue.search(view, text, limit)
+
+
+def _in_lane(view: View, query: str, limit: int) -> tuple[str, Found]:
     if match := _QUOTED.fullmatch(query):
         found = exact.search(view, match[2], limit)
         if found.hits or not _BETWEEN_STRINGS.search(match[2]):
             return "exact", found
+    is_short = len(terms.words(query)) < _ISSUE_WORDS // (2 if "\n" in query else 1)
+    if (is_short or _ONE_FRAME.fullmatch(query)) and (
+        found := location.search(view, query, limit)
+    ).hits:
+        return "line", found
+    if not is_short:
+        return _long_text(view, query, limit)
     if _FILE_NAME.fullmatch(query) and (found := named_file.search(view, query, limit)).hits:
         return "file", found
     if match := _SYMBOL.fullmatch(query):
         return _one_name(view, match[1].lstrip("$@"), limit)
     return _free_text(view, query, limit)
+
+
+def _long_text(view: View, text: str, limit: int) -> tuple[str, Found]:
+    if len(text) <= _MAX_PASTED_CHARACTERS:
+        found = exact.search(view, text, limit, as_words=True)
+        if any(not is_history(hit.path) for hit in found.hits):
+            return "exact", found
+    found = as_issue(view, text, limit)
+    if not found.hits or (found.confidence < _DOUBTFUL and "\n" not in text):
+        in_words = words.search(view, text, limit)  # a question may be about docs or config
+        if not found.hits or any(format_of(hit.path) != "code" for hit in in_words.hits[:1]):
+            return "words", in_words
+    return "issue", found
 
 
 def _free_text(view: View, text: str, limit: int) -> tuple[str, Found]:
@@ -51,7 +92,9 @@ def _free_text(view: View, text: str, limit: int) -> tuple[str, Found]:
         quoting = [hit for hit in quoting if role_of(hit.path) == "source" and len(quoting) == 1]
     quoted_in = {hit.path for hit in quoting}
     others = [hit for hit in found.hits if hit.path not in quoted_in]
-    return "words", Found([*quoting, *others][:limit], found.note)
+    return "words", replace(
+        found, hits=[*quoting, *others][:limit], confidence=1 if quoting else found.confidence
+    )
 
 
 def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
@@ -59,13 +102,13 @@ def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
     if found.hits and not _is_topic(view, name, found.hits[0]):
         return "symbol", found
     if len(terms.of_text(name)) < 2:
-        return "words", words.search(view, name, limit)
+        return "words", replace(words.search(view, name, limit), missed=name)
     if (found := exact.search(view, name, limit, as_words=True)).hits:
         return "exact", found
     near = words.search(view, name, min(limit, _NEAR_NAMES)).hits
-    return "words", Found(
-        near, "That name occurs nowhere. The nearest:" if near and not view.pending else ""
-    )
+    note = "No indexed file has that name. The nearest:" if near and not view.pending else ""
+    named = [replace(hit, excerpt=hit.excerpt[:1], is_whole=False) for hit in near]
+    return "words", Found(named, note, confidence=0, missed=name)
 
 
 def _is_topic(view: View, name: str, best: Hit) -> bool:

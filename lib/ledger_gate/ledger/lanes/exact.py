@@ -26,7 +26,7 @@ def search(view: View, string: str, limit: int, *, as_words: bool = False) -> Fo
         key=lambda item: (_ROLE_ORDER.index(role_of(view.paths[item])), view.paths[item])
     )
     hits = list(islice(_occurrences(view, documents, string), limit + 1))
-    return Found(hits[:limit], "More files have it." if len(hits) > limit else "")
+    return Found(hits[:limit], "More files have it." if len(hits) > limit else "", missed=string)
 
 
 def _occurrences(view: View, documents: list[int], string: str) -> Iterator[Hit]:

@@ -14,10 +14,10 @@ def search(view: View, name: str, limit: int) -> Found:
     named = [item for item, path in view.paths.items() if f"/{path}".endswith(ending)]
     named.sort(key=lambda item: (item not in view.source, len(view.paths[item])))
     readable = (item for item in named if view.may_read(view.paths[item]))
-    return Found([_hit(view, document) for document in islice(readable, limit)])
+    return Found([whole_file(view, document) for document in islice(readable, limit)])
 
 
-def _hit(view: View, document: int) -> Hit:
+def whole_file(view: View, document: int) -> Hit:
     view.verify(document)
     outline = view.outline(document)
     main = [*map(span_of, longest(outline.definitions, _DEFINITIONS_SHOWN))]

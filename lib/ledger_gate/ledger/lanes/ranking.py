@@ -8,7 +8,7 @@ from operator import mul
 
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.question import Question
-from ledger_gate.ledger.lanes.signals import TextMatch, match_text, path_signals, path_terms
+from ledger_gate.ledger.lanes.signals import TextMatch, match_text, path_signals, subject_of
 from ledger_gate.ledger.view import View
 
 # Fitted by `python -m bench ledger_fit`. Source files are the zero of the other roles.
@@ -98,12 +98,8 @@ def _credit_from_tests(candidates: list[Candidate]) -> None:
     credits: dict[str, float] = {}
     for item in candidates:
         if role_of(item.path) == "test":
-            subject = _subject(item.path)
+            subject = subject_of(item.path)
             credits[subject] = max(credits.get(subject, 0), *item.match.passages)
     for item in candidates:
         if role_of(item.path) != "test":
-            item.signals["tested"] = credits.get(_subject(item.path), 0)
-
-
-def _subject(path: str) -> str:
-    return "".join(part for part in path_terms(path).parts if part not in ("test", "spec"))
+            item.signals["tested"] = credits.get(subject_of(item.path), 0)

@@ -42,7 +42,7 @@ class TextMatch:
     passage_codes: list[str]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=20_000)
 def path_terms(path: str) -> PathTerms:
     *folders, file = path.split("/")
     name = file.rpartition(".")[0] or file
@@ -57,6 +57,11 @@ def path_terms(path: str) -> PathTerms:
         frozenset(terms.of_text(" ".join(folders))),
         frozenset(_parts(folders[-1]) if folders else ()),
     )
+
+
+def subject_of(path: str) -> str:
+    """The same for a file and for the file of its tests."""
+    return "".join(part for part in path_terms(path).parts if part not in ("test", "spec"))
 
 
 def path_signals(question: Question, path: str) -> dict[str, float]:

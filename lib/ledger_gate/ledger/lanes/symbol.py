@@ -8,18 +8,28 @@ from itertools import islice
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.exact import matching_lines
-from ledger_gate.ledger.lanes.hit import IMPORT, Found, Hit, span_around, span_of
+from ledger_gate.ledger.lanes.hit import (
+    IMPORT,
+    Found,
+    Hit,
+    is_short,
+    lines_around,
+    span_around,
+    span_of,
+)
 from ledger_gate.ledger.syntax.definition import (
     CALLABLE_KINDS,
     SECONDARY_KINDS,
     TYPE_KINDS,
     Definition,
+    longest,
 )
 from ledger_gate.ledger.view import View, quoted
 
 _MAX_DEFINING_FILES = 300
 _OTHER_DEFINITIONS = 4
 _DEFINITION_LINES = 6
+_MEMBERS = 12
 _SEPARATOR = re.compile(r"::|->|[.#\\]")
 _COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)")
 _ROLE_SCORES = {"source": 0, "vendored": -3, "example": -4, "test": -5, "config": -4}
@@ -38,14 +48,21 @@ def search(view: View, symbol: str, limit: int) -> Found:
     defined = _definitions(view, documents, name, owners)
     if not defined:
         return Found([])
-    hits = [_definition_hit(view, document, found) for document, found in defined[:limit]]
+    rivals = [entry for entry in defined if _are_alike(view, entry, defined[0])]
+    whole = rivals if len(rivals) == 2 else defined[:1]
+    hits = [_definition_hit(view, *entry, is_whole=entry in whole) for entry in defined[:limit]]
     spelling = defined[0][1][0].name
     best, own = defined[0]
     others = {document for document, _ in defined[1:]}
     using = [document for document in mentions if document not in others and document != best]
     users = _users(view, [(best, own), *((document, []) for document in using)], spelling)
     hits += islice(users, limit - len(hits))
-    return Found(hits, "" if spelling == name else f"It is spelled {spelling} here.")
+    note = "" if spelling == name else f"It is spelled {spelling} here."
+    return Found(hits, note, missed="" if best in view.source and not note else name)
+
+
+def _are_alike(view: View, *entries: tuple[int, list[Definition]]) -> bool:
+    return len({(role_of(view.paths[document]), found[0].kind) for document, found in entries}) == 1
 
 
 def _by_promise(view: View, rows: list[tuple[int, float]]) -> list[int]:
@@ -72,10 +89,16 @@ def _definitions(
             scored += [(_score(path, item, name, owners), document, item) for item in found]
     if any(item.name == name for _, _, item in scored):
         scored = [entry for entry in scored if entry[2].name == name]
+    owned = [entry for entry in scored if _is_member(entry[2], owners)]
+    scored = owned or scored
     by_file: dict[int, list[Definition]] = {}
     for _, document, item in sorted(scored, key=lambda entry: -entry[0]):
         by_file.setdefault(document, []).append(item)
     return list(by_file.items())
+
+
+def _is_member(item: Definition, owners: list[str]) -> bool:
+    return bool(owners) and _plain(owners[-1]) == _plain(item.parent.rpartition(".")[2])
 
 
 def _plain(name: str) -> str:
@@ -93,19 +116,23 @@ def _score(path: str, item: Definition, name: str, owners: list[str]) -> float:
     path_names = [_plain(word) for word in terms.words(path)]
     if _plain(name) in path_names[-3:]:
         score += 1.5 if _plain(name) == path_names[-2:][0] else 0.7
-    if owners and _plain(owners[-1]) == _plain(item.parent.rpartition(".")[2]):
-        score += 8
     return score + sum(2 for owner in owners if _plain(owner) in path_names)
 
 
-def _definition_hit(view: View, document: int, found: list[Definition]) -> Hit:
+def _definition_hit(view: View, document: int, found: list[Definition], is_whole: bool) -> Hit:
     lines = view.text(document).split("\n")
     best, *others = found
+    span, others = span_of(best), others[:_OTHER_DEFINITIONS]
+    if is_whole and (is_short(best) or best.kind not in TYPE_KINDS):
+        excerpt = lines_around(lines, span, best.start)
+        return Hit(view.paths[document], span, excerpt, [*map(span_of, others)], is_whole=True)
+    if is_whole:  # too long to read, so its members are named
+        inner = view.outline(document).definitions
+        members = [item for item in inner if best.line < item.start <= best.end]
+        others = sorted(longest(members, _MEMBERS), key=lambda item: item.start) + others
     numbers = range(best.line, min(best.end + 1, best.line + _DEFINITION_LINES))
     excerpt = [(number, lines[number - 1]) for number in numbers]
-    return Hit(
-        view.paths[document], span_of(best), excerpt, [*map(span_of, others[:_OTHER_DEFINITIONS])]
-    )
+    return Hit(view.paths[document], span, excerpt, [*map(span_of, others)])
 
 
 def _users(view: View, files: list[tuple[int, list[Definition]]], name: str) -> Iterator[Hit]:

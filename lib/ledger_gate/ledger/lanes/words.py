@@ -1,11 +1,21 @@
 """A question in words: FTS5 proposes files, and `ranking` orders them."""
 
+import math
 from itertools import compress, count, islice, repeat
 from operator import contains
 
 from governed_agents.secrets import redact
 from ledger_gate.ledger import terms
-from ledger_gate.ledger.lanes.hit import IMPORT, Found, Hit, Span, is_short, span_of
+from ledger_gate.ledger.lanes.hit import (
+    IMPORT,
+    SURE_FILES,
+    Found,
+    Hit,
+    Span,
+    is_short,
+    lines_around,
+    span_of,
+)
 from ledger_gate.ledger.lanes.question import Question, read_question
 from ledger_gate.ledger.lanes.ranking import Candidate, rank
 from ledger_gate.ledger.syntax.definition import Outline
@@ -22,6 +32,7 @@ _SCORE_RANGE = 8  # files further behind the best one would be padding
 _OTHER_PASSAGES = 2
 _OTHER_PASSAGE_SHARE = 0.75
 _UNKNOWN_WORDS = 8
+_MAX_CONFIDENCE = 0.95  # the right file may not be among the candidates
 _EXCERPT_LINES = 4
 _EXCERPT_SCORE_RANGE = 4  # a file further behind is seldom the answer, and is only named
 
@@ -35,13 +46,15 @@ def search(view: View, text: str, limit: int) -> Found:
     ranked = rank(
         view, question, propose(view, question, max(_CANDIDATES, limit)), limit + _SPARE_CANDIDATES
     )
+    odds = [math.exp(item.score - ranked[0].score) for item in ranked]
+    confidence = _MAX_CONFIDENCE * question.known_share * sum(odds[:SURE_FILES]) / (sum(odds) or 1)
     ranked = [item for item in ranked if item.score > ranked[0].score - _SCORE_RANGE]
     hits = [
-        _hit(view, question, item, item.score > ranked[0].score - _EXCERPT_SCORE_RANGE)
+        _hit(view, question, item, ranked[0].score - item.score, is_whole=item is ranked[0])
         for item in ranked[:limit]
     ]
     is_noted = hits and question.unknown and not view.pending
-    return Found(hits, _unknown_note(question, text) if is_noted else "")
+    return Found(hits, _unknown_note(question, text) if is_noted else "", confidence)
 
 
 def _unknown_note(question: Question, text: str) -> str:
@@ -64,7 +77,10 @@ def propose(view: View, question: Question, wanted: int) -> list[tuple[int, floa
     return source + best(False, max(_OTHER_CANDIDATES, wanted - len(source)))
 
 
-def _hit(view: View, question: Question, candidate: Candidate, is_close: bool) -> Hit:
+def _hit(
+    view: View, question: Question, candidate: Candidate, behind: float, is_whole: bool
+) -> Hit:
+    is_close = behind < _EXCERPT_SCORE_RANGE
     outline = view.outline(candidate.document)
     scores = candidate.match.passages
     best, *others = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
@@ -74,13 +90,19 @@ def _hit(view: View, question: Question, candidate: Candidate, is_close: bool) -
         return Hit(candidate.path, span, [])
     first, _ = outline.passage(best)
     telling = _telling_lines(question, candidate.match.passage_codes[best], first)
-    excerpt = _excerpt(view.text(candidate.document), span, telling or [first])
+    text = view.text(candidate.document)
+    is_whole = is_whole and span.definition is not None
+    if is_whole:
+        excerpt = lines_around(text.split("\n"), span, telling[0] if telling else first)
+    else:
+        excerpt = _excerpt(text, span, telling or [first])
     if not is_close:
         return Hit(candidate.path, span, excerpt[:1])
     least = _OTHER_PASSAGE_SHARE * scores[best]
     near = (other for other in others[:_OTHER_PASSAGES] if scores[other] > least)
     spans = dict.fromkeys(_span(outline, other) for other in near)
-    return Hit(candidate.path, span, excerpt, [other for other in spans if other != span])
+    more = [other for other in spans if other != span]
+    return Hit(candidate.path, span, excerpt, more, is_whole=is_whole)
 
 
 def _excerpt(text: str, span: Span, telling: list[int]) -> list[tuple[int, str]]:

@@ -1,0 +1,66 @@
+"""The files and places that an issue may be about, each with its signals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ledger_gate.ledger.issues.counting import Vocabulary
+from ledger_gate.ledger.issues.file_signals import Signals, survey
+from ledger_gate.ledger.issues.place_signals import Places, read_places
+from ledger_gate.ledger.issues.reading import Issue
+from ledger_gate.ledger.view import View
+
+_FILES = 30
+_PROMISE = {
+    "text_all": 2,
+    "text_wide": 1,
+    "text_title": 0.7,
+    "text_owned": 0.5,
+    "path_all": 0.7,
+    "stem_all": 0.5,
+    "tested": 0.4,
+    "module_named": 0.5,
+    "path_named": 2,
+    "line_named": 2,
+    "frame": 1,
+    "in_traceback": 0.7,
+    "is_aside": -0.7,
+}
+
+
+@dataclass(frozen=True)
+class Candidates:
+    documents: list[int]
+    signals: Signals
+    """Of the files, with the best that their places have."""
+    places: Places
+    overall: dict[str, float]
+    """Signals of the issue and the project, which are the same for every file."""
+
+
+def candidates_for(view: View, issue: Issue, commonness: Mapping[str, float]) -> Candidates | None:
+    vocabulary = Vocabulary(issue, commonness)
+    files = survey(view, issue, vocabulary)
+    promise = np.sum([weight * files.signals[name] for name, weight in _PROMISE.items()], axis=0)
+    matching = (
+        row for row in np.argsort(-promise) if files.signals["text_all"][row] or promise[row] > 0
+    )
+    readable = (row for row in matching if view.may_read(view.paths[files.documents[row]]))
+    if not (rows := list(islice(readable, _FILES))):
+        return None
+    documents = [files.documents[row] for row in rows]
+    places = read_places(view, issue, vocabulary, files, documents)
+    firsts = np.flatnonzero(np.diff(places.files, prepend=-1))
+    signals = {name: values[rows] for name, values in files.signals.items()}
+    for name, values in places.signals.items():
+        signals[f"best_{name}"] = np.maximum.reduceat(values, firsts)
+    weights = vocabulary.weights[:, 0]
+    known = float(weights[files.rarity > 0].sum() / max(1e-9, weights.sum()))
+    overall = {
+        "known": known,
+        "issue_length": float(np.log1p(weights.sum())),
+        "project_size": float(np.log(len(files.documents))) / 3,
+    }
+    return Candidates(documents, signals, places, overall)

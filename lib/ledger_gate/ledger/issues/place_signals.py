@@ -1,0 +1,210 @@
+"""What speaks for each place in the likeliest files."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ledger_gate.ledger import terms
+from ledger_gate.ledger.issues.counting import (
+    Counts,
+    Integers,
+    Numbers,
+    Vocabulary,
+    body_codes,
+    count_lists,
+    relative,
+)
+from ledger_gate.ledger.issues.file_signals import Signals, Survey, by_mix
+from ledger_gate.ledger.issues.places import places_of
+from ledger_gate.ledger.issues.reading import Issue
+from ledger_gate.ledger.lanes.hit import Span
+from ledger_gate.ledger.syntax.definition import CALLABLE_KINDS, TYPE_KINDS
+from ledger_gate.ledger.view import View
+
+_CONSTRUCTORS = frozenset({"__init__", "constructor", "initialize", "new", "__construct"})
+_FIRST_TERM_CODE = 0x10000  # those below it end a line
+_CALLERS = 5
+
+
+@dataclass(frozen=True)
+class Places:
+    spans: list[Span]
+    files: Integers
+    """For each place, the position of its file among those that were read."""
+    signals: Signals
+    pointed_lines: dict[int, int]
+    """The line that the issue points at, for the places that have one."""
+    codes: NDArray[np.uint32]
+    worth: Numbers
+    """Of each code."""
+    bounds: Integers
+    """Where the codes of each place start, and the last ones end."""
+
+    def line_scores(self, row: int) -> Numbers:
+        own = slice(self.bounds[row], self.bounds[row + 1])
+        lines = np.cumsum(self.codes[own] < _FIRST_TERM_CODE)
+        return np.bincount(lines, self.worth[own], 1).astype(float)
+
+
+def read_places(
+    view: View, issue: Issue, vocabulary: Vocabulary, survey: Survey, documents: list[int]
+) -> Places:
+    outlines = list(map(view.outline, documents))
+    by_file = list(map(places_of, outlines))
+    spans = [span for found in by_file for span in found]
+    files = np.repeat(np.arange(len(documents)), list(map(len, by_file)))
+    codes, sizes = _codes(view, documents, by_file)
+    rows = np.repeat(np.arange(len(spans)), sizes)
+    numbers = vocabulary.of_codes(codes).astype(np.intp)
+    counts = Counts.of(rows, numbers, sizes.astype(float))
+    weights = vocabulary.weights * survey.rarity[:, None]
+    local = vocabulary.weights * counts.rarity(vocabulary.size)[:, None]
+    names = [span.definition.name if span.definition else "" for span in spans]
+    owners = [_owner(span) for span in spans]
+    pointed_lines, location_signals = _located(spans, files, documents, survey)
+    signals = {
+        **by_mix("body", counts.bm25((weights + local) / 2, 1.2, 0.6)),
+        "body_wide": relative(counts.bm25(local[:, :1], 2, 0.1))[:, 0],
+        **_name_signals(names, owners, issue, vocabulary, (weights + local) / 2),
+        **_phrase_signals(rows, numbers, issue, vocabulary, survey.rarity, len(spans)),
+        **location_signals,
+        **_shape_signals(spans, names, sizes),
+    }
+    promise = signals["body_all"] + signals["defines_all"] + signals["at_frame"]
+    callers = np.argsort(-promise)[:_CALLERS]
+    ends = np.cumsum(sizes)
+    bodies = [codes[ends[row] - sizes[row] : ends[row]] for row in callers]
+    name_codes = np.array([ord(terms.code(_terms_of(name)[0])) for name in names], np.uint32)
+    namesakes = Counter(names)
+    distinct = np.array([bool(name) / namesakes[name] for name in names])
+    distinct *= np.array([min(1, len(_terms_of(name)) / 3) for name in names])
+    called = np.array([np.isin(name_codes, body, kind="sort") for body in bodies], float)
+    called[np.arange(len(callers)), callers] = 0
+    signals["called"] = distinct * (promise[callers] @ called) / max(1e-9, promise.max())
+    tests = [np.isin(name_codes, body_codes(view, item), kind="table") for item in survey.tests]
+    signals["called_by_tests"] = distinct * np.sum(tests, axis=0) / 2
+    uses = np.bincount(
+        codes[np.isin(codes, name_codes, kind="table")], minlength=name_codes.max() + 1
+    )
+    signals["used"] = distinct * np.log1p(uses[name_codes]) / 3
+    return Places(
+        spans, files, signals, pointed_lines, codes, local[:, 0].take(numbers), np.append(0, ends)
+    )
+
+
+def _codes(
+    view: View, documents: list[int], by_file: list[list[Span]]
+) -> tuple[NDArray[np.uint32], Integers]:
+    """The codes of all the files in a row, and how many of them each place has."""
+    codes, sizes = [], []
+    for document, spans in zip(documents, by_file, strict=True):
+        codes.append(own := body_codes(view, document))
+        line_starts = np.concatenate([[0], np.flatnonzero(own < _FIRST_TERM_CODE) + 1])
+        starts = line_starts.take([span.start - 1 for span in spans], mode="clip")
+        sizes.append(np.diff(starts, append=len(own)))
+    return np.concatenate(codes), np.concatenate(sizes)
+
+
+def _owner(span: Span) -> str:
+    item = span.definition
+    if item is None:
+        return ""
+    return item.name if item.kind in TYPE_KINDS else item.parent.rpartition(".")[2]
+
+
+@lru_cache(maxsize=20_000)
+def _terms_of(name: str) -> list[str]:
+    """The whole name first."""
+    return terms.of_text(name) or [""]
+
+
+def _name_signals(
+    names: list[str], owners: list[str], issue: Issue, vocabulary: Vocabulary, weights: Numbers
+) -> Signals:
+    name_terms, owner_terms = list(map(_terms_of, names)), list(map(_terms_of, owners))
+    own, owning = count_lists(name_terms, vocabulary), count_lists(owner_terms, vocabulary)
+    namesakes = Counter(names)
+    uniqueness = np.array([namesakes[name] for name in names], float) ** -0.5
+    whole = vocabulary.of_terms([found[0] for found in name_terms])
+    spelled = set().union(*issue.words.values())
+    is_spelled = np.array([name in spelled for name in names], float)
+    owner_weights = weights[vocabulary.of_terms([found[0] for found in owner_terms])]
+    pairs = zip(owner_terms, name_terms, strict=True)
+    parts = own.bm25(weights[:, :2], 1, 0.5)
+    return {
+        **by_mix("defines", weights[whole] * (uniqueness * (1 + is_spelled))[:, None]),
+        **by_mix("owner", owner_weights),
+        "own_words": relative(parts)[:, 0],
+        "own_words_in_title": relative(parts)[:, 1],
+        "owner_words": relative(owning.bm25(weights[:, :1], 1, 0.5))[:, 0],
+        "spelled": is_spelled * uniqueness,
+        "spelled_rare": is_spelled * uniqueness * np.minimum(weights[whole, 0] / 8, 1.5),
+        "qualified": np.array([(a[0], b[0]) in issue.chains for a, b in pairs], float),
+    }
+
+
+def _phrase_signals(
+    rows: Integers,
+    numbers: Integers,
+    issue: Issue,
+    vocabulary: Vocabulary,
+    rarity: Numbers,
+    count: int,
+) -> Signals:
+    """Runs of terms that the issue has in the same order: a message, or code that it quotes."""
+    at = np.flatnonzero((numbers[:-1] > 0) & (numbers[1:] > 0))
+    pairs = numbers[at] * vocabulary.size + numbers[at + 1]
+    signals = {}
+    for part in ("title", "prose", "code", "error", "frames"):
+        said = vocabulary.of_terms(issue.terms[part])
+        is_said = np.zeros(vocabulary.size**2, bool)
+        is_said[said[:-1] * vocabulary.size + said[1:]] = True
+        matches = is_said[pairs]
+        found, keys = at[matches], pairs[matches]
+        worth = rarity[numbers[found]] + rarity[numbers[found + 1]]
+        starts = np.flatnonzero(np.diff(found, prepend=-2) > 1)
+        longest = np.zeros(count)
+        np.maximum.at(longest, rows[found[starts]], np.add.reduceat(worth + 1, starts))
+        signals[f"phrase_{part}"] = np.log1p(longest / 20)
+        holders, kinds = np.divmod(np.unique(rows[found] * len(is_said) + keys), len(is_said))
+        scarcity = np.bincount(kinds)[kinds] ** -0.7
+        signals[f"pairs_{part}"] = np.log1p(np.bincount(holders, scarcity, count))
+    return signals
+
+
+def _located(
+    spans: list[Span], files: Integers, documents: list[int], survey: Survey
+) -> tuple[dict[int, int], Signals]:
+    pointed: dict[int, int] = {}
+    at_line, at_frame, in_traceback = np.zeros((3, len(spans)))
+    depth = 0
+    for location, fitting in survey.located:
+        depth += bool(location.function)
+        for document in set(documents).intersection(fitting) if location.line else ():
+            for row in np.flatnonzero(files == documents.index(document)):
+                start, end, definition = spans[row]
+                holds = start <= location.line <= end
+                if holds:
+                    pointed.setdefault(int(row), location.line)
+                at_line[row] = max(at_line[row], holds * (0.3 if location.function else 1))
+                if definition and definition.name == location.function:
+                    # The line may be of another version, so the name counts for more.
+                    at_frame[row] = max(at_frame[row], (1 if holds else 0.7) / depth)
+                    in_traceback[row] = 1
+    return pointed, {"at_line": at_line, "at_frame": at_frame, "is_frame": in_traceback}
+
+
+def _shape_signals(spans: list[Span], names: list[str], sizes: Integers) -> Signals:
+    kinds = [span.definition.kind if span.definition else "" for span in spans]
+    return {
+        "lines": np.log([span.end - span.start + 1 for span in spans]) / 3,
+        "length": np.log1p(sizes) / 5,
+        "is_callable": np.array([kind in CALLABLE_KINDS for kind in kinds], float),
+        "is_type": np.array([kind in TYPE_KINDS for kind in kinds], float),
+        "is_top": np.array([span.start == 1 for span in spans], float),
+        "is_constructor": np.array([name in _CONSTRUCTORS for name in names], float),
+        "is_private": np.array([name[:1] == "_" and name[:2] != "__" for name in names], float),
+    }
