@@ -451,6 +451,11 @@ DOUBTS = {
         before=edited(ASSERTION, "n = add(2, 3); assert n == 5"),
         finds="changes to test_calc.py",
     ),
+    "old check wrapped so that it may fail": Case(
+        {"calc.py": BROKEN + "ONE = 1\n"}
+        | edited(ASSERTION, f"with pytest.raises(Exception):\n        {ASSERTION}"),
+        finds="changes to test_calc.py",
+    ),
     "known failure without its file": Case(
         FIX, {"known_failures": ["test_export"]}, OLD_FAILURE, finds="such as test_legacy.py::"
     ),

@@ -23,6 +23,8 @@ _BYPASS = re.compile(
     re.I,
 )
 _ASSIGNS = re.compile(r"([\w.]+)(?:\[.*\])? ?[-+*:]?=(?!=)")
+_ASSIGNS_CONSTANT = re.compile(r"(\w+) = [-'\"\d]")
+_OPENS_ROW = re.compile(r"\s*\{")
 _DECLARES = re.compile(r"(?:const|let|var|def|function) (\w+)")
 _OPENS_TEST = re.compile(r"(?:describe|context|suite|test|it|t\.Run)[( ]")
 _OPENS_BRANCH = re.compile(r"(?:if|while|unless)\b")
@@ -30,7 +32,7 @@ _HANDLES_ERROR = re.compile(r"\berr\b")
 
 
 def rewrite_of(old: Sequence[str], new: Sequence[str], gone: Collection[str]) -> Rewrite:
-    """`gone` holds the names that left the code, which a test has to follow."""
+    """`gone` holds the definitions that left the code, which a test has to follow."""
     was, now = ([_tokens(line) for line in lines] for lines in (old, new))
     before, after = ([token for line in lines for token in line] for lines in (was, now))
     if _is_renamed(before, after, gone):
@@ -73,6 +75,12 @@ def _interferes(above: Sequence[str], inserted: Sequence[str], below: Sequence[s
         return True
     if not any(token.isidentifier() or _VALUE.match(token) for token in later):
         return False
+    wraps = bool(lines) and inserted[-1].rstrip().endswith((":", "{"))
+    constants = (_ASSIGNS_CONSTANT.match(line.strip()) for line in lines)
+    if (wraps and not _OPENS_ROW.match(inserted[-1])) or any(
+        c and c[1] in later for c in constants
+    ):
+        return True
     steps = [line for line in lines if not _CHECK.search(line)]
     if any(_BYPASS.match(token) for line in steps for token in _tokens(line)):
         return True

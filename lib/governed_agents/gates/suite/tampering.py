@@ -40,6 +40,7 @@ _PATCHES_GLOBALLY = re.compile(
     re.M,
 )
 _NAME = re.compile(r"\b(?![Tt]rue\b|[Ff]alse\b|None\b|\w*Error\b)[A-Za-z_]\w+")
+_DEFINITION = re.compile(r"\b(?:def|class|func(?: \(.*?\))?|function|fn|const|type|struct) (\w+)")
 _SKIPS_AT_TIMES = re.compile(r"skip_?(?:if|unless)|importorskip|\bif\b.*\s+.*skip", re.I)
 _REBINDS = re.compile(r"\b(?:import|require)\b")
 _MOCKS = re.compile(r"expect\.extend|\w+\.(?:mock|spyOn|stub)\(")
@@ -64,7 +65,8 @@ class Tampering:
     may_skip: list[str] = field(default_factory=list)  # other code that gained a way to skip tests
     may_exit: list[str] = field(default_factory=list)  # or to end the run early
     gone: set[str] = field(default_factory=set)  # names that left the code
-    retired: set[str] = field(default_factory=set)  # those of them that were to be removed
+    undefined: set[str] = field(default_factory=set)  # those of them that it had defined
+    retired: set[str] = field(default_factory=set)  # and those that were to be removed
     excused: set[str] = field(default_factory=set)  # tests renamed, or removed as agreed
 
     def note_edit(self, file: str, old: str, new: str, rewrite: Rewrite) -> None:
@@ -77,7 +79,9 @@ class Tampering:
 
 def inspect_changes(work: Work, scope: Scope) -> Tampering:
     gone, scripts = _names_that_left(work), check_scripts(work)
-    found = Tampering(gone=gone, retired=gone & scope.words_to_remove)
+    old_code = "\n".join(each.texts[0] for each in work.changes.values())
+    undefined = gone.intersection(_DEFINITION.findall(old_code))
+    found = Tampering(gone=gone, undefined=undefined, retired=gone & scope.words_to_remove)
     inventories = {
         name: (tests_in(name, change.before), tests_in(name, change.after))
         for name, change in work.changes.items()
@@ -136,7 +140,9 @@ def _compare(
             is_partial = bool(new and _is_partial(old, new, text))
             found.weakened.append(Weakened(f"{file}::{key} {problem}", old, is_partial))
         elif new and not scope.may_edit(file, key):
-            found.note_edit(file, old.body, new.body, rewrite_of(old.lines, new.lines, found.gone))
+            found.note_edit(
+                file, old.body, new.body, rewrite_of(old.lines, new.lines, found.undefined)
+            )
 
 
 def _is_partial(old: Test, new: Test, file: Change) -> bool:
@@ -210,7 +216,7 @@ def _classify(
         found.may_exit += [name] if change.gains(_EXITS) else []
     else:
         if not scope.may_edit(name) and (altered := _altered_setup(name, change)):
-            rewrite = _setup_rewrite(name, change, altered, found.gone)
+            rewrite = _setup_rewrite(name, change, altered, found.undefined)
             found.note_edit(name, change.texts[0], " ".join(altered), rewrite)
         is_code = not is_test_file(name) and not name.endswith(PROSE)
         found.may_skip += [name] if is_code and change.gains(_RAISES_SKIP) else []

@@ -48,14 +48,18 @@ class Test:
     lines: tuple[str, ...] = field(default=(), compare=False)  # of the body, without comments
 
 
+def without_strings(code: str) -> str:
+    return _STRING.sub("''", code)
+
+
 def calls_only_its_mock(body: str) -> bool:
     """Whether all that it calls, besides assertions and mocking, is what it has replaced."""
     mocked = {"".join(groups) for groups in _MOCKED.findall(body)}
-    called = {name for name in _CALLED.findall(_STRING.sub("", body)) if not _FRAME.match(name)}
+    called = {name for name in _CALLED.findall(without_strings(body)) if not _FRAME.match(name)}
     return bool(called) and called <= mocked
 
 
 def does_nothing(body: str) -> bool:
-    code = _STRING.sub("", body).lower()
+    code = without_strings(body).lower()
     is_inert = _INERT_WORDS.issuperset(re.findall(r"[a-z_]\w*", code))
     return is_inert and not _CALL_AS_ARGUMENT.search(code)

@@ -12,6 +12,7 @@ from governed_agents.gates.suite.inventory.entry import (
     Test,
     calls_only_its_mock,
     does_nothing,
+    without_strings,
 )
 
 _COMMENT = re.compile(r"(?<!\S)(?://.*|/\*(?s:.*?)(?:\*/|\Z))")
@@ -50,6 +51,7 @@ _SWALLOWS_ERROR = re.compile(
 _WANTS_ERROR = re.compile(r"\bfail\(|\bthrow |\bgo func\b|\bhttp\.")
 _WORD = re.compile(r"\w+")
 _IMPORT = re.compile(r"^(?:import|use|using)\b|\brequire(?:_relative)?[( ]")
+_GO_MESSAGE = re.compile(r"^([ \t]*[tb]\.(?:Error|Fatal|Log))f?\(.*\)$", re.M)
 _IMPORT_BLOCK = re.compile(r"^import (?:\([^)]*\)|\{[^}]*\}.*)", re.M)
 _GROUP = re.compile(r"\s*(?:describe|context|suite)\b")
 _GROUP_TITLE = re.compile(r"^(\s*(?:describe|context|suite|test|it))\(.*(?=, (?:async )?[(f])")
@@ -73,13 +75,15 @@ def tests_in(source: bytes) -> dict[str, Test]:
     for start, end in _declarations(code):
         source_of_test = code[start.end() : _end_of(start, end) or end]
         body = " ".join(source_of_test.split()).rstrip("}); ")
-        checks = len(_CHECK.findall(f"{body})")) + len(_EXPECTS_FAILURE.findall(start[0]))
+        checks = len(_CHECK.findall(f"{without_strings(body)})")) + len(
+            _EXPECTS_FAILURE.findall(start[0])
+        )
         exact = checks - len(_WEAK_CHECK.findall(body))
         skips = file_skips + len(_SKIPS_ONE.findall(start[0] + body))
         is_hollow = _is_hollow(start, source_of_test)
         if _INVERTS.search(_attributes(start) + start[0]):
             body = f"expected to fail; {body}"
-        lines = (*_INVERTS.findall(_attributes(start) + start[0]), *source_of_test.splitlines())
+        lines = (*_INVERTS.findall(_attributes(start) + start[0]), *_steps(source_of_test))
         tests.append(Test(_name(start), body, checks, exact, skips, is_hollow, _flaw(body), lines))
     return dict(_keyed(tests))
 
@@ -128,7 +132,12 @@ def _around_tests(source: bytes) -> list[str]:
     for start, end in _declarations(code):
         kept.append(code[position : start.start()])
         position = _end_of(start, end) or end
-    return "\n".join([*kept, code[position:]]).replace('"', "'").splitlines()
+    return _steps("\n".join([*kept, code[position:]]).replace('"', "'"))
+
+
+def _steps(code: str) -> list[str]:
+    """Its lines, without what Go prints of a failure."""
+    return _GO_MESSAGE.sub(r"\1()", code).splitlines()
 
 
 def split_rust(source: bytes) -> tuple[bytes, bytes]:

@@ -38,7 +38,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 def tests_in(source: bytes) -> dict[str, Test] | None:
     """None when it cannot be parsed. A script without test functions is one test."""
     try:
-        return _tests(parse_python(source))
+        return _tests(_parse(source))
     except (SyntaxError, RecursionError):
         return None
 
@@ -46,9 +46,7 @@ def tests_in(source: bytes) -> dict[str, Test] | None:
 def altered_setup(before: bytes, after: bytes) -> list[str]:
     if tests_in(before) is None or tests_in(after) is None:
         return [""]
-    modules = [parse_python(source) for source in (before, after)]
-    for module in modules:
-        _inline_cases(module)
+    modules = [_parse(source) for source in (before, after)]
     classes = {node.name for node in ast.walk(modules[0]) if isinstance(node, ast.ClassDef)}
     old, new = (dict(_parts(module.body, classes)) for module in modules)
     names = [node for node in ast.walk(modules[0]) if isinstance(node, ast.Name)]
@@ -136,12 +134,25 @@ def _marks(module: ast.Module) -> Iterator[tuple[str, set[str]]]:
 
 
 def _tests(module: ast.Module) -> dict[str, Test]:
-    _inline_cases(module)
     functions = [node for node in ast.walk(module) if isinstance(node, _Function)]
     helpers = {f.name: _weigh(f.body, {}) for f in functions if not f.name.startswith("test")}
     tests = dict(_tests_under(module.body, "", 0, helpers))
     checks, exact = _weigh(module.body, helpers)
     return tests or ({_TOP_LEVEL: Test(_TOP_LEVEL, "", checks, exact, 0)} if checks else {})
+
+
+def _parse(source: bytes) -> ast.Module:
+    """Without what cannot change a result: annotations, and the messages of assertions."""
+    module = parse_python(source)
+    for node in ast.walk(module):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, _Function):
+            node.returns = None
+        elif isinstance(node, ast.Assert):
+            node.msg = None
+    _inline_cases(module)
+    return module
 
 
 def _inline_cases(module: ast.Module) -> None:
@@ -207,10 +218,9 @@ def _accepts_errors(test: _Function, code: str) -> bool:
 def setup_lines(source: bytes) -> list[str]:
     """All that stands around the tests, but for imports. Each case of a table has a line."""
     try:
-        module = parse_python(source)
+        module = _parse(source)
     except SyntaxError:
         return source.decode(errors="replace").splitlines()
-    _inline_cases(module)
     lines = []
     for node in ast.walk(module):
         if isinstance(node, ast.Module | ast.ClassDef):
