@@ -77,6 +77,12 @@ def test_what_the_base_gained_or_the_checkout_lacks_is_not_the_work(verify, proj
     assert done.returncode == 0, done.stdout
 
 
+@pytest.mark.install
+def test_lint_gate_needs_no_linter_on_the_path(verify, project):
+    write_files(project, {"new.py": "print(nope)\n"})
+    assert "F821" in verify("required_files: [new.py]", env={"PATH": "/usr/bin:/bin"}).stdout
+
+
 def test_a_repository_that_git_refuses_hides_no_deleted_test(verify, project):
     write_files(project, {"test_app.py": TEST})
     with (project / ".git/config").open("a") as settings:

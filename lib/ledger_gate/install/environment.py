@@ -16,6 +16,7 @@ from ledger_gate.base.paths import python_of
 from ledger_gate.base.processes import module_command
 from ledger_gate.install.source import LOCK, real_python
 
+_RUFF = "../../../bin/ruff"  # the one program of a package that is run, seen from site-packages
 _SITE_PACKAGES = f"venv/lib/python{sys.version_info.major}.{sys.version_info.minor}/site-packages"
 _PROBE = "import ledger_gate.daemon.life, ledger_gate.cli.main, filelock, platformdirs, psutil"
 
@@ -79,12 +80,13 @@ def _locked_files(home: Path, site_packages: Path) -> set[str] | None:
     names = set()
     for name, version in installed:
         for file in metadata.PathDistribution(present[name, version]).files or ():
-            if file.parts[0] in ("..", "__pycache__") or not file.size:
+            top = _RUFF if str(file) == _RUFF else file.parts[0]
+            if top in ("..", "__pycache__") or not file.size:
                 continue
             path = f"{site_packages}/{file}"
             if not os.path.isfile(path) or os.path.getsize(path) != file.size:
                 return None
-            names.add(file.parts[0])
+            names.add(top)
     return names
 
 
