@@ -115,6 +115,9 @@ def test_an_agent_is_released_held_to_its_limits_and_missed_when_unhooked(
     rig, home = RIGS[name], prebuilt_home
     other = make_project(tmp_path / "other", {"vault.py": "def open_vault():\n    pass\n"})
     home.installer("--apply", "--client", name)
+    # A noisy shell must not void an answer, and OpenCode must let the agent leave the project.
+    write_files(home.path, {".bashrc": "echo Welcome\n"})
+    write_files(project, {"opencode.json": {"permission": {"external_directory": "allow"}}})
     search = rig.shell("grep -rc add_numbers src")
     pair = [rig.shell("cat README.md"), search]  # one message, so one denial
     delegate = {
@@ -128,10 +131,10 @@ def test_an_agent_is_released_held_to_its_limits_and_missed_when_unhooked(
     *denied, released, elsewhere, _ = (each.text for each in run.main.results)
     assert ["app.py:1" in text for text in (*denied, released)] == [False, False, False, True]
     assert run.main.saw("src/app.py:1-2"), "the citations of the release"
-    assert "vault.py" not in elsewhere
+    assert '"refused": true' in elsewhere
     assert "ledger-gate" in run.subagents["SUBTASK"].results[0].text
     rows = home.decisions()
-    assert len({row["session_id"] for row in rows}) == 1
+    assert len({row["session_id"] for row in rows if row["tool"]}) == 1
     assert all(row["tool_use_id"] for row in rows if row["tool"])
     assert home.json("health")["status"] == "healthy"
 

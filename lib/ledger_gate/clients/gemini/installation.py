@@ -17,6 +17,7 @@ from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring, moved
 from ledger_gate.config.tool_names import LEDGER_SERVER
 
 _NAME = "ledger-gate"
+_DENIAL = '{"decision":"deny"'
 _EVENTS = {
     "SessionStart": "SessionStart",
     "BeforeAgent": "UserPromptSubmit",
@@ -128,7 +129,8 @@ class Installation(Wiring):
             if name == event:
                 command = {"command": hook_command.bash(), "args": ["-c", hook["command"]]}
                 variables = {**environment, **section(hook, "env")}
-                return hook_runner.answer(command, payload, variables)
+                said = hook_runner.answer(command, payload, variables)
+                return said._replace(is_denial=said.is_denial or said.output.startswith(_DENIAL))
         raise UserError(f"{self.settings} has no {event} hook of ours")
 
     def _wanted(self) -> Json:

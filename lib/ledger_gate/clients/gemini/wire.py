@@ -85,9 +85,8 @@ def render(kind: Kind, verdict: Verdict) -> Reply:
         body["hookSpecificOutput"] = specific
     if verdict.notice:
         body["systemMessage"] = verdict.notice
-    # Exit 2 holds even if something else has written to stdout.
-    stops = kind is Kind.BEFORE_TOOL and verdict.decision is not Decision.PASS
-    return Reply(msgspec.json.encode(body) if body else b"", exit_code=2 if stops else 0)
+    # With any other exit code than 0, the person would be told that the hook has failed.
+    return Reply(msgspec.json.encode(body) if body else b"")
 
 
 def _call_id(event: Event, tool: str, given: dict[str, Any]) -> str:
