@@ -120,19 +120,22 @@ def test_an_agent_is_released_held_to_its_limits_and_missed_when_unhooked(
     write_files(project, {"opencode.json": {"permission": {"external_directory": "allow"}}})
     search = rig.shell("grep -rc add_numbers src")
     pair = [rig.shell("cat README.md"), search]  # one message, so one denial
+    task = "SUBTASK\n```contract\nrequired_files: [notes.md]\n```"
     delegate = {
-        "gemini": use("invoke_agent", agent_name="generalist", prompt="SUBTASK"),
-        "opencode": use("task", subagent_type="general", description="Look", prompt="SUBTASK"),
+        "gemini": use("invoke_agent", agent_name="generalist", prompt=task),
+        "opencode": use("task", subagent_type="general", description="Look", prompt=task),
     }
     report = use("complete_task", result={"response": "Done."}) if name == "gemini" else "Done."
     script = [pair, search, search, rig.shell(f"cd {other} && ledger-gate query open_vault")]
     subagents = {"SUBTASK": [rig.shell("rm -rf .git"), report]}
     run = rig.run(home, project, [*script, delegate[name]], subagents)
-    *denied, released, elsewhere, _ = (each.text for each in run.main.results)
+    *denied, released, elsewhere, delegated = (each.text for each in run.main.results)
     assert ["app.py:1" in text for text in (*denied, released)] == [False, False, False, True]
     assert run.main.saw("src/app.py:1-2"), "the citations of the release"
     assert '"refused": true' in elsewhere
     assert "ledger-gate" in run.subagents["SUBTASK"].results[0].text
+    assert "NOT verified" in delegated
+    assert not run.main.saw("mcp__"), "the ledger's tool is named as this client names it"
     rows = home.decisions()
     assert len({row["session_id"] for row in rows if row["tool"]}) == 1
     assert all(row["tool_use_id"] for row in rows if row["tool"])

@@ -26,7 +26,8 @@ def start_session(event: Event, context: Context) -> Verdict | None:
     if context.is_local and gate.server == LEDGER_SERVER and not ledger.overlay_url:
         with suppress(OSError):  # a query names what is wrong with the cache folder
             request_refresh(Root(project.root, project), ledger.debounce_seconds)
-    return Verdict(context=guidance(gate)) if ledger.guidance else None
+    tool = registry.get(event.client).tool_name(gate.query_tool)
+    return Verdict(context=guidance(gate, tool)) if ledger.guidance else None
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ledger_gate.clients.protocol import Client
 
@@ -80,3 +80,11 @@ class Gemini(Client):
 
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         return {_MARK: "1", self.session_folder_variable: project_dir}
+
+    def delegate_input(self, event: Event, prompt: str, model: str | None) -> dict[str, Any]:
+        from ledger_gate.clients.gemini import tools
+
+        return tools.native(event.tool, event.tool_input | {"prompt": prompt})[1]
+
+    def agent_model(self, agent_type: str, repo: str) -> str | None:
+        return None

@@ -1,6 +1,7 @@
 """Gemini CLI's hook payloads and replies."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -77,8 +78,8 @@ def render(kind: Kind, verdict: Verdict) -> Reply:
     if verdict.decision is not Decision.PASS:
         marked = f"{SENT_BACK}{verdict.reason}\n</ledger-gate>"
         body = {"decision": "deny", "reason": marked if kind is Kind.STOP else verdict.reason}
-    elif verdict.updated_input and "prompt" in verdict.updated_input:
-        specific["tool_input"] = {"prompt": verdict.updated_input["prompt"]}  # merged into the rest
+    elif verdict.updated_input is not None:
+        specific["tool_input"] = verdict.updated_input
     if verdict.context and kind is not Kind.BEFORE_TOOL:
         specific["additionalContext"] = verdict.context
     if specific:
@@ -106,7 +107,7 @@ def _with_result(event: Event, response: Any) -> Event:
     result = _shell_result(text) if isinstance(event.action, Shell) else Result(text)
     if error := fields.get("error"):
         cause = error.get("message") if isinstance(error, dict) else error
-        result = Result(str(cause), result.exit_code or None, result.interrupted)
+        result = Result(_servers_words(str(cause)), result.exit_code or None, result.interrupted)
     has_failed = error or result.exit_code or result.interrupted
     return replace(event, kind=Kind.TOOL_FAILED if has_failed else event.kind, result=result)
 
@@ -121,3 +122,12 @@ def _shell_result(text: str) -> Result:
     return Result(
         output, None if footer["signal"] else int(footer["code"] or 0), bool(footer["signal"])
     )
+
+
+def _servers_words(error: str) -> str:
+    """The client wraps what a failed MCP tool said in JSON of its own."""
+    with suppress(ValueError, RecursionError):
+        match msgspec.json.decode(error.partition("} with response: ")[2]):
+            case [{"functionResponse": {"response": response}}]:
+                return response_text(response) or error
+    return error

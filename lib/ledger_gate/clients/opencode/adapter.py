@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from ledger_gate.clients.protocol import Client
 
@@ -78,3 +78,9 @@ class OpenCode(Client):
 
     def agent_variables(self, project_dir: str) -> dict[str, str]:
         return {"OPENCODE": "1", self.session_folder_variable: project_dir}
+
+    def delegate_input(self, event: Event, prompt: str, model: str | None) -> dict[str, Any]:
+        return event.tool_input | {"prompt": prompt}  # our models' names mean nothing to it
+
+    def agent_model(self, agent_type: str, repo: str) -> str | None:
+        return None

@@ -67,7 +67,7 @@ export const LedgerGate = async ({ client, directory }) => {
 
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
       const { updatedInput } = await send("PreToolUse", sessionID, call(tool, callID, args));
-      if (updatedInput?.prompt) args.prompt = updatedInput.prompt;
+      Object.assign(args, updatedInput);
       running.add(callID);
     },
 
