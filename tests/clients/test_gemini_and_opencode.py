@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ledger_gate.base.paths import PREFLIGHT, python_of
 from ledger_gate.clients import registry
 from ledger_gate.core.actions import Mcp, Search, Shell, WriteFiles
 from ledger_gate.core.events import Kind
@@ -102,9 +103,26 @@ def test_wiring_keeps_what_is_the_users_and_doctor_names_each_way_to_be_off(preb
     causes += ["from Gemini CLI", "from starting", "`tools`", "ledger-gate.js"]
     assert [cause for cause in causes if cause not in report] == []
 
+    write_files(home.path, {settings: wired.replace("{", "{ // added since", 1)})
+    home.installer("--apply")  # repairs the plugin
     home.installer("--uninstall")
-    assert (home.path / settings).read_text() == OWN_SETTINGS
+    assert (home.path / settings).read_text() == OWN_SETTINGS.replace("{", "{ // added since", 1)
     assert not (home.path / plugin).exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "ledger", "shell"),
+    [
+        ("gemini", "mcp_mot-ledger_query_ledger", "run_shell_command"),
+        ("opencode", "mot-ledger_query_ledger", "bash"),
+    ],
+)
+def test_with_python_broken_the_ledgers_tool_still_passes(name, ledger, shell, own_install):
+    python_of(own_install.version_home).unlink()
+    hook = "bash", own_install.version_home / PREFLIGHT, f"require_ledger_consulted@{name}"
+    calls = (json.dumps({"tool_name": tool}) for tool in (ledger, shell))
+    ended = [own_install.run(*hook, input=call, check=False) for call in calls]
+    assert [(each.returncode, each.stdout) for each in ended] == [(0, ""), (2, "")]
 
 
 @pytest.mark.client

@@ -24,7 +24,7 @@ COMMENTED = """// mine
 )
 def test_what_is_added_and_removed_again_leaves_the_comments_and_layout(data):
     before = jsonc.parse(data, PATH)
-    added = jsonc.rewritten(data, before | {"ours": {"a": [1]}})
+    added = jsonc.rewritten(data, before | {"ours": {"a": [1]}, "hooks": {"Stop": [1, 2, 3]}})
     assert b"1.50, // last" in added
     assert added.count(b"\r") in (0, added.count(b"\n"))
     assert jsonc.rewritten(added, before) == data

@@ -20,7 +20,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 @pytest.fixture
 def fleet(team):
     for name, told in (
-        ("ana", report(verdicts=3)),
+        ("ana", report(verdicts=3) | {"clients": ["codex", "gemini"]}),
         ("zed", report("SILENT", silent_sessions=1, missed_calls=4) | {"name": MARKUP}),
     ):
         with team.replica.client(team.token(name, f"team-{name}")) as client:
@@ -96,6 +96,11 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     expect(console.dialog).to_contain_text(MARKUP)
     console.dialog.get_by_role("link", name="Show activity").click()
     expect(console.row("git.force")).to_be_visible()
+
+    console.open("activity/sessions")
+    expect(console.row("zed")).to_contain_text("claude")
+    console.open("fleet")
+    expect(console.row("ana")).to_contain_text("codex, gemini")
 
     console.open("experiment")
     console.press("Start…")

@@ -67,3 +67,8 @@ def parse_since(text: str) -> float:
     except ValueError:
         advice = "Use an age such as 90m or 7d, or YYYY-MM-DD."
         raise UserError(f"{text!r} is no time. {advice}", "bad-time") from None
+
+
+def short_id(whole: str, length: int = 8) -> str:
+    """The start of a session's or a subagent's id. A prefix such as `ses_` tells none apart."""
+    return whole[: length + 4 if re.match("[a-z]{3}_", whole) else length]

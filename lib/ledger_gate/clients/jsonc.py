@@ -121,7 +121,7 @@ class _Editor:
             remark = tail.rstrip()
             fresh = [self._fresh(*pair, depth + 1) for pair in pairs]
             parts += [remark + fresh[0], *fresh[1:]]
-            tail = tail[len(remark) :] if "\n" in tail[len(remark) :] else self._line(depth)
+            tail = tail[len(remark) :] if members or tail else self._line(depth)
         inside = ",".join(parts) + tail if parts or tail.strip() else ""
         return self._text[start] + inside + self._text[end - 1]
 

@@ -2,7 +2,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ledger_gate.cli.output import JsonFlag, colored, local_time, print_json, print_table, printable
+from ledger_gate.cli.output import (
+    JsonFlag,
+    colored,
+    local_time,
+    print_json,
+    print_table,
+    printable,
+    short_id,
+)
 
 if TYPE_CHECKING:
     from ledger_gate.health.status import Health
@@ -72,7 +80,7 @@ def _print(found: "Health", rules: dict[str, int], warnings: list[str]) -> None:
         heading = ("Session", "Prompts", "Calls", "Verdicts", "Missed", "Off", "Bypassed", "Folder")
         rows = [
             (
-                *(each.session_id[:8], each.prompts, each.gated_calls, each.verdicts),
+                *(short_id(each.session_id), each.prompts, each.gated_calls, each.verdicts),
                 *(each.missed_calls, each.off, each.bypassed, each.cwd),
             )
             for each in found.sessions[:_MOST_SESSIONS]

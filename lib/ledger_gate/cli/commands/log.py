@@ -12,6 +12,7 @@ from ledger_gate.cli.output import (
     parse_since,
     print_json,
     printable,
+    short_id,
 )
 
 app = typer.Typer()
@@ -77,7 +78,7 @@ def log(
 
 
 def _line(row: dict[str, Any]) -> str:
-    session = "/".join(filter(None, (row["session_id"][:8], row["agent_id"][:6])))
+    session = "/".join(filter(None, (short_id(row["session_id"]), short_id(row["agent_id"], 6))))
     who = printable(":".join(filter(None, (row["client"], session))))
     decision = row["verdict"], _COLORS.get(row["verdict"], "cyan")
     word, color = _CONTRACT_RESULTS.get(row["verification"], decision)

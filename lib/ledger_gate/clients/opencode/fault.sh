@@ -1,6 +1,5 @@
-# shellcheck shell=bash disable=SC2034,SC2154
+# shellcheck shell=bash disable=SC2154
 # OpenCode's part of hooks/preflight-fault.sh. Our plugin goes by the exit code and stderr.
-switch_files=(.env)
 case $tool in
   bash) tool=Bash ;;
   read) tool=Read ;;

@@ -53,3 +53,6 @@ export const visible = (text) =>
     /[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]/g,
     (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
+
+/** The start of a session's or a subagent's id. A prefix such as `ses_` tells none apart. */
+export const shortId = (id) => id.match(/^(?:[a-z]{3}_)?.{0,8}/s)[0];

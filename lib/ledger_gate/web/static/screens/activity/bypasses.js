@@ -1,7 +1,7 @@
 import { link } from "../../core/address.js";
 import { ACTIVITY, get } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
-import { baseName, count, when } from "../../ui/format.js";
+import { baseName, count, shortId, when } from "../../ui/format.js";
 import { card, empty, line } from "../../ui/parts.js";
 import { table } from "../../ui/table.js";
 
@@ -17,7 +17,7 @@ export function bypassTable(session, groups, examples) {
     group.examples
       .slice(0, examples)
       .map((text) => line(text.replace(`${group.place}/`, ""), "mono soft"));
-  const where = (group) => line(baseName(group.place) || group.session_id.slice(0, 8));
+  const where = (group) => line(baseName(group.place) || shortId(group.session_id));
   const who = (group) => line(group.developer);
   const used = { title: "Tools", cell: (group) => line(tools(group), "soft") };
   // A team server knows who it was, and neither the place nor the commands.

@@ -1,7 +1,7 @@
 import { link } from "../../core/address.js";
 import { ACTIVITY, get } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
-import { ago, baseName, count, duration } from "../../ui/format.js";
+import { ago, baseName, count, duration, shortId } from "../../ui/format.js";
 import { card, empty, line, soft } from "../../ui/parts.js";
 import { table } from "../../ui/table.js";
 import { howToStart } from "./decision.js";
@@ -15,7 +15,7 @@ const columns = (session) => [
     cell: (row) =>
       h(
         "span.row",
-        h("code.keep", row.session_id.slice(0, 8)),
+        h("code.keep", shortId(row.session_id)),
         line(session.isTeam ? row.developer : baseName(row.repo), "soft"),
       ),
   },

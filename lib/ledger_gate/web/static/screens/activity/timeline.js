@@ -4,7 +4,16 @@ import { link } from "../../core/address.js";
 import { ACTIVITY, get } from "../../core/api.js";
 import { lane, legend } from "../../ui/charts.js";
 import { fill, h } from "../../ui/dom.js";
-import { baseName, clock, count, dayAndHour, duration, plural, visible } from "../../ui/format.js";
+import {
+  baseName,
+  clock,
+  count,
+  dayAndHour,
+  duration,
+  plural,
+  shortId,
+  visible,
+} from "../../ui/format.js";
 import { icon } from "../../ui/icons.js";
 import { body, card, empty, heading, line, select } from "../../ui/parts.js";
 import { shortTable } from "../../ui/table.js";
@@ -18,11 +27,11 @@ const FILLS = [
   ["fill-deny", "Denied"],
 ];
 
-const agentName = (id) => (id ? `Subagent ${visible(id.slice(0, 8))}` : "Main agent");
+const agentName = (id) => (id ? `Subagent ${visible(shortId(id))}` : "Main agent");
 
 export async function renderTimeline(root, { parameters: { id = "" }, session, signal }) {
   const { rows, isCut } = await wholeSession(id, signal);
-  const title = `Session ${visible(id.slice(0, 8))}`;
+  const title = `Session ${visible(shortId(id))}`;
   const back = h("a.button", { href: link("activity/sessions") }, "All sessions");
   if (!rows.length) {
     return root.append(
@@ -44,7 +53,7 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
   const origin = {
     title: "Agent",
     cell: (row) =>
-      h("span.row.soft", row.agent_id && icon("branch"), line(row.agent_id.slice(0, 8) || "main")),
+      h("span.row.soft", row.agent_id && icon("branch"), line(shortId(row.agent_id) || "main")),
   };
   const list = h("div");
   const draw = (shown) =>
