@@ -61,7 +61,7 @@ def notes() -> list[str]:
     """What no fix can change: each wired client's limits. And the clients that are left out."""
     user = folders().user
     wired = wired_clients(user)
-    found = []
+    found: list[str] = []
     for client in registry.wirable(user):
         if client.name in wired:
             found += (f"{client.title}: {it}" for it in registry.wiring(client.name, user).limits())

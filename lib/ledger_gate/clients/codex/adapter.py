@@ -23,6 +23,7 @@ class Codex(Client):
     name = "codex"
     title = "Codex"
     has_ledger = True
+    tool_loader = "tool_search"
     folder_variables = ("CODEX_HOME",)
 
     def wiring(self, user: UserFolders) -> Wiring:

@@ -1,5 +1,6 @@
 """Codex behind the `Wiring` protocol: `hooks.json`, and our server and trust in `config.toml`."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -16,6 +17,10 @@ from ledger_gate.config.tool_names import LEDGER_SERVER
 
 _SERVER = ("mcp_servers", LEDGER_SERVER)
 _STATE = ("hooks", "state")
+# After one second Codex starts a turn without the tools of a server that is still starting. To
+# mark ours as `required` instead would end every session while Python is broken.
+_GRACE = "mcp_optional_startup_grace_ms"
+_GRACE_LINE = f"{_GRACE} = 10000 # ledger-gate: time for the ledger's server to start"
 _REVIEW = "Start Codex and trust them in /hooks, or put `codex` on your PATH and install again."
 
 
@@ -33,7 +38,11 @@ class Installation(Wiring):
         server = {"command": program, "args": arguments}
 
         def with_server(text: str) -> str:
-            return text if self._has_own_ledger() else toml_text.with_values(text, _SERVER, server)
+            if self._has_own_ledger():
+                return text
+            text = toml_text.with_values(text, _SERVER, server)
+            is_set = _GRACE in settings.read(self.config)
+            return text if is_set else toml_text.with_first_line(text, _GRACE_LINE)
 
         hooks = json_change(self.hooks, lambda now: wiring.with_settings(now, self._wanted()))
         return [self._config_change(with_server), hooks], added
@@ -67,9 +76,13 @@ class Installation(Wiring):
             key = self._moved(table[2], places)
             return (*_STATE, key, *table[3:]) if key else None
 
+        def without_ours(text: str) -> str:
+            text = re.sub(rf"{_GRACE_LINE}\r?\n", "", text)
+            return toml_text.with_tables_moved(text, place_of)
+
         return [
             restored(self.hooks, lambda now: wiring.with_settings(now, {}), added),
-            self._config_change(lambda text: toml_text.with_tables_moved(text, place_of)),
+            self._config_change(without_ours),
         ]
 
     def obstacles(self) -> Iterator[Problem]:
@@ -89,6 +102,7 @@ class Installation(Wiring):
         yield "it cannot ask you, so a call that needs your consent is denied."
         yield "no hook sees its web searches, or text that it types into a running command."
         yield "no hook hears of a consult that failed."
+        yield "its newest models encrypt a subagent's task, so a contract there cannot be read."
 
     def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
         if exactly:

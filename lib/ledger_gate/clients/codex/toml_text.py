@@ -22,7 +22,7 @@ class _Statement(NamedTuple):
 
 def with_values(text: str, table: Table, values: Json) -> str:
     """Set these keys of a table, which is added at the end if it is new."""
-    end = "\r\n" if "\r\n" in text else "\n"
+    end = _line_end(text)
     if text and not text.endswith("\n"):
         text += end
     statements = list(_statements(text))
@@ -43,6 +43,12 @@ def with_values(text: str, table: Table, values: Json) -> str:
     return "".join(parts)
 
 
+def with_first_line(text: str, line: str) -> str:
+    """The one place where a key is sure to be in no table."""
+    rest = text.removeprefix("\ufeff")
+    return f"{text.removesuffix(rest)}{line}{_line_end(text)}{rest}"
+
+
 def with_tables_moved(text: str, place_of: Callable[[Table], Table | None]) -> str:
     """Rename each table as `place_of` says, or drop it where that says None. Comments stay."""
     parts: list[str] = []
@@ -56,6 +62,10 @@ def with_tables_moved(text: str, place_of: Callable[[Table], Table | None]) -> s
         elif each.value is None and parts and parts[-1].isspace():
             parts.pop()  # the blank line that set it apart
     return "".join(parts)
+
+
+def _line_end(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
 
 
 def _key(name: str) -> str:

@@ -3,9 +3,10 @@
 from ledger_gate.base.files import Json
 from ledger_gate.clients import mcp_names, patches
 from ledger_gate.clients.arguments import Arguments
+from ledger_gate.clients.translation import Twin, native_call
 from ledger_gate.config.tool_names import mcp_tool
 
-_SPAWN_FIELDS = {"message": "prompt", "agent_type": "subagent_type"}
+_SPAWN = Twin("Agent", {"message": "prompt", "agent_type": "subagent_type"})
 
 
 def in_vocabulary(tool: str, given: Arguments) -> tuple[str, Json]:
@@ -19,13 +20,12 @@ def in_vocabulary(tool: str, given: Arguments) -> tuple[str, Json]:
     if mcp_names.split(tool):
         return _mcp_name(tool, given.cwd), fields
     if tool.endswith("spawn_agent"):  # newer models put a namespace before it
-        return "Agent", {_SPAWN_FIELDS.get(key, key): value for key, value in fields.items()}
+        return _SPAWN.call(fields)
     return tool, fields
 
 
 def spawn_input(fields: Json, prompt: str) -> Json:
-    own = {theirs: ours for ours, theirs in _SPAWN_FIELDS.items()}
-    return {own.get(key, key): value for key, value in (fields | {"prompt": prompt}).items()}
+    return native_call({"spawn_agent": _SPAWN}, "Agent", fields | {"prompt": prompt})[1]
 
 
 def own_name(name: str) -> str:

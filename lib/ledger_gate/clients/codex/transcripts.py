@@ -14,8 +14,7 @@ from urllib.parse import unquote
 import msgspec
 from msgspec import Struct, field
 
-from ledger_gate.clients.arguments import Arguments
-from ledger_gate.clients.claude.tools import action_of, target_of
+from ledger_gate.clients.claude.wire import recorded_call
 from ledger_gate.clients.codex.settings import config_folder
 from ledger_gate.clients.payloads import response_text
 from ledger_gate.clients.transcripts import (
@@ -30,7 +29,7 @@ from ledger_gate.clients.transcripts import (
     latest_lines_with,
 )
 from ledger_gate.config.tool_names import mcp_tool
-from ledger_gate.core.events import Event, Kind
+from ledger_gate.core.events import Event
 
 _FILES = "sessions/*/*/*/rollout-*"
 
@@ -73,7 +72,7 @@ def written_since(since: float) -> Iterator[Transcript]:
     for path in config_folder().glob(f"{_FILES}.jsonl"):
         found = described("codex", "", str(path))
         if found and found.modified >= since and (head := _head(found.path)):
-            yield found._replace(session_id=head.session_id or head.id or "")
+            yield found._replace(session_id=head.session_id or head.id or "", cwd=head.cwd or "")
 
 
 def parse_line(line: bytes) -> list[Record] | None:
@@ -142,14 +141,4 @@ def _event(item: _Item) -> Event | None:
         fields = item.arguments if isinstance(item.arguments, dict) else {}
     else:
         return None
-    given = Arguments(fields, unquote(item.cwd.removeprefix("file://")))
-    return Event(
-        kind=Kind.BEFORE_TOOL,
-        client="codex",
-        cwd=given.cwd,
-        tool=tool,
-        tool_input=fields,
-        tool_use_id=item.id,
-        action=action_of(tool, given),
-        target=target_of(tool, given),
-    )
+    return recorded_call("codex", item.id, tool, fields, unquote(item.cwd.removeprefix("file://")))

@@ -41,7 +41,8 @@ def parse(data: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Ev
 def render(kind: Kind, verdict: Verdict) -> Reply:
     """Any key that Codex does not expect voids the whole reply, and then the tool runs."""
     if kind is Kind.BEFORE_TOOL and verdict.decision is not Decision.PASS:
-        return Reply(stderr=(verdict.reason or verdict.rule).encode(), exit_code=2)
+        reason = verdict.reason or verdict.rule  # as does an `ask`, or a denial with no reason
+        return wire.render(kind, Verdict(Decision.DENY, reason=reason))
     if kind in _STOPS:
         verdict = replace(verdict, context="")
     body = wire.reply_body(Kind.AFTER_TOOL if kind is Kind.TOOL_FAILED else kind, verdict)
@@ -56,6 +57,8 @@ def _with_ending(event: Event) -> Event:
     if isinstance(event.action, Delegate):  # it only starts the subagent
         started = re.search(r'"(?:agent_id|task_name)":\s*"([^"]+)"', text)
         return replace(event, result=Result(text, continues_as=started[1] if started else ""))
+    if event.tool.endswith("wait_agent"):  # this is what hands the parent a report
+        return replace(event, action=Delegate("", "", ""))
     if not isinstance(event.action, Shell):
         return event
     from ledger_gate.clients.codex.transcripts import exit_code

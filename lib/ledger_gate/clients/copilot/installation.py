@@ -53,6 +53,7 @@ class Installation(Wiring):
     def limits(self) -> Iterator[str]:
         yield "it lets a call run if the hook times out."
         yield "no hook hears how a command ended once it has gone to the background."
+        yield "it asks before `ledger-gate query`, so a headless agent has only the ledger's tool."
 
     def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
         if exactly:
@@ -96,7 +97,13 @@ class Installation(Wiring):
         if "response" in call:
             payload["tool_result"] = {"text_result_for_llm": response_text(call["response"])}
         events = {
-            event: [{"hooks": [{"command": hook.get("bash")} for hook in hooks]}]
+            event: [
+                {
+                    "hooks": [
+                        {"command": hook.get("exec"), "args": hook.get("args")} for hook in hooks
+                    ]
+                }
+            ]
             for event, hooks in section(read_object(self.hooks), "hooks").items()
         }
         return hook_runner.fire({"hooks": events}, payload, environment)
@@ -104,8 +111,9 @@ class Installation(Wiring):
     def _wanted(self) -> Json:
         events = {}
         for event, (hook, seconds, timeout) in _EVENTS.items():
-            line = hook_command.hook_line(self.user, "copilot", hook, seconds)
-            events[event] = [{"type": "command", "bash": line, "timeoutSec": timeout}]
+            program, *arguments = hook_command.hook_words(self.user, "copilot", hook, seconds)
+            entry = {"type": "command", "exec": program, "args": arguments, "timeoutSec": timeout}
+            events[event] = [entry]
         return {"version": 1, "hooks": events}
 
     def _server(self, name: str) -> Json:

@@ -4,6 +4,7 @@ from ledger_gate.base.files import Json
 from ledger_gate.clients import mcp_names, patches
 from ledger_gate.clients.arguments import Arguments
 from ledger_gate.clients.claude import tools
+from ledger_gate.clients.translation import Twin, native_call
 from ledger_gate.config.tool_names import mcp_tool
 from ledger_gate.core.actions import Action, ReadFiles
 
@@ -23,12 +24,17 @@ _NAMES = {
     "web_search": "WebSearch",
     "skill": "Skill",
 }
-_FILE_FIELDS = {"path": "file_path", "file_text": "content"}
-_FILE_FIELDS |= {"old_str": "old_string", "new_str": "new_string"}
-_FIELDS = {
-    **dict.fromkeys(("Read", "Write", "Edit"), _FILE_FIELDS),
-    **{name: {"paths": "path"} for name in ("Grep", "Glob")},
-    "Agent": {"agent_type": "subagent_type"},
+_PATH = {"path": "file_path"}
+_TWINS = {
+    twin.name: twin
+    for twin in (
+        Twin("Read", _PATH),
+        Twin("Write", _PATH | {"file_text": "content"}),
+        Twin("Edit", _PATH | {"old_str": "old_string", "new_str": "new_string"}),
+        Twin("Grep", {"paths": "path"}),
+        Twin("Glob", {"paths": "path"}),
+        Twin("Agent", {"agent_type": "subagent_type"}),
+    )
 }
 
 
@@ -43,9 +49,8 @@ def in_vocabulary(tool: str, fields: Json | str, cwd: str) -> tuple[str, Json]:
         return "Bash", {"command": typed, "run_in_background": True}
     if tool == "Bash" and (fields.get("mode") == "async" or fields.get("detach")):
         return tool, fields | {"run_in_background": True}
-    if renamed := _FIELDS.get(tool):
-        kept = {key: value for key, value in fields.items() if key not in renamed}
-        return tool, kept | {renamed[key]: fields[key] for key in fields if key in renamed}
+    if twin := _TWINS.get(tool):
+        return twin.call(fields)
     return _mcp_name(tool, cwd) if "-" in tool else tool, fields
 
 
@@ -56,8 +61,7 @@ def action_of(tool: str, given: Arguments, server_source: str = "") -> Action:
 
 
 def task_input(fields: Json, prompt: str) -> Json:
-    own = {"agent_type" if key == "subagent_type" else key: fields[key] for key in fields}
-    return own | {"prompt": prompt}
+    return native_call(_TWINS, "Agent", fields | {"prompt": prompt})[1]
 
 
 def own_name(name: str) -> str:

@@ -24,7 +24,6 @@ from ledger_gate.clients.transcripts import (
     first_line,
     latest_lines_with,
 )
-from ledger_gate.core.events import Kind
 
 _LONGEST_WAIT = 2.0  # seconds; the preflight takes the daemon for hung at four
 
@@ -54,7 +53,7 @@ _decode = msgspec.json.Decoder(_Row).decode
 def written_since(since: float) -> Iterator[Transcript]:
     for path in config_folder().glob("session-state/*/events.jsonl"):
         if (found := described("copilot", path.parent.name, str(path))) and found.modified >= since:
-            yield found
+            yield found._replace(cwd=folder_of(found.session_id) or "")
 
 
 def parse_line(line: bytes) -> list[Record] | None:
@@ -117,7 +116,5 @@ def _call(at: float, data: _Data) -> list[Record]:
     given = data.arguments if isinstance(data.arguments, dict | str) else {}
     with suppress(UnreadablePayload):  # the model wrote it wrongly
         tool, fields = tools.in_vocabulary(data.tool_name, given, "/")
-        sent = wire.Payload(tool_name=tool, tool_input=fields, tool_use_id=data.tool_call_id)
-        event = wire.to_event(sent, (Kind.BEFORE_TOOL,), "", "copilot", tools.action_of)
-        return [ToolCall(at, event)]
+        return [ToolCall(at, wire.recorded_call("copilot", data.tool_call_id, tool, fields, ""))]
     return []

@@ -70,6 +70,8 @@ def render(kind: Kind, verdict: Verdict) -> Reply:
         body["additionalContext"] = verdict.context
     if verdict.updated_input is not None and verdict.decision is not Decision.DENY:
         body["modifiedArgs"] = verdict.updated_input
+    if verdict.notice and not body:  # its only way to tell the person, and no part of an answer
+        body = {"type": "progress", "message": verdict.notice}
     stdout = msgspec.json.encode(body) if body else b""
     if verdict.decision is Decision.DENY and kind is Kind.BEFORE_TOOL:
         return Reply(stdout, reason.encode(), 2)  # holds even if something else wrote to stdout
@@ -80,6 +82,8 @@ def _with_ending(event: Event) -> Event:
     text = event.result.text
     if isinstance(event.action, Delegate) and event.tool_input.get("mode") == "background":
         return replace(event, result=Result(text, continues_as="background"))
+    if event.tool == "read_agent":  # this hands the parent a background agent's report
+        return replace(event, action=Delegate("", "", ""))
     if not isinstance(event.action, Shell):
         return event
     if (ended := _EXIT_CODE.search(text, max(len(text) - 200, 0))) is None:
