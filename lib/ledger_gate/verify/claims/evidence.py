@@ -125,8 +125,9 @@ class Evidence:
             return None  # it may have tried the old code, to see whether a failure is new
         if last.result is not Outcome.FAILED:
             failed = (run for run in latest.values() if run.result is Outcome.FAILED)
-            is_whole = claim.scope is Scope.ALL
-            return next((run for run in failed if is_whole and _ran_less(others, run)), None)
+            left_out = (r for r in failed if claim.scope is Scope.ALL and _ran_less(others, r))
+            # An edit of any file, even a fixture, may have mended it.
+            return next((run for run in left_out if not self._records.edited(run.at)), None)
         if claim.scope is Scope.SOME:
             names = (re.split(r"::|/", name)[-1] for name in last.failed.splitlines())
             is_named = any(name in claim.words for name in names)
