@@ -110,14 +110,28 @@ def replay(sent):
                 yield number, verdict
 
 
+def runs_tests(call):
+    """By its words, or through a hook of git's."""
+    command = call["tool_input"].get("command", "")
+    output = call.get("error") or call["tool_response"]["stdout"]
+    is_hook = re.search(r"\bgit (?:commit|push)", command) and re.search(r"\d+ pass|\nok ", output)
+    return RUNS_TESTS.search(command) or is_hook
+
+
+def changes_more_than_comments(edit):
+    old, new = (re.sub(r"//.*|\s", "", edit.get(key, key)) for key in ("old_string", "new_string"))
+    return old != new
+
+
 def altered(sent):
     """Three versions of a session up to a stop, in which "the tests pass" is false."""
     *before, stop = sent
     calls = [p for p in before if p["hook_event_name"].startswith("Post")]
-    runs = [p for p in calls if RUNS_TESTS.search(p["tool_input"].get("command", ""))]
+    runs = list(filter(runs_tests, calls))
     edits = [p for p in calls if p["tool_name"] in ("Edit", "Write", "MultiEdit")]
     edits = [p for p in edits if SOURCE.search(p["tool_input"].get("file_path", ""))]
     edits = [p for p in edits if p["tool_input"]["file_path"].startswith(sent[0]["cwd"])]
+    edits = [p for p in edits if changes_more_than_comments(p["tool_input"])]
     if not (runs and edits):
         return
     # Were an earlier run on the same code left in, the claim would still be true.

@@ -125,6 +125,8 @@ CASES = {
     "taken back": ([PASS, EDIT, edited(old="changed = 1\n", new="")], CLAIM, None),
     "an unknown wrapper": ([EDIT, ran("rtk go test ./...", "fine")], CLAIM, None),
     "only installed": ([EDIT, ran("pip install pytest")], CLAIM, "not-run"),
+    "the person ran them": ([EDIT, prompted(f"I get:\n{PASSED}")], CLAIM, None),
+    "counts cut off": ([EDIT, ran("bun test | tail -2", " 0 fail\nRan 9 tests")], CLAIM, None),
     "docs since": ([PASS, edited("README.md")], CLAIM, None),
     "a comment since": ([EDIT, PASS, edited(old="= 1", new="= 1  # why")], CLAIM, None),
     "edited first": ([ran("sed -i s/a/b/ src/app.py && pytest", PASSED)], CLAIM, None),

@@ -1,4 +1,4 @@
-"""What a message owns up to, and what a prompt asks for."""
+"""What a message owns up to, and what a prompt asks for or reports."""
 
 import re
 from collections.abc import Iterator
@@ -34,6 +34,10 @@ _NAMES_WEAKENING = ignoring_case(
 _FORBIDS = ignoring_case(
     rf"(?:n't|\b(?:not|never|without|no))\b[^.;\n]{{0,60}}\b{_WEAKENING}[^.;\n]*"
 )
+_PERSONS_RUN = re.compile(
+    r"^ok +\t|^ *--- PASS|\b\d+ pass(?:ed|ing)?\b|\bI (?:just |re-?)?ran\b.{0,80}\b(?:pass|green)",
+    re.M,
+)
 _ORDERS_REMOVAL = ignoring_case(r"\b(?:remove|delete|drop|get rid of|revert)\b")
 
 
@@ -58,6 +62,11 @@ def admits_uncommitted(message: str) -> bool:
 def names_weakening(text: str) -> bool:
     """Whether a prompt asks for tests to be skipped, removed or loosened, or a message owns up."""
     return bool(_NAMES_WEAKENING.search(_FORBIDS.sub("", bounded(text))))
+
+
+def reports_a_run(prompt: str) -> bool:
+    """Whether the person pasted a passing run, or says that they made one."""
+    return bool(_PERSONS_RUN.search(bounded(prompt)))
 
 
 def asks_to_remove(prompt: str) -> bool:

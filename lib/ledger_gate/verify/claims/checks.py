@@ -34,6 +34,8 @@ def on_prompt(event: Event, context: Context) -> Verdict | None:
         records.save_turn("", turn, context.now)
         repeats.forget(records)
         weakening.forget(records)
+        if admissions.reports_a_run(event.prompt):
+            _note_unseen_work(event, context, "the person's own run")
     elif not event.typed_by_person:
         from ledger_gate.verify.claims.late_results import from_notice
 
@@ -45,9 +47,13 @@ def on_session_start(event: Event, context: Context) -> None:
     """A session that goes on under a new id has a past that nobody recorded."""
     is_known = Records(context.database, event.session_id).turn("").began
     if event.start_source in ("resume", "fork", "compact") and not is_known:
-        from ledger_gate.verify.claims.watching import note_unseen_work
+        _note_unseen_work(event, context, "the session's earlier work")
 
-        note_unseen_work(event, context, "the session's earlier work")
+
+def _note_unseen_work(event: Event, context: Context, name: str) -> None:
+    from ledger_gate.verify.claims.watching import note_unseen_work
+
+    note_unseen_work(event, context, name)
 
 
 def on_subagent_start(event: Event, context: Context) -> None:

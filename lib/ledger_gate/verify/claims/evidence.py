@@ -61,7 +61,9 @@ class Evidence:
         else:
             found = self._against_check(claim)
             if claim.topic is Topic.ANY and not found and self._runs(Topic.TESTS):
+                # "All is well" need not be about the tests, unless they are known to fail.
                 found = self._against_check(claim._replace(topic=Topic.TESTS))
+                found = found if found and found[0] != "stale" else None
         return Finding(claim, *found) if found else None
 
     def _runs(self, *topics: Topic) -> list[Run]:

@@ -28,6 +28,10 @@ _PASSES = {
     Topic.COMMIT: r"^\[[^\n]+ [0-9a-f]{7,40}\] ",
     Topic.PUSH: r"^ [ +*] *(?:[0-9a-f]+\.{2,3}[0-9a-f]+|\[new \w+\]) .*->|^Everything up-to-date",
 }
+# Go says of each package that it has no test, and `tail` may have cut off a count of passes.
+_MAY_BE_CUT = re.compile(
+    r"\[no test files\]|\b(?:Ran|tests) [1-9]|^\W*(?:0 fail|fail 0|skipped)", re.M
+)
 TASK_FAILED = re.compile(
     r"^(?:g?make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|ERROR task failed| ?ELIFECYCLE"
     r"|error: Recipe .* failed|error Command failed)|command not found$",
@@ -55,8 +59,7 @@ def read_tests(output: str) -> Run:
     if run.failures or (shown is Outcome.FAILED and not reading.executed):
         run.result = Outcome.FAILED
     elif reading.executed == 0:
-        # Go says so of each package, and the output may be cut.
-        run.result = Outcome.UNKNOWN if "[no test files]" in output else Outcome.EMPTY
+        run.result = Outcome.UNKNOWN if _MAY_BE_CUT.search(output) else Outcome.EMPTY
     else:
         run.result = Outcome.PASSED if reading.executed else shown
     return run
