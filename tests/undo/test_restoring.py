@@ -42,6 +42,7 @@ LOSSES = [
     "ln -sfn empty folder-link; ln -sf run notes",
     ": > local.db; mv .env src/app.py; exit 1",
     "cp -p src/app.py ../was; sed s/a/b/ ../was > src/app.py; touch -r ../was src/app.py",
+    "ln notes ../twin; echo other > ../twin; rm ../twin",
     'rm -rf "$PWD"',
 ]
 
@@ -142,6 +143,15 @@ def test_what_was_not_saved_is_named_and_never_deleted(agent, installed, project
     assert agent.changes()[0]["unsaved"] == ["gone", "moved", "node_modules"]
     assert installed.cli("undo", "--yes", check=False).returncode == 1
     assert sorted(os.listdir(project)) == [".git", "README.md", "made", "moved", "src"]
+
+
+def test_a_file_comes_back_from_under_one_that_is_too_large(agent, installed, project):
+    installed.configure(undo={"fileMegabytes": 0.05})
+    agent.by_hand("truncate -s 99999 large")
+    before = picture(project)
+    agent.script("mv large README.md; truncate -s 99998 src/app.py")
+    agent.undo()
+    assert picture(project) == before
 
 
 def test_choosing_what_to_undo(agent, installed, project):

@@ -20,11 +20,14 @@ from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.summary import may_write, summary_of
 from ledger_gate.undo import targets
 from ledger_gate.workspace import calls, watcher
-from ledger_gate.workspace.calls import Call
+from ledger_gate.workspace.attribution import UNATTENDED_SECONDS
+from ledger_gate.workspace.first_point import has_pending
+from ledger_gate.workspace.open_calls import Call, open_calls
 from ledger_gate.workspace.store import FAILURES, existing_store, open_store, set_aside_if_corrupt
 
 _FAULT = "undo"
 _LONGEST_SUBJECT = 500
+_SECONDS_AT_START = 0.2
 _DETACHES = re.compile(r"(?<![&|>])&(?![&>])|\b(?:nohup|setsid)\b")
 _STILL_SAVING = "ledger-gate is still saving this project, so this call may not be fully undoable."
 
@@ -51,7 +54,7 @@ def _surviving_storage(check: Check) -> Check:
 @_surviving_storage
 def before_tool(event: Event, context: Context) -> Verdict | None:
     summary = context.once(summary_of)
-    roots, named = targets.roots_of(event, context), targets.named_paths(summary)
+    roots, named = targets.roots_of(event, context), targets.named_paths(event, context)
     if not (roots or named):
         return None
     is_shell = isinstance(event.action, Shell)
@@ -63,6 +66,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         is_unknown=isinstance(event.action, Unknown),
         session_id=event.session_id,
         agent_id=event.agent_id,
+        home=roots[0] if roots else os.path.dirname(named[0]),
         key=_key(event),
         tool=event.tool,
         subject=subject_of(event)[:_LONGEST_SUBJECT],
@@ -81,7 +85,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 def after_tool(event: Event, context: Context) -> Verdict | None:
     if (store := existing_store()) is None:
         return None
-    key, running = _key(event), _running(calls.open_calls(store, event.session_id), event)
+    key, running = _key(event), _running(open_calls(store, event.session_id), event)
     call = next((each for each in running if each.key == key), None)
     if call is None and running and not event.tool_use_id and may_write(event, context):
         # Another hook may have rewritten the input, which is all that the key was made of.
@@ -99,7 +103,7 @@ def end_leftovers(event: Event, _context: Context) -> Verdict | None:
     """Calls that were refused or interrupted, or whose end this client does not report."""
     if (store := existing_store()) is None:
         return None
-    found = calls.open_calls(store, event.session_id)
+    found = open_calls(store, event.session_id)
     is_persons_turn = event.kind is Kind.PROMPT
     ended = [
         calls.end(store, replace(call, is_authored=False), is_unsure=_was_refused(call, event))
@@ -119,8 +123,10 @@ def end_leftovers(event: Event, _context: Context) -> Verdict | None:
 def start_session(event: Event, context: Context) -> None:
     """The first point is made while the person types."""
     roots = targets.session_roots(event, context)
-    if roots and not calls.refresh(open_store(), roots, seconds=0.2):
-        jobs.start("undo")
+    if roots:
+        calls.refresh(store := open_store(), roots, seconds=_SECONDS_AT_START)
+        if any(has_pending(store, root) for root in roots):
+            jobs.start("undo")
 
 
 BEFORE: Checks = dict.fromkeys(BLOCKING, before_tool)
@@ -142,7 +148,7 @@ def _running(found: list[Call], event: Event) -> list[Call]:
 
 def _was_refused(call: Call, event: Event) -> bool:
     """Perhaps, and with time for the person to edit. No hook starts in a folder that is gone."""
-    took_long = time.time() - call.started > calls.UNATTENDED_SECONDS
+    took_long = time.time() - call.started > UNATTENDED_SECONDS
     is_likely = event.kind is Kind.PROMPT or (event.kind is Kind.MESSAGE_DONE and took_long)
     return is_likely and all(map(os.path.isdir, call.roots))
 

@@ -6,7 +6,7 @@ from ledger_gate.base.git import run_git
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.effects.places import known_places
 from ledger_gate.workspace import contents, git_files, history, ownership, scope
-from ledger_gate.workspace.calls import Call
+from ledger_gate.workspace.open_calls import Call
 from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, Version, net
 
@@ -20,7 +20,7 @@ _MOST_FILES, _MOST_COMPARED, _MOST_SHOWN = 2000, 30, 5
 def notice_of(store: Store, call: Call) -> Verdict | None:
     edits = net(history.edits_of(store, call.change))
     lost = _lost_files(store, call, edits)
-    names = [_shown(edit.path, call) for edit in lost] + _dropped_stashes(store, edits)
+    names = [_shown(edit.path, call) for edit in lost] + _lost_in_git(store, call, edits)
     if not names:
         return None
     store.rows("UPDATE changes SET lost = ? WHERE id = ?", len(names), call.change)
@@ -90,6 +90,18 @@ def _keeps_uncommitted_lines(store: Store, edit: Edit) -> bool:
     if not uncommitted:  # the work was to delete lines
         return edit.after.content not in in_head
     return len(uncommitted & after) * 2 > len(uncommitted)
+
+
+def _lost_in_git(store: Store, call: Call, edits: list[Edit]) -> list[str]:
+    heads = {
+        edit.path: edit.before
+        for edit in edits
+        if edit.path.endswith("/.git/HEAD") and edit.before and edit.after is None
+    }
+    if any(edit.before is None and edit.path.endswith("/.git/HEAD") for edit in edits):
+        heads = {}  # it was moved
+    gone = sorted(ownership.of_others(store, call.session_id, heads, call.change))
+    return [_shown(os.path.dirname(head), call) for head in gone] or _dropped_stashes(store, edits)
 
 
 def _dropped_stashes(store: Store, edits: list[Edit]) -> list[str]:

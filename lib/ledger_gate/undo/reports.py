@@ -7,14 +7,13 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from governed_agents.secrets import redact_file
-from ledger_gate.effects.places import known_places
+from ledger_gate.effects.places import SECRET_PLACES, known_places
 from ledger_gate.workspace import contents, git_files, history, scope
 from ledger_gate.workspace.changes import Change
 from ledger_gate.workspace.plan import Plan
 from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, Version, is_folder, net
 
-_SECRET = frozenset({"credential-stores", "secret-files", "private-keys"})
 _LARGEST_DIFFED = 512 * 1024
 _MOST_DIFFED = 200
 
@@ -148,7 +147,7 @@ def _diff(store: Store, edit: Edit, name: str) -> str:
         lines.append(f"({before.kind} {before.mode:o} became {after.kind} {after.mode:o})")
     if (before and before.content) == (after and after.content) or not _has_bytes(edit):
         return "\n".join(lines)
-    if not _SECRET.isdisjoint(known_places().of(edit.path)):
+    if not SECRET_PLACES.isdisjoint(known_places().of(edit.path)):
         return "\n".join([*lines, "(it holds secrets, and is not shown)"])
     old, new = (_masked_lines(store, each, edit.path) for each in (before, after))
     if old is None or new is None:

@@ -9,7 +9,8 @@ from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.places import has_wildcard
-from ledger_gate.effects.summary import Summary, summary_of
+from ledger_gate.effects.shell import marks
+from ledger_gate.effects.summary import summary_of
 from ledger_gate.workspace import scope
 
 _MOST_MATCHES = 2000
@@ -48,9 +49,17 @@ def roots_of(event: Event, context: Context) -> list[str]:
     return _outermost(roots)
 
 
-def named_paths(summary: Summary) -> list[str]:
+def named_paths(event: Event, context: Context) -> list[str]:
+    summary, effects = context.once(summary_of), context.once(analysis_of).effects
+    paths = [*summary.written, *summary.deleted]
+    if summary.writes_unnamed:  # a summary leaves out names that it must not record
+        for effect in effects[:_MOST_MATCHES]:
+            path = effect.path
+            is_usable = os.path.isabs(path) and marks.is_known(path) and "\0" not in path
+            if effect.kind in ("write", "delete") and is_usable and not effect.command.remote:
+                paths.append((_real_entry if effect.kind == "delete" else os.path.realpath)(path))
     named: list[str] = []
-    for path in (*summary.written, *summary.deleted):
+    for path in dict.fromkeys(paths):
         if has_wildcard(path) and not os.path.lexists(path):
             matches = glob.iglob(path, recursive=True, include_hidden=True)
             named += (_real_entry(each) for each in itertools.islice(matches, _MOST_MATCHES))

@@ -8,7 +8,8 @@ from ledger_gate.base.errors import UserError
 from ledger_gate.undo.reports import PlanReport, report_plan
 from ledger_gate.workspace import calls, changes
 from ledger_gate.workspace.changes import Change
-from ledger_gate.workspace.plan import SECONDS, plan_undo
+from ledger_gate.workspace.open_calls import open_calls
+from ledger_gate.workspace.planning import SECONDS, plan_undo
 from ledger_gate.workspace.restore import one_at_a_time, restore
 from ledger_gate.workspace.store import FAILURES, Store, existing_store, open_store
 
@@ -65,7 +66,7 @@ def _undo(store: Store, request: Request, agrees: Callable[[PlanReport], bool]) 
 
 def _sessions_asking(store: Store) -> set[str]:
     """An agent's command runs inside a call, which says whose it is."""
-    running = [call for call in calls.open_calls(store) if call.kind == "call"]
+    running = [call for call in open_calls(store) if call.kind == "call"]
     asking = [call for call in running if call.runs_undo] or running
     return {asking[-1].session_id} if asking else set()
 

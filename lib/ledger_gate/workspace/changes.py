@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.projects import find_project, is_within
-from ledger_gate.workspace.calls import Kind
+from ledger_gate.workspace.open_calls import Kind
 from ledger_gate.workspace.store import Store, beneath, bounds
 
 

@@ -50,6 +50,11 @@ def rows_under(store: Store, folder: str) -> list[tuple[str, Row]]:
     return [(os.fsdecode(b"/".join(each[:2])), Row(*each[2:])) for each in found]
 
 
+def count_under(store: Store, folder: str, most: int) -> int:
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM files WHERE {beneath('folder')} LIMIT {most})"
+    return int(store.value(sql, *bounds(folder)))
+
+
 def put(
     store: Store, path: str, version: Version, signature: str = "", is_pending: bool = False
 ) -> None:

@@ -13,7 +13,10 @@ from filelock import FileLock, Timeout
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import state_folder
 from ledger_gate.workspace import calls, contents, known, scope
-from ledger_gate.workspace.plan import SECONDS, Plan, outermost
+from ledger_gate.workspace.attribution import new_change
+from ledger_gate.workspace.open_calls import Call, open_calls
+from ledger_gate.workspace.plan import Plan
+from ledger_gate.workspace.planning import SECONDS, outermost
 from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, Version, encode, is_folder
 
@@ -32,7 +35,7 @@ def one_at_a_time(store: Store) -> Iterator[None]:
     except Timeout:
         raise UserError("another undo is under way. Finish that one first.", "busy") from None
     try:
-        for call in calls.open_calls(store):
+        for call in open_calls(store):
             if call.kind == "undo":  # it was killed
                 for folder in {os.path.dirname(path) for path in call.expects}:
                     with suppress(OSError):
@@ -46,7 +49,7 @@ def one_at_a_time(store: Store) -> Iterator[None]:
 
 def restore(store: Store, plan: Plan, session_id: str = "") -> Outcome:
     newest, oldest = plan.changes[0], plan.changes[-1]
-    call = calls.Call(
+    call = Call(
         roots=[],
         named=outermost(list(plan.steps)),
         is_file_tool=True,
@@ -72,7 +75,7 @@ def restore(store: Store, plan: Plan, session_id: str = "") -> Outcome:
         ended = calls.end(store, call, SECONDS) or call
         is_done = plan.is_whole and not failed and (plan.steps or not (plan.kept or plan.unsaved))
         if is_done:
-            ended.change = ended.change or calls.new_change(store, call, "undo")
+            ended.change = ended.change or new_change(store, call, "undo")
             reverses = json.dumps([change.id for change in plan.changes])
             store.rows("UPDATE changes SET reverses = ? WHERE id = ?", reverses, ended.change)
     return Outcome(ended.change or None, failed)

@@ -13,7 +13,7 @@ from functools import cached_property
 
 from ledger_gate.base.git import run_git
 from ledger_gate.config.settings import config
-from ledger_gate.workspace import contents, known, scope, watcher
+from ledger_gate.workspace import contents, known, pending, scope, watcher
 from ledger_gate.workspace.known import Row
 from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import (
@@ -26,9 +26,9 @@ from ledger_gate.workspace.versions import (
     stand_in,
 )
 
-_SPARE_DISK_BYTES = 64 * 1024 * 1024
-_SHARE_FOR_FIRST_SIGHT = 0.7  # of the store; the rest is for changes
-_SHARE_FOR_A_PACK = 0.25
+_SHARE_FOR_READING = 0.6
+_LEAST_LISTED = 2000  # more names at a time, so that a huge folder is finished in the end
+_FEW_FILES = 5000
 _CLOCK_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
@@ -39,13 +39,18 @@ class Scan:
         self.store, self.limits = store, config().undo
         self.edits: list[Edit] = []
         self.is_partial = False  # time ran out
+        self.has_unread = False
+        # Writes through a new hard link or through memory make no event. Where it is cheap, look.
+        self.distrusts_watcher = False
         now = time.monotonic()
         self._deadline, self._first_deadline = now + seconds, now + seconds_for_first_sight
+        # A file can be read later, but only now can an edit be put down to its call.
+        self._reading_deadline = now + seconds * _SHARE_FOR_READING
         self._watcher: watcher.Watcher | None = None
         self._followed: deque[tuple[str, os.stat_result]] = deque()
         self._unlisted: deque[tuple[str, os.stat_result]] = deque()
         self._postponed: list[str] = []
-        self._reads_pending = False
+        self._reads_pending = self._only_lists = False
         self._bytes_saved = 0
 
     def path(self, path: str, was_seen: bool = False) -> None:
@@ -69,8 +74,13 @@ class Scan:
         misses = watching.misses if watching else 0
         found = _status(root)
         identity = (self.store.inode, since, found and found.st_ino)
+        silent = set(watching.silent) if watching and self.distrusts_watcher else set()
         touched = watching.take(root, identity) if watching else None
         row = known.row_at(self.store, root)
+        if touched and self.distrusts_watcher and any(map(_has_other_names, touched - silent)):
+            touched = None
+        if self.distrusts_watcher and known.count_under(self.store, root, _FEW_FILES) < _FEW_FILES:
+            touched = None
         if touched is None or root in touched or row is None:
             if found and stat.S_ISDIR(found.st_mode) and os.path.realpath(root) == root:
                 self._folder(root, found, row, is_first=not was_seen)
@@ -85,26 +95,18 @@ class Scan:
             watching.cover(root, identity, but_for=self._postponed)
         self._watcher = None
 
-    def fill_in(self, path: str) -> None:
-        """List a pending folder. What is known already is left for a call's own scan to compare."""
+    def fill_in(self, path: str) -> bool:
+        """List more of a pending folder, if that is possible. Edits are left to a call's scan."""
         row, found = known.row_at(self.store, path), _status(path)
+        self._only_lists, self._postponed = True, []
         if row and row.is_pending and found and stat.S_ISDIR(found.st_mode):
             self._list(path, found, is_first=True, only_new=True)
-
-    def has_room_for(self, path: str, size: int, is_first: bool) -> bool:
-        limits = self.limits
-        largest = limits.file_bytes
-        if size > largest and scope.repository_of_object(path):  # it may hold unpushed commits
-            largest = int(limits.store_bytes * _SHARE_FOR_A_PACK)
-        used, free = self._space
-        most = limits.store_bytes * (_SHARE_FOR_FIRST_SIGHT if is_first else 1)
-        return size <= largest and self._bytes_saved + size <= min(most - used, free)
+        self._is_late(is_first=True)
+        return bool(self._postponed) or known.row_at(self.store, path) != row
 
     @cached_property
-    def _space(self) -> tuple[int, int]:
-        disk = os.statvfs(self.store.path)
-        # What is saved goes to SQLite's log first, and so takes its room twice.
-        return self.store.used_bytes, (disk.f_bavail * disk.f_frsize - _SPARE_DISK_BYTES) // 2
+    def _room(self) -> dict[bool, int]:
+        return {is_first: pending.room(self.store, is_first) for is_first in (False, True)}
 
     def _touched(self, paths: Iterable[str]) -> None:
         done = "\0"
@@ -154,12 +156,13 @@ class Scan:
             names = os.listdir(folder)
         except OSError:  # closed to us for now, so what we knew of it stands
             return
-        is_whole = True
-        for name in names:
+        is_whole, least = True, len(rows) + _LEAST_LISTED
+        for number, name in enumerate(sorted(names, key=rows.__contains__, reverse=True)):
             path, row = f"{folder}/{name}", rows.pop(name, None)
-            if row is None and is_first and (not is_whole or self._is_late(is_first)):
+            if is_first and number > least and self._is_late(is_first):
                 is_whole = False
-            elif not (scope.is_unseen(path, name) or (row and only_new)):
+                break
+            if not (scope.is_unseen(path, name) or (row and only_new)):
                 self._visit(path, row, is_first)
         for name, row in () if only_new else rows.items():
             self._visit(f"{folder}/{name}", row, is_first, is_listed=False)
@@ -220,7 +223,9 @@ class Scan:
         elif content := self._content(path, found, row, is_first):
             version = version._replace(content=content)
             if row and row.version.content == stand_in(found):
-                row = Row(complete(self.store, path, row.version, content))
+                row = Row(
+                    str(encode(pending.fill_in_history(self.store, path, row.version, content)))
+                )
         else:
             is_pending = True
         self._note(path, row, version, is_first, signature, is_pending)
@@ -230,8 +235,12 @@ class Scan:
     ) -> str | None:
         was = row.signature.split(":")[1:4] if row and row.version.is_saved else None
         is_same = was == signature_of(found).split(":")[1:4]  # but for its mode and ctime
-        if self.has_room_for(path, found.st_size, is_first) and not self._is_late(is_first):
-            deadline = self._first_deadline if is_first else self._deadline
+        size = found.st_size
+        fits = self._bytes_saved + size <= self._room[is_first]
+        if not (fits and pending.is_within_limit(path, size, self.limits)):
+            return None
+        deadline = self._first_deadline if is_first else self._reading_deadline
+        if time.monotonic() < deadline and not self._only_lists:
             try:
                 with contents.open_regular(path) as stream:
                     self._bytes_saved += found.st_size
@@ -239,7 +248,7 @@ class Scan:
                         return content
             except OSError:
                 return row.version.content if row and is_same else None  # as after `chmod 0`
-            self._is_late(is_first)
+        self.has_unread = True
         return None
 
     def _note(
@@ -280,20 +289,16 @@ class Scan:
         return is_late
 
 
-def complete(store: Store, path: str, unsaved: Version, content: str) -> str:
-    """A file that was only noted has now been read. Returns its version as it is stored."""
-    saved = str(encode(unsaved._replace(content=content)))
-    for column in ("before", "after"):
-        sql = f"UPDATE edits SET {column} = ? WHERE path = ? AND {column} = ?"
-        store.rows(sql, saved, os.fsencode(path), encode(unsaved))
-    return saved
-
-
 def _status(path: str) -> os.stat_result | None:
     try:
         return os.lstat(path)
     except OSError:
         return None
+
+
+def _has_other_names(path: str) -> bool:
+    found = _status(path)
+    return bool(found and stat.S_ISREG(found.st_mode) and found.st_nlink > 1)
 
 
 def _left_out(found: os.stat_result) -> Version:

@@ -1,4 +1,4 @@
-"""Work on the store that no hook waits for: finishing a first point, pruning and emptying."""
+"""Work on the store that no hook waits for, most of it pruning."""
 
 import glob
 import os
@@ -7,15 +7,11 @@ from contextlib import suppress
 
 from ledger_gate.base.projects import is_within
 from ledger_gate.config.settings import config
-from ledger_gate.workspace import calls, contents, known
-from ledger_gate.workspace.scan import Scan, complete
+from ledger_gate.workspace import calls, known
+from ledger_gate.workspace.first_point import finish_points, let_hooks_in
 from ledger_gate.workspace.store import FAILURES, Store, beneath, bounds, existing_store, store_path
-from ledger_gate.workspace.versions import is_folder, signature_of, stand_in
 
-_TURN_SECONDS = 0.1
-_PAUSE_SECONDS = 0.02  # in which a hook that waits gets the store
-_SMALL_FILE_BYTES = 1024 * 1024
-_NEARLY_FULL, _AFTER_PRUNING = 0.9, 0.8
+_NEARLY_FULL, _AFTER_PRUNING = 0.9, 0.7
 _CHUNKS_AT_ONCE = 2000
 _IN_USE_SECONDS = 3600
 _PRUNING_INTERVAL_SECONDS = 3600
@@ -34,6 +30,9 @@ def tend_store() -> None:
     if store := existing_store():
         prune(store)
         finish_points(store)
+        if is_nearly_full(store):  # history gives way to a new project
+            prune(store)
+            finish_points(store)
 
 
 def between_calls() -> None:
@@ -45,31 +44,6 @@ def between_calls() -> None:
 
 def is_nearly_full(store: Store) -> bool:
     return store.used_bytes > config().undo.store_bytes * _NEARLY_FULL
-
-
-def finish_points(store: Store) -> None:
-    """List and read what hooks had no time for, in the projects that are followed."""
-    tried: set[str] = set()
-    while waiting := [path for path in _pending(store) if path not in tried]:
-        while waiting:
-            large = []
-            with store.transaction():
-                scan = Scan(store, _TURN_SECONDS, _TURN_SECONDS)
-                turn_ends = time.monotonic() + _TURN_SECONDS
-                while waiting and time.monotonic() < turn_ends:
-                    path = waiting.pop()
-                    if is_folder(known.version_at(store, path)):
-                        before = store.value("SELECT total_changes()")
-                        scan.fill_in(path)
-                        if before == store.value("SELECT total_changes()") and not scan.is_partial:
-                            tried.add(path)
-                        continue
-                    tried.add(path)
-                    if not _read(scan, path, _SMALL_FILE_BYTES):
-                        large.append(path)
-            for path in large:  # outside a transaction, so that hooks get in between its chunks
-                _read(Scan(store, 0, 0), path, float("inf"))
-            time.sleep(_PAUSE_SECONDS)
 
 
 def prune(store: Store) -> None:
@@ -99,33 +73,6 @@ def empty() -> None:
     for path in sorted(glob.glob(f"{glob.escape(store_path())}*"), reverse=True):
         with suppress(FileNotFoundError):
             os.unlink(path)
-
-
-def _pending(store: Store) -> list[str]:
-    roots = [os.fsdecode(p) for (p,) in store.rows("SELECT path FROM roots WHERE is_project")]
-    found = store.rows("SELECT folder, name FROM files INDEXED BY pending_files WHERE is_pending")
-    paths = (os.fsdecode(b"/".join(each)) for each in found)
-    return [path for path in paths if any(is_within(path, root) for root in roots)]
-
-
-def _read(scan: Scan, path: str, most_bytes: float) -> bool:
-    """Save a pending file if it is still as it was noted. False if it is over `most_bytes`."""
-    store, row = scan.store, known.row_at(scan.store, path)
-    with suppress(OSError), contents.open_regular(path) as stream:
-        found = os.fstat(stream.fileno())
-        if not row or row.version.content != stand_in(found):
-            return True
-        if not scan.has_room_for(path, found.st_size, is_first=True):
-            return True
-        if found.st_size > most_bytes:
-            return False
-        content = contents.save(store, stream, found.st_size)
-        with store.transaction():
-            is_unchanged = signature_of(os.fstat(stream.fileno())) == signature_of(found)
-            if content and is_unchanged and known.row_at(store, path) == row:
-                complete(store, path, row.version, content)
-                known.put(store, path, row.version._replace(content=content), row.signature)
-    return True
 
 
 def _drop_history(store: Store, until: float) -> None:
@@ -169,7 +116,7 @@ def _collect(store: Store) -> None:
         f" json_each('[' || replace(chunks, ' ', ',') || ']')) LIMIT {_CHUNKS_AT_ONCE}"
     )
     while True:
-        time.sleep(_PAUSE_SECONDS)
+        let_hooks_in()
         store.rows(f"DELETE FROM chunks WHERE id IN ({unused})")
         if store.value("SELECT changes()") < _CHUNKS_AT_ONCE:
             break
@@ -179,5 +126,5 @@ def _collect(store: Store) -> None:
 def _give_back_space(store: Store) -> None:
     while store.value("PRAGMA freelist_count") and store.value("PRAGMA auto_vacuum"):
         store.shrink(pages=2000)
-        time.sleep(_PAUSE_SECONDS)
+        let_hooks_in()
     store.rows("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -37,7 +37,7 @@ class Watcher:
             raise OSError(ctypes.get_errno(), "inotify")
         self._folders: dict[int, str] = {}
         self._touched: set[str] = set()
-        self._silent: set[str] = set()  # files that can change without an event
+        self.silent: set[str] = set()  # files that can change without an event
         self._covered: dict[str, object] = {}
         self._is_local: dict[int, bool] = {}
         self.unfinished: set[str] = set()  # roots that a scan had no time for
@@ -57,7 +57,7 @@ class Watcher:
 
     def note_file(self, path: str, found: os.stat_result) -> None:
         if path.endswith(_MAPPED) or (found.st_nlink > 1 and "/objects/" not in path):
-            self._silent.add(path)
+            self.silent.add(path)
 
     def cover(self, root: str, identity: object, but_for: list[str]) -> None:
         """All under `root` is watched and up to date in the store, but for these folders."""
@@ -74,9 +74,9 @@ class Watcher:
         """What may have changed under `root`, or None for anything. Then call `cover` again."""
         self._read_queue()
         self.unfinished.discard(root)
-        taken = {path for path in self._touched | self._silent if is_within(path, root)}
+        taken = {path for path in self._touched | self.silent if is_within(path, root)}
         self._touched -= taken
-        self._silent -= taken
+        self.silent -= taken
         if self._covered.pop(root, None) == identity:
             return taken
         # The scan that follows may not reach a project that lies in a left-out folder.

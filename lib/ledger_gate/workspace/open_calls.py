@@ -1,0 +1,67 @@
+"""Calls that have begun and not ended. They are stored, as each hook may be another process."""
+
+import json  # msgspec refuses names that are not text
+import os
+from functools import cached_property
+from typing import Literal
+
+import msgspec
+
+from ledger_gate.base.projects import is_within
+from ledger_gate.workspace import background
+from ledger_gate.workspace.store import Store
+
+# unsure: made while a call may have been running, but possibly by a person.
+Kind = Literal["call", "background", "unsure", "undo"]
+
+
+class Call(msgspec.Struct, omit_defaults=True, dict=True):
+    roots: list[str]  # the projects that it works in, its session's first
+    named: list[str] = []  # what it is known to write, anywhere
+    writes_unnamed: bool = False
+    is_file_tool: bool = False  # which is certain to write only what it names
+    is_unknown: bool = False  # which may write anything, or wait for the person's answer
+    kind: Kind = "call"
+    session_id: str = ""
+    agent_id: str = ""
+    key: str = ""
+    tool: str = ""
+    subject: str = ""
+    is_authored: bool = False  # what it writes is its own, and not brought out of git
+    runs_undo: bool = False
+    expects: dict[str, str | None] = {}  # an undo's plan, by path
+    home: str = ""  # the folder that its change is listed under
+    started: float = 0
+    newest_pid: int = 0
+    processes: list[background.Process] = []
+    is_partial: bool = False  # not everything was saved when it began
+    change: int = 0
+    id: int = 0
+
+    def names(self, path: str) -> bool:
+        while path and path not in self._named:
+            path = path.rpartition(os.sep)[0]
+        return bool(path)
+
+    @cached_property
+    def _named(self) -> frozenset[str]:
+        return frozenset(self.named)
+
+    def reaches(self, path: str) -> bool:
+        return not self.is_file_tool and any(is_within(path, root) for root in self.roots)
+
+    @property
+    def has_stopped(self) -> bool:
+        return bool(self.processes) and not any(map(background.is_running, self.processes))
+
+
+def open_calls(store: Store, session_id: str | None = None) -> list[Call]:
+    """The oldest first."""
+    sql = "SELECT id, call FROM calls WHERE ?1 IS NULL OR session_id = ?1 ORDER BY id"
+    found = store.rows(sql, session_id)
+    return [msgspec.convert(json.loads(call) | {"id": number}, Call) for number, call in found]
+
+
+def keep(store: Store, call: Call) -> None:
+    text = json.dumps(msgspec.to_builtins(call))
+    store.rows("INSERT OR REPLACE INTO calls VALUES (?, ?, ?)", call.id, call.session_id, text)
