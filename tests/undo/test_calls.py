@@ -82,6 +82,19 @@ def test_only_the_loss_of_anothers_uncommitted_work_is_announced(agent, command,
     assert told == (is_loss, is_loss)
 
 
+def test_deleting_committed_files_of_a_new_repository_is_no_loss(agent):
+    assert not agent.script("rm -r src").context
+
+
+def test_a_file_whose_name_cannot_be_recorded_is_held_too(agent, project):
+    for name in ("../odd\nname", "pages/[id].js"):
+        (project / name).parent.mkdir(exist_ok=True)
+        (project / name).write_text("mine")
+        agent.write(name, "other")
+        agent.undo()
+        assert (project / name).read_text() == "mine"
+
+
 def test_an_agent_undoes_only_its_own_session(agent, installed, project):
     Agent(installed, project).write("theirs", "x")
     agent.write("own", "x")

@@ -64,6 +64,7 @@ def test_each_loss_is_restored_and_each_undo_can_be_undone(agent, project):
         done = agent.undo()
         assert (done["kept"], done["unsaved"], done["failed"]) == ([], [], {}), loss
         assert (picture(project), git_view(project), git(project / "nested", "log")) == before, loss
+        assert not any(path.stat().st_mode & 0o002 for path in project.glob(".git/**/*")), loss
         if number % 3 == 1:
             redone = agent.undo(done["id"])
             assert picture(project) == damaged, loss
@@ -134,6 +135,12 @@ def test_plain_folders_and_worktrees_count(installed, project, tmp_path):
         agent.undo()
         assert picture(tmp_path / folder) == before
     git(project, "rev-parse", "spare")
+    (tmp_path / "tree/notes").write_text("mine")
+    agent, before = Agent(installed, project), picture(tmp_path / "tree")
+    agent.run("git worktree remove --force ../tree")
+    agent.undo()
+    assert picture(tmp_path / "tree") == before
+    assert git(tmp_path / "tree", "status", "-s") == "?? notes\n"
 
 
 def test_what_was_not_saved_is_named_and_never_deleted(agent, installed, project):

@@ -11,7 +11,7 @@ from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, Version, net
 
 # Where a file's content is still safe, after a switch of branch, a rebase or a stash.
-_REVISIONS = ("HEAD", "HEAD@{1}", "ORIG_HEAD", "refs/stash", "refs/stash^3")
+_REVISIONS = ("HEAD", "ORIG_HEAD", "refs/stash", "refs/stash^3")
 _MADE_AGAIN = frozenset({"caches", "disposable"})
 _LONGEST_COMPARED = 1024 * 1024
 _MOST_FILES, _MOST_COMPARED, _MOST_SHOWN = 2000, 30, 5
@@ -56,7 +56,8 @@ def _lost_files(store: Store, call: Call, edits: list[Edit]) -> list[Edit]:
         if not (call.is_authored and _is_mostly_kept(store, edit, call))
     ]
     versions = {edit.path: before for edit, before in at_risk}
-    others = ownership.of_others(store, call.session_id, versions, call.change, _REVISIONS)
+    revisions = (*_REVISIONS, *git_files.earlier_heads(store, edits))
+    others = ownership.of_others(store, call.session_id, versions, call.change, revisions)
     lost = [edit for edit, _ in at_risk if edit.path in others]
     return [
         edit

@@ -63,7 +63,7 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
         *(change.id, change.at, change.kind, _text(change.root)),
         *(change.session_id, change.agent_id, change.call_key, change.tool, change.subject),
         files=_names((edit.path for edit in work), change.root),
-        git=_git_names((edit.path for edit in edits if _has_bytes(edit)), change.root),
+        git=_git_names(edits, change.root),
         unsaved=_names(unsaved, change.root),
         lost=change.lost,
         partial=change.is_partial,
@@ -90,7 +90,7 @@ def report_plan(plan: Plan) -> PlanReport:
         root=_text(root),
         restored=_names((step.path for step in work if step.after), root),
         removed=_names((step.path for step in work if not step.after), root),
-        git=_git_names((step.path for step in steps if _has_bytes(step)), root),
+        git=_git_names(steps, root),
         kept=_names((path for path in plan.kept if "/.git/logs/" not in path), root),
         unsaved=_names(plan.unsaved, root),
         warnings=warnings,
@@ -112,17 +112,21 @@ def _has_bytes(edit: Edit) -> bool:
     return any(each and each.has_bytes for each in (edit.before, edit.after))
 
 
-def _git_names(paths: Iterable[str], root: str) -> list[str]:
-    names = set()
-    for path in filter(scope.is_in_git, paths):
-        folder, _, name = path.partition("/.git/")
-        if scope.repository_of_object(path):
-            name = "objects"
-        elif git_files.is_side_file(name):
-            continue
-        name = name.removeprefix("logs/") or ".git"
-        names.add(_text(name) if folder == root else f"{_names([folder], root)[0]}: {_text(name)}")
-    return sorted(names)
+def _git_names(edits: list[Edit], root: str) -> list[str]:
+    inside: dict[str, set[str]] = {}  # by work tree
+    whole = set()
+    for edit in (edit for edit in edits if scope.is_in_git(edit.path)):
+        folder, _, name = f"{edit.path}/".partition("/.git/")
+        names, name = inside.setdefault(folder, set()), name.removesuffix("/")
+        if not (name or (edit.before and edit.after)):
+            whole.add(folder)
+        elif name and _has_bytes(edit) and not git_files.is_side_file(name):
+            names.add(name.removeprefix("logs/"))
+    return sorted(
+        _text(name) + ("" if folder == root else f" in {_names([folder], root)[0]}")
+        for folder, names in inside.items()
+        for name in (["repository"] if folder in whole else names or ["internals"])
+    )
 
 
 def _names(paths: Iterable[str], root: str) -> list[str]:

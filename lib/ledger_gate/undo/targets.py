@@ -38,6 +38,12 @@ def roots_of(event: Event, context: Context) -> list[str]:
             for each in commands
             for folder in each.values("-C", "--directory", "--work-tree", "--prefix")
         ]
+        places += [
+            os.path.join(each.cwd, folder)
+            for each in commands
+            if each.family == "git" and each.operands[:1] == ["worktree"]
+            for folder in each.own_operands
+        ]
     for place in dict.fromkeys(places):
         is_covered = any(is_within(place, root) for root in roots)
         # A file that is named in another project is saved alone.

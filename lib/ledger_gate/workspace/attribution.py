@@ -9,7 +9,7 @@ from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, encode
 
 OUTSIDE = 0  # the change of edits that no call made
-UNATTENDED_SECONDS = 5  # no person is likely to have worked during a call this short
+UNATTENDED_SECONDS = 10  # no person is likely to have worked during a call this short
 LONGEST_CALL_SECONDS = 3600
 _SHORT_BACKGROUND_SECONDS = 60
 

@@ -12,7 +12,7 @@ import msgspec
 
 from ledger_gate.base.projects import is_within
 from ledger_gate.workspace import background, watcher
-from ledger_gate.workspace.attribution import LONGEST_CALL_SECONDS, attribute
+from ledger_gate.workspace.attribution import LONGEST_CALL_SECONDS, UNATTENDED_SECONDS, attribute
 from ledger_gate.workspace.open_calls import Call, keep, open_calls
 from ledger_gate.workspace.scan import Scan
 from ledger_gate.workspace.store import Store
@@ -48,8 +48,9 @@ def end(
         _look_at(scan, ending.roots, ending.named, was_seen=True)
         attribute(store, scan.edits, [*(c for c in others if c is not ending), ending])
         store.rows("DELETE FROM calls WHERE id = ?", call.id)
-        # Only now is it known that the call ran, and was not refused while a person worked on.
-        is_authored = call.is_authored and not is_unsure
+        # A person may have worked on while a call was refused, or ran for long.
+        took_long = time.time() - ending.started > UNATTENDED_SECONDS and not ending.is_file_tool
+        is_authored = call.is_authored and not (is_unsure or took_long)
         ending.is_partial |= scan.is_partial
         sql = "UPDATE changes SET kind = ?, is_authored = ?, is_partial = ? WHERE id = ?"
         store.rows(sql, ending.kind, is_authored, ending.is_partial, ending.change)

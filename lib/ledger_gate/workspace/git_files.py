@@ -27,9 +27,20 @@ def is_side_file(name: str) -> bool:
     return is_log or name.startswith("objects/") or bool(re.fullmatch(r"[A-Z_]+(?<!^HEAD)", name))
 
 
+def is_chmod(edit: Edit) -> bool:
+    return bool(edit.before and edit.after and edit.before.mode != edit.after.mode)
+
+
+def earlier_heads(store: Store, edits: list[Edit]) -> list[str]:
+    """The commits that were checked out before these edits."""
+    logs = (edit.before for edit in edits if edit.path.endswith("/logs/HEAD"))
+    words = (lines[-1].split()[1:2] for log in logs if (lines := lines_of(store, log)))
+    return [word.decode() for found in words for word in found if word.isalnum()]
+
+
 def is_housekeeping(store: Store, edit: Edit) -> bool:
     if only_grows(edit.path):
-        return edit.after is not None
+        return edit.after is not None and not is_chmod(edit)
     return is_same(store, edit.path, edit.before, edit.after)
 
 

@@ -51,7 +51,7 @@ def keep_repositories_sound(store: Store, plan: Plan, by_path: dict[str, list[Ed
             removed.append(folder)
     for path, step in list(plan.steps.items()):
         is_in_removed = any(is_within(path, folder) for folder in removed)
-        is_repair = step.after and scope.repository_of_object(path)
+        is_repair = step.after and (scope.repository_of_object(path) or git_files.is_chmod(step))
         if step.before and git_files.only_grows(path) and not (is_in_removed or is_repair):
             del plan.steps[path]
     for path in sorted(plan.kept):

@@ -77,7 +77,7 @@ def _described(plan: "PlanReport") -> str:
     lines = [f"Undo {which} in {plan.root}:"]
     for verb, names, why in (
         ("restore", plan.restored, ""),
-        ("restore", [f"git {name}" for name in plan.git], ""),
+        ("revert", [f"git {name}" for name in plan.git], ""),
         ("remove", plan.removed, ""),
         ("keep", plan.kept, " (changed afterwards)"),
         ("skip", plan.unsaved, " (not saved: too large, left out or not read in time)"),
