@@ -141,6 +141,9 @@ def test_plain_folders_and_worktrees_count(installed, project, tmp_path):
     agent.undo()
     assert picture(tmp_path / "tree") == before
     assert git(tmp_path / "tree", "status", "-s") == "?? notes\n"
+    agent.run("git worktree add -q ../another")
+    agent.undo()
+    assert not (tmp_path / "another").exists()
 
 
 def test_what_was_not_saved_is_named_and_never_deleted(agent, installed, project):

@@ -8,6 +8,7 @@ from ledger_gate.base.projects import Project, is_within
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import analysis_of
+from ledger_gate.effects.model import Command
 from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.summary import summary_of
@@ -38,19 +39,12 @@ def roots_of(event: Event, context: Context) -> list[str]:
             for each in commands
             for folder in each.values("-C", "--directory", "--work-tree", "--prefix")
         ]
-        places += [
-            os.path.join(each.cwd, folder)
-            for each in commands
-            if each.family == "git" and each.operands[:1] == ["worktree"]
-            for folder in each.own_operands
-        ]
-    for place in dict.fromkeys(places):
+        places += _worktrees(commands, "remove", "move")
+    for place in dict.fromkeys(map(os.path.normpath, places)):
         is_covered = any(is_within(place, root) for root in roots)
         # A file that is named in another project is saved alone.
-        is_worked_in = summary.writes_unnamed or place == event.cwd
-        if (place == event.cwd or (is_worked_in and not is_covered)) and (
-            project := context.repos.project(place)
-        ):
+        is_wanted = place == event.cwd or (summary.writes_unnamed and not is_covered)
+        if is_wanted and (project := context.repos.project(place)):
             roots += _folders_of(project)
     return _outermost(roots)
 
@@ -64,6 +58,7 @@ def named_paths(event: Event, context: Context) -> list[str]:
             is_usable = os.path.isabs(path) and marks.is_known(path) and "\0" not in path
             if effect.kind in ("write", "delete") and is_usable and not effect.command.remote:
                 paths.append((_real_entry if effect.kind == "delete" else os.path.realpath)(path))
+        paths += map(_real_entry, _worktrees([effect.command for effect in effects], "add", "move"))
     named: list[str] = []
     for path in dict.fromkeys(paths):
         if has_wildcard(path) and not os.path.lexists(path):
@@ -82,6 +77,16 @@ def runs_undo(event: Event, context: Context) -> bool:
         and "undo" in effect.command.arguments
         for effect in context.once(analysis_of).effects
     )
+
+
+def _worktrees(commands: list[Command], *verbs: str) -> list[str]:
+    return [
+        os.path.join(each.cwd, folder)
+        for each in commands
+        if each.family == "git" and each.operands[:2] in [["worktree", verb] for verb in verbs]
+        for folder in each.operands[2 : 3 + (each.operands[1] == "move")]
+        if marks.is_known(folder) and "\0" not in folder
+    ]
 
 
 def _folders_of(project: Project) -> list[str]:
