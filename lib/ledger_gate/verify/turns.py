@@ -20,7 +20,7 @@ from ledger_gate.verify.claims.evidence import passed_now
 from ledger_gate.verify.claims.model import Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records
 from ledger_gate.verify.inspection import as_objective, drop_projects_variables, verify_progress
-from ledger_gate.verify.starts import Mark, Progress
+from ledger_gate.verify.starts import Mark, Progress, RecordedStart
 
 _WHAT_TO_DO = "Repair it. If it is not your doing, or was asked for, say so plainly as you finish."
 _PROMPT_SECONDS = 60  # a prompt is in the transcript before its hook runs
@@ -37,9 +37,11 @@ def judge_turn(event: Event, context: Context, default: dict[str, Any]) -> Verdi
     if (mark := starts.load(event)) is None or context.storage_fault:
         return None
     done = starts.progress(event, mark, None)
-    found = None
-    if any(not name.endswith(PROSE) for name in done.own):
-        found = _verify(event, context, default, mark, done)
+    if isinstance(done.start, RecordedStart):
+        has_changed_code = any(not name.endswith(PROSE) for name in done.own)
+    else:
+        has_changed_code = bool(Records(context.database, event.session_id).code_edits(mark.at))
+    found = _verify(event, context, default, mark, done) if has_changed_code else None
     is_due = found and (found.status.is_shortfall or found.has_doubt_for_worker)
     following = starts.mark_now(mark.root, context)  # before the database is locked
     if found and default.get("run_tests"):
