@@ -27,7 +27,7 @@ is_users_own() {
 }
 
 mode_may_deny() {
-  local asked=${LEDGER_GATE_MODE-} lenient='^[[:space:]]*(off|advisory)[[:space:]]*$'
+  local asked=${LEDGER_GATE_MODE-} lenient='^[[:space:]]*(off|advisory|assist)[[:space:]]*$'
   if [[ $asked == *[![:space:]]* ]]; then
     shopt -s nocasematch
     [[ $asked =~ $lenient ]] || return 0

@@ -233,7 +233,17 @@ def _run_checks(event: Event, context: Context) -> tuple[Verdict, dict[str, str]
             verdict = found if verdict is PASS else verdict.combine(found)
             if verdict.decision is Decision.DENY:
                 break
-    return verdict, outcomes
+    return _with_addition(event, verdict) if verdict.for_subagent else verdict, outcomes
+
+
+def _with_addition(event: Event, verdict: Verdict) -> Verdict:
+    """Adds to a subagent's task, which a contract may have rewritten already."""
+    if not isinstance(event.action, Delegate):
+        return verdict
+    client = registry.get(event.client)
+    given = verdict.updated_input or client.delegate_input(event, event.action.prompt, None)
+    task = f"{given['prompt']}\n\n{verdict.for_subagent}"
+    return replace(verdict, updated_input=given | {"prompt": task})
 
 
 def _run(step: Step, event: Event, context: Context) -> Verdict | None:

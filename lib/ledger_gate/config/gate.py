@@ -1,7 +1,6 @@
 """The `gate` section of config.json."""
 
 import os
-from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Annotated
@@ -9,28 +8,12 @@ from typing import Annotated
 from msgspec import Meta
 
 from ledger_gate.base import paths
+from ledger_gate.config.modes import Mode as Mode
 from ledger_gate.config.section import Section
 from ledger_gate.config.tool_names import GATED_TOOLS as GATED_TOOLS
 from ledger_gate.config.tool_names import LEDGER_SERVER, OWN_SERVERS, mcp_tool
 
 OWN_PREFIXES = tuple(map(mcp_tool, OWN_SERVERS))
-
-
-class Mode(StrEnum):
-    """Strictest first."""
-
-    HARD = "hard"
-    FIRST_TOUCH = "first-touch"
-    ADVISORY = "advisory"
-    OFF = "off"
-
-    @classmethod
-    def _missing_(cls, value: object) -> "Mode | None":
-        return next((mode for mode in cls if mode == str(value).strip().lower()), None)
-
-    def is_looser_than(self, other: "Mode") -> bool:
-        order = list(Mode)
-        return order.index(self) > order.index(other)
 
 
 ToolPattern = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.*-]+$")]

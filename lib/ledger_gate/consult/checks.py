@@ -1,25 +1,21 @@
 """The consult gate at each hook."""
 
-from collections.abc import Sequence
-
 from ledger_gate.base import faults
 from ledger_gate.base.errors import Refusal, UserError, read_refusal
-from ledger_gate.base.projects import Project, is_within
+from ledger_gate.base.projects import Project
 from ledger_gate.clients import registry
 from ledger_gate.config.gate import Mode
-from ledger_gate.consult import bypass_log, calls, claims, keys, machine, messages
+from ledger_gate.consult import bypass_log, calls, claims, keys, machine, messages, places
 from ledger_gate.consult.machine import KeyState, Outcome
 from ledger_gate.consult.suggest import suggest_query
-from ledger_gate.core.actions import Mcp
-from ledger_gate.core.citations import Citation, read_citations
+from ledger_gate.core.actions import Delegate, Mcp
+from ledger_gate.core.citations import read_citations
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.store import trust
 from ledger_gate.store.journal import CONSULTING
 
-_MOST_CITATIONS = 20
-_LONGEST_CITATION = 300
 _MESSAGE_GAP = 30.0  # seconds; it only guards against a lost mark at the end of a message
 _CALLERS_EXIT_CODES = (2, 127)  # wrong usage, and a command that is not on the PATH
 
@@ -41,6 +37,8 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         return Verdict(rule="off")
     if project is None:
         return Verdict(rule="no-project", reason="the ledger has nothing to serve here")
+    if context.gate.mode is Mode.ASSIST:
+        return _assist(event, context)
     if context.storage_fault:
         return Verdict(rule="no-storage", reason=context.storage_fault)
     return _judge(event, context, project)
@@ -49,10 +47,12 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 def after_tool(event: Event, context: Context) -> Verdict | None:
     if not _is_consult(event, context):
         return None
-    citations = _as_lines(read_citations(event.result.text))
-    _save(event, context, machine.on_consult(_load(event, context), citations, context.now))
+    citations = places.of(read_citations(event.result.text))
+    keys.update(
+        event, context, machine.on_consult(keys.lock(event, context), citations, context.now)
+    )
     faults.clear("ledger")
-    return Verdict(rule="consult", detail={"citations": len(citations)})
+    return Verdict(rule="consult", detail={"citations": len(citations)} | places.fields(citations))
 
 
 def after_failed_tool(event: Event, context: Context) -> Verdict | None:
@@ -62,8 +62,8 @@ def after_failed_tool(event: Event, context: Context) -> Verdict | None:
     is_mistake = event.result.exit_code in _CALLERS_EXIT_CODES or read_refusal(event.result.text)
     if event.result.interrupted or is_mistake:
         return Verdict(rule="consult-not-counted", reason=cause)
-    state, given_budget = machine.on_failed_consult(_load(event, context), context.now)
-    _save(event, context, state)
+    state, given_budget = machine.on_failed_consult(keys.lock(event, context), context.now)
+    keys.update(event, context, state)
     if not given_budget:
         return Verdict(rule="consult-failed", reason=cause)
     return _ledger_is_down("ledger-down", cause)
@@ -73,8 +73,8 @@ def after_message(event: Event, context: Context) -> None:
     if context.gate.mode is Mode.OFF:
         return
     # Most messages met no denial, and need no lock.
-    if keys.load(context.database, event.session_id, event.agent_id).denied_at is not None:
-        _save(event, context, machine.on_message_done(_load(event, context)))
+    if keys.peek(event, context).denied_at is not None:
+        keys.update(event, context, machine.on_message_done(keys.lock(event, context)))
 
 
 def hand_off(event: Event, context: Context) -> Verdict | None:
@@ -83,8 +83,40 @@ def hand_off(event: Event, context: Context) -> Verdict | None:
     citations = keys.load(context.database, event.session_id, "").citations
     if not citations:
         return None
-    _save(event, context, machine.on_consult(_load(event, context), citations, context.now))
-    return Verdict(rule="hand-off", context=messages.hand_off(citations))
+    keys.update(
+        event, context, machine.on_consult(keys.lock(event, context), citations, context.now)
+    )
+    return Verdict(
+        rule="hand-off", context=messages.hand_off(citations), detail=places.fields(citations)
+    )
+
+
+def at_prompt(event: Event, context: Context) -> Verdict | None:
+    project, settings = context.project, context.config.gate
+    if project is None or context.gate.bypass:
+        return None
+    if context.gate.mode is Mode.ASSIST:
+        from ledger_gate.consult import assist
+
+        return assist.at_prompt(event, context)
+    if context.gate.mode is not Mode.HARD:
+        return None
+    state = machine.on_chance_to_warn(
+        keys.lock(event, context), context.now, settings, at_prompt=True
+    )
+    if state is None:
+        return None
+    keys.update(event, context, state)
+    return _warning(event, context, project, is_late=state.told_it_ran_out)
+
+
+def at_session_start(event: Event, context: Context) -> Verdict | None:
+    is_assisted = context.gate.mode is Mode.ASSIST and not context.gate.bypass
+    if not is_assisted or event.start_source != "compact":
+        return None
+    from ledger_gate.consult.assist import after_compaction
+
+    return after_compaction(event, context)
 
 
 CHECKS: Checks = {
@@ -93,47 +125,70 @@ CHECKS: Checks = {
     Kind.TOOL_FAILED: after_failed_tool,
     Kind.MESSAGE_DONE: after_message,
     Kind.SUBAGENT_START: hand_off,
+    Kind.PROMPT: at_prompt,
+    Kind.SESSION_START: at_session_start,
 }
 
 
+def _assist(event: Event, context: Context) -> Verdict:
+    if isinstance(event.action, Delegate) and not registry.get(event.client).task_is_prompt:
+        from ledger_gate.consult.assist import for_subagent
+
+        if verdict := for_subagent(event.action.prompt, event, context):
+            return verdict
+    return Verdict(rule="assist")
+
+
 def _judge(event: Event, context: Context, project: Project) -> Verdict:
-    state, outcome = _advance(_load_for_call(event, context), context, project)
+    before = _load_for_call(event, context)
+    state, outcome = _advance(before, context, project)
     if outcome is Outcome.RELEASE:
         return _release(event, context, project)
-    _save(event, context, state)
-    settings, client = context.config.gate, registry.get(event.client)
-    if outcome is Outcome.REMINDED:
-        return Verdict(
-            rule=outcome.value, context=messages.reminder(settings, suggest_query(event), client)
-        )
+    if outcome is Outcome.CONSULTED and context.gate.mode is Mode.HARD:
+        settings = context.config.gate
+        warned = machine.on_chance_to_warn(state, context.now, settings)
+        keys.update(event, context, warned or state)
+        passed = Verdict(rule=outcome.value, reason=f"call {state.calls} of {settings.calls}")
+        return passed.combine(_warning(event, context, project)) if warned else passed
+    keys.update(event, context, state)
     if outcome in (Outcome.CONSULTED, Outcome.ADVISORY):
-        counted = context.gate.mode is Mode.HARD
-        return Verdict(
-            rule=outcome.value, reason=f"call {state.calls} of {settings.calls}" if counted else ""
-        )
-    arguments = {"query": suggest_query(event)}
-    if (root := _root_to_search(context, project)) != _session_root(context):
+        return Verdict(rule=outcome.value)
+    settings, client = context.config.gate, registry.get(event.client)
+    query = suggest_query(event, context, project)
+    if outcome is Outcome.REMINDED:
+        return Verdict(rule=outcome.value, context=messages.reminder(settings, query, client))
+    arguments = {"query": query}
+    if (root := places.root_to_search(context, project)) != places.session_root(context):
         arguments["root"] = root
     reason = messages.denial(outcome, settings, arguments, client)
     if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
         reason += messages.shell_route(arguments, client)
     if ignored := context.gate.ignored:
         reason += messages.ignored_switches(ignored)
+    # The denials of one model message cost one turn together.
+    detail = {"costs_turn": True} if state.denied_messages > before.denied_messages else {}
     summary = messages.why_denied(outcome, settings)
-    return Verdict(Decision.DENY, outcome.value, reason, summary=summary)
+    return Verdict(Decision.DENY, outcome.value, reason, detail=detail, summary=summary)
+
+
+def _warning(event: Event, context: Context, project: Project, *, is_late: bool = False) -> Verdict:
+    query = suggest_query(event, context, project)
+    said = messages.warning(is_late, context.config.gate, query, registry.get(event.client))
+    return Verdict(context=said, detail={"warned": True})
 
 
 def _release(event: Event, context: Context, project: Project) -> Verdict:
     context.require_own_process()
-    from ledger_gate.consult.release import consult_for_agent
+    from ledger_gate.consult.asking import consult_for_agent
 
-    client, query = registry.get(event.client), suggest_query(event)
-    root = _root_to_search(context, project)
+    client, query = registry.get(event.client), suggest_query(event, context, project)
+    root = places.root_to_search(context, project)
     citations: tuple[str, ...] = ()
     try:
-        citations = _as_lines(consult_for_agent(client, query, root, context.session_folder))
+        citations = places.of(consult_for_agent(client, query, root, context.session_folder))
         reason = "the agent did not consult, so the gate consulted for it"
-        verdict = Verdict(rule="release", reason=reason, context=messages.release(query, citations))
+        said, cited = messages.release(query, citations), places.fields(citations)
+        verdict = Verdict(rule="release", reason=reason, context=said, detail=cited)
     except Refusal as refusal:
         verdict = Verdict(rule="release", reason=str(refusal))
     except UserError as error:
@@ -142,20 +197,8 @@ def _release(event: Event, context: Context, project: Project) -> Verdict:
     if _advance(before, context, project)[1] is not Outcome.RELEASE:
         return _judge(event, context, project)  # a parallel call was released meanwhile
     released = machine.on_release(before, citations, context.now)
-    _save(event, context, _advance(released, context, project)[0])
+    keys.update(event, context, _advance(released, context, project)[0])
     return verdict
-
-
-def _session_root(context: Context) -> str:
-    return context.repos.project_or_folder(context.session_folder)
-
-
-def _root_to_search(context: Context, project: Project) -> str:
-    """The call's own tree if the ledger serves it to this session, else the session's."""
-    own = context.repos.project(context.session_folder)
-    session_root = _session_root(context)
-    is_served = (own and own.repo == project.repo) or is_within(project.root, session_root)
-    return project.root if is_served else session_root
 
 
 def _advance(state: KeyState, context: Context, project: Project) -> tuple[KeyState, Outcome]:
@@ -185,21 +228,8 @@ def _is_impostor(event: Event, context: Context) -> bool:
     return not trust.require(claim) if claim else source == "project"
 
 
-def _as_lines(citations: Sequence[Citation]) -> tuple[str, ...]:
-    kept = citations[:_MOST_CITATIONS]
-    return tuple(" ".join(str(citation)[:_LONGEST_CITATION].split()) for citation in kept)
-
-
-def _load(event: Event, context: Context) -> KeyState:
-    return keys.load(context.writing(), event.session_id, event.agent_id)
-
-
 def _load_for_call(event: Event, context: Context) -> KeyState:
-    state = _load(event, context)
+    state = keys.lock(event, context)
     if state.denied_at and registry.get(event.client).has_replied_since(event, state.denied_at):
         return machine.on_message_done(state)
     return state
-
-
-def _save(event: Event, context: Context, state: KeyState) -> None:
-    keys.save(context.writing(), event.session_id, event.agent_id, state, context.now)

@@ -9,6 +9,9 @@ from ledger_gate.config.gate import GateSettings, Mode
 
 DENIALS_BEFORE_RELEASE = 2
 FAILURES_BEFORE_BUDGET = 2
+_WARN_AT = 0.75  # of a consult's calls or minutes; what is left must last for one model message
+_PLACES_REMEMBERED = 60
+_PLACES_AFTER_COMPACTION = 8
 
 
 class Outcome(StrEnum):
@@ -34,7 +37,10 @@ class KeyState(Struct, frozen=True, omit_defaults=True):
     denied_at: float | None = None  # set while such a message is still running
     failures: int = 0  # straight consults that the ledger did not answer
     released: bool = False
-    citations: tuple[str, ...] = ()
+    citations: tuple[str, ...] = ()  # of the latest answer
+    handed_over: tuple[str, ...] = ()  # assist: the places that the agent was given, newest first
+    warned: bool = False  # hard: told that this consult is about to run out
+    told_it_ran_out: bool = False
 
 
 def on_call(
@@ -58,6 +64,29 @@ def on_call(
     return replace(state, denied_messages=denied_messages, denied_at=now), refusal
 
 
+def on_chance_to_warn(
+    state: KeyState, now: float, settings: GateSettings, *, at_prompt: bool = False
+) -> KeyState | None:
+    """In `hard`, the next state if the agent is to be told to consult beside its next call."""
+    if state.consulted_at is None or state.released:  # a released key is renewed for it
+        return None
+    used = max(state.calls / settings.calls, abs(now - state.consulted_at) / settings.minutes / 60)
+    if at_prompt and used >= 1:
+        return None if state.told_it_ran_out else replace(state, told_it_ran_out=True)
+    return replace(state, warned=True) if used >= _WARN_AT and not state.warned else None
+
+
+def on_assist(state: KeyState, places: tuple[str, ...]) -> KeyState:
+    remembered = (*places, *state.handed_over)[:_PLACES_REMEMBERED]
+    return replace(state, citations=places, handed_over=remembered)
+
+
+def on_compaction(state: KeyState) -> KeyState:
+    """Keeps the places to name again. The older ones may be handed over anew."""
+    latest = tuple(dict.fromkeys((*state.citations, *state.handed_over)))
+    return replace(state, handed_over=latest[:_PLACES_AFTER_COMPACTION])
+
+
 def on_message_done(state: KeyState) -> KeyState:
     return replace(state, denied_at=None)
 
@@ -78,6 +107,7 @@ def on_failed_consult(state: KeyState, now: float) -> tuple[KeyState, bool]:
 
 
 def _renew(state: KeyState, now: float) -> KeyState:
+    state = replace(state, warned=False, told_it_ran_out=False)
     return replace(
         state, consulted_at=now, calls=0, credit=True, denied_messages=0, denied_at=None, failures=0
     )

@@ -53,6 +53,23 @@ def reminder(settings: GateSettings, query: str, client: Client) -> str:
     )
 
 
+def warning(has_run_out: bool, settings: GateSettings, query: str, client: Client) -> str:
+    return (
+        f"ledger-gate: your consult {'has run out' if has_run_out else 'is about to run out'}. To "
+        f"avoid a denial, put a {client.tool_name(settings.query_tool)} call first in the same "
+        "message as your next tool call, with your next question, such as "
+        f"{json.dumps({'query': query}, ensure_ascii=False)}."
+    )
+
+
+def offer(answer: str) -> str:
+    return f"ledger-gate asked the code ledger about this task. It likely concerns:\n{answer}"
+
+
+def offer_again(places: Sequence[str]) -> str:
+    return f"ledger-gate: earlier in this session the code ledger pointed to:\n{_listed(places)}"
+
+
 def hand_off(citations: Sequence[str]) -> str:
     return f"ledger-gate is satisfied by your parent's consult, which found:\n{_listed(citations)}"
 

@@ -1,52 +1,89 @@
-"""A ledger query drawn from a denied call, so that the consult is about the work in hand."""
+"""A ledger query drawn from the work at hand, so that a consult is worth its cost."""
 
 import os
 import re
+from collections.abc import Iterator
 
 from governed_agents.secrets import MASK, redact
-from ledger_gate.core.actions import Delegate, Fetch, Mcp, Search, Shell
+from ledger_gate.base.projects import Project, is_within
+from ledger_gate.consult import keys, places
+from ledger_gate.core.actions import Delegate, Mcp, Search, Shell
+from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
-from ledger_gate.core.record import subject_of
 
-_FALLBACK = "main entry point"
 _MOST_WORDS = 5
 _LOOKED_AT = 400
+_RECENT_SECONDS = 24 * 3600
+_RECENT_CALLS = 20
 _WORD = re.compile(r"[^\W\d]\w+")
-_SEARCH = re.compile(r"\b(?:[ef]?grep|rg|ag|ack)(?:\s+-\S+)*\s+(\"[^\"]+\"|'[^']+'|\S+)")
-# Regex escapes, options, and the folders in front of a name.
-_NOT_WORDS = re.compile(r"\\\w|(?<!\S)-\S+|(?<!\S)\S*/(?=[^\s/])|\.[a-z]{1,4}(?!\S)")
-_TELLING = ("pattern", "query", "description", "url")  # arguments of MCP tools
-_VAGUE_NAMES = frozenset({"__init__", "index", "main", "mod", "lib", "types", "utils"})
-_SHELL_WORD = re.compile(
-    "awk|bash|cat|cd|diff|do|done|echo|find|for|git|head|if|in|less|log|ls|node|np[mx]|null|pwd"
-    "|python3?|run|sed|sh|show|sort|status|sudo|tail|then|tree|uv|wc|xargs"
+# What a command searches for, or which tests it picks.
+_SOUGHT = re.compile(
+    r"(?:(?<!\| )\b(?:[ef]?grep|rg|ag|ack)(?:\s+-\S+)*|\s-(?:run|k|i?name))\s+"
+    r"(\"[^\"]+\"|'[^']+'|[^\s-]\S*)"
 )
+_FILE_NAME = re.compile(r"[\w@./-]+\.[A-Za-z]\w*")
+# Regex escapes, options, and the folders in front of a name.
+_NOT_WORDS = re.compile(r"\\\w|(?<!\S)-\S+|(?<!\S)\S*/(?=[^\s/])|\.[a-z]{1,4}(?![^\s'\"])")
+_TELLING = ("pattern", "query")  # arguments of MCP tools
+_VAGUE_NAMES = frozenset({"__init__", "index", "main", "mod", "lib", "types", "utils"})
 
 
-def suggest_query(event: Event) -> str:
-    for text in _sources(event):
-        plain = _NOT_WORDS.sub(" ", redact(text[:_LOOKED_AT]).replace(MASK, " "))
-        words = dict.fromkeys(word[:60] for word in _WORD.findall(plain))
-        if kept := [word for word in words if not (event.command and _SHELL_WORD.fullmatch(word))]:
-            return " ".join(kept[:_MOST_WORDS])
-    return _FALLBACK
+def suggest_query(event: Event, context: Context, project: Project) -> str:
+    """From the call if it names code, else from the agent's latest files, else from git."""
+    for source in (_in_the_call, _earlier_files, _changed_files):
+        for text in source(event, context, project):
+            plain = _NOT_WORDS.sub(" ", redact(text[:_LOOKED_AT]).replace(MASK, " "))
+            if words := list(dict.fromkeys(word[:60] for word in _WORD.findall(plain))):
+                return " ".join(words[:_MOST_WORDS])
+    return os.path.basename(project.root)
 
 
-def _sources(event: Event) -> list[str]:
-    """Texts that may say what the call is after, most telling first."""
+def _in_the_call(event: Event, _context: Context, project: Project) -> Iterator[str]:
+    files = [event.target] if event.target else []
     match event.action:
-        case Shell(command, title=title):
-            search = _SEARCH.search(command[:_LOOKED_AT])
-            sources = [search[1] if search else "", command.partition("\n")[0], title]
-        case Search(text) | Fetch(text) | Delegate(title=text):
-            sources = [text]
+        case Shell(command):
+            yield from _SOUGHT.findall(command[:_LOOKED_AT])
+            named = _FILE_NAME.findall(command[:_LOOKED_AT])
+            files = list(filter(os.path.isfile, (os.path.join(event.cwd, one) for one in named)))
+        case Search(text) | Delegate(title=text):
+            yield text
         case Mcp(arguments=given):
-            sources = [value for value in map(given.get, _TELLING) if isinstance(value, str)]
-        case _:
-            sources = [] if event.target else [subject_of(event)]
-    if event.target:
-        folder, name = os.path.split(event.target.rstrip(os.sep))
-        stem = os.path.splitext(name)[0]
-        is_vague = stem in _VAGUE_NAMES or len(stem) < 2
-        sources.append(f"{os.path.basename(folder)} {stem}" if is_vague else stem)
-    return sources
+            yield from (value for value in map(given.get, _TELLING) if isinstance(value, str))
+    yield from (_topic(file) for file in files if _is_in(project, file))
+
+
+def _earlier_files(event: Event, context: Context, project: Project) -> Iterator[str]:
+    rows = context.database.rows(
+        "SELECT subject FROM decisions WHERE at > :since AND session_id = :session "
+        "AND agent_id = :agent AND subject LIKE '/%' ORDER BY at DESC LIMIT :most",
+        {
+            "since": context.now - _RECENT_SECONDS,
+            "session": event.session_id,
+            "agent": event.agent_id,
+            "most": _RECENT_CALLS,
+        },
+    )
+    files = (row["subject"] for row in rows)
+    yield from (_topic(file) for file in files if os.path.isfile(file) and _is_in(project, file))
+    yield from map(_topic, places.files_of(keys.peek(event, context).citations))
+
+
+def _changed_files(_event: Event, context: Context, project: Project) -> Iterator[str]:
+    """Those with uncommitted changes, and then those of the last commit."""
+    from ledger_gate.base.git import run_git
+
+    context.commit()  # other hooks must not wait for git
+    for listing in (("ls-files", "--modified"), ("show", "--name-only", "--format=")):
+        names = os.fsdecode(run_git(project.root, *listing, "-z", timeout=0.5) or b"")
+        yield from (_topic(name) for name in names.split("\0") if not name.startswith("."))
+
+
+def _is_in(project: Project, file: str) -> bool:
+    return "\0" not in file and is_within(os.path.realpath(file), project.root)
+
+
+def _topic(file: str) -> str:
+    folder, name = os.path.split(file.rstrip(os.sep))
+    stem = os.path.splitext(name)[0]
+    is_vague = stem in _VAGUE_NAMES or len(stem) < 2
+    return f"{os.path.basename(folder)} {stem}" if is_vague else stem

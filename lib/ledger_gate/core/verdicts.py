@@ -25,6 +25,7 @@ class Verdict(Struct, frozen=True):
     detail: dict[str, Any] = {}  # recorded as it is: no prompt text, no secrets
     summary: str = ""  # the reason in short, for lists, where that also says what to do next
     outcome: str = ""  # for the feature's own field of the record, if the rule does not say it
+    for_subagent: str = ""  # is added to the task of a `Delegate` call
 
     def combine(self, later: "Verdict") -> "Verdict":
         """The stricter decision, or the earlier one that names a rule, with the advice of both."""
@@ -39,6 +40,7 @@ class Verdict(Struct, frozen=True):
             self.updated_input or later.updated_input,
             self.detail | later.detail,
             winner.summary,
+            for_subagent=self.for_subagent + later.for_subagent,
         )
 
 

@@ -24,6 +24,7 @@ from ledger_gate.base.paths import (
 )
 from ledger_gate.clients import registry
 from ledger_gate.clients.receipt import read_receipt, receipt_path
+from ledger_gate.config.modes import Mode
 from ledger_gate.install import environment, home, plan, source, switch_plan
 
 _VERSIONS_KEPT = 3
@@ -33,9 +34,9 @@ _VERSIONS_KEPT = 3
 def main(arguments: list[str], program: str = "install.sh") -> None:
     parser = _parser(program)
     options = parser.parse_args(arguments)
-    is_adding = options.enable or options.openclaw or options.clients
+    is_adding = options.enable or options.mode or options.openclaw or options.clients
     if is_adding and (options.rollback or options.uninstall):
-        parser.error("--enable, --client and --openclaw go with --apply")
+        parser.error("--enable, --mode, --client and --openclaw go with --apply")
     user = user_folders_from_environment(*registry.folder_variables())
     user = user._replace(plugin_data=options.plugin_data)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that changes are taken back
@@ -63,6 +64,13 @@ def _parser(program: str) -> argparse.ArgumentParser:
     action.add_argument("--rollback", action="store_true", help="undo the last install")
     action.add_argument("--uninstall", action="store_true", help="remove it; your data stays")
     parser.add_argument("--enable", action="store_true", help="with --apply: turn every switch on")
+    parser.add_argument(
+        "--mode",
+        type=lambda name: name.strip().lower(),
+        choices=[mode.value for mode in Mode],
+        metavar="MODE",
+        help="with --apply: " + ". ".join(f"`{m}` {m.summary}" for m in Mode).replace("%", "%%"),
+    )
     parser.add_argument(
         "--client",
         action="append",
@@ -151,7 +159,7 @@ def _show_plan(user: UserFolders, options: argparse.Namespace) -> None:
         for folder in skill.folders(Path(upgrade.workspace)) if upgrade.workspace else ():
             print(f"Would write {folder}")
     steps = [line for wiring in upgrade.wirings for line in wiring.planned(upgrade.home)]
-    for line in (*steps, *switch_plan.lines(options.enable)):
+    for line in (*steps, *switch_plan.lines(options.enable, options.mode)):
         print(line)
     if planned:
         print("Nothing was changed. Run again with --apply to install.")
@@ -163,10 +171,11 @@ def _apply(user: UserFolders, options: argparse.Namespace) -> None:
     upgrade.check_settings()
     changes.check_writable(upgrade.changes())  # before the wait for a build
     was_installed = user.active_link.exists()
+    flags = ["--enable"] * options.enable + (["--mode", options.mode] if options.mode else [])
     with _alone(user):
         upgrade.build()
         # Worked out again, as a running client may have rewritten its files meanwhile.
-        _activate(user, upgrade.home, upgrade.changes(), *["--enable"] * options.enable)
+        _activate(user, upgrade.home, upgrade.changes(), *flags)
     if shutil.which("ledger-gate") is None:
         print(f"Add {user.bin} to your PATH to use the `ledger-gate` command.")
     upgrade.report()

@@ -6,8 +6,10 @@ import sys
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import folders
 from ledger_gate.config import switches
+from ledger_gate.config.modes import Mode
 from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import SWITCHES
+from ledger_gate.consult.switches import set_mode
 from ledger_gate.daemon import control
 from ledger_gate.documents import all_documents
 from ledger_gate.install.selftest import self_test
@@ -34,6 +36,9 @@ def prove(*flags: str) -> None:
     local.with_database(lambda database, _: mask_older_records(database))
     if "--enable" in flags:
         switches.turn(SWITCHES, True)
+    if "--mode" in flags:
+        set_mode(Mode(flags[flags.index("--mode") + 1]))
+    print(*config().gate.mode.described("is"), sep="\n")
     for name, state in switches.summary():
         print(f"{name} is {state}.")
 

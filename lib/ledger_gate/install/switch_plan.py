@@ -1,4 +1,4 @@
-"""How each switch would stand after an install, read before any environment exists."""
+"""How each switch would stand, and the mode, after an install, read before any environment exists."""
 
 import contextlib
 import os
@@ -7,12 +7,17 @@ from pathlib import Path
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, read_object, section
+from ledger_gate.config.modes import Mode
 from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES
 
 
-def lines(enable: bool) -> Iterator[str]:
+def lines(enable: bool, mode: str | None) -> Iterator[str]:
     state = _folder("XDG_STATE_HOME", ".local/state")
-    own = _choices(_folder("XDG_CONFIG_HOME", ".config"), state / "last-good")
+    folders = _folder("XDG_CONFIG_HOME", ".config"), state / "last-good"
+    with contextlib.suppress(ValueError):  # --apply says what is wrong with the file
+        mode = mode or section(_first("config.json", folders), "gate").get("mode", Mode.HARD)
+        yield from Mode(mode).described("would be")
+    own = _choices(*folders)
     team = _choices(state / "team")
     for each in SWITCHES:
         held = bool(team.get(GOVERNANCE.name) or team.get(each.name))

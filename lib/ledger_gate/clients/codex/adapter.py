@@ -24,6 +24,7 @@ class Codex(Client):
     title = "Codex"
     has_ledger = True
     tool_loader = "tool_search"
+    task_is_prompt = True
     folder_variables = ("CODEX_HOME",)
 
     def wiring(self, user: UserFolders) -> Wiring:

@@ -24,6 +24,7 @@ class Copilot(Client):
     title = "Copilot CLI"
     can_ask = True  # with nobody at the terminal, it denies
     has_ledger = True
+    task_is_prompt = True
     guidance_files = ("AGENTS.md", ".github/copilot-instructions.md", "CLAUDE.md")
     folder_variables = ("COPILOT_HOME",)
 
