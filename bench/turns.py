@@ -145,9 +145,9 @@ def replay(steps, tree, mode, heeds=True):
 def offer_in_process(_client, task, known, root, session_folder):
     """As the gate's own process answers, but with no time limit and no start to wait for."""
     from ledger_gate.consult.asking import Offer
-    from ledger_gate.ledger.api import volunteer
+    from ledger_gate.ledger.volunteering import news_for
 
-    answer = volunteer(task, root, session=session_folder, known=known)
+    answer = news_for(task, root, session_folder, known)
     return answer and Offer(answer.text, answer.citations)
 
 
@@ -158,7 +158,8 @@ def git(folder, *arguments):
 def commit_before(tree, path, moment):
     """The newest commit from before the session, under the first one that carries its work."""
     checkpoint = json.loads(path.with_suffix(".meta.json").read_text())["checkpoint_id"]
-    own = git(tree, "log", "--remotes", "--format=%H", f"--grep=Checkpoint: {checkpoint}").split()
+    trailer = f"--grep=^Entire-Checkpoint: {checkpoint}"
+    own = git(tree, "log", "--remotes", "--format=%H", trailer).split()
     history = git(tree, "log", "--first-parent", "--format=%H %at", f"{own[-1]}^") if own else ""
     dated = (line.split() for line in history.splitlines())
     return next((commit for commit, at in dated if int(at) < moment), None)

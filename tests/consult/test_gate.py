@@ -31,11 +31,13 @@ def test_a_denial_holds_in_json_on_stderr_and_by_exit_code(session):
     assert "ledger-gate query" not in denied.reason  # it asks for one thing
 
 
-def test_twenty_calls_pass_in_silence_and_denials_cost_nothing(session):
+def test_twenty_calls_pass_with_one_warning_and_denials_cost_nothing(session):
     verdicts(session, 2)
     session.consult()
     answers = [session.read() for _ in range(21)]
-    assert {(a.exit_code, a.stdout, a.stderr) for a in answers[:20]} == {(0, "", "")}
+    assert {(a.decision, a.stderr) for a in answers[:20]} == {("pass", "")}
+    [warning] = [a.context for a in answers[:20] if a.stdout]
+    assert warning == answers[14].context and QUERY_TOOL in warning
     assert "calls-spent" in answers[20].reason
 
 

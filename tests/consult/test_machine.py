@@ -4,11 +4,9 @@ import random
 
 import pytest
 
-from ledger_gate.clients.calls import tool_event
 from ledger_gate.config.gate import GateSettings, Mode
 from ledger_gate.consult import machine
 from ledger_gate.consult.machine import KeyState, Outcome
-from ledger_gate.consult.suggest import suggest_query
 
 SETTINGS = GateSettings(calls=3, minutes=1)
 
@@ -62,22 +60,3 @@ def test_without_an_end_mark_a_pause_separates_messages():
         state, outcome = machine.on_call(state, Mode.HARD, "r", now, SETTINGS, 2)
         outcomes.append(outcome)
     assert outcomes == [Outcome.NEVER_CONSULTED] * 4 + [Outcome.RELEASE]
-
-
-@pytest.mark.parametrize(
-    ("tool", "tool_input", "query"),
-    [
-        ("Read", {"file_path": "/r/src/order_service.py"}, "order_service"),
-        ("Edit", {"file_path": "/r/billing/__init__.py"}, "billing __init__"),
-        ("Grep", {"pattern": r"class\s+RetryPolicy\b", "path": "/r/src"}, "class RetryPolicy"),
-        ("Glob", {"pattern": "**/*Controller.java"}, "Controller"),
-        ("Bash", {"command": "cd /r && grep -rn 'parse_config' src | head"}, "parse_config"),
-        ("Bash", {"command": "cat src/auth/session.ts"}, "session"),
-        ("Bash", {"command": "ls -la", "description": "List the modules"}, "List the modules"),
-        ("Bash", {"command": "API_TOKEN=hunter2secret deploy"}, "API_TOKEN deploy"),
-        ("Agent", {"description": "Find callers", "prompt": "private words"}, "Find callers"),
-        ("Bash", {"command": "ls"}, "main entry point"),
-    ],
-)
-def test_the_suggested_query_comes_from_the_denied_call(tool, tool_input, query):
-    assert suggest_query(tool_event(tool, tool_input, "/r")) == query

@@ -124,6 +124,7 @@ def test_broken_python_passes_where_nothing_could_have_denied(broken, project):
     assert session.call("mcp__other__tool").decision == "deny"
     for mode, verdict in {
         " Advisory ": "pass",
+        "assist": "pass",
         "off": "pass",
         "first-touch": "deny",
         "of": "deny",

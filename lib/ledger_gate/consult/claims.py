@@ -1,6 +1,7 @@
 """What a repository asks of the gate: looser switches, or its own server as the ledger."""
 
 import json
+from collections.abc import Container
 from functools import lru_cache
 from itertools import product
 
@@ -8,6 +9,7 @@ from ledger_gate.base.files import Signature, signature
 from ledger_gate.base.projects import Project, find_project, repo_of
 from ledger_gate.clients import registry
 from ledger_gate.clients.protocol import Client
+from ledger_gate.config.modes import Mode
 from ledger_gate.core.events import Event
 from ledger_gate.store import trust
 from ledger_gate.store.trust import Claim
@@ -15,7 +17,7 @@ from ledger_gate.store.trust import Claim
 MODE, BYPASS = "LEDGER_GATE_MODE", "LEDGER_GATE_BYPASS"
 _SWITCH, _SERVER = "gate switch", "ledger server"
 _AGENT_WROTE = "an agent edited the local settings"
-_LOOSENING = {MODE: ("first-touch", "advisory", "off"), BYPASS: ("1",)}
+_LOOSENING: dict[str, Container[str]] = {MODE: set(Mode) - {Mode.HARD}, BYPASS: ("1",)}
 
 
 def repository_switches(project_dir: str) -> tuple[Claim, ...]:

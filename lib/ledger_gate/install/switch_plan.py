@@ -1,4 +1,4 @@
-"""How each switch would stand, and the mode, after an install, read before any environment exists."""
+"""The mode and the switches after an install, read before any environment exists."""
 
 import contextlib
 import os

@@ -16,7 +16,7 @@ _FOLDER_ARGUMENTS = {"query_ledger": "root", "orient_me": "path"}
 
 
 def start_session(event: Event, context: Context) -> Verdict | None:
-    from ledger_gate.ledger.guidance import guidance
+    from ledger_gate.ledger.guidance import guidance, optional_guidance
     from ledger_gate.ledger.overlay import request_refresh
     from ledger_gate.ledger.roots import Root
 
@@ -27,7 +27,8 @@ def start_session(event: Event, context: Context) -> Verdict | None:
         with suppress(OSError):  # a query names what is wrong with the cache folder
             request_refresh(Root(project.root, project), ledger.debounce_seconds)
     tool = registry.get(event.client).tool_name(gate.query_tool)
-    return Verdict(context=guidance(gate, tool)) if ledger.guidance else None
+    said = optional_guidance(tool) if context.gate.mode is Mode.ASSIST else guidance(gate, tool)
+    return Verdict(context=said) if ledger.guidance else None
 
 
 def before_tool(event: Event, context: Context) -> Verdict | None:

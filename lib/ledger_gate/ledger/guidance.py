@@ -13,11 +13,19 @@ _BLOCK = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
 
 
 def guidance(gate: GateSettings, tool: str = "") -> str:
-    """The same in every project and mode, so that a checked-in copy stays true."""
+    """The same in every project, so that a checked-in copy stays true."""
     return (
         f"Consult the code ledger first: call {tool or gate.query_tool} before you read, search, "
         "edit or run anything, and for each new question. Ask how or where in words, name a "
         "symbol, or double-quote an exact string. In a git worktree, pass its folder as `root`."
+    )
+
+
+def optional_guidance(tool: str) -> str:
+    """For `assist`, where a consult that nobody needs would only cost a turn."""
+    return (
+        f"To find code, {tool} answers in one call what takes several searches. Ask how or where "
+        "in words, name a symbol, or double-quote an exact string."
     )
 
 
