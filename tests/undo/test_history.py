@@ -39,3 +39,14 @@ def test_own_work_is_what_only_this_session_wrote_and_the_store_holds(agent, pro
     paths = [str(project / name) for name in names]
     assert own_work(agent.session.id, paths) == set(paths[:2])
     assert own_work("another session", paths) == set()
+
+
+def test_a_refused_call_is_not_the_author_of_what_a_person_then_writes(agent, project):
+    notes = [str(project / "notes")]
+    agent.sends_ids = False
+    agent.begin("Bash", command="echo x >> notes")
+    agent.by_hand("echo mine > notes")
+    agent.run("echo x >> notes")
+    assert own_work(agent.session.id, notes) == set()
+    agent.session.end_message()
+    assert own_work(agent.session.id, notes) == set()

@@ -86,6 +86,7 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
     if (store := existing_store()) is None:
         return None
     key, running = _key(event), _running(open_calls(store, event.session_id), event)
+    running.reverse()  # an older call with the same input was refused
     call = next((each for each in running if each.key == key), None)
     if call is None and running and not event.tool_use_id and may_write(event, context):
         # Another hook may have rewritten the input, which is all that the key was made of.
