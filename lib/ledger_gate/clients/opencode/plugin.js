@@ -16,7 +16,8 @@ export const LedgerGate = async ({ client, directory }) => {
     return parent ? { ...(await sender(parent)), agent_id: id } : { session_id: id };
   };
 
-  const tell = (message) => client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+  const tell = (message) =>
+    client.tui.showToast({ body: { message, variant: "warning" } }).catch(() => {});
 
   async function send(hook_event_name, id, fields) {
     const payload = { hook_event_name, ...(await sender(id)), cwd: directory, servers, ...fields };
@@ -27,7 +28,8 @@ export const LedgerGate = async ({ client, directory }) => {
       stdin.on("error", () => {}).end(JSON.stringify(payload));
     });
     // Only a tool call is stopped by a fault.
-    if (failure && hook_event_name === "PreToolUse") throw new Error(err || `ledger-gate: ${failure}`);
+    if (failure && hook_event_name === "PreToolUse")
+      throw new Error(err || `ledger-gate: ${failure}`);
     const answer = JSON.parse((!failure && out) || "{}");
     // Any text is sent as a stop, so what a stop says waits until the turn is really over.
     if (answer.systemMessage && hook_event_name === "Stop") notices.set(id, answer.systemMessage);
@@ -50,11 +52,22 @@ export const LedgerGate = async ({ client, directory }) => {
     async "chat.message"({ sessionID }, { message, parts }) {
       const [isFirst, ids] = [!senders.has(sessionID), await sender(sessionID)];
       const { agent, model, system, tools, format } = message;
-      senders.set(sessionID, { ids, settings: { agent, model, system, tools, format, variant: model?.variant } });
-      const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? part.text : [])).join("\n");
+      senders.set(sessionID, {
+        ids,
+        settings: { agent, model, system, tools, format, variant: model?.variant },
+      });
+      const prompt = parts
+        .flatMap((part) => (part.type === "text" && !part.synthetic ? part.text : []))
+        .join("\n");
       const answers = [];
-      if (isFirst) answers.push(await send(ids.agent_id ? "SubagentStart" : "SessionStart", sessionID, { source: "startup" }));
-      if (prompt && !ids.agent_id) answers.push(await send("UserPromptSubmit", sessionID, { prompt }));
+      if (isFirst)
+        answers.push(
+          await send(ids.agent_id ? "SubagentStart" : "SessionStart", sessionID, {
+            source: "startup",
+          }),
+        );
+      if (prompt && !ids.agent_id)
+        answers.push(await send("UserPromptSubmit", sessionID, { prompt }));
       if (answers.at(-1)?.reason) throw new Error(answers.at(-1).reason);
       const text = answers.flatMap((answer) => answer.additionalContext ?? []).join("\n");
       const place = { id: `${parts.at(-1)?.id}g`, sessionID, messageID: message.id };
@@ -73,8 +86,14 @@ export const LedgerGate = async ({ client, directory }) => {
 
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
       running.delete(callID);
-      const ending = { tool_response: result?.content ?? result?.output, exit: result?.metadata?.exit };
-      const { additionalContext: text } = await send("PostToolUse", sessionID, { ...call(tool, callID, args), ...ending });
+      const ending = {
+        tool_response: result?.content ?? result?.output,
+        exit: result?.metadata?.exit,
+      };
+      const { additionalContext: text } = await send("PostToolUse", sessionID, {
+        ...call(tool, callID, args),
+        ...ending,
+      });
       if (text && result?.content) result.content.push({ type: "text", text });
       else if (text && result) result.output += `\n\n${text}`;
     },
@@ -85,13 +104,20 @@ export const LedgerGate = async ({ client, directory }) => {
       if (!ids || ids.agent_id) return;
       const { reason } = await send("Stop", sessionID, { last_assistant_message: text });
       const parts = [{ type: "text", text: reason, synthetic: true }];
-      if (reason) await client.session.prompt({ path: { id: sessionID }, body: { ...settings, noReply: true, parts } });
+      if (reason)
+        await client.session.prompt({
+          path: { id: sessionID },
+          body: { ...settings, noReply: true, parts },
+        });
     },
 
     async event({ event: { type, properties } }) {
       const { tool, sessionID, callID, state } = properties?.part ?? {};
       if (state?.status === "error" && running.delete(callID))
-        await send("PostToolUseFailure", sessionID, { ...call(tool, callID, state.input), error: state.error });
+        await send("PostToolUseFailure", sessionID, {
+          ...call(tool, callID, state.input),
+          error: state.error,
+        });
       if (type === "session.idle" && notices.get(properties.sessionID)) {
         tell(notices.get(properties.sessionID));
         notices.delete(properties.sessionID);
