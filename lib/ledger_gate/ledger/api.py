@@ -21,6 +21,7 @@ from ledger_gate.ledger.index import Index
 from ledger_gate.ledger.lanes.choose import as_issue, search
 from ledger_gate.ledger.overlay import request_refresh
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
+from ledger_gate.ledger.references.questions import recognise
 from ledger_gate.ledger.repo_map import draw_map
 from ledger_gate.ledger.roots import Root, is_too_wide, open_root
 from ledger_gate.ledger.scan import TreeTooLarge
@@ -60,6 +61,11 @@ def query(
         raise Refusal("bad-arguments", f"The limit must be at least 1, not {limit}.")
 
     def ask(view: View) -> Answer:
+        if question := recognise(text):
+            from ledger_gate.ledger.references.answers import answer
+
+            if references := answer(view, question, limit if cites_all else None):
+                return references
         lane, found = search(view, text, min(limit, MAX_LIMIT))
         return write_answer(view.root, lane, found, view.pending, cites_all=cites_all)
 
@@ -85,6 +91,13 @@ def volunteer(prompt: str, root: str | None = None, *, session: str | None = Non
         return None
 
     return _with_view(_folder(root, session), session, ask) if text else None
+
+
+def missed_uses(root: str, earlier: dict[str, bytes | None], *, session: str | None = None) -> str:
+    """Lists the uses that no longer fit, given what the changed files held before."""
+    from ledger_gate.ledger.references.answers import list_missed
+
+    return _with_view(root, session, lambda view: list_missed(view, earlier))
 
 
 def orient(path: str | None = None, *, session: str | None = None) -> str:

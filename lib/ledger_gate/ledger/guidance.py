@@ -17,7 +17,9 @@ def guidance(gate: GateSettings, tool: str = "") -> str:
     return (
         f"Consult the code ledger first: call {tool or gate.query_tool} before you read, search, "
         "edit or run anything, and for each new question. Ask how or where in words, name a "
-        "symbol, or double-quote an exact string. In a git worktree, pass its folder as `root`."
+        "symbol, or double-quote an exact string. Before a change ask `uses of X`, `callers of X`, "
+        "`implementations of X` or `tests for X`; after it, `impact`. "
+        "In a git worktree, pass its folder as `root`."
     )
 
 

@@ -72,8 +72,12 @@ def _ranked_files(view: View, inside: dict[int, str]) -> list[str]:
 
     sizes = view.outline_sizes()
     weighed = nlargest(_FILES_WEIGHED, inside, key=lambda item: weight(item) * sizes.get(item, 0))
-    for document in set(weighed) - view.reaches.keys():
-        view.reaches[document] = _reach_by_name(view, document)
+    if unknown := set(weighed) - view.reaches.keys():
+        from ledger_gate.ledger.references.summaries import count_users
+
+        counted = count_users(view, [inside[item] for item in weighed])
+        for document in unknown:
+            view.reaches[document] = _reach_by_name(view, document, counted)
     scores = {item: weight(item) * (0.1 + sum(view.reaches[item].values())) for item in weighed}
     ranked = sorted(weighed, key=lambda item: (-scores[item], inside[item]))
     if len(ranked) > _FEW_FILES:
@@ -90,25 +94,27 @@ def _file_line(path: str, names: list[str], is_main: bool) -> str:
     return one_line(f"{path}: {', '.join(unsaid)}" if unsaid else path, _MAP_CHARACTERS)
 
 
-def _reach_by_name(view: View, document: int) -> dict[str, float]:
+def _reach_by_name(view: View, document: int, counted: dict[str, Counter[str]]) -> dict[str, float]:
     definitions = [
         item
         for item in view.outline(document).definitions
         if item.kind in TYPE_KINDS | CALLABLE_KINDS and not item.name.startswith("_")
     ]
-    reach = {
-        item.name: _reach(view, item) for item in reversed(longest(definitions, _NAMES_WEIGHED))
-    }
+    reach = {}
+    for item in reversed(longest(definitions, _NAMES_WEIGHED)):
+        users = counted.get(view.paths[document])
+        popularity = _by_mentions(view, item) if users is None else math.log1p(users[item.name])
+        weight = 0.5 if item.kind == "method" else 1
+        reach[item.name] = weight * popularity * math.log(2 + item.end - item.start)
     return {name: reach[name] for name in nlargest(_NAMES_COUNTED, reach, key=reach.__getitem__)}
 
 
-def _reach(view: View, item: Definition) -> float:
-    """How many files use a name, shared among the files that define it."""
+def _by_mentions(view: View, item: Definition) -> float:
+    """Where references are not resolved: the files that have a name, shared among its definers."""
     term = quoted(terms.whole(item.name))
     users: float = view.count(term).files
     if users > 1:
         users /= max(1, view.count(f"symbols: {term}").files)
     # A plain word such as `get` is mostly mentioned for other reasons.
     is_distinct = item.kind in TYPE_KINDS or len(terms.parts(item.name)) > 1
-    certainty = (1 if is_distinct else 0.3) * (0.5 if item.kind == "method" else 1)
-    return certainty * math.log(1 + users) * math.log(2 + item.end - item.start)
+    return (1 if is_distinct else 0.3) * math.log(1 + users)

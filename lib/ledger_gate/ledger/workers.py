@@ -124,10 +124,8 @@ class _Worker:
 
 
 def _work(root: str, batches: deque[list[str]], results: BinaryIO) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
     gc.disable()  # parsing makes no cycles
-    _limit_memory()
+    limit_this_process()
     for batch in batches:
         # Somebody waits for a short build. A long one must give way to hooks and the user's work.
         if time.process_time() > _URGENT_SECONDS:
@@ -138,12 +136,18 @@ def _work(root: str, batches: deque[list[str]], results: BinaryIO) -> None:
 
 
 def _build_in_time(root: str, path: str) -> Document | None:
-    signal.setitimer(signal.ITIMER_PROF, _BASE_SECONDS + _SECONDS_PER_BYTE * size_of(root, path))
+    allow_time_for(size_of(root, path))
     return build(root, path)
 
 
-def _limit_memory() -> None:
-    """Only Linux enforces this. Elsewhere the limit on time is what bounds memory."""
+def allow_time_for(size: int) -> None:
+    signal.setitimer(signal.ITIMER_PROF, _BASE_SECONDS + _SECONDS_PER_BYTE * size)
+
+
+def limit_this_process() -> None:
+    """Only Linux enforces the limit on memory. Elsewhere the limit on time is what bounds it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(OSError, ValueError):
         pages = int(Path("/proc/self/statm").read_bytes().split()[0])

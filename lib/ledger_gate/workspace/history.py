@@ -93,6 +93,19 @@ def written_in(session_id: str, tool_use_id: str) -> list[str]:
     return [os.fsdecode(path) for (path,) in found]
 
 
+def before_edits(session_id: str, after: int) -> tuple[int, dict[str, Version | None]]:
+    """A session's last edit, and what each file held before its first one later than `after`."""
+    store = existing_store()
+    sql = (
+        "SELECT path, before, after, change, edits.id FROM changes JOIN edits"
+        " ON changes.id = change WHERE session_id = ? AND edits.id > ?"
+        f" AND kind IN ('call', 'background') AND {_IS_WORK} ORDER BY edits.id DESC"
+    )
+    found = store.rows(sql, session_id, after) if store else []
+    earliest = {edit.path: _with_bytes(edit.before) for edit in map(edit_of, found)}
+    return found[0][-1] if found else after, earliest
+
+
 def read(version: Version) -> bytes | None:
     store = existing_store()
     return contents.load(store, version.content) if store else None

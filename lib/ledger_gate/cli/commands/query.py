@@ -34,7 +34,8 @@ def query(
             print(refusal.as_json())
         raise
     if as_json:
-        fields = ("root", "lane", "pending", "confidence", "citations", "text")
+        fields = ["root", "lane", "pending", "confidence", "citations", "text"]
+        fields += ["references", "total"] if answer.lane == "references" else []
         print_json({name: getattr(answer, name) for name in fields})
     else:
         print(answer.text)

@@ -2,14 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator
-from itertools import islice
 
 from ledger_gate.ledger import terms
+from ledger_gate.ledger.answer import one_line
 from ledger_gate.ledger.file_kinds import role_of
-from ledger_gate.ledger.lanes.exact import matching_lines
 from ledger_gate.ledger.lanes.hit import (
-    IMPORT,
     Found,
     Hit,
     is_short,
@@ -30,8 +27,8 @@ _MAX_DEFINING_FILES = 300
 _OTHER_DEFINITIONS = 4
 _DEFINITION_LINES = 6
 _MEMBERS = 12
+_FILES_RESOLVED = 16
 _SEPARATOR = re.compile(r"::|->|[.#\\]")
-_COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)")
 _ROLE_SCORES = {"source": 0, "vendored": -3, "example": -4, "test": -5, "config": -4}
 _OTHER_ROLE_SCORE = -7
 
@@ -53,12 +50,13 @@ def search(view: View, symbol: str, limit: int) -> Found:
     hits = [_definition_hit(view, *entry, is_whole=entry in whole) for entry in defined[:limit]]
     spelling = defined[0][1][0].name
     best, own = defined[0]
-    others = {document for document, _ in defined[1:]}
-    using = [document for document in mentions if document not in others and document != best]
-    users = _users(view, [(best, own), *((document, []) for document in using)], spelling)
-    hits += islice(users, limit - len(hits))
+    using = [document for document in mentions if document != best]
+    users, hint = _users(view, best, own[0], using)
+    cited = {hit.path for hit in hits[1:]}
+    hits += [hit for hit in users if hit.path not in cited][: limit - len(hits)]
     note = "" if spelling == name else f"It is spelled {spelling} here."
-    return Found(hits, note, missed="" if best in view.source and not note else name)
+    missed = "" if best in view.source and not note else name
+    return Found(hits, f"{note} {hint}".strip(), missed=missed)
 
 
 def _are_alike(view: View, *entries: tuple[int, list[Definition]]) -> bool:
@@ -135,23 +133,19 @@ def _definition_hit(view: View, document: int, found: list[Definition], is_whole
     return Hit(view.paths[document], span, excerpt, [*map(span_of, others)])
 
 
-def _users(view: View, files: list[tuple[int, list[Definition]]], name: str) -> Iterator[Hit]:
-    """One use from each file, outside the definitions that are given with it."""
-    # The look-behind follows the name so that the search can skip ahead to the literal.
-    pattern = re.compile(rf"{re.escape(name)}(?!\w)(?<!\w{re.escape(name)})")
-    for document, own in files:
-        if not view.may_read(view.paths[document]):
-            continue
-        outside = (
-            (number, text)
-            for number, text in matching_lines(view.text(document), pattern)
-            if not any(item.start <= number <= item.end for item in own)
-        )
-        line = min(islice(outside, 20), key=lambda line: _is_mention(line[1]), default=None)
-        if line and not (own and _is_mention(line[1])):
-            span = span_around(view.outline(document), line[0])
-            yield Hit(view.paths[document], span, [line], is_use=True)
+def _users(view: View, defining: int, item: Definition, using: list[int]) -> tuple[list[Hit], str]:
+    """One use from each of the likeliest files, and a note on how to get them all."""
+    from ledger_gate.ledger.references.summaries import first_uses
 
-
-def _is_mention(line: str) -> bool:
-    return bool(IMPORT.match(line) or _COMMENT.match(line))
+    readable = [document for document in (defining, *using) if view.may_read(view.paths[document])]
+    documents = {view.paths[document]: document for document in readable[:_FILES_RESOLVED]}
+    lines, count = first_uses(view, view.paths[defining], item, list(documents))
+    hits = [
+        Hit(path, span_around(view.outline(document), line[0]), [line], is_use=True)
+        for path, document in documents.items()
+        if (line := lines.get(path))
+    ]
+    is_complete = len(readable) <= _FILES_RESOLVED
+    total = f"{count} uses" if is_complete else f"{len(readable)} files have the name"
+    hint = f"{total}: `uses of {one_line(item.qualified_name)}` lists every use."
+    return hits, hint if count > 1 or not is_complete else ""

@@ -28,6 +28,16 @@ _NAME_IS_LAST_CHILD = frozenset({"reference_declarator", "parenthesized_declarat
 
 def parse(grammar: Grammar, data: bytes) -> tuple[list[Definition], bool]:
     """The definitions in `data`, and whether the parser understood all of it."""
+    root, is_whole = syntax_tree(grammar, data)
+    if root is None:
+        return [], False
+    walk = _Walk(grammar, data)
+    walk.enter(root, parent="", is_member=False, is_local=False, depth=0)
+    return walk.found, is_whole and not root.has_error
+
+
+def syntax_tree(grammar: Grammar, data: bytes) -> tuple[Node | None, bool]:
+    """The root, and whether there was time to read all of `data`."""
     budget = _BASE_SECONDS + _SECONDS_PER_BYTE * len(data)
     by_clock, by_work = time.monotonic() + budget, time.thread_time() + budget
 
@@ -42,11 +52,8 @@ def parse(grammar: Grammar, data: bytes) -> tuple[list[Definition], bool]:
     try:
         tree = parser.parse(read, progress_callback=is_late)
     except ValueError:  # stopped by the deadline
-        return [], False
-    root = tree.root_node
-    walk = _Walk(grammar, data)
-    walk.enter(root, parent="", is_member=False, is_local=False, depth=0)
-    return walk.found, not root.has_error and not is_late()
+        return None, False
+    return tree.root_node, not is_late()
 
 
 @cache

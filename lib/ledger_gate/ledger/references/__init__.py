@@ -1,0 +1,1 @@
+"""Who uses what: facts about each file, resolved when a question is asked."""

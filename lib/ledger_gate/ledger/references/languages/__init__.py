@@ -1,0 +1,1 @@
+"""One reader for each language, which turns a syntax tree into facts."""

@@ -1,0 +1,69 @@
+"""References for the answers that are about something else: a symbol's, and the map."""
+
+from collections import Counter
+
+from ledger_gate.ledger.file_kinds import format_of
+from ledger_gate.ledger.references.answers import resolving
+from ledger_gate.ledger.references.dialects import RESOLVED, language_of
+from ledger_gate.ledger.references.resolver import entities
+from ledger_gate.ledger.references.targets import enclosing
+from ledger_gate.ledger.references.uses import find_uses, text_matches
+from ledger_gate.ledger.syntax.definition import Definition
+from ledger_gate.ledger.view import View
+
+_MAP_CHARACTERS = 1_500_000  # of code that is read for one map
+_USES_TRIED = 3  # of each name in each file
+
+
+def first_uses(
+    view: View, home: str, item: Definition, paths: list[str]
+) -> tuple[dict[str, tuple[int, str]], int]:
+    """For each of these files its best line that uses a definition, and how many there are."""
+    with resolving(view) as resolver:
+        codebase = resolver.codebase
+        codebase.restrict(paths)
+        around = enclosing(file, item.line) if (file := codebase.file(home)) else []
+        if targets := [one for one in around if one.symbol.name == item.name][-1:]:
+            sites = [site for site in find_uses(resolver, targets) if site.kind != "import"]
+        else:
+            code = [path for path in paths if format_of(path) not in ("markdown", "prose")]
+            sites = [site for path in code for site in text_matches(resolver, path, item.name)]
+        outside = [
+            one for one in sites if one.path != home or not item.start <= one.line <= item.end
+        ]
+        best = {
+            site.path: site.line
+            for site in sorted(outside, key=lambda one: (one.certain, -one.line))
+        }
+        lines = {
+            path: (line, codebase.text(path).split("\n")[line - 1]) for path, line in best.items()
+        }
+    return lines, len(outside)
+
+
+def count_users(view: View, paths: list[str]) -> dict[str, Counter[str]]:
+    """For each file, how many others use each of its names. The first paths are read, as many
+    as a bound allows. Only languages whose references are resolved have an entry.
+    """
+    users: dict[str, Counter[str]] = {
+        path: Counter() for path in paths if language_of(path) in RESOLVED
+    }
+    with resolving(view) as resolver:
+        codebase, room = resolver.codebase, _MAP_CHARACTERS
+        names = {
+            item.name
+            for document, path in view.paths.items()
+            if path in users
+            for item in view.outline(document).definitions
+        }
+        for path in users:
+            if (room := room - len(codebase.text(path))) < 0:
+                break
+            if (file := codebase.file(path)) is None:
+                continue
+            for name in names & file.facts.packed_uses.keys():
+                uses = file.facts.uses(name)[:_USES_TRIED]
+                found = [one for use in uses for one in resolver.resolve(file, use.expression)]
+                for home in {one.file.path for one in entities(found)} & users.keys():
+                    users[home][name] += home != path
+    return users

@@ -1,0 +1,113 @@
+"""The definitions that a question means by `name`, `Type.member` or `path:line`."""
+
+import re
+
+from ledger_gate.ledger.file_kinds import role_of
+from ledger_gate.ledger.references.codebase import Codebase, File
+from ledger_gate.ledger.references.facts import CALLABLES, TYPES
+from ledger_gate.ledger.references.resolver import Resolver
+from ledger_gate.ledger.references.scopes import HOLDS_MEMBERS
+from ledger_gate.ledger.references.values import Entity
+
+SEPARATOR = re.compile(r"::|->|[.#\\]")
+_PLACE = re.compile(r"(.+\.\w+)(?::(\d+)(?:[-:]\d+)?|::?([\w.:]+))")
+_NOT_DEFINITIONS = frozenset(
+    {"import", "parameter", "receiver", "narrowed", "type parameter", "impl", "object"}
+)
+
+
+def find_targets(resolver: Resolver, subject: str) -> list[Entity]:
+    codebase = resolver.codebase
+    if (place := _PLACE.fullmatch(subject)) and (file := file_named(codebase, place[1])):
+        if place[2]:
+            return _at_line(file, int(place[2]))
+        return [one for one in _named(resolver, place[3]) if one.file is file]
+    if "." in subject and (file := file_named(codebase, subject)):
+        return [one for one in definitions_in(file) if one.symbol.scope == 0]
+    return _named(resolver, subject)
+
+
+def file_named(codebase: Codebase, path: str) -> File | None:
+    path = path.removeprefix(f"{codebase.view.root}/").removeprefix("./")
+    same = codebase.by_name.get(path.rpartition("/")[2], [])
+    ending = [one for one in same if one.endswith(f"/{path}")]
+    return codebase.file(ending[0] if len(ending) == 1 and path not in same else path)
+
+
+def definitions_in(file: File) -> list[Entity]:
+    """All but local variables, and keys of objects that have no name."""
+    return [Entity(file, one) for one in range(len(file.facts.symbols)) if _is_defined(file, one)]
+
+
+def enclosing(file: File, line: int) -> list[Entity]:
+    """The definitions around a line, from the outside in."""
+    symbols = file.facts.symbols
+    around = [place for place, one in enumerate(symbols) if one.start <= line <= one.end]
+    found = [Entity(file, one) for one in around if _is_defined(file, one)]
+    return sorted(found, key=lambda one: (one.symbol.start, -one.symbol.end))
+
+
+def definition_at(file: File, line: int) -> Entity | None:
+    """The test or the outermost function around a line, else whatever is defined there."""
+    around = enclosing(file, line)
+    functions = [one for one in around if one.symbol.kind in CALLABLES | {"property"}]
+    tests = [one for one in functions if one.symbol.is_test]
+    return next(iter([*tests, *functions, *around[-1:]]), None)
+
+
+def _is_defined(file: File, index: int) -> bool:
+    symbol = file.facts.symbols[index]
+    if not symbol.name or symbol.kind in _NOT_DEFINITIONS:
+        return False
+    return symbol.kind != "variable" or not any(
+        file.facts.symbols[one].kind in CALLABLES for one in file.around(symbol.scope)
+    )
+
+
+def _at_line(file: File, line: int) -> list[Entity]:
+    around = enclosing(file, line)
+    if here := [one for one in around if one.symbol.line == line]:
+        return [next((one for one in here if one.symbol.kind in CALLABLES | TYPES), here[0])]
+    return around[-1:]
+
+
+def _named(resolver: Resolver, subject: str) -> list[Entity]:
+    *owners, name = SEPARATOR.split(subject)
+    codebase = resolver.codebase
+    found = _defined_as(codebase.defining(name), name)
+    if not any(_is_in(one, owners) for one in found):  # an outline leaves some members out
+        paths = [path for path in codebase.holding(name) if name in codebase.text(path)]
+        found = _defined_as([file for path in paths if (file := codebase.file(path))], name)
+    chosen = [one for one in found if _is_in(one, owners)]
+    if owners and found and not chosen:
+        holders = _named(resolver, ".".join(owners))
+        chosen = [member for holder in holders for member in resolver.member(holder, name)]
+    main = [one for one in chosen if one.symbol.kind in CALLABLES | TYPES]
+    # A key of some object, or a variable, does not compete with a function or a type.
+    chosen = [one for one in chosen if not main or one in main or _is_in_type(one)]
+    unique = {one.key: one for one in reversed(chosen)}.values()
+    return sorted(unique, key=lambda one: (role_of(one.file.path) != "source", one.key))
+
+
+def _defined_as(files: list[File], name: str) -> list[Entity]:
+    return [
+        Entity(file, index)
+        for file in files
+        for index, symbol in enumerate(file.facts.symbols)
+        if symbol.name == name and _is_defined(file, index)
+    ]
+
+
+def _is_in_type(entity: Entity) -> bool:
+    return entity.owner is not None and entity.owner.symbol.kind in HOLDS_MEMBERS - {"object"}
+
+
+def _is_in(entity: Entity, owners: list[str]) -> bool:
+    """Whether these name the definition's type, module or package."""
+    if not owners:
+        return True
+    file = entity.file
+    holders = [file.facts.symbols[one].name for one in file.around(entity.symbol.scope)]
+    places = [*re.split(r"[/.]", file.path.replace("-", "_")), file.facts.package, "crate"]
+    named = [name for name in holders if name]
+    return owners[-1] in (named[:2] or places) and set(owners) <= {*named, *places}

@@ -1,0 +1,230 @@
+"""Every use of some definitions: those that are certain, and those that cannot be ruled out."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ledger_gate.ledger.file_kinds import format_of
+from ledger_gate.ledger.lanes.exact import matching_lines
+from ledger_gate.ledger.references.codebase import File
+from ledger_gate.ledger.references.dialects import RESOLVED, language_of
+from ledger_gate.ledger.references.facts import Member, Name, Use
+from ledger_gate.ledger.references.foreign import is_container
+from ledger_gate.ledger.references.overloads import best_overloads
+from ledger_gate.ledger.references.resolver import WHOLE_EXPORT, Resolver, entities
+from ledger_gate.ledger.references.targets import find_targets
+from ledger_gate.ledger.references.values import ANYTHING, Entity, Foreign, Values
+
+CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "<init>", "initialize"})
+_FIRST = ("call", "base")  # the kinds by which a line with several uses goes
+_COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)")
+
+
+class Site(NamedTuple):
+    path: str
+    line: int
+    kind: str
+    certain: bool
+    file: File | None = None
+    use: Use | None = None
+    is_resolved: bool = False
+    """It leads to the definition and to nothing else."""
+
+
+def find_uses(resolver: Resolver, targets: list[Entity]) -> list[Site]:
+    """One for each line, imports included."""
+    sites: list[Site] = []
+    groups: dict[tuple[str, str], list[Entity]] = {}
+    for target in targets:
+        groups.setdefault((target.symbol.name, target.file.language), []).append(target)
+    for (name, _), group in groups.items():
+        sites += _Search(resolver, group).sites()
+        if name in CONSTRUCTORS:
+            types = [holder for one in group for holder in resolver.holders(one)]
+            sites += [site for site in find_uses(resolver, types) if site.kind == "call"]
+    return one_per_line(sites)
+
+
+def one_per_line(sites: list[Site]) -> list[Site]:
+    ranked = sorted(sites, key=lambda one: (one.kind != "import", one.certain, one.kind in _FIRST))
+    best = {(site.path, site.line): site for site in ranked}
+    return [best[place] for place in sorted(best)]
+
+
+def text_matches(resolver: Resolver, path: str, name: str) -> Iterator[Site]:
+    pattern = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
+    for line, text in matching_lines(resolver.codebase.text(path), pattern):
+        if not _COMMENT.match(text):
+            yield Site(path, line, "text", certain=False)
+
+
+class _Search:
+    """For definitions that have one name and one language."""
+
+    def __init__(self, resolver: Resolver, targets: list[Entity]) -> None:
+        self._resolver, self._codebase = resolver, resolver.codebase
+        self._targets = targets
+        self._name, self._language = targets[0].symbol.name, targets[0].file.language
+        self._keys = {target.key for target in targets}
+        self._places = {(target.file.path, target.symbol.line) for target in targets}
+        self._holders = [holder for one in targets for holder in resolver.holders(one)]
+        self._is_member = any(one.symbol.kind in ("method", "attribute") for one in targets)
+        self._is_member |= bool(self._holders)
+        self._related: dict[object, bool] = {}
+        self._is_unique: bool | None = None
+
+    def sites(self) -> Iterator[Site]:
+        searched = self._codebase.searched
+        queue = [(self._name, path) for path in searched(self._files_with(self._name))]
+        queue += [(self._name, target.file.path) for target in self._targets]
+        done = set()
+        for name, path in queue:
+            if (name, path) in done or language_of(path) != self._language:
+                continue
+            done.add((name, path))
+            if name != "default" and name not in self._codebase.text(path):
+                continue
+            if (file := self._codebase.file(path)) is None:
+                if name != "default" and format_of(path) == "code":
+                    yield from text_matches(self._resolver, path, name)
+                continue
+            for use in file.facts.uses(name):
+                if site := self._judge(file, use, name):
+                    yield site
+                    if site.certain and (use.alias not in ("", name) or use.alias == "default"):
+                        queue += self._aliases(file, use)
+
+    def _files_with(self, name: str) -> list[str]:
+        if all(map(_is_local, self._targets)):
+            return []
+        paths = self._codebase.holding(name)
+        if self._language == "go" and not name[:1].isupper():
+            folders = {posixpath.dirname(target.file.path) for target in self._targets}
+            return [path for path in paths if posixpath.dirname(path) in folders]
+        return paths
+
+    def _aliases(self, file: File, use: Use) -> list[tuple[str, str]]:
+        """Where to look next, now that an import or an export has given it another name."""
+        if use.alias in ("default", WHOLE_EXPORT):
+            folder, base = posixpath.split(file.path)
+            stem = base.partition(".")[0]
+            paths = self._codebase.holding(posixpath.basename(folder) if stem == "index" else stem)
+            if stem == "index":  # as in `require("..")`
+                paths = [*paths, *(one for one in self._codebase.paths if one.startswith(folder))]
+            return [("default", path) for path in paths]
+        is_shared = use.alias in file.facts.scopes[file.facts.exports].names
+        paths = self._codebase.holding(use.alias) if is_shared else []
+        return [(use.alias, path) for path in (file.path, *paths)]
+
+    def _judge(self, file: File, use: Use, name: str) -> Site | None:
+        found = self._resolver.resolve(file, use.expression)
+        defined = entities(found)
+        if len(defined) > 1 and use.arguments:
+            found = [*(defined := best_overloads(self._resolver, file, use, defined))]
+        hits = [one for one in defined if one.key in self._keys]
+        if use.kind == "binding":
+            if not hits or (file.path, use.line) in self._places:
+                return None
+            use = replace(use, kind="write")
+        if hits:
+            is_sole = len(hits) == len(found)
+            # Java's overloads and the other languages' namesakes are alternatives, not a union.
+            is_union = self._language in RESOLVED - {"java"}
+            certain = len(hits) == len(defined) or is_union
+            return Site(file.path, use.line, use.kind, certain, file, use, is_sole)
+        if name != self._name:
+            return None
+        if any(map(self._is_related, defined)):
+            return Site(file.path, use.line, use.kind, False, file, use)
+        if use.kind == "key" or not self._may_be_ours(use, found):
+            return None
+        return Site(file.path, use.line, use.kind, self._is_only_candidate(use, found), file, use)
+
+    def _may_be_ours(self, use: Use, found: Values) -> bool:
+        if isinstance(use.expression, Name) and self._language in RESOLVED:
+            is_unbound = not found or found == [Foreign(self._name)] or ANYTHING in found
+            return is_unbound and not self._is_member
+        if self._language in ("go", "java", "rust") and not self._is_member:
+            return (not found and use.kind in ("import", "type")) or (
+                self._language == "rust" and not found
+            )
+        return not found or any(map(_may_forward, found))
+
+    def _is_only_candidate(self, use: Use, found: Values) -> bool:
+        """In typed code, a member that only one type has is that type's, whatever the receiver."""
+        is_typed = self._language != "python" and not self._targets[0].file.path.endswith("js")
+        if found or not (is_typed and self._is_member and isinstance(use.expression, Member)):
+            return False
+        if self._is_unique is None:
+            others = {one.key for one in find_targets(self._resolver, self._name)} - self._keys
+            # A single word, such as `get`, is likely to be some library's too.
+            self._is_unique = not others and bool(re.search(r"[a-z][A-Z_]", self._name))
+        return self._is_unique
+
+    def _is_related(self, other: Entity) -> bool:
+        """Whether one overrides the other, so that a call of either may run it."""
+        if other.key not in self._related:
+            theirs = self._resolver.holders(other)
+            self._related[other.key] = any(
+                self._inherits(first, second) or self._inherits(second, first)
+                for first in theirs
+                for second in self._holders
+            )
+        return self._related[other.key]
+
+    def _inherits(self, child: Entity, parent: Entity) -> bool:
+        if parent.key in {one.key for one in self._resolver.ancestors(child)}:
+            return True
+        return fits_interface(self._resolver, child, parent)
+
+
+def fits_interface(resolver: Resolver, holder: Entity, interface: Entity) -> bool:
+    """Go and TypeScript need no declaration: having the members is enough."""
+    is_shape = interface.symbol.kind in ("interface", "object")
+    if not is_shape or interface.file.language not in ("go", "script") or holder == interface:
+        return False
+    return all(resolver.member(holder, name) for name in method_names(resolver, interface))
+
+
+def method_names(resolver: Resolver, interface: Entity) -> list[str]:
+    return [
+        name
+        for one in (interface, *resolver.ancestors(interface))
+        for name, bound in one.file.facts.scopes[one.symbol.body or 0].names.items()
+        if one.file.facts.symbols[bound[0]].kind == "method"
+    ]
+
+
+def _may_forward(value: object) -> bool:
+    """A library's wrapper, such as a proxy or a lock, may pass a member on to what it holds."""
+    if not isinstance(value, Foreign):
+        return False
+    holder = value.of
+    if value is ANYTHING or holder is None:
+        return value is ANYTHING
+    return not is_container(holder) and any(map(entities, holder.arguments))
+
+
+def _is_local(target: Entity) -> bool:
+    owner = target.owner
+    return target.symbol.kind in ("function", "variable") and bool(
+        owner and owner.symbol.kind in ("function", "method")
+    )
+
+
+def uses_by_name(resolver: Resolver, name: str) -> list[Site]:
+    """For a name that has no definition here, such as a library's, or one that was removed."""
+    codebase = resolver.codebase
+    sites: list[Site] = []
+    for path in codebase.searched(codebase.holding(name)) if name.isidentifier() else ():
+        if format_of(path) != "code" or name not in codebase.text(path):
+            continue
+        if file := codebase.file(path):
+            uses = [use for use in file.facts.uses(name) if use.kind not in ("import", "key")]
+            sites += [Site(path, use.line, use.kind, False, file, use) for use in uses]
+        else:
+            sites += text_matches(resolver, path, name)
+    return one_per_line(sites)
