@@ -73,6 +73,8 @@ def measure(tree, language, options):
     files = set(references_truth.sources(tree, language))
     namesakes = count_definitions(tree, files, truth)
     fit = sorted(one for one, uses in truth.items() if FEWEST_USES <= len(uses) <= MOST_USES)
+    # pyright's answer for a parameter that has its function's name looks like the function.
+    fit = [one for one in fit if language != "python" or one[1:] not in truth[one]]
     peer = options.codegraph and codegraph_uses(tree, options.tools)
     indexed(tree)
     rows = []

@@ -125,6 +125,8 @@ class _Search:
         if len(defined) > 1 and use.arguments:
             found = [*(defined := best_overloads(self._resolver, file, use, defined))]
         hits = [one for one in defined if one.key in self._keys]
+        if use.kind == "key" and self._language == "python":  # only a data class takes its fields
+            hits = [one for one in hits if one.symbol.kind == "field"]
         if use.kind == "binding":
             if not hits or (file.path, use.line) in self._places:
                 return None

@@ -307,7 +307,7 @@ class Python(Reader):
         for one in named:
             self.visit(one)
             if name[:1].isupper():  # the fields of a data class
-                self.mark(self.member(Instance(callee), one.child_by_field_name("name")), "write")
+                self.mark(self.member(Instance(callee), one.child_by_field_name("name")), "key")
         if name == "isinstance" and len(call.arguments) == 2:
             self._narrow(node, nodes[0], call.arguments[1])
         return call
