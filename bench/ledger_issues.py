@@ -28,8 +28,10 @@ def main(arguments):
     parser = argparse.ArgumentParser(prog="python -m bench ledger_issues", description=__doc__)
     data.add_data_arguments(parser)
     add_semble_arguments(parser)
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="use every Nth issue")
     options = parser.parse_args(arguments)
-    issues = data.by_repository(data.read_issues(options.issues, held_out=True), options.mirrors)
+    sample = data.read_issues(options.issues, held_out=True)[:: options.every]
+    issues = data.by_repository(sample, options.mirrors)
     results, costs = defaultdict(list), defaultdict(list)
     with scratch_install() as (home, project), ExitStack() as stack:
         trees = project.parent / "trees"

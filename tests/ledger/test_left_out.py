@@ -47,7 +47,7 @@ def test_what_is_left_out_is_named_if_it_has_the_answer(ask, project, files, lin
     write_files(project, {".gitignore": "hidden/\n", "app.py": "round_cents(1)\n", **files})
     for link, target in links.items():
         (project / link).symlink_to(target)
-    for query in ("round_cents", path):
+    for query in ("round_cents", path, f"{path}:1"):
         assert f"{path} is not indexed" in ask(query).text
     assert "not indexed" not in ask("other_name").text
 

@@ -29,6 +29,7 @@ _MAX_INDENT = 60
 _CITED_SHARE = 0.15
 _NO_MATCH = {
     "exact": "No match: no indexed file has that exact text.",
+    "file": "No indexed file has that name.",
     "words": "No good match. Try other words, a symbol, or an exact string in double quotes.",
 }
 
@@ -71,6 +72,15 @@ def write_answer(
     text = "\n".join(filter(None, lines))
     block = cited_block(citations if cites_all else _leading(citations, len(text)))
     return Answer(root, lane, found.hits, pending, citations, f"{text}\n{block}", confidence)
+
+
+def write_within(root: str, lane: str, found: Found, size: int) -> Answer | None:
+    """With as much code as fits in so many bytes. None if the places alone do not."""
+    for room in range(size, -1, -100):
+        answer = write_answer(root, lane, found, 0, room=Room(room, 0))
+        if len(answer.text.encode()) <= size:
+            return answer
+    return None
 
 
 def unfinished(pending: int) -> str:

@@ -39,6 +39,7 @@ _UNREAD_ENDINGS = (
         "/go.sum",
         "/npm-shrinkwrap.json",
         "/.git",
+        "/.envrc",
     ),
 )
 _TEST = re.compile(
@@ -90,7 +91,7 @@ def format_of(path: str) -> Format:
 
 
 def is_worth_reading(name: str) -> bool:
-    """False for media, compiled files, lock files and minified files."""
+    """False for media, compiled files, lock files, minified files and direnv's variables."""
     return not f"/{name.lower()}".endswith(_UNREAD_ENDINGS)
 
 

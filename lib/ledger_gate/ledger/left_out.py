@@ -17,7 +17,7 @@ from ledger_gate.ledger.view import View
 _MAX_NAMED = 4
 _MAX_FILES = 2000
 _MAX_FILE_BYTES = 20_000_000
-_MAX_BYTES = 100_000_000
+_MAX_BYTES = 40_000_000
 _CONTEXT_CHARACTERS = 200
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _LINK = "a symbolic link"
@@ -96,8 +96,9 @@ def _holding(view: View, left_out: list[Omission], sought: str) -> Iterator[Omis
         is_hidden = item.path not in view.unfit
         if is_hidden and not _NAME.fullmatch(sought):
             continue
+        formats = ("code",) if is_hidden else ("code", "sql", "markdown", "prose", "config")
         for path in islice(_files(view.root, item.path), _MAX_FILES):
-            if (is_hidden and format_of(path) != "code") or not _is_open(view, path):
+            if format_of(path) not in formats or not _is_open(view, path):
                 continue
             target = os.path.realpath(f"{view.root}/{path}").removeprefix(f"{view.root}/")
             if target not in indexed and budget > 0:

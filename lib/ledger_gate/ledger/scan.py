@@ -138,7 +138,7 @@ class Scanner:
         links = [folder + name for name in links if not rules.hides(place + name)]
         folders = [f"{folder}{name}/" for name in folders if name not in _NEVER_ENTERED]
         ignored = [path for path in folders if rules.hides(f"{self._root.path}/{path}")]
-        folders = [path for path in folders if path not in ignored]
+        folders = sorted(set(folders).difference(ignored))
         return _Listing(sightings, inherited, rules, files, folders, links, ignored)
 
     def _check_size(self, sizes: Iterable[int]) -> None:

@@ -35,7 +35,7 @@ class Tool(NamedTuple):
 LEDGER_TOOLS = {
     "query_ledger": Tool(
         lambda session, query, root, limit: api.query(query, root, limit, session=session).text,
-        'Search the code before grep or Read: a question, a symbol or an "exact string".',
+        'Search the code before grep or Read: an issue, question, symbol or "exact string".',
         required={"query": str},
         optional={"root": str, "limit": int},
     ),

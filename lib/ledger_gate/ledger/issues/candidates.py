@@ -6,18 +6,18 @@ from itertools import islice
 
 import numpy as np
 
-from ledger_gate.ledger.issues.counting import Vocabulary
+from ledger_gate.ledger.issues.counting import Vocabulary, relative
 from ledger_gate.ledger.issues.file_signals import Signals, survey
 from ledger_gate.ledger.issues.place_signals import Places, read_places
 from ledger_gate.ledger.issues.reading import Issue
 from ledger_gate.ledger.view import View
 
-_FILES = 30
+_FILES = 36
 _PROMISE = {
     "text_all": 2,
     "text_wide": 1,
     "text_title": 0.7,
-    "text_owned": 0.5,
+    "text_owned_all": 0.5,
     "path_all": 0.7,
     "stem_all": 0.5,
     "tested": 0.4,
@@ -26,7 +26,7 @@ _PROMISE = {
     "line_named": 2,
     "frame": 1,
     "in_traceback": 0.7,
-    "is_aside": -0.7,
+    "is_aside": -0.4,
 }
 
 
@@ -56,6 +56,7 @@ def candidates_for(view: View, issue: Issue, commonness: Mapping[str, float]) ->
     signals = {name: values[rows] for name, values in files.signals.items()}
     for name, values in places.signals.items():
         signals[f"best_{name}"] = np.maximum.reduceat(values, firsts)
+    signals |= _logic_signals(places)
     weights = vocabulary.weights[:, 0]
     known = float(weights[files.rarity > 0].sum() / max(1e-9, weights.sum()))
     overall = {
@@ -64,3 +65,14 @@ def candidates_for(view: View, issue: Issue, commonness: Mapping[str, float]) ->
         "project_size": float(np.log(len(files.documents))) / 3,
     }
     return Candidates(documents, signals, places, overall)
+
+
+def _logic_signals(places: Places) -> Signals:
+    """A file that only declares or documents what an issue names is seldom the one to change."""
+    branches = np.bincount(places.files, np.expm1(places.signals["branches"] * 2))
+    sizes = np.bincount(places.files, np.diff(places.bounds)).clip(1)
+    return {
+        "logic": np.log1p(branches) / 2,
+        "has_logic": np.minimum(branches, 4) / 2,
+        "logic_share": relative(np.sqrt(branches / sizes)),
+    }

@@ -16,6 +16,8 @@ Integers = NDArray[np.intp]
 
 MIXES = ("all", *PARTS)
 """Ways to weigh the terms: by the whole issue, or by one of its parts."""
+MAIN_MIXES = 3
+"""Names and definitions are matched only by so many of the first mixes."""
 
 _PART_WEIGHTS = {
     "title": 3,

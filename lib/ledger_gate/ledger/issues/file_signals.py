@@ -8,6 +8,7 @@ import numpy as np
 
 from ledger_gate.ledger.file_kinds import format_of, role_of, suffix_of
 from ledger_gate.ledger.issues.counting import (
+    MAIN_MIXES,
     MIXES,
     Numbers,
     Vocabulary,
@@ -46,22 +47,25 @@ def survey(view: View, issue: Issue, vocabulary: Vocabulary) -> Survey:
     located = resolve(issue.locations, dict(zip(documents, paths, strict=True)))
     tests, tested = _tests(view, vocabulary, weights[:, :1])
     holders = np.bincount(counts.numbers, counts.times, vocabulary.size)[counts.numbers]
-    owned = weights[counts.numbers, 0] * counts.times / holders
+    held = counts.times / holders
+    owned = [
+        np.bincount(counts.rows, row[counts.numbers] * held, len(paths)) for row in weights.T[:2]
+    ]
     suffixes = Counter(map(suffix_of, paths))
     text = counts.bm25(weights)
     signals = {
         **by_mix("text", text),
         "text_amount": np.log1p(text[:, 0]) / 2,
         "text_covers": text[:, 0] / max(1, weights[:, 0].sum()),
-        "text_dense": relative(counts.bm25(weights[:, :1], 6, 0.9))[:, 0],
+        **by_mix("text_dense", counts.bm25(weights[:, :2], 10, 0.9)),
         "text_wide": relative(counts.bm25(weights[:, :1], 1, 0.2))[:, 0],
-        "text_owned": relative(np.bincount(counts.rows, owned, len(paths)).astype(float)),
+        **by_mix("text_owned", np.array(owned, float).T),
         "size": np.log1p(counts.sizes) / 5,
         "depth": np.log1p([path.count("/") for path in paths]),
         "language": np.array([suffixes[suffix_of(path)] / len(paths) for path in paths]),
-        "is_aside": np.array([item not in view.source for item in documents], float),
+        "is_aside": 2 * np.array([item not in view.source for item in documents], float),
         "is_entry": np.array(["/__init__." in path or "/index." in path for path in paths], float),
-        "is_interface": np.array([path.endswith((".pyi", ".d.ts")) for path in paths], float),
+        "is_interface": 2 * np.array([path.endswith((".pyi", ".d.ts")) for path in paths], float),
         "tested": np.array([tested.get(subject_of(path), 0.0) for path in paths]),
         **_path_signals(paths, issue, vocabulary),
         **_location_signals(documents, located),
@@ -70,7 +74,8 @@ def survey(view: View, issue: Issue, vocabulary: Vocabulary) -> Survey:
 
 
 def by_mix(name: str, scores: Numbers) -> Signals:
-    return {f"{name}_{mix}": column for mix, column in zip(MIXES, relative(scores).T, strict=True)}
+    """A signal for each column, which are those of the first few mixes."""
+    return {f"{name}_{mix}": column for mix, column in zip(MIXES, relative(scores).T, strict=False)}
 
 
 @lru_cache(maxsize=20_000)
@@ -95,10 +100,11 @@ def _path_signals(paths: list[str], issue: Issue, vocabulary: Vocabulary) -> Sig
     known = list(map(path_terms, paths))
     whole = count_lists([[*item.name, *item.folders] for item in known], vocabulary)
     names = count_lists([list(item.name) for item in known], vocabulary)
-    weights = vocabulary.weights * whole.rarity(vocabulary.size)[:, None]
+    main = vocabulary.weights[:, :MAIN_MIXES]
+    weights = main * whole.rarity(vocabulary.size)[:, None]
     namesakes = Counter(item.whole for item in known)
     uniqueness = np.array([namesakes[item.whole] for item in known], float) ** -0.5
-    spelled = vocabulary.weights[vocabulary.of_terms([item.whole for item in known])]
+    spelled = main[vocabulary.of_terms([item.whole for item in known])]
     parts = count_lists([list(set(item.parts)) for item in known], vocabulary)
     covered = parts.bm25(np.minimum(vocabulary.weights[:, :2] * 2, 1), 0)
     covered /= np.maximum(parts.sizes, 1)[:, None]

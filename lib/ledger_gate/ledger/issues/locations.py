@@ -12,6 +12,7 @@ _FUNCTION_BEFORE = re.compile(r"(?:\bat|\bin|^\s*\d+:?) (?:async |new )?([\w$.:<
 # Python prints the innermost frame last. The other languages print it first.
 _INNERMOST_LAST = (".py", ".pyx")
 _CONTEXT_CHARACTERS = 200
+_MAX_LOCATIONS = 2000
 
 
 class Location(NamedTuple):
@@ -26,7 +27,7 @@ def locations_in(text: str) -> list[Location]:
     """Those with a line come innermost first."""
     found = [_location(line, match) for line in text.split("\n") for match in _matches(line)]
     flipped = [item for item in found if item.parts[-1].endswith(_INNERMOST_LAST) and item.function]
-    return list(dict.fromkeys([*reversed(flipped), *found]))
+    return list(dict.fromkeys([*reversed(flipped), *found]))[:_MAX_LOCATIONS]
 
 
 def _matches(line: str) -> Iterable[re.Match[str]]:
@@ -47,7 +48,7 @@ def _location(line: str, match: re.Match[str]) -> Location:
     return Location(tuple(parts), int(match["line"] or 0), function)
 
 
-def shared_ending(location: Location, path: str) -> int:
+def _shared_ending(location: Location, path: str) -> int:
     """How many of the last parts of a path the location has."""
     pairs = zip(reversed(location.parts), reversed(path.split("/")), strict=False)
     count = 0
@@ -68,7 +69,7 @@ def resolve(locations: list[Location], paths: dict[int, str]) -> list[tuple[Loca
     resolved = []
     for location in locations:
         namesakes = by_name.get(location.parts[-1], ())
-        fits = {item: shared_ending(location, paths[item]) for item in namesakes}
+        fits = {item: _shared_ending(location, paths[item]) for item in namesakes}
         best = max(fits.values(), default=0)
         # A library's utils.py is not ours, unless ours has no folder to tell them apart by.
         is_vague = best == 1 and len(location.parts) > 1

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.issues.counting import (
+    MAIN_MIXES,
     Counts,
     Integers,
     Numbers,
@@ -26,6 +27,7 @@ from ledger_gate.ledger.view import View
 
 _CONSTRUCTORS = frozenset({"__init__", "constructor", "initialize", "new", "__construct"})
 _FIRST_TERM_CODE = 0x10000  # those below it end a line
+_BRANCH = ord(terms.code("if"))
 _CALLERS = 5
 
 
@@ -60,8 +62,9 @@ def read_places(
     rows = np.repeat(np.arange(len(spans)), sizes)
     numbers = vocabulary.of_codes(codes).astype(np.intp)
     counts = Counts.of(rows, numbers, sizes.astype(float))
-    weights = vocabulary.weights * survey.rarity[:, None]
-    local = vocabulary.weights * counts.rarity(vocabulary.size)[:, None]
+    main = vocabulary.weights[:, :MAIN_MIXES]
+    weights = main * survey.rarity[:, None]
+    local = main * counts.rarity(vocabulary.size)[:, None]
     names = [span.definition.name if span.definition else "" for span in spans]
     owners = [_owner(span) for span in spans]
     pointed_lines, location_signals = _located(spans, files, documents, survey)
@@ -73,6 +76,7 @@ def read_places(
         **location_signals,
         **_shape_signals(spans, names, sizes),
     }
+    signals["branches"] = np.log1p(np.bincount(rows[codes == _BRANCH], None, len(spans))) / 2
     promise = signals["body_all"] + signals["defines_all"] + signals["at_frame"]
     callers = np.argsort(-promise)[:_CALLERS]
     ends = np.cumsum(sizes)

@@ -13,6 +13,7 @@ PARTS = ("title", "lead", "prose", "quoted", "code", "error", "frames")
 
 _TITLE_CHARACTERS = 200
 _LEAD_CHARACTERS = 400
+_SHORT_LINE = 200
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _LINK = re.compile(r"https?://\S+|</?(?:img|details|summary|br|p|a|b)\b[^<>]*>")
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*$")
@@ -61,14 +62,14 @@ def _parts(text: str) -> dict[str, str]:
     for number, line in enumerate(_LINK.sub(" ", text).split("\n")):
         if _FENCE.match(line):
             is_fenced = not is_fenced
-        elif _FRAME.match(line) and (number or locations_in(line)):
+        elif _FRAME.match(line[:_SHORT_LINE]) and (number or locations_in(line)):
             lines["frames"].append(line)
         elif not number:
             lines["title"].append(line[:_TITLE_CHARACTERS])
             lines["prose"].append(line[_TITLE_CHARACTERS:])
-        elif _ERROR.search(line) and (is_fenced or len(line) < _TITLE_CHARACTERS):
+        elif _ERROR.search(line) and (is_fenced or len(line) < _SHORT_LINE):
             lines["error"].append(line)
-        elif not _TEMPLATE.match(line):
+        elif len(line) > _SHORT_LINE or not _TEMPLATE.match(line):
             lines["code" if is_fenced or line.startswith(("    ", "\t")) else "prose"].append(line)
     parts = {name: "\n".join(found).strip() for name, found in lines.items()}
     parts["lead"] = parts["prose"][:_LEAD_CHARACTERS]

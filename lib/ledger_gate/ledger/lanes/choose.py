@@ -56,8 +56,10 @@ def _in_lane(view: View, query: str, limit: int) -> tuple[str, Found]:
         return "line", found
     if not is_short:
         return _long_text(view, query, limit)
-    if _FILE_NAME.fullmatch(query) and (found := named_file.search(view, query, limit)).hits:
-        return "file", found
+    if _FILE_NAME.fullmatch(query):
+        found = named_file.search(view, query, limit)
+        if found.hits or left_out.omissions_for(view, query, ""):
+            return "file", found
     if match := _SYMBOL.fullmatch(query):
         return _one_name(view, match[1].lstrip("$@"), limit)
     return _free_text(view, query, limit)
@@ -104,7 +106,7 @@ def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
     if len(terms.of_text(name)) < 2:
         return "words", replace(words.search(view, name, limit), missed=name)
     if (found := exact.search(view, name, limit, as_words=True)).hits:
-        return "exact", found
+        return "exact", replace(found, missed=name)
     near = words.search(view, name, min(limit, _NEAR_NAMES)).hits
     note = "No indexed file has that name. The nearest:" if near and not view.pending else ""
     named = [replace(hit, excerpt=hit.excerpt[:1], is_whole=False) for hit in near]

@@ -26,7 +26,8 @@ def search(view: View, string: str, limit: int, *, as_words: bool = False) -> Fo
         key=lambda item: (_ROLE_ORDER.index(role_of(view.paths[item])), view.paths[item])
     )
     hits = list(islice(_occurrences(view, documents, string), limit + 1))
-    return Found(hits[:limit], "More files have it." if len(hits) > limit else "", missed=string)
+    missed = "" if any(role_of(hit.path) == "source" for hit in hits) else string
+    return Found(hits[:limit], "More files have it." if len(hits) > limit else "", missed=missed)
 
 
 def _occurrences(view: View, documents: list[int], string: str) -> Iterator[Hit]:

@@ -9,14 +9,18 @@ _CONTEXT_LINES = 20
 
 def search(view: View, text: str, limit: int) -> Found:
     lined = [location for location in locations_in(text) if location.line]
+    resolved, note = resolve(lined, view.paths), ""
+    if not resolved:  # a container or a package may have the file in another folder
+        resolved = resolve([item._replace(parts=item.parts[-1:]) for item in lined], view.paths)
+        note = "No indexed file has that path. One of the same name:"
     places = [
         (location, document)
-        for location, documents in resolve(lined, view.paths)
+        for location, documents in resolved
         for document in sorted(documents, key=lambda item: item not in view.source)
         if view.may_read(view.paths[document])
     ]
     found = [_place(view, document, location) for location, document in places[:limit]]
-    return Found([hit for hit, _ in found], found[0][1] if found else "")
+    return Found([hit for hit, _ in found], (note or found[0][1]) if found else "")
 
 
 def _place(view: View, document: int, location: Location) -> tuple[Hit, str]:

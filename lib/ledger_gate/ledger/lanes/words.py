@@ -39,10 +39,11 @@ _EXCERPT_SCORE_RANGE = 4  # a file further behind is seldom the answer, and is o
 
 def search(view: View, text: str, limit: int) -> Found:
     question = read_question(view, text)
+    missed = max(question.unknown, key=len, default="")
     is_small = len(view.paths) < _SMALL_PROJECT_FILES
     needed = _MIN_KNOWN_SHARE_IF_SMALL if is_small else _MIN_KNOWN_SHARE
     if not question.rare or question.known_share < needed:
-        return Found([])
+        return Found([], missed=missed)
     ranked = rank(
         view, question, propose(view, question, max(_CANDIDATES, limit)), limit + _SPARE_CANDIDATES
     )
@@ -54,7 +55,7 @@ def search(view: View, text: str, limit: int) -> Found:
         for item in ranked[:limit]
     ]
     is_noted = hits and question.unknown and not view.pending
-    return Found(hits, _unknown_note(question, text) if is_noted else "", confidence)
+    return Found(hits, _unknown_note(question, text) if is_noted else "", confidence, missed)
 
 
 def _unknown_note(question: Question, text: str) -> str:
