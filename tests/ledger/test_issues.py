@@ -119,7 +119,15 @@ def test_frames_of_the_main_languages_are_read(frame, parts, function):
 def test_only_a_confident_answer_is_volunteered_and_it_is_short(home, shop):
     long_body = "".join(f"    total += rate_{n} * weight_of_the_parcel\n" for n in range(130))
     write_files(shop, {"shop/freight.py": f"def freight_charge(parcel):\n{long_body}"})
-    for talk in ("", "ok", "work", "thanks, that works!", "Good morning. How are you today?", "go on"):
+    api.query("freight_charge", str(shop))  # builds the index
+    for talk in (
+        "",
+        "ok",
+        "work",
+        "thanks, that works!",
+        "Good morning. How are you today?",
+        "go on",
+    ):
         assert api.volunteer(talk, str(shop)) is None, talk
     answer = api.volunteer("freight_charge in shop/freight.py ignores the weight", str(shop))
     assert answer.is_confident

@@ -5,6 +5,7 @@ may read. Leave it out when a person asks. Expected failures raise `UserError`.
 """
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -16,9 +17,10 @@ from ledger_gate.base.projects import is_within, project_or_folder
 from ledger_gate.config.settings import config
 from ledger_gate.guard.read_rules import forbidden_reads
 from ledger_gate.ledger.access import Session, absolute
-from ledger_gate.ledger.answer import CONFIDENT, Answer, Room, write_answer
+from ledger_gate.ledger.answer import CONFIDENT, Answer, write_answer, write_within
 from ledger_gate.ledger.index import Index
 from ledger_gate.ledger.lanes.choose import as_issue, search
+from ledger_gate.ledger.lanes.hit import SURE_FILES, Found
 from ledger_gate.ledger.overlay import request_refresh
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
 from ledger_gate.ledger.references.questions import recognise
@@ -30,7 +32,8 @@ from ledger_gate.ledger.view import StaleFile, View
 DEFAULT_LIMIT = 8
 MAX_LIMIT = 100
 MAX_QUERY_CHARACTERS = 100_000
-_VOLUNTEERED_HITS = 3
+_MIN_PROMPT_WORDS = 4
+_CODE_LIKE = re.compile(r"\w[_./]\w|[a-z][A-Z]")
 _VOLUNTEERED_BYTES = 1700  # under 600 tokens
 _WAIT_SECONDS = 3.0
 _OPEN_INDEXES = 4
@@ -72,25 +75,24 @@ def query(
     return _with_view(_folder(root, session), session, ask)
 
 
-def volunteer(prompt: str, root: str | None = None, *, session: str | None = None) -> Answer | None:
-    """A short answer to what a person asked of an agent, or None unless it is likely right."""
+def volunteer(
+    prompt: str, root: str | None = None, *, session: str | None = None, least: float = CONFIDENT
+) -> Answer | None:
+    """A short answer to what a person asked of an agent, if its confidence is at `least`.
+
+    It does not wait for an index that is being built.
+    """
     text = _cleaned(prompt[:MAX_QUERY_CHARACTERS])
+    if len(text.split()) < _MIN_PROMPT_WORDS and not _CODE_LIKE.search(text):
+        return None  # "yes" and "stop" are names in many projects
 
     def ask(view: View) -> Answer | None:
-        if (
-            view.pending
-            or (found := as_issue(view, text, _VOLUNTEERED_HITS)).confidence < CONFIDENT
-        ):
+        found = Found([]) if view.pending else as_issue(view, text, SURE_FILES)
+        if not found.hits or found.confidence < least:
             return None
-        spare = _VOLUNTEERED_BYTES
-        bare = write_answer(view.root, "issue", found, 0, room=Room(0, 0))
-        for room in range(spare - len(bare.text.encode()), -1, -100):
-            answer = write_answer(view.root, "issue", found, 0, room=Room(room, 0))
-            if found.hits and len(answer.text.encode()) <= spare:
-                return answer
-        return None
+        return write_within(view.root, "issue", found, _VOLUNTEERED_BYTES)
 
-    return _with_view(_folder(root, session), session, ask) if text else None
+    return _with_view(_folder(root, session), session, ask, wait=0)
 
 
 def missed_uses(root: str, earlier: dict[str, bytes | None], *, session: str | None = None) -> str:
@@ -134,8 +136,10 @@ def _folder(root: str | None, session: str | None) -> str:
     return absolute(root, start) if root else project_or_folder(start)
 
 
-def _with_view(folder: str, session: str | None, use: Callable[[View], T]) -> T:
-    deadline = time.monotonic() + _WAIT_SECONDS
+def _with_view(
+    folder: str, session: str | None, use: Callable[[View], T], wait: float = _WAIT_SECONDS
+) -> T:
+    deadline = time.monotonic() + wait
     agent = None if session is None else Session(session)
     with _lock:
         root = agent.open_root(folder) if agent else open_root(folder)
