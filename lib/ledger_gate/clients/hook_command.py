@@ -44,7 +44,9 @@ def sourced_line(user: UserFolders, client: str, hook: str, seconds: int) -> str
 
 
 def hook_line(user: UserFolders, client: str, hook: str, seconds: int) -> str:
-    return shlex.join(hook_words(user, client, hook, seconds))
+    """For a client that uses the user's shell. Where that is bash, no other is started."""
+    sourced = f'[ -n "$BASH_VERSION" ] && . {shlex.join(_entry_words(user, client, hook, seconds))}'
+    return f"{sourced}; {shlex.join(hook_words(user, client, hook, seconds))}"
 
 
 def is_ours(command: str) -> bool:

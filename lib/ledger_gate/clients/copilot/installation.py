@@ -51,6 +51,7 @@ class Installation(Wiring):
             yield f"Your own `{LEDGER_SERVER}` server is kept, and is Copilot CLI's ledger."
 
     def limits(self) -> Iterator[str]:
+        yield "it shows you no notice from a hook, such as the receipt at a stop."
         yield "it lets a call run if the hook times out."
         yield "no hook hears how a command ended once it has gone to the background."
         yield "it asks before `ledger-gate query`, so a headless agent has only the ledger's tool."

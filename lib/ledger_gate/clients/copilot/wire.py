@@ -70,8 +70,6 @@ def render(kind: Kind, verdict: Verdict) -> Reply:
         body["additionalContext"] = verdict.context
     if verdict.updated_input is not None and verdict.decision is not Decision.DENY:
         body["modifiedArgs"] = verdict.updated_input
-    if verdict.notice and not body:  # its only way to tell the person, and no part of an answer
-        body = {"type": "progress", "message": verdict.notice}
     stdout = msgspec.json.encode(body) if body else b""
     if verdict.decision is Decision.DENY and kind is Kind.BEFORE_TOOL:
         return Reply(stdout, reason.encode(), 2)  # holds even if something else wrote to stdout
