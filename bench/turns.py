@@ -142,12 +142,12 @@ def replay(steps, tree, mode, heeds=True):
         return Replay(database, tree, mode).run(steps, heeds)
 
 
-def offer_in_process(_client, task, known, root, session_folder):
+def offer_in_process(_client, task, least, known, root, session_folder):
     """As the gate's own process answers, but with no time limit and no start to wait for."""
     from ledger_gate.consult.asking import Offer
-    from ledger_gate.ledger.volunteering import news_for
+    from ledger_gate.ledger.api import volunteer
 
-    answer = news_for(task, root, session_folder, known)
+    answer = volunteer(task, root, session=session_folder, least=least, known=known)
     return answer and Offer(answer.text, answer.citations)
 
 

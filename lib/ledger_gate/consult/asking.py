@@ -31,10 +31,10 @@ def consult_for_agent(client: Client, query: str, root: str, session_folder: str
 
 
 def offer_for(
-    client: Client, task: str, known: Sequence[str], root: str, session_folder: str
+    client: Client, task: str, least: float, known: Sequence[str], root: str, session_folder: str
 ) -> Offer | None:
     """The task goes through a pipe, as any user of the machine can read a command line."""
-    command = module_command("ledger_gate.ledger.volunteering", root, *known)
+    command = module_command("ledger_gate.ledger.volunteering", root, str(least), *known)
     found = _run(command, task, client, session_folder, _PROMPT_SECONDS)
     return msgspec.json.decode(found, type=Offer) if found else None
 

@@ -131,6 +131,8 @@ CHECKS: Checks = {
 
 
 def _assist(event: Event, context: Context) -> Verdict:
+    if not keys.peek(event, context).is_at_work:
+        keys.update(event, context, machine.on_first_call(keys.lock(event, context)))
     if isinstance(event.action, Delegate) and not registry.get(event.client).task_is_prompt:
         from ledger_gate.consult.assist import for_subagent
 

@@ -39,6 +39,7 @@ class KeyState(Struct, frozen=True, omit_defaults=True):
     released: bool = False
     citations: tuple[str, ...] = ()  # of the latest answer
     handed_over: tuple[str, ...] = ()  # assist: the places that the agent was given, newest first
+    is_at_work: bool = False  # assist: the agent has made a call
     warned: bool = False  # hard: told that this consult is about to run out
     told_it_ran_out: bool = False
 
@@ -74,6 +75,10 @@ def on_chance_to_warn(
     if at_prompt and used >= 1:
         return None if state.told_it_ran_out else replace(state, told_it_ran_out=True)
     return replace(state, warned=True) if used >= _WARN_AT and not state.warned else None
+
+
+def on_first_call(state: KeyState) -> KeyState:
+    return replace(state, is_at_work=True)
 
 
 def on_assist(state: KeyState, places: tuple[str, ...]) -> KeyState:

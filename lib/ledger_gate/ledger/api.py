@@ -8,7 +8,8 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
@@ -76,11 +77,17 @@ def query(
 
 
 def volunteer(
-    prompt: str, root: str | None = None, *, session: str | None = None, least: float = CONFIDENT
+    prompt: str,
+    root: str | None = None,
+    *,
+    session: str | None = None,
+    least: float = CONFIDENT,
+    known: Container[str] = (),
 ) -> Answer | None:
     """A short answer to what a person asked of an agent, if its confidence is at `least`.
 
-    It does not wait for an index that is being built.
+    It leaves out `known` files, and is None if the best is one of them. It does not wait for an
+    index that is being built.
     """
     text = _cleaned(prompt[:MAX_QUERY_CHARACTERS])
     if len(text.split()) < _MIN_PROMPT_WORDS and not _CODE_LIKE.search(text):
@@ -88,8 +95,9 @@ def volunteer(
 
     def ask(view: View) -> Answer | None:
         found = Found([]) if view.pending else as_issue(view, text, SURE_FILES)
-        if not found.hits or found.confidence < least:
+        if not found.hits or found.confidence < least or found.hits[0].path in known:
             return None
+        found = replace(found, hits=[hit for hit in found.hits if hit.path not in known])
         return write_within(view.root, "issue", found, _VOLUNTEERED_BYTES)
 
     return _with_view(_folder(root, session), session, ask, wait=0)
