@@ -35,7 +35,10 @@ def main(arguments):
         calls[IN_A_SHELL] = lambda: spawn(started, b"{}", home.environment)
         calls |= {client: reads(home, project, client, rounds) for client in NAMES}
         with contextlib.chdir(project):  # where clients start their hooks
-            print_ratios(interleave(calls, rounds), FLOOR)
+            samples = interleave(calls, rounds)
+        # Not every client's denial shows in the exit code.
+        assert not [row for row in home.decisions() if row["verdict"] == "deny"]
+        print_ratios(samples, FLOOR)
 
 
 def reads(home, project, client, rounds):
@@ -46,6 +49,8 @@ def reads(home, project, client, rounds):
     def call(event, tool, **given):
         command = wired_command(home, client, event)
         sent = {"hook_event_name": event, "session_id": client, "cwd": str(project)}
+        if client == "gemini" and event == after:
+            sent["mcp_context"] = {"server_name": "mot-ledger", "tool_name": "query_ledger"}
         payload = json.dumps(sent | {"tool_name": tool, "tool_input": given}).encode()
 
         def run():
