@@ -61,6 +61,14 @@ def _guard(event: Event, context: Context) -> Checks | None:
     return CHECKS
 
 
+def _answers(event: Event, context: Context) -> Checks | None:
+    if event.kind in BLOCKING or not context.is_local:
+        return None
+    from ledger_gate.guard.stopping import CHECKS
+
+    return CHECKS
+
+
 def _effects(_event: Event, context: Context) -> Checks | None:
     return dict.fromkeys(BLOCKING, _summarize) if context.is_local else None
 
@@ -167,6 +175,7 @@ STEPS = (
     Step("ledger.checks", _ledger),
     Step("advice.checks", _advice),
     Step("record.postponed", _postponed),
+    Step("guard.answers", _answers),
 )
 # It comes after the record, when the call may run and the database's lock is free.
 _RESTORE_POINT = Step("undo.restore_point", _restore_point)
@@ -192,6 +201,8 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
                 entry = record.entry_for(event, context, verdict, outcomes, snapshot.revision)
                 entry.microseconds = int((time.perf_counter() - started) * 1e6)
                 verdict = record.record_once(context, entry, verdict)
+                if "guard" in outcomes or "fingerprint" in verdict.detail:
+                    verdict = _follow_stop(event, context, verdict, outcomes.get("guard", ""))
             has_written = context.is_writing and not database.is_in_memory
             context.commit()
         finally:
@@ -204,6 +215,17 @@ def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) ->
         return _with_trouble(event, context, verdict, trouble) if trouble else verdict
 
     return on(record_in, "") if record_in else local.with_database(on)
+
+
+def _follow_stop(event: Event, context: Context, verdict: Verdict, guards_rule: str) -> Verdict:
+    is_recorded = not (context.storage_fault or event.session_id.startswith(SELF_TEST_SESSION))
+    if not (is_recorded and event.kind in BLOCKING and context.is_local):
+        return verdict
+    from ledger_gate.guard import stopping
+
+    # A call that was decided before has let go of the lock, and is noted already.
+    is_news = context.is_writing and stopping.note(event, context, verdict, guards_rule)
+    return stopping.announce(context, verdict, is_news)
 
 
 def _gate_switches(event: Event, context: Context) -> GateSwitches:

@@ -7,6 +7,7 @@ become visible in rising order.
 
 import time
 
+from ledger_gate.activity import facts
 from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database
 from ledger_gate.store.history import newest_id
@@ -97,6 +98,9 @@ def prune(database: Database) -> None:
         ("activity_outcomes", "hour", int(oldest["at"] // 3600)),
         ("activity_timings", "hour", int(oldest["at"] // 3600)),
         ("activity_sessions", "last_at", oldest["at"]),
+        ("activity_facts", "at", oldest["at"]),
+        ("activity_cited", "at", oldest["at"]),
+        ("stops", "at", oldest["at"]),
         ("activity_blocks", "block", oldest["id"] // BLOCK),
         ("activity_names", "block", oldest["id"] // BLOCK),
     ):
@@ -115,4 +119,5 @@ def _fold(database: Database, most_rows: int, newest: int) -> bool:
             return True  # another process was first, and may have taken fewer rows
         for statement in _STATEMENTS:
             database.run(statement, span)
+        facts.fold(database, span)
     return bool(span["last"] < newest)

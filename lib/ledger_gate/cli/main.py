@@ -5,13 +5,35 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 from itertools import takewhile
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ledger_gate import __version__
 from ledger_gate.base.errors import UserError, reader_may_leave
 from ledger_gate.cli import commands
+
+# A command that is in no group works all the same, and is left out of the help.
+GROUPS = {
+    "Every day": ("status", "report", "changes", "undo", "allow", "mode"),
+    "When something is wrong": ("doctor", "log", "health", "bypasses"),
+    "Rules and switches": ("check", "policy", "enable", "disable", "trust"),
+    "The code ledger": ("query", "index", "guidance"),
+    "Verified work": ("verify", "run", "agents"),
+    "Advice": ("route", "personas", "compose", "replay"),
+    "Evidence": ("console", "demo", "audit", "experiment"),
+    "Teams": ("join", "leave", "team", "serve", "token"),
+}
+
+
+class _GroupedHelp(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:10}", self.commands[name].get_short_help_str(200)) for name in names]
+                )
 
 
 def _show_version(wanted: bool) -> None:
@@ -25,7 +47,7 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """A local governor for Claude Code. Start with `ledger-gate status`."""
+    """A local governor for coding agents. Start with `ledger-gate status`."""
 
 
 def build_app(wanted: str = "") -> typer.Typer:
@@ -35,6 +57,8 @@ def build_app(wanted: str = "") -> typer.Typer:
     app = typer.Typer(
         add_completion=wanted not in names,
         callback=_root,
+        cls=None if wanted in names else _GroupedHelp,
+        rich_markup_mode="rich" if wanted in names else None,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},

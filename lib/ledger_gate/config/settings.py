@@ -11,6 +11,7 @@ from ledger_gate.config.gate import GateSettings
 from ledger_gate.config.ledger import LedgerSettings
 from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
+from ledger_gate.config.unattended import UnattendedSettings
 from ledger_gate.config.undo import UndoSettings
 from ledger_gate.config.verify import DelegationSettings
 
@@ -31,6 +32,7 @@ class Config(Section, frozen=True):
     advice: AdviceSettings = field(default_factory=AdviceSettings)
     evidence: EvidenceSettings = field(default_factory=EvidenceSettings)
     undo: UndoSettings = field(default_factory=UndoSettings)
+    unattended: UnattendedSettings = field(default_factory=UnattendedSettings)
     daemon: DaemonSettings = field(default_factory=DaemonSettings)
 
 

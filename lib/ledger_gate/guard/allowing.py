@@ -20,6 +20,7 @@ from ledger_gate.guard.fingerprint import FIELD, Fingerprint
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.policy import POLICY, Policy, RuleException
 from ledger_gate.guard.rules.grammar import Comparison, quoted
+from ledger_gate.store import stops
 from ledger_gate.store.database import Database, Row
 
 _LONGEST_QUOTE = 500
@@ -69,6 +70,26 @@ def allow_recorded(row: Row) -> Allowance:
     reason += time.strftime(" It was stopped on %Y-%m-%d at %H:%M.", time.localtime(row["at"]))
     exceptions, decision = _lift(stopping, fingerprint, reason, layers)
     return Allowance(exceptions, decision, _unlifted(found) if is_whole else [], is_whole)
+
+
+def allowance_for(row: Row) -> Allowance:
+    """As `allow_recorded`, for a call that the user's word alone can let through."""
+    if row["verdict"] == Decision.PASS:
+        raise UserError(f"call {row['id']} was not stopped.", "not-stopped")
+    if row["rule"] != row["guard"]:
+        why = f"stopped by {row['rule']}, which is not a rule of the guard"
+        raise UserError(f"call {row['id']} was {why}: {row['summary'] or row['reason']}", "no-rule")
+    found = allow_recorded(row)
+    if found.decision is not Decision.PASS:
+        raise UserError("a rule of your team stops this call. Ask its admin.", "team-rule")
+    return found
+
+
+def grant(database: Database, row: Row, allowance: Allowance, *, always: bool) -> None:
+    if always:
+        POLICY.update(lambda written: add_exceptions(written, allowance.exceptions))
+    answer = stops.Answer.ALWAYS if always else stops.Answer.ONCE
+    stops.allow(database, row["id"], row["detail"]["fingerprint"]["digest"], answer, time.time())
 
 
 def propose(row: Row, database: Database, limit: int) -> Proposal:

@@ -9,10 +9,11 @@ from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.surroundings import Surroundings
-from ledger_gate.guard.explain import judge, layers_for
+from ledger_gate.guard.explain import Explanation, judge, layers_for
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.prompts import screen_prompt
 from ledger_gate.guard.rules.facts import Restorable
+from ledger_gate.store import stops
 
 _OWNERSHIP_SECONDS = 1  # for all files of one call; the rest count as a person's
 
@@ -28,10 +29,26 @@ def before_tool(event: Event, context: Context) -> Verdict:
         detail["fingerprint"] = found.fingerprint
     if found.winner is None:
         return Verdict(detail=detail)
+    if context.is_local and (stop := _spend_allowance(found, context)):
+        reason = f"the user allowed call {stop} once"
+        return Verdict(rule="allowed-once", reason=reason, detail=detail | {"allowed_once": stop})
     detail["stopped_by"] = found.stopping
     detail.update(guard=found.decision.value, layer=found.winner.layer)
     won = found.winner
     return Verdict(found.decision, won.rule, won.message, detail=detail, summary=won.reason)
+
+
+def _spend_allowance(found: Explanation, context: Context) -> int | None:
+    """The stop that the user allowed once, if this is that call and no further rule stops it."""
+    digest = found.fingerprint.digest if found.fingerprint else ""
+    if not stops.allowed_once(context.database, digest, context.now):
+        return None
+    # Again under the lock, so that only one of several parallel calls gets it.
+    stop = stops.allowed_once(context.writing(), digest, context.now)
+    if not stop or not set(found.stopping) <= set(map(tuple, stop["detail"]["stopped_by"])):
+        return None
+    stops.set_answer(context.writing(), stop["id"], stops.Answer.SPENT)
+    return int(stop["id"])
 
 
 def _own_work_test(event: Event, context: Context, around: Surroundings) -> Restorable:

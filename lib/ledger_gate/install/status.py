@@ -1,12 +1,14 @@
 """What `status` and `health` say about this install, beyond the gate's own record."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec import to_builtins
 
 from ledger_gate import __version__, experiment
+from ledger_gate.activity import waiting
 from ledger_gate.base import faults
 from ledger_gate.base.paths import folders, pins
 from ledger_gate.base.projects import find_project, project_or_folder
@@ -18,6 +20,10 @@ from ledger_gate.daemon import control
 from ledger_gate.documents import reload_if_faulty
 from ledger_gate.health import silence
 from ledger_gate.install import drift
+from ledger_gate.store import local
+
+_WAITING_SECONDS = 7 * 86_400
+_WAITING_SHOWN = 5
 
 
 def overview(folder: str) -> dict[str, Any]:
@@ -40,6 +46,16 @@ def overview(folder: str) -> dict[str, Any]:
         "untrusted": waiting_claims(folder, gate.server),
         "paths": {"config": places.config, "state": places.state, "cache": places.cache},
     }
+
+
+def stopped_calls() -> dict[str, Any]:
+    since = time.time() - _WAITING_SECONDS
+    return local.with_database(
+        lambda database, _trouble: {
+            "stopped": waiting.newest(database, since, _WAITING_SHOWN),
+            "waiting": waiting.count(database, since),
+        }
+    )
 
 
 def rule_counts() -> dict[str, int]:

@@ -50,7 +50,7 @@ def log(
     """Show decisions with their reasons, oldest first. With --follow, JSON is one object a line."""
     from ledger_gate.base.projects import find_project
     from ledger_gate.clients import registry
-    from ledger_gate.store import history
+    from ledger_gate.store import history, stops
     from ledger_gate.store.preflight_log import readable_journal
 
     project = repo and find_project(repo.resolve())
@@ -70,10 +70,12 @@ def log(
                 print_json(row, indent=-1)
             else:
                 print(_line(row), flush=True)
-    elif as_json:
-        print_json({"decisions": history.latest(readable_journal(), wanted, limit)})
+        return
+    database = readable_journal()
+    rows = stops.with_answers(database, history.latest(database, wanted, limit))
+    if as_json:
+        print_json({"decisions": rows})
     else:
-        rows = history.latest(readable_journal(), wanted, limit)
         print("\n".join(map(_line, rows)) or "No decisions match.")
 
 
@@ -88,5 +90,7 @@ def _line(row: dict[str, Any]) -> str:
     why = printable(": ".join(filter(None, (row["rule"], reason))), 200)
     bypass = "bypass" if row["gate"] == "bypass" != row["rule"] else ""
     fault = printable(str(row["detail"].get("fault", "")), 200)
-    notes = "".join(f"  [{note}]" for note in (why, bypass, fault) if note)
+    stop = f"id {row['id']}" if row["guard"] == row["rule"] and row["verdict"] != "pass" else ""
+    answer = ", ".join(filter(None, (stop, row.get("answer", "").replace("-", " "))))
+    notes = "".join(f"  [{note}]" for note in (answer, why, bypass, fault) if note)
     return f"{local_time(row['at'])}  {who:24}  {verdict} {what}{notes}"

@@ -6,6 +6,7 @@ import typer
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.cli.output import JsonFlag, print_json, print_table
+from ledger_gate.cli.stops import waiting_rows
 
 app = typer.Typer()
 
@@ -14,10 +15,11 @@ app = typer.Typer()
 def status(as_json: JsonFlag = False) -> None:
     """Show what is installed, what is switched on, and anything that needs you."""
     from ledger_gate.config.shared import team_folder
-    from ledger_gate.install.status import overview
+    from ledger_gate.install.status import overview, stopped_calls
     from ledger_gate.verify.records import suspended
 
-    report = overview(os.getcwd()) | {"team": _team() if team_folder().exists() else None}
+    report = stopped_calls() | overview(os.getcwd())
+    report["team"] = _team() if team_folder().exists() else None
     report["suspended"] = suspended()
     if as_json:
         print_json(report)
@@ -56,6 +58,9 @@ def _rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "SILENT", f"{report['silent']}; see `ledger-gate health`"
     yield from (("Not running", problem) for problem in report["unwired"])
     yield from (("Degraded", fault["cause"]) for fault in report["faults"])
+    if report["faults"] or report["unwired"] or report["silent"]:
+        yield "", "`ledger-gate doctor` finds the cause and names the repair"
+    yield from waiting_rows(report["stopped"], report["waiting"])
     for agent in report["suspended"]:
         yield (
             "Suspended",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.cli.output import JsonFlag, print_json, printable, working_folder
+from ledger_gate.cli.output import JsonFlag, confirms, print_json, printable, working_folder
 from ledger_gate.clients.registry import started_by_agent
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def undo(
     def agrees(plan: "PlanReport") -> bool:
         if not as_json or (not yes and sys.stdin.isatty()):
             print(_described(plan), file=sys.stderr if as_json else sys.stdout, flush=True)
-        return yes or not (plan.restored or plan.removed or plan.git) or _confirms("Go ahead?")
+        return yes or not (plan.restored or plan.removed or plan.git) or confirms("Go ahead?")
 
     request = undoing.Request(
         change=change if since is None else since,
@@ -55,14 +55,6 @@ def undo(
         print(_ending(report))
     if report.failed or report.unsaved or not report.applied:
         raise typer.Exit(1)
-
-
-def _confirms(question: str) -> bool:
-    try:
-        return typer.confirm(question, err=True)
-    except typer.Abort:  # nobody is there to answer
-        print(file=sys.stderr)
-        return False
 
 
 def _absolute(path: str) -> str:
@@ -104,7 +96,7 @@ def _empty(yes: bool, as_json: bool) -> None:
 
     if started_by_agent():
         raise UserError("only the user can delete restore points.", "user-only")
-    if not (yes or _confirms("Delete the restore points of all projects?")):
+    if not (yes or confirms("Delete the restore points of all projects?")):
         raise UserError("nothing was deleted. Add --yes to go ahead.", "declined")
     with jobs.lock("undo"):
         upkeep.empty()

@@ -20,6 +20,7 @@ EVERYWHERE = [
 ]
 # These need the commands, queries, transcripts or files of the machine where the agents work.
 LOCAL = [
+    activity.local,
     advice.local,
     agents.local,
     changes.local,

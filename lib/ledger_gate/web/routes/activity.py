@@ -6,12 +6,13 @@ from typing import Annotated
 from msgspec import Meta
 from starlette.responses import Response
 
-from ledger_gate.activity import bypasses, search, summary
+from ledger_gate.activity import bypasses, report, search, summary
 from ledger_gate.store.database import Row
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.spreadsheet import as_csv
 
 router = Router("/api/admin/activity")
+local = Router("/api/admin/activity")
 
 Id = Annotated[int, Meta(ge=0, le=2**53)]
 Limit = Annotated[int, Meta(ge=1, le=1000)]
@@ -42,6 +43,16 @@ class Recent(Body, frozen=True):
     hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
     limit: Limit = 200
     team: str = ""
+
+
+class Hours(Body, frozen=True):
+    hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
+
+
+@local.route("GET", "/report")
+def count(asked: Asked, query: Hours) -> report.Report:
+    """What `ledger-gate report` shows."""
+    return report.report(asked.database, time.time() - query.hours * 3600)
 
 
 @router.route("GET", "/summary")

@@ -21,6 +21,7 @@ import {
 } from "../ui/parts.js";
 import { bypassTable } from "./activity/bypasses.js";
 import { howToStart } from "./activity/decision.js";
+import { reportTiles } from "./overview/report.js";
 
 const PERIODS = {
   "24h": { title: "24 hours", steps: 24, stepHours: 1, name: dayAndHour, tick: hour },
@@ -60,9 +61,11 @@ async function render(root, { parameters, session, signal }) {
     const data = await Promise.all([
       get(`${ACTIVITY}/summary`, { steps, stepHours, utcOffsetHours, team: view.team }, current),
       get(`${ACTIVITY}/bypasses`, { hours: steps * stepHours, limit: 4, team: view.team }, current),
+      !session.isTeam && get(`${ACTIVITY}/report`, { hours: steps * stepHours }, current),
     ]);
-    if (JSON.stringify(data) === shown) return;
-    shown = JSON.stringify(data);
+    const loaded = JSON.stringify(data, (key, value) => (key === "since" ? undefined : value));
+    if (loaded === shown) return;
+    shown = loaded;
     fill(content, tiles(session, period, view.team, health.element, ...data));
   }
 
@@ -106,7 +109,7 @@ function healthSlot(session, signal) {
   };
 }
 
-function tiles(session, period, team, health, summary, bypasses) {
+function tiles(session, period, team, health, summary, bypasses, report) {
   const { verdicts, passes } = summary;
   const total = verdicts.pass + verdicts.ask + verdicts.deny;
   const share = (calls) => (total ? `${percent(calls / total, 1)} of decisions` : "None yet");
@@ -130,6 +133,7 @@ function tiles(session, period, team, health, summary, bypasses) {
       figure("Bypassed", passes.bypass, share(passes.bypass ?? 0), { rule: "bypass" }),
     ]),
     h(".columns.aside.level.health-first", verdictsTile(session, total, columns), health),
+    report && reportTiles(report),
     h(
       ".columns.three",
       rulesTile(summary.topRules, team),

@@ -1,0 +1,22 @@
+"""The stopped calls that wait for the person, as rows of `status` and `report`."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ledger_gate.cli.output import local_time, printable
+
+if TYPE_CHECKING:
+    from ledger_gate.activity.waiting import Stop
+
+
+def waiting_rows(shown: "Sequence[Stop]", total: int) -> Iterator[tuple[str, str]]:
+    if not total:
+        yield "Waiting", "nothing"
+        return
+    calls = "1 stopped call" if total == 1 else f"{total} stopped calls"
+    yield "Waiting", f"{calls}; `ledger-gate allow ID` lets one through"
+    for stop in shown:
+        where = f"{local_time(stop.at)[5:16]}  {stop.client} in {stop.cwd.rpartition('/')[2]}"
+        yield f"  {stop.id}", f"{where}  {printable(stop.call, 70)}  [{stop.rule}]"
+    if total > len(shown):
+        yield "", f"and {total - len(shown)} more; see `ledger-gate report --json`"
