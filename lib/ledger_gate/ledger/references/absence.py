@@ -3,8 +3,8 @@
 import builtins
 
 from ledger_gate.ledger.references.codebase import File
-from ledger_gate.ledger.references.facts import Expression, Import, Member, Name
-from ledger_gate.ledger.references.resolver import WHOLE_EXPORT, Resolver, entities
+from ledger_gate.ledger.references.facts import WHOLE_EXPORT, Expression, Import, Member, Name
+from ledger_gate.ledger.references.resolver import Resolver, entities
 from ledger_gate.ledger.references.values import Entity, Foreign, Module, Value
 
 _MAX_HOPS = 8

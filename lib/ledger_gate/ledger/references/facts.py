@@ -13,6 +13,9 @@ NOT_CALLED = -2
 # The positions of an `Item` that are not those of a tuple.
 SUBSCRIPT, EACH, KEY = -1, -2, -3
 
+WHOLE_EXPORT = "export="
+"""The name under which a file exports what it assigns to `module.exports`."""
+
 TYPES = frozenset({"class", "interface", "enum", "type", "type parameter"})
 CALLABLES = frozenset({"function", "method", "macro"})
 

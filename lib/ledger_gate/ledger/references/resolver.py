@@ -2,16 +2,19 @@
 
 import posixpath
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TypeVar
 
 from ledger_gate.ledger.references import foreign
 from ledger_gate.ledger.references.codebase import Codebase, File
 from ledger_gate.ledger.references.dialects import RESOLVED
 from ledger_gate.ledger.references.facts import (
+    ANY_COUNT,
     CALLABLES,
     EACH,
     NOT_CALLED,
     TYPES,
+    WHOLE_EXPORT,
     Builtin,
     Call,
     Either,
@@ -46,7 +49,6 @@ from ledger_gate.ledger.references.values import (
 
 T = TypeVar("T")
 
-WHOLE_EXPORT = "export="
 _MAX_ALTERNATIVES = 8
 _MAX_DEPTH = 60
 _MAX_STEPS = 3000  # for one use
@@ -66,18 +68,15 @@ class Resolver:
 
     def resolve(self, file: File, expression: Expression) -> Values:
         """The definitions that a use refers to, through any imports."""
-        self._steps = 0
-        return self._definitions(file, expression, NO_TYPES)
+        return self._afresh(lambda: self._definitions(file, expression, NO_TYPES))
 
     def evaluate(self, file: File, expression: Expression) -> Values:
-        self._steps = 0
-        return self._evaluate(file, expression, NO_TYPES)
+        return self._afresh(lambda: self._evaluate(file, expression, NO_TYPES))
 
     def ancestors(self, entity: Entity) -> list[Entity]:
-        self._steps = 0
         found = {entity.key: entity}
         for one in (queue := [entity]):
-            for base in self._bases(one):
+            for base in self._afresh(partial(self._bases, one)):
                 if isinstance(base, Entity) and base.key not in found:
                     found[base.key] = base
                     queue.append(base)
@@ -90,12 +89,24 @@ class Resolver:
             return []
         if owner.symbol.kind != "impl":
             return [owner]
-        self._steps = 0
-        return entities(self._evaluate(owner.file, owner.symbol.value, NO_TYPES)) or [owner]
+        return entities(self.evaluate(owner.file, owner.symbol.value)) or [owner]
 
     def member(self, holder: Value, name: str) -> list[Entity]:
+        """In Java, the methods of that name, or else the field."""
+        return entities(
+            self._afresh(
+                lambda: (
+                    self._member(holder, name, ANY_COUNT) or self._member(holder, name, NOT_CALLED)
+                )
+            )
+        )
+
+    def _afresh(self, work: Callable[[], Values]) -> Values:
         self._steps = 0
-        return entities(self._member(holder, name, NOT_CALLED))
+        try:
+            return work()
+        except RecursionError:  # a chain too long to follow leaves the use unresolved
+            return []
 
     def _once(self, key: object, work: Callable[[], Values], is_kept: bool = True) -> Values:
         """Guards against cycles and runaway work, and remembers what was found."""
@@ -478,9 +489,9 @@ class Resolver:
         """The functions that calling a value runs."""
         if value.file.language == "java":  # an interface with one method
             names = value.file.facts.scopes[value.symbol.body or 0].names
-            found = _each(names, lambda name: self._member(value, name, -1))
+            found = _each(names, lambda name: self._member(value, name, ANY_COUNT))
         else:
-            found = self._member(value, "__call__", -1) or self._bases(value)
+            found = self._member(value, "__call__", ANY_COUNT) or self._bases(value)
         return [one for one in entities(found) if one.symbol.kind in CALLABLES]
 
     def _expected(self, function: Value, position: int, file: File) -> Values:
@@ -495,7 +506,7 @@ class Resolver:
         if function.symbol.kind in CALLABLES:
             listed = function.symbol.parameters[position : position + 1]
             return _each(listed, lambda one: self._content(function._replace(number=one)))
-        found = self._signatures(function) or self._member(function, "constructor", -1)
+        found = self._signatures(function) or self._member(function, "constructor", ANY_COUNT)
         return _each(entities(found), lambda one: self._expected(one, position, file))
 
     def _item(self, holder: Value, position: int, file: File) -> Values:
@@ -506,7 +517,7 @@ class Resolver:
         if not holder.is_instance and holder.symbol.kind != "object":
             return [holder]  # as in `Stack[int]()`
         if methods := entities(
-            self._member(holder, "__iter__" if position == EACH else "__getitem__", -1)
+            self._member(holder, "__iter__" if position == EACH else "__getitem__", ANY_COUNT)
         ):
             found = _each(methods, self._content)
             outside = [one for one in found if isinstance(one, Foreign)]

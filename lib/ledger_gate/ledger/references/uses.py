@@ -11,15 +11,16 @@ from ledger_gate.ledger.file_kinds import format_of
 from ledger_gate.ledger.lanes.exact import matching_lines
 from ledger_gate.ledger.references.codebase import File
 from ledger_gate.ledger.references.dialects import RESOLVED, language_of
-from ledger_gate.ledger.references.facts import Member, Name, Use
+from ledger_gate.ledger.references.facts import WHOLE_EXPORT, Member, Name, Use
 from ledger_gate.ledger.references.foreign import is_container
 from ledger_gate.ledger.references.overloads import best_overloads
-from ledger_gate.ledger.references.resolver import WHOLE_EXPORT, Resolver, entities
+from ledger_gate.ledger.references.resolver import Resolver, entities
 from ledger_gate.ledger.references.targets import find_targets
 from ledger_gate.ledger.references.values import ANYTHING, Entity, Foreign, Values
 
 CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "<init>", "initialize"})
 _FIRST = ("call", "base")  # the kinds by which a line with several uses goes
+_INDEX = re.compile(r"""["']\.[./]*(?:index[.\w]*)?["']""")
 _COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)")
 
 
@@ -113,7 +114,9 @@ class _Search:
             stem = base.partition(".")[0]
             paths = self._codebase.holding(posixpath.basename(folder) if stem == "index" else stem)
             if stem == "index":  # as in `require("..")`
-                paths = [*paths, *(one for one in self._codebase.paths if one.startswith(folder))]
+                inside = [one for one in self._codebase.paths if one.startswith(folder)]
+                scripts = [one for one in inside if language_of(one) == self._language]
+                paths = paths + [one for one in scripts if _INDEX.search(self._codebase.text(one))]
             return [("default", path) for path in paths]
         is_shared = use.alias in file.facts.scopes[file.facts.exports].names
         paths = self._codebase.holding(use.alias) if is_shared else []

@@ -3,6 +3,7 @@
 from tree_sitter import Node
 
 from ledger_gate.ledger.references.facts import (
+    WHOLE_EXPORT,
     Expression,
     Import,
     Item,
@@ -14,8 +15,6 @@ from ledger_gate.ledger.references.facts import (
 from ledger_gate.ledger.references.languages.reader import Reader, child_of_type, either, parts
 
 FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
-WHOLE_EXPORT = "export="
-"""The name under which a file exports what it assigns to `module.exports`."""
 
 
 class ScriptModules(Reader):
