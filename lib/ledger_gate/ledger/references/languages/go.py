@@ -75,7 +75,7 @@ class Go(Reader):
     on_type_instantiation_expression = on_generic_type
 
     def on_qualified_type(self, node: Node) -> Expression:
-        package, name = parts(node)
+        package, *_, name = parts(node)
         of = Name(self.text(package), self.scope, node.start_byte)
         return Instance(self.mark(self.member(of, name), "type"))
 

@@ -25,4 +25,11 @@ _READERS: dict[str, type[Reader]] = {
 def read_facts(path: str, data: bytes) -> Facts | None:
     """Run this only in a process with limits: some input takes a parser gigabytes."""
     root, _ = syntax_tree(BY_SUFFIX[suffix_of(path)], data)
-    return root and _READERS.get(language_of(path), Other)(path, data).read(root)
+    if root is None:
+        return None
+    try:
+        return _READERS.get(language_of(path), Other)(path, data).read(root)
+    except (IndexError, ValueError):
+        if root.has_error:  # a node of a half-typed edit can lack a part
+            return None
+        raise
