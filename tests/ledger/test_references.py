@@ -86,13 +86,16 @@ fn pay(bill: &Bill) {
 }
 JAVA = {
     "a/Cart.java": "package a;\npublic class Cart { public void total() {} }\n",
+    "a/Till.java": "package a;\npublic class Till { public static Cart open() {} }\n",
     "b/Gift.java": """package b;
 import a.Cart;
+import static a.Till.open;
 class Bill { void total() {} }
 class Gift extends Cart {
   void pay(java.util.List<Cart> all, Bill bill) {
     total(); // USE
     all.get(0).total(); // USE
+    open().total(); // USE
     bill.total();
   }
 }

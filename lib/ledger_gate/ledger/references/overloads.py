@@ -9,6 +9,7 @@ _NUMBERS = ["byte", "short", "int", "long", "float", "double"]  # each widens to
 _BOXES = {"Integer": "int", "Character": "char"} | {
     name.title(): name for name in ("boolean", "byte", "short", "long", "float", "double")
 }
+_NUMBER_BOXES = {box for box, plain in _BOXES.items() if plain in _NUMBERS}
 _FINAL = {"String", "Class", "list", *_BOXES, *_BOXES.values()}
 _UNKNOWN, _UNFIT = 20, 1000  # as distances between two types
 
@@ -28,9 +29,17 @@ def _cost(resolver: Resolver, method: Entity, given: list[Values]) -> int:
         wanted = resolver.evaluate(method.file, parameter.value)
         if parameter.is_variadic:
             return cost + _UNKNOWN + 1
-        is_known = values and values[0] is not ANYTHING
-        cost += _distance(resolver, values[0], next(iter(wanted), ANYTHING)) if is_known else 0
+        if len(values) == 1 and (known := _type_of(values[0])):
+            cost += _distance(resolver, known, next(iter(wanted), ANYTHING))
     return cost + any(one.is_variadic for one in listed)
+
+
+def _type_of(value: Value) -> Value | None:
+    """Of a library's fields, only those like `Long.MAX_VALUE` have a known type."""
+    if isinstance(value, Foreign) and value.of:
+        return Foreign(_BOXES[value.of.name]) if value.of.name in _NUMBER_BOXES else None
+    is_function = isinstance(value, Entity) and value.symbol.kind == "function"
+    return None if value is ANYTHING or is_function else value
 
 
 def _distance(resolver: Resolver, given: Value, wanted: Value) -> int:

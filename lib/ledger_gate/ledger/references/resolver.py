@@ -127,7 +127,10 @@ class Resolver:
     def _definitions(self, file: File, expression: Expression, types: Types) -> Values:
         match expression:
             case Name():
-                return self._followed(self._lookup(file, expression, types))
+                found = self._followed(self._lookup(file, expression, types))
+                if file.language == "java" and (defined := entities(found)):
+                    return [*by_call(defined, expression.argument_count)]
+                return found
             case Member(of, name, count):
                 holders = self._evaluate(file, of, types)
                 return _each(holders, lambda holder: self._member(holder, name, count))

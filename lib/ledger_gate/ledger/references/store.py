@@ -18,7 +18,7 @@ from ledger_gate.base.faults import log_bug
 from ledger_gate.ledger import database, sources
 from ledger_gate.ledger.references.facts import Facts, decode
 
-_REVISION = b"2"  # raise it when a reader says something else
+_REVISION = b"3"  # raise it when a reader says something else
 _IN_MEMORY = 1500
 _VERSIONS_KEPT = 4  # of each path
 _STALL_SECONDS = 30

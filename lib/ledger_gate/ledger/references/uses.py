@@ -86,7 +86,7 @@ class _Search:
             if (name, path) in done or language_of(path) != self._language:
                 continue
             done.add((name, path))
-            if name != "default" and name not in self._codebase.text(path):
+            if name != "default" and not self._may_use(path, name):
                 continue
             if (file := self._codebase.file(path)) is None:
                 if name != "default" and format_of(path) == "code":
@@ -97,6 +97,15 @@ class _Search:
                     yield site
                     if site.certain and (use.alias not in ("", name) or use.alias == "default"):
                         queue += self._aliases(file, use)
+
+    def _may_use(self, path: str, name: str) -> bool:
+        """A look at the text, which spares reading most files that only have a similar word."""
+        text = self._codebase.text(path)
+        is_home = any(path == home for home, _ in self._places)
+        are_methods = all(target.symbol.kind == "method" for target in self._targets)
+        needs_dot = are_methods and name == self._name and self._language in ("python", "go")
+        before = r"\.[\s\\]*" if needs_dot and not is_home else ""
+        return name in text and bool(re.search(rf"{before}{re.escape(name)}(?!\w)", text))
 
     def _files_with(self, name: str) -> list[str]:
         if all(map(_is_local, self._targets)):
@@ -151,7 +160,7 @@ class _Search:
     def _may_be_ours(self, use: Use, found: Values) -> bool:
         if isinstance(use.expression, Name) and self._language in RESOLVED:
             is_unbound = not found or found == [Foreign(self._name)] or ANYTHING in found
-            return is_unbound and not self._is_member
+            return is_unbound and (self._language == "java" or not self._is_member)
         if self._language in ("go", "java", "rust") and not self._is_member:
             return (not found and use.kind in ("import", "type")) or (
                 self._language == "rust" and not found

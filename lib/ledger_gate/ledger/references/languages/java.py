@@ -82,6 +82,8 @@ class Java(Reader):
         else:
             holder, _, name = path.rpartition(".")
             self.imported(node, name, name, Member(Import(holder), name))
+            if child_of_type(node, "static"):  # which also brings the methods of that name
+                self.imported(node, name, name, Member(Import(holder), name, ANY_COUNT))
         return None
 
     def on_generic_type(self, node: Node) -> Expression:
