@@ -19,12 +19,12 @@ from ledger_gate.ledger import database, sources
 from ledger_gate.ledger.references.facts import Facts, decode
 
 _REVISION = b"3"  # raise it when a reader says something else
-_IN_MEMORY = 1500
+_BYTES_IN_MEMORY = 12_000_000  # as stored; as objects they take several times that
 _VERSIONS_KEPT = 4  # of each path
 _STALL_SECONDS = 30
 _MAX_NESTING = 3000
 
-_recent: OrderedDict[bytes, Facts | None] = OrderedDict()
+_recent: OrderedDict[bytes, tuple[Facts | None, int]] = OrderedDict()  # each with its size
 
 
 class FactStore:
@@ -43,16 +43,17 @@ class FactStore:
                 packed = self._parsed(path, data)
                 self._new.append((key, path, packed))
             try:
-                _recent[key] = decode(packed) if packed else None
+                _recent[key] = decode(packed) if packed else None, len(packed)
             except (msgspec.DecodeError, RecursionError):
-                _recent[key] = None
-            if len(_recent) > _IN_MEMORY:
-                _recent.popitem(last=False)
+                _recent[key] = None, 0
         _recent.move_to_end(key)
-        return _recent[key]
+        return _recent[key][0]
 
     def close(self) -> None:
         self._stop_worker()
+        excess = sum(size for _, size in _recent.values()) - _BYTES_IN_MEMORY
+        while excess > 0:
+            excess -= _recent.popitem(last=False)[1][1]
         if self._connection is None:
             return
         if self._new:
