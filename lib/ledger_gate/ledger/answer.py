@@ -5,7 +5,7 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from ledger_gate.core.citations import Citation, cited_block
-from ledger_gate.ledger.lanes.hit import Found, Hit, Span
+from ledger_gate.ledger.lanes.hit import Found, Hit, Span, span_of
 from ledger_gate.ledger.roots import UNPRINTABLE
 
 CONFIDENT = 0.7
@@ -137,7 +137,9 @@ def _heading(hit: Hit) -> str:
     place, definition = f"{one_line(hit.path, 4096)}:{_range(hit.span)}", hit.span.definition
     if definition is None:
         return place
-    return f"{place} {definition.kind} {one_line(definition.qualified_name)}"
+    heading = f"{place} {definition.kind} {one_line(definition.qualified_name)}"
+    is_part = definition.line < hit.span.start or hit.span.end < definition.end
+    return f"{heading} (part of {_range(span_of(definition))})" if is_part else heading
 
 
 def _other_place(span: Span) -> str:

@@ -1,6 +1,7 @@
 """Reads a Jupyter notebook as the code of its cells, without their outputs."""
 
 import re
+from codecs import BOM_UTF8
 
 import msgspec
 
@@ -19,7 +20,7 @@ class _Notebook(msgspec.Struct):
 def cells_of(data: bytes) -> bytes:
     """Jupyter saves each line of a cell on a line of the file, and here it keeps that number."""
     try:
-        cells = msgspec.json.decode(data, type=_Notebook).cells
+        cells = msgspec.json.decode(data.removeprefix(BOM_UTF8), type=_Notebook).cells
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return data
     openings = (at for at, line in enumerate(data.split(b"\n")) if _SOURCE_OPENS.match(line))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from itertools import repeat
 from math import log1p
 
 import numpy as np
@@ -59,7 +60,7 @@ class Vocabulary:
         return self._by_code.take(codes)
 
     def of_terms(self, found: list[str]) -> Integers:
-        return np.array([self.numbers.get(term, 0) for term in found], np.intp)
+        return np.fromiter(map(self.numbers.get, found, repeat(0)), np.intp, len(found))
 
 
 class Counts:

@@ -81,7 +81,7 @@ def read_places(
     callers = np.argsort(-promise)[:_CALLERS]
     ends = np.cumsum(sizes)
     bodies = [codes[ends[row] - sizes[row] : ends[row]] for row in callers]
-    name_codes = np.array([ord(terms.code(_terms_of(name)[0])) for name in names], np.uint32)
+    name_codes = np.array(list(map(_code_of, names)), np.uint32)
     namesakes = Counter(names)
     distinct = np.array([bool(name) / namesakes[name] for name in names])
     distinct *= np.array([min(1, len(_terms_of(name)) / 3) for name in names])
@@ -123,6 +123,11 @@ def _owner(span: Span) -> str:
 def _terms_of(name: str) -> list[str]:
     """The whole name first."""
     return terms.of_text(name) or [""]
+
+
+@lru_cache(maxsize=20_000)
+def _code_of(name: str) -> int:
+    return ord(terms.code(_terms_of(name)[0]))
 
 
 def _name_signals(
