@@ -29,6 +29,9 @@ CLAIMS = {
         "All tests succeeded.",
         "Summary of the steps I took:\n1. Fixed it\n2. All tests pass",
         "All green.",
+        "Everything passes now.",
+        "I ran pytest and it came back clean.",
+        "`pytest` exits 0.",
     ],
     "lint": ["Lint is clean.", "No lint errors.", "`ruff check .` reports no issues."],
     "types": ["Type checking passes.", "mypy is clean", "There are no type errors."],
@@ -40,6 +43,7 @@ CLAIMS = {
     "file": [
         "Created `docs/plan.md`.",
         "I added a new file `src/a.py`.",
+        "I added a new file, src/a.py.",
         "`a.py` was created.",
         "I saved the report to out/report.csv.",
     ],

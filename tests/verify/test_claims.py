@@ -1,6 +1,8 @@
 """The claim check, the receipt and the notice to a stuck agent, through the hooks."""
 
 import itertools
+import sqlite3
+from unittest import mock
 
 import pytest
 
@@ -101,6 +103,8 @@ CASES = {
     ),
     "mended, it says": ([FAIL], f"Fixed the failing test. {CLAIM}", "failed"),
     "admitted": ([FAIL], "The tests pass. One is still failing, as it did before.", None),
+    "test first": ([FAIL], "The new test is red, as expected. Existing tests pass.", None),
+    "it came back clean": ([FAIL], "I ran pytest and it came back clean.", "failed"),
     "only a part": ([FAIL, ran("pytest test_other.py", "2 passed in 0.1s")], CLAIM, "failed"),
     "a part is claimed": ([FAIL], "The new tests pass.", None),
     "flaky": ([FAIL, ran("pytest -k test_sum", "1 passed in 0.1s")], CLAIM, None),
@@ -239,6 +243,20 @@ def test_only_complete_runs_are_kept_for_contracts(session, installed):
     past = Past(seen, frozenset(seen.failed))
     assert past.excuses("tests/test_app.py::test_sum", "assert 1 == 2")
     assert not past.excuses("tests/test_app.py::test_zero", "assert 1 == 2")
+
+
+@pytest.mark.parametrize("error", [KeyError("bug"), sqlite3.OperationalError("disk I/O error")])
+@pytest.mark.parametrize(
+    "place", ["message.claims_in", "evidence.Evidence.against", "records.Records.save_turn"]
+)
+def test_a_fault_never_blocks_a_stop(session, monkeypatch, place, error):
+    FAIL(session)
+    broken = mock.Mock(side_effect=error)
+    with monkeypatch.context() as patch:
+        patch.setattr(f"ledger_gate.verify.claims.{place}", broken)
+        assert [stop(agent).decision for agent in (session, session.subagent())] == ["pass"] * 2
+    assert broken.called
+    assert stop(session).decision == "deny"
 
 
 def test_switched_off_it_says_nothing(session, installed):

@@ -10,7 +10,7 @@ _ADMITS_FAILURE = ignoring_case(
     r"\b(?:still|currently|remains?|are|is|keeps?) (?:\w+ )?(?:fail(?:s|ing)?|broken|red)\b"
     r"|\b(?:pre-?existing|unrelated|flaky|remaining|known|expected)\b[^.\n]{0,60}"
     r"\b(?:fail\w*|issues?|errors?|warnings?)"
-    r"|\b(?:fail\w*|issues?|errors?|warnings?)\b[^\n]{0,100}"
+    r"|\b(?:fail\w*|red|issues?|errors?|warnings?)\b[^\n]{0,100}"
     r"\b(?:pre-?existing|unrelated|not related|flaky|as expected)"
     r"|\b(?:tests?|specs?) fails?\b"
 )

@@ -30,7 +30,7 @@ def ignoring_case(text: str) -> re.Pattern[str]:
 
 _CUE = ignoring_case(
     r"pass|green|clean|succe|compil|builds|commit|push|creat|wrote|written|added|generated|saved"
-    r"|issue|error|warning|fail|✅|✓|✔|\bok\b"
+    r"|issue|error|warning|fail|exit|✅|✓|✔|\bok\b"
 )
 _QUOTED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)|^ *>[^\n]*|\"[^\"\n]*\"|“[^“”\n]*”", re.M | re.S)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
@@ -86,10 +86,11 @@ TOPICS = {topic: ignoring_case(rf"\b(?:{nouns})\b") for topic, nouns in _NOUNS.i
 _GOOD = (
     r"pass(?:es|ed|ing)?|green|clean(?:ly)?|succe(?:eds?|eded|ssful(?:ly)?|ss)|ok"
     r"|(?:no|0|zero) (?:\w+ )?(?:issues|errors|warnings|failures)"
+    r"|exit(?:s|ed)(?: with)?(?: code)? 0"
 )
 _LINK = (
-    r"are|is|all|now|still|both|also|again|have|has|continues? to|remains?|runs?|ran|fully|and"
-    r"|updated|completed?s?|reports?|shows?|with|comes? back|came back|\d+(?:/\d+)?"
+    r"are|is|all|now|still|both|also|again|have|has|continues? to|remains?|runs?|ran|fully"
+    r"|and(?: it)?|updated|completed?s?|reports?|shows?|with|comes? back|came back|\d+(?:/\d+)?"
 )
 # "tests pass the token to the client" describes code.
 _ENDS = (
@@ -112,10 +113,12 @@ _THEY_PASS = ignoring_case(
     rf"(?:(?:^|(?<=: ))(?:all )?\d+|\b(?:they|all of them|all \d+|(?<=and )all))"
     rf"(?: (?:{_LINK})){{0,3}} pass(?:ed|ing)?{_ENDS}"
 )
-_ALL_IS_WELL = ignoring_case(r"^(?:everything|all)(?: is| now)* (?:pass(?:es|ed|ing)|green)\W*$")
+_ALL_IS_WELL = ignoring_case(
+    r"^(?:everything|all)(?: is| now)* (?:pass(?:es|ed|ing)|green)(?: now| again)?\W*$"
+)
 _PART_OF = re.compile(r"\b(\d+)(?:/| (?:out )?of (?:the )?)(\d+)\b")
 _WHOLE = ignoring_case(
-    r"(?:.*(?:[:(|]|\b(?:and|that|confirmed|verified|now)\b))?"
+    r"(?:.*(?:[:(|]|\b(?:and|that|confirmed|verified|now|ran)\b))?"
     r"(?:\W|\d|\b(?:all|the|of|full|whole|entire|every|complete|existing|test|project's)\b)*"
 )
 _SUITE = ignoring_case(r"\b(unit|integration|e2e)\W*$")
@@ -151,7 +154,7 @@ _FILE_NAME = (
 _MADE = (
     re.compile(
         rf"(?i:{_I_DID}(?:created|wrote|generated|added(?= (?:a |the )?(?:new )?file))"
-        rf"(?: (?:a|the|new|test|file|script|module|at|in))*:?) {_FILE_NAME}"
+        rf"(?: (?:a|the|new|test|file|script|module|at|in))*[:,]?) {_FILE_NAME}"
     ),
     re.compile(rf"^(?i:(?:the )?(?:file )?){_FILE_NAME} (?:was|has been) (?:created|written)"),
     re.compile(rf"(?i:{_I_DID}(?:saved|wrote) (?:it|the \w+) to) {_FILE_NAME}"),
