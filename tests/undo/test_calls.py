@@ -46,6 +46,16 @@ def test_edits_after_a_refused_call_are_not_undone_unless_named(agent, project):
     assert agent.undo()["error"]["code"] == "no-change"
 
 
+def test_edits_made_while_a_call_waits_for_permission_are_kept(agent, project, monkeypatch):
+    monkeypatch.setattr("ledger_gate.undo.checks._LONGEST_HOOK_DELAY", 0)
+    call = agent.begin("Bash", command="make")
+    agent.by_hand("sleep .02; echo mine > notes; rm src/app.py")
+    allowed = time.time()
+    agent.by_hand("sleep .5; rm README.md")
+    agent.fire("PostToolUse", **call, duration_ms=(time.time() - allowed) * 1000)
+    assert sorted(summary(agent)) == [("call", ["README.md"]), ("unsure", ["notes", "src/app.py"])]
+
+
 def test_what_a_background_command_does_later_is_a_change(agent, project, tmp_path):
     agent.script("(until [ -e ../go ]; do sleep .02; done; rm README.md; touch ../done) &")
     (tmp_path / "go").touch()
@@ -64,6 +74,9 @@ def test_what_a_background_command_does_later_is_a_change(agent, project, tmp_pa
         ("rm notes", True),
         ("echo other > .env", True),
         ("git stash drop -q", True),
+        ("git stash drop -q; touch new", True),
+        ("git branch -qD other", True),
+        ("git branch -m other renamed; git pack-refs --all", False),
         ("rm README.md own; mv notes moved; echo more >> src/app.py", False),
         ("git stash -qu; git switch -q other", False),
         ("git commit -qam Work; git stash pop -q", False),

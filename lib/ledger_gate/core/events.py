@@ -37,6 +37,7 @@ class Result(Struct, frozen=True):
     exit_code: int | None = None  # of a command that ran to its end
     interrupted: bool = False
     continues_as: str = ""  # the id of the subagent or task that goes on in the background
+    seconds: float | None = None  # how long it ran, without the wait for permission
 
 
 class Event(Struct, frozen=True, kw_only=True):

@@ -28,6 +28,7 @@ from ledger_gate.workspace.store import FAILURES, existing_store, open_store, se
 _FAULT = "undo"
 _LONGEST_SUBJECT = 500
 _SECONDS_AT_START = 0.2
+_LONGEST_HOOK_DELAY = 2  # seconds from a call's end to its hook
 _DETACHES = re.compile(r"(?<![&|>])&(?![&>])|\b(?:nohup|setsid)\b")
 _STILL_SAVING = "ledger-gate is still saving this project, so this call may not be fully undoable."
 
@@ -61,6 +62,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
     call = Call(
         roots,
         named,
+        nearby=targets.files_given(context, roots),
         writes_unnamed=summary.writes_unnamed or (is_shell and any(map(has_wildcard, named))),
         is_file_tool=isinstance(event.action, WriteFiles),
         is_unknown=isinstance(event.action, Unknown),
@@ -91,6 +93,8 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
     if call is None and running and not event.tool_use_id and may_write(event, context):
         # Another hook may have rewritten the input, which is all that the key was made of.
         call = next((each for each in running if each.tool == event.tool), None)
+    if call and event.result.seconds is not None:
+        call.waited_until = context.now - event.result.seconds - _LONGEST_HOOK_DELAY
     if call is None or (ended := calls.end(store, call)) is None:
         return None
     if isinstance(action := event.action, Shell):

@@ -102,20 +102,54 @@ def _lost_in_git(store: Store, call: Call, edits: list[Edit]) -> list[str]:
     if any(edit.before is None and edit.path.endswith("/.git/HEAD") for edit in edits):
         heads = {}  # it was moved
     gone = sorted(ownership.of_others(store, call.session_id, heads, call.change))
-    return [_shown(os.path.dirname(head), call) for head in gone] or _dropped_stashes(store, edits)
+    repositories = [_shown(os.path.dirname(head), call) for head in gone]
+    return repositories or _dropped_stashes(store, edits) + _deleted_branches(store, call, edits)
 
 
 def _dropped_stashes(store: Store, edits: list[Edit]) -> list[str]:
-    """A stash that was popped is in the files now."""
-    if not all(scope.is_in_git(edit.path) for edit in edits):
-        return []
     dropped = [
-        line
+        (edit.path.removesuffix("/logs/refs/stash"), line.split()[1].decode(errors="replace"))
         for edit in edits
         if edit.path.endswith("/logs/refs/stash")
         for line in git_files.dropped_stashes(store, edit.before, edit.after)
+    ][:_MOST_COMPARED]
+    written = [edit.path for edit in edits if not scope.is_in_git(edit.path)]
+    return [
+        f"the stash {commit[:8]}"
+        for git_dir, commit in dropped
+        if commit.isalnum() and not (written and _was_popped(git_dir, commit, written))
     ]
-    return [f"the stash {line.split()[1][:8].decode(errors='replace')}" for line in dropped]
+
+
+def _was_popped(git_dir: str, commit: str, written: list[str]) -> bool:
+    """Whether the call wrote any of the stash's files. Its third parent has the untracked ones."""
+    folder, options = os.path.dirname(git_dir), ("-r", "--name-only", "-z")
+    tracked = run_git(folder, "diff-tree", *options, f"{commit}^", commit, timeout=0.5)
+    untracked = run_git(folder, "ls-tree", *options, f"{commit}^3", timeout=0.5)
+    listed = os.fsdecode((tracked or b"") + (untracked or b""))
+    names = tuple(f"/{name}" for name in listed.split("\0") if name)
+    return tracked is None or any(path.endswith(names) for path in written)
+
+
+def _deleted_branches(store: Store, call: Call, edits: list[Edit]) -> list[str]:
+    """Those that the session did not make, with commits that no other ref leads to."""
+    tips: dict[str, bytes] = {}
+    for path, before, after, _ in edits:  # sorted, so a loose ref overrides a packed one
+        if path.endswith("/.git/packed-refs"):
+            was, left = (git_files.packed_refs(store, each) for each in (before, after))
+            tips |= {f"{os.path.dirname(path)}/{n}": was[n] for n in was.keys() - left.keys()}
+        elif "/.git/refs/" in path and before and before.kind == "file" and after is None:
+            tips[path] = b"".join(git_files.lines_of(store, before)).strip()
+    made = "SELECT 1 FROM edits JOIN changes ON changes.id = change WHERE path = ?"
+    made += " AND before IS NULL AND session_id = ? AND kind = 'call'"
+    lost = []
+    for path, tip in list(tips.items())[:_MOST_COMPARED]:
+        root, _, name = path.partition("/.git/refs/heads/")
+        if not (name and tip.isalnum()) or store.rows(made, os.fsencode(path), call.session_id):
+            continue
+        if run_git(root, "rev-list", "-1", tip.decode(), "--not", "--all", timeout=0.5):
+            lost.append(f"the branch {_shown(name, call)}")
+    return lost
 
 
 def _lines(store: Store, version: Version | None) -> set[bytes] | None:

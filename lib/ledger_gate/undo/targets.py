@@ -12,9 +12,9 @@ from ledger_gate.effects.model import Command
 from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.summary import summary_of
-from ledger_gate.workspace import scope
+from ledger_gate.workspace import scope, surroundings
 
-_MOST_MATCHES = 2000
+_MOST_MATCHES, _MOST_ARGUMENTS = 2000, 100
 
 
 def session_roots(event: Event, context: Context) -> list[str]:
@@ -28,10 +28,11 @@ def session_roots(event: Event, context: Context) -> list[str]:
 
 def roots_of(event: Event, context: Context) -> list[str]:
     summary, roots = context.once(summary_of), session_roots(event, context)
-    places = [event.cwd, *summary.written, *summary.deleted]
+    places, run_in = [event.cwd, *summary.written, *summary.deleted], []
     if summary.writes_unnamed:
         commands = [effect.command for effect in context.once(analysis_of).effects]
-        places += [each.cwd for each in commands if not each.remote]
+        run_in = [each.cwd for each in commands if not each.remote]
+        places += run_in
         if not roots:  # as in a home folder, from where a project's script is run
             places += [os.path.join(each.cwd, each.folder) for each in commands]
         places += [
@@ -46,7 +47,26 @@ def roots_of(event: Event, context: Context) -> list[str]:
         is_wanted = place == event.cwd or (summary.writes_unnamed and not is_covered)
         if is_wanted and (project := context.repos.project(place)):
             roots += _folders_of(project)
+    for folder in dict.fromkeys(filter(os.path.isdir, filter(os.path.isabs, run_in))):
+        folder = os.path.realpath(folder)
+        # A folder above a project is likely to hold many more.
+        is_apart = not any(is_within(root, folder) or is_within(folder, root) for root in roots)
+        if is_apart and not context.repos.project(folder) and scope.may_hold_on_a_guess(folder):
+            roots.append(folder)
     return _outermost(roots)
+
+
+def files_given(context: Context, roots: list[str]) -> list[str]:
+    """Files elsewhere among the arguments of a program that may write anything."""
+    if not context.once(summary_of).writes_unnamed:
+        return []
+    given = dict.fromkeys(
+        os.path.join(effect.command.cwd, word.partition("=")[2] if word.startswith("-") else word)
+        for effect in context.once(analysis_of).effects[:_MOST_ARGUMENTS]
+        if effect.kind == "run" and not effect.command.remote
+        for word in effect.command.arguments[:_MOST_ARGUMENTS]
+    )
+    return surroundings.files_elsewhere(list(filter(os.path.isabs, given)), roots)
 
 
 def named_paths(event: Event, context: Context) -> list[str]:

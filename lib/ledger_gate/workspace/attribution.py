@@ -60,6 +60,8 @@ def _maker(edit: Edit, calls: list[Call], stopped: set[int]) -> tuple[int, Kind]
             is_likely = call.writes_unnamed or (call.is_unknown and age < UNATTENDED_SECONDS)
             rank = 4 if call.names(edit.path) else call.reaches(edit.path) * (1 + is_likely)
             kind = "unsure" if rank == 1 or age > LONGEST_CALL_SECONDS else kind
+            if rank and _was_made_in_the_wait(edit, call):
+                rank, kind = 1, "unsure"
         elif call.names(edit.path) and age < _SHORT_BACKGROUND_SECONDS:
             rank = 3
         else:
@@ -69,6 +71,17 @@ def _maker(edit: Edit, calls: list[Call], stopped: set[int]) -> tuple[int, Kind]
         if rank and (best is None or rank >= best[0]):
             best = (rank, call.id, kind)
     return best[1:] if best else None
+
+
+def _was_made_in_the_wait(edit: Edit, call: Call) -> bool:
+    """A file that is gone goes by its folder. One that is older came with a renamed folder."""
+    path = edit.path
+    while call.started < call.waited_until and path:
+        try:
+            return call.started < os.lstat(path).st_ctime < call.waited_until
+        except OSError:
+            path = path.rpartition(os.sep)[0]
+    return False
 
 
 def _is_planned(edit: Edit, undo: Call) -> bool:

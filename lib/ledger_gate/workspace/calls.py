@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import msgspec
 
 from ledger_gate.base.projects import is_within
-from ledger_gate.workspace import background, watcher
+from ledger_gate.workspace import background, surroundings, watcher
 from ledger_gate.workspace.attribution import LONGEST_CALL_SECONDS, UNATTENDED_SECONDS, attribute
 from ledger_gate.workspace.open_calls import Call, keep, open_calls
 from ledger_gate.workspace.scan import Scan
@@ -25,9 +25,15 @@ _SEEN_WITHIN_SECONDS = 60
 def begin(store: Store, call: Call, seconds: float = HOOK_SECONDS) -> None:
     """Hold the restore point."""
     with _scanning(store, seconds) as scan:
-        _look_at(scan, call.roots, call.named)
+        _look_at(scan, call.roots, call.paths)
+        call.is_partial = scan.is_partial or scan.has_unread
+        if call.writes_unnamed:
+            linked = surroundings.linked_files(store, call.roots)
+            call.nearby = call.nearby + linked
+            call.worktrees = surroundings.other_worktrees(store, call.roots)
+            _look_at(scan, call.worktrees, linked)
         attribute(store, scan.edits)
-        call.is_partial, call.started = scan.is_partial or scan.has_unread, time.time()
+        call.started = time.time()
         call.newest_pid = background.newest_pid()
         call.id = store.insert("INSERT INTO calls (session_id) VALUES (?)", call.session_id)
         keep(store, call)
@@ -44,8 +50,11 @@ def end(
             return None
         if is_unsure:
             ending.kind = "unsure"
+        ending.waited_until = call.waited_until
         scan.distrusts_watcher = ending.writes_unnamed
-        _look_at(scan, ending.roots, ending.named, was_seen=True)
+        # Whatever else happens in another worktree is the doing of those who work there.
+        ending.roots += [tree for tree in ending.worktrees if not os.path.lexists(tree)]
+        _look_at(scan, ending.roots, ending.paths, was_seen=True)
         attribute(store, scan.edits, [*(c for c in others if c is not ending), ending])
         store.rows("DELETE FROM calls WHERE id = ?", call.id)
         # A person may have worked on while a call was refused, or ran for long.
@@ -82,7 +91,7 @@ def catch_up(store: Store, seconds: float) -> None:
     """Record what open calls have done so far, for one who is about to read the history."""
     for call in open_calls(store):
         with _scanning(store, seconds, takes_on_new=False) as scan:
-            _look_at(scan, call.roots, call.named, was_seen=True)
+            _look_at(scan, call.roots, call.paths, was_seen=True)
             attribute(store, scan.edits)
 
 

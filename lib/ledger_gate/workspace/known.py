@@ -7,7 +7,14 @@ from typing import NamedTuple
 
 from ledger_gate.workspace import contents
 from ledger_gate.workspace.store import Store, beneath, bounds
-from ledger_gate.workspace.versions import Version, decode, encode, signature_of, stand_in
+from ledger_gate.workspace.versions import (
+    Version,
+    decode,
+    encode,
+    is_special,
+    signature_of,
+    stand_in,
+)
 
 _COLUMNS = "version, signature, is_pending"
 
@@ -50,6 +57,14 @@ def rows_under(store: Store, folder: str) -> list[tuple[str, Row]]:
     return [(os.fsdecode(b"/".join(each[:2])), Row(*each[2:])) for each in found]
 
 
+def links_under(store: Store, folder: str, most: int) -> list[str]:
+    sql = (
+        "SELECT folder, name FROM files INDEXED BY links"
+        f" WHERE version LIKE 'link%' AND {beneath('folder')} LIMIT {most}"
+    )
+    return [os.fsdecode(b"/".join(each)) for each in store.rows(sql, *bounds(folder))]
+
+
 def count_under(store: Store, folder: str, most: int) -> int:
     sql = f"SELECT count(*) FROM (SELECT 1 FROM files WHERE {beneath('folder')} LIMIT {most})"
     return int(store.value(sql, *bounds(folder)))
@@ -75,6 +90,8 @@ def is_on_disk(store: Store, path: str, version: Version | None) -> bool:
     try:
         found = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):
+        return version is None
+    if is_special(found):
         return version is None
     if version is None or not version.has_bytes:
         return version is not None and stat.S_ISDIR(found.st_mode)

@@ -18,6 +18,8 @@ Kind = Literal["call", "background", "unsure", "undo"]
 class Call(msgspec.Struct, omit_defaults=True, dict=True):
     roots: list[str]  # the projects that it works in, its session's first
     named: list[str] = []  # what it is known to write, anywhere
+    nearby: list[str] = []  # files elsewhere that it may write
+    worktrees: list[str] = []  # its projects' other ones, which it may remove
     writes_unnamed: bool = False
     is_file_tool: bool = False  # which is certain to write only what it names
     is_unknown: bool = False  # which may write anything, or wait for the person's answer
@@ -32,6 +34,7 @@ class Call(msgspec.Struct, omit_defaults=True, dict=True):
     expects: dict[str, str | None] = {}  # an undo's plan, by path
     home: str = ""  # the folder that its change is listed under
     started: float = 0
+    waited_until: float = 0  # for permission, if its client tells
     newest_pid: int = 0
     processes: list[background.Process] = []
     is_partial: bool = False  # not everything was saved when it began
@@ -43,12 +46,17 @@ class Call(msgspec.Struct, omit_defaults=True, dict=True):
             path = path.rpartition(os.sep)[0]
         return bool(path)
 
+    @property
+    def paths(self) -> list[str]:
+        return self.named + self.nearby
+
     @cached_property
     def _named(self) -> frozenset[str]:
         return frozenset(self.named)
 
     def reaches(self, path: str) -> bool:
-        return not self.is_file_tool and any(is_within(path, root) for root in self.roots)
+        is_inside = any(is_within(path, root) for root in self.roots)
+        return not self.is_file_tool and (is_inside or path in self.nearby)
 
     @property
     def has_stopped(self) -> bool:

@@ -18,7 +18,7 @@ from ledger_gate.workspace.open_calls import Call, open_calls
 from ledger_gate.workspace.plan import Plan
 from ledger_gate.workspace.planning import SECONDS, outermost
 from ledger_gate.workspace.store import Store
-from ledger_gate.workspace.versions import Edit, Version, encode, is_folder
+from ledger_gate.workspace.versions import Edit, Version, encode, is_folder, is_special
 
 
 class Outcome(NamedTuple):
@@ -126,6 +126,8 @@ def _remove(store: Store, step: Edit) -> None:
 def _make_folder(step: Edit) -> None:
     assert step.after
     with _writable_parent(step.path):
+        if os.path.lexists(step.path) and is_special(os.lstat(step.path)):
+            os.unlink(step.path)
         if os.path.islink(step.path) or not os.path.isdir(step.path):
             os.mkdir(step.path, step.after.mode | 0o700)
         os.chmod(step.path, step.after.mode | 0o700)  # its own mode comes last

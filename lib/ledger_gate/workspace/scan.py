@@ -22,6 +22,7 @@ from ledger_gate.workspace.versions import (
     Version,
     encode,
     is_folder,
+    is_special,
     signature_of,
     stand_in,
 )
@@ -179,7 +180,7 @@ class Scan:
             found = None
         except OSError:
             return
-        if found is None:
+        if found is None or is_special(found):
             if row:
                 self._remove(path, row)
         elif not stat.S_ISDIR(found.st_mode):
@@ -218,8 +219,6 @@ class Scan:
             except OSError:
                 return
             version = Version("link", 0, contents.save_bytes(self.store, target))
-        elif not stat.S_ISREG(found.st_mode):
-            version = _left_out(found)
         elif content := self._content(path, found, row, is_first):
             version = version._replace(content=content)
             if row and row.version.content == stand_in(found):

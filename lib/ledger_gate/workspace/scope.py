@@ -34,6 +34,15 @@ def may_hold(path: str) -> bool:
     return not (is_too_wide(path) or any(is_within(path, each) for each in _closed()))
 
 
+def may_hold_on_a_guess(path: str) -> bool:
+    """For what a call only might write: the user's own, but not their keys, settings and caches."""
+    is_hidden = path.startswith(f"{os.path.realpath(folders().user.home)}/.")
+    try:
+        return not is_hidden and may_hold(path) and os.lstat(path).st_uid == os.geteuid()
+    except (OSError, ValueError):
+        return False
+
+
 def is_unseen(path: str, name: str) -> bool:
     return name in _UNSEEN or (name.endswith(".lock") and is_in_git(path))
 

@@ -58,6 +58,7 @@ class Store:
         self.rows("PRAGMA journal_size_limit = 4000000")
         if not self.value("PRAGMA user_version"):
             self._create()
+        self.rows("CREATE INDEX IF NOT EXISTS links ON files (folder) WHERE version LIKE 'link%'")
 
     def _create(self) -> None:
         self.rows("PRAGMA auto_vacuum = INCREMENTAL")

@@ -1,6 +1,7 @@
 """What stood at a path at one time."""
 
 import os
+import stat
 from typing import Literal, NamedTuple, cast
 
 Kind = Literal["file", "link", "folder", "left-out"]
@@ -8,7 +9,7 @@ UNSAVED = "?"
 
 
 class Version(NamedTuple):
-    kind: Kind  # left-out: a dependency or build folder, a socket or a device
+    kind: Kind  # left-out: a dependency or build folder
     mode: int = 0
     # Git's id for these bytes, or else `?` and what tells this file from any other.
     content: str = ""
@@ -44,6 +45,11 @@ def decode(text: str | None) -> Version | None:
 
 def is_folder(version: Version | None) -> bool:
     return version is not None and version.kind == "folder"
+
+
+def is_special(found: os.stat_result) -> bool:
+    """A pipe, a socket or a device holds no work, and so counts as nothing."""
+    return stat.S_IFMT(found.st_mode) not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)
 
 
 def stand_in(found: os.stat_result) -> str:

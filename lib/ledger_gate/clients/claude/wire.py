@@ -49,6 +49,7 @@ class Payload(msgspec.Struct):
     mcp_server: _Server | None = None
     error: str | None = None
     is_interrupt: bool | None = None
+    duration_ms: Any = None
     prompt: str | None = None
     source: str | None = None
     last_assistant_message: str | None = None
@@ -157,9 +158,11 @@ def reply_body(kind: Kind, verdict: Verdict) -> dict[str, Any]:
 
 
 def _result(kind: Kind, sent: Payload, action: Action | None) -> Result:
+    seconds = sent.duration_ms / 1000 if isinstance(sent.duration_ms, int | float) else None
     if kind is Kind.TOOL_FAILED:
         ended = _EXIT_CODE.match(sent.error or "")
-        return Result(sent.error or "", int(ended[1]) if ended else None, bool(sent.is_interrupt))
+        exit_code = int(ended[1]) if ended else None
+        return Result(sent.error or "", exit_code, bool(sent.is_interrupt), seconds=seconds)
     if kind is not Kind.AFTER_TOOL:
         return Result()
     fields = sent.tool_response if isinstance(sent.tool_response, dict) else {}
@@ -170,4 +173,4 @@ def _result(kind: Kind, sent: Payload, action: Action | None) -> Result:
         action.in_background or continues_as or interrupted
     )
     text = response_text(sent.tool_response)
-    return Result(text, 0 if has_ended else None, interrupted, str(continues_as))
+    return Result(text, 0 if has_ended else None, interrupted, str(continues_as), seconds)
