@@ -24,6 +24,7 @@ _NAMES_COUNTED = 6
 # With more files than this, those far behind the first are left out.
 _FEW_FILES = 40
 _LEAST_SHARE = 0.03
+_UNUSED_WEIGHT = 0.05  # so that names which no other file uses still go by their size
 _ROLE_WEIGHTS = {"source": 1.0, "example": 0.05, "test": 0.03, "vendored": 0.05}
 
 
@@ -104,6 +105,7 @@ def _reach_by_name(view: View, document: int, counted: dict[str, Counter[str]]) 
     for item in reversed(longest(definitions, _NAMES_WEIGHED)):
         users = counted.get(view.paths[document])
         popularity = _by_mentions(view, item) if users is None else math.log1p(users[item.name])
+        popularity += _UNUSED_WEIGHT
         weight = 0.5 if item.kind == "method" else 1
         reach[item.name] = weight * popularity * math.log(2 + item.end - item.start)
     return {name: reach[name] for name in nlargest(_NAMES_COUNTED, reach, key=reach.__getitem__)}

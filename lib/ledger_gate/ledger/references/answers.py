@@ -1,5 +1,6 @@
 """Answers a question about references."""
 
+import gc
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -50,8 +51,14 @@ class ReferenceAnswer(Answer):
 
 @contextmanager
 def resolving(view: View) -> Iterator[Resolver]:
-    with closing(FactStore(open_root(view.root).index_file.with_suffix(".facts"))) as store:
-        yield Resolver(Codebase(view, store))
+    was_collecting = gc.isenabled()
+    gc.disable()  # facts are many small objects, which the collector would go through repeatedly
+    try:
+        with closing(FactStore(open_root(view.root).index_file.with_suffix(".facts"))) as store:
+            yield Resolver(Codebase(view, store))
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def answer(view: View, question: Question, limit: int | None) -> ReferenceAnswer | None:
