@@ -30,7 +30,7 @@ def stop_allow_run(home, project, run, shell):
 
 @pytest.mark.client
 def test_in_a_client_that_asks(installed, project, claude_binary):
-    run = partial(run_client, installed, project)
+    run = partial(run_client, installed, project, allow=["Bash"])
     _, stop = stop_allow_run(installed, project, run, lambda text: use("Bash", command=text))
     assert (stop["client"], stop["answer"]) == ("claude", "not-approved")
 

@@ -107,6 +107,16 @@ def test_the_overview_shows_the_work_and_leads_to_it(console, installed, project
     expect(console.row("ls secret-plans")).to_be_visible()
 
 
+def test_the_overview_shows_what_waits_apart_from_the_gates_denials(console, session):
+    session.read()
+    session.bash("rm -rf ~ '<img src=x>'")  # only judged
+    console.open("overview")
+    waiting = console.main.get_by_role("region", name="Waiting for you")
+    expect(waiting.locator("tbody tr")).to_have_count(1)
+    expect(waiting).to_contain_text("<img src=x>")
+    expect(console.main.get_by_role("region", name="Gate cost")).to_contain_text("Model turns1")
+
+
 def test_a_screen_blocks_prompts_and_a_newer_edit_is_never_lost(
     governed, console, installed, session
 ):

@@ -23,13 +23,19 @@ class Fact(StrEnum):
     GATE_TURN = "gate-turn"
     CITED = "cited"
     CITED_AND_USED = "cited-and-used"
-    # These are named after the outcome of verification that they count.
+    # These are named after the rule or the outcome that they count.
     CLAIM_SENT_BACK = "claim-sent-back"
     CLAIM_INSISTED = "claim-insisted"
     CONTRACT_SENT_BACK = "contract-sent-back"
+    MISSED_CALLER = "missed-caller"
 
 
-_SENT_BACK = (Fact.CLAIM_SENT_BACK, Fact.CLAIM_INSISTED, Fact.CONTRACT_SENT_BACK)
+_SENT_BACK = (
+    Fact.CLAIM_SENT_BACK,
+    Fact.CLAIM_INSISTED,
+    Fact.CONTRACT_SENT_BACK,
+    Fact.MISSED_CALLER,
+)
 
 
 def fold(database: Database, span: dict[str, int]) -> None:
@@ -67,8 +73,7 @@ def _facts_of(row: Row) -> Iterator[Fact]:
         yield Fact.GATE_TURN
     if row["detail"].get("cited"):
         yield Fact.CITED
-    if row["verification"] in _SENT_BACK:
-        yield Fact(row["verification"])
+    yield from (fact for fact in _SENT_BACK if fact in (row["verification"], row["rule"]))
 
 
 def _add(database: Database, fact: Fact, row: Row) -> None:

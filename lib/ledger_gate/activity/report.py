@@ -29,7 +29,11 @@ class Restored(Struct):
 class Claims(Struct):
     caught: int
     repeated: int  # after the agent had been sent back
-    contracts: int  # times that work was sent back for failing one
+
+
+class SentBack(Struct):
+    contracts: int
+    missed_callers: int
 
 
 class Check(Struct):
@@ -58,6 +62,7 @@ class Report(Struct):
     guard: Guard
     restored: Restored
     claims: Claims
+    sent_back: SentBack
     changed: list[Project]
     gate: Gate
 
@@ -73,7 +78,8 @@ def report(database: Database, since: float) -> Report:
         waiting.newest(database, since, _MOST_LISTED),
         _guard(database, since),
         _restored(since),
-        Claims(*counts(Fact.CLAIM_SENT_BACK, Fact.CLAIM_INSISTED, Fact.CONTRACT_SENT_BACK)),
+        Claims(*counts(Fact.CLAIM_SENT_BACK, Fact.CLAIM_INSISTED)),
+        SentBack(*counts(Fact.CONTRACT_SENT_BACK, Fact.MISSED_CALLER)),
         _changed(database, since),
         Gate(*counts(Fact.GATE_DENIAL, Fact.GATE_TURN, Fact.CITED, Fact.CITED_AND_USED)),
     )

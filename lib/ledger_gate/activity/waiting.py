@@ -5,7 +5,7 @@ from msgspec import Struct, convert
 from ledger_gate.store.database import Database
 
 _STOPS = (
-    "SELECT id, stops.at, client, stops.session_id, cwd, tool, subject, stops.verdict, rule, "
+    "SELECT id, decisions.at, client, stops.session_id, cwd, tool, subject, stops.verdict, rule, "
     "CASE WHEN summary = '' THEN reason ELSE summary END AS reason, answer "
     "FROM stops JOIN decisions USING (id)"
 )

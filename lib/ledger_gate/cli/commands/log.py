@@ -90,7 +90,8 @@ def _line(row: dict[str, Any]) -> str:
     why = printable(": ".join(filter(None, (row["rule"], reason))), 200)
     bypass = "bypass" if row["gate"] == "bypass" != row["rule"] else ""
     fault = printable(str(row["detail"].get("fault", "")), 200)
-    stop = f"id {row['id']}" if row["guard"] == row["rule"] and row["verdict"] != "pass" else ""
+    is_stop = row["guard"] and row["guard"] == row["rule"] and row["verdict"] != "pass"
+    stop = f"id {row['id']}" if is_stop else ""
     answer = ", ".join(filter(None, (stop, row.get("answer", "").replace("-", " "))))
     notes = "".join(f"  [{note}]" for note in (answer, why, bypass, fault) if note)
     return f"{local_time(row['at'])}  {who:24}  {verdict} {what}{notes}"

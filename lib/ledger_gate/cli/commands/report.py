@@ -35,8 +35,9 @@ def _rows(found: "Report") -> Iterator[tuple[str, str]]:
     yield "Guard", f"{_counted(guard.denied, 'call')} denied, {guard.asked} asked about; {yours}"
     yield "Restored", f"{_counted(restored.files, 'file')} by {_counted(restored.undos, 'undo')}"
     yield "False claims", f"{claims.caught} caught, {claims.repeated} repeated after that"
-    if claims.contracts:
-        yield "Contracts", f"work was sent back {_counted(claims.contracts, 'time')}"
+    contracts, callers = found.sent_back.contracts, found.sent_back.missed_callers
+    if contracts or callers:
+        yield "Sent back", f"{contracts} for a failed contract, {callers} for a missed caller"
     for number, project in enumerate(found.changed[:_SHOWN]):
         yield "" if number else "Changed", _described(project)
     used = f"{gate.answers_used} of {_counted(gate.answers, 'answer')}"
