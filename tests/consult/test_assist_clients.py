@@ -9,6 +9,25 @@ from tests.support.other_clients import RIGS
 
 pytestmark = pytest.mark.client
 CODE = "int(parcel.weight)"
+REVIEW = f"Review: {TASK}"
+DELEGATIONS = {
+    "codex": [
+        use("spawn_agent", message=REVIEW) | {"namespace": "multi_agent_v1"},
+        RIGS["codex"].shell("sleep 5"),
+    ],
+    "copilot": [
+        use(
+            "task",
+            description="d",
+            prompt=REVIEW,
+            agent_type="general-purpose",
+            name="n",
+            mode="sync",
+        )
+    ],
+    "gemini": [use("invoke_agent", agent_name="generalist", prompt=REVIEW)],
+    "opencode": [use("task", subagent_type="general", description="d", prompt=REVIEW)],
+}
 
 
 @pytest.fixture
@@ -22,13 +41,13 @@ def test_a_session_goes_from_prompt_to_edit_with_no_denial(client, installed, pr
     script = [
         use("Read", file_path=file),
         use("Edit", file_path=file, old_string="int(", new_string="round("),
-        use("Agent", description="Review", subagent_type="Explore", prompt=f"Review: {TASK}"),
+        use("Agent", description="Review", subagent_type="Explore", prompt=REVIEW),
         "Done.",
     ]
     run = client(script, {"Review:": ["Fine."]}, prompt=TASK, allow=["Edit"])
     assert CODE in str(run.main.requests[0])
     assert run.subagents["Review:"].saw("round(parcel.weight)")
-    assert not run.main.failures
+    assert not any(run.main.failures)
     assert installed.decisions("--verdict", "deny") == []
 
 
@@ -37,7 +56,8 @@ def test_other_clients_are_handed_the_answer(name, prebuilt_home, project):
     rig = RIGS[name]
     rig.put_on_path(prebuilt_home)
     prebuilt_home.installer("--apply", "--client", name, "--mode", "assist")
-    script = [rig.shell("cat src/app.py"), "Done."]
-    agent = rig.run(prebuilt_home, project, script, prompt=TASK).main
-    assert CODE in str(agent.requests[0])
-    assert "return a + b" in agent.results[0].text
+    script = [rig.shell("cat src/app.py"), *DELEGATIONS[name], "Done."]
+    run = rig.run(prebuilt_home, project, script, {"Review:": ["Fine."]}, prompt=TASK)
+    assert CODE in str(run.main.requests[0])
+    assert "return a + b" in run.main.results[0].text
+    assert CODE in str(run.subagents["Review:"].requests[0])

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from governed_agents.secrets import MASK, redact
 from ledger_gate.base.projects import Project, is_within
@@ -12,9 +13,11 @@ from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 
 _MOST_WORDS = 5
+_MOST_FILES = 5
 _LOOKED_AT = 400
-_RECENT_SECONDS = 24 * 3600
-_RECENT_CALLS = 20
+_RECENT_ROWS = 300  # of the journal, which has no index by session
+_GIT_SECONDS = 60  # for which its answer is used again
+_GIT_LISTINGS = ("ls-files --modified -z", "show -m --first-parent --name-only --format= -z")
 _WORD = re.compile(r"[^\W\d]\w+")
 # What a command searches for, or which tests it picks.
 _SOUGHT = re.compile(
@@ -54,14 +57,9 @@ def _in_the_call(event: Event, _context: Context, project: Project) -> Iterator[
 
 def _earlier_files(event: Event, context: Context, project: Project) -> Iterator[str]:
     rows = context.database.rows(
-        "SELECT subject FROM decisions WHERE at > :since AND session_id = :session "
-        "AND agent_id = :agent AND subject LIKE '/%' ORDER BY at DESC LIMIT :most",
-        {
-            "since": context.now - _RECENT_SECONDS,
-            "session": event.session_id,
-            "agent": event.agent_id,
-            "most": _RECENT_CALLS,
-        },
+        "SELECT subject FROM decisions WHERE id > (SELECT max(id) FROM decisions) - :rows "
+        "AND session_id = :session AND agent_id = :agent AND subject LIKE '/%' ORDER BY id DESC",
+        {"rows": _RECENT_ROWS, "session": event.session_id, "agent": event.agent_id},
     )
     files = (row["subject"] for row in rows)
     yield from (_topic(file) for file in files if os.path.isfile(file) and _is_in(project, file))
@@ -69,13 +67,20 @@ def _earlier_files(event: Event, context: Context, project: Project) -> Iterator
 
 
 def _changed_files(_event: Event, context: Context, project: Project) -> Iterator[str]:
-    """Those with uncommitted changes, and then those of the last commit."""
+    context.commit()  # other hooks must not wait for git
+    yield from map(_topic, _from_git(project.root, context.now // _GIT_SECONDS))
+
+
+@lru_cache(maxsize=16)
+def _from_git(root: str, _period: float) -> list[str]:
+    """A few files with uncommitted changes, or else of the last commit."""
     from ledger_gate.base.git import run_git
 
-    context.commit()  # other hooks must not wait for git
-    for listing in (("ls-files", "--modified"), ("show", "--name-only", "--format=")):
-        names = os.fsdecode(run_git(project.root, *listing, "-z", timeout=0.5) or b"")
-        yield from (_topic(name) for name in names.split("\0") if not name.startswith("."))
+    for listing in _GIT_LISTINGS:
+        names = os.fsdecode(run_git(root, *listing.split(), timeout=0.5) or b"").split("\0")
+        if files := [name for name in names if name and not name.startswith(".")]:
+            return files[:_MOST_FILES]
+    return []
 
 
 def _is_in(project: Project, file: str) -> bool:
