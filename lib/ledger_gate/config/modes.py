@@ -35,7 +35,7 @@ class Mode(StrEnum):
 
 
 _SUMMARIES = {
-    Mode.HARD: "denies calls until the agent asks the ledger; costs about 2% more model turns",
+    Mode.HARD: "denies calls until the agent asks the ledger; costs 2% to 11% more model turns",
     Mode.FIRST_TOUCH: "denies calls until the agent has asked once about each repository",
     Mode.ASSIST: "asks the ledger for the agent; costs no turn, and up to 600 tokens a prompt",
     Mode.ADVISORY: "reminds the agent of the ledger once in each repository",
