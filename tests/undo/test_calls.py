@@ -99,6 +99,12 @@ def test_deleting_committed_files_of_a_new_repository_is_no_loss(agent):
     assert not agent.script("rm -r src").context
 
 
+def test_only_a_removed_worktrees_uncommitted_files_are_a_loss(agent):
+    agent.by_hand("git worktree add -q ../tree; echo mine > ../tree/notes")
+    told = agent.run("git worktree remove -f ../tree").context
+    assert ("tree/notes" in told, "README.md" in told) == (True, False)
+
+
 def test_a_file_whose_name_cannot_be_recorded_is_held_too(agent, project):
     for name in ("../odd\nname", "pages/[id].js"):
         (project / name).parent.mkdir(exist_ok=True)

@@ -42,6 +42,7 @@ def notice_of(store: Store, call: Call) -> Verdict | None:
 
 def _lost_files(store: Store, call: Call, edits: list[Edit]) -> list[Edit]:
     still_there = {edit.after.content for edit in edits if edit.after}
+    still_there |= _committed_in_removed_worktrees(store, edits)
     at_risk = [
         (edit, edit.before)
         for edit in edits
@@ -64,6 +65,18 @@ def _lost_files(store: Store, call: Call, edits: list[Edit]) -> list[Edit]:
         for number, edit in enumerate(lost)
         if number >= _MOST_COMPARED or not _keeps_uncommitted_lines(store, edit)
     ]
+
+
+def _committed_in_removed_worktrees(store: Store, edits: list[Edit]) -> set[str]:
+    """Git can no longer be asked in their folders, but the main one has their commits."""
+    found = set()
+    for edit in edits:
+        main, is_worktree, _ = edit.path.partition("/.git/worktrees/")
+        if is_worktree and edit.after is None:
+            for head in git_files.earlier_heads(store, [edit]):
+                listed = run_git(main, "ls-tree", "-r", head, timeout=0.5) or b""
+                found |= {line.split()[2].decode() for line in listed.splitlines()}
+    return found
 
 
 def _is_rewritten_by_tools(edit: Edit, call: Call) -> bool:
