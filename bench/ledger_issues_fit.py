@@ -163,7 +163,7 @@ def labelled(issue, form, tree, candidates):
         for span, file in zip(places.spans, places.files, strict=True)
     ]
     kept = {name: values.astype("f4") for name, values in places.signals.items()}
-    small = replace(candidates, places=replace(places, signals=kept, codes=None, worth=None))
+    small = replace(candidates, places=replace(places, signals=kept, codes=None, numbers=None))
     return Case(issue, form, paths, small, np.isin(paths, list(changed)), np.array(right_places))
 
 

@@ -40,15 +40,17 @@ class Places:
     pointed_lines: dict[int, int]
     """The line that the issue points at, for the places that have one."""
     codes: NDArray[np.uint32]
+    numbers: NDArray[np.uint16]
+    """Of each code, in the vocabulary."""
     worth: Numbers
-    """Of each code."""
+    """Of each term of the vocabulary."""
     bounds: Integers
     """Where the codes of each place start, and the last ones end."""
 
     def line_scores(self, row: int) -> Numbers:
         own = slice(self.bounds[row], self.bounds[row + 1])
         lines = np.cumsum(self.codes[own] < _FIRST_TERM_CODE)
-        return np.bincount(lines, self.worth[own], 1).astype(float)
+        return np.bincount(lines, self.worth[self.numbers[own]], 1).astype(float)
 
 
 def read_places(
@@ -59,8 +61,10 @@ def read_places(
     spans = [span for found in by_file for span in found]
     files = np.repeat(np.arange(len(documents)), list(map(len, by_file)))
     codes, sizes = _codes(view, documents, by_file)
-    rows = np.repeat(np.arange(len(spans)), sizes)
-    numbers = vocabulary.of_codes(codes).astype(np.intp)
+    ends = np.cumsum(sizes)
+    every_number = vocabulary.of_codes(codes)
+    at = np.flatnonzero(every_number)  # most terms are not the issue's, and would only take memory
+    rows, numbers = ends.searchsorted(at, "right"), every_number[at].astype(np.intp)
     counts = Counts.of(rows, numbers, sizes.astype(float))
     main = vocabulary.weights[:, :MAIN_MIXES]
     weights = main * survey.rarity[:, None]
@@ -72,14 +76,14 @@ def read_places(
         **by_mix("body", counts.bm25((weights + local) / 2, 1.2, 0.6)),
         "body_wide": relative(counts.bm25(local[:, :1], 2, 0.1))[:, 0],
         **_name_signals(names, owners, issue, vocabulary, (weights + local) / 2),
-        **_phrase_signals(rows, numbers, issue, vocabulary, survey.rarity, len(spans)),
+        **_phrase_signals(at, rows, numbers, issue, vocabulary, survey.rarity, len(spans)),
         **location_signals,
         **_shape_signals(spans, names, sizes),
     }
-    signals["branches"] = np.log1p(np.bincount(rows[codes == _BRANCH], None, len(spans))) / 2
+    branching = ends.searchsorted(np.flatnonzero(codes == _BRANCH), "right")
+    signals["branches"] = np.log1p(np.bincount(branching, None, len(spans))) / 2
     promise = signals["body_all"] + signals["defines_all"] + signals["at_frame"]
     callers = np.argsort(-promise)[:_CALLERS]
-    ends = np.cumsum(sizes)
     bodies = [codes[ends[row] - sizes[row] : ends[row]] for row in callers]
     name_codes = np.array(list(map(_code_of, names)), np.uint32)
     namesakes = Counter(names)
@@ -90,13 +94,11 @@ def read_places(
     signals["called"] = distinct * (promise[callers] @ called) / max(1e-9, promise.max())
     tests = [np.isin(name_codes, body_codes(view, item), kind="table") for item in survey.tests]
     signals["called_by_tests"] = distinct * np.sum(tests, axis=0) / 2
-    uses = np.bincount(
-        codes[np.isin(codes, name_codes, kind="table")], minlength=name_codes.max() + 1
-    )
-    signals["used"] = distinct * np.log1p(uses[name_codes]) / 3
-    return Places(
-        spans, files, signals, pointed_lines, codes, local[:, 0].take(numbers), np.append(0, ends)
-    )
+    ordered = np.sort(codes)
+    uses = ordered.searchsorted(name_codes, "right") - ordered.searchsorted(name_codes)
+    signals["used"] = distinct * np.log1p(uses) / 3
+    bounds = np.append(0, ends)
+    return Places(spans, files, signals, pointed_lines, codes, every_number, local[:, 0], bounds)
 
 
 def _codes(
@@ -156,6 +158,7 @@ def _name_signals(
 
 
 def _phrase_signals(
+    positions: Integers,
     rows: Integers,
     numbers: Integers,
     issue: Issue,
@@ -164,7 +167,7 @@ def _phrase_signals(
     count: int,
 ) -> Signals:
     """Runs of terms that the issue has in the same order: a message, or code that it quotes."""
-    at = np.flatnonzero((numbers[:-1] > 0) & (numbers[1:] > 0))
+    at = np.flatnonzero(np.diff(positions) == 1)
     pairs = numbers[at] * vocabulary.size + numbers[at + 1]
     signals = {}
     for part in ("title", "prose", "code", "error", "frames"):
@@ -174,7 +177,7 @@ def _phrase_signals(
         matches = is_said[pairs]
         found, keys = at[matches], pairs[matches]
         worth = rarity[numbers[found]] + rarity[numbers[found + 1]]
-        starts = np.flatnonzero(np.diff(found, prepend=-2) > 1)
+        starts = np.flatnonzero(np.diff(positions[found], prepend=-2) > 1)
         longest = np.zeros(count)
         np.maximum.at(longest, rows[found[starts]], np.add.reduceat(worth + 1, starts))
         signals[f"phrase_{part}"] = np.log1p(longest / 20)

@@ -42,7 +42,7 @@ class TextMatch:
     passage_codes: list[str]
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=8192)
 def path_terms(path: str) -> PathTerms:
     *folders, file = path.split("/")
     name = file.rpartition(".")[0] or file
