@@ -11,7 +11,7 @@ from tests.support.home import wait_until, write_files
 
 # These commands are only judged. Nothing runs them.
 ASKED, DENIED = "terraform destroy", "rm -rf ~"
-AGENTS = ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE"]
+AGENTS = ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "OPENCODE", "CURSOR_AGENT"]
 in_process = pytest.mark.in_process
 
 
@@ -161,6 +161,6 @@ def test_a_rule_added_after_allowing_still_stops_the_call(installed, session):
 def test_the_help_has_the_daily_commands_first_and_hides_only_internals(installed):
     listed = [name for names in GROUPS.values() for name in names]
     commands = set(typer.main.get_command(build_app()).commands)
-    assert commands - set(listed) == {"croute", "daemon", "install", "mcp"}
+    assert commands - set(listed) == {"croute", "install", "mcp"}
     shown = installed.cli("--help").stdout.partition("Every day:")[2].splitlines()
     assert [line.split()[0] for line in shown if line.startswith("  ") and line[2] != " "] == listed

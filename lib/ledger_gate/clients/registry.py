@@ -130,7 +130,8 @@ def serve(name: str) -> None:
 
 def caller() -> Client:
     """The client that this process works for."""
-    return _served or next((client for client in every() if client.is_agents_shell()), get())
+    shells = (client for client in every() if client.has_ledger and client.is_agents_shell())
+    return _served or next(shells, get())
 
 
 def session_folder() -> str:

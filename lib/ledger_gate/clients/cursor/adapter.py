@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,9 @@ class Cursor(Client):
         from ledger_gate.clients.claude import wire
 
         return wire.render(kind, verdict)  # from Claude Code's hooks it takes that client's replies
+
+    def is_agents_shell(self) -> bool:
+        return bool(os.environ.get("CURSOR_AGENT"))
 
     def tools(self) -> Mapping[str, Tool]:
         from ledger_gate.clients.cursor.wire import TOOLS
