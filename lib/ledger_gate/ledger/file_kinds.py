@@ -39,7 +39,6 @@ _UNREAD_ENDINGS = (
         "/go.sum",
         "/npm-shrinkwrap.json",
         "/.git",
-        "/.envrc",
     ),
 )
 _TEST = re.compile(
@@ -91,7 +90,7 @@ def format_of(path: str) -> Format:
 
 
 def is_worth_reading(name: str) -> bool:
-    """False for media, compiled files, lock files, minified files and direnv's variables."""
+    """False for media, compiled files, lock files and minified files."""
     return not f"/{name.lower()}".endswith(_UNREAD_ENDINGS)
 
 
