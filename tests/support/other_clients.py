@@ -12,9 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from ledger_gate.clients import jsonc
 from tests.support import tools
 from tests.support.dialects import ChatCompletions, GenerateContent, Responses
-from tests.support.home import write_files
 from tests.support.model import Conversation, use
 
 _KEY = "not-a-key"
@@ -116,15 +116,15 @@ class Gemini(Rig):
         return use("run_shell_command", command=command)
 
     def launch(self, home, url, prompt):
-        # In a file of their own, so that the user's settings stay as the installer left them.
-        defaults = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
-        defaults["privacy"] = {"usageStatisticsEnabled": False}
-        write_files(home.tools, {"gemini-defaults.json": defaults})
+        # In the user's settings: Gemini ignores system defaults that lie under /tmp.
+        signed_in = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+        signed_in["privacy"] = {"usageStatisticsEnabled": False}
+        file = home.path / ".gemini/settings.json"
+        file.write_bytes(jsonc.change(file, lambda settings: settings | signed_in).after)
         arguments = ["--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", prompt]
         return arguments, {
             "GEMINI_API_KEY": _KEY,
             "GOOGLE_GEMINI_BASE_URL": url,
-            "GEMINI_CLI_SYSTEM_DEFAULTS_PATH": str(home.tools / "gemini-defaults.json"),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",  # or it starts twice, to get a larger heap
         }
