@@ -2,6 +2,7 @@
 
 import argparse
 import statistics
+import time
 
 import psutil
 
@@ -12,17 +13,18 @@ from ledger_gate.team.protocol import SYNC_SECONDS
 DEVELOPERS = 300
 MANY_DEVELOPERS = 30_000
 DECISIONS_A_DAY = 1100  # of one developer, weekends included
+_DAYS = [str((int(time.time()) // 86_400 - ago) * 86_400) for ago in range(29, -1, -1)]
 PAGES = {
     "fleet": "/api/admin/team/fleet",
     "teams, 30 days": "/api/admin/team/teams?hours=720",
     "health strip": "/api/gate-health",
-    "overview, 30 days": "/api/admin/activity/summary?steps=30&stepHours=24",
+    "overview, 30 days": f"/api/admin/activity/summary?starts={','.join(_DAYS)}",
     "activity": "/api/admin/activity/decisions",
     "one developer's denials": "/api/admin/activity/decisions?developer=dev00007&verdict=deny",
     "one team's bypasses": "/api/admin/activity/decisions?team=team7&rule=bypass",
     "text that is nowhere": "/api/admin/activity/decisions?text=nowhere",
     "sessions of one developer": "/api/admin/activity/sessions?developer=dev00007",
-    "bypass review": "/api/admin/activity/bypasses",
+    "bypass review": f"/api/admin/activity/bypasses?since={_DAYS[-7]}",
 }
 # Developers take turns in batches of 20, over the last 29 days.
 _FILL = """

@@ -6,12 +6,14 @@ from collections import Counter
 
 import pytest
 
-from ledger_gate.activity import rollup, search, summary
+from ledger_gate.activity import bypasses, rollup, search, summary
 from ledger_gate.store import journal
 from ledger_gate.store.sqlite import SqliteDatabase
 
 FIRST_HOUR = 490_000
+HOURS = range(FIRST_HOUR * 3600, (FIRST_HOUR + 6) * 3600, 3600)
 VALUES = {
+    "event": ["PreToolUse"],
     "verdict": ["pass"] * 8 + ["ask", "deny"],
     "rule": ["", "consulted", "consult", *["common"] * 200, "rare"],
     "gate": ["", "bypass", "off"],
@@ -27,16 +29,15 @@ def database(tmp_path):
     return SqliteDatabase(str(tmp_path / "journal.db"))
 
 
-def add(database, chance, count):
+def add(database, chance, count, **varied):
     with database.transaction():
         for number in range(count):
             entry = journal.Entry(
                 call_id=str(chance.random()),
                 at=FIRST_HOUR * 3600 + chance.randrange(12) * 1800,  # half are on the hour
-                event="PreToolUse",
                 session_id=f"s{count}-{number // 700}",
                 microseconds=chance.randrange(1, 5000),
-                **{name: chance.choice(values) for name, values in VALUES.items()},
+                **{name: chance.choice(values) for name, values in (VALUES | varied).items()},
             )
             journal.record(database, entry)
 
@@ -86,7 +87,7 @@ def test_racing_processes_count_each_decision_once(database):
         racer.join()
     rows = database.rows("SELECT * FROM decisions")
     red = [row for row in rows if row["team"] == "red"]
-    found = summary.summarize(database, FIRST_HOUR, 1, 6, "red")
+    found = summary.summarize(database, HOURS, "red")
     for step in found.steps:
         inside = [row["verdict"] for row in red if step.start <= row["at"] < step.start + 3600]
         assert step.verdicts == Counter(inside)
@@ -98,6 +99,31 @@ def test_racing_processes_count_each_decision_once(database):
     assert sum(one["denied"] for one in sessions) == sum(row["verdict"] == "deny" for row in rows)
 
 
+@pytest.mark.parametrize("minutes", [0, 30, 45])
+def test_each_count_is_the_length_of_its_list(database, monkeypatch, minutes):
+    monkeypatch.setattr(search, "_MOST_BLOCKS", 1)
+    events = ["PreToolUse", "UserPromptSubmit", "PostToolUse", "Stop"]
+    gates = ["", "bypass", "common", journal.CONSULTING]
+    add(database, random.Random(4), 1500, event=events, gate=gates)
+    starts = [hour + minutes * 60 for hour in HOURS[1::2]]
+    found = summary.summarize(database, starts, "red")
+
+    def listed(since=starts[0], **filters):
+        return len(all_pages(database, search.Wanted(since=since, team="red", **filters), 1000))
+
+    for n, start in enumerate(starts):
+        later = sum(sum(step.verdicts.values()) for step in found.steps[n:])
+        assert later == listed(start, judged=True)
+    for verdict, calls in found.verdicts.items():
+        assert calls == listed(judged=True, verdict=verdict) > 0
+    for top in found.top_rules:
+        assert top.calls == listed(decided_by=top.rule, verdict=top.verdict)
+    reviewed = bypasses.review(database, starts[0], "red")
+    assert found.bypassed == listed(rule="bypass") == sum(group.calls for group in reviewed)
+    sessions = search.sessions(database, 100)
+    assert sum(one["calls"] for one in sessions) == len(all_pages(database, search.Wanted(), 1000))
+
+
 def test_what_retention_removed_is_forgotten(database):
     add(database, random.Random(3), 3000)
     late = journal.Entry(call_id="late", at=(FIRST_HOUR + 99) * 3600, event="Stop", verdict="pass")
@@ -106,6 +132,6 @@ def test_what_retention_removed_is_forgotten(database):
     database.run("DELETE FROM decisions WHERE call_id <> 'late'")
     rollup.prune(database)
     assert search.sessions(database, 10) == []
-    assert sum(summary.summarize(database, FIRST_HOUR, 1, 6).verdicts.values()) == 0
+    assert sum(summary.summarize(database, HOURS).verdicts.values()) == 0
     assert {row["block"] for row in database.rows("SELECT block FROM activity_blocks")} == {2}
     assert len(all_pages(database, search.Wanted(verdict="pass"), 10)) == 1

@@ -85,6 +85,10 @@ def test_bypasses_are_grouped(installed, project):
     assert group["tools"] == {"Read": 2, "Bash": 1}
     assert (group["session_id"], group["place"]) == (session.id, str(project))
     assert "Bash make deploy" in installed.cli("bypasses").stdout
+    session.bash("ls")
+    [group] = installed.json("bypasses")["groups"]
+    assert group["examples"] == ["Bash ls", "Bash make deploy", f"2 x Read {project}/src/app.py"]
+    assert group["unlisted"] == 0
 
 
 @pytest.mark.install

@@ -40,6 +40,8 @@ def console(fleet, browser):
 def test_the_same_queries_give_the_same_answers_on_both_engines(postgres):
     hour = int(time.time() // 3600)
     wanted = [{}, {"verdict": "deny", "team": "t1"}, {"text": "50%_ÉX"}, {"text": "gReP"}]
+    starts = range((hour - 30) * 3600, hour * 3600, 19_800)  # every other one splits an hour
+    wanted += [{"since": starts[-1], "judged": True, "decided_by": "r"}]
 
     def answers(database):
         for n in range(1500):
@@ -60,7 +62,7 @@ def test_the_same_queries_give_the_same_answers_on_both_engines(postgres):
             journal.record(database, entry)
         found = [
             [search.find(database, search.Wanted(**each), 20) for each in wanted],
-            [summary.summarize(database, hour - 30, 6, 6, name) for name in ("", "t0")],
+            [summary.summarize(database, starts, name) for name in ("", "t0")],
             search.sessions(database, 30, team="t1"),
             search.names(database),
             bypasses.review(database, 0),

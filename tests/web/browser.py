@@ -52,6 +52,10 @@ class Console:
         if message.type == "error" and not message.text.startswith("Failed to load resource"):
             self.errors.append(message.text)
 
+    @property
+    def bearer(self):
+        return self.page.evaluate("localStorage['ledger-gate.session']")
+
     def open(self, place):
         self.page.wait_for_selector("main[aria-busy=false]")
         self.page.evaluate(

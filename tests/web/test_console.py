@@ -43,16 +43,22 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     expect(condition).to_be_focused()
     expect(condition).to_have_accessible_description(re.compile("Column"))
     console.fill(When="runs('make deploy')")
+    for _ in range(2):  # a browser ignores a second refusal of its `cancel` event
+        console.page.keyboard.press("Escape")
+        expect(console.dialog).to_contain_text("Discard your changes?")
+        console.page.keyboard.press("Escape")
     console.press("Backtest")
     expect(console.dialog).to_contain_text("1 of 1 recorded call would get another verdict")
     console.press("Save")
     console.sees_toast("Rule added")
     assert "Only CI deploys." in session.bash("make deploy").reason
 
+    console.open("not-allowed")  # Undo outlives the screen that offered it
     console.page.get_by_label("Command, path or URL").fill("echo 🚀 && make deploy; ls")
     expect(console.main.locator("mark")).to_have_text("make deploy")
     console.press("Undo")
     expect(console.main).to_contain_text("No rule stops this call")
+    expect(console.row("no-deploy")).to_have_count(0)
     assert session.bash("make deploy").decision == "pass"
 
     assert session.bash("npm publish").decision == "ask"
@@ -100,6 +106,14 @@ def test_the_overview_shows_the_work_and_leads_to_it(console, installed, project
     verdicts = console.main.get_by_role("img", name="Verdicts: Denied 1, Asked 0, Passed 2")
     expect(verdicts).to_be_visible()
     expect(console.row("ls secret-plans")).to_be_visible()
+    console.main.get_by_role("link", name=re.compile(r"^Decisions\s*3")).click()
+    expect(console.main).to_contain_text("Live · 3 decisions shown")
+    expect(console.page.get_by_label("Period")).to_have_value("24h")
+    console.page.route("**/activity/decisions?*", lambda route: route.abort())
+    expect(console.main).to_contain_text("Not updating")
+    console.page.unroute_all()
+    expect(console.main).to_contain_text("Live ·")
+    console.open("overview")
     console.main.get_by_role("link", name="never-consulted").click()
     expect(console.main.locator("tbody tr")).to_have_count(1)
     expect(console.row("src/app.py")).to_contain_text("Deny")
@@ -250,6 +264,16 @@ def test_a_to_do_leads_to_compose_and_a_token_is_shown_once(console, installed, 
     console.page.goto(f"{console.url}/governance-compose.html?task=Fix+%23+%26+go")
     expect(console.page.get_by_label("Task")).to_have_value("Fix # & go")
     console.open("todo")
+    with Server(installed, console.url).client(console.bearer) as other_tab:
+        [todo] = other_tab.get("/api/admin/todos").json()
+
+        def edit_first(route):
+            other_tab.put(f"/api/admin/todos/{todo['id']}", json={"task": "Index the orders"})
+            route.continue_()
+
+        console.page.route("**/todos/*", edit_first, times=1)
+        console.row("orders").get_by_role("checkbox").click()
+        expect(console.row("Index the orders").get_by_role("checkbox")).not_to_be_checked()
     console.row("orders").get_by_role("checkbox").check()
     expect(console.main.get_by_role("link", name="Compose")).to_have_count(0)
     console.row("orders").locator(".opener").click()
@@ -258,7 +282,9 @@ def test_a_to_do_leads_to_compose_and_a_token_is_shown_once(console, installed, 
     expect(console.main).to_contain_text("Nothing to do yet")
     expect(console.dialog).to_have_count(0)
     console.press("Undo")
+    console.sees_toast("Undone")
     expect(console.row("orders").get_by_role("checkbox")).to_be_checked()
+    expect(console.main.locator("tbody tr")).to_have_count(1)
 
     console.open("tokens")
     console.press("Create token")

@@ -32,8 +32,7 @@ def test_every_screen_is_accessible_and_the_demo_leaves_no_trace(
         console.fill(Repository=str(project))
         console.press("Compose")
         expect(console.main).to_contain_text("not one of the demo's")
-        bearer = console.page.evaluate("localStorage['ledger-gate.session']")
-        with Server(installed, console.url).client(bearer) as admin:
+        with Server(installed, console.url).client(console.bearer) as admin:
             refresh = admin.post("/api/admin/overlay/refresh", json={"root": str(project)})
             assert refresh.status_code == 409
     assert list(scratch.iterdir()) == []

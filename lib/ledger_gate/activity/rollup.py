@@ -10,7 +10,7 @@ import time
 from ledger_gate.activity import facts
 from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database
-from ledger_gate.store.history import newest_id
+from ledger_gate.store.history import IS_LISTED, newest_id
 from ledger_gate.store.journal import OUTCOMES
 
 BLOCK = 1024
@@ -24,6 +24,8 @@ _NEW = "FROM decisions WHERE id > :after AND id <= :last"
 # The engines share no floor(), and disagree on whether a cast rounds.
 _HOUR = "CAST(round(at / 3600 - 0.4999999) AS BIGINT)"
 _EDGE = " ".join(f"WHEN microseconds <= {edge} THEN {edge}" for edge in EDGES)
+UP_TO = f"CASE {_EDGE} ELSE {EDGES[-1]} END"
+IS_TIMED = f"event = '{Kind.BEFORE_TOOL}' AND microseconds > 0"
 # Each facet, a column that feeds it, and the values to skip. An outcome counts as a rule.
 _SOURCES = (
     *((facet, facet, "''") for facet in FACETS),
@@ -40,12 +42,13 @@ _STATEMENTS = (
     "ON CONFLICT (hour, team, event, verdict, rule) "
     "DO UPDATE SET calls = old.calls + excluded.calls",
     f"INSERT INTO activity_timings AS old (hour, team, up_to, calls) "
-    f"SELECT {_HOUR}, team, CASE {_EDGE} ELSE {EDGES[-1]} END, count(*) {_NEW} "
-    f"AND event = '{Kind.BEFORE_TOOL}' AND microseconds > 0 GROUP BY 1, 2, 3 "
+    f"SELECT {_HOUR}, team, {UP_TO}, count(*) {_NEW} "
+    f"AND {IS_TIMED} GROUP BY 1, 2, 3 "
     "ON CONFLICT (hour, team, up_to) DO UPDATE SET calls = old.calls + excluded.calls",
     "INSERT INTO activity_sessions AS old "
     "(session_id, developer, team, repo, first_at, last_at, calls, asked, denied) "
-    "SELECT session_id, developer, max(team), max(repo), min(at), max(at), count(*), "
+    "SELECT session_id, developer, max(team), max(repo), min(at), max(at), "
+    f"count(*) FILTER (WHERE {IS_LISTED}), "
     "count(*) FILTER (WHERE verdict = 'ask'), count(*) FILTER (WHERE verdict = 'deny') "
     f"{_NEW} AND session_id <> '' GROUP BY 1, 2 "
     "ON CONFLICT (session_id, developer) DO UPDATE SET "

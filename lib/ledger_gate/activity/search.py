@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Sequence
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ledger_gate.activity import rollup
 from ledger_gate.activity.rollup import BLOCK
+from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.history import IS_LISTED, NAMES_RULE, with_details
 from ledger_gate.store.journal import OUTCOMES
+
+Since = Annotated[float, Meta(ge=0, le=10**11)]  # seconds since the epoch
+# What counts as a decision in a figure, and so in the list behind it: calls and prompts.
+IS_JUDGED = f"event IN ('{Kind.BEFORE_TOOL}', '{Kind.BEFORE_SKILL_SHELL}', '{Kind.PROMPT}')"
 
 _MOST_BLOCKS = 128
 _MOST_NAMES = 2000
@@ -23,17 +29,21 @@ class Wanted(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Empty fields match everything. `text` may stand anywhere, in any letter case."""
 
     verdict: str = ""
-    rule: str = ""
+    rule: str = ""  # any that had a say
+    decided_by: str = ""  # the rule that gave the verdict
     tool: str = ""
     repo: str = ""
     session_id: str = ""
     developer: str = ""
     team: str = ""
     text: str = ""
+    since: Since = 0
+    judged: bool = False
 
     @property
     def facets(self) -> dict[str, str]:
-        return {name: value for name in rollup.FACETS if (value := getattr(self, name))}
+        given = {name: value for name in rollup.FACETS if (value := getattr(self, name))}
+        return {"rule": self.decided_by} | given if self.decided_by else given
 
 
 class Page(Struct):
@@ -58,6 +68,9 @@ def find(database: Database, wanted: Wanted, limit: int, before: int = 0, after:
         if len(found) > limit:
             return Page(with_details(found[:limit]), newest, found[limit - 1]["id"])
     older = blocks[_MOST_BLOCKS - 1] * BLOCK if len(blocks) > _MOST_BLOCKS else None
+    if older and wanted.since:
+        sql = "SELECT id FROM decisions WHERE at >= :since AND id < :older ORDER BY at LIMIT 1"
+        older = older if database.rows(sql, {"since": wanted.since, "older": older}) else None
     return Page(with_details(found), newest, older)
 
 
@@ -66,27 +79,18 @@ def decision(database: Database, row_id: int) -> Row | None:
     return with_details(rows)[0] if rows else None
 
 
-def sessions(database: Database, limit: int, developer: str = "", team: str = "") -> list[Row]:
+def sessions(
+    database: Database, limit: int, developer: str = "", team: str = "", since: float = 0
+) -> list[Row]:
     """The sessions that were active last."""
     rollup.catch_up(database)
     return database.rows(
         "SELECT *, (SELECT client FROM decisions WHERE at = listed.last_at "
         "AND session_id = listed.session_id LIMIT 1) AS client FROM activity_sessions AS listed "
-        "WHERE (:developer = '' OR developer = :developer) "
+        "WHERE last_at >= :since AND (:developer = '' OR developer = :developer) "
         "AND (:team = '' OR team = :team) ORDER BY last_at DESC LIMIT :limit",
-        {"developer": developer, "team": team, "limit": limit},
+        {"developer": developer, "team": team, "limit": limit, "since": since},
     )
-
-
-def sessions_of_team(database: Database, team: str, since: float) -> set[tuple[str, str]]:
-    """Each as its id and its developer."""
-    rollup.catch_up(database)
-    rows = database.rows(
-        "SELECT session_id, developer FROM activity_sessions "
-        "WHERE last_at >= :since AND team = :team",
-        {"since": since, "team": team},
-    )
-    return {(row["session_id"], row["developer"]) for row in rows}
 
 
 def names(database: Database) -> dict[str, list[str]]:
@@ -118,10 +122,18 @@ def _blocks(database: Database, wanted: Wanted, lowest: int, highest: int) -> Se
     return [row["block"] for row in rows]
 
 
-def _conditions(wanted: Wanted) -> tuple[str, dict[str, str]]:
-    parameters = wanted.facets
+def _conditions(wanted: Wanted) -> tuple[str, Row]:
+    parameters: Row = {**wanted.facets}
     where = "".join(f" AND {name} = :{name}" for name in parameters if name != "rule")
-    where += f" AND {NAMES_RULE if wanted.rule else IS_LISTED}"
+    parameters |= {"since": wanted.since, "decided_by": wanted.decided_by}
+    for is_wanted, condition in (
+        (wanted.rule, NAMES_RULE),
+        (wanted.decided_by, "rule = :decided_by"),
+        (wanted.since, "at + 0 >= :since"),  # the sum keeps the search on the block's ids
+        (wanted.judged, IS_JUDGED),
+        (not (wanted.rule or wanted.judged), IS_LISTED),
+    ):
+        where += f" AND {condition}" if is_wanted else ""
     if text := wanted.text.strip():
         searched = " || ' ' || ".join(_SEARCHED)
         where += f" AND lower({searched}) LIKE lower(:text) ESCAPE '!'"

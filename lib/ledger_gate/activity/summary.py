@@ -1,16 +1,22 @@
 """What the agents did over some hours or days, read from the rollups."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from ledger_gate.activity import rollup
-from ledger_gate.core.events import Kind
-from ledger_gate.store.database import Database
+from ledger_gate.activity.search import IS_JUDGED
+from ledger_gate.store.database import Database, Row
 
-_JUDGED = (Kind.BEFORE_TOOL, Kind.BEFORE_SKILL_SHELL, Kind.PROMPT)
 _TOP_RULES = 6
-_WINDOW = "hour >= :first AND hour < :end AND (:team = '' OR team = :team)"
+_HOUR = 3600
+# Each rollup's columns, and how the journal gives the same: its columns and its rows.
+_ROLLUPS = {
+    "activity_counts": ("event, verdict, rule", "event, verdict, rule", "1 = 1"),
+    "activity_outcomes": ("verdict, gate, verification", "verdict, gate, verification", "1 = 1"),
+    "activity_timings": ("up_to", rollup.UP_TO, rollup.IS_TIMED),
+}
 
 
 class Step(Struct):
@@ -35,50 +41,70 @@ class Summary(Struct, rename="camel"):
     verdicts: dict[str, int]
     top_rules: list[RuleCount]  # those that denied or asked
     passes: dict[str, int]  # calls not denied, by the outcome of the gate or of verification
+    bypassed: int
     timings: list[Timing]  # of tool calls, inside the pipeline
 
 
-def summarize(
-    database: Database, first_hour: int, step_hours: int, steps: int, team: str = ""
-) -> Summary:
-    """Hours count from the epoch."""
+def summarize(database: Database, starts: Sequence[int], team: str = "") -> Summary:
+    """`starts` has the start of each step in seconds, in rising order. The last has no end."""
     rollup.catch_up(database)
-    window = {"first": first_hour, "end": first_hour + step_hours * steps, "team": team}
-    rows = database.rows(
-        "SELECT (hour - :first) / :step AS step, event, verdict, rule, sum(calls) AS calls "
-        f"FROM activity_counts WHERE {_WINDOW} GROUP BY 1, 2, 3, 4",
-        window | {"step": step_hours},
-    )
-    series = [Step((first_hour + n * step_hours) * 3600, _no_verdicts()) for n in range(steps)]
-    verdicts, passes = _no_verdicts(), Counter[str]()
+    latest_first = reversed(list(enumerate(starts)))
+    step_of = f"CASE {' '.join(f'WHEN at >= {at} THEN {n}' for n, at in latest_first)} END"
+
+    def totals(table: str, columns: str, groups: str) -> list[Row]:
+        return database.rows(
+            f"SELECT {columns}, CAST(sum(calls) AS BIGINT) AS calls "
+            f"FROM ({_counts(table, starts)}) AS counts WHERE :team = '' OR team = :team "
+            f"GROUP BY {groups} ORDER BY {groups}",
+            {"team": team},
+        )
+
+    series = [Step(start, _no_verdicts()) for start in starts]
+    verdicts, passes, bypassed = _no_verdicts(), Counter[str](), 0
     stops = Counter[tuple[str, str]]()
-    for row in rows:
-        step, verdict, calls = series[int(row["step"])], row["verdict"], int(row["calls"])
-        if row["event"] in _JUDGED and verdict in verdicts:
-            step.verdicts[verdict] += calls
+    columns = f"{step_of} AS step, {IS_JUDGED} AS is_judged, verdict, rule"
+    for row in totals("activity_counts", columns, "1, 2, 3, 4"):
+        verdict, calls = row["verdict"], row["calls"]
+        if row["is_judged"] and verdict in verdicts:
+            series[row["step"]].verdicts[verdict] += calls
             verdicts[verdict] += calls
-        if verdict in ("ask", "deny"):
+        if row["rule"] and verdict in ("ask", "deny"):
             stops[row["rule"], verdict] += calls
-    for row in database.rows(
-        "SELECT (hour - :first) / :step AS step, gate, verification, sum(calls) AS calls "
-        f"FROM activity_outcomes WHERE {_WINDOW} AND verdict <> 'deny' GROUP BY 1, 2, 3",
-        window | {"step": step_hours},
-    ):
-        for outcome in filter(None, (row["gate"], row["verification"])):
-            passes[outcome] += int(row["calls"])
-        if row["gate"] == "consult":
-            series[int(row["step"])].consults += int(row["calls"])
-    timings = database.rows(
-        f"SELECT up_to, sum(calls) AS calls FROM activity_timings WHERE {_WINDOW} "
-        "GROUP BY up_to ORDER BY up_to",
-        window,
-    )
+    columns = f"{step_of} AS step, verdict, gate, verification"
+    for row in totals("activity_outcomes", columns, "1, 2, 3, 4"):
+        if row["gate"] == "bypass":
+            bypassed += row["calls"]
+        if row["verdict"] != "deny":
+            for outcome in filter(None, (row["gate"], row["verification"])):
+                passes[outcome] += row["calls"]
+            if row["gate"] == "consult":
+                series[row["step"]].consults += row["calls"]
     return Summary(
         series,
         verdicts,
         [RuleCount(*key, calls) for key, calls in stops.most_common(_TOP_RULES)],
         dict(passes),
-        [Timing(row["up_to"], int(row["calls"])) for row in timings],
+        bypassed,
+        [Timing(**row) for row in totals("activity_timings", "up_to", "1")],
+    )
+
+
+def _counts(table: str, starts: Sequence[int]) -> str:
+    """A rollup's rows, and the journal's for each hour in the middle of which a step starts."""
+    columns, of_journal, counted = _ROLLUPS[table]
+    split = sorted({start // _HOUR for start in starts if start % _HOUR})
+    whole = (
+        f"SELECT hour * {_HOUR} AS at, team, {columns}, calls FROM {table} "
+        f"WHERE hour >= {starts[0] // _HOUR}"
+    )
+    if not split:
+        return whole
+    inside = " OR ".join(
+        f"(at >= {max(hour * _HOUR, starts[0])} AND at < {(hour + 1) * _HOUR})" for hour in split
+    )
+    return (
+        f"{whole} AND hour NOT IN ({', '.join(map(str, split))}) UNION ALL "
+        f"SELECT at, team, {of_journal}, 1 FROM decisions WHERE {counted} AND ({inside})"
     )
 
 

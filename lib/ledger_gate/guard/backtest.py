@@ -53,7 +53,8 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
     proposed = with_user_policy(candidate)
     is_in_force = all(old.policy == new.policy for old, new in zip(current, proposed, strict=True))
     kinds = {"tool": Kind.BEFORE_TOOL.value, "skill": Kind.BEFORE_SKILL_SHELL.value}
-    rows = _distinct(database.rows(_RECORDED, kinds | {"since": since, "limit": limit}))
+    recorded = database.rows(_RECORDED, kinds | {"since": since, "limit": limit})
+    rows = _distinct(recorded, by_verdict=is_in_force)
     changes = []
     for row in rows:
         around = Surroundings(row["cwd"])
@@ -74,12 +75,12 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
     )
 
 
-def _distinct(newest_first: list[Row]) -> list[Row]:
+def _distinct(newest_first: list[Row], *, by_verdict: bool) -> list[Row]:
     """Each call once. Only the fingerprint tells apart calls whose records read the same."""
     found: dict[object, Row] = {}
     for row in newest_first:
         fingerprint = json.decode(row["detail"], type=_Detail).fingerprint
-        key = row["tool"], row["subject"], row["cwd"], fingerprint
+        key = row["tool"], row["subject"], row["cwd"], fingerprint, by_verdict and _recorded(row)
         if key not in found:
             found[key] = {**row, "fingerprint": fingerprint, "calls": 0}
         found[key]["calls"] += 1

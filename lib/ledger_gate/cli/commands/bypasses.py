@@ -26,3 +26,6 @@ def bypasses(since: Since = "30d", as_json: JsonFlag = False) -> None:
         print(printable(f"  {local_time(group.first)} to {local_time(group.last)}: {tools}"))
         for example in group.examples:
             print(f"    {printable(example, 110)}")
+        if group.unlisted:
+            listing = f"ledger-gate log --rule bypass --session {group.session_id}"
+            print(printable(f"    and {group.unlisted} more; see `{listing}`"))

@@ -1,6 +1,5 @@
 """What the agents did: the overview's figures, decisions, sessions and bypasses."""
 
-import time
 from typing import Annotated
 
 from msgspec import Meta
@@ -16,14 +15,16 @@ local = Router("/api/admin/activity")
 
 Id = Annotated[int, Meta(ge=0, le=2**53)]
 Limit = Annotated[int, Meta(ge=1, le=1000)]
+# A list that is read from the top for each page.
+Length = Annotated[int, Meta(ge=1, le=1_000_000)]
 
 _MOST_EXPORTED = 50_000
 
 
-class Period(Body, frozen=True):
-    steps: Annotated[int, Meta(ge=1, le=400)] = 24
-    step_hours: Annotated[int, Meta(ge=1, le=168)] = 1
-    utc_offset_hours: Annotated[int, Meta(ge=-14, le=14)] = 0
+class Steps(Body, frozen=True):
+    """`starts` has the start of each step in seconds since the epoch, with commas between."""
+
+    starts: Annotated[str, Meta(pattern=r"^[0-9]{1,11}(,[0-9]{1,11}){0,99}$")] = "0"
     team: str = ""
 
 
@@ -33,35 +34,30 @@ class Paging(search.Wanted, frozen=True, kw_only=True):
     after: Id = 0
 
 
-class Whose(Body, frozen=True):
-    limit: Limit = 100
+class Period(Body, frozen=True):
+    since: search.Since = 0
+
+
+class OfTeam(Period, frozen=True):
+    limit: Length = 100
+    team: str = ""
+
+
+class Whose(OfTeam, frozen=True):
     developer: str = ""
-    team: str = ""
-
-
-class Recent(Body, frozen=True):
-    hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
-    limit: Limit = 200
-    team: str = ""
-
-
-class Hours(Body, frozen=True):
-    hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
 
 
 @local.route("GET", "/report")
-def count(asked: Asked, query: Hours) -> report.Report:
+def count(asked: Asked, query: Period) -> report.Report:
     """What `ledger-gate report` shows."""
-    return report.report(asked.database, time.time() - query.hours * 3600)
+    return report.report(asked.database, query.since)
 
 
 @router.route("GET", "/summary")
-def summarize(asked: Asked, query: Period) -> summary.Summary:
-    """Verdicts over time, top rules, consults and timings. The last step holds the present."""
-    hour = int(time.time() // 3600)
-    last_start = hour - (hour + query.utc_offset_hours) % query.step_hours
-    first = last_start - (query.steps - 1) * query.step_hours
-    return summary.summarize(asked.database, first, query.step_hours, query.steps, query.team)
+def summarize(asked: Asked, query: Steps) -> summary.Summary:
+    """Verdicts over time, top rules, consults and timings. The last step has no end."""
+    starts = sorted({int(start) for start in query.starts.split(",")})
+    return summary.summarize(asked.database, starts, query.team)
 
 
 @router.route("GET", "/decisions")
@@ -95,15 +91,10 @@ def names(asked: Asked) -> dict[str, list[str]]:
 @router.route("GET", "/sessions")
 def sessions(asked: Asked, query: Whose) -> list[Row]:
     """The sessions that were active last, with their totals."""
-    return search.sessions(asked.database, query.limit, query.developer, query.team)
+    return search.sessions(asked.database, query.limit, query.developer, query.team, query.since)
 
 
 @router.route("GET", "/bypasses")
-def review(asked: Asked, query: Recent) -> list[bypasses.BypassGroup]:
+def review(asked: Asked, query: OfTeam) -> list[bypasses.BypassGroup]:
     """Who skipped the gate, by session and place, most recent first."""
-    since = time.time() - query.hours * 3600
-    groups = bypasses.review(asked.database, since)
-    if query.team:
-        theirs = search.sessions_of_team(asked.database, query.team, since)
-        groups = [group for group in groups if (group.session_id, group.developer) in theirs]
-    return groups[: query.limit]
+    return bypasses.review(asked.database, query.since, query.team)[: query.limit]

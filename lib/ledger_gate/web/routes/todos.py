@@ -7,8 +7,8 @@ from typing import Annotated
 from msgspec import Meta, convert
 from msgspec.structs import asdict
 
-from ledger_gate.store.database import Database
-from ledger_gate.web.endpoint import Asked, Router
+from ledger_gate.store.database import Database, Row
+from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes.hooks import Task
 
@@ -25,6 +25,14 @@ class Todo(Draft, kw_only=True):
     id: str
 
 
+class Edit(Draft):
+    was: Draft | None = None  # as its sender last saw it
+
+
+class Deletion(Body, frozen=True):
+    was: Draft | None = None
+
+
 @router.route("GET", "")
 def todos(asked: Asked) -> list[Todo]:
     """Every to-do, oldest first."""
@@ -39,19 +47,32 @@ def add(asked: Asked, body: Draft) -> Todo:
 
 
 @router.route("PUT", "/{todo_id}")
-def change(asked: Asked, todo_id: str, body: Draft) -> Todo:
-    """Replace a to-do."""
-    todo = Todo(id=todo_id, **asdict(body))
-    sql = "UPDATE todos SET task = :task, repo = :repo, done = :done WHERE id = :id"
-    if not asked.database.run(sql, asdict(todo)):
+def change(asked: Asked, todo_id: str, body: Edit) -> Todo:
+    """Replace a to-do. With `was`, a newer edit is kept and the answer is 409."""
+    todo = Todo(body.task, body.repo, body.done, id=todo_id)
+    sql = "UPDATE todos SET task = :task, repo = :repo, done = :done"
+    if not _write(asked.database, sql, asdict(todo), body.was):
         raise HttpError(404, "This to-do was deleted meanwhile.")
     return todo
 
 
 @router.route("DELETE", "/{todo_id}")
-def delete(asked: Asked, todo_id: str) -> bool:
-    """Delete a to-do. False means that there was none."""
-    return asked.database.run("DELETE FROM todos WHERE id = :id", {"id": todo_id}) == 1
+def delete(asked: Asked, todo_id: str, body: Deletion) -> bool:
+    """Delete a to-do. False means that there was none. `was` guards it as it does an edit."""
+    return _write(asked.database, "DELETE FROM todos", {"id": todo_id}, body.was)
+
+
+def _write(database: Database, sql: str, values: Row, was: Draft | None) -> bool:
+    """False if there is no such to-do."""
+    seen = asdict(was) if was else {}
+    unchanged = "".join(f" AND {name} = :was_{name}" for name in seen)
+    values = values | {f"was_{name}": value for name, value in seen.items()}
+    if database.run(f"{sql} WHERE id = :id{unchanged}", values):
+        return True
+    if database.rows("SELECT id FROM todos WHERE id = :id", values):
+        cause = "Not saved: someone else changed this to-do. The list now shows their version."
+        raise HttpError(409, cause, code="stale-edit")
+    return False
 
 
 def keep(database: Database, draft: Draft) -> Todo:

@@ -1,15 +1,16 @@
 // A policy file being edited: every save names the revision that it is based on, and can be undone.
 
-import { toastWithUndo } from "../ui/undo.js";
 import { GOVERNANCE, request } from "./api.js";
+import { follow, saveEdit } from "./edits.js";
 
 export class PolicyFile {
   #listeners = [];
-  #saving = Promise.resolve();
 
+  /** With a `signal`, it follows the file until that aborts. */
   static async open(name, route, signal) {
     const file = Object.assign(new PolicyFile(), { name, path: `${GOVERNANCE}/${route}` });
     await file.reload(signal);
+    if (signal) follow(signal, () => file.reload(signal));
     return file;
   }
 
@@ -21,8 +22,9 @@ export class PolicyFile {
 
   async reload(signal) {
     const response = await request("GET", this.path, { signal });
-    this.value = await response.json();
-    this.revision = revisionOf(response);
+    const value = await response.json();
+    if (revisionOf(response) === this.revision) return;
+    Object.assign(this, { value, revision: revisionOf(response) });
     for (const listener of this.#listeners) listener(this.value);
   }
 
@@ -51,28 +53,22 @@ export class PolicyFile {
     );
   }
 
-  // One at a time, so that two quick clicks do not conflict with each other.
   #write(message, describe, basedOn) {
-    const writing = this.#saving.then(async () => {
+    return saveEdit(message, async () => {
       const before = basedOn ?? this.revision;
       const [method, path, body] = describe();
       const saved = await request(method, path, {
         body,
         headers: { "If-Match": `"${before}"` },
-      }).catch(async (error) => {
+      }).catch((error) => {
         if (error.status !== 409) throw error;
-        await this.reload();
         throw new Error(
           `Not saved: someone else changed ${this.name} meanwhile. Their version is now loaded; check it and try again.`,
         );
       });
-      const after = revisionOf(saved);
-      await this.reload();
-      toastWithUndo(message, () => this.restore("Undone", before, after));
       dispatchEvent(new Event("policy-saved"));
+      return () => this.restore("Undone", before, revisionOf(saved));
     });
-    this.#saving = writing.catch(() => {});
-    return writing;
   }
 }
 

@@ -1,4 +1,5 @@
-import { link } from "../core/address.js";
+import { here, link } from "../core/address.js";
+import { periodIn, periodSelect, sinceOf } from "../core/period.js";
 import { heading, tabs } from "../ui/parts.js";
 import { renderBypasses } from "./activity/bypasses.js";
 import { renderDecisions } from "./activity/decisions.js";
@@ -31,10 +32,14 @@ export default { path: "activity", title: "Activity", icon: "activity", key: "a"
 function render(root, context) {
   if (context.part === "session") return renderTimeline(root, context);
   const part = PARTS.find((one) => one.path === context.part) ?? PARTS[0];
+  const period = periodIn(context.parameters);
   const links = PARTS.map(({ path, title }) => [
-    link(path ? `activity/${path}` : "activity"),
+    link(path ? `activity/${path}` : "activity", { period }),
     title,
   ]);
-  root.append(heading("Activity", part.about, tabs("Activity", links, part.title)));
-  return part.render(root, context);
+  const choose = (chosen) =>
+    (location.hash = link(here().path, { ...here().parameters, period: chosen }));
+  const controls = [periodSelect(period, choose), tabs("Activity", links, part.title)];
+  root.append(heading("Activity", part.about, ...controls));
+  return part.render(root, { ...context, since: sinceOf(period) });
 }

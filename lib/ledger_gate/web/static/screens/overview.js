@@ -1,10 +1,11 @@
 import { link, remember } from "../core/address.js";
 import { ACTIVITY, get } from "../core/api.js";
+import { PERIODS, PERIOD_CHOICES, periodIn } from "../core/period.js";
 import { fleetLink, gateState } from "../core/strip.js";
 import { every, latestOnly } from "../core/timers.js";
 import { columnChart, ranking } from "../ui/charts.js";
 import { fill, h } from "../ui/dom.js";
-import { capital, count, day, dayAndHour, elapsed, hour, percent } from "../ui/format.js";
+import { capital, count, elapsed, percent } from "../ui/format.js";
 import {
   body,
   card,
@@ -19,15 +20,11 @@ import {
   stats,
   teamSelect,
 } from "../ui/parts.js";
-import { bypassTable } from "./activity/bypasses.js";
+import { table } from "../ui/table.js";
+import { bypassColumns, openBypass } from "./activity/bypasses.js";
 import { howToStart } from "./activity/decision.js";
 import { reportTiles } from "./overview/report.js";
 
-const PERIODS = {
-  "24h": { title: "24 hours", steps: 24, stepHours: 1, name: dayAndHour, tick: hour },
-  "7d": { title: "7 days", steps: 28, stepHours: 6, name: dayAndHour, tick: day },
-  "30d": { title: "30 days", steps: 30, stepHours: 24, name: day, tick: day },
-};
 const VERDICTS = [
   ["fill-deny", "Denied"],
   ["fill-ask", "Asked"],
@@ -44,29 +41,25 @@ export default {
 };
 
 async function render(root, { parameters, session, signal }) {
-  const view = {
-    period: Object.hasOwn(PERIODS, parameters.period) ? parameters.period : "24h",
-    team: parameters.team,
-  };
+  const view = { period: periodIn(parameters, "24h"), team: parameters.team };
   const content = h(".stack");
   const nextSignal = latestOnly(signal);
   const health = healthSlot(session, signal);
   let shown;
 
   async function load() {
-    const period = PERIODS[view.period];
-    const { steps, stepHours } = period;
-    const utcOffsetHours = Math.round(-new Date().getTimezoneOffset() / 60);
+    const starts = PERIODS[view.period].starts();
+    const [since] = starts;
     const current = nextSignal();
     const data = await Promise.all([
-      get(`${ACTIVITY}/summary`, { steps, stepHours, utcOffsetHours, team: view.team }, current),
-      get(`${ACTIVITY}/bypasses`, { hours: steps * stepHours, limit: 4, team: view.team }, current),
-      !session.isTeam && get(`${ACTIVITY}/report`, { hours: steps * stepHours }, current),
+      get(`${ACTIVITY}/summary`, { starts, team: view.team }, current),
+      get(`${ACTIVITY}/bypasses`, { since, limit: 4, team: view.team }, current),
+      !session.isTeam && get(`${ACTIVITY}/report`, { since }, current),
     ]);
-    const loaded = JSON.stringify(data, (key, value) => (key === "since" ? undefined : value));
+    const loaded = JSON.stringify([view, data]);
     if (loaded === shown) return;
     shown = loaded;
-    fill(content, tiles(session, period, view.team, health.element, ...data));
+    fill(content, tiles(session, view, health.element, ...data));
   }
 
   function change(changes) {
@@ -79,13 +72,12 @@ async function render(root, { parameters, session, signal }) {
     load(),
     health.soon,
   ]);
-  const periods = Object.entries(PERIODS).map(([name, { title }]) => [name, title]);
   root.append(
     heading(
       "Overview",
       "What your agents did, and whether the gate is alive.",
       names && teamSelect(names.team, view.team, (team) => change({ team })),
-      segments("Period", periods, view.period, (period) => change({ period })),
+      segments("Period", PERIOD_CHOICES, view.period, (period) => change({ period })),
     ),
     content,
   );
@@ -109,15 +101,16 @@ function healthSlot(session, signal) {
   };
 }
 
-function tiles(session, period, team, health, summary, bypasses, report) {
-  const { verdicts, passes } = summary;
+function tiles(session, view, health, summary, bypasses, report) {
+  const period = PERIODS[view.period];
+  const { verdicts, passes, bypassed } = summary;
   const total = verdicts.pass + verdicts.ask + verdicts.deny;
   const share = (calls) => (total ? `${percent(calls / total, 1)} of decisions` : "None yet");
   const figure = (label, value, note, filter) => ({
     label,
-    value: count(value ?? 0),
+    value: count(value),
     note,
-    href: link("activity", { team, ...filter }),
+    href: link("activity", { ...view, judged: true, ...filter }),
   });
   const columns = (values) =>
     summary.steps.map((step) => ({
@@ -130,17 +123,17 @@ function tiles(session, period, team, health, summary, bypasses, report) {
       figure("Decisions", total, `In the last ${period.title}`),
       figure("Denied", verdicts.deny, share(verdicts.deny), { verdict: "deny" }),
       figure("Asked", verdicts.ask, share(verdicts.ask), { verdict: "ask" }),
-      figure("Bypassed", passes.bypass, share(passes.bypass ?? 0), { rule: "bypass" }),
+      figure("Bypassed", bypassed, share(bypassed), { rule: "bypass", judged: false }),
     ]),
     h(".columns.aside.level.health-first", verdictsTile(session, total, columns), health),
     report && reportTiles(report),
     h(
       ".columns.three",
-      rulesTile(summary.topRules, team),
+      rulesTile(summary.topRules, view),
       consultsTile(passes, columns),
       latencyTile(summary.timings),
     ),
-    bypassesTile(session, bypasses),
+    bypassesTile(session, bypasses, view),
   ];
 }
 
@@ -190,12 +183,12 @@ const verdictsTile = (session, total, columns) =>
         ),
   );
 
-function rulesTile(rules, team) {
+function rulesTile(rules, view) {
   const item = ({ rule, verdict, calls }) => ({
-    label: [line(rule || "unnamed", "mono"), h("span.soft.small", verdict)],
+    label: [line(rule, "mono"), h("span.soft.small", verdict)],
     value: calls,
     tone: `fill-${verdict}`,
-    href: link("activity", { rule, verdict, team }),
+    href: link("activity", { ...view, decided_by: rule, verdict }),
   });
   return card(
     { title: "Top rules", about: "By calls denied or asked about" },
@@ -278,12 +271,14 @@ function latencyTile(timings) {
   );
 }
 
-function bypassesTile(session, groups) {
+function bypassesTile(session, groups, view) {
   const review =
-    groups.length > 0 && h("a.button", { href: link("activity/bypasses") }, "Review all");
+    groups.length > 0 && h("a.button", { href: link("activity/bypasses", view) }, "Review all");
   const nothing = body(soft("Nobody skipped the gate in this period."));
   return card(
     { title: "Recent bypasses", actions: review },
-    groups.length ? bypassTable(session, groups, 1) : nothing,
+    groups.length
+      ? table("Bypasses", bypassColumns(session, 1), groups, { onOpen: openBypass })
+      : nothing,
   );
 }

@@ -3,16 +3,18 @@ import { ACTIVITY, get } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
 import { baseName, count, shortId, when } from "../../ui/format.js";
 import { card, empty, line } from "../../ui/parts.js";
-import { table } from "../../ui/table.js";
-
-const DAYS = 30;
+import { PagedTable } from "../../ui/table.js";
+import { chipBar } from "./filters.js";
 
 const tools = (group) =>
   Object.entries(group.tools)
     .map(([tool, calls]) => `${tool} ×${calls}`)
     .join(", ");
 
-export function bypassTable(session, groups, examples) {
+export const openBypass = (group) =>
+  (location.hash = link("activity/session", { id: group.session_id }));
+
+export function bypassColumns(session, examples) {
   const shown = (group) =>
     group.examples
       .slice(0, examples)
@@ -33,25 +35,23 @@ export function bypassTable(session, groups, examples) {
         { title: "Such as", cell: shown, width: 300, class: "wide" },
         { title: "Developer", cell: who, width: 120, class: "roomy" },
       ];
-  const columns = [
+  return [
     { title: "Last", cell: (group) => h("span.soft.figures", when(group.last)), width: 120 },
     ...middle,
     { title: "Calls", cell: (group) => count(group.calls), width: 64, class: "end" },
   ];
-  const onOpen = (group) => (location.hash = link("activity/session", { id: group.session_id }));
-  return table("Bypasses", columns, groups, { onOpen });
 }
 
-export async function renderBypasses(root, { session, signal }) {
-  const groups = await get(`${ACTIVITY}/bypasses`, { hours: DAYS * 24, limit: 100 }, signal);
-  const nothing = empty(
-    "shield",
-    "Nobody skipped the gate",
-    `Calls made with \`LEDGER_GATE_BYPASS=1\` in the last ${DAYS} days are listed here.`,
-  );
-  const note = h(
-    "footer",
-    `The last ${DAYS} days, by session and place. A bypass skips the consult gate, and never the guard.`,
-  );
-  root.append(card({}, groups.length ? [bypassTable(session, groups, 3), note] : nothing));
+export async function renderBypasses(root, { parameters: { team }, since, session, signal }) {
+  const load = (limit) => get(`${ACTIVITY}/bypasses`, { team, since, limit }, signal);
+  const list = new PagedTable("Bypasses", bypassColumns(session, 3), load, {
+    onOpen: openBypass,
+    nothing: empty(
+      "shield",
+      `Nobody skipped the gate${since ? " in this period" : ""}`,
+      "Calls made with `LEDGER_GATE_BYPASS=1` are listed here.",
+    ),
+  });
+  const note = "By session and place. A bypass skips the consult gate, and never the guard.";
+  root.append(card({}, chipBar({ team }), await list.refresh(), h("footer", note)));
 }

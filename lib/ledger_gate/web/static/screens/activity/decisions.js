@@ -1,32 +1,35 @@
 // The live list of decisions.
 
-import { remember } from "../../core/address.js";
+import { here, remember } from "../../core/address.js";
 import { ACTIVITY, get, request } from "../../core/api.js";
 import { debounced, every, latestOnly } from "../../core/timers.js";
 import { fill, h } from "../../ui/dom.js";
-import { baseName, plural, visible } from "../../ui/format.js";
+import { plural } from "../../ui/format.js";
 import { attempt, button, card, dot, download, empty, segments, select } from "../../ui/parts.js";
 import { table, tableRow } from "../../ui/table.js";
 import { toast } from "../../ui/toast.js";
 import { decisionColumns, howToStart, showDecision } from "./decision.js";
+import { CHIPS, chips } from "./filters.js";
 
 const PAGE = 60;
 const MOST_LIVE_ROWS = 300;
 const HOLD_MS = 2500;
+const PATIENCE_MS = 5000;
 const VERDICTS = [
   ["", "All"],
   ["deny", "Denied"],
   ["ask", "Asked"],
   ["pass", "Passed"],
 ];
-const CHIPS = { repo: "Repository", session_id: "Session", developer: "Developer", team: "Team" };
 const FILTERS = ["verdict", "rule", "tool", "text", ...Object.keys(CHIPS)];
 
-export async function renderDecisions(root, { parameters, session, signal }) {
+export async function renderDecisions(root, { parameters, since, session, signal }) {
   const filter = Object.fromEntries(FILTERS.map((name) => [name, parameters[name] ?? ""]));
+  filter.since = since;
   const feed = new Feed(filter, session, signal);
   const change = (changes) => {
-    remember(Object.assign(filter, changes));
+    Object.assign(filter, changes);
+    remember({ ...here().parameters, ...changes });
     return feed.restart();
   };
   const [names] = await Promise.all([get(`${ACTIVITY}/names`, {}, signal), feed.restart()]);
@@ -54,19 +57,10 @@ function toolbar(session, filter, names, change) {
       (value) => change({ [name]: value }),
     );
   };
-  const chip = ([name, label]) => {
-    const remove = () => (element.remove(), change({ [name]: "" }));
-    const text = `${label}: ${visible(baseName(filter[name]).slice(0, 24))}`;
-    const element = button(text, remove, {
-      picture: "close",
-      "aria-label": `Remove filter ${text}`,
-    });
-    return filter[name] && element;
-  };
   return h(
     ".row.flow.toolbar",
     search,
-    Object.entries(CHIPS).map(chip),
+    chips(filter),
     segments("Verdict", VERDICTS, filter.verdict, (verdict) => change({ verdict })),
     among("rule", "Rule", "Any rule"),
     among("tool", "Tool", "Any tool"),
@@ -84,12 +78,13 @@ async function exportCsv(filter) {
 class Feed {
   list = h("div");
   #state = h("span.row");
-  #more = button("Load older", () => this.#takeOlder(this.#rows.length + PAGE), {
+  #more = button("Show more", () => this.#takeOlder(this.#rows.length + PAGE), {
     kind: "compact push",
   });
   foot = h("footer.row", this.#state, this.#more);
   #rows = [];
   #pointedAt = -Infinity;
+  #isDown = false;
 
   constructor(filter, session, signal) {
     Object.assign(this, { filter, session });
@@ -112,8 +107,9 @@ class Feed {
     // Rows must not move under a pointer that is about to click one.
     const isHeld = performance.now() - this.#pointedAt < HOLD_MS;
     this.#drawFoot(isHeld);
-    if (this.newest === null || isHeld) return;
-    const page = await this.#ask({ after: this.newest });
+    if (isHeld) return;
+    if (this.newest === null) return this.#isDown && this.restart();
+    const page = await this.#ask({ after: this.newest }, AbortSignal.timeout(PATIENCE_MS));
     if (page.older !== null) return this.restart();
     this.newest = page.newest;
     if (!page.decisions.length) return;
@@ -148,8 +144,19 @@ class Feed {
     return Object.values(this.filter).some(Boolean);
   }
 
-  #ask(place) {
-    return get(`${ACTIVITY}/decisions`, { ...this.filter, limit: PAGE, ...place }, this.signal);
+  async #ask(place, ...limits) {
+    const query = { ...this.filter, limit: PAGE, ...place };
+    const signal = AbortSignal.any([this.signal, ...limits]);
+    try {
+      const page = await get(`${ACTIVITY}/decisions`, query, signal);
+      this.#isDown = false;
+      return page;
+    } catch (error) {
+      this.#isDown ||= error.name !== "AbortError";
+      throw error;
+    } finally {
+      this.#drawFoot();
+    }
   }
 
   #draw() {
@@ -182,12 +189,9 @@ class Feed {
 
   // The button is never replaced, or a click that spans a redraw would be lost.
   #drawFoot(isHeld) {
-    const state = isHeld ? "Paused while you point at the list" : "Live";
-    fill(
-      this.#state,
-      dot(isHeld ? "plain" : "good"),
-      `${state} · ${plural(this.#rows.length, "decision")} shown`,
-    );
+    const working = isHeld ? ["plain", "Paused while you point at the list"] : ["good", "Live"];
+    const [tone, state] = this.#isDown ? ["bad", "Not updating: no answer"] : working;
+    fill(this.#state, dot(tone), `${state} · ${plural(this.#rows.length, "decision")} shown`);
     this.#more.hidden = this.older === null;
   }
 }

@@ -3,8 +3,9 @@ import { ACTIVITY, get } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
 import { ago, baseName, count, duration, shortId } from "../../ui/format.js";
 import { card, empty, line, soft } from "../../ui/parts.js";
-import { table } from "../../ui/table.js";
+import { PagedTable } from "../../ui/table.js";
 import { howToStart } from "./decision.js";
+import { chipBar } from "./filters.js";
 
 const toned = (calls, tone) => (calls ? h("span.toned", { class: tone }, count(calls)) : soft("0"));
 
@@ -38,11 +39,13 @@ const columns = (session) => [
   { title: "Denied", cell: (row) => toned(row.denied, "bad"), width: 76, class: "end" },
 ];
 
-export async function renderSessions(root, { parameters: { developer, team }, session, signal }) {
-  const sessions = await get(`${ACTIVITY}/sessions`, { developer, team }, signal);
-  const onOpen = (row) => (location.hash = link("activity/session", { id: row.session_id }));
-  const nothing = empty("activity", "No sessions yet", howToStart(session));
-  root.append(
-    card({}, sessions.length ? table("Sessions", columns(session), sessions, { onOpen }) : nothing),
-  );
+export async function renderSessions(root, { parameters, since, session, signal }) {
+  const whose = { developer: parameters.developer, team: parameters.team };
+  const load = (limit) => get(`${ACTIVITY}/sessions`, { ...whose, since, limit }, signal);
+  const list = new PagedTable("Sessions", columns(session), load, {
+    onOpen: (row) => (location.hash = link("activity/session", { id: row.session_id })),
+    nothing: empty("activity", `No sessions ${since ? "in this period" : "yet"}`, howToStart(session)),
+  });
+  const note = since > 0 && h("footer", "The sessions active in this period, each counted whole.");
+  root.append(card({}, chipBar(whose), await list.refresh(), note));
 }

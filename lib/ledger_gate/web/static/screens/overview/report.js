@@ -21,10 +21,11 @@ function waitingTile({ stopped, guard }) {
     { title: "When", cell: (stop) => soft(when(stop.at)), width: 120, class: "wide" },
   ];
   const onOpen = (stop) => (location.hash = link("activity/session", { id: stop.session_id }));
+  const cut = guard.waiting > stopped.length ? `, the newest ${stopped.length} listed` : "";
   return card(
     {
       title: "Waiting for you",
-      about: `${count(guard.waiting)} stopped. \`ledger-gate allow ID\` lets one through.`,
+      about: `${count(guard.waiting)} stopped${cut}. \`ledger-gate allow ID\` lets one through.`,
     },
     shortTable("Stopped calls", columns, stopped, { onOpen }, SHOWN),
   );
@@ -50,8 +51,9 @@ function changedTile(projects) {
     line(baseName(root)),
     `${count(files)}; ${result(check)}`,
   ];
+  const cut = projects.length > SHOWN ? `, in the ${SHOWN} projects edited last` : "";
   return card(
-    { title: "Files changed", about: "With the last check's result" },
+    { title: "Files changed", about: `With the last check's result${cut}` },
     projects.length ? figures(projects.slice(0, SHOWN).map(row)) : body(soft("None.")),
   );
 }

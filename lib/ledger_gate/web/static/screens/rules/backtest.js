@@ -2,19 +2,21 @@ import { GOVERNANCE, post } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
 import { count, plural } from "../../ui/format.js";
 import { line, notice, soft, verdictBadge } from "../../ui/parts.js";
-import { table } from "../../ui/table.js";
+import { shortTable } from "../../ui/table.js";
 
 const SHOWN = 20;
 
 const COLUMNS = [
   {
     title: "Call",
-    cell: (change) =>
+    cell: (change) => [
       h(
         "span.row",
         h("strong.keep.tool.wide", change.tool),
         line(change.subject.slice(0, 300), "mono"),
       ),
+      change.cwd && line(`in ${change.cwd}`, "soft small"),
+    ],
   },
   {
     title: "Change",
@@ -37,9 +39,7 @@ export function backtestView({ calls, changed, changes, truncated, untested_rule
     ".stack.tight",
     h("h3", "Backtest"),
     h("p.soft", calls ? outcome : "No calls are recorded yet, so there is nothing to try this on."),
-    changes.length > 0 && h(".card", table("Changed verdicts", COLUMNS, changes.slice(0, SHOWN))),
-    changes.length > SHOWN &&
-      h("p.soft.small", `And ${plural(changes.length - SHOWN, "other distinct call")}.`),
+    changes.length > 0 && h(".card", shortTable("Changed verdicts", COLUMNS, changes, {}, SHOWN)),
     untested.length > 0 &&
       notice(
         "warn",

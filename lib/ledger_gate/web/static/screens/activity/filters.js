@@ -1,0 +1,30 @@
+// The filters that a link brings along, each shown as a button that removes it.
+
+import { here, link } from "../../core/address.js";
+import { h } from "../../ui/dom.js";
+import { baseName, visible } from "../../ui/format.js";
+import { button } from "../../ui/parts.js";
+
+const named = (label) => (value) => `${label}: ${visible(baseName(value).slice(0, 24))}`;
+
+export const CHIPS = {
+  judged: () => "Calls and prompts",
+  decided_by: named("Decided by"),
+  repo: named("Repository"),
+  session_id: named("Session"),
+  developer: named("Developer"),
+  team: named("Team"),
+};
+
+export const chips = (filter) =>
+  Object.keys(CHIPS)
+    .filter((name) => filter[name])
+    .map((name) => {
+      const text = CHIPS[name](filter[name]);
+      const remove = () =>
+        (location.hash = link(here().path, { ...here().parameters, [name]: "" }));
+      return button(text, remove, { picture: "close", "aria-label": `Remove filter ${text}` });
+    });
+
+export const chipBar = (filter) =>
+  Object.values(filter).some(Boolean) && h(".row.flow.toolbar", chips(filter));
