@@ -4,8 +4,8 @@ import builtins
 
 from ledger_gate.ledger.references.codebase import File
 from ledger_gate.ledger.references.facts import WHOLE_EXPORT, Expression, Import, Member, Name
-from ledger_gate.ledger.references.resolver import Resolver, entities
-from ledger_gate.ledger.references.values import Entity, Foreign, Module, Value
+from ledger_gate.ledger.references.resolver import Resolver
+from ledger_gate.ledger.references.values import Entity, Foreign, Module, Value, entities
 
 _MAX_HOPS = 8
 # Every value of the language has these, or can be given them without a declaration.

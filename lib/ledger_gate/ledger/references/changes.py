@@ -8,11 +8,11 @@ from ledger_gate.ledger.references.absence import is_missing
 from ledger_gate.ledger.references.codebase import Codebase, File
 from ledger_gate.ledger.references.dialects import RESOLVED
 from ledger_gate.ledger.references.facts import CALLABLES, TYPES, Member, Name, Use
-from ledger_gate.ledger.references.resolver import Resolver, entities
+from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.scopes import accepts
 from ledger_gate.ledger.references.targets import definition_at, definitions_in
 from ledger_gate.ledger.references.uses import CONSTRUCTORS, Site, find_uses
-from ledger_gate.ledger.references.values import Entity
+from ledger_gate.ledger.references.values import Entity, entities
 
 _MAX_CHECKED = 60
 

@@ -5,9 +5,9 @@ from collections import Counter
 from ledger_gate.ledger.file_kinds import format_of
 from ledger_gate.ledger.references.answers import resolving
 from ledger_gate.ledger.references.dialects import RESOLVED, language_of
-from ledger_gate.ledger.references.resolver import entities
 from ledger_gate.ledger.references.targets import enclosing
 from ledger_gate.ledger.references.uses import find_uses, text_matches
+from ledger_gate.ledger.references.values import entities
 from ledger_gate.ledger.syntax.definition import Definition
 from ledger_gate.ledger.view import View
 

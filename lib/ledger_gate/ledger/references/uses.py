@@ -14,9 +14,9 @@ from ledger_gate.ledger.references.dialects import RESOLVED, language_of
 from ledger_gate.ledger.references.facts import WHOLE_EXPORT, Member, Name, Use
 from ledger_gate.ledger.references.foreign import is_container
 from ledger_gate.ledger.references.overloads import best_overloads
-from ledger_gate.ledger.references.resolver import Resolver, entities
+from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.targets import find_targets
-from ledger_gate.ledger.references.values import ANYTHING, Entity, Foreign, Values
+from ledger_gate.ledger.references.values import ANYTHING, Entity, Foreign, Values, entities
 
 CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "<init>", "initialize"})
 _FIRST = ("call", "base")  # the kinds by which a line with several uses goes

@@ -1,12 +1,15 @@
 """What an expression can turn out to be."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from types import MappingProxyType
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from ledger_gate.ledger.references.codebase import File
 from ledger_gate.ledger.references.facts import Symbol
 
+T = TypeVar("T")
+
+MAX_ALTERNATIVES = 8
 NO_TYPES: "Types" = MappingProxyType({})
 SELF = "<self>"
 
@@ -65,3 +68,14 @@ Types: TypeAlias = Mapping[str, Values]
 
 ANYTHING = Foreign("any")
 """Has no declared type, or comes out of code that is not here. It may well be ours."""
+
+
+def entities(values: Values) -> list[Entity]:
+    return [value for value in values if isinstance(value, Entity)]
+
+
+def union(items: Iterable[T], then: Callable[[T], Iterable[Value]]) -> Values:
+    found: Values = []
+    for item in items:
+        found += [value for value in then(item) if value not in found]
+    return found[:MAX_ALTERNATIVES]
