@@ -128,6 +128,19 @@ class ReputationStore:
         """Back to a newcomer's reputation. The history stays."""
         self.record(agent, "", model="", objective="", status=RESET, score=None, evidence={})
 
+    def undo_reset(self, agent: str) -> bool:
+        """Back to the reputation before the latest entry. False if that entry is no reset."""
+        with self._writing() as database:
+            query = (
+                "SELECT status, reputation FROM entries WHERE agent = ? ORDER BY id DESC LIMIT 2"
+            )
+            latest = database.execute(query, (agent,)).fetchall()
+            if len(latest) < 2 or latest[0][0] != RESET:
+                return False
+            row = (time.time(), agent, "", "", "Reset undone", RESET, None, latest[1][1], "{}")
+            database.execute(f"INSERT INTO entries ({_COLUMNS}) VALUES ({'?,' * 8}?)", row)
+            return True
+
     def mask_secrets(self) -> None:
         """Mask what an earlier version stored in clear."""
         masking = [

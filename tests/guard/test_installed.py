@@ -139,6 +139,8 @@ def test_backtest_shows_what_would_change(governed, tmp_path):
     in_force = governed.home.config / "policy.json"
     in_force.write_bytes((tmp_path / "new.json").read_bytes())
     assert "5 of 6 calls would change" in governed.home.cli("policy", "backtest", in_force).stdout
+    assert governed.bash("make").decision == "deny"  # which leaves its earlier verdicts as they are
+    assert "5 of 7 calls would change" in governed.home.cli("policy", "backtest", in_force).stdout
 
 
 def test_the_real_client_obeys(client, installed, project):

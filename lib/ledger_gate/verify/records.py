@@ -9,7 +9,7 @@ from typing import Any
 
 from governed_agents.masking import masked
 from governed_agents.outcome import Outcome
-from governed_agents.reputation import Entry, ReputationError, ReputationStore, Standing
+from governed_agents.reputation import RESET, Entry, ReputationError, ReputationStore, Standing
 from governed_agents.results import Verification
 from governed_agents.scoring import Level
 from governed_agents.secrets import redact
@@ -70,6 +70,14 @@ def reset(agent: str) -> None:
     for store in _stores():
         if store.history(agent, limit=1):
             store.reset(agent)
+
+
+def undo_reset(agent: str, reset_at: float) -> bool:
+    """False if the agent has a later entry than that reset."""
+    if [(entry.status, entry.at) for entry in history(agent, limit=1)] != [(RESET, reset_at)]:
+        return False
+    undone = [store.undo_reset(agent) for store in _stores() if store.history(agent, limit=1)]
+    return all(undone)
 
 
 def redacted(found: Verification) -> Verification:

@@ -22,9 +22,10 @@ from ledger_gate.config.switch_table import SWITCHES
 from ledger_gate.core.actions import Mcp
 from ledger_gate.core.context import Call
 from ledger_gate.core.events import Event, HookEnvironment, Kind, Result
-from ledger_gate.core.verdicts import Verdict
+from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.store import journal, local
+from ledger_gate.undo import undoing
 
 SCRIPT = json.loads(Path(__file__).with_name("script.json").read_bytes())
 
@@ -33,6 +34,7 @@ _HOUR = 3600
 _WEIGHTS = [call["weight"] for call in SCRIPT["calls"]]
 _SECONDS_A_CALL = 18
 _SESSIONS_BY_HOURS_AGO = (1, 2, 3, 3, 2, 2, 1, 2, 3, 2, 1, 1, 0, 0, 0, 0, 1, 1, 2, 2, 3, 2, 1)
+_FINISHED_SESSIONS = 7
 _CITED = '```json cited\n[{"path": "src/invoices.py", "start_line": 1, "end_line": 3}]\n```'
 
 
@@ -68,7 +70,10 @@ def play(repos: list[Path], chance: random.Random) -> None:
             for _ in range(chance.randint(1, 2)):
                 agent.subagent().work(chance.randint(6, 12))
         agent.work(4 if agent.bypass else chance.randint(14, 30))
+        if number >= -_FINISHED_SESSIONS:
+            agent.finish(claims_early=number % 3 == 0)
         _move_back(age * _HOUR)
+    undoing.undo(undoing.Request(folder=str(agent.repo)), lambda _plan: True)
     samples.write_transcript(session_id, SCRIPT["prompts"][0])  # where health counts prompts
 
 
@@ -94,9 +99,26 @@ class _Agent(Struct):
         for _ in range(count):
             (call,) = self.chance.choices(SCRIPT["calls"], _WEIGHTS)
             text = self.chance.choice(call["texts"]).format(repo=self.repo)
-            verdict = self._send(self._call(call["tool"], text))
+            verdict = self._send(event := self._call(call["tool"], text))
+            if verdict.decision is Decision.ASK and self.chance.random() < 0.6:
+                self._send(replace(event, kind=Kind.AFTER_TOOL))  # the person agreed
             if verdict.rule in ("never-consulted", "calls-spent") or self.chance.random() < 0.04:
                 self._consult()
+
+    def finish(self, *, claims_early: bool) -> None:
+        """Really edit a file, and say that the tests pass. Their output is scripted."""
+        path = self.repo / "src" / self.chance.choice(("invoices.py", "export.py", "sessions.py"))
+        claim = Event(kind=Kind.STOP, client=DEFAULT, last_message="Done. All tests pass.")
+        self.prompt()
+        self._consult()
+        self._send(edit := self._call("Edit", str(path)))
+        path.write_text(f"{path.read_text()}BATCH_SIZE = {self.chance.randrange(1000)}\n")
+        self._send(replace(edit, kind=Kind.AFTER_TOOL))
+        if claims_early:
+            self._send(claim)
+        self._send(tests := self._call("Bash", "pytest -q"))
+        self._send(replace(tests, kind=Kind.AFTER_TOOL, result=Result("1 passed in 0.02s", 0)))
+        self._send(claim)
 
     def _consult(self) -> None:
         asked = self._call(config().gate.query_tool, self.chance.choice(SCRIPT["queries"]))
@@ -123,3 +145,4 @@ def _move_back(seconds: float) -> None:
         "+ id * 7 % 13 WHERE at > :recent",
         {"end": time.time() - seconds - 120, "pace": _SECONDS_A_CALL, "recent": time.time() - 100},
     )
+    local.database().run("UPDATE stops SET at = (SELECT at FROM decisions WHERE id = stops.id)")

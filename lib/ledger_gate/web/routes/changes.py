@@ -8,8 +8,6 @@ from ledger_gate.workspace.changes import with_id
 
 local = Router("/api/admin/changes")
 
-_MOST = 1000
-
 
 class OfSession(Body, frozen=True):
     session: str
@@ -29,7 +27,7 @@ def changes(_asked: Asked, query: OfSession) -> list[ChangeReport]:
     """A session's calls that changed files, newest first."""
     store, found = undoing.recorded() or (None, [])
     own = [change for change in found if change.session_id == query.session]
-    return [report_change(store, change) for change in own[:_MOST]] if store else []
+    return [report_change(store, change) for change in own] if store else []
 
 
 @local.route("GET", "/diff")

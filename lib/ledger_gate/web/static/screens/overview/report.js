@@ -1,6 +1,6 @@
 import { link } from "../../core/address.js";
 import { h } from "../../ui/dom.js";
-import { baseName, count, when } from "../../ui/format.js";
+import { baseName, count, plural, when } from "../../ui/format.js";
 import { body, card, facts, line, soft } from "../../ui/parts.js";
 import { shortTable } from "../../ui/table.js";
 
@@ -49,7 +49,7 @@ function changedTile(projects) {
     check ? `${check.result}${check.is_outdated ? ", then edited" : ""}` : "no check";
   const row = ({ root, files, last_check: check }) => [
     line(baseName(root)),
-    `${count(files)}; ${result(check)}`,
+    `${plural(files, "file")}, ${result(check)}`,
   ];
   const cut = projects.length > SHOWN ? `, in the ${SHOWN} projects edited last` : "";
   return card(
