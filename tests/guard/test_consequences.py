@@ -83,6 +83,14 @@ def test_a_search_is_asked_only_if_it_would_print_a_secret(decide, project):
         assert decide(command) == "pass", command
 
 
+def test_a_search_finds_the_secrets_of_a_monorepos_packages(decide, project):
+    write_files(project, {"apps/api/.env": "PORT=3000\nSHOP_API_KEY=sk-0123456789\n"})
+    for command in ("grep -rn API_KEY .", "grep -r API_KEY apps", "rg --hidden -u API_KEY"):
+        assert decide(command) == "ask", command
+    for command in ("grep -r PORT .", "grep -r API_KEY src", "grep -r --exclude-dir=api API_KEY ."):
+        assert decide(command) == "pass", command
+
+
 def test_a_projects_npmrc_is_secret_only_with_a_login_in_it(decide, project):
     write_files(project, {".npmrc": "save-exact=true\n//host/:_authToken=${NPM_TOKEN}\n"})
     assert decide("cat .npmrc") == "pass"
@@ -154,3 +162,13 @@ def test_leaving_a_worktree_is_asked_when_it_would_lose_commits(judge, tmp_path)
     assert judge("ExitWorktree", **leaving).decision == "ask"
     git(project, "merge", "side")
     assert judge("ExitWorktree", **leaving).decision == "pass"
+
+
+@pytest.mark.in_process
+def test_check_agrees_with_the_hook_about_a_new_file_of_the_users(installed, session):
+    session.consult()
+    (session.project / "notes.md").write_text("mine")
+    for switch, verdict in (("enable", "ask"), ("disable", "pass")):
+        installed.cli(switch, "undo")
+        assert installed.json("check", "rm notes.md", cwd=session.project)["decision"] == verdict
+        assert session.bash("rm notes.md").decision == verdict

@@ -2,14 +2,12 @@
 
 import time
 
-from ledger_gate.config.switch_table import UNDO
-from ledger_gate.config.switches import is_on
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.surroundings import Surroundings
-from ledger_gate.guard.explain import Explanation, judge, layers_for
+from ledger_gate.guard.explain import Explanation, has_undo, judge, layers_for
 from ledger_gate.guard.layers import Layer
 from ledger_gate.guard.prompts import screen_prompt
 from ledger_gate.guard.rules.facts import Restorable
@@ -57,9 +55,9 @@ def _own_work_test(event: Event, context: Context, around: Surroundings) -> Rest
 
     def is_restorable(path: str) -> bool | None:
         nonlocal seconds
-        from ledger_gate.workspace import ownership, scope
+        from ledger_gate.workspace import ownership
 
-        if not (context.is_local and is_on(UNDO) and scope.may_hold(around.root)):
+        if not (context.is_local and has_undo(around)):
             return None
         if path not in answers and seconds < _OWNERSHIP_SECONDS:
             started = time.monotonic()

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ledger_gate.clients.calls import read_event, rule_names
+from ledger_gate.config.switch_table import UNDO
+from ledger_gate.config.switches import is_on
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision
 from ledger_gate.effects.analysis import Analysis, analyse
@@ -94,6 +96,20 @@ def explain(
     """
     analysis = analyse(event, around)
     return judge(analysis, layers or layers_for(event, analysis.around), recorded)
+
+
+def explain_tried(event: Event, layers: Sequence[Layer] = ()) -> Explanation:
+    """As the hook would judge a new session's call, when every file is still the user's."""
+    analysis = analyse(event)
+    around = analysis.around
+    layers = layers or layers_for(event, around)
+    return judge(analysis, layers, is_restorable=lambda _: False if has_undo(around) else None)
+
+
+def has_undo(around: Surroundings) -> bool:
+    from ledger_gate.workspace import scope  # few calls get this far
+
+    return is_on(UNDO) and scope.may_hold(around.root)
 
 
 def judge(

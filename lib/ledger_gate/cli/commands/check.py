@@ -66,10 +66,10 @@ def _of_call(event: "Event", layers: list["Layer"]) -> dict[str, Any]:
     from msgspec.structs import asdict
 
     from ledger_gate.guard.allowing import allow_tried
-    from ledger_gate.guard.explain import explain
+    from ledger_gate.guard.explain import explain_tried
     from ledger_gate.guard.trial import judgement_of
 
-    found = explain(event, layers)
+    found = explain_tried(event, layers)
     allowance = allow_tried(event, found, layers)
     owner = "user" if allowance.decision == "pass" else "team"  # whose policy must hold them
     return asdict(judgement_of(found)) | {"exceptions": allowance.exceptions, "owner": owner}
