@@ -23,6 +23,9 @@ _HOOKS = {
     "PreToolUse": "require_ledger_consulted",
     "PreSkillShellCommand": "skill_shell",
     "SessionStart": "session_start",
+    # Undo learns from these which files are the run's own work, which it may then delete.
+    "PostToolUse": "mark_ledger_consulted",
+    "PostToolUseFailure": "mark_ledger_consulted",
 }
 # All that a run takes from the user's settings, besides `env` and the deny rules.
 _SIGN_IN_KEYS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "model")
