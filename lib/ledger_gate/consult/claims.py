@@ -5,10 +5,12 @@ from collections.abc import Container
 from functools import lru_cache
 from itertools import product
 
+from ledger_gate.base import paths
 from ledger_gate.base.files import Signature, signature
 from ledger_gate.base.projects import Project, find_project, repo_of
 from ledger_gate.clients import registry
 from ledger_gate.clients.protocol import Client
+from ledger_gate.clients.receipt import wired_clients
 from ledger_gate.config.modes import Mode
 from ledger_gate.core.events import Event
 from ledger_gate.store import trust
@@ -71,7 +73,7 @@ def waiting_claims(folder: str, server: str) -> list[Claim]:
     """All that waits for approval in this folder's repository, whoever asked."""
     repo = repo_of(folder)
     claims = list(repository_switches(folder))
-    for client in registry.every():
+    for client in map(registry.get, wired_clients(paths.folders().user)):
         own = server_claim(client, folder, server)
         if own and own not in claims and not client.project_settings().was_declined(folder, server):
             claims.append(own)
