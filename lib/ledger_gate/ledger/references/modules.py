@@ -1,21 +1,22 @@
 """Finds the file or folder that an import names, as each language's tools would."""
 
-import json
 import posixpath
 import re
 import sys
 import tomllib
 from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from ledger_gate.base.errors import UserError
+from ledger_gate.clients import jsonc
 from ledger_gate.ledger.references.codebase import Codebase
 from ledger_gate.ledger.references.values import ANYTHING, Foreign, Module, Values
 
 _SCRIPT_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mts", ".mjs", ".cts", ".cjs", ".d.ts")
 _COMPILED = re.compile(r"(?:\.d)?\.[cm]?[jt]sx?$")
 _BUILD_FOLDER = re.compile(r"^(?:\./)?(?:dist|build|lib|out)/(?:(?:esm|cjs|types)/)?")
-_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\])*+")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
 _RUST_ROOTS = ("lib.rs", "main.rs")
 _CRATE_FOLDERS = ("tests", "examples", "benches", "bin")  # each file in these is a crate
 
@@ -197,9 +198,8 @@ class Modules:
         """With the comments and trailing commas that TypeScript allows."""
         if path not in self._settings:
             self._settings[path] = {}
-            with suppress(ValueError, TypeError, RecursionError):
-                text = _JSON_EXTRAS.sub(r"\1", self._codebase.text(path))
-                self._settings[path] = dict(json.loads(text))
+            with suppress(UserError):
+                self._settings[path] = jsonc.parse(self._codebase.text(path).encode(), Path(path))
         return self._settings[path]
 
 
