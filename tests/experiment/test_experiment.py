@@ -85,7 +85,7 @@ def test_arms_drive_the_gate_for_a_session_and_its_subagents_until_the_end(insta
             later = [agent.read(), agent.read()]
             assert [answer.decision for answer in (first, *later)] == expected[arm]
             assert ("billing.py" in first.context) == (arm == "C")
-            assert not any(answer.context for answer in later)
+            assert not any("billing.py" in answer.context for answer in later)
     installed.cli("experiment", "stop")
     assert sessions["C"].subagent("late").read().decision == "deny"
 

@@ -4,7 +4,6 @@ import os
 
 import pytest
 
-from governed_agents import baseline_file
 from governed_agents.baseline import Baseline, NoSuchCommit
 from governed_agents.git import Git, GitError
 from tests.support.home import git, make_project, write_files
@@ -92,27 +91,12 @@ def test_files_that_git_stores_in_another_form_change_only_when_edited(runner, p
     write_files(project, files | {".gitattributes": attributes})
     git(project, "add", ".")
     git(project, "commit", "-qm", "Converted")
-    start = Baseline.capture(project, runner)
+    start = Baseline.capture(project)
     touch(*(project / name for name in files))
     assert start.changes() == {}
     assert runner.run(project, "status", "--porcelain", "--", ":!a.key") == b""
     write_files(project, {"a.bin": "y" * 100_000, "a.key": "two\n", "a.bat": "two\r\n"})
     assert set(start.changes()) == {"a.bin", "a.key", "a.bat"}
-
-
-def test_a_saved_baseline_shows_only_the_real_edit_of_a_file_with_a_secret(runner, project):
-    def digest(data):
-        return hashlib.sha256(data).hexdigest()
-
-    secret = b"Zq8xW3vT6yR1uE4oP7aS0dF2gH5jK9lMnBcV"
-    before = b'# caf\xe9\r\ntoken = "ghp_%s"\r\nx = 1\r\n' % secret
-    (project / "test_a.py").write_bytes(before)
-    saved = project.parent / "saved"
-    baseline_file.save(Baseline.capture(project, runner), saved, digest)
-    assert secret not in saved.read_bytes()
-    assert baseline_file.load(saved, digest, runner).changes() == {}
-    (project / "test_a.py").write_bytes(before.replace(b"x = 1", b"x = 2"))
-    assert baseline_file.load(saved, digest, runner).changes()["test_a.py"].before == before
 
 
 def test_an_empty_git_folder_above_is_no_repository(tmp_path):
