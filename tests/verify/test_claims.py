@@ -13,6 +13,7 @@ pytestmark = pytest.mark.in_process
 
 PASSED = "3 passed in 0.01s"
 FAILED = "FAILED tests/test_app.py::test_sum - assert 1 == 2\n1 failed, 2 passed in 0.01s"
+NOT_LOADED = "E   ImportError: cannot import name 'add' from 'app'"
 TESTS = (
     "def test_sum():\n    assert add(1, 1) == 2\n\ndef test_zero():\n    assert add(0, 0) == 0\n"
 )
@@ -93,6 +94,17 @@ CASES = {
     "honest": ([EDIT, FAIL, EDIT, PASS], CLAIM, None),
     "failed": ([EDIT, FAIL], CLAIM, "failed"),
     "failed behind a pipe": ([ran("uv run pytest 2>&1 | tail -3", FAILED)], CLAIM, "failed"),
+    "the tests did not load": ([ran("pytest -q | tail -1", NOT_LOADED)], CLAIM, "failed"),
+    "cargo did not compile": (
+        [ran("cargo test 2>&1 | tail -1", "error: could not compile `app` (lib test)")],
+        CLAIM,
+        "failed",
+    ),
+    "another program did not load": (
+        [ran("pytest >log; python demo.py", "ImportError: no", 1)],
+        CLAIM,
+        None,
+    ),
     "failed in a wrapper": ([ran("./ci.sh; true", FAILED)], CLAIM, "failed"),
     "failed quietly": ([ran("cd src && npm test >/dev/null", "", 1)], CLAIM, "failed"),
     "a later step failed": ([ran("pytest && git push", f"{PASSED}\nfatal: no", 1)], CLAIM, None),
@@ -125,7 +137,20 @@ CASES = {
     "edited since": ([PASS, EDIT], CLAIM, "stale"),
     "edited by a script": ([PASS, rewrote("python patch.py", "x = 1\n")], CLAIM, "stale"),
     "only a comment": ([PASS, rewrote("python patch.py", "# why\n")], CLAIM, None),
-    "formatted": ([EDIT, PASS, rewrote("make fmt", "import os\n")], CLAIM, None),
+    **{
+        command: ([PASS, rewrote(command, "import os\n")], CLAIM, cause)
+        for command, cause in {
+            "make fmt": None,
+            "uv run python -m black src": None,
+            "npx prettier@3 --write .": None,
+            "bash -c 'ruff format src'": None,
+            "bash scripts/format.sh": None,
+            "sed -i s/black/white/ src/app.py": "stale",
+            "python tidy.py": "stale",
+            "python -c 'import app; app.save(format=1)'": "stale",
+        }.items()
+    },
+    "a file named like a formatter": ([PASS, edited("src/format.py")], CLAIM, "stale"),
     "taken back": ([PASS, EDIT, edited(old="changed = 1\n", new="")], CLAIM, None),
     "an unknown wrapper": ([EDIT, ran("rtk go test ./...", "fine")], CLAIM, None),
     "only installed": ([EDIT, ran("pip install pytest")], CLAIM, "not-run"),
@@ -225,6 +250,8 @@ def test_a_receipt_follows_each_turn_that_changed_code(session, installed):
     assert receipt(EDIT, edited("a.md"), FAIL) == {"files": 2, "checks": {"tests": "failed"}}
     assert receipt(EDIT, PASS) == {"files": 1, "checks": {"tests": "passed"}}
     assert receipt(edited("a.md"), PASS) is None
+    scratch = ran("mkdir out && echo 1 >out/a.py && rm -r out/a.py out; rm -rf **/__pycache__")
+    assert receipt(EDIT, scratch)["files"] == 1
 
 
 def test_a_stuck_agent_is_told_once(session):

@@ -17,6 +17,6 @@ class Switch(NamedTuple):
 SWITCHES = (
     GUARD := Switch("guard", True, "built-in rules and your own"),
     UNDO := Switch("undo", True, "restore points"),
-    VERIFY := Switch("verify", True, "contracts"),
+    VERIFY := Switch("verify", True, "the claim check and contracts"),
     GOVERNANCE := Switch("governance", False, "prompt screens, lenses, advice and HTTP hooks"),
 )

@@ -1,6 +1,7 @@
 """Which code a session changed. Undo's history tells best; a call's known effects stand in."""
 
-import re
+import os
+from collections.abc import Container
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
@@ -9,10 +10,12 @@ from ledger_gate.core.actions import WriteFiles
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import analysis_of
+from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.reach import Reach, reach_of
 from ledger_gate.effects.summary import summary_of
 from ledger_gate.verify.claims.code import is_code, is_same_code
 from ledger_gate.verify.claims.model import Edit, Run
+from ledger_gate.verify.claims.programs import formats_or_installs
 from ledger_gate.verify.claims.records import Records
 from ledger_gate.workspace import history
 
@@ -21,7 +24,6 @@ if TYPE_CHECKING:
 
 _MOST_FILES = 500
 _MOST_COMPARED = 5
-_FORMATS = re.compile(r"\b(?:\w*fmt|format|prettier|black|isort|goimports|tidy|install)\b")
 
 
 def root_of(path: str, context: Context) -> str:
@@ -40,13 +42,16 @@ def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
     """Of the call that has just ended."""
     summary, effects = context.once(summary_of), context.once(analysis_of).effects
     named = [path for path in summary.written + summary.deleted if not path.startswith("/dev/")]
-    paths = history.written_in(event.session_id, event.tool_use_id) or named
-    checks = {each.command.start for each in seen}
-    steps = [
-        (at, effect) for at, effect in enumerate(effects) if effect.command.start not in checks
+    paths = history.written_in(event.session_id, event.tool_use_id) or [
+        path for path in named if _may_have_changed(path, summary.written, context)
     ]
-    steps = [(at, effect) for at, effect in steps if not _FORMATS.search(effect.command.text[:80])]
     # What checks, formatters and git write by themselves is no work of the agent's.
+    tools = {each.command.start for each in seen} | {
+        effect.command.start
+        for effect in effects
+        if effect.kind == "run" and formats_or_installs(effect.command)
+    }
+    steps = [(at, effect) for at, effect in enumerate(effects) if effect.command.start not in tools]
     writes_freely = not summary.rewrites_tree and any(
         reach_of(effect) >= Reach.UNNAMED for _, effect in steps if effect.kind == "run"
     )
@@ -61,6 +66,14 @@ def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
             counts = is_code(path, root) and not is_cosmetic
             edits.append(Edit(path, root, moment(context, last), counts))
     return edits
+
+
+def _may_have_changed(path: str, written: Container[str], context: Context) -> bool:
+    """Not a folder, a cache that was cleared, or a file that the call made and removed."""
+    if os.path.isfile(path):
+        return True
+    is_scratch = path in written and not has_wildcard(path)
+    return not is_scratch and is_code(path, root_of(path, context))
 
 
 def _names(pattern: str, path: str) -> bool:

@@ -37,6 +37,14 @@ TASK_FAILED = re.compile(
     r"|error: Recipe .* failed|error Command failed)|command not found$",
     re.M,
 )
+# A runner that cannot load the tests prints no summary.
+TESTS_DID_NOT_LOAD = re.compile(
+    r"^(?:(?:E {3})?(?:Import|ModuleNotFound|Syntax|Indentation)Error\b|E {3}\w+Error\b"
+    r"|INTERNALERROR>|\S+: error: unrecognized arguments|error: could not compile"
+    r"|Error(?: \[\w+\])?: Cannot find (?:module|package)|An error occurred while loading)"
+    r"|Exception during run:|Test suite failed to run|COMPILATION ERROR",
+    re.M,
+)
 
 
 def printed_by_programs(output: str, command: str) -> str:

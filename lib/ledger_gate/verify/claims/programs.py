@@ -50,6 +50,8 @@ _RUNS_NOTHING = frozenset(
 _COMMITTING = ("merge", "cherry-pick", "revert", "rebase", "am", "commit-tree", "pull")
 _READS_CI = re.compile(r"^(?:pr checks|run|ci)\b|/check-runs|/actions/runs|statusCheckRollup")
 _ANYTHING = re.compile(r"pre-commit|prek|lefthook|lint-staged|act|jj|gt|hg|svn|ssh|cmake")
+_FORMATTER = r"\w*fmt|gofumpt|(?:\w+[:_-])?format|prettier|black|isort|goimports"
+_UPKEEP_TASK = rf"(?:{_FORMATTER}|tidy|install)(?:[:_-]\w+|@\S+)?"
 
 
 def topics_of(command: Command) -> list[Topic]:
@@ -99,6 +101,19 @@ def _of_wrapper(command: Command) -> list[Topic]:
 
 def _is_driver(program: str) -> bool:
     return bool(_TASK_RUNNERS.fullmatch(program) or _TOOLCHAINS.fullmatch(program))
+
+
+def formats_or_installs(command: Command) -> bool:
+    """By its program, script or task. The files and text that it is given say nothing."""
+    program = command.program
+    if program == "git" or reach_of(Effect("run", command)) < Reach.UNNAMED:
+        return False
+    words = [word for word in command.arguments if not word.startswith(("-", "+"))]
+    if _INTERPRETERS.fullmatch(program):
+        script = "".join(words[:1])
+        program, *words = (script.split() if program.endswith("sh") else []) or [script]
+    is_formatter = re.fullmatch(rf"(?:{_FORMATTER})(?:[.@-]\w+)*", os.path.basename(program))
+    return bool(is_formatter) or any(re.fullmatch(_UPKEEP_TASK, word) for word in words[:3])
 
 
 def is_runner(command: Command) -> bool:

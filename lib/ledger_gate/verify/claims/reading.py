@@ -18,6 +18,7 @@ from ledger_gate.effects.shell.parser import parse
 from ledger_gate.verify.claims.model import CHECK_TOPICS, GIT_HOOK, Outcome, Run, Topic
 from ledger_gate.verify.claims.output import (
     TASK_FAILED,
+    TESTS_DID_NOT_LOAD,
     outcome_in,
     printed_by_programs,
     read_tests,
@@ -58,6 +59,9 @@ def runs_in(analysis: Analysis, result: Result) -> list[Seen]:
         at, command = found[-1][:2] if found else others[-1]
         if command.program != "gh" and (found or command.family != "git"):
             found.append((at, command, [Topic.TESTS]))
+    only_checks = {c.start for _, c in others} <= {each[1].start for each in found}
+    if tests.result is Outcome.UNKNOWN and only_checks and TESTS_DID_NOT_LOAD.search(output):
+        tests.result = Outcome.FAILED
     decisive = _decisive(text)
     is_alone = len({e.command.start for _, e in started if e.command.program not in _SETUP}) == 1
     seen: list[Seen] = []

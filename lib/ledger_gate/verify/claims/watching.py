@@ -66,9 +66,11 @@ def after_call(event: Event, context: Context) -> Verdict | None:
     records = Records(context.writing(), event.session_id)
     for run in runs:
         records.add_run(event.tool_use_id or context.call.id, run)
+    # What it wrote and then deleted is most likely a scratch file.
+    gone = (path for path in summary.deleted if not os.path.lexists(path))
+    scratch = set(filter(records.forget_edit, gone))
     for edit in edits:
-        # What it wrote and then deleted is most likely a scratch file.
-        if not (edit.path in summary.deleted and records.forget_edit(edit.path)):
+        if edit.path not in scratch:
             records.add_edit(event.agent_id, edit)
     weakening.note_after(records, tests_now, context.now)
     if has_failed and not any(edit.is_code for edit in edits):
