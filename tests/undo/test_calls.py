@@ -26,6 +26,29 @@ def test_calls_that_only_read_or_are_denied_make_no_store(agent, installed):
     assert not (installed.state / "undo").exists()
 
 
+def test_undoing_twice_counts_once_and_folders_are_no_files(agent, installed):
+    agent.script("rm -r src")
+    [change] = agent.changes()
+    for _ in range(2):
+        agent.undo(str(change["id"]))
+    assert len(agent.changes()) == 2
+    assert installed.json("report")["restored"] == {"undos": 1, "files": 2}
+
+
+def test_a_commit_is_the_change_of_the_call_that_ran_git(agent):
+    agent.run("git commit -q --allow-empty -m Mine")
+    agent.run("git commit -q --allow-empty -m Yours", shown="mkdir -p src")
+    assert [change["kind"] for change in agent.changes()] == ["unsure", "call"]
+
+
+def test_the_agent_is_not_told_to_undo_what_the_person_approved(agent):
+    agent.by_hand("echo mine >>README.md; echo mine >notes.txt")
+    approved = agent.run("git checkout -- README.md")
+    assert agent.before.decision == "ask"
+    assert "README.md" in approved.context and "--yes" not in approved.context
+    assert "--yes" in agent.script("rm notes.txt").context
+
+
 @pytest.mark.parametrize("sends_ids", [True, False])
 def test_parallel_calls_and_a_persons_edit_are_told_apart(agent, project, sends_ids):
     agent.sends_ids = sends_ids

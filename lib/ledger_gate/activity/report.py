@@ -6,6 +6,7 @@ from ledger_gate.activity import facts, rollup, waiting
 from ledger_gate.activity.facts import Fact
 from ledger_gate.store.database import Database
 from ledger_gate.store.stops import Answer
+from ledger_gate.workspace import history
 from ledger_gate.workspace.changes import all_changes
 from ledger_gate.workspace.store import existing_store
 
@@ -100,9 +101,8 @@ def _guard(database: Database, since: float) -> Guard:
 def _restored(since: float) -> Restored:
     if (store := existing_store()) is None:
         return Restored()
-    sql = "SELECT count(*) FROM edits WHERE change = ?"
     files = [
-        store.value(sql, change.id)
+        history.count_files(store, change.id)
         for change in all_changes(store)
         if change.kind == "undo" and change.at >= since and not change.is_undone
     ]

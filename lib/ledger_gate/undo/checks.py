@@ -18,6 +18,7 @@ from ledger_gate.core.record import subject_of
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.summary import may_write, summary_of
+from ledger_gate.store import stops
 from ledger_gate.undo import targets
 from ledger_gate.workspace import calls, watcher
 from ledger_gate.workspace.attribution import UNATTENDED_SECONDS
@@ -64,6 +65,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         named,
         nearby=targets.files_given(context, roots),
         writes_unnamed=summary.writes_unnamed or (is_shell and any(map(has_wildcard, named))),
+        writes_git=targets.writes_git(context),
         is_file_tool=isinstance(event.action, WriteFiles),
         is_unknown=isinstance(event.action, Unknown),
         session_id=event.session_id,
@@ -100,7 +102,11 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
     if isinstance(action := event.action, Shell):
         is_declared = action.in_background or bool(event.result.continues_as)
         calls.follow_in_background(store, ended, is_declared or _detaches(action))
-    return _outcome([ended])
+    verdict = _outcome([ended])
+    if verdict and _was_approved(event, context):
+        # The agent does not see the prompt, and would take back what the person chose.
+        return replace(verdict, context=f"{verdict.notice} The user approved this call.")
+    return verdict
 
 
 @_surviving_storage
@@ -156,6 +162,15 @@ def _was_refused(call: Call, event: Event) -> bool:
     took_long = time.time() - call.started > UNATTENDED_SECONDS
     is_likely = event.kind is Kind.PROMPT or (event.kind is Kind.MESSAGE_DONE and took_long)
     return is_likely and all(map(os.path.isdir, call.roots))
+
+
+def _was_approved(event: Event, context: Context) -> bool:
+    """It was asked about, and has now run."""
+    try:
+        asks = stops.open_asks(context.database, event.session_id, event.agent_id)
+    except FAILURES:  # of the journal, which says nothing about the store
+        return False
+    return any(ask["call_key"] == event.tool_use_id for ask in asks)
 
 
 def _detaches(action: Shell) -> bool:

@@ -10,6 +10,7 @@ from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.places import has_wildcard
+from ledger_gate.effects.reach import Reach, reach_of
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.summary import summary_of
 from ledger_gate.workspace import scope, surroundings
@@ -89,6 +90,13 @@ def named_paths(event: Event, context: Context) -> list[str]:
             path = os.path.dirname(path)
         named.append(path)
     return [path for path in dict.fromkeys(named) if os.path.isabs(path) and scope.may_hold(path)]
+
+
+def writes_git(context: Context) -> bool:
+    return any(
+        effect.command.program == "git" and reach_of(effect) > Reach.READS
+        for effect in context.once(analysis_of).effects
+    )
 
 
 def runs_undo(event: Event, context: Context) -> bool:

@@ -58,6 +58,7 @@ def _maker(edit: Edit, calls: list[Call], stopped: set[int]) -> tuple[int, Kind]
             rank = 5 * _is_planned(edit, call)
         elif kind != "background":
             is_likely = call.writes_unnamed or (call.is_unknown and age < UNATTENDED_SECONDS)
+            is_likely = is_likely or (call.writes_git and scope.is_in_git(edit.path))
             rank = 4 if call.names(edit.path) else call.reaches(edit.path) * (1 + is_likely)
             kind = "unsure" if rank == 1 or age > LONGEST_CALL_SECONDS else kind
             if rank and _was_made_in_the_wait(edit, call):

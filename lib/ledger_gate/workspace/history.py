@@ -118,6 +118,12 @@ def edits_of(store: Store, *changes: int) -> list[Edit]:
     return [edit_of(row) for row in store.rows(sql)]
 
 
+def count_files(store: Store, change: int) -> int:
+    """Without folders, and without git's own files."""
+    sql = f"SELECT count(DISTINCT path) FROM edits WHERE change = ? AND {_IS_WORK}"
+    return int(store.value(sql, change))
+
+
 def edit_of(row: Any) -> Edit:
     return Edit(os.fsdecode(row[0]), decode(row[1]), decode(row[2]), row[3])
 

@@ -21,6 +21,7 @@ class Call(msgspec.Struct, omit_defaults=True, dict=True):
     nearby: list[str] = []  # files elsewhere that it may write
     worktrees: list[str] = []  # its projects' other ones, which it may remove
     writes_unnamed: bool = False
+    writes_git: bool = False  # it runs a git command that changes the repository
     is_file_tool: bool = False  # which is certain to write only what it names
     is_unknown: bool = False  # which may write anything, or wait for the person's answer
     kind: Kind = "call"

@@ -73,7 +73,9 @@ def restore(store: Store, plan: Plan, session_id: str = "") -> Outcome:
             failed[path] = error.strerror or str(error)
     with store.transaction():
         ended = calls.end(store, call, SECONDS) or call
-        is_done = plan.is_whole and not failed and (plan.steps or not (plan.kept or plan.unsaved))
+        is_repeat = all(change.is_undone for change in plan.changes)
+        has_effect = plan.steps or not (plan.kept or plan.unsaved or is_repeat)
+        is_done = plan.is_whole and not failed and has_effect
         if is_done:
             ended.change = ended.change or new_change(store, call, "undo")
             reverses = json.dumps([change.id for change in plan.changes])
