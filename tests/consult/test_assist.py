@@ -44,6 +44,12 @@ def test_a_place_is_handed_over_once_and_again_after_a_compaction(assisted, inst
     assert not [file for file in kept if b"zebra" in file.read_bytes()]
 
 
+def test_routine_work_gets_no_answer_even_where_the_code_has_its_words(assisted, project):
+    write_files(project, {"src/push.py": "def commit_and_push(it):\n    it.commit().push()\n"})
+    assert assisted.prompt("can you commit this and push it").stdout == ""
+    assert "src/push.py" in assisted.prompt("can you fix commit_and_push").context
+
+
 def test_a_subagent_gets_an_answer_to_its_own_task(assisted):
     given = {"description": "Postage", "subagent_type": "Explore", "prompt": TASK}
     updated = assisted.call("Agent", **given).json["hookSpecificOutput"]["updatedInput"]

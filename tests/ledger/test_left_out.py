@@ -68,6 +68,14 @@ def test_an_older_encoding_is_named(ask, project):
         assert "ship.c is not UTF-8" in ask(query).text
 
 
+def test_a_declared_encoding_is_read(ask, project):
+    for codec in ("gbk", "utf-8", "unknown", "hex", "unicode_escape"):
+        text = f"# -*- coding: {codec} -*-\ndef ship_fee():\n    return '计算运费 \\ud800'\n"
+        (project / f"{codec}.py").write_bytes(text.encode("gbk"))
+    assert [each.path for each in ask('"计算运费"').citations] == ["gbk.py"]
+    assert len(ask("ship_fee").citations) == 5
+
+
 @pytest.mark.parametrize(
     ("role", "paths"),
     [

@@ -5,7 +5,6 @@ may read. Leave it out when a person asks. Expected failures raise `UserError`.
 """
 
 import os
-import re
 import threading
 import time
 from collections.abc import Callable, Container
@@ -23,6 +22,7 @@ from ledger_gate.ledger.index import Index
 from ledger_gate.ledger.lanes.choose import as_issue, search
 from ledger_gate.ledger.lanes.hit import SURE_FILES, Found
 from ledger_gate.ledger.overlay import request_refresh
+from ledger_gate.ledger.prompts import has_subject
 from ledger_gate.ledger.recovery import rebuilding_if_damaged
 from ledger_gate.ledger.references.questions import recognise
 from ledger_gate.ledger.repo_map import draw_map
@@ -33,8 +33,6 @@ from ledger_gate.ledger.view import StaleFile, View
 DEFAULT_LIMIT = 8
 MAX_LIMIT = 100
 MAX_QUERY_CHARACTERS = 100_000
-_MIN_PROMPT_WORDS = 4
-_CODE_LIKE = re.compile(r"\w[_./]\w|[a-z][A-Z]")
 _VOLUNTEERED_BYTES = 1700  # under 600 tokens
 _WAIT_SECONDS = 3.0
 _OPEN_INDEXES = 4
@@ -90,8 +88,8 @@ def volunteer(
     index that is being built.
     """
     text = _cleaned(prompt[:MAX_QUERY_CHARACTERS])
-    if len(text.split()) < _MIN_PROMPT_WORDS and not _CODE_LIKE.search(text):
-        return None  # "yes" and "stop" are names in many projects
+    if not has_subject(text):
+        return None
 
     def ask(view: View) -> Answer | None:
         found = Found([]) if view.pending else as_issue(view, text, SURE_FILES)
@@ -100,7 +98,7 @@ def volunteer(
         found = replace(found, hits=[hit for hit in found.hits if hit.path not in known])
         return write_within(view.root, "issue", found, _VOLUNTEERED_BYTES)
 
-    return _with_view(_folder(root, session), session, ask, wait=0)
+    return _with_view(_folder(root, session), session, ask, waits=False)
 
 
 def missed_uses(root: str, earlier: dict[str, bytes | None], *, session: str | None = None) -> str:
@@ -144,10 +142,8 @@ def _folder(root: str | None, session: str | None) -> str:
     return absolute(root, start) if root else project_or_folder(start)
 
 
-def _with_view(
-    folder: str, session: str | None, use: Callable[[View], T], wait: float = _WAIT_SECONDS
-) -> T:
-    deadline = time.monotonic() + wait
+def _with_view(folder: str, session: str | None, use: Callable[[View], T], waits: bool = True) -> T:
+    deadline = time.monotonic() + (_WAIT_SECONDS if waits else 0)
     agent = None if session is None else Session(session)
     with _lock:
         root = agent.open_root(folder) if agent else open_root(folder)

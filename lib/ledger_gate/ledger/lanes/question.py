@@ -11,7 +11,7 @@ from ledger_gate.ledger.view import View, quoted
 _MAX_WORDS = 150
 _MAX_TERMS = 20
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     terms.words(
         """a about an and are as at be been being but by can could did do does doesn don for from
         had has have how i if in into is isn it its like me my no not of on onto or our s should so
@@ -53,7 +53,7 @@ class Question:
 
 def read_question(view: View, text: str) -> Question:
     every_word = terms.words(text)[:_MAX_WORDS]
-    words = [word for word in every_word if word.lower() not in _STOP_WORDS] or every_word
+    words = [word for word in every_word if word.lower() not in STOP_WORDS] or every_word
     weights = _weights(every_word, words)
     rare = {term: weight * _rarity(view, term) for term, weight in weights.items()}
     kept = sorted(filter(rare.get, rare), key=lambda term: -rare[term])[:_MAX_TERMS]
