@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from ledger_gate.advice.reading.clauses import Clause, clauses_in
 from ledger_gate.advice.reading.files import files_in, sign_of, without_frames
-from ledger_gate.advice.reading.terms import ERRAND, WIDE, Reading, read_clause
+from ledger_gate.advice.reading.terms import ERRAND, MARKS, SEEN, UNSEEN, WIDE, Reading, read_clause
 
 
 class Category(StrEnum):
@@ -61,6 +61,8 @@ _PASTED, _IN_A_NAME, _LATER_CLAUSE, _AFTERTHOUGHT = 0.55, 0.5, 0.85, 0.2
 _SUBJECT, _UNMISTAKABLE = 0.5, 4
 _DELIVERABLES = (Category.TEST, Category.DOCS)
 _CLEAR = 3
+_HINT = 1
+_UI_IF_SEEN, _UI_UNLESS_UNSEEN = "ui if seen", "ui unless unseen"
 
 
 def fingerprint(task: str) -> Fingerprint:
@@ -75,6 +77,7 @@ def fingerprint(task: str) -> Fingerprint:
         signs += found
         if not any(sign.section == ERRAND for sign in found):
             asked += found
+    signs, asked = _in_context(signs), _in_context(asked)
     category = max(Category, key=lambda category: _score(category, signs))
     searched = _ends(task, _SEARCHED_FOR_FILES, _TAIL)
     files = files_in(searched)
@@ -107,7 +110,7 @@ def _signs_in(clause: Clause, reading: Reading, share: float) -> Iterator[_Sign]
     for hit in reading.hits:
         section, weight = hit.term.section, hit.term.weight
         in_name = hit.place in clause.in_names
-        if section in (WIDE, ERRAND):
+        if section in MARKS:
             if not clause.pasted and not in_name:
                 yield _Sign(section, hit.term.text, weight)
             continue
@@ -121,6 +124,19 @@ def _signs_in(clause: Clause, reading: Reading, share: float) -> Iterator[_Sign]
         for section, weight in filter(None, map(sign_of, clause.files)):
             strength = weight * share * _discount(clause, section, in_name=False)
             yield _Sign(section, "a file", strength)
+
+
+def _in_context(signs: list[_Sign]) -> list[_Sign]:
+    """Buttons are rounded, and so are refunds. The rest of the task tells which sense is meant."""
+    sections = {sign.section for sign in signs if sign.strength or sign.section in MARKS}
+    visual: tuple[str, ...] = ()
+    if SEEN in sections or any(strength > _HINT for strength in _strengths(Category.UI, signs)):
+        visual = (_UI_IF_SEEN, _UI_UNLESS_UNSEEN)
+    elif sections.isdisjoint((UNSEEN, Category.GENERAL)):
+        visual = (_UI_UNLESS_UNSEEN,)
+    return [
+        sign._replace(section=Category.UI) if sign.section in visual else sign for sign in signs
+    ]
 
 
 def _discount(clause: Clause, section: str, in_name: bool) -> float:

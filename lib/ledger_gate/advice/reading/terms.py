@@ -12,7 +12,8 @@ _PHRASE_ENDS = frozenset(
     "to for in on of from so when if that which where at into by as because after before "
     "about or".split()
 )
-WIDE, ERRAND = "wide", "errand"
+WIDE, ERRAND, SEEN, UNSEEN = "wide", "errand", "seen", "unseen"
+MARKS = (WIDE, ERRAND, SEEN, UNSEEN)  # these say something about a task, and use up no word
 _ASIDE, _SETTLED = "aside", "settled"
 
 
@@ -36,7 +37,7 @@ def read_clause(clause: Clause) -> Reading:
         for term, places in finder.starting_at(place) if forms else ():
             if term.section in (_SETTLED, _ASIDE):
                 return Reading(hits, place) if term.section == _ASIDE else Reading([], 0)
-            if term.section in (WIDE, ERRAND):
+            if term.section in MARKS:
                 hits.append(Hit(term, place))
             elif places[-1] in taken or (term.rest and finder.is_claimed(places[-1], term.section)):
                 continue
@@ -77,7 +78,7 @@ class _Finder:
         return any(
             term.rest
             and not term.rest[0][0]
-            and term.section not in (section, _ASIDE, _SETTLED, WIDE, ERRAND)
+            and term.section not in (section, _ASIDE, _SETTLED, *MARKS)
             and (term.weight == 0 or term.weight >= _OUTRIGHT)
             for term, _ in self.starting_at(place)
         )
