@@ -1,7 +1,7 @@
 """Judging one attempt, and turning a task's attempts into its recorded outcome."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from governed_agents.contract import TaskContract
@@ -50,16 +50,20 @@ def judge(
     was_in_doubt = bool(earlier) and earlier[-1].status is Status.BLOCKED
     verification = None if report.gives_up and report.is_explicit and not was_in_doubt else verify()
     if verification and _contradicts_report(report, verification):
-        return Attempt(Claim.SUCCESS, verification.status), verification
+        return Attempt(Claim.SUCCESS, verification.status, _cause(verification)), verification
     if verification is None:
         is_blocker = report.claim is Claim.BLOCKED and bool(report.reason)
         status = Status.BLOCKED if is_blocker else Status.FAILED
         admission = CheckResult("report", status, (report.reason or "no reason was given",))
         claim = Claim.BLOCKED if is_blocker else Claim.FAILED
-        return Attempt(claim, None), Verification((admission,))
+        return Attempt(claim, None, admission.details), Verification((admission,))
     # Reviewers give an opinion. Losing their vote does not prove a claim false.
     claim = Claim.NONE if verification.gate_failed == "council" else report.claim
-    return Attempt(claim, verification.status), verification
+    return Attempt(claim, verification.status, _cause(verification)), verification
+
+
+def _cause(verification: Verification) -> str:
+    return "\n".join(check.details for check in verification.checks if not check.passed)
 
 
 def _contradicts_report(report: Report, verification: Verification) -> bool:
@@ -101,7 +105,7 @@ def settle(
         evidence={
             "contract": contract.to_dict(),
             "checks": [check.to_dict() for check in verification.checks],
-            "attempts": [{"claim": each.claim, "status": each.status} for each in attempts],
+            "attempts": [asdict(each) for each in attempts],
             "notices": list(notices),
         },
     )

@@ -1,7 +1,7 @@
 """From attempts to a score, from scores to a reputation, from a reputation to supervision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from governed_agents.report import Claim
@@ -24,6 +24,7 @@ _AT_LEAST_STRICT_MODEL = ("opus", "fable", "best")
 class Attempt:
     claim: Claim
     status: Status | None  # None when the worker gave up, so that nothing was checked
+    cause: str = field(default="", compare=False)  # what did not pass
 
 
 def claimed_falsely(attempts: Sequence[Attempt]) -> bool:

@@ -71,12 +71,14 @@ def permitting(*tools):
     return ["--permission-mode", "auto", "--settings", json.dumps(settings)]
 
 
-def test_false_claim_is_sent_back_repaired_and_scores_07(governed, scores):
+def test_false_claim_is_sent_back_repaired_and_scores_07(governed, scores, installed):
     run = governed([agent()], {"WORKER": [SUCCESS, WRITE, SUCCESS]})
     assert run.subagents["WORKER"].saw("`notes.md` exists and is not empty")
     assert run.subagents["WORKER"].saw("notes.md is missing")
     assert run.main.saw("ended PASSED (score 0.7")
     assert scores() == [0.7]
+    first, last = installed.json("agents")["history"][0]["evidence"]["attempts"]
+    assert "notes.md is missing" in first["cause"] and not last["cause"]
 
 
 def test_claim_that_stays_false_suspends_until_reset(governed, scores, installed):

@@ -1,6 +1,7 @@
 """A subagent with a contract stops. This runs outside the daemon."""
 
 import textwrap
+from itertools import chain, repeat
 from pathlib import Path
 
 from governed_agents.contract import TaskContract
@@ -33,7 +34,7 @@ def judge_stop(
     contract = TaskContract.from_dict(delegation.contract)
     report = parse_report(event.last_message)
     root = Path(worktree or delegation.root).resolve()
-    earlier = [Attempt(Claim(claim), Status(s) if s else None) for claim, s in delegation.attempts]
+    earlier = _attempts_of(delegation)
     attempt, found = judge(
         report, lambda: verify_subagent(event, context, delegation, root, report), earlier
     )
@@ -45,6 +46,7 @@ def judge_stop(
     attempts = with_attempt(earlier, attempt)
     delegation.agent_id = event.agent_id
     delegation.attempts = [(each.claim, each.status) for each in attempts]
+    delegation.causes = [each.cause for each in attempts]
     if found.has_doubt_for_worker and not delegation.knows_of_doubt:
         delegation.knows_of_doubt = True  # which uses up no attempt
         table.save(context.writing(), delegation)
@@ -61,6 +63,14 @@ def judge_stop(
         return Verdict(Decision.DENY, "contract-sent-back", f"ledger-gate: {complaint}")
 
     return _conclude(event, context, delegation, contract, attempts, found)
+
+
+def _attempts_of(delegation: Delegation) -> list[Attempt]:
+    causes = chain(delegation.causes, repeat(""))
+    return [
+        Attempt(Claim(claim), Status(status) if status else None, cause)
+        for (claim, status), cause in zip(delegation.attempts, causes, strict=False)
+    ]
 
 
 def _conclude(

@@ -43,6 +43,7 @@ class Delegation(msgspec.Struct, kw_only=True):
     needs_checkpoints: bool
     notices: list[str]
     attempts: list[tuple[str, str | None]] = []
+    causes: list[str] = []  # one for each attempt; an older record has none
     stops: int = 0
     knows_of_doubt: bool = False  # it has been told of a finding that may not be its fault
     result: str = ""  # for the parent
@@ -71,6 +72,7 @@ def _encode(delegation: Delegation) -> str:
         delegation,
         contract=shown[0],
         unvetted=shown[1],
+        causes=masked(delegation.causes),
         result=masked(delegation.result),
         notice=masked(delegation.notice),
         sealed=seal(msgspec.json.encode(real)) if is_needed else "",

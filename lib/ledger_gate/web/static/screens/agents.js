@@ -225,6 +225,12 @@ const checks = (results) =>
     ),
   );
 
+/** The last attempt's findings are the contract's own, which are shown in full. */
+const attemptOf = (total) => ({ claim, status, cause }, place) => [
+  h("p", `${place + 1}. Claimed ${claim}, ${status ? `found ${status}` : "not checked"}`),
+  cause && place < total - 1 && block(`Findings of attempt ${place + 1}`, visible(cause)),
+];
+
 function showContract(entry) {
   const { contract = {}, attempts = [], checks: results = [], notices = [] } = entry.evidence;
   const content = () => [
@@ -233,15 +239,7 @@ function showContract(entry) {
       ["Result", statusBadge(entry.status)],
       ["Agent", visible(entry.agent)],
       ["Time", moment(entry.at)],
-      [
-        "Attempts",
-        attempts
-          .map(
-            ({ claim, status }) =>
-              `claimed ${claim}, ${status ? `found ${status}` : "not checked"}`,
-          )
-          .join("; "),
-      ],
+      ["Attempts", attempts.length > 0 && attempts.map(attemptOf(attempts.length))],
       ["Score", [scoreOf(entry), soft(`, leaving a reputation of ${entry.reputation.toFixed(2)}`)]],
       ["Required files", visible(contract.required_files?.join(", ") ?? "")],
       ["Tests", contract.run_tests && h("code", visible(contract.run_tests))],
