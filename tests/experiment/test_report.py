@@ -36,6 +36,13 @@ def on_day(day, rows, **options):
     return build_report(PLAN, rows, PLAN.start_of(day) + 1, **options)
 
 
+@pytest.mark.parametrize(("day", "earliest"), [(0, 35), (34, 35), (35, 42), (59, 63)])
+def test_a_running_experiment_gives_the_dates_of_its_read_out(day, earliest):
+    found = on_day(day, []).read_out
+    assert (found.earliest, found.latest) == (PLAN.start_of(earliest), PLAN.start_of(63))
+    assert on_day(63, []).read_out is None
+
+
 SLOWER = BETTER._replace(edits=8.4)
 QUIET = Truth(searches=0, denials=0)
 

@@ -33,6 +33,13 @@ class Abort(Struct):
     edits_ratio: float
 
 
+class ReadOut(Struct):
+    """When the result comes: at the first week's end at which each arm has enough sessions."""
+
+    earliest: float  # from now on
+    latest: float
+
+
 class Report(Struct):
     id: str
     plan: Plan
@@ -47,6 +54,7 @@ class Report(Struct):
     left_out: dict[str, int]
     abort: Abort | None
     changes: list[Change]
+    read_out: ReadOut | None = None  # while it runs
 
     @property
     def is_over(self) -> bool:
@@ -99,7 +107,14 @@ def build_report(
         left_out={"mode": 0, "bypass": 0} | left_out,
         abort=abort,
         changes=[each for each in changes if not last_day or each.at < plan.start_of(last_day)],
+        read_out=_read_out(plan, today) if state in (State.SHAM, State.LIVE) else None,
     )
+
+
+def _read_out(plan: Plan, today: int) -> ReadOut:
+    next_week = today - today % WEEK_DAYS + WEEK_DAYS
+    earliest = max(next_week, WEEK_DAYS + plan.min_days)
+    return ReadOut(plan.start_of(earliest), plan.start_of(WEEK_DAYS + plan.max_days))
 
 
 def _by_arm(sessions: Sequence[SessionRow], phase: Phase) -> ByArm:
@@ -172,6 +187,6 @@ def _too_early(plan: Plan, state: State) -> tuple[Conclusion, str]:
     if state is State.STOPPED:
         return Conclusion.INCONCLUSIVE, f"it was stopped before {plan.min_days} days of A/B/C"
     return Conclusion.INCONCLUSIVE, (
-        f"the read-out comes after {plan.min_days} days of A/B/C and "
-        f"{plan.sessions_per_arm} sessions an arm, or else after {plan.max_days} days"
+        f"the read-out comes after {WEEK_DAYS + plan.min_days} to {WEEK_DAYS + plan.max_days} "
+        f"days, the A/A week included, once each arm has {plan.sessions_per_arm} sessions"
     )

@@ -108,6 +108,9 @@ def _show(found: "Report", as_json: bool) -> None:
         return
     print(f"Experiment {found.id}: {found.state}, after {found.day} whole days")
     print(f"Result: {found.conclusion}: {found.reason}.")
+    if found.read_out:
+        earliest, latest = map(local_time, (found.read_out.earliest, found.read_out.latest))
+        print(f"Read-out: {earliest} at the earliest, {latest} at the latest.")
     if setting := _SETTINGS.get(found.conclusion):
         print(f'To adopt it, set "gate": {{{setting}}} in config.json.')
     for change in found.changes:

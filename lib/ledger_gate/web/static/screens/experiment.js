@@ -41,7 +41,9 @@ export function reportView(report) {
       "`ledger-gate experiment start` draws each session into one of three gate modes. A first week in which all run hard measures the noise.";
     return card({}, empty("flask", "No experiment has been run", advice));
   }
-  const isSham = !report.arms.A.sessions && report.state === "A/A";
+  const hasSessions = (arms) => Object.values(arms).some((arm) => arm.sessions);
+  const isSham =
+    !hasSessions(report.arms) && (report.state === "A/A" || hasSessions(report.sham_arms));
   const arms = isSham ? report.sham_arms : report.arms;
   const arm = ([name, { sessions, active_hours: hours }]) => ({
     label: `${name} · ${isSham ? "hard, as a sham" : ARMS[name]}`,
@@ -63,7 +65,12 @@ export function reportView(report) {
   );
 }
 
-function decision({ state, conclusion, reason, day: days, left_out: leftOut }) {
+const dates = ({ earliest, latest }) =>
+  earliest === latest
+    ? `on ${day(latest)}`
+    : `on ${day(earliest)} at the earliest, and ${day(latest)} at the latest`;
+
+function decision({ state, conclusion, reason, day: days, left_out: leftOut, read_out: readOut }) {
   const isRunning = state.startsWith("A/");
   const named = conclusion.replace(/^adopt ([BC])$/, (text, arm) => `${text}: ${ARMS[arm]}`);
   const left = Object.values(leftOut).reduce((sum, sessions) => sum + sessions, 0);
@@ -84,6 +91,7 @@ function decision({ state, conclusion, reason, day: days, left_out: leftOut }) {
           `${capital(reason)}.`,
           left > 0 && ` ${plural(left, "session")} left out for a mode or a bypass of their own.`,
         ),
+        readOut && h("p", `Read-out ${dates(readOut)}.`),
       ),
     ),
   );
