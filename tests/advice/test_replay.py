@@ -62,9 +62,8 @@ def record(home):
 
 @pytest.mark.install
 def test_planted_rates_survive_rate_limits_and_a_kill(installed, sample, write_config):
-    write_config(
-        routing_table={"buckets": {"ui": {"model": "opus"}, "security": {"model": "haiku"}}}
-    )
+    outdated = {"model": "haiku", "confidence": 1, "samples": 5}
+    write_config(routing_table={"buckets": {"ui": {"model": "opus"}, "security": outdated}})
     assert sample(PLANTED, 7)["estimate"]["modelRuns"] == 63
     calls, held, killed = itertools.count(), [], threading.Event()
 
@@ -154,6 +153,37 @@ def test_a_failure_of_the_api_or_the_judge_is_no_failed_answer(installed, sample
     assert record(installed) == {("docs", "haiku"): (3, 3)} and set(server.paid.values()) == {1}
 
 
+@pytest.mark.parametrize(
+    ("ending", "limits"), [("max_tokens", [4096, 16_384]), ("refusal", [4096])]
+)
+def test_a_reply_that_is_cut_off_or_refused_is_no_failed_answer(installed, sample, ending, limits):
+    sample(cases=1)
+    with PlantedModels() as server:
+        server.interfere = lambda step: step[0] == "answer" and server.message([text("It")], ending)
+        assert ending in run(installed, server, "--models", "claude-sonnet-5-6")["message"]
+        assert [one.json["max_tokens"] for one in server.requests[1:]] == limits
+        assert record(installed) == {}
+        server.interfere = lambda step: None
+        run(installed, server, "--models", "sonnet")
+    assert record(installed) == {("docs", "sonnet"): (1, 1)} and set(server.paid.values()) == {1}
+
+
+def test_publishing_spares_pins_and_routes_that_few_samples_speak_against(
+    installed, sample, write_config
+):
+    buckets = {"docs": {"model": "opus"}, "sql": {"model": "haiku", "samples": 20}}
+    write_config(routing_table={"buckets": buckets})
+    sample(("docs", "sql", "ui"), cases=1)
+    with PlantedModels({"sql": {"haiku": 0}}) as server:
+        run(installed, server, "--models", "haiku")
+    found = installed.json("replay", "boundaries")
+    assert (found["changes"], found["pinned"]) == ([], ["docs"])
+    assert json.loads((installed.config / "routing_table.json").read_text())["buckets"] == buckets
+    changes = installed.json("replay", "boundaries", "--min-samples", "1")["changes"]
+    after = {one["after"]["category"]: one["after"]["model"] for one in changes}
+    assert after == {"sql": "sonnet", "ui": "haiku"}
+
+
 def test_a_refused_key_ends_the_run_at_once(installed, sample):
     sample(cases=7)
     with PlantedModels(interfere=lambda step: api_error(401, "authentication_error")) as server:
@@ -188,7 +218,8 @@ def test_an_interrupt_keeps_the_reply_under_way(installed, sample):
 
 
 @pytest.mark.install
-def test_a_detached_run_outlives_its_starter_and_can_be_stopped(installed, sample):
+@pytest.mark.parametrize("api_hangs", [False, True])
+def test_a_detached_run_outlives_its_starter_and_can_be_stopped(installed, sample, api_hangs):
     sample(cases=7)
     start = "from ledger_gate.advice.replay import background, plan\n"
     start += "print(background.start(plan.make_plan()).state)"
@@ -197,7 +228,11 @@ def test_a_detached_run_outlives_its_starter_and_can_be_stopped(installed, sampl
         assert installed.run(python, "-Ic", start, env=server.environment).stdout == "running\n"
         wait_until(lambda: server.requests)
         installed.cli("replay", "stop")
-        server.released.set()
+        assert installed.json("replay", "status")["stopping"]
+        if api_hangs:
+            installed.cli("replay", "stop", "--now")
+        else:
+            server.released.set()
         wait_until(lambda: installed.json("replay", "status")["state"] == "stopped")
     assert "asked to stop" in installed.json("replay", "status")["message"]
 

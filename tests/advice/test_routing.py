@@ -20,6 +20,8 @@ def test_a_fresh_install_routes_to_the_default(installed):
     [
         ({"model": "haiku", "confidence": 0.9, "samples": 5}, ("haiku", "opus", 0.9)),
         ({"model": "haiku", "confidence": 1, "samples": 4}, ("sonnet", "opus", 0)),
+        ({"escalationModel": "fable"}, ("sonnet", "fable", 0)),
+        ({"escalationModel": "haiku"}, ("sonnet", "opus", 0)),
         ({}, ("sonnet", "opus", 0)),
         ({"model": "Opus"}, ("opus", "fable", 0)),
         (

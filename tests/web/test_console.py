@@ -36,9 +36,12 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     expect(guard).to_be_checked()
 
     console.press("Add rule")
-    console.fill(Name="no-deploy", When="runs('make deploy'", Reason="Only CI deploys.")
+    console.fill(Name="no-deploy")
     console.press("Save")
-    condition = console.dialog.get_by_label("When")
+    expect(console.dialog).to_contain_text("Say which calls to stop")
+    console.fill(When="runs('make deploy'", Reason="Only CI deploys.")
+    console.press("Save")
+    condition = console.dialog.get_by_label("When", exact=True)
     expect(condition).to_have_attribute("aria-invalid", "true")
     expect(condition).to_be_focused()
     expect(condition).to_have_accessible_description(re.compile("Column"))
@@ -47,6 +50,9 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
         console.page.keyboard.press("Escape")
         expect(console.dialog).to_contain_text("Discard your changes?")
         console.page.keyboard.press("Escape")
+    console.dialog.get_by_label("Command, path or URL").fill("ls && make deploy")
+    console.press("Try")
+    expect(console.dialog.locator("mark")).to_have_text("make deploy")
     console.press("Backtest")
     expect(console.dialog).to_contain_text("1 of 1 recorded call would get another verdict")
     console.press("Save")
@@ -187,11 +193,14 @@ def test_a_new_persona_is_suggested_and_composed(governed, console, session, pro
     prompt = console.main.get_by_role("group", name="Composed prompt")
     expect(prompt).to_contain_text("You know partitions.")
     console.page.get_by_label("Add ledger pointers").check()
-    console.press("Compose")
     expect(prompt).to_contain_text('orient_me("src/billing.py")')
     console.press("Copy prompt")
     console.sees_toast("Copied")
     assert task in console.page.evaluate("navigator.clipboard.readText()")
+    console.fill(Repository="/no/such/folder")
+    console.press("Compose")
+    expect(console.main).to_contain_text("no folder on this machine")
+    expect(prompt).to_have_count(0)
 
 
 def test_a_replay_is_estimated_confirmed_watched_and_published(
@@ -215,15 +224,24 @@ def test_a_replay_is_estimated_confirmed_watched_and_published(
         expect(console.main).to_contain_text("10 of 10 judged", timeout=120_000)
         expect(console.row("Cheapest that passes")).to_contain_text("haiku")
         console.press("Publish table")
+        expect(console.dialog.get_by_role("row").last).to_contain_text("haiku, then sonnet")
+        assert installed.json("route", "Write the README")["model"] == "sonnet"
+        console.press("Publish")
+        expect(console.dialog).to_have_count(0)
         expect(console.row("docs")).to_contain_text("Measured")
         assert installed.json("route", "Write the README")["model"] == "haiku"
 
-        console.row("security").click()
-        console.dialog.get_by_label("Model").select_option("opus")
-        console.press("Save")
-        console.sees_toast("Routing saved")
-        expect(console.row("security")).to_contain_text("Pinned")
-        assert installed.json("route", "Fix the XSS vulnerability")["model"] == "opus"
+        for category, task, field, model, shown in [
+            ("docs", "Write the README", "Model", "haiku", ("haiku", "sonnet", "Pinned")),
+            ("security", "Fix the XSS", "If that fails", "fable", ("sonnet", "fable", "Default")),
+        ]:
+            console.row(category).click()
+            console.dialog.get_by_label(field).select_option(model)
+            console.press("Save")
+            expect(console.dialog).to_have_count(0)
+            expect(console.row(category)).to_contain_text("".join(shown))
+            routed = installed.json("route", task)
+            assert (routed["model"], routed["escalation_model"]) == shown[:2]
 
 
 def test_a_false_claim_shows_its_evidence_and_an_experiment_its_state(
@@ -247,6 +265,7 @@ def test_a_false_claim_shows_its_evidence_and_an_experiment_its_state(
     installed.cli("experiment", "start")
     console.open("experiment")
     expect(console.main).to_contain_text("Too early to say")
+    expect(console.main).to_contain_text("at the earliest")
 
 
 def test_a_to_do_leads_to_compose_and_a_token_is_shown_once(console, installed, project):

@@ -1,8 +1,9 @@
 """The advice that goes with a prompt."""
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
-from ledger_gate.advice.personas.ranking import MOST_SUGGESTED, Match, rank
-from ledger_gate.advice.routing import Route, route_for
+from ledger_gate.advice.personas.ranking import Match
+from ledger_gate.advice.prompt import advice_for
+from ledger_gate.advice.routing import Route
 from ledger_gate.advice.told import Told
 from ledger_gate.config.models import family_of
 from ledger_gate.core.context import Checks, Context
@@ -20,18 +21,12 @@ def advise(event: Event, context: Context) -> Verdict | None:
     settings = policy().classifier
     if settings.enabled:
         context.require_own_process()
-    task = fingerprint(event.prompt)
+    advice = advice_for(fingerprint(event.prompt), settings)
+    task, route, matches = advice.task, advice.route, advice.matches
     detail: dict[str, object] = {}
     if settings.enabled:
-        from ledger_gate.advice.assistant import NoAnswer, refine
-
-        try:
-            task, detail["classifier"] = refine(task, settings), "used"
-        except NoAnswer as error:
-            detail["classifier"] = f"failed: {error}"
-    route = route_for(task.category)
-    # Nobody asked, so a guess is not worth the model's attention.
-    matches = [match for match in rank(task) if not match.is_guess][:MOST_SUGGESTED]
+        failure = advice.classifier_failure
+        detail["classifier"] = f"failed: {failure}" if failure else "used"
     detail.update(
         category=task.category.value,
         model_advised=route.model,

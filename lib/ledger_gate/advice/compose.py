@@ -8,9 +8,9 @@ from msgspec import Struct
 
 from ledger_gate.advice import assistant
 from ledger_gate.advice.fingerprint import Category, Fingerprint
-from ledger_gate.advice.personas.ranking import MOST_SUGGESTED
 from ledger_gate.advice.personas.suggest import Suggestion, suggestions_for
-from ledger_gate.advice.routing import read_task, route_for
+from ledger_gate.advice.prompt import advice_for
+from ledger_gate.advice.routing import read_task
 from ledger_gate.base.errors import UserError
 from ledger_gate.config.settings import config
 from ledger_gate.guard.policy import policy
@@ -47,35 +47,27 @@ class Composed(Struct, rename="camel", kw_only=True):
     prompt: str = ""
 
 
+def advise(task: str) -> Composed:
+    """What the prompt hook would say, without the prompt that is made from it."""
+    return _advised(task, "")[0]
+
+
 def compose(
     task: str, root: str | None = None, pointers: bool | None = None, *, session: str | None = None
 ) -> Composed:
     """`root` is the project, by default the working directory's. `session` is as in the ledger."""
-    found = read_task(task)
     folder = os.path.abspath(os.path.expanduser(root or os.curdir))
     if not os.path.isdir(folder):
         raise UserError(f"The root {folder} is no folder.")
-    screening = screen_prompt(task, folder)
-    if screening.blocks:
-        return Composed(
-            blocked=True, rule=screening.blocks[0].rule, reason=screening.blocks[0].message
-        )
-    notes: list[str] = []
-    found, questions = _with_the_assistant(found, notes)
-    route = route_for(found.category)
-    composed = Composed(
-        category=found.category,
-        files=found.files,
-        context_tokens=found.context_tokens,
-        blast_radius=found.blast_radius,
-        model=route.model,
-        escalation_model=route.escalation_model,
-        confidence=route.confidence,
-        personas=suggestions_for(found)[:MOST_SUGGESTED],
-        lenses=[lens.text for lens in screening.lenses],
-        questions=questions,
-        notes=notes,
-    )
+    composed, found = _advised(task, folder)
+    if composed.blocked:
+        return composed
+    notes = composed.notes
+    if (classifier := policy().classifier).enabled:
+        try:
+            composed.questions = assistant.clarifying_questions(found, classifier)
+        except assistant.NoAnswer as error:
+            notes.append(f"No clarifying questions: {error}.")
     if config().advice.compose.pointers if pointers is None else pointers:
         try:
             composed.pointers = _pointers(found, folder, session, notes)
@@ -85,19 +77,26 @@ def compose(
     return composed
 
 
-def _with_the_assistant(task: Fingerprint, notes: list[str]) -> tuple[Fingerprint, list[str]]:
-    settings = policy().classifier
-    if not settings.enabled:
-        return task, []
-    try:
-        task = assistant.refine(task, settings)
-    except assistant.NoAnswer as error:
-        notes.append(f"The classifier was not used: {error}.")
-    try:
-        return task, assistant.clarifying_questions(task, settings)
-    except assistant.NoAnswer as error:
-        notes.append(f"No clarifying questions: {error}.")
-        return task, []
+def _advised(task: str, folder: str) -> tuple[Composed, Fingerprint]:
+    found, screening = read_task(task), screen_prompt(task, folder)
+    if screening.blocks:
+        block = screening.blocks[0]
+        return Composed(blocked=True, rule=block.rule, reason=block.message), found
+    advice = advice_for(found, policy().classifier)
+    found, route, failure = advice.task, advice.route, advice.classifier_failure
+    composed = Composed(
+        category=found.category,
+        files=found.files,
+        context_tokens=found.context_tokens,
+        blast_radius=found.blast_radius,
+        model=route.model,
+        escalation_model=route.escalation_model,
+        confidence=route.confidence,
+        personas=suggestions_for(advice.matches, route.model),
+        lenses=[lens.text for lens in screening.lenses],
+        notes=[f"The classifier was not used: {failure}."] if failure else [],
+    )
+    return composed, found
 
 
 def _pointers(

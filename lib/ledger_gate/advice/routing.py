@@ -2,11 +2,12 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, to_builtins
+from msgspec import Meta, Struct, convert, to_builtins
 from msgspec.structs import replace
 
 from ledger_gate.advice.fingerprint import Category, Fingerprint, fingerprint
 from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import Json
 from ledger_gate.config.models import check_model, next_stronger, normalize_model, rung_of
 from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
@@ -20,6 +21,10 @@ class Bucket(Section, frozen=True):
     escalation_model: str | None = None
     confidence: Share = 0
     samples: Annotated[int, Meta(ge=0)] | None = None  # left out where a person chose the model
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.model is not None and self.samples is None
 
 
 class RoutingTable(Section, frozen=True):
@@ -52,15 +57,30 @@ def _validate(table: RoutingTable) -> None:
         place = f"$.buckets.{category}"
         check_model(bucket.model, f"{place}.model")
         check_model(bucket.escalation_model, f"{place}.escalationModel")
-        first, second = bucket.model, bucket.escalation_model
-        if first and second and rung_of(second) < rung_of(first):
-            raise InvalidDocument(f"is weaker than {first}", f"{place}.escalationModel")
+        _check_escalation(bucket.model, bucket.escalation_model, place)
+
+
+def _check_escalation(first: str | None, second: str | None, place: str) -> None:
+    if first and second and 0 <= rung_of(second) < rung_of(first):
+        raise InvalidDocument(f"is weaker than {first}", f"{place}.escalationModel")
+
+
+def refuse_unused_escalations(written: Json) -> None:
+    """For a save. A stored table may hold one that is weaker than the default, and still opens."""
+    table, before = convert(written, RoutingTable), ROUTING.own().value
+    default, is_new_default = table.default_model, table.default_model != before.default_model
+    if is_new_default or table.escalation_model != before.escalation_model:
+        _check_escalation(default, written.get("escalationModel"), "$")
+    for category, bucket in table.buckets.items():
+        if not bucket.model and bucket != before.buckets.get(category):
+            _check_escalation(default, bucket.escalation_model, f"$.buckets.{category}")
 
 
 def _merge_with_team(team: RoutingTable, own: RoutingTable) -> RoutingTable:
     """The user's table fills the categories for which the team's names no model."""
     decided = {category: bucket for category, bucket in team.buckets.items() if bucket.model}
-    return replace(team, buckets=own.buckets | decided)
+    chosen = {category: bucket for category, bucket in own.buckets.items() if bucket != Bucket()}
+    return replace(team, buckets=team.buckets | chosen | decided)
 
 
 ROUTING = SharedDocument(
@@ -84,16 +104,23 @@ def route(task: str) -> Route:
 
 
 def route_for(category: Category) -> Route:
-    table = ROUTING.current().value
-    bucket = table.buckets.get(category)
-    if bucket is None or bucket.model is None:
-        return _default(category, table, f"no model is measured for {category} tasks")
+    return route_in(ROUTING.current().value, category)
+
+
+def route_in(table: RoutingTable, category: Category) -> Route:
+    bucket = table.buckets.get(category, Bucket())
+    if bucket.model is None:
+        usual = _default(category, table, f"no model is measured for {category} tasks")
+        own = normalize_model(bucket.escalation_model or "")
+        return (
+            replace(usual, escalation_model=own) if rung_of(own) >= rung_of(usual.model) else usual
+        )
     if bucket.samples is not None and bucket.samples < table.min_samples:
         lack = f"{category} has {bucket.samples} of the {table.min_samples} samples needed"
         return _default(category, table, lack)
     model = normalize_model(bucket.model)
     stronger = normalize_model(bucket.escalation_model or table.escalation_from(model))
-    if bucket.samples is None:
+    if bucket.is_pinned:
         reason = f"the routing table pins {category} tasks to it"
         return Route(model, stronger, bucket.confidence, category, "pinned", reason)
     reason = f"it passed {bucket.confidence:.0%} of {bucket.samples} {category} tasks"

@@ -152,13 +152,19 @@ class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
         return self._file.current() or self._start()
 
     def parse(self, data: bytes, source: str | Path = "") -> T:
+        return self.checked(self.json_of(data, source), source)
+
+    def json_of(self, data: bytes, source: str | Path = "") -> Json:
         source = source or self.name
         if len(data) > LARGEST_FILE:
             raise InvalidDocument("over the limit of 8 MB", source=source)
         try:
-            written = parse_json_object(data, source, _without_repeats)
+            return parse_json_object(data, source, _without_repeats)
         except UserError as error:
             raise InvalidDocument(str(error)) from None
+
+    def checked(self, whole: Json, source: str | Path = "") -> T:
+        source, written = source or self.name, dict(whole)
         written.pop("$schema", None)
         try:
             msgspec.json.encode(written)  # refuses text that could never be shown or stored

@@ -34,9 +34,9 @@ def layers_with(candidate: Policy | None, event: Event) -> list[Layer]:
     return layers_for(event, Surroundings(event.cwd), standing)
 
 
-def try_call(event: Event) -> Judgement:
-    """What the hook's guard would say while it is on."""
-    return judgement_of(explain(event))
+def try_call(event: Event, candidate: Policy | None = None) -> Judgement:
+    """What the hook's guard would say while it is on, with any `candidate` as the user's policy."""
+    return judgement_of(explain(event, layers_with(candidate, event) if candidate else ()))
 
 
 def judgement_of(found: Explanation) -> Judgement:

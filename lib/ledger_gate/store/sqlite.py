@@ -31,6 +31,8 @@ class SqliteDatabase:
         self._connection = sqlite3.connect(
             path, timeout=_ATTEMPT_SECONDS, isolation_level=None, check_same_thread=False
         )
+        # SQLite knows the case of ASCII alone. Its `lower` is left as it is, for its speed.
+        self._connection.create_function("upper", 1, _upper, deterministic=True)
         self._inode = self._inode_on_disk()
         try:
             self._execute("PRAGMA journal_mode = WAL")
@@ -104,6 +106,10 @@ def execute_when_free(
 def error_code(error: BaseException) -> int:
     """SQLite's primary result code, or 0 for an error of another kind."""
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def _upper(text: str | None) -> str | None:
+    return text and text.upper()
 
 
 def _end_of_wait() -> float:

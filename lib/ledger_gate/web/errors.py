@@ -9,6 +9,7 @@ from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.config.snapshot import InvalidDocument, StaleEdit
 from ledger_gate.store.local import is_storage_failure
+from ledger_gate.web.plain_words import plainly
 
 _PLAINER = {"missing required field": "is required", "unknown field": "is an unknown field"}
 
@@ -34,7 +35,7 @@ def bad_field(cause: str, place: str) -> HttpError:
     if key := re.search(r"(missing required field|unknown field|unknown key) `(.*)`", cause):
         place += f".{key[2]}"
         cause = _PLAINER.get(key[1], cause)
-    return HttpError(400, cause, place.removeprefix("$").removeprefix("."))
+    return HttpError(400, plainly(cause), place.removeprefix("$").removeprefix("."))
 
 
 def as_http_error(error: Exception) -> HttpError:

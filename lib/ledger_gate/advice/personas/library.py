@@ -1,11 +1,12 @@
 """personas.json: the experts, and what calls for each."""
 
 import re
+import zlib
 from pathlib import Path
 from typing import Annotated, Literal
 from unicodedata import normalize
 
-from msgspec import Meta, field
+from msgspec import Meta, convert, field
 from msgspec.structs import replace
 
 from ledger_gate.advice.personas.triggers import Triggers, check_triggers
@@ -55,6 +56,23 @@ def _validate(library: Library) -> None:
         seen.add(persona.slug)
         check_model(persona.recommended_model, f"{place}.recommendedModel")
         check_triggers(persona.triggers, f"{place}.triggers")
+
+
+def assign_ids(written: Json) -> None:
+    """For a save: give an id to each persona whose name yields none, or that of another."""
+    known = set(PERSONAS.own().value.personas)
+    personas = convert(written, Library).personas
+    taken: set[str] = set()
+    # Those that are there already come first, and so keep their ids.
+    for number, persona in sorted(enumerate(personas), key=lambda pair: pair[1] not in known):
+        slug = persona.slug
+        if not persona.id and (not slug or slug in taken):
+            if sum(other.name.casefold() == persona.name.casefold() for other in personas) > 1:
+                raise InvalidDocument("another persona has this name", f"$.personas[{number}].name")
+            checksum = zlib.crc32(persona.name.encode(errors="replace"))
+            slug = f"{slug[:55].strip('-') or 'persona'}-{checksum:08x}"
+            written["personas"][number]["id"] = slug
+        taken.add(slug)
 
 
 def _merge_with_team(team: Library, own: Library) -> Library:

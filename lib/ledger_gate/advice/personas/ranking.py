@@ -6,8 +6,6 @@ from ledger_gate.advice.fingerprint import Fingerprint
 from ledger_gate.advice.personas.library import PERSONAS, Persona
 from ledger_gate.advice.personas.triggers import fired
 
-MOST_SUGGESTED = 3
-
 
 class Match(Struct, frozen=True):
     persona: Persona

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from ledger_gate.advice.fingerprint import Category, Fingerprint
-from ledger_gate.advice.personas.ranking import rank
+from ledger_gate.advice.fingerprint import Category
+from ledger_gate.advice.personas.ranking import Match, rank
 from ledger_gate.advice.personas.scope import tool_scope
 from ledger_gate.advice.routing import read_task, route_for
 from ledger_gate.config.models import family_of
@@ -28,11 +28,11 @@ class Suggestions(Struct, frozen=True, rename="camel"):
 
 def suggest(task: str) -> Suggestions:
     found = read_task(task)
-    return Suggestions(found.category, found.blast_radius, suggestions_for(found))
+    personas = suggestions_for(rank(found), route_for(found.category).model)
+    return Suggestions(found.category, found.blast_radius, personas)
 
 
-def suggestions_for(task: Fingerprint) -> list[Suggestion]:
-    routed = route_for(task.category).model
+def suggestions_for(matches: list[Match], routed: str) -> list[Suggestion]:
     return [
         Suggestion(
             match.persona.slug,
@@ -43,5 +43,5 @@ def suggestions_for(task: Fingerprint) -> list[Suggestion]:
             match.persona.wrapper_prompt,
             *tool_scope(match.persona),
         )
-        for match in rank(task)
+        for match in matches
     ]

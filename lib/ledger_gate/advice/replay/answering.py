@@ -3,7 +3,7 @@
 from typing import Any
 
 from ledger_gate.advice.replay.attempts import Attempt
-from ledger_gate.advice.replay.calls import Caller, text_of
+from ledger_gate.advice.replay.calls import Caller, Unfinished, text_of
 from ledger_gate.advice.replay.tasks import Task
 from ledger_gate.ledger.tools import LEDGER_TOOLS, call_tool
 
@@ -35,6 +35,10 @@ def answer(task: Task, attempt: Attempt, caller: Caller) -> str:
             tools=_TOOLS,
             tool_choice={"type": "none" if is_last else "auto"},
         )
+        if reply.stop_reason not in ("end_turn", "tool_use"):  # such as cut off, or refused
+            raise Unfinished(
+                f"{attempt.model} gave no answer (it stopped with {reply.stop_reason})"
+            )
         goes_on = reply.stop_reason == "tool_use" and not is_last
         blocks = [block for block in reply.blocks if goes_on or block["type"] == "text"]
         messages.append({"role": "assistant", "content": blocks})

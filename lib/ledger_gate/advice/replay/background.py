@@ -4,7 +4,13 @@ import os
 import time
 
 from ledger_gate.advice.replay.plan import Plan, api_key
-from ledger_gate.advice.replay.status import AlreadyRunning, Status, current_status, stop_request
+from ledger_gate.advice.replay.status import (
+    AlreadyRunning,
+    Status,
+    abandon_request,
+    current_status,
+    stop_request,
+)
 from ledger_gate.advice.replay.tasks import keep_sample
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import folders
@@ -39,9 +45,11 @@ def start(plan: Plan) -> Status:
     return status
 
 
-def stop() -> Status:
-    """Ask the run to end once the calls under way are answered."""
+def stop(*, now: bool = False) -> Status:
+    """Ask the run to end once the calls under way are answered, or `now`, which loses those."""
     status = current_status()
     if status.state == "running":
         stop_request(status.run_id).touch()
-    return status
+        if now:
+            abandon_request(status.run_id).touch()
+    return current_status()

@@ -14,7 +14,7 @@ from governed_agents.scoring import FIRST_TRY
 from ledger_gate.advice.fingerprint import Category, fingerprint
 from ledger_gate.advice.prices import PriceList, price_list
 from ledger_gate.advice.replay.attempts import saved_attempts
-from ledger_gate.advice.routing import ROUTING, Bucket, RoutingTable
+from ledger_gate.advice.routing import ROUTING, Bucket, Route, RoutingTable, route_in
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json
 from ledger_gate.config.models import family_of, rung_of
@@ -37,17 +37,27 @@ class PassRate(Struct, frozen=True, rename="camel"):
     samples: int
     verified: int  # how many of the samples are verified contracts
     passed: int
+    verified_passed: int
     pass_rate: float
     interval: tuple[float, float]
     mean_cost_usd: float | None
 
 
-class Boundaries(Struct, frozen=True, rename="camel"):
+class RouteChange(Struct, frozen=True):
+    before: Route
+    after: Route
+
+
+class Boundaries(Struct, rename="camel"):
     threshold: float
     min_samples: int
     buckets: dict[Category, Bucket]
     evidence: list[PassRate]
     published: bool
+    # What publishing makes of the user's own table.
+    table: Json = {}
+    changes: list[RouteChange] = []
+    pinned: list[Category] = []  # these stay as they are
 
 
 def pass_rates() -> list[PassRate]:
@@ -80,9 +90,21 @@ def boundaries(
         for category in dict.fromkeys(one.category for one in good)
     }
     found = Boundaries(threshold, min_samples, buckets, evidence, publish and bool(evidence))
+    _preview(found)
     if found.published:
         ROUTING.update(lambda written: write_boundaries(found, written), author=author)
     return found
+
+
+def _preview(found: Boundaries) -> None:
+    own = ROUTING.own()
+    found.table = own.as_written()
+    found.table.pop("$schema", None)
+    write_boundaries(found, found.table)
+    tables = own.value, msgspec.convert(found.table, RoutingTable)
+    pairs = (RouteChange(*(route_in(table, name) for table in tables)) for name in Category)
+    found.changes = [pair for pair in pairs if pair.before != pair.after]
+    found.pinned = [name for name, bucket in own.value.buckets.items() if bucket.is_pinned]
 
 
 def wilson_interval(passed: int, samples: int) -> tuple[float, float]:
@@ -110,9 +132,14 @@ def _outcomes(prices: PriceList) -> list[Outcome]:
     return found
 
 
-def _cost_rank(model: str, prices: PriceList) -> tuple[int, float]:
+def _cost_rank(model: str, prices: PriceList) -> tuple[int, float, bool]:
+    """At the same price, an alias comes before the older ids."""
     price = prices.prices.get(prices.id_of(model))
-    return rung_of(model), price.input + price.output if price else math.inf
+    return (
+        rung_of(model),
+        price.input + price.output if price else math.inf,
+        model not in prices.aliases,
+    )
 
 
 def _pass_rate(category: Category, model: str, outcomes: list[Outcome]) -> PassRate:
@@ -124,6 +151,7 @@ def _pass_rate(category: Category, model: str, outcomes: list[Outcome]) -> PassR
         samples=samples,
         verified=samples - len(costs),
         passed=passed,
+        verified_passed=sum(one.passed for one in outcomes if one.cost_usd is None),
         pass_rate=passed / samples,
         interval=wilson_interval(passed, samples),
         mean_cost_usd=round(fmean(costs), 6) if costs else None,
@@ -138,12 +166,22 @@ def _bucket(good_enough: list[PassRate], table: RoutingTable) -> Bucket:
 
 
 def write_boundaries(found: Boundaries, written: Json) -> None:
-    """A bucket of a category that has no outcome at all is somebody's own, and stays."""
-    measured = {one.category for one in found.evidence}
-    kept = {name: one for name, one in written.get("buckets", {}).items() if name not in measured}
+    """A pinned route stays. A measured one goes only once enough samples speak against it."""
+    tested = {
+        (one.category, one.model) for one in found.evidence if one.samples >= found.min_samples
+    }
+    buckets = written.setdefault("buckets", {})
+    before = msgspec.convert(buckets, dict[Category, Bucket])
+    for category in Category:
+        old = before.get(category, Bucket())
+        if old.is_pinned:
+            continue
+        if category in found.buckets:
+            buckets[category.value] = msgspec.to_builtins(found.buckets[category])
+        elif (category, old.model) in tested:
+            del buckets[category]
     written.update(
         generatedUtc=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
         threshold=found.threshold,
         minSamples=found.min_samples,
-        buckets=kept | msgspec.to_builtins(found.buckets, str_keys=True),
     )

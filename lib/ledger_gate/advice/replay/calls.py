@@ -13,7 +13,8 @@ from ledger_gate.advice.prices import PriceList
 from ledger_gate.advice.replay.budget import Budget
 from ledger_gate.base.loopback import is_on_this_machine
 
-_MOST_OUTPUT_TOKENS = 4096
+# Thinking counts as output. The small limit comes first, as a call sets aside all that it may cost.
+_OUTPUT_LIMITS = (4096, 16_384)
 # The API adds instructions of its own to a request with tools or a schema.
 _ADDED_TOKENS = 1000
 _RETRIES = 4
@@ -24,7 +25,7 @@ _FATAL_STATUS_CODES = (401, 402, 403, 404)
 
 
 class Unfinished(Exception):
-    """A fault that is not the answering model's. The attempt waits for the next run."""
+    """There is no answer or no verdict to count. The attempt waits for the next run."""
 
 
 class Reply(NamedTuple):
@@ -53,12 +54,20 @@ class Caller:
         self._counting = threading.Lock()
 
     def ask(self, model: str, **request: Any) -> Reply:
+        """A reply that is cut off is asked for again, with more room."""
+        for limit in _OUTPUT_LIMITS:
+            reply = self._ask_within(limit, model, request)
+            if reply.stop_reason != "max_tokens":
+                break
+        return reply
+
+    def _ask_within(self, output_limit: int, model: str, request: dict[str, Any]) -> Reply:
         # No token is shorter than a byte.
         most_input = len(msgspec.json.encode(request)) + _ADDED_TOKENS
-        most_usd = self._prices.cost(model, most_input, _MOST_OUTPUT_TOKENS)
+        most_usd = self._prices.cost(model, most_input, output_limit)
         with self._budget.reserve(model, most_usd) as charge:
             try:
-                message = self._create(model=model, max_tokens=_MOST_OUTPUT_TOKENS, **request)
+                message = self._create(model=model, max_tokens=output_limit, **request)
             except (anthropic.APIError, ValueError) as error:
                 raise self._failed(model, error) from None
             if not isinstance(message, anthropic.types.Message) or not message.usage:

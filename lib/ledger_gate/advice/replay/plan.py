@@ -16,6 +16,7 @@ from ledger_gate.config.settings import config
 
 DEFAULT_COUNT = 25
 DEFAULT_MODELS = ("haiku", "sonnet", "opus")
+_EXAMPLES = 3
 # Input and output tokens to assume until some have been measured.
 _ANSWER_TOKENS, _JUDGE_TOKENS = (9000, 900), (3500, 300)
 
@@ -29,6 +30,7 @@ class Plan(Struct, frozen=True):
 
 class Estimate(Struct, frozen=True, rename="camel"):
     tasks: int
+    examples: list[str]
     models: list[str]
     judge: str
     already_judged: int
@@ -53,7 +55,7 @@ def candidates(task_file: Path | None = None, root: str | None = None) -> list[T
         return found
     raise UserError(
         "No ledger queries are recorded for a project that still exists. "
-        "Let agents work for a while, or give a task file with --tasks."
+        "Let agents work for a while, or give a task file to `ledger-gate replay sample --tasks`."
     )
 
 
@@ -69,15 +71,17 @@ def make_plan(
     budget_usd: float | None = None,
     task_file: Path | None = None,
     root: str | None = None,
+    *,
+    recorded: bool = False,
 ) -> Plan:
-    """Plan a run over the kept sample, unless the arguments ask for other tasks."""
+    """Plan a run over the kept sample, unless a file or `recorded` queries are asked for."""
     prices, settings = price_list(), config().advice.replay
     ids = list(dict.fromkeys(map(prices.id_of, models or DEFAULT_MODELS)))
     for model in (*ids, settings.judge):
         prices.price_of(model)
     if budget_usd is not None and not 0 < budget_usd < math.inf:
         raise UserError(f"The budget must be a number of dollars above 0, not {budget_usd}.")
-    chosen = [] if task_file or root else tasks.replayable(tasks.kept_sample())
+    chosen = [] if task_file or root or recorded else tasks.replayable(tasks.kept_sample())
     if not chosen:
         chosen = draw(candidates(task_file, root), count)
     elif count is not None:
@@ -108,6 +112,7 @@ def estimate(plan: Plan) -> Estimate:
     left = unjudged(plan.tasks, plan.models)
     return Estimate(
         tasks=len(plan.tasks),
+        examples=[task.task for task in plan.tasks[:_EXAMPLES]],
         models=plan.models,
         judge=plan.judge,
         already_judged=len(plan.tasks) * len(plan.models) - len(left),

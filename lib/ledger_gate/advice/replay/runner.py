@@ -1,11 +1,13 @@
 """Carrying out a plan. As a module, it runs the kept sample for `background.start`."""
 
+import os
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from typing import NoReturn
 
 from filelock import Timeout
 
@@ -16,7 +18,13 @@ from ledger_gate.advice.replay.budget import Budget, Stopped
 from ledger_gate.advice.replay.calls import Caller, Unfinished
 from ledger_gate.advice.replay.judge import judge
 from ledger_gate.advice.replay.plan import Plan, api_key, make_plan
-from ledger_gate.advice.replay.status import AlreadyRunning, Status, run_lock, stop_request
+from ledger_gate.advice.replay.status import (
+    AlreadyRunning,
+    Status,
+    abandon_request,
+    run_lock,
+    stop_request,
+)
 from ledger_gate.advice.replay.tasks import Task, keep_sample
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.faults import log_bug
@@ -57,11 +65,24 @@ def run(plan: Plan, show: Callable[[Status], object], run_id: str = "") -> Statu
             except BaseException:
                 budget.stop("it failed")  # or the pool would go on spending with nobody watching
                 raise
-        status.state = "done" if status.done == total else "stopped"
-        status.message = "" if status.done == total else budget.stop_cause or status.message
-        status.save()
-        stop_request(status.run_id).unlink(missing_ok=True)
+        _conclude(status, budget)
     return status
+
+
+def _conclude(status: Status, budget: Budget) -> None:
+    is_done = status.done == status.total
+    status.state = "done" if is_done else "stopped"
+    status.message = "" if is_done else budget.stop_cause or status.message
+    status.spent_usd = round(budget.spent_usd, 6)
+    status.save()
+    for request in (stop_request, abandon_request):
+        request(status.run_id).unlink(missing_ok=True)
+
+
+def _abandon(status: Status, budget: Budget) -> NoReturn:
+    """A thread that waits for the API cannot be interrupted, so the process ends."""
+    _conclude(status, budget)
+    os._exit(1)
 
 
 @contextmanager
@@ -99,6 +120,8 @@ def _follow(
             status.spent_usd = round(budget.spent_usd, 6)
             status.save()
             show(status)
+        if work and abandon_request(status.run_id).exists():
+            _abandon(status, budget)
 
 
 def _complete(task: Task, attempt: Attempt, plan: Plan, caller: Caller, budget: Budget) -> None:

@@ -28,10 +28,11 @@ class Status(msgspec.Struct, rename="camel"):
     models: list[str] = []
     total: int = 0  # tasks times models
     done: int = 0  # judged, in this run or an earlier one
-    errors: int = 0  # left unjudged by a fault of the API, the judge or the ledger
+    errors: int = 0  # left unjudged: refused, cut off, or by a fault
     spent_usd: float = 0
     budget_usd: float = 0
     message: str = ""
+    stopping: bool = False  # it was asked to stop, and waits for the calls under way
 
     def save(self) -> None:
         write_atomically(_path("status.json"), msgspec.json.encode(self))
@@ -50,6 +51,7 @@ def current_status() -> Status:
         with run_lock().acquire(timeout=0.05):
             status = _saved()
     except Timeout:
+        status.stopping = stop_request(status.run_id).exists()
         return status
     if status.state == "running":
         status.state, status.message = "interrupted", "its process ended"
@@ -58,6 +60,10 @@ def current_status() -> Status:
 
 def stop_request(run_id: str) -> Path:
     return _path(f"stop-{run_id}")
+
+
+def abandon_request(run_id: str) -> Path:
+    return _path(f"abandon-{run_id}")
 
 
 def _saved() -> Status:

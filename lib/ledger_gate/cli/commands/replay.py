@@ -1,3 +1,4 @@
+import math
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -117,11 +118,15 @@ def status(as_json: JsonFlag = False) -> None:
 
 
 @app.command()
-def stop() -> None:
+def stop(
+    now: Annotated[bool, typer.Option("--now", help="Give up the calls under way.")] = False,
+) -> None:
     """End the run once the calls under way are answered."""
     from ledger_gate.advice.replay import background
+    from ledger_gate.advice.replay.status import current_status
 
-    is_running = background.stop().state == "running"
+    is_running = current_status().state == "running"
+    background.stop(now=now)
     print("Asked the run to stop." if is_running else "No replay is running.")
 
 
@@ -155,15 +160,33 @@ def boundaries(
             f"{one.passed}/{one.samples}",
             f"{one.pass_rate:.0%}",
             f"{one.interval[0]:.0%}-{one.interval[1]:.0%}",
-            "-" if one.mean_cost_usd is None else f"${one.mean_cost_usd:.4f}",
+            "-" if one.mean_cost_usd is None else _dollars(one.mean_cost_usd),
+            f"{one.verified_passed}/{one.verified}" if one.verified else "-",
             "chosen"
             if (one.category, one.model) in chosen
             else "too few" * (one.samples < found.min_samples),
         )
         for one in found.evidence
     ]
-    print_table([("CATEGORY", "MODEL", "PASSED", "RATE", "95% INTERVAL", "COST", ""), *rows])
+    titles = (
+        "CATEGORY",
+        "MODEL",
+        "PASSED",
+        "RATE",
+        "95% INTERVAL",
+        "COST",
+        "OF THEM CONTRACTS",
+        "",
+    )
+    print_table([titles, *rows])
     print(f"\nA model needs {found.threshold:.0%} over {found.min_samples} samples or more.")
+    for change in found.changes:
+        old, new = (
+            f"{one.model}, then {one.escalation_model}" for one in (change.before, change.after)
+        )
+        print(f"{change.after.category}: {old} -> {new} ({change.after.reason})")
+    if found.pinned:
+        print(f"Pinned, and left as they are: {', '.join(found.pinned)}.")
     print(f"Published to {ROUTING.path}." if found.published else "Nothing was published.")
     if ROUTING.of_team():
         print("Where your team's table names a model, that one stays in force.")
@@ -173,12 +196,18 @@ def _split(models: list[str] | None) -> list[str]:
     return " ".join(models or ()).replace(",", " ").split()
 
 
+def _dollars(amount: float) -> str:
+    """A small amount keeps two digits, so that it never reads as free."""
+    places = 1 - math.floor(math.log10(amount)) if 0 < amount < 0.1 else 2
+    return f"${amount:.{places}f}"
+
+
 def _describe(cost: "Estimate") -> str:
     judged = f" ({cost.already_judged} are judged already)" if cost.already_judged else ""
     return (
         f"{cost.tasks} tasks x {len(cost.models)} models: {cost.model_runs} model runs + "
-        f"{cost.judge_calls} judge calls{judged}.\nAbout ${cost.estimated_usd:.2f} at the prices "
-        f"of {cost.prices_as_of}; the budget is ${cost.budget_usd:.2f}."
+        f"{cost.judge_calls} judge calls{judged}.\nAbout {_dollars(cost.estimated_usd)} at the "
+        f"prices of {cost.prices_as_of}; the budget is {_dollars(cost.budget_usd)}."
     )
 
 
@@ -192,7 +221,7 @@ def _confirm(cost: "Estimate") -> None:
 
 def _progress(now: "Status") -> str:
     errors = f", {now.errors} left unjudged by errors" if now.errors else ""
-    spent = f"${now.spent_usd:.2f} of ${now.budget_usd:.2f} spent"
+    spent = f"{_dollars(now.spent_usd)} of {_dollars(now.budget_usd)} spent"
     return f"{now.done}/{now.total} judged, {spent}{errors}"
 
 
@@ -208,7 +237,7 @@ def _report(now: "Status", as_json: bool) -> None:
     elif now.state == "done":
         print(f"done: {_progress(now)}. Publish with `ledger-gate replay boundaries`.")
     elif now.state == "running":
-        print(f"running: {_progress(now)}")
+        print(f"{'stopping' if now.stopping else 'running'}: {_progress(now)}")
     else:
         print(f"{now.state}: {_progress(now)}.\nCause: {printable(now.message)}")
         print("The same `ledger-gate replay run` resumes it.")

@@ -15,8 +15,10 @@ from ledger_gate.advice.replay.boundaries import Boundaries, write_boundaries
 from ledger_gate.advice.replay.plan import Estimate
 from ledger_gate.advice.replay.status import AlreadyRunning, Status, current_status
 from ledger_gate.advice.replay.tasks import Cluster
-from ledger_gate.advice.routing import ROUTING
-from ledger_gate.config.models import LADDER
+from ledger_gate.advice.routing import ROUTING, Route, route_in
+from ledger_gate.config.advice import ComposeSettings
+from ledger_gate.config.models import LADDER, normalize_model
+from ledger_gate.config.settings import config
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes import documents
@@ -46,7 +48,23 @@ class Replay(Body, frozen=True):
     n: Annotated[int, Meta(ge=1, le=10_000)] | None = None
     models: Annotated[list[str], Meta(min_length=1, max_length=20)] | None = None
     budget_usd: Annotated[float, Meta(gt=0)] | None = None
+    recorded: bool = False  # draw from recorded queries, in place of the kept sample
     confirm: bool = False
+
+    def planned(self) -> plan.Plan:
+        return plan.make_plan(self.n, self.models, self.budget_usd, recorded=self.recorded)
+
+
+class Stop(Body, frozen=True):
+    now: bool = False
+
+
+class Routes(Struct, rename="camel"):
+    default_model: str
+    escalation_model: str
+    threshold: float
+    min_samples: int
+    routes: list[Route]
 
 
 class Bar(Body, frozen=True):
@@ -60,10 +78,31 @@ def vocabulary(_asked: Asked) -> Vocabulary:
     return Vocabulary(list(Category), list(LADDER))
 
 
+@router.route("GET", "/routes")
+def routes(_asked: Asked) -> Routes:
+    """What `route` gives each category, with the team's table laid over the user's."""
+    table = ROUTING.current().value
+    default = normalize_model(table.default_model)
+    each = [route_in(table, category) for category in Category]
+    return Routes(default, table.escalation_from(default), table.threshold, table.min_samples, each)
+
+
+@router.route("POST", "/test-advice")
+def try_advice(_asked: Asked, body: Task) -> composing.Composed:
+    """The model and the personas that the prompt hook would name for a task."""
+    return composing.advise(body.task)
+
+
 @router.route("POST", "/personas/suggest")
 def suggest_personas(_asked: Asked, body: Task) -> Suggestions:
     """Rank the personas for a task."""
     return suggest(body.task)
+
+
+@local.route("GET", "/compose")
+def compose_settings(_asked: Asked) -> ComposeSettings:
+    """What Compose does unless it is told otherwise."""
+    return config().advice.compose
 
 
 @local.route("POST", "/compose")
@@ -83,7 +122,7 @@ def task_clusters(asked: Asked) -> list[Cluster]:
 @local.route("POST", "/replay/estimate")
 def estimate(_asked: Asked, body: Replay) -> Estimate:
     """What a replay would cost. This is free, and needs no key."""
-    return plan.estimate(plan.make_plan(body.n, body.models, body.budget_usd))
+    return plan.estimate(body.planned())
 
 
 @replaying.route("POST", "/replay/start")
@@ -92,7 +131,7 @@ def start(_asked: Asked, body: Replay) -> Status:
     if not body.confirm:
         raise HttpError(400, "must be true, as a replay spends money", "confirm")
     try:
-        return background.start(plan.make_plan(body.n, body.models, body.budget_usd))
+        return background.start(body.planned())
     except AlreadyRunning as error:
         raise HttpError(409, str(error)) from None
 
@@ -104,9 +143,9 @@ def status(_asked: Asked) -> Status:
 
 
 @local.route("POST", "/replay/stop")
-def stop(_asked: Asked) -> Status:
-    """End the replay once the calls under way are answered."""
-    return background.stop()
+def stop(_asked: Asked, body: Stop) -> Status:
+    """End the replay once the calls under way are answered, or `now`."""
+    return background.stop(now=body.now)
 
 
 @local.route("GET", "/replay/boundaries")

@@ -4,14 +4,16 @@ A GET gives the revision as its ETag. A save that sends it back as If-Match is r
 someone else has saved meanwhile.
 """
 
+import contextlib
 import difflib
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
-from ledger_gate.advice.personas.library import PERSONAS
-from ledger_gate.advice.routing import ROUTING
-from ledger_gate.base.files import Json, format_json, parse_json_object
+from ledger_gate.advice.personas.library import PERSONAS, assign_ids
+from ledger_gate.advice.routing import ROUTING, refuse_unused_escalations
+from ledger_gate.base.files import Json, format_json
 from ledger_gate.config.snapshot import Document, Snapshot
 from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
@@ -51,13 +53,19 @@ def save(asked: Asked, document: Document[Any], change: Change) -> Json:
     return _shown(asked, document, saved)
 
 
-def serve_document(path: str, document: Document[Any]) -> None:
+def serve_document(
+    path: str, document: Document[Any], review: Callable[[Json], None] = lambda _: None
+) -> None:
+    """`review` may complete or refuse what is sent, before it is validated."""
+
     def get(asked: Asked) -> Json:
         return read(asked, document)
 
     def put(asked: Asked, body: bytes) -> Json:
-        document.parse(body)  # as the file would be read, so that a repeated key drops nothing
-        whole = parse_json_object(body, document.name)
+        whole = document.json_of(body)
+        with contextlib.suppress(msgspec.ValidationError):  # the next step explains it
+            review({key: value for key, value in whole.items() if key != "$schema"})
+        document.checked(whole)
         if not whole:  # which is valid, and would drop every rule
             raise HttpError(400, f"The body is empty. Send the whole of {document.name}.")
         return save(asked, document, replacement(whole))
@@ -69,8 +77,8 @@ def serve_document(path: str, document: Document[Any]) -> None:
 
 
 serve_document("/policy", POLICY)
-serve_document("/routing-table", ROUTING)
-serve_document("/personas", PERSONAS)
+serve_document("/routing-table", ROUTING, refuse_unused_escalations)
+serve_document("/personas", PERSONAS, assign_ids)
 
 
 @router.route("GET", "/history")

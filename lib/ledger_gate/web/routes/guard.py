@@ -41,6 +41,7 @@ class TriedCall(Body, frozen=True):
     input: dict[str, Any] = {}
     text: str = ""
     cwd: str = ""
+    policy: Json | None = None  # a draft, tried in place of the saved one
 
 
 class TriedPrompt(Body, frozen=True):
@@ -95,7 +96,8 @@ def try_action(_asked: Asked, body: TriedCall) -> Judgement:
         raise HttpError(400, "is empty; name a tool, such as Bash", "tool")
     if "\0" in body.cwd:
         raise HttpError(400, "is no path", "cwd")
-    return try_call(typed_call(body.tool, body.text, body.input, body.cwd))
+    draft = None if body.policy is None else POLICY.checked(body.policy)
+    return try_call(typed_call(body.tool, body.text, body.input, body.cwd), draft)
 
 
 @router.route("POST", "/test-prompt")

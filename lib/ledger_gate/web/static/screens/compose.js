@@ -1,5 +1,6 @@
 import { remember } from "../core/address.js";
-import { GOVERNANCE, post } from "../core/api.js";
+import { GOVERNANCE, get, post } from "../core/api.js";
+import { latestOnly } from "../core/timers.js";
 import { fill, h } from "../ui/dom.js";
 import { form, submitButton } from "../ui/form.js";
 import { count } from "../ui/format.js";
@@ -49,24 +50,25 @@ export default {
   render,
 };
 
-function render(root, { parameters: { task, repo }, session, signal }) {
+async function render(root, { parameters: { task, repo, pointers }, session, signal }) {
+  const initial = session.isTeam ? {} : await get(`${GOVERNANCE}/compose`, {}, signal);
+  if (pointers && !session.isTeam) initial.pointers = pointers === "true";
   const advice = h(".stack");
   const result = h(".stack", { "aria-live": "polite" });
-  fill(
-    result,
-    card(
-      {},
-      empty(
-        "pen",
-        "Your prompt appears here",
-        "Describe a task. It comes back wrapped with its model, its experts and your lenses, ready to paste.",
-      ),
-    ),
-  );
+  const nextSignal = latestOnly(signal);
+
+  /** A prompt is shown, and can be copied, only while the form says what it was made from. */
+  function clear() {
+    const about =
+      "Describe a task. It comes back wrapped with its model, its experts and your lenses, ready to paste.";
+    fill(advice);
+    fill(result, card({}, empty("pen", "Your prompt appears here", about)));
+    return nextSignal();
+  }
 
   async function compose(given) {
-    const composed = await post(`${GOVERNANCE}/compose`, given, signal);
-    remember({ task: given.task, repo: given.repo });
+    const composed = await post(`${GOVERNANCE}/compose`, given, clear());
+    remember({ task: given.task, repo: given.repo, pointers: given.pointers?.toString() });
     fill(advice, !composed.blocked && adviceCard(composed));
     fill(
       result,
@@ -76,7 +78,12 @@ function render(root, { parameters: { task, repo }, session, signal }) {
     );
   }
 
-  const made = form([TASK, ...(session.isTeam ? [] : ON_A_LAPTOP)], { task, repo }, compose);
+  const fields = [TASK, ...(session.isTeam ? [] : ON_A_LAPTOP)];
+  const made = form(fields, { ...initial, task, repo }, compose);
+  made.element.addEventListener("input", ({ target }) => {
+    clear();
+    if (target.type === "checkbox" && made.value().task) made.run(compose);
+  });
   made.element.append(submitButton("Compose"));
   root.append(
     heading(
@@ -85,6 +92,7 @@ function render(root, { parameters: { task, repo }, session, signal }) {
     ),
     h(".columns.aside.mirrored", h(".stack", card({}, h(".padded", made.element)), advice), result),
   );
+  clear();
   if (task) made.run(compose);
 }
 

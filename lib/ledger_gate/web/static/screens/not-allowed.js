@@ -1,30 +1,19 @@
-import { GOVERNANCE, get, post } from "../core/api.js";
+import { GOVERNANCE, get } from "../core/api.js";
 import { PolicyFile } from "../core/policy-file.js";
 import { collection } from "../ui/collection.js";
 import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { visible } from "../ui/format.js";
+import { refusal } from "../ui/form.js";
 import { historyButton } from "../ui/history.js";
-import {
-  badge,
-  button,
-  card,
-  empty,
-  heading,
-  line,
-  marked,
-  prose,
-  soft,
-  verdictBadge,
-} from "../ui/parts.js";
+import { button, card, empty, heading, line, prose, verdictBadge } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 import { tester } from "../ui/tester.js";
 import { backtestOf } from "./rules/backtest.js";
 import { showExport } from "./rules/managed.js";
 import { packsCard } from "./rules/packs.js";
+import { CONDITION } from "./rules/syntax.js";
+import { SAMPLE_FIELDS, TESTER, tryDraft } from "./rules/trial.js";
 
-const CONDITION =
-  "Such as `runs('git push') and branch == 'main'`, `cmd ~= 'text'` or `path glob '*.pem'`.";
 const ON_THE_LAPTOP =
   "Commands stay on each laptop, so a team server has none to replay. Run `ledger-gate policy backtest` there.";
 
@@ -52,6 +41,16 @@ const RULES = {
     for (const exception of policy.exceptions ?? []) if (exception.rule === old) exception.rule = id;
     policy.disabledRules &&= policy.disabledRules.map((name) => (name === old ? id : name));
   },
+  // A rule without a condition stops every call, which nobody should get by leaving a field empty.
+  toForm: (rule) => ({ ...rule, everyCall: !rule.when?.trim() }),
+  fromForm: ({ everyCall, sample, ...rule }) => {
+    const hasCondition = Boolean(rule.when?.trim());
+    if (!hasCondition && !everyCall)
+      throw refusal("when", "Say which calls to stop, or switch on “Stop every call of the tool”");
+    if (hasCondition && everyCall)
+      throw refusal("everyCall", "Switch this off, or empty the condition");
+    return rule;
+  },
   columns: RULE_COLUMNS,
   fields: [
     { name: "id", label: "Name", width: "third", mono: true, placeholder: "no-prod-deploy" },
@@ -74,19 +73,15 @@ const RULES = {
         ["defer", "Ask the user"],
       ],
     },
-    {
-      name: "when",
-      label: "When",
-      rows: 2,
-      mono: true,
-      hint: `${CONDITION} Left empty, it stops every call of the tool.`,
-    },
+    CONDITION,
+    { name: "everyCall", label: "Stop every call of the tool", type: "switch" },
     { name: "reason", label: "Reason", hint: "Shown to the agent, and to you when you are asked." },
     {
       name: "instead",
       label: "What to do instead",
       hint: "A safe way forward keeps an agent from working around the rule.",
     },
+    ...SAMPLE_FIELDS,
   ],
 };
 
@@ -112,36 +107,11 @@ const EXCEPTIONS = {
   fields: [
     { name: "id", label: "Name", width: "half", mono: true },
     { name: "rule", label: "Rule to lift", width: "half", mono: true },
-    { name: "when", label: "When", rows: 2, mono: true, hint: CONDITION },
+    CONDITION,
     { name: "reason", label: "Reason" },
+    ...SAMPLE_FIELDS,
   ],
-};
-
-const TESTER = {
-  title: "Try a call",
-  about: "Judged as the hook would. Nothing runs.",
-  idle: "Type a command to see its verdict, and the part that decides it.",
-  fields: [
-    {
-      name: "text",
-      label: "Command, path or URL",
-      rows: 3,
-      mono: true,
-      placeholder: "git push --force origin main",
-    },
-    { name: "tool", label: "Tool", width: "third", mono: true, fallback: "Bash" },
-    {
-      name: "cwd",
-      label: "Folder",
-      width: "two-thirds",
-      mono: true,
-      placeholder: "Optional",
-    },
-  ],
-  ask: async (call, signal) =>
-    call.text &&
-    call.tool &&
-    judgement(call.text, await post(`${GOVERNANCE}/test-action`, call, signal)),
+  fromForm: ({ sample, ...exception }) => exception,
 };
 
 export default {
@@ -160,6 +130,10 @@ async function render(root, { session, signal }) {
     get(`${GOVERNANCE}/rules`, {}, signal),
   ]);
   const preview = session.isTeam ? () => h("p.soft", prose(ON_THE_LAPTOP)) : backtestOf;
+  const trials = [
+    { label: "Try", show: tryDraft },
+    { label: "Backtest", show: preview },
+  ];
   const backtest = async () => {
     const found = session.isTeam
       ? empty("laptop", "Backtests run on the laptop", ON_THE_LAPTOP)
@@ -189,43 +163,11 @@ async function render(root, { session, signal }) {
             { title: "Your team's rules", about: "Yours can add to them, and never loosen them." },
             table("Team rules", RULE_COLUMNS, teamRules),
           ),
-        collection(file, { ...RULES, preview }),
-        collection(file, { ...EXCEPTIONS, advice, preview }),
+        collection(file, { ...RULES, trials }),
+        collection(file, { ...EXCEPTIONS, advice, trials }),
         packsCard(file, catalog),
       ),
       tester(TESTER, file, signal),
     ),
   );
-}
-
-function judgement(text, { decision, matches }) {
-  const [first] = matches;
-  const entry = (match) =>
-    h(
-      "li.stack.tight",
-      h(
-        ".row.flow",
-        match.lifted_by ? badge("Lifted", "good") : verdictBadge(match.decision),
-        h("code.wrap", match.rule),
-        h("span.soft.small", match.layer),
-      ),
-      h(
-        "p.wrap",
-        prose(
-          visible(
-            match.lifted_by
-              ? `The exception \`${match.lifted_by}\` lets it through.`
-              : match.reason,
-          ),
-        ),
-      ),
-      !match.lifted_by && match.instead && h("p.soft.wrap", prose(`Instead: ${match.instead}`)),
-    );
-  const span = first?.is_command ? [first.start, first.end] : [0, text.length];
-  return [
-    decision === "pass"
-      ? h(".row", badge("Pass", "good"), soft("No rule stops this call."))
-      : marked("The offending part", text, ...span),
-    matches.length > 0 && h("ul.list", matches.slice(0, 5).map(entry)),
-  ];
 }

@@ -3,13 +3,14 @@ import { PolicyFile } from "../core/policy-file.js";
 import { collection } from "../ui/collection.js";
 import { h } from "../ui/dom.js";
 import { historyButton } from "../ui/history.js";
-import { badge, heading, line, soft, teamNotice } from "../ui/parts.js";
+import { badge, heading, line, notice, soft, teamNotice } from "../ui/parts.js";
 import { tester } from "../ui/tester.js";
 
 const TESTER = {
   title: "Try a task",
-  about: "Ranked as the prompt hook would rank them.",
+  about: "What the prompt hook would suggest.",
   idle: "Describe a task to see which personas it calls for, and why.",
+  pause: 500, // a try may cost a call to the classifier
   fields: [
     {
       name: "task",
@@ -19,7 +20,7 @@ const TESTER = {
     },
   ],
   ask: async ({ task }, signal) =>
-    task?.trim() && suggestions(await post(`${GOVERNANCE}/personas/suggest`, { task }, signal)),
+    task?.trim() && suggestions(await post(`${GOVERNANCE}/test-advice`, { task }, signal)),
 };
 
 export default {
@@ -113,6 +114,7 @@ const library = ({ categories, models }) => ({
       width: "half",
       mono: true,
       placeholder: "Every tool",
+      hint: "Names such as `Read, mcp__db__*`, separated by commas.",
     },
     { name: "denyTools", label: "Never these", type: "list", width: "half", mono: true },
   ],
@@ -143,7 +145,11 @@ export const suggestion = (persona) =>
     h("p.soft.wrap", persona.why),
   );
 
-const suggestions = ({ category, blastRadius, personas }) => [
-  h(".row", badge(category, "info"), soft(`Blast radius ${blastRadius}`)),
-  personas.length ? h("ol.list", personas.map(suggestion)) : soft("No persona fits this task."),
-];
+function suggestions({ blocked, reason, category, blastRadius, personas, notes }) {
+  if (blocked) return notice("bad", reason);
+  return [
+    h(".row", badge(category, "info"), soft(`Blast radius ${blastRadius}`)),
+    personas.length ? h("ol.list", personas.map(suggestion)) : soft("No persona fits this task."),
+    notes.map((note) => notice("plain", note)),
+  ];
+}

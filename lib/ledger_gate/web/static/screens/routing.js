@@ -28,6 +28,7 @@ async function render(root, { session, signal }) {
     local("replay/boundaries"),
     local("replay/status"),
   ]);
+  const routes = await tableCard(file, vocabulary, signal);
   root.append(
     heading(
       "Task → Model",
@@ -36,7 +37,7 @@ async function render(root, { session, signal }) {
     ),
     teamNotice(
       session,
-      "It decides only the categories for which your team's table names no model.",
+      "It decides only the categories for which your team's table names no model. The routes shown are those in force.",
     ),
   );
   if (session.isTeam) {
@@ -45,13 +46,13 @@ async function render(root, { session, signal }) {
       "Queries stay on each laptop",
       "Run `ledger-gate replay` there, and enter the table that it gives here.",
     );
-    return root.append(h(".columns.aside", tableCard(file, vocabulary), card(CLUSTERS, note)));
+    return root.append(h(".columns.aside", routes, card(CLUSTERS, note)));
   }
   const evidence = evidenceCard(file, boundaries, signal);
   root.append(
     h(
       ".columns.aside",
-      h(".stack", tableCard(file, vocabulary), evidence.element),
+      h(".stack", routes, evidence.element),
       h(".stack", replayCard(status, vocabulary, evidence.reload, signal), clustersCard(clusters)),
     ),
   );

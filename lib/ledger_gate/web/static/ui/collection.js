@@ -12,8 +12,9 @@ const FILTERED_FROM = 12;
 
 /**
  * `kind` is { key, noun, title, about, columns, fields, picture, advice } and optionally `blank`, a
- * new entry; `offList`, the key of a list of ids that are off; `nameOf`, `preview`, `broad`
- * and `onRename`.
+ * new entry; `offList`, the key of a list of ids that are off; `nameOf`, `broad`, `onRename`;
+ * `toForm` and `fromForm`, where a form holds more than its entry; and `trials`, which are buttons
+ * as { label, show(draft of the file, value of the form) }.
  */
 export function collection(file, kind) {
   const list = h("div");
@@ -65,30 +66,32 @@ export function collection(file, kind) {
 
 function editEntry(file, kind, entry) {
   const noun = capital(kind.noun);
+  const { toForm = (one) => one, fromForm = (one) => one, trials = [] } = kind;
+  const change = (edited) => replacing(kind, entry, fromForm(edited));
   const extras = (form, close) => {
     const result = h(".stack", { "aria-live": "polite" });
     const remove = async () => {
       await file.save(`${noun} deleted`, replacing(kind, entry));
       close();
     };
-    const preview = async (edited) => {
-      fill(result, await kind.preview(file.draft(replacing(kind, entry, edited))));
+    const attempt = (show) => async (edited) => {
+      fill(result, await show(file.draft(change(edited)), edited));
       result.scrollIntoView({ block: "center" });
     };
     const actions = [
       entry && button("Delete", () => form.run(remove), { kind: "danger" }),
-      kind.preview && button("Backtest", () => form.run(preview)),
+      trials.map(({ label, show }) => button(label, () => form.run(attempt(show)))),
     ];
+    form.element.addEventListener("input", () => fill(result)); // it was about another draft
     return { content: result, actions };
   };
   formDialog({
     title: `${entry ? "Edit" : "Add"} ${kind.noun}`,
     fields: kind.fields,
-    value: entry ?? kind.blank ?? {},
+    value: entry ? toForm(entry) : (kind.blank ?? {}),
     broad: kind.broad,
     extras,
-    onSubmit: (edited) =>
-      file.save(`${noun} ${entry ? "saved" : "added"}`, replacing(kind, entry, edited)),
+    onSubmit: (edited) => file.save(`${noun} ${entry ? "saved" : "added"}`, change(edited)),
   });
 }
 

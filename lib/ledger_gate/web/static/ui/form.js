@@ -6,7 +6,7 @@ import { capital } from "./format.js";
 import { button, notice, prose } from "./parts.js";
 
 /**
- * A field is { name, label, type, hint, width, options, fallback, ... }, or { section } for a
+ * A field is { name, label, type, hint, help, width, options, fallback, ... }, or { section } for a
  * subheading. `name` may be dotted. A field that is left empty is left out of the value.
  */
 export function form(fields, initial, onSubmit) {
@@ -24,7 +24,8 @@ export function form(fields, initial, onSubmit) {
     return result;
   }
 
-  async function run(action) {
+  /** An action that runs `quietly`, while somebody types, leaves the focus where it is. */
+  async function run(action, { quietly = false } = {}) {
     fill(problem);
     for (const one of controls) one.complain("");
     const unreadable = controls.find((one) => one.input.validity?.badInput);
@@ -34,7 +35,7 @@ export function form(fields, initial, onSubmit) {
     } catch (error) {
       const place = `.${error.field ?? ""}`.replace(/\[\d+\]$/, "");
       const named = controls.find(({ field }) => place.endsWith(`.${field.name}`));
-      if (named) named.complain(friendly(error.reason));
+      if (named) named.complain(sentence(error.reason), quietly);
       else if (error.name !== "AbortError")
         fill(problem, notice("bad", error.message)).scrollIntoView({ block: "nearest" });
     }
@@ -53,6 +54,9 @@ export function form(fields, initial, onSubmit) {
   const element = h("form.stack", { novalidate: true, onsubmit, onkeydown }, grid, problem);
   return { element, value, run };
 }
+
+/** An error that a form shows beside the field `name`. */
+export const refusal = (name, reason) => Object.assign(new Error(reason), { field: name, reason });
 
 export const submitButton = (label) => h("button.button.primary", { type: "submit" }, label);
 
@@ -91,6 +95,7 @@ function control(field, initial) {
   const { input, read } = (INPUTS[field.type] ?? INPUTS.text)(field, given, described);
   const error = h("p.error", { id: `${id}-error` });
   const notes = [error, h("p", { id: `${id}-hint` }, prose(field.hint ?? ""))];
+  if (field.help) notes.push(field.help());
   const label = h("label", { for: id }, field.label);
   const layouts = {
     switch: () => h(".field", h(".row", input, label), notes),
@@ -98,10 +103,10 @@ function control(field, initial) {
   };
   const element = layouts[field.type]?.() ?? h(".field", label, input, notes);
   if (field.width) element.classList.add(field.width);
-  const complain = (text) => {
+  const complain = (text, quietly) => {
     fill(error, prose(text));
     input.ariaInvalid = text ? "true" : null;
-    if (text) input.focus();
+    if (text && !quietly) input.focus();
   };
   return { field, element, input, read, complain };
 }
@@ -187,7 +192,8 @@ function put(target, field, value) {
   else holder[last] = value;
 }
 
-function friendly(reason) {
-  if (/^is required$|length >= 1$/.test(reason)) return "This is required.";
-  return capital(reason.replace(/`(int|float)`/, "a number").replace("`str`", "text"));
+/** The server says what is wrong with a field, as in "must be a number", and leaves out its name. */
+function sentence(reason) {
+  const whole = /^(is|must|cannot|holds)\b/.test(reason) ? `This ${reason}` : capital(reason);
+  return /[.?]$/.test(whole) ? whole : `${whole}.`;
 }

@@ -12,7 +12,9 @@ export const short = (number) => brief.format(number);
 export const plural = (number, noun, many = `${noun}s`) =>
   `${count(number)} ${number === 1 ? noun : many}`;
 export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%`;
-export const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 3 : 2)}`;
+/** A small amount keeps two digits, so that it never reads as free. */
+export const dollars = (amount) =>
+  `$${amount.toFixed(amount > 0 && amount < 0.1 ? 1 - Math.floor(Math.log10(amount)) : 2)}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const baseName = (path) => path.split("/").findLast(Boolean) ?? path;
 

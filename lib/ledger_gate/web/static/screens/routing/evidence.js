@@ -6,10 +6,11 @@ import { fill, h } from "../../ui/dom.js";
 import { dollars, percent } from "../../ui/format.js";
 import { badge, body, button, card, empty, line, select, soft } from "../../ui/parts.js";
 import { table } from "../../ui/table.js";
+import { publish } from "./publish.js";
 
 const ABOUT = {
   title: "Pass rate against cost",
-  about: "With 95% intervals. The dashed line is the pass rate needed.",
+  about: "Replayed tasks and contracts together, with 95% intervals. The dashed line is the rate needed.",
 };
 
 export function evidenceCard(file, initial, signal) {
@@ -47,15 +48,11 @@ export function evidenceCard(file, initial, signal) {
       (chosen) => ((category = chosen), draw()),
     );
     chooser.dataset.key = "category";
-    const publish = button(
-      "Publish table",
-      () => file.changeThrough("Routing table published", `${GOVERNANCE}/replay/boundaries`),
-      { "data-key": "publish" },
-    );
+    const publisher = button("Publish table", () => publish(file), { "data-key": "publish" });
     fill(
       element,
       card(
-        { ...ABOUT, actions: [chooser, publish] },
+        { ...ABOUT, actions: [chooser, publisher] },
         measurements(byCategory.get(category), boundaries),
       ),
     );
@@ -65,6 +62,8 @@ export function evidenceCard(file, initial, signal) {
   addEventListener("policy-saved", reload, { signal });
   return { element, reload };
 }
+
+const share = (passed, samples) => (samples ? `${passed} of ${samples}` : soft("–"));
 
 function measurements(rates, { buckets, threshold, minSamples }) {
   const isChosen = (rate) => buckets[rate.category]?.model === rate.model;
@@ -88,16 +87,22 @@ function measurements(rates, { buckets, threshold, minSamples }) {
   const columns = [
     { title: "Model", cell: (rate) => line(rate.model) },
     {
-      title: "Passed",
-      cell: (rate) => `${rate.passed} of ${rate.samples}`,
+      title: "Replayed",
+      cell: (rate) => share(rate.passed - rate.verifiedPassed, rate.samples - rate.verified),
       class: "end",
-      width: 80,
+      width: 84,
+    },
+    {
+      title: "Contracts",
+      cell: (rate) => share(rate.verifiedPassed, rate.verified),
+      class: "end",
+      width: 84,
     },
     {
       title: "Interval",
-      cell: (rate) => soft(rate.interval.map((share) => percent(share)).join("–")),
+      cell: (rate) => soft(rate.interval.map((end) => percent(end)).join("–")),
       class: "end wide",
-      width: 110,
+      width: 96,
     },
     {
       title: "Per task",
@@ -105,7 +110,7 @@ function measurements(rates, { buckets, threshold, minSamples }) {
       class: "end wide",
       width: 90,
     },
-    { title: "Finding", cell: finding, class: "end", width: 170 },
+    { title: "Finding", cell: finding, class: "end wide", width: 170 },
   ];
   const points = rates.filter((rate) => rate.meanCostUsd !== null).map(point);
   return [

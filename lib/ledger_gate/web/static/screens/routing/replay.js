@@ -6,7 +6,7 @@ import { meter } from "../../ui/charts.js";
 import { fill, h } from "../../ui/dom.js";
 import { form, formDialog } from "../../ui/form.js";
 import { capital, count, dollars } from "../../ui/format.js";
-import { badge, body, button, card, facts, notice, soft } from "../../ui/parts.js";
+import { badge, body, button, card, facts, line, notice, soft } from "../../ui/parts.js";
 
 const REPLAY = `${GOVERNANCE}/replay`;
 const TONES = { running: "info", done: "good", stopped: "warn", interrupted: "bad" };
@@ -18,10 +18,16 @@ export function replayCard(initial, { models }, onProgress, signal) {
   function show(latest) {
     status = latest;
     made.element.hidden = status.state === "running";
-    fill(progress, status.state !== "idle" && progressOf(status));
+    fill(progress, status.state !== "idle" && progressOf(status, show));
   }
 
   const fields = [
+    {
+      name: "recorded",
+      label: "Draw from recorded queries",
+      type: "switch",
+      hint: "Otherwise the last sample is used again, which may have come from a file.",
+    },
     { name: "n", label: "Tasks", type: "number", width: "half", fallback: 25 },
     {
       name: "budgetUsd",
@@ -59,6 +65,7 @@ function confirm(plan, estimate, show) {
   const intro = [
     facts([
       ["Tasks", count(estimate.tasks)],
+      ["Such as", estimate.examples.map((task) => line(task, "soft"))],
       ["Models", estimate.models.join(", ")],
       [
         "Calls",
@@ -78,6 +85,7 @@ function confirm(plan, estimate, show) {
       ],
       ["Stops at", dollars(estimate.budgetUsd)],
     ]),
+    notice("plain", "These tasks become the sample that the next replay starts from."),
     notice(
       "warn",
       "This spends money on the server's `ANTHROPIC_API_KEY`, and sends the tasks and the ledger's answers to Anthropic.",
@@ -94,15 +102,19 @@ function confirm(plan, estimate, show) {
   });
 }
 
-function progressOf({ state, done, total, errors, spentUsd, budgetUsd, message }) {
+function progressOf({ state, stopping, done, total, errors, spentUsd, budgetUsd, message }, show) {
   const stop =
     state === "running" &&
-    button("Stop", () => post(`${REPLAY}/stop`), { kind: "compact push", "data-key": "stop" });
+    button(
+      stopping ? "Stop now" : "Stop",
+      async () => show(await post(`${REPLAY}/stop`, { now: stopping })),
+      { kind: "compact push", "data-key": "stop" },
+    );
   return h(
     ".stack.tight",
     h(
       ".row",
-      badge(capital(state), TONES[state]),
+      stopping ? badge("Stopping", "warn") : badge(capital(state), TONES[state]),
       h("span.figures", `${count(done)} of ${count(total)} judged`),
       stop,
     ),
@@ -113,5 +125,7 @@ function progressOf({ state, done, total, errors, spentUsd, budgetUsd, message }
       errors > 0 && `, ${count(errors)} left unjudged`,
       message && `. ${capital(message)}`,
     ),
+    stopping &&
+      h("p.soft.small.wrap", "Waiting for the calls under way, which may be billed either way."),
   );
 }

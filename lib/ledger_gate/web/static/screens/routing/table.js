@@ -1,58 +1,48 @@
-// The routing table, with a form for each category and one for the defaults.
+// The routes in force, with a form for each category and one for the defaults.
 
+import { GOVERNANCE, get } from "../../core/api.js";
 import { requireUnchanged, same } from "../../core/policy-file.js";
+import { latestOnly } from "../../core/timers.js";
 import { fill, h } from "../../ui/dom.js";
 import { formDialog } from "../../ui/form.js";
-import { percent, plural } from "../../ui/format.js";
-import { badge, card, line, soft } from "../../ui/parts.js";
+import { capital, percent, plural } from "../../ui/format.js";
+import { attempt, badge, card, line } from "../../ui/parts.js";
 import { editButton } from "../../ui/settings.js";
 import { table } from "../../ui/table.js";
 
-export function tableCard(file, { categories, models }) {
+const AS_MEASURED = "as measured";
+const TONES = { measured: "good", pinned: "info" };
+
+const COLUMNS = [
+  { title: "Category", cell: (route) => h("strong", route.category), opens: true },
+  { title: "Model", cell: (route) => line(route.model) },
+  { title: "If that fails", cell: (route) => line(route.escalation_model, "soft"), class: "wide" },
+  {
+    title: "Basis",
+    cell: ({ source, reason, confidence }) =>
+      h(
+        "span.row",
+        { title: capital(reason) },
+        badge(capital(source), TONES[source]),
+        source === "measured" && h("span.soft.wide.keep", percent(confidence)),
+      ),
+  },
+];
+
+const modelField = (name, label, options, hint) => ({
+  name,
+  label,
+  type: "choice",
+  options,
+  width: "half",
+  hint,
+});
+
+export async function tableCard(file, { models }, signal) {
   const choices = models.map((model) => [model, model]);
-  const inForce = (category) => {
-    const bucket = file.value.buckets[category];
-    return bucket?.model && (bucket.samples ?? Infinity) >= file.value.minSamples ? bucket : null;
-  };
-  const basis = (category) => {
-    const bucket = inForce(category);
-    if (!bucket) return soft(file.value.buckets[category]?.model ? "Too few samples" : "Default");
-    if (bucket.samples == null) return badge("Pinned", "info");
-    return h(
-      "span.row",
-      badge("Measured", "good"),
-      h("span.soft.wide.keep", `${percent(bucket.confidence ?? 0)} of ${bucket.samples}`),
-    );
-  };
-  const columns = [
-    { title: "Category", cell: (category) => h("strong", category), opens: true },
-    {
-      title: "Model",
-      cell: (category) =>
-        inForce(category) ? line(inForce(category).model) : line(file.value.defaultModel, "soft"),
-    },
-    {
-      title: "If that fails",
-      cell: (category) => line(inForce(category)?.escalationModel ?? "default", "soft"),
-      class: "wide",
-    },
-    { title: "Basis", cell: basis },
-  ];
   const defaults = [
-    {
-      name: "defaultModel",
-      label: "Default model",
-      type: "choice",
-      options: choices,
-      width: "half",
-    },
-    {
-      name: "escalationModel",
-      label: "If that fails",
-      type: "choice",
-      options: choices,
-      width: "half",
-    },
+    modelField("defaultModel", "Default model", choices),
+    modelField("escalationModel", "If that fails", choices, "If it is the same, the next one up."),
     {
       name: "threshold",
       label: "Pass rate needed",
@@ -63,51 +53,52 @@ export function tableCard(file, { categories, models }) {
     { name: "minSamples", label: "Samples needed", type: "number", width: "half" },
   ];
   const [list, note] = [h("div"), h("span")];
-  file.watch(({ defaultModel, escalationModel, threshold, minSamples }) => {
-    fill(
-      list,
-      table("Routing table", columns, categories, {
-        onOpen: (category) => editBucket(file, category, choices),
-      }),
-    );
+  const nextSignal = latestOnly(signal);
+
+  // The server says what is in force, so that this is never other than what `route` does.
+  async function draw() {
+    const found = await get(`${GOVERNANCE}/routes`, {}, nextSignal());
+    const onOpen = ({ category }) => editBucket(file, category, models, choices);
+    fill(list, table("Routing table", COLUMNS, found.routes, { onOpen }));
     fill(
       note,
-      `By default ${defaultModel}, then ${escalationModel}. A model must pass ${percent(threshold)} of at least ${plural(minSamples, "task")}.`,
+      `By default ${found.defaultModel}, then ${found.escalationModel}. A model must pass ${percent(found.threshold)} of at least ${plural(found.minSamples, "task")}.`,
     );
-  });
+  }
+
+  let drawn;
+  file.watch(() => (drawn = attempt(draw)));
+  await drawn;
   return card(
     { title: "Routing table", about: note, actions: editButton(file, "Defaults", defaults) },
     list,
   );
 }
 
-function editBucket(file, category, choices) {
+function editBucket(file, category, models, choices) {
   const bucket = file.value.buckets[category];
+  const isMeasured = Boolean(bucket?.model) && bucket.samples != null;
   const onSubmit = ({ model, escalationModel }) =>
     file.save("Routing saved", ({ buckets }) => {
       requireUnchanged(same(buckets[category], bucket));
-      // Another model's measurements must not be put down to this one.
-      buckets[category] = model && {
-        ...(model === bucket?.model && bucket),
-        model,
-        escalationModel,
-      };
+      const basis = model === AS_MEASURED ? bucket : { model };
+      buckets[category] = model || escalationModel ? { ...basis, escalationModel } : undefined;
     });
-  const fields = [
-    {
-      name: "model",
-      label: "Model",
-      type: "choice",
-      options: [["", "The default"], ...choices],
-      width: "half",
-    },
-    {
-      name: "escalationModel",
-      label: "If that fails",
-      type: "choice",
-      options: [["", "The default"], ...choices],
-      width: "half",
-    },
+  const options = [
+    ["", "The default"],
+    ...(isMeasured ? [[AS_MEASURED, `${bucket.model}, as measured`]] : []),
+    ...models.map((model) => [model, `${model}, pinned`]),
   ];
-  formDialog({ title: `Route ${category} tasks`, fields, value: bucket ?? {}, onSubmit });
+  formDialog({
+    title: `Route ${category} tasks`,
+    fields: [
+      modelField("model", "Model", options, "Publishing never changes a pinned model."),
+      modelField("escalationModel", "If that fails", [["", "The default"], ...choices]),
+    ],
+    value: {
+      model: isMeasured ? AS_MEASURED : bucket?.model,
+      escalationModel: bucket?.escalationModel,
+    },
+    onSubmit,
+  });
 }
