@@ -256,9 +256,17 @@ def test_a_false_claim_shows_its_evidence_and_an_experiment_its_state(
     console.press("Close")
     console.row("fibber").click()
     expect(console.dialog).to_be_visible()
+    console.press("Reset…")
+    before = installed.json("agents")["agents"][0]["reputation"]
     console.press("Reset")
     console.sees_toast("Reputation reset")
     assert installed.json("agents")["agents"][0]["reputation"] == 0.7
+    console.press("Undo")
+    expect(console.row("fibber")).to_contain_text("Suspended")
+    assert installed.json("agents")["agents"][0]["reputation"] == before < 0.7
+    with Server(installed, console.url).client(console.bearer) as admin:
+        older, _ = (admin.post("/api/admin/agents/reset", json={"agent": "fib"}) for _ in range(2))
+        assert admin.post("/api/admin/agents/reset/undo", json=older.json()).status_code == 409
 
     console.open("experiment")
     expect(console.main).to_contain_text("ledger-gate experiment start")

@@ -1,6 +1,7 @@
 import { get, post } from "../core/api.js";
+import { follow, saveEdit } from "../core/edits.js";
 import { trend } from "../ui/charts.js";
-import { footer, openDialog } from "../ui/dialog.js";
+import { confirmDialog, footer, openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, baseName, capital, count, dollars, moment, visible } from "../ui/format.js";
 import {
@@ -15,10 +16,10 @@ import {
   notice,
   soft,
 } from "../ui/parts.js";
-import { shortTable, table } from "../ui/table.js";
-import { toast } from "../ui/toast.js";
+import { PagedTable } from "../ui/table.js";
 
 const AGENTS = "/api/admin/agents";
+const SHOWN = 8;
 const NEWCOMER = 0.7;
 const SUSPENDED_AT = 0.2;
 const LEVELS = {
@@ -137,79 +138,85 @@ async function render(root, { session, signal }) {
     );
   }
 
-  async function load() {
-    const [agents, contracts, runs] = await Promise.all(
-      ["", "/contracts", "/runs"].map((route) => get(AGENTS + route, {}, signal)),
-    );
-    const listed = (about, columns, items, onOpen, nothing) =>
-      card(about, items.length ? shortTable(about.title, columns, items, { onOpen }) : nothing);
-    fill(
-      content,
-      listed(
-        {
-          title: "Reputation",
-          about: "Verified work raises it. One false claim of success suspends a newcomer.",
-        },
-        AGENT_COLUMNS,
-        agents,
-        (agent) => showAgent(agent, load),
-        empty(
-          "agent",
-          "No agent has worked under a contract",
-          "Put a contract in a subagent's prompt, and its work is checked when it stops.",
-        ),
+  const listed = async (route, about, columns, onOpen, nothing) => {
+    const load = (limit) => get(AGENTS + route, { limit }, signal);
+    const list = new PagedTable(about.title, columns, load, { onOpen, nothing, shown: SHOWN });
+    follow(signal, () => list.refresh());
+    return card(about, await list.refresh());
+  };
+  const cards = [
+    listed(
+      "",
+      {
+        title: "Reputation",
+        about: "Verified work raises it. One false claim of success suspends a newcomer.",
+      },
+      AGENT_COLUMNS,
+      showAgent,
+      empty(
+        "agent",
+        "No agent has worked under a contract",
+        "Put a contract in a subagent's prompt, and its work is checked when it stops.",
       ),
-      listed(
-        { title: "Contracts", about: "What was claimed, and what the checks found" },
-        CONTRACT_COLUMNS,
-        contracts,
-        showContract,
-        empty(
-          "check",
-          "No contracts yet",
-          "`ledger-gate verify CONTRACT --agent NAME` checks finished work and scores it.",
-        ),
+    ),
+    listed(
+      "/contracts",
+      { title: "Contracts", about: "What was claimed, and what the checks found" },
+      CONTRACT_COLUMNS,
+      showContract,
+      empty(
+        "check",
+        "No contracts yet",
+        "`ledger-gate verify CONTRACT --agent NAME` checks finished work and scores it.",
       ),
-      listed(
-        { title: "Governed runs", about: "Headless work in a folder of its own" },
-        RUN_COLUMNS,
-        runs,
-        showRun,
-        empty(
-          "shield",
-          "No runs yet",
-          "`ledger-gate run CONFIG` starts one, with its tools and deliverables fixed in advance.",
-        ),
+    ),
+    listed(
+      "/runs",
+      { title: "Governed runs", about: "Headless work in a folder of its own" },
+      RUN_COLUMNS,
+      showRun,
+      empty(
+        "shield",
+        "No runs yet",
+        "`ledger-gate run CONFIG` starts one, with its tools and deliverables fixed in advance.",
       ),
-    );
-  }
-
-  await load();
+    ),
+  ];
+  fill(content, await Promise.all(cards));
 }
 
-async function showAgent({ standing }, reload) {
-  const entries = await get(`${AGENTS}/contracts`, { agent: standing.agent });
+const reset = (agent) =>
+  saveEdit("Reputation reset", async () => {
+    const done = await post(`${AGENTS}/reset`, { agent });
+    const undo = async () => {
+      await post(`${AGENTS}/reset/undo`, done);
+    };
+    return () => saveEdit("Undone", undo);
+  });
+
+async function showAgent({ standing: { agent, reputation, level } }) {
   const columns = CONTRACT_COLUMNS.filter((column) => column.title !== "Agent");
+  const load = (limit) => get(`${AGENTS}/contracts`, { agent, limit });
+  const list = await new PagedTable("Contracts", columns, load, { onOpen: showContract }).refresh();
   const content = (close) => {
-    const reset = async () => {
-      await post(`${AGENTS}/reset`, { agent: standing.agent });
-      await reload();
+    const effect = `It goes from ${reputation.toFixed(2)} to ${NEWCOMER.toFixed(2)}.`;
+    const ask = () => {
       close();
-      toast("Reputation reset");
+      confirmDialog("Reset this reputation?", effect, "Reset", () => reset(agent));
     };
     return [
       facts([
-        ["Agent", visible(standing.agent)],
-        ["Reputation", `${standing.reputation.toFixed(2)}, ${standing.level}`],
+        ["Agent", visible(agent)],
+        ["Reputation", `${reputation.toFixed(2)}, ${level}`],
       ]),
-      h(".card", table("Contracts", columns, entries, { onOpen: showContract })),
+      h(".card", list),
       footer(
         soft("A reset gives a newcomer's reputation, and keeps the history."),
-        button("Reset", reset, { kind: "push danger" }),
+        button("Reset…", ask, { kind: "push danger" }),
       ),
     ];
   };
-  openDialog(nameOf(standing.agent), content, { broad: true });
+  openDialog(nameOf(agent), content, { broad: true });
 }
 
 const checks = (results) =>
@@ -219,7 +226,7 @@ const checks = (results) =>
       h(
         "li.stack.tight",
         h(".row", statusBadge(status), h("strong", check)),
-        findings.slice(0, 12).map((finding) => h("p.soft.wrap", visible(finding))),
+        findings.map((finding) => h("p.soft.wrap", visible(finding))),
         output && status !== "passed" && block(`Output of ${check}`, visible(output)),
       ),
     ),

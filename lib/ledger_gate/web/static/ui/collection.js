@@ -3,11 +3,10 @@
 import { requireUnchanged, same } from "../core/policy-file.js";
 import { fill, h } from "./dom.js";
 import { formDialog } from "./form.js";
-import { capital, count } from "./format.js";
+import { capital } from "./format.js";
 import { button, card, empty, toggle } from "./parts.js";
-import { table } from "./table.js";
+import { PagedTable } from "./table.js";
 
-const SHOWN = 100;
 const FILTERED_FROM = 12;
 
 /**
@@ -36,28 +35,24 @@ export function collection(file, kind) {
       }),
     );
   const columns = [...kind.columns, { title: "On", cell: switchOf, width: 56, class: "end" }];
-  const options = {
+  let found = [];
+  const pages = new PagedTable(kind.title, columns, () => found, {
     onOpen: (entry) => editEntry(file, kind, entry),
     rowClass: (entry) => !isOn(entry) && "off",
-  };
+    nothing: empty("search", "Nothing matches", "Try fewer letters."),
+    isWhole: true,
+  });
 
   function draw() {
     const entries = file.value[kind.key];
     filter.hidden = entries.length < FILTERED_FROM;
     const wanted = filter.hidden ? "" : filter.value.toLowerCase();
-    const found = entries.filter(
+    found = entries.filter(
       (entry) => !wanted || JSON.stringify(Object.values(entry)).toLowerCase().includes(wanted),
     );
     if (!entries.length)
       return fill(list, empty(kind.picture, `No ${kind.title.toLowerCase()} yet`, kind.advice));
-    if (!found.length) return fill(list, empty("search", "Nothing matches", "Try fewer letters."));
-    const more =
-      found.length > SHOWN &&
-      h(
-        "p.toolbar.soft",
-        `The first ${SHOWN} of ${count(found.length)}. Filter to find the others.`,
-      );
-    fill(list, table(kind.title, columns, found.slice(0, SHOWN), options), more);
+    fill(list, pages.draw(found));
   }
 
   file.watch(draw);

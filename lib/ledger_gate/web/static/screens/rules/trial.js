@@ -73,6 +73,6 @@ function judgement(text, { decision, matches }) {
     decision === "pass"
       ? h(".row", badge("Pass", "good"), soft("No rule stops this call."))
       : marked("The offending part", text, ...span),
-    matches.length > 0 && h("ul.list", matches.slice(0, 5).map(entry)),
+    matches.length > 0 && h("ul.list", matches.map(entry)),
   ];
 }
