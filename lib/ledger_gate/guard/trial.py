@@ -9,7 +9,7 @@ from ledger_gate.clients.calls import main_field, proper_name, tool_event
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision
 from ledger_gate.effects.surroundings import Surroundings
-from ledger_gate.guard.explain import Explanation, Match, explain, layers_for
+from ledger_gate.guard.explain import Explanation, Match, explain_tried, layers_for
 from ledger_gate.guard.layers import Layer, with_user_policy
 from ledger_gate.guard.policy import Policy
 
@@ -36,7 +36,7 @@ def layers_with(candidate: Policy | None, event: Event) -> list[Layer]:
 
 def try_call(event: Event, candidate: Policy | None = None) -> Judgement:
     """What the hook's guard would say while it is on, with any `candidate` as the user's policy."""
-    return judgement_of(explain(event, layers_with(candidate, event) if candidate else ()))
+    return judgement_of(explain_tried(event, layers_with(candidate, event) if candidate else ()))
 
 
 def judgement_of(found: Explanation) -> Judgement:
