@@ -15,6 +15,8 @@ def missing_system_packages():
         "git": shutil.which("git"),
         "npm": shutil.which("npm"),
         "chromium": any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))),
+        "nginx": shutil.which("nginx") or Path("/usr/sbin/nginx").exists(),
+        "openssl": shutil.which("openssl"),
         "postgresql": shutil.which("initdb")
         or any(Path("/usr/lib/postgresql").glob("*/bin/initdb")),
     }

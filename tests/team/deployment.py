@@ -35,10 +35,10 @@ class Replica(Server):
 
 
 class Deployment:
-    def __init__(self, folder, database):
+    def __init__(self, folder, database, command=None, options=()):
         self.home, self.database, self.replicas = Home(folder), database, []
-        self.home.command = Path(sys.executable).with_name("ledger-gate")
-        self.replica = self.start_replica()
+        self.home.command = command or Path(sys.executable).with_name("ledger-gate")
+        self.replica = self.start_replica(options=options)
         self.store = PostgresDatabase(database)
         self.admin_token = self.token("root", admin=True)
         self.admin = self.replica.client(self.admin_token)

@@ -3,8 +3,9 @@
 import json
 
 import psycopg
+import pytest
 
-from ledger_gate.team.server import audit
+from ledger_gate.team.server import audit, edits
 
 LAST = "seq = (SELECT max(seq) FROM audit_lines)"
 TAMPERING = {
@@ -19,6 +20,22 @@ TAMPERING = {
     "UPDATE document_versions SET content = '{}' WHERE author = 'root'": "of policy.json",
     "UPDATE document_versions SET id = -id": "not in the order",
 }
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "phrases"),
+    [
+        ({"a": {"days": 30}}, {"a": {"days": 90}}, ["changed a.days from 30 to 90"]),
+        ({"a": {"on": True}}, {"a": {"on": False}}, ["changed a.on from true to false"]),
+        ({}, {"a": {"on": False}}, ["set a.on to false"]),
+        ({"a": ["git"]}, {"a": ["rm"]}, ['removed a "git"', 'added a "rm"']),
+        ({"a": [{"id": "x", "when": 1}]}, {"a": [{"id": "x", "when": 2}]}, ["changed a x"]),
+        ({"a": [1, 2]}, {"a": [2, 1]}, ["changed the order of a"]),
+        ({"a": []}, {}, []),
+    ],
+)
+def test_an_edit_is_put_in_words(before, after, phrases):
+    assert edits.describe("policy.json", before, after) == phrases
 
 
 def test_each_change_has_its_author_and_any_tampering_shows(team):
@@ -38,6 +55,10 @@ def test_each_change_has_its_author_and_any_tampering_shows(team):
     ]
     found = team.get("/api/admin/team/audit")
     assert (found["problems"], found["last_hash"]) == ([], lines[-1]["hash"])
+    rule, _, governance = found["changes"][4:7]
+    assert "removed blockedActions env-write; added blockedActions no-terraform" in rule["summary"]
+    assert governance["summary"] == "held governance on for every laptop (config.json)"
+    assert '+      "id": "no-terraform",' in team.get("/api/admin/team/audit/diff", seq=rule["seq"])
 
     for statement, words in TAMPERING.items():
         with team.store.transaction():

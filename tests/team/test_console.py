@@ -104,6 +104,19 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     console.open("fleet")
     expect(console.row("ana")).to_contain_text("codex, gemini")
 
+    console.press("Enable")
+    console.press("Disable")
+    expect(console.dialog).to_contain_text("may go off on 2 laptops")
+    assert fleet.get("/api/admin/governance/enabled")["enabled"]
+    console.press("Stop holding")
+    expect(console.dialog).to_have_count(0)
+    console.open("audit")
+    console.row("Stopped holding governance").get_by_role("button").click()
+    expect(console.dialog).to_contain_text('"enabled": false')
+    console.open("tokens")
+    console.row("root").get_by_role("button").click()
+    expect(console.dialog).to_contain_text("last admin token")
+
     console.open("experiment")
     console.press("Start…")
     console.fill(Fewest_days="30")

@@ -7,6 +7,7 @@ import pytest
 
 from tests.clients.transcript_files import TranscriptFile
 from tests.support.home import make_project, wait_until, write_files
+from tests.support.mcp import ledger_server
 from tests.support.postgres import free_port, programs
 from tests.team.deployment import forbidding
 
@@ -34,6 +35,7 @@ def test_policy_arrives_and_decisions_leave_with_nobody_asking(laptop, team, pro
     assert team.laptop_of("ana")["is_up_to_date"]
     changes = [(row["subject"], row["policy_hash"]) for row in laptop.decisions()]
     assert ("team/policy.json", revision) in changes
+    assert team.query("SELECT 1 FROM decisions WHERE subject LIKE 'team/%'") == []
     assert "ana of payments" in laptop.cli("status").stdout
 
 
@@ -76,6 +78,11 @@ def test_a_team_holds_one_switch_and_leaves_the_others_to_the_user(laptop, team)
     known = team.laptop_of("ana")
     assert known["switches"] == {"guard": False, "undo": True, "verify": True, "governance": False}
     assert known["is_up_to_date"]
+
+    hold(True, "governance")
+    preview = team.admin.post("/api/admin/team/switches/preview", json={"names": ["governance"]})
+    effects = {each["switch"]: (each["goes_off"], each["stays_on"]) for each in preview.json()}
+    assert effects == {"guard": (1, 0), "undo": (0, 1), "governance": (1, 0)}  # verify stays held
 
 
 def test_the_teams_routing_and_personas_win_and_the_users_fill_gaps(laptop, team):
@@ -276,6 +283,40 @@ def test_a_laptop_with_dead_hooks_stands_out_with_no_daemon(laptop, team, projec
     assert team.replica.client().get("/api/gate-health").json()["status"] == "SILENT"
 
 
+def test_hooks_that_are_off_or_gone_need_attention_before_any_work(laptop, team, project):
+    def state():
+        return team.laptop_of("ana")["state"]
+
+    laptop.stop_processes()  # as a restart does
+    wired = json.loads(laptop.settings_file.read_text())
+    laptop.settings_file.write_text(json.dumps(wired | {"hooks": {}}))
+    with ledger_server(laptop, project):
+        wait_until(lambda: state() == "hooks off", 30)
+    assert "claude" in team.laptop_of("ana")["notes"][0]
+    statuses = [team.get("/api/admin/team/health", team=it)["status"] for it in ("payments", "x")]
+    assert statuses == ["SILENT", "unknown"]
+    laptop.stop_processes()
+    for settings, expected in ((wired, "idle"), (wired | {"disableAllHooks": True}, "hooks off")):
+        laptop.settings_file.write_text(json.dumps(settings))
+        laptop.cli("team", "sync")
+        assert state() == expected
+    assert str(laptop.path) not in dump(team)
+
+
+@pytest.mark.parametrize("way", ["uninstalled", "deleted"])
+def test_a_removed_install_tells_the_server(way, own_install, team):
+    laptop = own_install
+    laptop.cli("join", team.replica.url, input=team.token("ana"))
+    if way == "uninstalled":
+        laptop.installer("--uninstall")
+        assert not (laptop.state / "team").exists()
+    else:
+        joined = team.laptop_of("ana")["heard_at"]
+        wait_until(lambda: team.laptop_of("ana")["heard_at"] > joined, 30)
+        (laptop.version_home.parent / "ledger-gate").unlink()
+    wait_until(lambda: team.laptop_of("ana")["state"] == "uninstalled", 30)
+
+
 def test_leaving_sends_the_rest_and_then_nothing(laptop, team, project):
     session = consulted(laptop, project)
     session.read()
@@ -293,6 +334,11 @@ def test_leaving_sends_the_rest_and_then_nothing(laptop, team, project):
     team.replica.kill()
     assert "not told" in laptop.cli("leave").stdout
     assert laptop.json("status")["team"] is None
+
+    team.start_replica(team.replica.port)
+    team.query('UPDATE laptops SET report = \'{"name": "its name before"}\'')
+    laptop.cli("join", team.replica.url, input=team.token("ana"))
+    assert len(team.get("/api/admin/team/fleet")["laptops"]) == 1
 
 
 def test_a_join_that_fails_says_why_and_changes_nothing(installed, team):

@@ -177,6 +177,38 @@ def test_the_fleet_lists_the_worst_first_and_pools_by_team(team):
     assert pooled[1]["laptops"] == {"not joined": 1, "healthy": 1}
 
 
+def test_a_rejoined_laptop_counts_once_and_a_lost_one_can_be_forgotten(team, ana):
+    def listed():
+        return {each["name"]: each["id"] for each in team.get("/api/admin/team/fleet")["laptops"]}
+
+    plan = team.admin.post("/api/admin/experiment/start", json={}).json()
+    session = {"phase": "A/A", "arm": "A", "days": {"0": {"active_seconds": 600, "edits": 2}}}
+    outcomes = {"experiment_id": plan["id"], "digest": "d", "sessions": {"s": session}}
+    for laptop in ("first-join", "second-join"):  # as the first release rejoins after an outage
+        push(ana, laptop=laptop, report=report(), outcomes=outcomes).raise_for_status()
+    assert len(team.get("/api/admin/team/fleet")["laptops"]) == 1
+    arms = team.get("/api/admin/experiment")["sham_arms"]
+    assert sum(arm["sessions"] for arm in arms.values()) == 1
+
+    push(ana, laptop="another-one", report={"name": "lost"})
+    path = f"/api/admin/team/fleet/{listed()['lost']}"
+    assert [team.admin.delete(path).status_code for _ in range(2)] == [200, 404]
+    assert list(listed()) == ["laptop"]
+
+
+def test_revoking_names_the_tokens_that_remain_and_the_last_admin(team):
+    def warnings(which):
+        return " ".join(team.get("/api/admin/tokens/revocation/preview", which=which))
+
+    team.token("ana"), team.token("ana")
+    _, first, second = (token["id"] for token in team.get("/api/admin/tokens")["tokens"])
+    assert (second in warnings(first), warnings("ana")) == (True, "")
+    assert second in team.cli("token", "revoke", first).stdout
+    assert "last admin" in warnings("root")
+    team.token("kim", admin=True)
+    assert warnings("root") == ""
+
+
 def test_a_replica_says_503_while_postgres_is_down_and_then_recovers(team, ana, postgres):
     records = [record(), record()]
     push(ana, records[:1]).raise_for_status()

@@ -18,6 +18,9 @@ TEMPLATE = "settings.template.json"
 PYTHON_OPTIONS = ("-I", "-X", "utf8")
 # The versioned home when installed, the checkout otherwise.
 CODE_ROOT = Path(__file__).resolve().parents[3]
+_IN_WHEEL = Path(__file__).resolve().parents[1] / "shipped"
+# A wheel carries inside the package what a checkout keeps at its top.
+SHIPPED = _IN_WHEEL if _IN_WHEEL.is_dir() else CODE_ROOT
 # Whichever clients are wired, our code is kept in this folder, or where this variable says.
 _HOST_FOLDER, _HOST_VARIABLE = ".claude", "CLAUDE_CONFIG_DIR"
 _PLACING_VARIABLES = ("HOME", _HOST_VARIABLE, "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")

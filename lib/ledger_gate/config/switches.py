@@ -46,7 +46,14 @@ class State(msgspec.Struct):
 def is_on(switch: Switch) -> bool:
     if switch is GOVERNANCE:
         return config().governance.enabled
-    return _is_chosen(switch, CHOICES.own().value) or is_held(switch)
+    return is_own_choice(switch) or is_held(switch)
+
+
+def is_own_choice(switch: Switch) -> bool:
+    """Whether it would be on if no team held it."""
+    if switch is GOVERNANCE:
+        return CONFIG.own().value.governance.enabled
+    return _is_chosen(switch, CHOICES.own().value)
 
 
 def is_held(switch: Switch) -> bool:

@@ -17,6 +17,7 @@ from ledger_gate.base import changes
 from ledger_gate.base.errors import UserError, reader_may_leave
 from ledger_gate.base.paths import (
     CODE_ROOT,
+    SHIPPED,
     TEMPLATE,
     UserFolders,
     read_pins,
@@ -25,7 +26,7 @@ from ledger_gate.base.paths import (
 from ledger_gate.clients import registry
 from ledger_gate.clients.receipt import read_receipt, receipt_path
 from ledger_gate.config.modes import Mode
-from ledger_gate.install import environment, home, plan, source, switch_plan
+from ledger_gate.install import environment, home, leaving, plan, source, switch_plan
 
 _VERSIONS_KEPT = 3
 
@@ -107,7 +108,7 @@ class _Upgrade:
             plugin = ("--plugin-data", self.user.plugin_data) if self.user.plugin_data else ()
             return shlex.join(map(str, (*words, "--apply", *plugin)))
 
-        if source.TOP != CODE_ROOT:
+        if SHIPPED != CODE_ROOT:
             return command(sys.executable, "-m", "ledger_gate", "install")
         first, second = command(CODE_ROOT / "install.sh"), command(self.home / "install.sh")
         return first if first == second else f"{first} (or, if that is gone, {second})"
@@ -213,6 +214,7 @@ def _uninstall(user: UserFolders) -> None:
     with _alone(user), changes.made(planned):
         active = user.active_link.resolve()
         user.active_link.unlink(missing_ok=True)
+        leaving.leave_team(active)
         kept = ""
         with contextlib.suppress(UserError):  # without its link, a daemon leaves by itself too
             kept = environment.run_module(active, "ledger_gate.install.lifecycle", "remove")

@@ -5,16 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from ledger_gate.base.paths import CODE_ROOT, PREFLIGHT, TEMPLATE
+from ledger_gate.base.paths import PREFLIGHT, SHIPPED, TEMPLATE
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-_IN_WHEEL = _PACKAGE / "shipped"
-# A wheel carries inside the package what a checkout keeps at its top.
-TOP = _IN_WHEEL if _IN_WHEEL.is_dir() else CODE_ROOT
 LOCK = "requirements/runtime.txt"
 
 
-def source_files(top: Path = TOP, lib: Path = _PACKAGE.parent) -> dict[str, bytes]:
+def source_files(top: Path = SHIPPED, lib: Path = _PACKAGE.parent) -> dict[str, bytes]:
     """Each file of a versioned home, by its place there."""
     trees = {
         "hooks": top / "hooks",

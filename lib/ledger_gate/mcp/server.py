@@ -20,6 +20,7 @@ from mcp.shared.exceptions import MCPError
 from ledger_gate import __version__
 from ledger_gate.base.errors import read_refusal
 from ledger_gate.config.tool_names import LEDGER_SERVER
+from ledger_gate.core import jobs
 from ledger_gate.documents import reload_if_faulty
 from ledger_gate.health.alarm import warning
 from ledger_gate.ledger import access
@@ -70,6 +71,8 @@ def serve(session: str) -> None:
         async with stdio_server(stdout=_Output(sys.stdout)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
+    with suppress(OSError):
+        jobs.wake_team_sync()  # after a reboot with dead hooks, nothing else would
     gc.freeze()  # or every full collection would walk the SDK's models
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     asyncio.run(run())

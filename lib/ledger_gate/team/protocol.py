@@ -110,7 +110,10 @@ class Report(Struct, kw_only=True):
     version: Name = ""
     governed: bool = False
     switches: Annotated[dict[Name, bool], Meta(max_length=50)] = {}
+    own_switches: Annotated[dict[Name, bool], Meta(max_length=50)] = {}  # if the team held none
     mode: Name = ""
+    installed: bool = True
+    unwired: Names = []  # the clients whose hooks are missing or switched off
     clients: Names = []  # the coding agents that it has used lately
     health: PublicHealth | None = None
     faults: Names = []  # their names; a cause may quote a path

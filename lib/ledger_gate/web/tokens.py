@@ -67,9 +67,7 @@ def revoke(backend: Backend, which: str, author: str = "") -> list[Listed]:
     """Revoke the token with this id or bearer, or all of a developer's, with their sessions."""
     database, now = backend.database, time.time()
     with database.transaction():
-        is_named = "revoked_at IS NULL AND (:which IN (id, developer) OR hash = :hash)"
-        named = _select(database, f"{_LASTING} AND {is_named}", which=which, hash=_hash(which))
-        if not named:
+        if not (named := _named(database, which)):
             raise HttpError(
                 404, "No active token has that id or name. See `ledger-gate token list`."
             )
@@ -78,6 +76,26 @@ def revoke(backend: Backend, which: str, author: str = "") -> list[Listed]:
             database.run(sql, {"now": now, "id": token.id})
             backend.record_change(change_of(token, REVOKED, author))
     return [replace(_as_listed(token), revoked_at=now) for token in named]
+
+
+def revocation_warnings(backend: Backend, which: str) -> list[str]:
+    """What to know before revoking these tokens."""
+    named = _named(backend.database, which)
+    active = _select(backend.database, f"{_LASTING} AND revoked_at IS NULL")
+    kept = [token for token in active if token not in named]
+    warnings = [
+        f"{developer} keeps access through {'other tokens' if others[1:] else 'another token'}: "
+        f"{', '.join(others)}."
+        for developer in dict.fromkeys(token.developer for token in named)
+        if (others := [token.id for token in kept if token.developer == developer])
+    ]
+    loses_last_admin = any(it.admin for it in named) and not any(it.admin for it in kept)
+    if backend.kind == "team" and loses_last_admin:
+        warnings.append(
+            "This is the last admin token. Nobody can sign in to the console until "
+            "`ledger-gate token create NAME --admin` is run on the server."
+        )
+    return warnings
 
 
 def listed(database: Database) -> list[Listed]:
@@ -157,6 +175,11 @@ def discard(database: Database, token: Token) -> bool:
 
 def end_sessions(database: Database) -> None:
     database.run("DELETE FROM tokens WHERE kind = 'session'")
+
+
+def _named(database: Database, which: str) -> list[Token]:
+    is_named = "revoked_at IS NULL AND (:which IN (id, developer) OR hash = :hash)"
+    return _select(database, f"{_LASTING} AND {is_named}", which=which, hash=_hash(which))
 
 
 def _select(database: Database, where: str, **parameters: str) -> list[Token]:

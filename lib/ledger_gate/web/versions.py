@@ -1,10 +1,11 @@
 """Earlier versions of the policy files, kept so that any save can be undone."""
 
+import difflib
 import time
 
 from msgspec import Struct, convert
 
-from ledger_gate.base.files import Json, parse_json_object
+from ledger_gate.base.files import Json, format_json, parse_json_object
 from ledger_gate.store.database import Database
 from ledger_gate.web.errors import HttpError
 
@@ -49,6 +50,12 @@ def content_of(database: Database, name: str, revision: str) -> Json:
     if not rows:
         raise HttpError(404, f"{name} has no such version", "revision")
     return parse_json_object(rows[0]["content"].encode(), name)
+
+
+def difference(before: Json, after: Json) -> list[str]:
+    """The lines of a unified diff, without its header."""
+    old, new = (format_json(side).decode().splitlines() for side in (before, after))
+    return list(difflib.unified_diff(old, new, lineterm=""))[2:]
 
 
 def forget_all_but(database: Database, name: str, count: int) -> None:

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_CHANGES_SHOWN = 20
+
 app = typer.Typer(
     name="team",
     help="This laptop's standing with its team, and the team's server.",
@@ -142,7 +144,7 @@ def audit(
     database: DatabaseUrl = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """On the server: check the record of policy and token changes. Exits 1 if it is damaged."""
+    """On the server: show the latest changes, and check their record. Exits 1 if damaged."""
     from ledger_gate.team.server import audit as trail
 
     if export:
@@ -152,6 +154,8 @@ def audit(
     if as_json:
         print_json(found)
     elif found.ok:
+        latest = reversed(found.changes[:_CHANGES_SHOWN])
+        print_table((str(each.seq), each.time, each.author, each.summary) for each in latest)
         print(f"Intact. Number {found.last_seq}, the last, has the hash {found.last_hash}.")
     else:
         print(*map(printable, found.problems), "The audit trail is damaged.", sep="\n")

@@ -65,5 +65,9 @@ def revoke(
     """Revoke tokens at once, with the console sessions that they signed in."""
     from ledger_gate.web import tokens
 
-    for token in tokens.revoke(open_backend(database), which):
+    backend = open_backend(database)
+    warnings = tokens.revocation_warnings(backend, which)
+    for token in tokens.revoke(backend, which):
         print(f"Revoked {token.id}, a token of {token.developer_id}.")
+    for warning in warnings:
+        print(warning)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ledger_gate.base.files import Json, read_object, section
-from ledger_gate.base.paths import CODE_ROOT, UserFolders, folders
+from ledger_gate.base.paths import CODE_ROOT, SHIPPED, TEMPLATE, UserFolders, folders
 from ledger_gate.clients.claude.settings import settings_file
 from ledger_gate.clients.claude.wiring import hooks_in, wanted_settings
 from ledger_gate.clients.restrictions import NoEquivalent, Restriction
@@ -85,7 +85,7 @@ def _wiring(any_user: bool) -> Json:
     """Our hooks and permissions. A managed file holds for every user of a machine, so with
     `any_user` the hooks call whichever install the user has in the usual place.
     """
-    template = (CODE_ROOT / "settings.template.json").read_bytes()
+    template = (SHIPPED / TEMPLATE).read_bytes()
     if not any_user:
         return wanted_settings(template, CODE_ROOT, folders().user)
     wiring = wanted_settings(template, UserFolders(Path()).active_link, UserFolders(Path("~")))

@@ -13,7 +13,7 @@ from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import CODE_ROOT, folders
 from ledger_gate.config.shared import team_folder
 from ledger_gate.core import jobs
-from ledger_gate.team.laptop import membership
+from ledger_gate.team.laptop import hooks, membership
 from ledger_gate.team.laptop.link import Link, Refused
 from ledger_gate.team.laptop.membership import Server
 from ledger_gate.team.laptop.sync import public_health, sync
@@ -32,6 +32,9 @@ def stay_in_touch() -> None:
         due = time.monotonic() + pause
         while time.monotonic() < due and _is_wanted() and _server() == server:
             time.sleep(_LOOK_SECONDS)
+    # Removing a plugin, or the folder, runs no uninstaller that could tell the server.
+    if not hooks.is_installed() and (server := _server()):
+        _round(server)
 
 
 def _round(server: Server) -> float:

@@ -29,7 +29,8 @@ DISCLOSURE = """\
 From now on this laptop sends {url}:
   - each decision and bypass: time, session and agent ids, tool name, verdict, rule id, mode,
     task category, model, and a keyed hash of the input
-  - its host name, its version, its health counts and which policy is in force
+  - its host name, version, switches and health counts, whether its hooks are wired,
+    and which policy is in force
   - outcomes: whether work met its contract, and counts for the team's experiment
 It never sends prompts, commands, queries, paths, code, or anything from before joining.
 It takes the team's policy, routing table and personas. Your own rules can add to the team's
@@ -69,13 +70,11 @@ def join(server: Server) -> Membership:
             laptop = secrets.token_hex(16)
             member = Membership(server=server, laptop=laptop, spool=spool, joined_at=time.time())
         done = sync.introduce(link, member, own_health)
-        if before:
-            with contextlib.suppress(UserError):  # its token may have been revoked
-                _say_goodbye(before)
+        trouble = _say_goodbye(before) if before else ""  # its token may have been revoked
         with membership.lock():
             if before:
                 # Only now has the last record been made that the old token could send.
-                spool = _set_aside(membership.load() or before)
+                spool = _set_aside(membership.load() or before, was_told=not trouble)
                 member, done = replace(member, joined_at=time.time()), done._replace(spool=spool)
             member = sync.take(done, member)
         with contextlib.suppress(UserError):  # the background process tries again
@@ -88,15 +87,15 @@ def leave() -> str:
     """Works without the server. Returns why that could not be told, if so."""
     if not team_folder().exists():
         raise UserError("this laptop is in no team.")
-    member, trouble = None, ""
+    member = None
     try:
         member = membership.require()
-        _say_goodbye(member)
+        trouble = _say_goodbye(member)
     except UserError as error:
         trouble = str(error)
     with membership.lock():
         if member:
-            _set_aside(membership.load() or member)
+            _set_aside(membership.load() or member, was_told=not trouble)
         copies.discard()
         shutil.rmtree(team_folder())
         faults.clear(membership.FAULT)
@@ -105,10 +104,15 @@ def leave() -> str:
     return trouble
 
 
-def _say_goodbye(member: Membership) -> None:
-    with contextlib.closing(Link(member.server)) as link:
-        sync.sync(link, sync.public_health())
-        sync.say_goodbye(link, member.laptop)
+def _say_goodbye(member: Membership) -> str:
+    """Returns why the server could not be told, if so."""
+    try:
+        with contextlib.closing(Link(member.server)) as link:
+            sync.sync(link, sync.public_health())
+            sync.say_goodbye(link, member.laptop)
+    except UserError as error:
+        return str(error)
+    return ""
 
 
 def _developer_of(link: Link) -> str | None:
@@ -116,8 +120,8 @@ def _developer_of(link: Link) -> str | None:
     return next((each.developer for each in link.get(_OWN_LAPTOPS_PATH, list[_Laptop])), None)
 
 
-def _set_aside(member: Membership) -> Spool:
-    """Keep what an ending membership has not sent. Returns the spool of the records after it."""
+def _set_aside(member: Membership, was_told: bool) -> Spool:
+    """Keep an ending membership's unsent records and goodbye. Returns the spool after it."""
     database = whole_journal()
     following = Spool.from_now_on(database)
     left = Unsent(
@@ -127,6 +131,6 @@ def _set_aside(member: Membership) -> Spool:
         spool=replace(member.spool, end=following.start),
         outcomes=experiment.news(database, member),
     )
-    if left.outcomes or left.spool.waiting(database):
+    if left.outcomes or left.spool.waiting(database) or not was_told:
         unsent.save(left)
     return following

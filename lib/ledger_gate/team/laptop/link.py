@@ -83,6 +83,8 @@ class Link:
                 body = self._read(reply)
         except httpx2.HTTPError as error:
             cause = str(error) or type(error).__name__
+            if "CERTIFICATE_VERIFY_FAILED" in cause:
+                cause += ". If a private authority signed it, give `join` its --ca-file"
             raise Unreachable(f"cannot reach {self.server.url}: {cause}") from None
         if reply.status_code != 200:
             raise self._failure(reply.status_code, body)

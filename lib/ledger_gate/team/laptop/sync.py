@@ -9,14 +9,15 @@ from ledger_gate import __version__
 from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.config.settings import config
-from ledger_gate.config.switches import states
+from ledger_gate.config.switch_table import SWITCHES
+from ledger_gate.config.switches import is_own_choice, states
 from ledger_gate.documents import reload_documents
 from ledger_gate.health import status as health
 from ledger_gate.health.status import PublicHealth
 from ledger_gate.store import history, local
 from ledger_gate.store.database import Database
 from ledger_gate.store.preflight_log import whole_journal
-from ledger_gate.team.laptop import copies, experiment, membership, unsent
+from ledger_gate.team.laptop import copies, experiment, hooks, membership, unsent
 from ledger_gate.team.laptop.exchange import Exchange, send
 from ledger_gate.team.laptop.link import Link, Refused
 from ledger_gate.team.laptop.membership import FAULT, Membership
@@ -115,7 +116,10 @@ def _report(member: Membership, own_health: PublicHealth) -> Report:
         version=__version__,
         governed=settings.governance.enabled,
         switches={name: state.enabled for name, state in states().items()},
+        own_switches={each.name: is_own_choice(each) for each in SWITCHES},
         mode=settings.gate.mode.value,
+        installed=hooks.is_installed(),
+        unwired=hooks.unwired_clients(),
         clients=history.recent_clients(database) if database else [],
         health=own_health,
         faults=[as_name(fault.name) for fault in faults.active()][:_MOST_FAULTS],

@@ -14,12 +14,16 @@ from msgspec.structs import asdict
 
 from ledger_gate.audit import lines, trail
 from ledger_gate.audit.verify import Chain
+from ledger_gate.base.errors import UserError
+from ledger_gate.base.files import parse_json_object
 from ledger_gate.config.snapshot import revision_of
 from ledger_gate.store import journal
 from ledger_gate.store.database import Database
-from ledger_gate.web import tokens
+from ledger_gate.team.server import edits
+from ledger_gate.web import tokens, versions
 
 EXPERIMENT = "experiment"
+_MOST_PHRASES = 8
 _ACTS = {tokens.CREATED: "the creation", tokens.REVOKED: "the revocation"}
 
 
@@ -36,6 +40,9 @@ class Change(Struct):
     rule: str
     policy_file: str
     policy_hash: str
+    # Neither is in the line. They come from the versions that its revision vouches for.
+    previous_hash: str = ""
+    summary: str = ""
 
 
 class Audit(Struct):
@@ -70,17 +77,61 @@ def export(database: Database) -> list[str]:
 def verify(database: Database) -> Audit:
     """Check the chain, and that it tells of exactly the files and tokens that the server has."""
     with database.transaction():  # no change may fall between these
-        written, head, held = export(database), _head(database), _held(database)
-    chain, changes = Chain(head), []
+        written, head, contents = export(database), _head(database), _contents(database)
+        held = _held(database, contents)
+    chain, changes = Chain(head), _changes(written)
     for number, line in enumerate(written, 1):
         chain.follow("", number, lines.read_link(line.encode()))
-        with contextlib.suppress(msgspec.DecodeError):  # the chain reports it
-            changes.append(msgspec.json.decode(line, type=Change))
     chain.end()
+    by_version = dict(contents)
+    for change in changes:
+        change.summary = _summary(change, by_version)
     told = [_Fact(each.rule, each.policy_file, each.policy_hash) for each in changes]
     problems = [f"line {each.line}: {each.kind}: {each.what}" for each in chain.problems]
     problems += _differences(held, [fact for fact in told if fact.subject != EXPERIMENT])
     return Audit(not problems, head.seq, head.hash, problems, changes[::-1])
+
+
+def difference(database: Database, seq: int) -> list[str]:
+    """Empty for a line that is about no file."""
+    for change in _changes(export(database)):
+        if change.seq == seq and not change.rule:
+            before, after = (
+                versions.content_of(database, change.policy_file, revision) if revision else {}
+                for revision in (change.previous_hash, change.policy_hash)
+            )
+            return versions.difference(before, after)
+    return []
+
+
+def _changes(written: list[str]) -> list[Change]:
+    changes, revisions = [], dict[str, str]()
+    for line in written:
+        with contextlib.suppress(msgspec.DecodeError):  # the chain reports it
+            change = msgspec.json.decode(line, type=Change)
+            change.previous_hash = "" if change.rule else revisions.get(change.policy_file, "")
+            revisions[change.policy_file] = change.policy_hash
+            changes.append(change)
+    return changes
+
+
+def _summary(change: Change, contents: dict[_Fact, str]) -> str:
+    file = change.policy_file
+    if change.rule:
+        return f"{change.rule.rpartition('-')[2]} {file}"
+    if not change.previous_hash:
+        return f"created {file}"
+    try:
+        before, after = (
+            parse_json_object(contents[_Fact("", file, revision)].encode(), file)
+            for revision in (change.previous_hash, change.policy_hash)
+        )
+    except (KeyError, UserError):  # it is among the problems
+        return f"saved {file}; the database no longer holds what changed"
+    phrases = edits.describe(file, before, after) or ["changed no setting"]
+    if len(phrases) > _MOST_PHRASES:
+        phrases[_MOST_PHRASES:] = [f"and {len(phrases) - _MOST_PHRASES} more"]
+    return f"{'; '.join(phrases)} ({file})"
 
 
 def _head(database: Database) -> trail.Head:
@@ -90,9 +141,15 @@ def _head(database: Database) -> trail.Head:
     return trail.Head()
 
 
-def _held(database: Database) -> list[_Fact]:
-    versions = database.rows("SELECT name, content FROM document_versions ORDER BY id")
-    facts = [_Fact("", row["name"], revision_of(row["content"].encode())) for row in versions]
+def _contents(database: Database) -> list[tuple[_Fact, str]]:
+    return [
+        (_Fact("", row["name"], revision_of(row["content"].encode())), row["content"])
+        for row in database.rows("SELECT name, content FROM document_versions ORDER BY id")
+    ]
+
+
+def _held(database: Database, contents: list[tuple[_Fact, str]]) -> list[_Fact]:
+    facts = [fact for fact, _ in contents]
     for token in tokens.lasting(database):
         for rule in [tokens.CREATED] + [tokens.REVOKED] * (token.revoked_at is not None):
             change = tokens.change_of(token, rule)
@@ -111,7 +168,7 @@ def _differences(held: list[_Fact], told: list[_Fact]) -> list[str]:
         for rule, subject, revision in facts
     ]
     # The newest version of a file is the one in force, so their order matters too.
-    versions = [[fact for fact in facts if not fact.rule] for facts in (held, told)]
-    if not found and versions[0] != versions[1]:
+    orders = [[fact for fact in facts if not fact.rule] for facts in (held, told)]
+    if not found and orders[0] != orders[1]:
         return ["the versions of the files are not in the order of the trail"]
     return found

@@ -47,9 +47,11 @@ def report(database: Database, team: str = "") -> Report | None:
     latest = records.latest(database)
     if latest is None:
         return None
+    # The first release sends its sessions again after it rejoins. The fullest copy counts.
     rows = database.rows(
-        "SELECT outcomes FROM laptop_sessions WHERE experiment_id = :id "
-        "AND (:team = '' OR team = :team)",
+        "SELECT outcomes FROM (SELECT DISTINCT ON (session_id) team, outcomes FROM laptop_sessions "
+        "WHERE experiment_id = :id ORDER BY session_id, length(outcomes) DESC, laptop_id) AS once "
+        "WHERE :team IN ('', team)",
         {"id": latest.id, "team": team},
     )
     sessions = _decode_sessions(f"[{','.join(row['outcomes'] for row in rows)}]")

@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 
 import msgspec
@@ -29,6 +29,8 @@ class State(StrEnum):
     """Most urgent first."""
 
     SILENT = "SILENT"
+    UNWIRED = "hooks off"
+    UNINSTALLED = "uninstalled"
     DEGRADED = "degraded"
     MISSING = "missing"
     OFFLINE = "offline"
@@ -46,7 +48,8 @@ _OF_STATUS = {  # most urgent first
     Status.HEALTHY: State.HEALTHY,
     Status.UNKNOWN: State.IDLE,
 }
-_ALARMS = (State.SILENT, State.DEGRADED)
+_ALARMS = (State.SILENT, State.UNWIRED, State.DEGRADED)
+NOT_ENROLLED = (State.UNINSTALLED, State.NOT_JOINED, State.LEFT, State.REVOKED)
 
 
 class Laptop(Struct, kw_only=True):
@@ -54,6 +57,7 @@ class Laptop(Struct, kw_only=True):
     team: str
     state: State
     notes: list[str] = []  # what an admin should know, as sentences
+    id: str = ""
     name: str = ""
     heard_at: float | None = None
     version: str = ""
@@ -61,6 +65,7 @@ class Laptop(Struct, kw_only=True):
     is_up_to_date: bool = False  # whether it has the newest of all the team's files
     governed: bool = False
     switches: dict[str, bool] = {}
+    own_switches: dict[str, bool] = {}
     mode: str = ""
     clients: list[str] = []
     counts: Counts | None = None  # of the hour before it was last heard
@@ -81,9 +86,7 @@ def survey(
     now, chosen = time.time(), {"developer": developer, "team": team}
     rows = database.rows(
         "SELECT laptops.*, revoked_at FROM laptops LEFT JOIN tokens ON tokens.id = token_id "
-        "WHERE :developer IN ('', laptops.developer) AND :team IN ('', laptops.team) "
-        "AND (left_at IS NULL OR NOT EXISTS (SELECT 1 FROM laptops AS other "
-        "WHERE other.developer = laptops.developer AND other.heard_at > laptops.heard_at))",
+        "WHERE :developer IN ('', laptops.developer) ",
         chosen,
     )
     absent = database.rows(
@@ -92,25 +95,49 @@ def survey(
         "AND NOT EXISTS (SELECT 1 FROM laptops WHERE laptops.developer = tokens.developer)",
         chosen,
     )
-    laptops = [_described(row, files, now) for row in rows]
+    laptops = [each for each in _current(rows, files, now) if team in ("", each.team)]
     laptops += (Laptop(**row, state=State.NOT_JOINED) for row in absent)
     laptops.sort(key=lambda each: (_URGENCY[each.state], not each.notes, each.developer, each.name))
     states = Counter(laptop.state for laptop in laptops)
     return Fleet(now, __version__, files[_POLICY].revision, dict(states), laptops)
 
 
-def pooled_health(database: Database) -> PublicHealth:
+def forget(database: Database, laptop_id: str) -> bool:
+    """Its records stay. One that is still enrolled comes back with its next sync."""
+    return database.run("DELETE FROM laptops WHERE id = :id", {"id": laptop_id}) == 1
+
+
+def pooled_health(database: Database, team: str = "") -> PublicHealth:
     """Of the laptops that are in touch. Among many, one fault must not hide a silent gate."""
     rows = database.rows(
-        "SELECT report FROM laptops WHERE left_at IS NULL AND heard_at > :since",
-        {"since": time.time() - OFFLINE_SECONDS},
+        "SELECT report FROM laptops WHERE left_at IS NULL AND heard_at > :since "
+        "AND :team IN ('', team)",
+        {"since": time.time() - OFFLINE_SECONDS, "team": team},
     )
-    reports = (_decode_report(row["report"]) for row in rows)
+    reports = [_decode_report(row["report"]) for row in rows]
     told = [report.health for report in reports if report.health]
     total = Counts(*map(sum, zip(*(astuple(each.counts) for each in told), strict=True)))
     statuses = {each.status for each in told}
+    if any(report.unwired or not report.installed for report in reports):
+        statuses.add(Status.SILENT)
     worst = next((status for status in _OF_STATUS if status in statuses), Status.UNKNOWN)
     return PublicHealth(worst, WINDOW_MINUTES, total)
+
+
+def _current(rows: list[Row], files: Mapping[str, Published], now: float) -> Iterator[Laptop]:
+    """Each join makes a row. Those that a later one has replaced are left out."""
+    described = [(row, _described(row, files, now)) for row in rows]
+    last_heard: dict[str, float] = defaultdict(float)
+    last_joined: dict[tuple[str, str], float] = defaultdict(float)
+    for row, laptop in described:
+        developer, machine = laptop.developer, (laptop.developer, laptop.name)
+        last_heard[developer] = max(last_heard[developer], row["heard_at"])
+        last_joined[machine] = max(last_joined[machine], row["first_heard_at"])
+    for row, laptop in described:
+        has_rejoined = laptop.name and last_joined[laptop.developer, laptop.name] > row["heard_at"]
+        has_moved_on = laptop.state is State.LEFT and last_heard[laptop.developer] > row["heard_at"]
+        if not (has_rejoined or has_moved_on):
+            yield laptop
 
 
 def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
@@ -120,7 +147,8 @@ def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
         developer=row["developer"],
         team=row["team"],
         state=state,
-        notes=[] if state in (State.LEFT, State.REVOKED) else _notes(row, report),
+        notes=[] if state in NOT_ENROLLED else _notes(row, report),
+        id=row["id"],
         name=report.name,
         heard_at=row["heard_at"],
         version=report.version,
@@ -129,6 +157,7 @@ def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
         governed=report.governed,
         # The first release had one switch for everything.
         switches=report.switches or {each.name: report.governed for each in SWITCHES},
+        own_switches=report.own_switches,
         mode=report.mode,
         clients=report.clients,
         counts=report.health.counts if report.health else None,
@@ -146,11 +175,15 @@ def _has(report: Report, name: str, file: Published) -> bool:
 def _state(row: Row, report: Report, now: float) -> State:
     if row["revoked_at"] is not None:
         return State.REVOKED
+    if not report.installed:
+        return State.UNINSTALLED
     if row["left_at"] is not None:
         return State.LEFT
     if now - row["heard_at"] > MISSING_SECONDS:
         return State.MISSING
     reported = _OF_STATUS[report.health.status] if report.health else State.IDLE
+    if report.unwired and reported is not State.SILENT:
+        return State.UNWIRED
     if report.refused and reported is not State.SILENT:
         return State.DEGRADED
     # Closing the lid does not clear an alarm.
@@ -164,6 +197,7 @@ def _notes(row: Row, report: Report) -> list[str]:
     age = _release(report.version), _release(__version__)
     notes = (
         (counts.silent_sessions, f"{counted(counts.missed_calls, 'call')} got no verdict"),
+        (report.unwired, f"hooks are missing or switched off in {', '.join(report.unwired)}"),
         (report.refused, f"cannot read the team's {', '.join(report.refused)}"),
         (report.faults, f"faults: {', '.join(report.faults)}"),
         (counts.off, f"{counted(counts.off, 'call')} with the gate off"),

@@ -43,9 +43,9 @@ FROM turn, json_to_recordset(:records) AS sent (call_id text, at float8, policy_
 ON CONFLICT (call_id) DO NOTHING
 """
 _HEARD = """
-INSERT INTO laptops AS old (id, developer, team, token_id, not_before, heard_at, clock_error,
-    report, reached, unreadable, outcomes_digest)
-VALUES (:id, :developer, :team, :token, :since, :now, :clock_error,
+INSERT INTO laptops AS old (id, developer, team, token_id, not_before, first_heard_at, heard_at,
+    clock_error, report, reached, unreadable, outcomes_digest)
+VALUES (:id, :developer, :team, :token, :since, :now, :now, :clock_error,
     :report, :reached, :unreadable, :digest)
 ON CONFLICT (id) DO UPDATE SET team = :team, token_id = :token, heard_at = :now,
     clock_error = :clock_error, report = :report, reached = :reached,
@@ -64,7 +64,9 @@ def receive(database: Database, token: Token, sync: Sync, files: Mapping[str, Pu
     # A clock may also have been wrong for a while, and right again by now.
     for record in records:
         record.at = min(max(record.at - clock_error, known["not_before"]), now)
-    store(database, laptop_id, token.identity, records)
+    # A download of the team's file is no edit of the developer's. The fleet view shows revisions.
+    made = [record for record in records if not record.policy_file.startswith("team/")]
+    store(database, laptop_id, token.identity, made)
     reached = _reached(_decode_position(known["reached"]), sync.batch)
     digest = known["outcomes_digest"]
     if sync.outcomes:

@@ -10,15 +10,13 @@ from ledger_gate import __version__
 from ledger_gate.activity import search
 from ledger_gate.advice import compose as composing
 from ledger_gate.config import switches
-from ledger_gate.config.settings import config
-from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES, Switch
 from ledger_gate.experiment.lifecycle import make_plan
 from ledger_gate.experiment.plan import Days
 from ledger_gate.experiment.report import Report
 from ledger_gate.health.status import PublicHealth
 from ledger_gate.team import protocol
 from ledger_gate.team.protocol import PROTOCOL, Greeting, Reply, Sync
-from ledger_gate.team.server import audit, experiment, fleet, intake, teams
+from ledger_gate.team.server import audit, experiment, fleet, holds, intake, teams
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Body, Router, decode_body, unavailable
@@ -37,6 +35,14 @@ class Lately(Body, frozen=True):
     hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
 
 
+class Releasing(Body, frozen=True):
+    names: list[str]
+
+
+class Line(Body, frozen=True):
+    seq: Annotated[int, Meta(ge=1, le=2**53)] = 1
+
+
 class Choices(Body, frozen=True):
     min_days: Days | None = None
     sessions_per_arm: int | None = None
@@ -52,10 +58,11 @@ def team_routers(mirror: Mirror) -> list[Router]:
     return [
         *EVERYWHERE,
         unavailable([*LOCAL, *STARTING_PROCESSES], cause),
-        switching(_holds, _edits_of_holds),
+        switching(holds.states, holds.edits),
         guard.exporting(for_this_machine=False),
         _for_laptops(mirror),
         _for_admins(mirror),
+        _for_experiment_and_advice(),
     ]
 
 
@@ -97,6 +104,24 @@ def _for_admins(mirror: Mirror) -> Router:
         """Each laptop's health, version and policy, the worst first."""
         return fleet.survey(asked.database, mirror.files, team=query.team)
 
+    @router.route("DELETE", "/api/admin/team/fleet/{laptop}")
+    def forget(asked: Asked, laptop: str) -> bool:
+        """Take a laptop off the list. One that is still enrolled returns with its next sync."""
+        if not fleet.forget(asked.database, laptop):
+            raise HttpError(404, "No laptop has that id.")
+        return True
+
+    @router.route("GET", "/api/admin/team/health")
+    def health_of_team(asked: Asked, query: OfTeam) -> PublicHealth:
+        """As /api/gate-health, for one team's laptops."""
+        return fleet.pooled_health(asked.database, query.team)
+
+    @router.route("POST", "/api/admin/team/switches/preview")
+    def preview(asked: Asked, body: Releasing) -> list[holds.Release]:
+        """What no longer holding these switches on would do to the laptops. Changes nothing."""
+        laptops = fleet.survey(asked.database, mirror.files).laptops
+        return holds.preview_release(switches.named(body.names), laptops)
+
     @router.route("GET", "/api/admin/team/teams")
     def by_team(asked: Asked, query: Lately) -> list[teams.Team]:
         """Activity, bypasses and contract outcomes, pooled by team."""
@@ -108,10 +133,21 @@ def _for_admins(mirror: Mirror) -> Router:
         """Every change of policy, tokens and the experiment, and whether that record is intact."""
         return audit.verify(asked.database)
 
+    @router.route("GET", "/api/admin/team/audit/diff")
+    def difference(asked: Asked, query: Line) -> list[str]:
+        """What one line of the audit changed in its file, as the lines of a unified diff."""
+        return audit.difference(asked.database, query.seq)
+
     @router.route("GET", "/api/gate-health", Access.PUBLIC)
     def gate_health(asked: Asked) -> PublicHealth:
         """The health of the laptops that are in touch, as one status and their counts."""
         return fleet.pooled_health(asked.database)
+
+    return router
+
+
+def _for_experiment_and_advice() -> Router:
+    router = Router()
 
     @router.route("GET", "/api/admin/experiment")
     def pooled_report(asked: Asked, query: OfTeam) -> Report | None:
@@ -136,18 +172,6 @@ def _for_admins(mirror: Mirror) -> Router:
         return composing.compose(body.task, pointers=False)
 
     return router
-
-
-def _holds() -> dict[str, switches.State]:
-    files = config(), switches.CHOICES.current().value
-    holds = {each: switches.team_holds(each, *files) for each in SWITCHES}
-    return {each.name: switches.State(on, on, each.covers) for each, on in holds.items()}
-
-
-def _edits_of_holds(chosen: list[Switch], enabled: bool) -> list[switches.Edit]:
-    if not enabled and GOVERNANCE not in chosen and config().governance.enabled:
-        raise HttpError(409, "While the team holds governance on, it holds every switch on.")
-    return switches.edits(chosen, enabled, as_team=True)
 
 
 def _check_protocol(spoken: int) -> None:

@@ -1,7 +1,8 @@
 import { get } from "../core/api.js";
+import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { capital, dayAndHour, plural, visible } from "../ui/format.js";
-import { block, body, card, heading, line, notice, soft } from "../ui/parts.js";
+import { block, body, card, diffBlock, heading, line, notice, soft } from "../ui/parts.js";
 import { shortTable } from "../ui/table.js";
 
 const COLUMNS = [
@@ -10,8 +11,8 @@ const COLUMNS = [
   { title: "By", cell: (change) => line(change.developerId), width: 140, class: "wide" },
   {
     title: "Change",
-    cell: ({ rule, policy_file: subject }) =>
-      h("span.wrap", `${capital(rule.split("-")[1] ?? "saved")} ${visible(subject)}`),
+    opens: true,
+    cell: ({ summary }) => h("span.wrap", capital(visible(summary))),
   },
   {
     title: "Revision",
@@ -52,6 +53,15 @@ async function render(root, { signal }) {
       },
       body(finding),
     ),
-    card({}, shortTable("Changes", COLUMNS, changes, {}, 50)),
+    card({}, shortTable("Changes", COLUMNS, changes, { onOpen: showChange }, 50)),
   );
+}
+
+async function showChange({ seq, summary }) {
+  const lines = await get("/api/admin/team/audit/diff", { seq });
+  const content = () => [
+    h("p.wrap", capital(visible(summary))),
+    lines.length > 0 && diffBlock("Changes", lines),
+  ];
+  openDialog(`Line ${seq}`, content, { broad: true });
 }

@@ -1,11 +1,12 @@
 import { link, remember } from "../core/address.js";
-import { get } from "../core/api.js";
+import { get, request } from "../core/api.js";
 import { every } from "../core/timers.js";
-import { openDialog } from "../ui/dialog.js";
+import { footer, openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { ago, capital, count, moment, plural, visible } from "../ui/format.js";
 import {
   badge,
+  button,
   card,
   dot,
   empty,
@@ -25,9 +26,20 @@ const STATES = {
     "bad",
     "Its agents worked, and the gate gave no verdicts. Run `ledger-gate doctor` on it.",
   ],
+  "hooks off": [
+    "bad",
+    "Its hooks are missing or switched off, so calls there are not judged. Run `ledger-gate doctor` on it.",
+  ],
+  uninstalled: [
+    "bad",
+    "ledger-gate was removed from it. Have it installed again, revoke its token, or forget it.",
+  ],
   degraded: ["warn", "Something on it is broken. `ledger-gate status` there gives the cause."],
   missing: ["warn", "It has been out of touch for days: switched off, or no longer reporting."],
-  offline: ["plain", "It is asleep or off the network. Its records wait there."],
+  offline: [
+    "plain",
+    "It is asleep, off the network, or has not started ledger-gate since a restart. Its records wait there.",
+  ],
   "not joined": ["plain", "This developer has a token, and has not run `ledger-gate join`."],
   left: ["warn", "It has left the team, and its token is still valid."],
   healthy: ["good", "Its agents' calls get verdicts."],
@@ -37,8 +49,8 @@ const STATES = {
 const GROUPS = {
   attention: {
     label: "Need attention",
-    note: "Silent, degraded or missing",
-    states: ["SILENT", "degraded", "missing"],
+    note: "Not judging calls, degraded or missing",
+    states: ["SILENT", "hooks off", "uninstalled", "degraded", "missing"],
   },
   online: { label: "In touch", note: "Healthy or idle", states: ["healthy", "idle"] },
   offline: { label: "Offline", note: "Records wait on the laptop", states: ["offline"] },
@@ -48,6 +60,7 @@ const GROUPS = {
     states: ["not joined", "left", "revoked"],
   },
 };
+const FLEET = "/api/admin/team/fleet";
 const MOST_ROWS = 300;
 
 export const needAttention = (states) =>
@@ -58,7 +71,7 @@ export default { path: "fleet", title: "Fleet", icon: "laptop", group: "Manage",
 async function render(root, { parameters, signal }) {
   const view = { team: parameters.team, show: parameters.show, text: parameters.text };
   const [figures, list] = [h("div"), h("div")];
-  let fleet = await get("/api/admin/team/fleet", {}, signal);
+  let fleet = await get(FLEET, {}, signal);
 
   function draw() {
     const ofTeam = fleet.laptops.filter((laptop) => !view.team || laptop.team === view.team);
@@ -68,7 +81,13 @@ async function render(root, { parameters, signal }) {
       (!group || group.states.includes(state)) &&
       `${developer} ${name} ${clients}`.toLowerCase().includes(text);
     fill(figures, totals(ofTeam, view.team));
-    fill(list, listing(fleet, ofTeam.filter(isWanted)));
+    fill(list, listing(fleet, ofTeam.filter(isWanted), forget));
+  }
+
+  async function forget({ id }) {
+    await request("DELETE", `${FLEET}/${id}`);
+    fleet = await get(FLEET, {}, signal);
+    draw();
   }
 
   function change(changes) {
@@ -98,7 +117,7 @@ async function render(root, { parameters, signal }) {
     card({}, toolbar, list),
   );
   every(10000, signal, async () => {
-    fleet = await get("/api/admin/team/fleet", {}, signal);
+    fleet = await get(FLEET, {}, signal);
     if (!figures.contains(document.activeElement)) draw();
   });
 }
@@ -111,7 +130,7 @@ const totals = (laptops, team) =>
     }),
   );
 
-function listing(fleet, laptops) {
+function listing(fleet, laptops, forget) {
   if (!fleet.laptops.length) {
     const advice =
       "Create a token for each developer, who then runs `ledger-gate join` with this server's address.";
@@ -127,16 +146,17 @@ function listing(fleet, laptops) {
   const columns = [
     { title: "State", width: 112, cell: ({ state }) => stateOf(state) },
     { title: "Developer", opens: true, cell: ({ developer }) => line(developer) },
-    { title: "Team", width: 110, class: "wide", cell: ({ team }) => line(team, "soft") },
+    { title: "Laptop", class: "wide", cell: ({ name }) => line(name, "soft") },
+    { title: "Team", width: 100, class: "roomy", cell: ({ team }) => line(team, "soft") },
     {
       title: "Clients",
-      width: 120,
+      width: 110,
       class: "roomy",
       cell: ({ clients }) => line(clients.join(", "), "soft"),
     },
     {
       title: "Notes",
-      width: 220,
+      width: 190,
       class: "roomy",
       cell: ({ notes }) => line(capital(notes.join("; "))),
     },
@@ -154,9 +174,10 @@ function listing(fleet, laptops) {
       cell: (laptop) => soft(laptop.heard_at ? ago(laptop.heard_at) : "never"),
     },
   ];
+  const onOpen = (laptop) => showDetails(laptop, forget);
   const hidden = laptops.length - MOST_ROWS;
   return [
-    table("Laptops", columns, laptops.slice(0, MOST_ROWS), { onOpen: showDetails }),
+    table("Laptops", columns, laptops.slice(0, MOST_ROWS), { onOpen }),
     hidden > 0 && h("footer", `${plural(hidden, "more laptop")}. Search or filter to see them.`),
   ];
 }
@@ -175,10 +196,11 @@ function policyOf(laptop) {
     : badge("Behind", "warn");
 }
 
-function showDetails(laptop) {
+function showDetails(laptop, forget) {
   const { developer, counts, heard_at: heard } = laptop;
   const [tone, meaning] = STATES[laptop.state];
-  openDialog(visible(developer), () => [
+  const canForget = heard && !GROUPS.online.states.includes(laptop.state);
+  openDialog(visible(developer), (close) => [
     notice(tone === "plain" ? "info" : tone, meaning),
     laptop.notes.length > 0 &&
       h(
@@ -203,6 +225,10 @@ function showDetails(laptop) {
           `${plural(counts.sessions, "session")}, ${plural(counts.verdicts, "verdict")}, ${plural(counts.denials, "denial")}`,
       ],
     ]),
-    h("div", h("a.button", { href: link("activity", { developer }) }, "Show activity")),
+    canForget && soft("Forgetting it keeps its records. It is listed again if it syncs."),
+    footer(
+      h("a.button", { href: link("activity", { developer }) }, "Show activity"),
+      canForget && button("Forget", () => forget(laptop).then(close), { kind: "push" }),
+    ),
   ]);
 }

@@ -20,6 +20,14 @@ class Tokens(Struct):
     tokens: list[Listed]
 
 
+class Revoked(Tokens):
+    warnings: list[str]
+
+
+class Which(Body, frozen=True):
+    which: str = ""
+
+
 @router.route("GET", "")
 def list_tokens(asked: Asked) -> Tokens:
     """Every token, oldest first, without its bearer."""
@@ -33,7 +41,14 @@ def create(asked: Asked, body: NewToken) -> tokens.Issued:
     return tokens.issue(asked.backend, owner, admin=body.admin, author=asked.token.developer)
 
 
+@router.route("GET", "/revocation/preview")
+def preview(asked: Asked, query: Which) -> list[str]:
+    """What to know before revoking the token with this id, or all of this developer's."""
+    return tokens.revocation_warnings(asked.backend, query.which)
+
+
 @router.route("DELETE", "/{which}")
-def revoke(asked: Asked, which: str) -> Tokens:
+def revoke(asked: Asked, which: str) -> Revoked:
     """Revoke the token with this id, or all of this developer's, with their sessions."""
-    return Tokens(tokens.revoke(asked.backend, which, asked.token.developer))
+    warnings = tokens.revocation_warnings(asked.backend, which)
+    return Revoked(tokens.revoke(asked.backend, which, asked.token.developer), warnings)

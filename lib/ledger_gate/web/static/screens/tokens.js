@@ -115,16 +115,17 @@ const columns = (reload) => [
   },
 ];
 
-function confirmRevoking({ id, developerId }, reload) {
+async function confirmRevoking({ id, developerId }, reload) {
+  const warnings = await get(`${TOKENS}/revocation/preview`, { which: id });
   const onSubmit = async () => {
     await request("DELETE", `${TOKENS}/${id}`);
     await reload();
     toast("Token revoked");
   };
-  const intro = notice(
-    "warn",
+  const intro = [
     "It stops working at once, with any console that it signed in. This cannot be undone.",
-  );
+    ...warnings,
+  ].map((text) => notice("warn", text));
   formDialog({
     title: `Revoke the token of ${developerId}?`,
     intro,

@@ -24,7 +24,10 @@ const OUTCOMES = {
   "contract-blocked": ["Blocked", "warn"],
 };
 
-const outcomeOf = ({ verdict, gate, verification }) => {
+const outcomeOf = ({ verdict, gate, verification, subject, policy_hash: revision }) => {
+  // A laptop's copy of a team's file, which nobody there edited.
+  if (verdict === "changed" && subject.startsWith("team/"))
+    return badge(revision ? "Synced" : "Removed");
   const outcome = [verification, gate].find((name) => Object.hasOwn(OUTCOMES, name));
   return verdict === "pass" && outcome ? badge(...OUTCOMES[outcome]) : verdictBadge(verdict);
 };

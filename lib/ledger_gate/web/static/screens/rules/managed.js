@@ -26,7 +26,7 @@ export async function showExport(session) {
     h(
       "p.soft",
       prose(
-        "A backstop that the client enforces even when ledger-gate cannot run. Deliver it as `managed-settings.json` by device management: whoever has root can delete it.",
+        "A backstop that the client enforces even when ledger-gate cannot run. Deliver it as `managed-settings.json` by device management: whoever has root can delete it. The client ignores the file if it also gets policy from the claude.ai console or an MDM profile: put these settings there instead.",
       ),
     ),
     !session.isTeam && h("div", segments("Audience", AUDIENCES, false, load)),
