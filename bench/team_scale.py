@@ -16,7 +16,7 @@ DECISIONS_A_DAY = 1100  # of one developer, weekends included
 _DAYS = [str((int(time.time()) // 86_400 - ago) * 86_400) for ago in range(29, -1, -1)]
 PAGES = {
     "fleet": "/api/admin/team/fleet",
-    "teams, 30 days": "/api/admin/team/teams?hours=720",
+    "teams, 30 days": f"/api/admin/team/teams?since={_DAYS[0]}",
     "health strip": "/api/gate-health",
     "overview, 30 days": f"/api/admin/activity/summary?starts={','.join(_DAYS)}",
     "activity": "/api/admin/activity/decisions",

@@ -131,4 +131,7 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     for screen in ("fleet", "experiment", "audit", "tokens", "teams"):
         console.open(screen)
         assert console.serious_findings() == []
-    expect(console.row("team-zed")).to_contain_text("3")
+    console.row("team-zed").get_by_role("link", name="3", exact=True).click()
+    expect(console.main).to_contain_text("3 decisions shown")
+    console.open("overview?team=team-ana")
+    expect(console.main).to_contain_text("Healthy")

@@ -177,6 +177,36 @@ def test_the_fleet_lists_the_worst_first_and_pools_by_team(team):
     assert pooled[1]["laptops"] == {"not joined": 1, "healthy": 1}
 
 
+def test_a_teams_counts_and_a_developers_name_give_exactly_their_rows(team, ana):
+    def rows(**wanted):
+        return team.get("/api/admin/activity/decisions", **wanted)["decisions"]
+
+    team.query("UPDATE tokens SET created_at = 0")
+    since = int(time.time() // 3600 - 3) * 3600 + 1800  # midnight in a half-hour time zone
+    kinds = (
+        {"verdict": "deny", "rule": "no-package-managers"},
+        {"verdict": "deny", "event": "UserPromptSubmit"},
+        {"verdict": "deny", "event": "SubagentStop"},
+        {"verdict": "ask", "client": "claude", "gate": "bypass", "rule": "publish"},
+        {"event": "PostToolUse", "rule": "consult"},
+        {"event": "SessionStart"},
+    )
+    records = [record(at=since + late, **kind) for kind in kinds for late in (-60, 60, 7200)]
+    for client in (ana, team.replica.client(team.token("bo", "search"))):
+        push(client, records).raise_for_status()
+    pooled = team.get("/api/admin/team/teams", since=since)[0]
+    for figure, wanted in {
+        "calls": {"judged": True},
+        "denied": {"judged": True, "verdict": "deny"},
+        "asked": {"judged": True, "verdict": "ask"},
+        "consults": {"rule": "consult"},
+        "bypassed": {"rule": "bypass"},
+    }.items():
+        assert pooled[figure] == len(rows(team="payments", since=since, **wanted)) > 0, figure
+    assert {row["developer"] for row in rows(text=" Ana")} == {"ana"}
+    assert ana.get("/api/team/decisions?text=bo").json()["decisions"] == []
+
+
 def test_a_rejoined_laptop_counts_once_and_a_lost_one_can_be_forgotten(team, ana):
     def listed():
         return {each["name"]: each["id"] for each in team.get("/api/admin/team/fleet")["laptops"]}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from ledger_gate.activity import rollup
 from ledger_gate.activity.rollup import BLOCK
@@ -54,6 +55,7 @@ class Page(Struct):
 
 def find(database: Database, wanted: Wanted, limit: int, before: int = 0, after: int = 0) -> Page:
     newest = rollup.catch_up(database)
+    wanted = _with_named_developer(database, wanted)
     below = min(before or newest + 1, newest + 1)
     where, parameters = _conditions(wanted)
     blocks = _blocks(database, wanted, after // BLOCK, (below - 1) // BLOCK)
@@ -103,6 +105,15 @@ def names(database: Database) -> dict[str, list[str]]:
         )
         for facet in rollup.NAMED_FACETS
     }
+
+
+def _with_named_developer(database: Database, wanted: Wanted) -> Wanted:
+    """A search for a developer's name means that person, though "ana" is in "manage" too."""
+    if wanted.developer or not (text := wanted.text.strip().casefold()):
+        return wanted
+    known = database.rows("SELECT value FROM activity_names WHERE facet = 'developer'")
+    named = [row["value"] for row in known if row["value"].casefold() == text]
+    return replace(wanted, developer=named[0], text="") if len(named) == 1 else wanted
 
 
 def _blocks(database: Database, wanted: Wanted, lowest: int, highest: int) -> Sequence[int]:

@@ -54,7 +54,7 @@ def summarize(database: Database, starts: Sequence[int], team: str = "") -> Summ
     def totals(table: str, columns: str, groups: str) -> list[Row]:
         return database.rows(
             f"SELECT {columns}, CAST(sum(calls) AS BIGINT) AS calls "
-            f"FROM ({_counts(table, starts)}) AS counts WHERE :team = '' OR team = :team "
+            f"FROM ({counts_query(table, starts)}) AS counts WHERE :team = '' OR team = :team "
             f"GROUP BY {groups} ORDER BY {groups}",
             {"team": team},
         )
@@ -89,7 +89,7 @@ def summarize(database: Database, starts: Sequence[int], team: str = "") -> Summ
     )
 
 
-def _counts(table: str, starts: Sequence[int]) -> str:
+def counts_query(table: str, starts: Sequence[int]) -> str:
     """A rollup's rows, and the journal's for each hour in the middle of which a step starts."""
     columns, of_journal, counted = _ROLLUPS[table]
     split = sorted({start // _HOUR for start in starts if start % _HOUR})

@@ -132,7 +132,8 @@ def _current(rows: list[Row], files: Mapping[str, Published], now: float) -> Ite
     for row, laptop in described:
         developer, machine = laptop.developer, (laptop.developer, laptop.name)
         last_heard[developer] = max(last_heard[developer], row["heard_at"])
-        last_joined[machine] = max(last_joined[machine], row["first_heard_at"])
+        joined = min(row["first_heard_at"], row["heard_at"])  # replicas' clocks may differ
+        last_joined[machine] = max(last_joined[machine], joined)
     for row, laptop in described:
         has_rejoined = laptop.name and last_joined[laptop.developer, laptop.name] > row["heard_at"]
         has_moved_on = laptop.state is State.LEFT and last_heard[laptop.developer] > row["heard_at"]

@@ -1,6 +1,5 @@
 """A team server's routes."""
 
-import time
 from typing import Annotated
 
 import msgspec
@@ -22,17 +21,13 @@ from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Body, Router, decode_body, unavailable
 from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes import EVERYWHERE, LOCAL, STARTING_PROCESSES, guard
-from ledger_gate.web.routes.activity import Paging
+from ledger_gate.web.routes.activity import Paging, Period
 from ledger_gate.web.routes.advice import Composition
 from ledger_gate.web.routes.switches import switching
 
 
 class OfTeam(Body, frozen=True):
     team: str = ""
-
-
-class Lately(Body, frozen=True):
-    hours: Annotated[int, Meta(ge=1, le=87_600)] = 168
 
 
 class Releasing(Body, frozen=True):
@@ -123,10 +118,10 @@ def _for_admins(mirror: Mirror) -> Router:
         return holds.preview_release(switches.named(body.names), laptops)
 
     @router.route("GET", "/api/admin/team/teams")
-    def by_team(asked: Asked, query: Lately) -> list[teams.Team]:
+    def by_team(asked: Asked, query: Period) -> list[teams.Team]:
         """Activity, bypasses and contract outcomes, pooled by team."""
         laptops = fleet.survey(asked.database, mirror.files).laptops
-        return teams.pool(asked.database, laptops, int(time.time() // 3600) - query.hours + 1)
+        return teams.pool(asked.database, laptops, int(query.since))
 
     @router.route("GET", "/api/admin/team/audit")
     def audited(asked: Asked) -> audit.Audit:

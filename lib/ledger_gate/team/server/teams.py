@@ -1,19 +1,20 @@
-"""Activity, bypasses and outcomes, pooled by team. Read from the rollups, never the journal."""
+"""Activity, bypasses and outcomes, pooled by team. Each count is that of a filter of Activity."""
 
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from ledger_gate.activity import rollup
-from ledger_gate.core.events import Kind
+from ledger_gate.activity.search import IS_JUDGED
+from ledger_gate.activity.summary import counts_query
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.server.fleet import Laptop, State
 
 _SUMS = {
     "activity_counts": {
-        "calls": "event = :call",
-        "denied": "event = :call AND verdict = 'deny'",
-        "asked": "event = :call AND verdict = 'ask'",
+        "calls": IS_JUDGED,
+        "denied": f"{IS_JUDGED} AND verdict = 'deny'",
+        "asked": f"{IS_JUDGED} AND verdict = 'ask'",
     },
     "activity_outcomes": {
         "consults": "gate = 'consult'",
@@ -36,7 +37,7 @@ class Team(Struct):
     contracts_failed: int = 0
 
 
-def pool(database: Database, laptops: Iterable[Laptop], first_hour: int) -> list[Team]:
+def pool(database: Database, laptops: Iterable[Laptop], since: int) -> list[Team]:
     rollup.catch_up(database)
     totals: dict[str, Row] = {}
     for table, sums in _SUMS.items():
@@ -45,9 +46,8 @@ def pool(database: Database, laptops: Iterable[Laptop], first_hour: int) -> list
             for name, when in sums.items()
         )
         for row in database.rows(
-            f"SELECT team, {columns} FROM {table} "
-            "WHERE hour >= :first AND verdict <> 'changed' GROUP BY team",
-            {"first": first_hour, "call": Kind.BEFORE_TOOL.value},
+            f"SELECT team, {columns} FROM ({counts_query(table, [since])}) AS counts "
+            "WHERE verdict <> 'changed' GROUP BY team"
         ):
             totals.setdefault(row["team"], {}).update(row)
     teams = {name: Team(**row) for name, row in totals.items()}

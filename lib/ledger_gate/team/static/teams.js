@@ -1,5 +1,6 @@
 import { link, remember } from "../core/address.js";
 import { get } from "../core/api.js";
+import { PERIOD_CHOICES, periodIn, sinceOf } from "../core/period.js";
 import { latestOnly } from "../core/timers.js";
 import { fill, h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
@@ -7,37 +8,33 @@ import { badge, card, empty, heading, line, segments, soft } from "../ui/parts.j
 import { table } from "../ui/table.js";
 import { needAttention } from "./fleet.js";
 
-const PERIODS = [
-  ["24", "24 hours"],
-  ["168", "7 days"],
-  ["720", "30 days"],
-];
-
 export default { path: "teams", title: "Teams", icon: "people", group: "Manage", render };
 
 async function render(root, { parameters, signal }) {
-  const first = PERIODS.some(([hours]) => hours === parameters.hours) ? parameters.hours : "168";
+  const first = periodIn(parameters, "7d");
   const content = h("div");
   const nextSignal = latestOnly(signal);
 
-  async function load(hours) {
-    const teams = await get("/api/admin/team/teams", { hours }, nextSignal());
+  async function load(period) {
+    const teams = await get("/api/admin/team/teams", { since: sinceOf(period) }, nextSignal());
     const advice = "A developer belongs to the team that their token names.";
     fill(
       content,
-      teams.length ? table("Teams", COLUMNS, teams) : empty("people", "No teams yet", advice),
+      teams.length
+        ? table("Teams", columns(period), teams)
+        : empty("people", "No teams yet", advice),
     );
   }
 
-  function change(hours) {
-    remember({ hours });
-    return load(hours);
+  function change(period) {
+    remember({ period });
+    return load(period);
   }
 
   await load(first);
   const about = "Activity, bypasses and verified work, pooled by team.";
   root.append(
-    heading("Teams", about, segments("Period", PERIODS, first, change)),
+    heading("Teams", about, segments("Period", PERIOD_CHOICES, first, change)),
     card({ title: "By team", about: "A count leads to the decisions behind it." }, content),
   );
 }
@@ -57,11 +54,12 @@ function laptopsOf({ team, laptops }) {
     Object.values(laptops).reduce((sum, some) => sum + some, 0),
     needAttention(laptops),
   ];
+  // No filter selects the developers who are in no team.
+  const linked = (show, text) => (team ? h("a", { href: link("fleet", { team, show }) }, text) : text);
   return h(
-    "a.row",
-    { href: link("fleet", { team }) },
-    count(all),
-    troubled > 0 && badge(`${troubled} to look at`, "bad"),
+    "span.row",
+    linked("", count(all)),
+    troubled > 0 && linked("attention", badge(`${troubled} to look at`, "bad")),
   );
 }
 
@@ -71,13 +69,13 @@ function contractsOf({ contracts_passed: passed, contracts_failed: failed }) {
     : soft("none");
 }
 
-const COLUMNS = [
+const columns = (period) => [
   { title: "Team", cell: ({ team }) => (team ? line(team) : soft("No team")) },
   { title: "Laptops", width: 150, class: "wide", cell: laptopsOf },
-  counting("Tool calls", "calls", {}, ""),
-  counting("Consults", "consults", { rule: "consult" }, "roomy"),
-  counting("Denied", "denied", { verdict: "deny" }),
-  counting("Asked", "asked", { verdict: "ask" }, "roomy"),
-  counting("Bypassed", "bypassed", { rule: "bypass" }, ""),
+  counting("Decisions", "calls", { period, judged: true }, ""),
+  counting("Consults", "consults", { period, rule: "consult" }, "roomy"),
+  counting("Denied", "denied", { period, judged: true, verdict: "deny" }),
+  counting("Asked", "asked", { period, judged: true, verdict: "ask" }, "roomy"),
+  counting("Bypassed", "bypassed", { period, rule: "bypass" }, ""),
   { title: "Contracts met", width: 128, class: "end roomy", cell: contractsOf },
 ];

@@ -50,7 +50,8 @@ export function healthStrip(session, signal) {
   return [strip, alerts];
 }
 
-export const fleetLink = (text) => h("a", { href: link("fleet", { show: "attention" }) }, text);
+export const fleetLink = (text, team) =>
+  h("a", { href: link("fleet", { show: "attention", team }) }, text);
 
 const silence = (session) =>
   session.isTeam

@@ -44,7 +44,7 @@ async function render(root, { parameters, session, signal }) {
   const view = { period: periodIn(parameters, "24h"), team: parameters.team };
   const content = h(".stack");
   const nextSignal = latestOnly(signal);
-  const health = healthSlot(session, signal);
+  const health = healthSlot(session, view, signal);
   let shown;
 
   async function load() {
@@ -64,7 +64,7 @@ async function render(root, { parameters, session, signal }) {
 
   function change(changes) {
     remember(Object.assign(view, changes));
-    return load();
+    return Promise.all([load(), session.isTeam && health.load()]);
   }
 
   const [names] = await Promise.all([
@@ -85,18 +85,22 @@ async function render(root, { parameters, session, signal }) {
 }
 
 /** Health reads the client's transcripts, which can take a while, so the rest does not wait. */
-function healthSlot(session, signal) {
+function healthSlot(session, view, signal) {
   const say = (text) => card({ title: "Gate health" }, body(soft(text)));
   const element = h(".slot", { "aria-busy": "true" }, say("Checking…"));
-  const path = session.isTeam ? "/api/gate-health" : "/api/admin/gate-health";
+  const path = session.isTeam ? "/api/admin/team/health" : "/api/admin/gate-health";
   const load = async () => {
-    const drawn = (health) => healthTile(session, health);
-    fill(element, await get(path, {}, signal).then(drawn, (error) => say(error.message)));
+    const { team } = view;
+    const drawn = (health) => healthTile(session, health, team);
+    const query = session.isTeam ? { team } : {};
+    const tile = await get(path, query, signal).then(drawn, (error) => say(error.message));
+    if (team === view.team) fill(element, tile);
     element.ariaBusy = "false";
   };
   every(10000, signal, load);
   return {
     element,
+    load,
     soon: Promise.race([load(), new Promise((resolve) => setTimeout(resolve, 100))]),
   };
 }
@@ -137,12 +141,12 @@ function tiles(session, view, health, summary, bypasses, report) {
   ];
 }
 
-function healthTile(session, health) {
+function healthTile(session, health, team) {
   const { tone, word } = gateState(health);
   const { counts } = health;
   const advice = tone === "warn" || tone === "bad" ? " Run `ledger-gate doctor`." : "";
   const summary = session.isTeam
-    ? ["The worst of the laptops in touch. ", advice && fleetLink("See which")]
+    ? ["The worst of the laptops in touch. ", advice && fleetLink("See which", team)]
     : prose(`${capital(health.summary)}.${advice}`);
   return card(
     {
