@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib import metadata
@@ -14,6 +15,7 @@ from pathlib import Path
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import python_of
 from ledger_gate.base.processes import module_command
+from ledger_gate.install import pip_wheel
 from ledger_gate.install.source import LOCK, real_python
 
 _RUFF = "../../../bin/ruff"  # the one program of a package that is run, seen from site-packages
@@ -43,22 +45,33 @@ def build(home: Path, other_homes: Iterable[Path]) -> None:
     ]
     for donor in donors:
         if (files := _locked_files(home, donor)) is not None:
-            _create(home, "--without-pip")
+            _create(home)
             _share(donor, files, home / _SITE_PACKAGES)
             if is_whole(home):
                 break
     else:
         print("Downloading the locked dependencies...", flush=True)
         _create(home)
-        pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-user"]
-        exact = ["--no-deps", "--only-binary", ":all:", "--no-compile", "-r", str(home / LOCK)]
-        _run([python_of(home), "-I", *pip, *exact], "pip could not install the dependencies")
+        _download_packages(home)
     _run([python_of(home), "-I", "-m", "compileall", "-q", "-j", "0", home / "lib"])
 
 
-def _create(home: Path, *options: str) -> None:
-    advice = "could not create a virtual environment (on Debian or Ubuntu, install python3-venv)"
-    _run([real_python(), "-I", "-m", "venv", "--clear", *options, home / "venv"], advice)
+def _download_packages(home: Path) -> None:
+    python = [str(python_of(home)), "-I"]
+    install = ["install", "--quiet", "--disable-pip-version-check", "--no-user"]
+    exact = ["--no-deps", "--only-binary", ":all:", "--no-compile", "-r", str(home / LOCK)]
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            _run([*python, "-m", "ensurepip"])
+            pip = ["-m", "pip"]
+        except UserError:
+            pip = [str(pip_wheel.download(Path(scratch)))]
+        _run([*python, *pip, *install, *exact], "pip could not install the dependencies")
+
+
+def _create(home: Path) -> None:
+    create = [real_python(), "-I", "-m", "venv", "--clear", "--without-pip", str(home / "venv")]
+    _run(create, "could not create a virtual environment")
     # Relative, so that it still holds once the finished home is moved into place.
     (home / _SITE_PACKAGES / "ledger-gate.pth").write_text("../../../../lib\n")
 
