@@ -7,20 +7,35 @@ wired=${data%/plugins/*}/hooks/ledger-gate
 if [[ -d $wired ]]; then
   [[ $1 == mcp ]] || exit 0
   data=${wired%/*}
-elif [[ $1 == mcp || $1 == session_start ]]; then
+fi
+server=("$data/ledger-gate/venv/bin/python" -I -X utf8 -m ledger_gate mcp)
+
+is_built() {
+  [[ -d $wired ]] && return
   # The plugin's folder moves with each update.
   { IFS= read -r built_from <"$data/source"; } 2>/dev/null
-  if [[ $built_from != "$CLAUDE_PLUGIN_ROOT" || ! -x $data/ledger-gate/venv/bin/python ]]; then
-    # Away from the project, whose files and variables could choose the Python.
-    (
-      cd / && unset LEDGER_GATE_PYTHON XDG_CACHE_HOME
-      PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:$HOME/.local/bin:$HOME/.pyenv/shims
-      "$BASH" -p "$CLAUDE_PLUGIN_ROOT/install.sh" --apply --plugin-data "$data"
-    ) </dev/null >"$data/install.log" 2>&1 && echo "$CLAUDE_PLUGIN_ROOT" >"$data/source"
-  fi
+  [[ $built_from == "$CLAUDE_PLUGIN_ROOT" && -x ${server[0]} ]]
+}
+
+build() (
+  exec </dev/null >"$data/install.log" 2>&1
+  # Away from the project, whose files and variables could choose the Python.
+  cd / && unset LEDGER_GATE_PYTHON XDG_CACHE_HOME XDG_DATA_HOME "${!UV_@}" "${!PYENV_@}"
+  PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:$HOME/.local/bin:$HOME/.pyenv/shims
+  "$BASH" -p "$CLAUDE_PLUGIN_ROOT/install.sh" --apply --plugin-data "$data" &&
+    echo "$CLAUDE_PLUGIN_ROOT" >"$data/source"
+)
+
+if [[ $1 == mcp ]]; then
+  is_built && exec "${server[@]}"
+  build >/dev/null 2>&1 &
+  # shellcheck source=/dev/null
+  . "$CLAUDE_PLUGIN_ROOT/hooks/plugin-handshake.sh"
+  stand_in $! "${server[@]}"
+elif [[ $1 == session_start ]]; then
+  is_built || build # the session waits, so that its first call is guarded
 fi
 
-[[ $1 == mcp ]] && exec "$data/ledger-gate/venv/bin/python" -I -X utf8 -m ledger_gate mcp
 if [[ ! -L $data/ledger-gate ]]; then
   # Removing the plugin empties its folder, log and all, and open sessions still call its hooks.
   [[ $1 == session_start || ($1 == user_prompt_submit && -e $data/install.log) ]] || exit 0

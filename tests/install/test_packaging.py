@@ -1,6 +1,7 @@
 """The other ways in: a wheel, and the client's plugin system."""
 
 import json
+import shlex
 import shutil
 import sys
 import sysconfig
@@ -11,7 +12,8 @@ from hatchling.builders.wheel import WheelBuilder
 
 from ledger_gate import __version__
 from tests.support.client import run_client
-from tests.support.home import CHECKOUT, QUERY_TOOL, checkout_copy
+from tests.support.home import CHECKOUT, QUERY_TOOL, checkout_copy, write_files
+from tests.support.mcp import McpClient
 from tests.support.model import use
 from tests.support.tools import PACKAGE_ACCESS, client_binary
 
@@ -33,6 +35,34 @@ def test_a_wheel_installs_the_same_version_as_the_checkout(empty_home, project, 
     assert json.loads(command("status", "--json"))["install"] == empty_home.version_home.name
     assert f"{empty_home.version_home}," in empty_home.installer().stdout
     assert "never-consulted" in empty_home.session(project).read().reason
+
+
+@pytest.mark.parametrize("does_build", [True, False])
+def test_the_plugin_answers_before_its_build_ends(installed, project, tmp_path, does_build):
+    plugin, data, go = tmp_path / "plugin", tmp_path / "plugins/data/gate", tmp_path / "go"
+    shutil.copytree(CHECKOUT / "hooks", plugin / "hooks")
+    link = shlex.join(["ln", "-s", str(installed.version_home), str(data / "ledger-gate")])
+    held_build = f"until [ -e '{go}' ]; do sleep 0.02; done; {link if does_build else 'false'}"
+    write_files(plugin, {"install.sh": held_build})
+    data.mkdir(parents=True)
+    variables = {"CLAUDE_PLUGIN_ROOT": str(plugin), "CLAUDE_PLUGIN_DATA": str(data)}
+    session = installed.session(project, **variables)
+    hook = {
+        "command": "/bin/bash",
+        "args": [f"{plugin}/hooks/plugin.sh", "require_ledger_consulted"],
+    }
+    with McpClient(
+        ["/bin/bash", "-p", hook["args"][0], "mcp"], project, session.variables
+    ) as server:
+        try:
+            listed = server.request("tools/list")["tools"]
+            read = session.payload("PreToolUse", tool_name="Read")
+            assert session.send("PreToolUse", read, hook=hook).decision == "pass"
+        finally:
+            go.touch()
+        answer = server.call("query_ledger", query="InvoiceBuilder")
+        assert ("src/billing.py" if does_build else "install.log") in answer["content"][0]["text"]
+        assert server.request("tools/list")["tools"] == listed, "update hooks/plugin-tools.json"
 
 
 @pytest.mark.client
