@@ -100,3 +100,12 @@ def test_both_fail_closed_and_leave_nothing_behind(prebuilt_home, project):
         if path.suffix != ".bak"
     }
     assert left == originals
+
+
+def test_a_rollback_takes_back_only_the_client_that_was_added(own_install):
+    wired = own_install.settings_file.read_bytes()
+    own_install.installer("--apply", "--client", "copilot")
+    assert (hooks := own_install.path / ".copilot/hooks/ledger-gate.json").exists()
+    own_install.installer("--rollback")
+    assert not hooks.exists()
+    assert own_install.settings_file.read_bytes() == wired

@@ -12,10 +12,18 @@ from ledger_gate.clients.registry import DEFAULT
 from ledger_gate.clients.wiring import Added
 
 
+class Addition(NamedTuple):
+    """Clients that were wired to a version which was already installed."""
+
+    version: str
+    clients: list[str]
+
+
 class Receipt(NamedTuple):
     versions: list[str]  # oldest first; the last is active
     clients: dict[str, Added]
     openclaw: str = ""  # the workspace that holds our skill
+    additions: tuple[Addition, ...] = ()  # oldest first
 
 
 def receipt_path(user: UserFolders) -> Path:
@@ -29,7 +37,8 @@ def read_receipt(user: UserFolders) -> Receipt:
         clients = {
             name: Added(entry["rules"], entry["settings_before"]) for name, entry in entries.items()
         }
-        return Receipt(saved["versions"], clients, saved["openclaw"])
+        additions = tuple(Addition(*each) for each in saved.get("additions", ()))
+        return Receipt(saved["versions"], clients, saved["openclaw"], additions)
     return Receipt([], {})
 
 

@@ -24,7 +24,7 @@ from ledger_gate.base.paths import (
     user_folders_from_environment,
 )
 from ledger_gate.clients import registry
-from ledger_gate.clients.receipt import read_receipt, receipt_path
+from ledger_gate.clients.receipt import Addition, Receipt, read_receipt, receipt_path
 from ledger_gate.config.modes import Mode
 from ledger_gate.install import environment, home, leaving, plan, source, switch_plan
 
@@ -133,8 +133,17 @@ class _Upgrade:
         receipt = plan.receipt_with(self.user, self.names)
         earlier = [version for version in receipt.versions if version != self.home.name]
         kept = [*earlier, self.home.name][-_VERSIONS_KEPT:]
-        receipt = receipt._replace(versions=kept, openclaw=self.workspace)
+        receipt = receipt._replace(
+            versions=kept, openclaw=self.workspace, additions=self._additions(kept)
+        )
         return plan.install_changes(self.user, receipt, self.files[TEMPLATE], self.repair)
+
+    def _additions(self, kept: list[str]) -> tuple[Addition, ...]:
+        before = read_receipt(self.user)
+        if before.versions[-1:] != [self.home.name]:
+            return tuple(each for each in before.additions if each.version in kept[:-1])
+        added = [name for name in self.names if name not in before.clients]
+        return (*before.additions, Addition(self.home.name, added)) if added else before.additions
 
     def build(self) -> None:
         pinned = [self.repair, str(self.user.plugin_data or "")]
@@ -190,19 +199,31 @@ def _apply(user: UserFolders, options: argparse.Namespace) -> None:
 def _roll_back(user: UserFolders) -> None:
     if not receipt_path(user).exists():
         raise UserError("ledger-gate is not installed, so there is nothing to roll back.")
-    if len(read_receipt(user).versions) < 2:
+    receipt = read_receipt(user)
+    if len(receipt.versions) < 2 and not _clients_added_last(receipt):
         print("There is no earlier version, so this undoes the install itself.")
         _uninstall(user)
         return
     with _alone(user):
         receipt = read_receipt(user)
-        receipt = receipt._replace(versions=receipt.versions[:-1])
+        if unwired := _clients_added_last(receipt):
+            receipt = receipt._replace(additions=receipt.additions[:-1])
+        else:
+            receipt = receipt._replace(versions=receipt.versions[:-1])
         earlier = user.versions / receipt.versions[-1]
         pins = read_pins(earlier)
         if pins is None:
             raise UserError(f"the earlier version, {earlier}, is gone. Use --apply or --uninstall.")
-        _activate(user, earlier, plan.rollback_changes(user, receipt, pins.repair))
-    print(f"Done: rolled back to {earlier.name}.")
+        _activate(user, earlier, plan.rollback_changes(user, receipt, pins.repair, unwired))
+    without = ", ".join(registry.get(name).title for name in unwired)
+    print(f"Done: rolled back to {earlier.name}{without and f' without {without}'}.")
+
+
+def _clients_added_last(receipt: Receipt) -> list[str]:
+    """Those that the last install wired, if it changed no version."""
+    if receipt.additions and receipt.versions[-1:] == [receipt.additions[-1].version]:
+        return receipt.additions[-1].clients
+    return []
 
 
 def _uninstall(user: UserFolders) -> None:

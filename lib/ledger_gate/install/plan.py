@@ -45,12 +45,15 @@ def install_changes(
     return [receipt_change(user, receipt._replace(clients=added)), *changes]
 
 
-def rollback_changes(user: UserFolders, receipt: Receipt, repair: str) -> list[Change]:
+def rollback_changes(
+    user: UserFolders, receipt: Receipt, repair: str, unwired: list[str]
+) -> list[Change]:
     """The same for an earlier version, which would deny every call of a client that it lacks."""
     home = user.versions / receipt.versions[-1]
     kept, changes = {}, []
     for name, added in receipt.clients.items():
-        if name == registry.DEFAULT or (home / f"lib/ledger_gate/clients/{name}").is_dir():
+        is_known = name == registry.DEFAULT or (home / f"lib/ledger_gate/clients/{name}").is_dir()
+        if is_known and name not in unwired:
             kept[name] = added
         else:
             changes += registry.wiring(name, user).disconnect(added)
