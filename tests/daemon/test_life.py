@@ -209,3 +209,18 @@ def test_a_hook_imports_nothing_heavy(session, installed):
         "asyncio",
     }
     assert not imported & heavy
+
+
+def test_a_process_that_cannot_be_read_does_not_keep_the_daemon_from_stopping(installed):
+    pid = installed.json("daemon", "start")["pid"]
+    as_on_macos = f"""
+import psutil
+from ledger_gate.daemon import control
+def cmdline(process, read=psutil.Process.cmdline):
+    if process.pid != {pid}:
+        raise SystemError
+    return read(process)
+psutil.Process.cmdline = cmdline
+control.stop()"""
+    installed.run(installed.version_home / "venv/bin/python", "-Ic", as_on_macos)
+    assert installed.daemon_pid is None

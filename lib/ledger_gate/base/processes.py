@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from ledger_gate.base.paths import PYTHON_OPTIONS, pins, python_of
@@ -21,6 +22,14 @@ def clean_environment() -> dict[str, str]:
         "XDG_CACHE_HOME": str(places.cache.parent),
         **places.user.variables,
     }
+
+
+def unless_process_is_unreadable() -> AbstractContextManager[None]:
+    """Skips a block that asks psutil about a process which is gone or closed to us."""
+    import psutil
+
+    # On macOS psutil lets the other two escape: giampaolo/psutil#2854.
+    return suppress(psutil.Error, OSError, SystemError)
 
 
 def module_command(module: str, *arguments: str, python: str | Path = sys.executable) -> list[str]:

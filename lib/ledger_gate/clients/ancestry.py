@@ -1,6 +1,6 @@
 """Finding the client above a command that its agent started."""
 
-from contextlib import suppress
+from ledger_gate.base.processes import unless_process_is_unreadable
 
 
 def client_folder(mark: str) -> str | None:
@@ -10,7 +10,7 @@ def client_folder(mark: str) -> str | None:
     """
     import psutil
 
-    with suppress(psutil.Error):
+    with unless_process_is_unreadable():
         for process in psutil.Process().parents():
             if mark not in process.environ():
                 return process.cwd()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import folders, pins, state_folder
-from ledger_gate.base.processes import start_detached
+from ledger_gate.base.processes import start_detached, unless_process_is_unreadable
 
 if TYPE_CHECKING:
     import psutil
@@ -95,7 +95,7 @@ def stop(older_than: float = 0) -> list[int]:
     endpoint = read_endpoint()
     stopped = []
     for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
+        with unless_process_is_unreadable():
             if not _is_daemon(process):
                 continue
             published = endpoint and endpoint.pid == str(process.pid)
@@ -112,7 +112,7 @@ def kill(pid: int) -> None:
     """Kill `pid` if it is our daemon. A stale endpoint may name anybody's process."""
     import psutil
 
-    with contextlib.suppress(psutil.Error):
+    with unless_process_is_unreadable():
         if _is_daemon(process := psutil.Process(pid)):
             process.kill()
             _ends_within(process, 1)
@@ -129,8 +129,9 @@ def _spawn() -> None:
 
 
 def _is_daemon(process: "psutil.Process") -> bool:
-    ours = process.cmdline()[-3:] == ["-m", MODULE, str(folders().state)]
-    return ours and process.pid != os.getpid()
+    if process.pid == os.getpid() or process.uids().real != os.getuid():
+        return False
+    return process.cmdline()[-3:] == ["-m", MODULE, str(folders().state)]
 
 
 def _ends_within(process: "psutil.Process", seconds: float) -> bool:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from ledger_gate.base.paths import expand_home
+from ledger_gate.base.processes import unless_process_is_unreadable
 from ledger_gate.clients.claude.settings import SettingsFile, parse_leniently, read_settings
 
 _RULE = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
@@ -21,7 +21,7 @@ def note_client(pid: int) -> None:
     import psutil
 
     global _flags, _folder, _shell_folder
-    with suppress(psutil.Error):
+    with unless_process_is_unreadable():
         client = psutil.Process(pid)
         _flags = list(_values_by_flag(client.cmdline()))
         _folder = _shell_folder = Path(client.cwd())
