@@ -1,6 +1,10 @@
 import json
 
-from tests.support.home import write_files
+import pytest
+
+from ledger_gate.base.paths import folders
+from ledger_gate.clients import registry
+from tests.support.home import QUERY_TOOL, write_files
 
 
 def findings(home, project, **options):
@@ -58,3 +62,39 @@ def test_a_hook_that_was_edited_to_pass_everything_is_caught(own_install, projec
     assert "git is not on the PATH" in found
     assert "were changed" in found
     assert "was not sent to the ledger" in found
+
+
+BY_NAME, OTHER = {"serverName": "mot-ledger"}, {"serverCommand": ["npx", "other"]}
+
+
+@pytest.mark.in_process
+@pytest.mark.parametrize(
+    ("managed", "projects", "named"),
+    [
+        ({}, {"allowedMcpServers": []}, "allowedMcpServers"),
+        ({"allowedMcpServers": []}, {"allowedMcpServers": [BY_NAME]}, None),
+        ({"allowedMcpServers": [BY_NAME, OTHER]}, {}, "serverCommand"),
+        (
+            {"allowedMcpServers": [], "allowManagedMcpServersOnly": True},
+            {"allowedMcpServers": [BY_NAME]},
+            "allowedMcpServers",
+        ),
+        ({"allowedMcpServers": [BY_NAME]}, {"deniedMcpServers": [BY_NAME]}, "deniedMcpServers"),
+        ({"strictPluginOnlyCustomization": ["hooks"]}, {}, "hooks do not run"),
+        ({"strictPluginOnlyCustomization": ["mcp"]}, {}, "does not load"),
+        ({"strictPluginOnlyCustomization": ["skills"]}, {}, None),
+        ({"allowManagedHooksOnly": True}, {}, "hooks do not run"),
+        ({}, {"strictPluginOnlyCustomization": True}, None),
+    ],
+)
+def test_a_policy_that_shuts_out_hooks_or_ledger_is_named(
+    installed, project, monkeypatch, managed, projects, named
+):
+    write_files(installed.path, {".claude/remote-settings.json": managed})
+    write_files(project, {".claude/settings.json": projects})
+    monkeypatch.setattr("os.environ", installed.environment)
+    assert folders().user.home == installed.path
+    wiring = registry.wiring("claude", folders().user)
+    ledgers = wiring.ledger_problems([project], "mot-ledger", QUERY_TOOL)
+    found = [str(problem) for problem in (*wiring.hook_killers(project), *ledgers)]
+    assert len(found) == bool(named) and all(named in problem for problem in found), found

@@ -1,10 +1,10 @@
 """Settings that leave hooks wired and yet dead, or run the gate twice."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ledger_gate.base.files import read_object, section
+from ledger_gate.base.files import Json, read_object, section
 from ledger_gate.base.paths import UserFolders
 from ledger_gate.clients.claude.settings import SettingsFile, project_settings, servers_file
 from ledger_gate.clients.claude.wiring import command_text, hooks_in, our_hooks
@@ -28,18 +28,36 @@ def hook_killers(file: SettingsFile) -> Iterator[Problem]:
     content = file.content
     if content.get("disableAllHooks") is True:
         yield Problem(f"{file.path} sets disableAllHooks, so no hook runs", "Remove that key.")
-    only_managed = file.scope == "managed" and content.get("allowManagedHooksOnly") is True
-    if only_managed and not our_hooks(content):
-        yield Problem(
-            f"{file.path} sets allowManagedHooksOnly, so the user's hooks do not run",
-            "Have its owner add the output of `ledger-gate policy export-managed`.",
-        )
     if file.scope == "user":
         for place, expected in _wrong_types(file):
             yield Problem(
                 f"`{place}` in {file.path} is invalid, so the client ignores that file's hooks",
                 f"Make it {expected}.",
             )
+
+
+def hook_locks(files: Sequence[SettingsFile], is_plugin: bool) -> Iterator[Problem]:
+    """Managed settings that shut out the user's hooks, and do not bring ours themselves."""
+    managed = [file for file in files if file.scope == "managed"]
+    if any(
+        our_hooks(file.content) or (is_plugin and enables_plugin(file.content)) for file in managed
+    ):
+        return
+    for file in managed:
+        locks = {
+            "allowManagedHooksOnly": file.content.get("allowManagedHooksOnly") is True,
+            "strictPluginOnlyCustomization": file.is_plugin_only("hooks") and not is_plugin,
+        }
+        for key in filter(locks.get, locks):
+            yield Problem(
+                f"{file.path} sets {key}, so the user's hooks do not run",
+                "Have its owner add the output of `ledger-gate policy export-managed`.",
+            )
+
+
+def enables_plugin(settings: Json) -> bool:
+    enabled = section(settings, "enabledPlugins")
+    return any(name.startswith("ledger-gate@") and on for name, on in enabled.items())
 
 
 def refused_consults(file: SettingsFile, query_tool: str) -> Iterator[Problem]:

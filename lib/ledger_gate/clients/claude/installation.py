@@ -1,14 +1,16 @@
 """Claude Code behind the `Wiring` protocol."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ledger_gate.base.changes import Change, json_change
+from ledger_gate.base.changes import Change, json_change, read_or_none
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, read_object, section
 from ledger_gate.base.paths import TEMPLATE, UserFolders
-from ledger_gate.clients.claude import hazards, hook_runner, probe, wiring
+from ledger_gate.clients.claude import hazards, hook_runner, probe, server_policy, wiring
+from ledger_gate.clients.claude.managed_sources import managed_sources
 from ledger_gate.clients.claude.settings import (
     SettingsFile,
     all_settings,
@@ -86,8 +88,7 @@ class Installation(Wiring):
             yield Problem(f"{error}. The client ignores that file's hooks", "Mend it.")
             return
         if self.user.plugin_data:
-            enabled = section(settings, "enabledPlugins")
-            if not any(name.startswith("ledger-gate@") and on for name, on in enabled.items()):
+            if not hazards.enables_plugin(settings):
                 yield Problem("the plugin is not enabled for this user", "Enable it with /plugin.")
             return
         wanted, found = wiring.our_hooks(self._wanted(home)), wiring.our_hooks(settings)
@@ -100,8 +101,10 @@ class Installation(Wiring):
             yield Problem(f"{self.settings} has {how} for {', '.join(sorted(wrong))}")
 
     def hook_killers(self, folder: str | Path | None) -> Iterator[Problem]:
-        for file in all_settings(folder):
+        files = [*all_settings(folder), *managed_sources()]
+        for file in files:
             yield from hazards.hook_killers(file)
+        yield from hazards.hook_locks(files, bool(self.user.plugin_data))
 
     def copies(self, here: Path) -> Iterator[Problem]:
         return hazards.copies_of_the_gate(self.user, here)
@@ -113,7 +116,8 @@ class Installation(Wiring):
         for folder in folders:
             if server in (section(projects, str(folder)).get("disabledMcpServers") or ()):
                 yield Problem(f"{server} is disabled for {folder}", "Enable it with /mcp.")
-        files = all_settings(folders[-1])
+        files = [*all_settings(folders[-1]), *managed_sources()]
+        yield from self._server_blocks(files, server)
         for file in files:
             yield from hazards.refused_consults(file, tool)
         if not any(hazards.has_rule(file, "allow", tool) for file in files):
@@ -133,6 +137,14 @@ class Installation(Wiring):
         is_plugin = self.user.plugin_data
         settings = self._wanted(self.user.active_home) if is_plugin else read_object(self.settings)
         return hook_runner.fire(settings, payload, {**environment, "CLAUDE_PROJECT_DIR": project})
+
+    def _server_blocks(self, files: list[SettingsFile], name: str) -> Iterator[Problem]:
+        data = self.user.plugin_data
+        if data is None or name != LEDGER_SERVER:
+            return server_policy.blocks(files, name, self._server(name), is_plugin=False)
+        root = os.fsdecode(read_or_none(data / "source") or b"").rstrip("\n")
+        server = {"command": "/bin/bash", "args": ["-p", f"{root}/hooks/plugin.sh", "mcp"]}
+        return server_policy.blocks(files, f"plugin:ledger-gate:{name}", server, is_plugin=True)
 
     def _wanted(self, home: Path) -> Json:
         return wiring.wanted_settings((home / TEMPLATE).read_bytes(), home, self.user)

@@ -26,6 +26,12 @@ class SettingsFile(NamedTuple):
         value = section(self.content, "permissions").get(key)
         return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
+    def is_plugin_only(self, surface: str) -> bool:
+        """Whether it ignores the `hooks` or `mcp` servers that users and projects set up."""
+        locked = self.content.get("strictPluginOnlyCustomization")
+        is_listed = locked is True or (isinstance(locked, list) and surface in locked)
+        return self.scope == "managed" and is_listed
+
 
 def config_folder(user: UserFolders | None = None) -> Path:
     return (user or folders().user).host
@@ -59,6 +65,11 @@ def all_settings(project_dir: str | Path | None) -> list[SettingsFile]:
         *(project_settings(project_dir) if project_dir else ()),
         *managed_files(_MANAGED_FOLDER),
     ]
+
+
+def managed_servers() -> list[SettingsFile]:
+    """The file that, where it exists, lists the only MCP servers that load."""
+    return read_settings([("managed", _MANAGED_FOLDER / "managed-mcp.json")])
 
 
 def managed_files(folder: Path) -> list[SettingsFile]:
