@@ -55,16 +55,8 @@ class SqliteDatabase:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._lock:
-            if self._connection.in_transaction:
-                yield
-                return
-            self._execute("BEGIN IMMEDIATE")
-            try:
-                yield
-                self._execute("COMMIT")
-            finally:
-                self._connection.rollback()
+        with self._lock, write_transaction(self._connection, _end_of_wait):
+            yield
 
     @property
     def was_replaced(self) -> bool:
@@ -101,6 +93,22 @@ def execute_when_free(
             if error_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
                 raise
             time.sleep(0.001)
+
+
+@contextmanager
+def write_transaction(
+    connection: sqlite3.Connection, end_of_wait: Callable[[], float]
+) -> Iterator[None]:
+    """One that is opened inside another joins it."""
+    if connection.in_transaction:
+        yield
+        return
+    execute_when_free(connection, "BEGIN IMMEDIATE", (), end_of_wait)
+    try:
+        yield
+        execute_when_free(connection, "COMMIT", (), end_of_wait)
+    finally:
+        connection.rollback()
 
 
 def error_code(error: BaseException) -> int:

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ledger_gate.base.paths import folders, state_folder
-from ledger_gate.store.sqlite import error_code, execute_when_free
+from ledger_gate.store.sqlite import error_code, execute_when_free, write_transaction
 
 FAILURES = (sqlite3.Error, OSError)
 _FILE = "undo/store.db"
@@ -90,16 +90,8 @@ class Store:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._locked():
-            if self._connection.in_transaction:
-                yield
-                return
-            self._execute("BEGIN IMMEDIATE")
-            try:
-                yield
-                self._connection.execute("COMMIT")
-            finally:
-                self._connection.rollback()
+        with self._locked(), write_transaction(self._connection, _end_of_wait):
+            yield
 
     @property
     def used_bytes(self) -> int:
