@@ -5,11 +5,12 @@ import json
 import socket
 import sys
 import time
+from pathlib import Path
 
 import psutil
 
 from bench.timing import empty_bash, hook_call, interleave, print_ratios, scratch_install, spawn
-from tests.support.home import QUERY_TOOL, wait_until
+from tests.support.home import QUERY_TOOL, wait_until, write_files
 
 FLOOR = "empty bash script"
 
@@ -49,12 +50,16 @@ def reads(home, project, rounds):
     """Each call is one that was not made before, so that no cache of whole calls flatters it."""
     session = home.session(project)
     session.consult()
+    # The files are there, since the guard looks into each one that it has not seen.
+    source = Path(__file__).read_text()
+    names = (f"src/{stem}{number}.py" for stem in ("app", "cat") for number in range(rounds + 3))
+    write_files(project, dict.fromkeys(names, source))
     inputs = {
         "Read": ("Read", {"file_path": f"{project}/src/app@.py"}),
         "Grep": ("Grep", {"pattern": "add_@", "path": f"{project}/src"}),
         "ls": ("Bash", {"command": "ls src/part@"}),
         "git status": ("Bash", {"command": "git status src/part@"}),
-        "cat file": ("Bash", {"command": "cat src/app@.py"}),
+        "cat file": ("Bash", {"command": "cat src/cat@.py"}),
     }
 
     def fresh(tool, given):
@@ -66,6 +71,8 @@ def reads(home, project, rounds):
         return lambda: calls.pop()()
 
     calls = {name: fresh(*call) for name, call in inputs.items()}
+    shown = {"tool_input": {"command": "cat src/app.py"}, "tool_response": {"stdout": source}}
+    calls["after cat"] = hook_call(session, "PostToolUse", 0, tool_name="Bash", **shown)
     print_ratios(interleave({FLOOR: empty_bash(home)} | calls, rounds), FLOOR)
 
 

@@ -17,7 +17,7 @@ from ledger_gate.config.switches import is_on
 from ledger_gate.config.verify import RUN_OPTION
 from ledger_gate.consult.switches import resolve_switches
 from ledger_gate.core import record
-from ledger_gate.core.actions import Delegate, ReadFiles, Search
+from ledger_gate.core.actions import Delegate, ReadFiles, Search, Shell
 from ledger_gate.core.context import Call, Checks, Context, GateSwitches, NeedsOwnProcess
 from ledger_gate.core.events import BLOCKING, SELF_TEST_SESSION, Event, Kind
 from ledger_gate.core.verdicts import PASS, Decision, Verdict
@@ -145,11 +145,19 @@ def _postponed(event: Event, _context: Context) -> Checks | None:
 
 
 def _claims(event: Event, context: Context) -> Checks | None:
-    if isinstance(event.action, ReadFiles | Search) or not (context.is_local and is_on(VERIFY)):
+    if _has_nothing_to_watch(event, context) or not (context.is_local and is_on(VERIFY)):
         return None
     from ledger_gate.verify.claims.checks import CHECKS
 
     return CHECKS
+
+
+def _has_nothing_to_watch(event: Event, context: Context) -> bool:
+    if context.is_local and event.kind is Kind.BEFORE_TOOL and isinstance(event.action, Shell):
+        from ledger_gate.effects.summary import may_write
+
+        return not may_write(event, context)
+    return isinstance(event.action, ReadFiles | Search)
 
 
 def _in_a_run(context: Context) -> bool:

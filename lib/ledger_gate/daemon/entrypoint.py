@@ -1,26 +1,29 @@
 """Answering one hook call without a daemon, with the verdict that the daemon would give."""
 
 import contextlib
+import gc
 import os
 import sys
 import time
 
-from ledger_gate.base import faults
-from ledger_gate.clients import registry
-from ledger_gate.clients.payloads import LARGEST_PAYLOAD
-from ledger_gate.core.context import Call
-from ledger_gate.core.events import BLOCKING, HookEnvironment
-from ledger_gate.daemon import control, protocol
-from ledger_gate.store import journal
-from ledger_gate.store.sqlite import wait_deadline
-
 _FAULTS = {"mute": "the daemon did not answer or did not prove itself, and was restarted"}
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # more than the imports make, none of which is garbage
 _USUAL_SECONDS = 20
 _MOST_SECONDS_TO_ANSWER = 5
 
 
 def run(hook: str) -> None:
     """With the preflight's arguments, reply with a frame; with none, as a plain hook."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    from ledger_gate.base import faults
+    from ledger_gate.clients import registry
+    from ledger_gate.clients.payloads import LARGEST_PAYLOAD
+    from ledger_gate.core.context import Call
+    from ledger_gate.core.events import BLOCKING, HookEnvironment
+    from ledger_gate.daemon import control, protocol
+    from ledger_gate.store import journal
+    from ledger_gate.store.sqlite import wait_deadline
+
     call_id, spooled, daemon_was, daemon_pid = sys.argv[1:5] or (journal.new_call_id(), "", "", "")
     seconds = int(sys.argv[5]) if sys.argv[5:] else _USUAL_SECONDS
     wait_deadline.set(time.monotonic() + seconds - min(seconds / 4, _MOST_SECONDS_TO_ANSWER))

@@ -34,6 +34,7 @@ class Surroundings:
         self.repos = repos or Repos()
         self._forms: dict[tuple[str, bool], list[str]] = {}
         self._places: dict[tuple[str, bool], frozenset[str]] = {}
+        self._contents: dict[str, Content] = {}
         self._real = {"/": "/"}
         self._answers: dict[tuple[str, ...], bytes | None] = {}
         self._git_seconds = _GIT_SECONDS
@@ -106,7 +107,9 @@ class Surroundings:
         return text is not None and not find_secrets(text)
 
     def content(self, path: str) -> Content:
-        return content_of(self.real(path), self.root)
+        if path not in self._contents:
+            self._contents[path] = content_of(self.real(path), self.root)
+        return self._contents[path]
 
     def holds_secret(self, action: Effect) -> bool:
         """By its name, or by what is in it."""

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pwd
+import re
 import time
 from functools import cache
 from typing import Any
@@ -22,6 +23,7 @@ POLICY_CHANGE = "PolicyChange"
 OUTCOMES = ("gate", "guard", "verification", "sandbox")
 CONSULTING = "consulting"  # the gate's outcome at the start of a consult
 WAITING_LOG = "preflight.log"  # records that could not be put in the database yet
+_ONLY_COUNTS = re.compile(r"(?:call \d+ of \d+)?")  # the reason of most calls holds no secret
 _LONGEST_TEXT = 4096
 
 
@@ -89,7 +91,8 @@ def record_locally(entry: Entry) -> None:
 
 def _masked(entry: Entry) -> Row:
     row = msgspec.structs.asdict(entry)
-    row["reason"] = entry.reason and redact(entry.reason[:_LONGEST_TEXT])
+    if not _ONLY_COUNTS.fullmatch(entry.reason):
+        row["reason"] = redact(entry.reason[:_LONGEST_TEXT])
     row["summary"] = entry.summary and redact(entry.summary[:_LONGEST_TEXT])
     row["cwd"] = entry.cwd[:_LONGEST_TEXT]
     return row
