@@ -122,8 +122,9 @@ class Repos:
 
     def project_or_folder(self, folder: str) -> str:
         """The top of the work tree around a folder, else the folder's real path."""
-        project = self.project(folder)
-        return project.root if project else os.path.realpath(folder)
+        if project := self.project(folder):
+            return project.root
+        return folder if "\0" in folder else os.path.realpath(folder)
 
     def git(self, root: str, *arguments: str, timeout: float = 1) -> bytes | None:
         from ledger_gate.base.git import run_git

@@ -13,8 +13,8 @@ from ledger_gate.base.changes import Change, read_or_none
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, parse_object
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_GAP = r"(?:\s|//[^\n]*+|/\*(?s:.*?)\*/)*+"
+_STRING = r'"(?:[^"\\]|\\.)*"?'  # an unclosed one too, or each quote in it would be tried
+_GAP = r"(?>(?:\s|//[^\n]*|/\*(?s:.*?)\*/)*)"
 _IGNORED = rf"({_STRING})|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|,(?={_GAP}[]}}])"
 
 

@@ -136,7 +136,7 @@ class Reader:
             return []
         try:
             found = self._format.parse_line(line.removeprefix(codecs.BOM_UTF8))
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
         self.skipped.unknown += found is None
         return found or []

@@ -158,7 +158,8 @@ def reply_body(kind: Kind, verdict: Verdict) -> dict[str, Any]:
 
 
 def _result(kind: Kind, sent: Payload, action: Action | None) -> Result:
-    seconds = sent.duration_ms / 1000 if isinstance(sent.duration_ms, int | float) else None
+    is_timed = isinstance(sent.duration_ms, int | float) and abs(sent.duration_ms) < 2**53
+    seconds = sent.duration_ms / 1000 if is_timed else None
     if kind is Kind.TOOL_FAILED:
         ended = _EXIT_CODE.match(sent.error or "")
         exit_code = int(ended[1]) if ended else None

@@ -4,6 +4,7 @@ The installer runs before any library is there, and `tomllib` cannot write. It d
 """
 
 import json
+import re
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -12,6 +13,8 @@ from typing import NamedTuple
 from ledger_gate.base.files import Json
 
 Table = tuple[str, ...]
+
+_MAY_CLOSE = re.compile(r"""(?:[]}]|"{3}|'{3})\s*(?:#|$)""")  # a value of several lines
 
 
 class _Statement(NamedTuple):
@@ -77,7 +80,10 @@ def _statements(text: str) -> Iterator[_Statement]:
     table: Table = ()
     pending = ""
     for line in (f"{each}\n" for each in text.removesuffix("\n").split("\n") if text):
+        goes_on = bool(pending) and not _MAY_CLOSE.search(line)
         pending += line
+        if goes_on:
+            continue
         with suppress(tomllib.TOMLDecodeError):
             source = pending.removeprefix("\ufeff")
             value = tomllib.loads(source)

@@ -42,7 +42,7 @@ def parse(data: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Ev
         sent.tool_name or "", sent.tool_input or {}, sent.cwd or fallback_cwd
     )
     event = wire.to_event(sent, expected, fallback_cwd, "copilot", tools.action_of)
-    sent_at = sent.timestamp.timestamp() if isinstance(sent.timestamp, datetime) else 0
+    sent_at = _seconds(sent.timestamp)
     match event.kind:
         case Kind.PROMPT if event.agent_id or event.prompt.startswith(_MACHINE_PROMPTS):
             return replace(event, typed_by_person=False)
@@ -55,6 +55,10 @@ def parse(data: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Ev
 
             return replace(event, last_message=closing_message(event.transcript_path, sent_at))
     return replace(event, sent_at=sent_at)
+
+
+def _seconds(moment: datetime | int | None) -> float:
+    return moment.timestamp() if isinstance(moment, datetime) and moment.tzinfo else 0
 
 
 def render(kind: Kind, verdict: Verdict) -> Reply:

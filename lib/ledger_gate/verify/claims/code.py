@@ -11,7 +11,8 @@ _SOURCE = re.compile(
 )
 _ASIDE = re.compile(r"(?:^|/)(?:docs?|documentation|\.\w[\w-]*|node_modules)/")
 _HASH_COMMENTS = re.compile(r"\.(?:pyi?|rb|exs?|[rR]|p[lm]|jl|\w*sh|bats|ps1|toml|tf)$")
-_STRING = r"""(?P<text>"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
+# An escape outside a string is kept whole, or each quote of an unclosed one would be tried.
+_STRING = r"""(?P<text>\\.|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
 _HASH_STYLE = re.compile(rf'^[ \t]*"""(?s:.*?)(?:"""|\Z)|{_STRING}|(?<!\S)#.*', re.M)
 _SLASH_STYLE = re.compile(rf"{_STRING}|//(?!go:).*|/\*(?s:.*?)(?:\*/|\Z)|^[ \t]*\*[ /].*", re.M)
 _LAYOUT = re.compile(r"[\s;'\"]+|,(?=\s*[)\]}])")
