@@ -16,6 +16,7 @@ const OUTCOMES = {
   tree_search_after_read: ["Searches after a read", "The control, which no arm should move."],
 };
 const FINDINGS = { met: "good", unclear: "warn", failed: "bad" };
+const SHAM_DAYS = 7;
 const WIDEST_RATIO = 4;
 
 export default {
@@ -43,7 +44,7 @@ export function reportView(report) {
   }
   const hasSessions = (arms) => Object.values(arms).some((arm) => arm.sessions);
   const isSham =
-    !hasSessions(report.arms) && (report.state === "A/A" || hasSessions(report.sham_arms));
+    !hasSessions(report.arms) && (report.day < SHAM_DAYS || hasSessions(report.sham_arms));
   const arms = isSham ? report.sham_arms : report.arms;
   const arm = ([name, { sessions, active_hours: hours }]) => ({
     label: `${name} · ${isSham ? "hard, as a sham" : ARMS[name]}`,

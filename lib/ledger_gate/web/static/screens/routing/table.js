@@ -1,12 +1,12 @@
 // The routes in force, with a form for each category and one for the defaults.
 
 import { GOVERNANCE, get } from "../../core/api.js";
+import { follow } from "../../core/edits.js";
 import { requireUnchanged, same } from "../../core/policy-file.js";
-import { latestOnly } from "../../core/timers.js";
 import { fill, h } from "../../ui/dom.js";
 import { formDialog } from "../../ui/form.js";
 import { capital, percent, plural } from "../../ui/format.js";
-import { attempt, badge, card, line } from "../../ui/parts.js";
+import { badge, card, line } from "../../ui/parts.js";
 import { editButton } from "../../ui/settings.js";
 import { table } from "../../ui/table.js";
 
@@ -53,11 +53,13 @@ export async function tableCard(file, { models }, signal) {
     { name: "minSamples", label: "Samples needed", type: "number", width: "half" },
   ];
   const [list, note] = [h("div"), h("span")];
-  const nextSignal = latestOnly(signal);
+  let shown;
 
   // The server says what is in force, so that this is never other than what `route` does.
   async function draw() {
-    const found = await get(`${GOVERNANCE}/routes`, {}, nextSignal());
+    const found = await get(`${GOVERNANCE}/routes`, {}, signal);
+    if (same(found, shown)) return;
+    shown = found;
     const onOpen = ({ category }) => editBucket(file, category, models, choices);
     fill(list, table("Routing table", COLUMNS, found.routes, { onOpen }));
     fill(
@@ -66,9 +68,8 @@ export async function tableCard(file, { models }, signal) {
     );
   }
 
-  let drawn;
-  file.watch(() => (drawn = attempt(draw)));
-  await drawn;
+  await draw();
+  follow(signal, draw);
   return card(
     { title: "Routing table", about: note, actions: editButton(file, "Defaults", defaults) },
     list,
