@@ -126,8 +126,8 @@ class Installation(Wiring):
             yield from _hooks_off(path)
 
     def copies(self, here: Path) -> Iterator[Problem]:
-        for path in (each.with_name("hooks.json") for each in settings.project_files(here)):
-            yield from hook_command.copy_in(path)
+        for config in settings.project_files(here, self.user):
+            yield from hook_command.copy_in(config.with_name("hooks.json"))
 
     def ledger_problems(self, folders: Sequence[Path], server: str, tool: str) -> Iterator[Problem]:
         if not section(settings.read(self.config), "mcp_servers", server):
