@@ -317,6 +317,14 @@ def test_a_removed_install_tells_the_server(way, own_install, team):
     wait_until(lambda: team.laptop_of("ana")["state"] == "uninstalled", 30)
 
 
+def test_an_uninstall_drops_the_token_when_python_is_broken(own_install, team):
+    own_install.cli("join", team.replica.url, input=team.token("ana"))
+    own_install.stop_processes()
+    (own_install.version_home / "venv/bin/python").unlink()
+    assert "could not be told" in own_install.installer("--uninstall").stdout
+    assert not (own_install.state / "team").exists()
+
+
 def test_leaving_sends_the_rest_and_then_nothing(laptop, team, project):
     session = consulted(laptop, project)
     session.read()

@@ -224,6 +224,8 @@ def test_a_rejoined_laptop_counts_once_and_a_lost_one_can_be_forgotten(team, ana
     path = f"/api/admin/team/fleet/{listed()['lost']}"
     assert [team.admin.delete(path).status_code for _ in range(2)] == [200, 404]
     assert list(listed()) == ["laptop"]
+    found = team.get("/api/admin/team/audit")
+    assert (found["ok"], found["changes"][0]["summary"]) == (True, "removed laptop lost of ana")
 
 
 def test_revoking_names_the_tokens_that_remain_and_the_last_admin(team):

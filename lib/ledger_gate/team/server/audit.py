@@ -23,6 +23,7 @@ from ledger_gate.team.server import edits
 from ledger_gate.web import tokens, versions
 
 EXPERIMENT = "experiment"
+LAPTOP_REMOVED = "laptop-removed"
 _MOST_PHRASES = 8
 _ACTS = {tokens.CREATED: "the creation", tokens.REVOKED: "the revocation"}
 
@@ -88,7 +89,7 @@ def verify(database: Database) -> Audit:
         change.summary = _summary(change, by_version)
     told = [_Fact(each.rule, each.policy_file, each.policy_hash) for each in changes]
     problems = [f"line {each.line}: {each.kind}: {each.what}" for each in chain.problems]
-    problems += _differences(held, [fact for fact in told if fact.subject != EXPERIMENT])
+    problems += _differences(held, [fact for fact in told if not fact.rule or fact.rule in _ACTS])
     return Audit(not problems, head.seq, head.hash, problems, changes[::-1])
 
 

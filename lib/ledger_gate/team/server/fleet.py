@@ -8,14 +8,16 @@ from enum import StrEnum
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ledger_gate import __version__
 from ledger_gate.config.switch_table import SWITCHES
 from ledger_gate.config.switches import CHOICES, team_holds
 from ledger_gate.health.status import WINDOW_MINUTES, Counts, PublicHealth, Status, counted
+from ledger_gate.store import journal
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.protocol import Report
+from ledger_gate.team.server import audit
 from ledger_gate.team.server.documents import Published
 from ledger_gate.team.wording import clock_problem
 
@@ -102,9 +104,15 @@ def survey(
     return Fleet(now, __version__, files[_POLICY].revision, dict(states), laptops)
 
 
-def forget(database: Database, laptop_id: str) -> bool:
+def forget(database: Database, laptop_id: str, author: str) -> bool:
     """Its records stay. One that is still enrolled comes back with its next sync."""
-    return database.run("DELETE FROM laptops WHERE id = :id", {"id": laptop_id}) == 1
+    with database.transaction():
+        gone = database.rows("DELETE FROM laptops WHERE id = :id RETURNING *", {"id": laptop_id})
+        for row in gone:
+            named = f"laptop {_decode_report(row['report']).name} of {row['developer']}"
+            change = journal.change_entry(named, laptop_id, author)
+            audit.record(database, replace(change, rule=audit.LAPTOP_REMOVED))
+    return bool(gone)
 
 
 def pooled_health(database: Database, team: str = "") -> PublicHealth:

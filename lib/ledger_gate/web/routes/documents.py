@@ -5,7 +5,6 @@ someone else has saved meanwhile.
 """
 
 import contextlib
-import difflib
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +12,7 @@ import msgspec
 
 from ledger_gate.advice.personas.library import PERSONAS, assign_ids
 from ledger_gate.advice.routing import ROUTING, refuse_unused_escalations
-from ledger_gate.base.files import Json, format_json
+from ledger_gate.base.files import Json
 from ledger_gate.config.snapshot import Document, Snapshot
 from ledger_gate.documents import all_documents
 from ledger_gate.guard.policy import POLICY
@@ -93,12 +92,10 @@ def history(asked: Asked, query: File) -> History:
 def difference(asked: Asked, query: FileVersion) -> list[str]:
     """What restoring a version would change, as the lines of a unified diff."""
     document = _named(query.file)
-    sides = (
+    return versions.difference(
         document.current().as_written(),
         versions.content_of(asked.database, document.name, query.revision),
     )
-    now, then = (format_json(side).decode().splitlines() for side in sides)
-    return list(difflib.unified_diff(now, then, lineterm=""))[2:]
 
 
 @router.route("POST", "/history/restore")
