@@ -104,7 +104,7 @@ def test_each_count_is_the_length_of_its_list(database, monkeypatch, minutes):
     monkeypatch.setattr(search, "_MOST_BLOCKS", 1)
     events = ["PreToolUse", "UserPromptSubmit", "PostToolUse", "Stop"]
     gates = ["", "bypass", "common", journal.CONSULTING]
-    add(database, random.Random(4), 1500, event=events, gate=gates)
+    add(database, random.Random(4), 1500, event=events, gate=gates, subject=list("abcdefg"))
     starts = [hour + minutes * 60 for hour in HOURS[1::2]]
     found = summary.summarize(database, starts, "red")
 
@@ -120,6 +120,9 @@ def test_each_count_is_the_length_of_its_list(database, monkeypatch, minutes):
         assert top.calls == listed(decided_by=top.rule, verdict=top.verdict)
     reviewed = bypasses.review(database, starts[0], "red")
     assert found.bypassed == listed(rule="bypass") == sum(group.calls for group in reviewed)
+    for group in reviewed:
+        times = [int(text.split()[0]) if " x " in text else 1 for text in group.examples]
+        assert sum(times) + group.unlisted == group.calls
     sessions = search.sessions(database, 100)
     assert sum(one["calls"] for one in sessions) == len(all_pages(database, search.Wanted(), 1000))
 

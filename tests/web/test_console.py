@@ -247,12 +247,13 @@ def test_a_replay_is_estimated_confirmed_watched_and_published(
 def test_a_false_claim_shows_its_evidence_and_an_experiment_its_state(
     console, installed, project, tmp_path
 ):
-    write_files(tmp_path, {"c.json": {"objective": "Add totals", "required_files": ["totals.py"]}})
+    missing = [*(f"part_{n}.py" for n in range(12)), "totals.py"]
+    write_files(tmp_path, {"c.json": {"objective": "Add totals", "required_files": missing}})
     installed.cli("verify", tmp_path / "c.json", "--agent", "fibber", cwd=project, check=False)
     console.open("agents")
     expect(console.row("fibber")).to_contain_text("Suspended")
     console.row("Add totals").click()
-    expect(console.dialog).to_contain_text("totals.py")
+    expect(console.dialog.get_by_role("list")).to_contain_text("totals.py")
     console.press("Close")
     console.row("fibber").click()
     expect(console.dialog).to_be_visible()

@@ -27,5 +27,5 @@ def bypasses(since: Since = "30d", as_json: JsonFlag = False) -> None:
         for example in group.examples:
             print(f"    {printable(example, 110)}")
         if group.unlisted:
-            listing = f"ledger-gate log --rule bypass --session {group.session_id}"
+            listing = f"ledger-gate log --rule bypass --session {group.session_id} -n {group.calls}"
             print(printable(f"    and {group.unlisted} more; see `{listing}`"))

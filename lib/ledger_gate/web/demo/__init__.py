@@ -7,9 +7,11 @@ import signal
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 from ledger_gate.advice.compose import Composed
 from ledger_gate.base.paths import Folders, UserFolders, pins, repin
+from ledger_gate.core import jobs
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.demo import measurements, sessions, work
 from ledger_gate.web.endpoint import Asked, Router, unavailable
@@ -50,9 +52,12 @@ class DemoBackend(Backend):
 def sample_data() -> Iterator[Backend]:
     for ending in (signal.SIGTERM, signal.SIGHUP):  # so that the folder is removed then too
         signal.signal(ending, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="ledger-gate-demo-") as folder:
+    with contextlib.ExitStack() as held:
+        folder = held.enter_context(tempfile.TemporaryDirectory(prefix="ledger-gate-demo-"))
         scratch = Path(folder).resolve()
         _move_into(scratch)
+        for job in get_args(jobs.Job):  # a job's own process would work on the install's folders
+            held.enter_context(jobs.lock(job))
         chance = random.Random(7)
         repos = sessions.make_repos(scratch / "home" / "code")
         sessions.play(repos, chance)

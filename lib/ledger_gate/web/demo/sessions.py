@@ -111,12 +111,12 @@ class _Agent(Struct):
         claim = Event(kind=Kind.STOP, client=DEFAULT, last_message="Done. All tests pass.")
         self.prompt()
         self._consult()
-        self._send(edit := self._call("Edit", str(path)))
+        self._send(edit := self._call(SCRIPT["finish"]["edit"], str(path)))
         path.write_text(f"{path.read_text()}BATCH_SIZE = {self.chance.randrange(1000)}\n")
         self._send(replace(edit, kind=Kind.AFTER_TOOL))
         if claims_early:
             self._send(claim)
-        self._send(tests := self._call("Bash", "pytest -q"))
+        self._send(tests := self._call(SCRIPT["finish"]["shell"], "pytest -q"))
         self._send(replace(tests, kind=Kind.AFTER_TOOL, result=Result("1 passed in 0.02s", 0)))
         self._send(claim)
 

@@ -199,7 +199,10 @@ async function showAgent({ standing: { agent, reputation, level } }) {
   const load = (limit) => get(`${AGENTS}/contracts`, { agent, limit });
   const list = await new PagedTable("Contracts", columns, load, { onOpen: showContract }).refresh();
   const content = (close) => {
-    const effect = `It goes from ${reputation.toFixed(2)} to ${NEWCOMER.toFixed(2)}.`;
+    const effect = [
+      nameOf(agent),
+      ` goes from ${reputation.toFixed(2)} to ${NEWCOMER.toFixed(2)}.`,
+    ];
     const ask = () => {
       close();
       confirmDialog("Reset this reputation?", effect, "Reset", () => reset(agent));
