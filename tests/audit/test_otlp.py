@@ -68,3 +68,15 @@ def test_decisions_reach_a_collector_once_also_after_an_outage(installed, sessio
     assert b"plantedword" not in sent
     assert b"app.py" not in sent
     wait_until(lambda: not installed.json("health")["warnings"])
+
+
+def test_a_rejected_batch_is_not_sent_again_and_holds_nothing_up(installed, session, collector):
+    collector.status = 400
+    installed.configure(evidence={"otlp": {"endpoint": collector.url, "intervalSeconds": 1}})
+    assert session.read().decision == "deny"
+    wait_until(lambda: len(installed.json("health")["warnings"]) == 2)
+    collector.status = 200
+    session.consult()
+    wait_until(collector.events)
+    assert [event["ledger_gate.rule"] for event in collector.events()] == ["consult"]
+    assert all("400" in warning for warning in installed.json("health")["warnings"])

@@ -1,9 +1,12 @@
 """Sending decisions to an OpenTelemetry collector, as events and as metrics."""
 
 import socket
+import time
 from collections.abc import Callable
+from http import HTTPStatus
 from pathlib import Path
 
+import requests
 from opentelemetry.exporter.otlp.proto.http.log_exporter import OTLPLogExporter
 from opentelemetry.exporter.otlp.proto.http.metric_exporter import OTLPMetricExporter
 from opentelemetry.logs import LogRecord, SeverityNumber
@@ -33,26 +36,44 @@ _BATCH = 1000
 _COUNTED_BY = ("event", "verdict", "rule", "mode", "gate")
 _TIMEOUT_SECONDS = 5
 _DURATION_BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1, 5)
+_RETRYABLE = (429, 502, 503, 504)  # by the OTLP specification
+# These say nothing of the batch, and would meet every other one: the address or the key is wrong.
+_MISCONFIGURED = (401, 403, 404, 405, 407)
 
-Sender = Callable[[str, dict[str, str], list[Row]], bool]
+Sender = Callable[[str, dict[str, str], list[Row], requests.Session], bool]
 
 
 def send_due(database: Database, settings: OtlpSettings) -> None:
-    """Send what each signal has not had. Whatever the collector does not take is sent again."""
+    """Send what each signal has not had. A batch that the collector rejects is not sent again."""
     progress = otlp_progress.load_or_begin()
     senders: dict[str, Sender] = {"logs": _send_events, "metrics": _send_metrics}
     for signal, send in senders.items():
         url = f"{settings.endpoint.rstrip('/')}/v1/{signal}"
         try:
             while rows := rows_after(database, progress.positions[signal], _BATCH):
-                if not send(url, _headers(settings), rows):
-                    raise UserError(f"{url} refused them or did not answer")
+                if status := _rejection(send, url, _headers(settings), rows):
+                    lost = f"OTLP dropped {len(rows)} records, since {url} answered {status}"
+                    progress.losses[signal] = otlp_progress.Loss(time.time(), lost)
                 progress.positions[signal] = Position.of(rows[-1])
                 progress.errors.pop(signal, None)
                 otlp_progress.save(progress)
         except UserError as error:
             progress.errors[signal] = f"OTLP {signal} are waiting: {error}"
             otlp_progress.save(progress)
+
+
+def _rejection(send: Sender, url: str, headers: dict[str, str], rows: list[Row]) -> int | None:
+    """Send a batch. The status with which it was rejected for good, if it was."""
+    statuses: list[int] = []  # the exporters report only success or failure
+    with requests.Session() as session:
+        session.hooks["response"].append(lambda reply, **_: statuses.append(reply.status_code))
+        if send(url, headers, rows, session):
+            return None
+    if not statuses or statuses[-1] < HTTPStatus.BAD_REQUEST:
+        raise UserError(f"{url} did not answer")
+    if statuses[-1] in (*_RETRYABLE, *_MISCONFIGURED):
+        raise UserError(f"{url} answered {statuses[-1]}")
+    return statuses[-1]
 
 
 def _headers(settings: OtlpSettings) -> dict[str, str]:
@@ -76,10 +97,12 @@ def _resource() -> Resource:
     )
 
 
-def _send_events(url: str, headers: dict[str, str], rows: list[Row]) -> bool:
+def _send_events(
+    url: str, headers: dict[str, str], rows: list[Row], session: requests.Session
+) -> bool:
     resource, scope = _resource(), InstrumentationScope(_NAME, __version__)
     batch = [ReadableLogRecord(_event(row), resource, scope) for row in rows]
-    exporter = OTLPLogExporter(url, headers=headers, timeout=_TIMEOUT_SECONDS)
+    exporter = OTLPLogExporter(url, headers=headers, timeout=_TIMEOUT_SECONDS, session=session)
     return exporter.export(batch) is LogRecordExportResult.SUCCESS
 
 
@@ -95,7 +118,9 @@ def _event(row: Row) -> LogRecord:
     )
 
 
-def _send_metrics(url: str, headers: dict[str, str], rows: list[Row]) -> bool:
+def _send_metrics(
+    url: str, headers: dict[str, str], rows: list[Row], session: requests.Session
+) -> bool:
     # Deltas, since each batch comes from a new process that knows no running total.
     reader = InMemoryMetricReader(dict.fromkeys((Counter, Histogram), AggregationTemporality.DELTA))
     provider = MeterProvider([reader], _resource(), shutdown_on_exit=False)
@@ -112,5 +137,5 @@ def _send_metrics(url: str, headers: dict[str, str], rows: list[Row]) -> bool:
         if row["microseconds"]:
             durations.record(row["microseconds"] / 1e6, {"event": row["event"], "via": row["via"]})
     data = reader.get_metrics_data()
-    exporter = OTLPMetricExporter(url, headers=headers, timeout=_TIMEOUT_SECONDS)
+    exporter = OTLPMetricExporter(url, headers=headers, timeout=_TIMEOUT_SECONDS, session=session)
     return data is None or exporter.export(data) is MetricExportResult.SUCCESS

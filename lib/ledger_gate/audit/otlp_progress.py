@@ -1,5 +1,6 @@
 """How far each OTLP signal has been sent. The daemon reads this without loading the SDK."""
 
+import time
 from pathlib import Path
 
 import msgspec
@@ -12,12 +13,24 @@ from ledger_gate.store.database import Database
 from ledger_gate.store.position import Position, rows_behind
 
 SIGNALS = ("logs", "metrics")
+_LOSS_SHOWN_SECONDS = 86_400
+
+
+class Loss(Struct):
+    at: float
+    warning: str
 
 
 class Progress(Struct):
     positions: dict[str, Position]
     errors: dict[str, str] = {}
+    losses: dict[str, Loss] = {}  # each signal's last rejected batch
     format: int = 1
+
+    def warnings(self) -> list[str]:
+        since = time.time() - _LOSS_SHOWN_SECONDS
+        lost = (loss.warning for loss in self.losses.values() if loss.at > since)
+        return [*self.errors.values(), *lost]
 
 
 def load() -> Progress | None:

@@ -78,4 +78,4 @@ def warnings(silent_folders: Iterable[str]) -> Iterator[str]:
         yield from drift.why_hooks_would_not_run(place)
     yield from map(str, drift.changed_files())
     if config().evidence.otlp and (progress := otlp_progress.load()):
-        yield from progress.errors.values()
+        yield from progress.warnings()
