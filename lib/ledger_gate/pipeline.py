@@ -16,7 +16,7 @@ from ledger_gate.config.switch_table import GUARD, UNDO, VERIFY
 from ledger_gate.config.switches import is_on
 from ledger_gate.config.verify import RUN_OPTION
 from ledger_gate.consult.switches import resolve_switches
-from ledger_gate.core import record
+from ledger_gate.core import record, scheduled
 from ledger_gate.core.actions import Delegate, ReadFiles, Search, Shell
 from ledger_gate.core.context import Call, Checks, Context, GateSwitches, NeedsOwnProcess
 from ledger_gate.core.events import BLOCKING, SELF_TEST_SESSION, Event, Kind
@@ -144,6 +144,10 @@ def _postponed(event: Event, _context: Context) -> Checks | None:
     return CHECKS
 
 
+def _schedule(_event: Event, context: Context) -> Checks | None:
+    return scheduled.CHECKS if context.is_local else None
+
+
 def _claims(event: Event, context: Context) -> Checks | None:
     if _has_nothing_to_watch(event, context) or not (context.is_local and is_on(VERIFY)):
         return None
@@ -173,6 +177,7 @@ def _has_ledger(event: Event, context: Context) -> bool:
 # step at the end meets only calls that may run.
 STEPS = (
     Step("undo.changes", _changes),  # first, so that later steps know what a call changed
+    Step("record.scheduled", _schedule),
     Step("health.checks", _health),
     Step("verify.sandbox", _sandbox, Decision.DENY, "sandbox"),
     Step("guard.checks", _guard, Decision.ASK, "guard"),
@@ -193,12 +198,13 @@ _CANNOT_ASK = "This needs the user's consent, which this client cannot ask for. 
 BROKEN_INSTALL = (ImportError, SyntaxError, EOFError)
 
 
-def decide(event: Event, call: Call, record_in: SqliteDatabase | None = None) -> Verdict:
+def decide(sent: Event, call: Call, record_in: SqliteDatabase | None = None) -> Verdict:
     """Decide and record. A call that was decided before gets the same verdict, and counts once."""
     started = time.perf_counter()
     snapshot = CONFIG.current()
 
     def on(database: SqliteDatabase, trouble: str) -> Verdict:
+        event = scheduled.attributed(sent, database)
         context = Context(event, call, snapshot.value, database, _gate_switches)
         if trouble and database.is_in_memory:
             context.require_own_process()  # which may wait longer for a lock

@@ -66,6 +66,7 @@ class Event(Struct, frozen=True, kw_only=True):
     start_source: str = ""  # startup, resume, clear or compact
 
     last_message: str = ""
+    scheduled_prompts: tuple[str, ...] = ()  # which the client will send by itself
     agent_transcript_path: str = ""
 
     @property

@@ -22,6 +22,8 @@ _EXPIRED = (
     "edited_tests WHERE at < :before",
     "agent_turns WHERE at < :before",
     "failing_commands WHERE at < :before",
+    "caller_checks WHERE at < :before",
+    "scheduled_prompts WHERE at < :before",
     "advice_told WHERE at < :before",
     "replay_sample WHERE at < :before",
     "replay_attempts WHERE passed IS NULL AND at < :before",  # a judged one holds no text

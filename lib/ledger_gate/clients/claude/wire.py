@@ -32,6 +32,10 @@ class _Server(msgspec.Struct):
     source: str | None = None
 
 
+class _Scheduled(msgspec.Struct):
+    prompt: str | None = None
+
+
 class Payload(msgspec.Struct):
     hook_event_name: str | None = None
     session_id: str | None = None
@@ -54,6 +58,7 @@ class Payload(msgspec.Struct):
     source: str | None = None
     last_assistant_message: str | None = None
     stop_hook_active: bool | None = None
+    session_crons: list[_Scheduled] | None = None
 
 
 _decode = msgspec.json.Decoder(Payload).decode
@@ -105,6 +110,7 @@ def to_event(
         typed_by_person=kind is Kind.PROMPT and sent.source in _PEOPLE and is_typed(prompt),
         start_source=sent.source or "",
         last_message=sent.last_assistant_message or "",
+        scheduled_prompts=tuple(each.prompt or "" for each in sent.session_crons or ()),
         agent_transcript_path=sent.agent_transcript_path or "",
     )
 
