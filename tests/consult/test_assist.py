@@ -113,5 +113,5 @@ def test_mode_is_set_for_all_or_for_one_folder(session, installed, project):
     installed.cli("mode", "--folder", str(project), "--unset")
     assert installed.cli("mode", "asist", check=False).returncode == 1
     assert session.read().decision == "deny"
-    installed.cli("mode", "off")
+    assert str(project) not in installed.cli("mode", "off", cwd=project).stdout
     assert session.read().decision == "pass"

@@ -252,6 +252,8 @@ def test_a_receipt_follows_each_turn_that_changed_code(session, installed):
     assert receipt(edited("a.md"), PASS) is None
     scratch = ran("mkdir out && echo 1 >out/a.py && rm -r out/a.py out; rm -rf **/__pycache__")
     assert receipt(EDIT, scratch)["files"] == 1
+    assert receipt(rewrote("bash tidy.sh", "x = 1\n"))["files"] == 1
+    assert receipt(rewrote("pre-commit run", "x = 2\n")) is None
 
 
 def test_a_stuck_agent_is_told_once(session):

@@ -46,7 +46,7 @@ def mode(
     if as_json:
         print_json({"mode": here, "default": gate.mode, "folders": folders, "variable": forced})
         return
-    print(f"The mode in {place} is {here}: it {here.summary}.")
+    print(f"The mode {f'in {place}' if folders else 'everywhere'} is {here}: it {here.summary}.")
     if folders:
         print_table([("Default", gate.mode), *folders.items()])
     if forced:

@@ -14,7 +14,7 @@ from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.reach import Reach, reach_of
 from ledger_gate.effects.summary import summary_of
 from ledger_gate.verify.claims.code import is_code, is_same_code
-from ledger_gate.verify.claims.model import Edit, Run
+from ledger_gate.verify.claims.model import Edit, Run, Topic
 from ledger_gate.verify.claims.programs import formats_or_installs
 from ledger_gate.verify.claims.records import Records
 from ledger_gate.workspace import history
@@ -46,7 +46,7 @@ def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
         path for path in named if _may_have_changed(path, summary.written, context)
     ]
     # What checks, formatters and git write by themselves is no work of the agent's.
-    tools = {each.command.start for each in seen} | {
+    tools = {each.command.start for each in seen if each.run.kind is not Topic.ANY} | {
         effect.command.start
         for effect in effects
         if effect.kind == "run" and formats_or_installs(effect.command)

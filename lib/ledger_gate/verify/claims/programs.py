@@ -49,7 +49,8 @@ _RUNS_NOTHING = frozenset(
 )
 _COMMITTING = ("merge", "cherry-pick", "revert", "rebase", "am", "commit-tree", "pull")
 _READS_CI = re.compile(r"^(?:pr checks|run|ci)\b|/check-runs|/actions/runs|statusCheckRollup")
-_ANYTHING = re.compile(r"pre-commit|prek|lefthook|lint-staged|act|jj|gt|hg|svn|ssh|cmake")
+_HOOK_RUNNERS = "pre-commit|prek|lefthook|lint-staged"  # which mostly run formatters
+_ANYTHING = re.compile(rf"{_HOOK_RUNNERS}|act|jj|gt|hg|svn|ssh|cmake")
 _FORMATTER = r"\w*fmt|gofumpt|(?:\w+[:_-])?format|prettier|black|isort|goimports"
 _UPKEEP_TASK = rf"(?:{_FORMATTER}|tidy|install)(?:[:_-]\w+|@\S+)?"
 
@@ -112,7 +113,9 @@ def formats_or_installs(command: Command) -> bool:
     if _INTERPRETERS.fullmatch(program):
         script = "".join(words[:1])
         program, *words = (script.split() if program.endswith("sh") else []) or [script]
-    is_formatter = re.fullmatch(rf"(?:{_FORMATTER})(?:[.@-]\w+)*", os.path.basename(program))
+    is_formatter = re.fullmatch(
+        rf"(?:{_FORMATTER}|{_HOOK_RUNNERS})(?:[.@-]\w+)*", os.path.basename(program)
+    )
     return bool(is_formatter) or any(re.fullmatch(_UPKEEP_TASK, word) for word in words[:3])
 
 
