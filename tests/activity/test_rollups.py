@@ -75,6 +75,12 @@ def test_pages_hold_exactly_the_matches(database, monkeypatch):
     assert [row["id"] for row in newer.decisions] == [row["id"] for row in rows[:3]]
 
 
+def test_a_search_ignores_the_case_of_any_letter(database):
+    add(database, random.Random(1), 1, subject=["cat ÜBERSICHT.md отчёт"])
+    for text, count in (("übersicht", 1), ("Отчёт", 1), ("übrig", 0)):
+        assert len(all_pages(database, search.Wanted(text=text), 10)) == count
+
+
 def test_racing_processes_count_each_decision_once(database):
     add(database, random.Random(2), 9000)
     racers = [

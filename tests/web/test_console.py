@@ -201,6 +201,9 @@ def test_a_new_persona_is_suggested_and_composed(governed, console, session, pro
     console.press("Compose")
     expect(console.main).to_contain_text("no folder on this machine")
     expect(prompt).to_have_count(0)
+    session.home.configure(advice={"compose": {"pointers": True}})
+    console.open("compose")
+    expect(console.page.get_by_label("Add ledger pointers")).to_be_checked()
 
 
 def test_a_replay_is_estimated_confirmed_watched_and_published(

@@ -147,6 +147,7 @@ def _conditions(wanted: Wanted) -> tuple[str, Row]:
         where += f" AND {condition}" if is_wanted else ""
     if text := wanted.text.strip():
         searched = " || ' ' || ".join(_SEARCHED)
-        where += f" AND lower({searched}) LIKE lower(:text) ESCAPE '!'"
+        folded = "lower" if text.isascii() else "upper"  # see `SqliteDatabase`
+        where += f" AND {folded}({searched}) LIKE {folded}(:text) ESCAPE '!'"
         parameters["text"] = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
     return where, parameters
