@@ -13,7 +13,7 @@ pytestmark = pytest.mark.in_process
 
 READ = use("Read", file_path="src/app.py")
 CONSULT = use(QUERY_TOOL, query="InvoiceBuilder")
-EXIT_CODES = {"healthy": 0, "degraded": 1, "SILENT": 2, "unknown": 3}
+EXIT_CODES = {"healthy": 0, "degraded": 1, "SILENT": 4, "unknown": 5}
 
 
 def health(home):

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-# The codes of Nagios and its kin: OK, warning, critical, unknown.
-_EXIT_CODES = {"healthy": 0, "degraded": 1, "SILENT": 2, "unknown": 3}
+# In every command, 2 is wrong usage and 3 a bug.
+_EXIT_CODES = {"healthy": 0, "degraded": 1, "SILENT": 4, "unknown": 5}
 _COLORS = {"healthy": "green", "degraded": "yellow", "SILENT": "red", "unknown": "cyan"}
 _MOST_SESSIONS = 10
 _LONGEST_LINE = 100
@@ -26,7 +26,7 @@ _LONGEST_LINE = 100
 
 @app.command(
     epilog="Example: ledger-gate health --json\n\n"
-    "Exit codes: 0 healthy, 1 degraded, 2 SILENT, 3 unknown."
+    "Exit codes: 0 healthy, 1 degraded, 4 SILENT, 5 unknown."
 )
 def health(
     line: Annotated[
