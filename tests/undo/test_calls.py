@@ -156,6 +156,19 @@ def test_an_agent_undoes_only_its_own_session(agent, installed, project):
     assert agent.session.bash(f'strings "{store}"').decision != "pass"
 
 
+@pytest.mark.parametrize(
+    ("own", "other"), [("ledger-gate undo -y", "ledger-gate undo -y"), ("sh tidy.sh", "make")]
+)
+def test_an_agent_is_not_taken_for_a_session_that_runs_beside_it(agent, project, own, other):
+    beside = Agent(agent.home, project)
+    beside.write("theirs", "x")
+    agent.begin("Bash", command=own)
+    beside.begin("Bash", command=other)
+    ran = agent.home.cli("undo", "-y", "--json", env={"CLAUDECODE": "1"}, check=False)
+    assert (project / "theirs").exists()
+    assert "user-only" in ran.stdout + ran.stderr
+
+
 def test_a_diff_shows_no_secret(agent, installed):
     agent.script("echo 'x=plainword' > .env; echo 'password = \"s3cr3t-V4lue-9\"' >> src/app.py")
     shown = installed.cli("changes", agent.changes()[0]["id"]).stdout
@@ -214,3 +227,10 @@ def test_a_broken_store_stops_no_call_and_is_replaced(agent, installed):
     assert agent.before.json["systemMessage"]
     agent.script("touch two")
     assert summary(agent) == [("call", ["two"])]
+    set_aside = installed.state / "undo/store.db.corrupt"
+    for days, is_kept in ((6, True), (8, False)):
+        os.utime(set_aside, (0, time.time() - days * 86_400))
+        with mock.patch.dict(os.environ, installed.environment, clear=True):
+            assert upkeep.is_due() != is_kept
+            upkeep.tend_store()
+        assert set_aside.exists() == is_kept

@@ -2,9 +2,11 @@
 
 import os
 import sqlite3
+from unittest import mock
 
 import pytest
 
+from ledger_gate.undo import undoing
 from tests.support.home import git, write_files
 from tests.undo.conftest import Agent, picture
 
@@ -189,3 +191,12 @@ def test_a_damaged_copy_is_reported_and_replaces_nothing(agent, installed, proje
         store.execute("UPDATE chunks SET data = x'789c030000000001'")
     assert len(agent.undo()["failed"]) == 1
     assert (project / "README.md").read_text() == "new\n"
+
+
+def test_a_mode_is_not_put_on_what_took_the_files_place_during_the_question(agent, project):
+    agent.by_hand("echo x > tool; chmod 755 tool; echo y > private; chmod 600 private")
+    agent.script("chmod 644 tool")
+    with mock.patch.dict(os.environ, agent.home.environment, clear=True):
+        report = undoing.undo(undoing.Request(), lambda _: not agent.by_hand("ln -sf private tool"))
+    assert (project / "private").stat().st_mode & 0o777 == 0o600
+    assert list(report.failed) == [str(project / "tool")]

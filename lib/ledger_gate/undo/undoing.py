@@ -13,6 +13,8 @@ from ledger_gate.workspace.planning import SECONDS, plan_undo
 from ledger_gate.workspace.restore import one_at_a_time, restore
 from ledger_gate.workspace.store import FAILURES, Store, existing_store, open_store
 
+_ONLY_ITS_OWN = "an agent may undo only its own session's changes"
+
 
 class Request(NamedTuple):
     change: int | None = None  # the last one, if None
@@ -47,35 +49,44 @@ def undo(request: Request, agrees: Callable[[PlanReport], bool]) -> PlanReport:
 
 
 def _undo(store: Store, request: Request, agrees: Callable[[PlanReport], bool]) -> PlanReport:
-    sessions = _sessions_asking(store) if request.by_agent else None
-    chosen = _chosen(store, request, sessions)
-    if sessions is not None and any(change.session_id not in sessions for change in chosen):
-        advice = "Ask the user to run this in their own terminal."
-        raise UserError(f"an agent may undo only its own session's changes. {advice}", "user-only")
-    if sessions is not None and any(change.kind == "unsure" for change in chosen):
+    session = _session_asking(store) if request.by_agent else None
+    chosen = _chosen(store, request, session)
+    if session is not None and any(change.session_id != session for change in chosen):
+        raise UserError(
+            f"{_ONLY_ITS_OWN}. Ask the user to run this in their terminal.", "user-only"
+        )
+    if session is not None and any(change.kind == "unsure" for change in chosen):
         raise UserError("this change may hold the user's edits. Leave it to them.", "user-only")
     plan = plan_undo(store, chosen, list(request.paths))
     report = report_plan(plan)
     if agrees(report):
         report.applied = True
-        outcome = restore(store, plan, chosen[0].session_id if sessions else "")
+        outcome = restore(store, plan, session or "")
         report.id = outcome.change
         report.failed = {ascii(path)[1:-1]: cause for path, cause in outcome.failed.items()}
     return report
 
 
-def _sessions_asking(store: Store) -> set[str]:
+def _session_asking(store: Store) -> str:
     """An agent's command runs inside a call, which says whose it is."""
-    running = [call for call in open_calls(store) if call.kind == "call"]
-    asking = [call for call in running if call.runs_undo] or running
-    return {asking[-1].session_id} if asking else set()
+    asking = {call.session_id for call in open_calls(store) if call.runs_undo}
+    if len(asking) == 1:
+        return asking.pop()
+    advice = (
+        "Another session is running an undo too: try again, or ask the user."
+        if asking
+        else "Run `ledger-gate undo` directly, not from a script or in the background."
+    )
+    raise UserError(
+        f"{_ONLY_ITS_OWN}, and it is not clear whose call this is. {advice}", "user-only"
+    )
 
 
-def _chosen(store: Store, request: Request, sessions: set[str] | None) -> list[Change]:
+def _chosen(store: Store, request: Request, session: str | None) -> list[Change]:
     known, paths = changes.all_changes(store), list(request.paths)
     if request.change is None:
         here = known if paths else changes.around(store, known, request.folder)
-        own = [change for change in here if sessions is None or change.session_id in sessions]
+        own = [change for change in here if session in (None, change.session_id)]
         return [changes.latest(store, own, paths)]
     first = changes.with_id(known, request.change)
     chosen = changes.from_on(store, known, first) if request.and_later else [first]

@@ -1,7 +1,8 @@
 """Whether what a file holds, beyond what is committed, is only one session's own work."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 
 from ledger_gate.config.switch_table import UNDO
 from ledger_gate.config.switches import is_on
@@ -34,16 +35,22 @@ def of_others(
     revisions: tuple[str, ...] = ("HEAD",),
 ) -> set[str]:
     """The files whose version holds something that git lacks and the session did not write."""
-    sources = {}
+    sources, displaced = {}, cache(partial(_displaced, store))
     for path, version in files.items():
-        if (found := _sources(store, session_id, path, version, before_change)) is not None:
+        found = _sources(store, session_id, path, version, before_change, displaced)
+        if found is not None:
             sources[path] = found
     in_git = git_files.committed(list(sources), revisions)
     return {path for path, found in sources.items() if found.isdisjoint(in_git[path])}
 
 
 def _sources(
-    store: Store, session_id: str, path: str, version: Version, before_change: int | None
+    store: Store,
+    session_id: str,
+    path: str,
+    version: Version,
+    before_change: int | None,
+    displaced: Callable[[int], set[str]],
 ) -> set[str] | None:
     """The contents from which the session alone made this one. None if it made it from nothing."""
     found = {version.content}
@@ -53,7 +60,7 @@ def _sources(
         " ORDER BY edits.id DESC",
         *(session_id, os.fsencode(path), before_change),
     ):
-        if not is_own or decode(after) != version or _was_moved(store, change, version):
+        if not is_own or decode(after) != version or version.content in displaced(change):
             break
         if (earlier := decode(before)) is None:
             return None
@@ -62,13 +69,13 @@ def _sources(
     return found
 
 
-def _was_moved(store: Store, change: int, version: Version) -> bool:
-    """A file that a call only renamed is still its first author's."""
+def _displaced(store: Store, change: int) -> set[str]:
+    """The contents that left a path. A file that was only renamed is still its author's."""
     sql = (
-        "SELECT 1 FROM edits WHERE change = ?1 AND substr(before, -40) = ?2"
-        " AND (after IS NULL OR substr(after, -40) != ?2) LIMIT 1"
+        "SELECT substr(before, -40) FROM edits WHERE change = ? AND before NOT NULL"
+        " AND substr(after, -40) IS NOT substr(before, -40)"
     )
-    return bool(store.rows(sql, change, version.content))
+    return {content for (content,) in store.rows(sql, change)}
 
 
 def _held(store: Store, top: str) -> dict[str, Version] | None:

@@ -147,6 +147,7 @@ def _write(store: Store, step: Edit) -> None:
     now = None if is_folder(now) else now
     with _writable_parent(path):
         if now and now.kind == target.kind == "file" and now.content == target.content:
+            _require_unchanged(store, path, now)
             os.chmod(path, target.mode)
             return
         draft = f"{os.path.dirname(path)}/{scope.DRAFT}"
@@ -174,11 +175,15 @@ def _fill(store: Store, draft: str, version: Version) -> None:
 
 
 def _require(store: Store, path: str, version: Version | None) -> None:
-    """Only what is saved may be replaced, and somebody may have written since the plan."""
-    if not known.is_on_disk(store, path, version):
-        raise OSError(0, "it changed after the plan was made")
+    """Only what is saved may be replaced."""
+    _require_unchanged(store, path, version)
     if version and contents.size_of(store, version.content) is None:
         raise contents.Damaged
+
+
+def _require_unchanged(store: Store, path: str, version: Version | None) -> None:
+    if not known.is_on_disk(store, path, version):
+        raise OSError(0, "it changed after the plan was made")
 
 
 @contextmanager

@@ -21,12 +21,16 @@ def is_due() -> bool:
     oldest = time.time() - config().undo.days * 86_400 - _PRUNING_INTERVAL_SECONDS
     first = "SELECT min(seen) FROM roots UNION SELECT at FROM (SELECT at FROM edits LIMIT 1)"
     with suppress(*FAILURES):
+        if _set_aside_before(oldest):
+            return True
         if store := existing_store():
             return is_nearly_full(store) or any(at and at < oldest for (at,) in store.rows(first))
     return False
 
 
 def tend_store() -> None:
+    for path in _set_aside_before(time.time() - config().undo.days * 86_400):
+        os.unlink(path)
     if store := existing_store():
         prune(store)
         finish_points(store)
@@ -73,6 +77,12 @@ def empty() -> None:
     for path in sorted(glob.glob(f"{glob.escape(store_path())}*"), reverse=True):
         with suppress(FileNotFoundError):
             os.unlink(path)
+
+
+def _set_aside_before(oldest: float) -> list[str]:
+    """A corrupt store holds people's files too, and so is kept no longer than a sound one."""
+    paths = glob.glob(f"{glob.escape(store_path())}.corrupt*")
+    return [path for path in paths if os.path.getmtime(path) < oldest]
 
 
 def _drop_history(store: Store, until: float) -> None:
