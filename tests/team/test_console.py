@@ -135,3 +135,13 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     expect(console.main).to_contain_text("3 decisions shown")
     console.open("overview?team=team-ana")
     expect(console.main).to_contain_text("Healthy")
+
+
+def test_an_old_copy_of_a_to_do_cannot_replace_or_delete_a_newer_one(team):
+    first, second = {"task": "One", "done": True}, {"task": "Two"}
+    path = f"/api/admin/todos/{team.admin.post('/api/admin/todos', json=first).json()['id']}"
+    assert team.admin.put(path, json=second | {"was": first}).status_code == 200
+    assert team.admin.put(path, json=first | {"was": first}).status_code == 409
+    assert team.admin.request("DELETE", path, json={"was": first}).status_code == 409
+    assert [todo["task"] for todo in team.get("/api/admin/todos")] == ["Two"]
+    assert team.admin.delete(path).json() is True
