@@ -41,10 +41,21 @@ def ledger_command(home: Path) -> list[str]:
     return module_command("ledger_gate", "mcp", python=python_of(home))
 
 
+_may_detach = True
+
+
+def forbid_detached() -> None:
+    """For a process on scratch folders: what it started would work on the install's own."""
+    global _may_detach
+    _may_detach = False
+
+
 def start_detached(
     module: str, *arguments: str, variables: Mapping[str, str] | None = None
 ) -> None:
     """Run one of our modules in its own session, holding none of the caller's pipes."""
+    if not _may_detach:
+        return
     import subprocess
     import threading
 

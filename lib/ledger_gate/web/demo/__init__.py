@@ -7,11 +7,10 @@ import signal
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
 
 from ledger_gate.advice.compose import Composed
 from ledger_gate.base.paths import Folders, UserFolders, pins, repin
-from ledger_gate.core import jobs
+from ledger_gate.base.processes import forbid_detached
 from ledger_gate.web.backend import Backend
 from ledger_gate.web.demo import measurements, sessions, work
 from ledger_gate.web.endpoint import Asked, Router, unavailable
@@ -52,12 +51,9 @@ class DemoBackend(Backend):
 def sample_data() -> Iterator[Backend]:
     for ending in (signal.SIGTERM, signal.SIGHUP):  # so that the folder is removed then too
         signal.signal(ending, signal.default_int_handler)
-    with contextlib.ExitStack() as held:
-        folder = held.enter_context(tempfile.TemporaryDirectory(prefix="ledger-gate-demo-"))
+    with tempfile.TemporaryDirectory(prefix="ledger-gate-demo-") as folder:
         scratch = Path(folder).resolve()
         _move_into(scratch)
-        for job in get_args(jobs.Job):  # a job's own process would work on the install's folders
-            held.enter_context(jobs.lock(job))
         chance = random.Random(7)
         repos = sessions.make_repos(scratch / "home" / "code")
         sessions.play(repos, chance)
@@ -74,6 +70,7 @@ def _move_into(scratch: Path) -> None:
     user = UserFolders(scratch / "home")
     places = Folders(scratch / "config", scratch / "state", scratch / "cache", user)
     repin(pins()._replace(folders=places))
+    forbid_detached()
     os.environ["GOVERNED_DB_PATH"] = str(scratch / "workers.db")
     # A git hook's variables would point the sample repositories at a real one.
     for name in [name for name in os.environ if name.startswith("GIT_")]:
