@@ -7,6 +7,7 @@ from unittest.mock import ANY
 
 import pytest
 
+from ledger_gate.base.paths import UserFolders
 from ledger_gate.clients import registry
 from ledger_gate.clients.codex import toml_text
 from ledger_gate.clients.payloads import UnreadablePayload
@@ -159,3 +160,18 @@ def test_a_toml_table_comes_and_goes_and_leaves_every_other_byte():
         expected.setdefault("mcp_servers", {})["ours"] = values
         assert tomllib.loads(edited) == expected
         assert toml_text.with_tables_moved(edited, lambda at: None if at == table else at) == text
+
+
+@pytest.mark.parametrize(
+    ("settings", "problems"),
+    [
+        ('\ufeff// mine\n{"disableAllHooks": true, "disabledMcpServers": ["a", "mot-ledger"],}', 1),
+        ('{/* "disableAllHooks": true */} // "disabledMcpServers": ["mot-ledger"]', 0),
+    ],
+)
+def test_copilots_switches_count_unless_they_are_commented_out(tmp_path, settings, problems):
+    servers = {"mcpServers": {"mot-ledger": {"command": "true"}}}
+    write_files(tmp_path / ".copilot", {"settings.json": settings, "mcp-config.json": servers})
+    wiring = registry.wiring("copilot", UserFolders(tmp_path))
+    assert len([*wiring.obstacles()]) == problems
+    assert len([*wiring.ledger_problems([tmp_path], "mot-ledger", "query_ledger")]) == problems

@@ -81,6 +81,9 @@ def test_a_checked_in_env_file_cannot_switch_the_gate_off(installed, tmp_path):
 def test_wiring_keeps_what_is_the_users_and_doctor_names_each_way_to_be_off(prebuilt_home, project):
     home = prebuilt_home
     settings, plugin = ".gemini/settings.json", ".config/opencode/plugins/ledger-gate.js"
+    write_files(home.path, {settings: {"hooksConfig": {"enabled": False}}})
+    refused = home.installer("--apply", "--client", "gemini", check=False)
+    assert refused.returncode == 1 and "hooksConfig.enabled" in refused.stderr
     write_files(home.path, {settings: OWN_SETTINGS})
     home.installer("--apply", "--client", "gemini", "--client", "opencode")
     wired = (home.path / settings).read_text()

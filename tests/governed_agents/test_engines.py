@@ -14,12 +14,27 @@ from governed_agents.engines import EngineRequest, run_engine
 from governed_agents.open_ended import Reviewers
 from governed_agents.openclaw_wrapper import spawn_governed
 from governed_agents.verification import verify
-from tests.governed_agents.scripted_codex import ScriptedResponses, say, shell
+from tests.support.dialects import Responses
 from tests.support.home import wait_until, write_files
 from tests.support.model import ScriptedModel, use
 from tests.support.other_clients import RIGS
 
 SUCCESS = '```json\n{"status": "success"}\n```'
+
+
+class CodexModel(Responses):
+    @property
+    def config(self):
+        return (
+            'model_provider = "local"\n[analytics]\nenabled = false\n[features]\nplugins = false\n'
+            f'[model_providers.local]\nname = "local"\nbase_url = "{self.url}"\n'
+            'wire_api = "responses"\nrequest_max_retries = 0\nstream_max_retries = 0\n'
+        )
+
+
+class FailingCodexModel(CodexModel):
+    def respond(self, request):
+        return 400, {"error": {"message": "No such model"}}
 
 
 @pytest.fixture
@@ -50,7 +65,7 @@ def real(programs, tmp_path, monkeypatch):
 
 
 def test_real_codex_is_sent_back_and_completes_the_contract(real, contract, work):
-    with real(ScriptedResponses([say(SUCCESS), shell("echo x > notes.md"), say(SUCCESS)])) as model:
+    with real(CodexModel([SUCCESS, RIGS["codex"].shell("echo x > notes.md"), SUCCESS])) as model:
         outcome = spawn_governed(contract, work_dir=work)
     if "sandbox cannot start" in outcome.details:
         pytest.skip(outcome.details)
@@ -60,7 +75,7 @@ def test_real_codex_is_sent_back_and_completes_the_contract(real, contract, work
 
 
 def test_real_codex_with_a_failing_api_is_blocked(real, contract, work):
-    with real(ScriptedResponses([])):
+    with real(FailingCodexModel([])):
         outcome = spawn_governed(contract, "codex", work_dir=work)
     assert (outcome.status, outcome.score, outcome.gate_failed) == ("blocked", None, "engine")
 

@@ -12,9 +12,3 @@ def in_vocabulary(name: str, servers: Iterable[str], prefix_of: Callable[[str], 
         if name.startswith(prefix := prefix_of(server)):
             return mcp_tool(server, name.removeprefix(prefix))
     return None
-
-
-def split(name: str) -> tuple[str, str] | None:
-    """The server and the tool of a name in the vocabulary, if it is an MCP tool's."""
-    server, _, tool = name.removeprefix("mcp__").partition("__")
-    return (server, tool) if name.startswith("mcp__") else None

@@ -13,3 +13,9 @@ GATED_TOOLS = (
 def mcp_tool(server: str, tool: str = "") -> str:
     """An MCP tool's full name, or without `tool` what those of one server start with."""
     return f"mcp__{server}__{tool}"
+
+
+def mcp_parts(name: str) -> tuple[str, str] | None:
+    """The server and the tool of a name in the vocabulary, if it is an MCP tool's."""
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    return (server, tool) if name.startswith("mcp__") else None

@@ -4,7 +4,7 @@ from ledger_gate.base.files import Json
 from ledger_gate.clients import mcp_names, patches
 from ledger_gate.clients.arguments import Arguments
 from ledger_gate.clients.translation import Twin, native_call
-from ledger_gate.config.tool_names import mcp_tool
+from ledger_gate.config.tool_names import mcp_parts, mcp_tool
 
 _SPAWN = Twin("Agent", {"message": "prompt", "agent_type": "subagent_type"})
 
@@ -17,7 +17,7 @@ def in_vocabulary(tool: str, given: Arguments) -> tuple[str, Json]:
         return "Read", {"file_path": given.text("path")}
     if tool == "write_stdin" and given.has("chars"):
         return "Bash", {"command": fields["chars"], "run_in_background": True}
-    if mcp_names.split(tool):
+    if mcp_parts(tool):
         return _mcp_name(tool, given.cwd), fields
     if tool.endswith("spawn_agent"):  # newer models put a namespace before it
         return _SPAWN.call(fields)
@@ -29,7 +29,7 @@ def spawn_input(fields: Json, prompt: str) -> Json:
 
 
 def own_name(name: str) -> str:
-    if parts := mcp_names.split(name):
+    if parts := mcp_parts(name):
         return _prefix(parts[0]) + parts[1]
     return "exec_command" if name == "Bash" else name
 

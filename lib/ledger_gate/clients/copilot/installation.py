@@ -1,6 +1,5 @@
 """Copilot CLI behind the `Wiring` protocol: a hooks file of our own, and `mcp-config.json`."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -8,7 +7,7 @@ from ledger_gate.base.changes import Change, json_change, read_or_none
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, format_json, read_object, section
 from ledger_gate.base.paths import UserFolders
-from ledger_gate.clients import hook_command
+from ledger_gate.clients import hook_command, jsonc
 from ledger_gate.clients.claude import hook_runner, wiring
 from ledger_gate.clients.copilot.settings import config_folder
 from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring, moved_folder, restored
@@ -66,9 +65,10 @@ class Installation(Wiring):
             yield Problem(f"{error}. Copilot CLI ignores that file's hooks")
 
     def hook_killers(self, folder: str | Path | None) -> Iterator[Problem]:
-        for path in self._files_that_set(r'"disableAllHooks"\s*:\s*true', folder):
-            what = f"{path} sets disableAllHooks, so Copilot CLI runs no hook"
-            yield Problem(what, "Remove that key.")
+        for path, content in self._settings(folder).items():
+            if content.get("disableAllHooks") is True:
+                what = f"{path} sets disableAllHooks, so Copilot CLI runs no hook"
+                yield Problem(what, "Remove that key.")
 
     def copies(self, here: Path) -> Iterator[Problem]:
         for path in (*here.glob(".github/hooks/*.json"), *self.hooks.parent.glob("*.json")):
@@ -80,9 +80,10 @@ class Installation(Wiring):
         if not self._server(server) or not {"*", tool.rpartition("__")[2]} & set(listed):
             fix = "" if server == LEDGER_SERVER else "Add it with /mcp."
             yield Problem(f"the {server} server, or its tool, is not in {self.servers}", fix)
-        disabled = rf'"disabledMcpServers"\s*:\s*\[[^\]]*"{server}"'
-        for path in self._files_that_set(disabled, folders[-1]):
-            yield Problem(f"{path} disables {server} in Copilot CLI", "Enable it with /mcp.")
+        for path, content in self._settings(folders[-1]).items():
+            disabled = content.get("disabledMcpServers")
+            if isinstance(disabled, list) and server in disabled:
+                yield Problem(f"{path} disables {server} in Copilot CLI", "Enable it with /mcp.")
 
     def ledger_command(self) -> list[str] | None:
         return wiring.command_of(self._server(LEDGER_SERVER))
@@ -120,12 +121,8 @@ class Installation(Wiring):
     def _server(self, name: str) -> Json:
         return section(read_object(self.servers), "mcpServers", name)
 
-    def _files_that_set(self, setting: str, folder: str | Path | None) -> Iterator[Path]:
-        """These files may hold comments, so a line that starts one is passed over."""
+    def _settings(self, folder: str | Path | None) -> dict[Path, Json]:
         paths = [self.folder / "settings.json", self.folder / "config.json"]
         for name in _PROJECT_FOLDERS if folder and Path(folder) != self.user.home else ():
             paths += Path(folder or "", name).glob("settings*.json")
-        for path in filter(Path.is_file, paths):
-            text = re.sub(r"(?m)^\s*//.*", "", path.read_text("utf-8", "replace"))
-            if re.search(setting, text):
-                yield path
+        return {path: jsonc.read_leniently(path) for path in paths}

@@ -5,7 +5,7 @@ from ledger_gate.clients import mcp_names, patches
 from ledger_gate.clients.arguments import Arguments
 from ledger_gate.clients.claude import tools
 from ledger_gate.clients.translation import Twin, native_call
-from ledger_gate.config.tool_names import mcp_tool
+from ledger_gate.config.tool_names import mcp_parts, mcp_tool
 from ledger_gate.core.actions import Action, ReadFiles
 
 # Hooks are mostly given the second name already. Transcripts hold the first.
@@ -65,7 +65,7 @@ def task_input(fields: Json, prompt: str) -> Json:
 
 
 def own_name(name: str) -> str:
-    return "-".join(mcp_names.split(name) or ()) or ("bash" if name == "Bash" else name)
+    return "-".join(mcp_parts(name) or ()) or ("bash" if name == "Bash" else name)
 
 
 def _mcp_name(tool: str, cwd: str) -> str:

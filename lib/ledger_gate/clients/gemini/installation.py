@@ -1,7 +1,6 @@
 """Gemini CLI behind the `Wiring` protocol. Its settings have Claude Code's shape, and comments."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from ledger_gate.clients.claude import hook_runner, wiring
 from ledger_gate.clients.gemini import tools
 from ledger_gate.clients.gemini.settings import all_settings, config_folder, in_force, is_trusted
 from ledger_gate.clients.wiring import Added, HookAnswer, Problem, Wiring, moved_folder
-from ledger_gate.config.tool_names import LEDGER_SERVER
+from ledger_gate.config.tool_names import LEDGER_SERVER, mcp_parts
 
 _NAME = "ledger-gate"
 _DENIAL = '{"decision":"deny"'
@@ -51,6 +50,9 @@ class Installation(Wiring):
             change = change._replace(after=original)  # not even a comment is new: every byte back
         return [change]
 
+    def obstacles(self) -> Iterator[Problem]:
+        return self.hook_killers(None)
+
     def remarks(self) -> Iterator[str]:
         yield "Gemini CLI runs hooks only in folders that you have told it to trust."
         if self._server(LEDGER_SERVER) and not self.ledger_command():
@@ -58,6 +60,7 @@ class Installation(Wiring):
 
     def limits(self) -> Iterator[str]:
         yield "it cannot ask safely, so a call that needs your consent is denied."
+        yield "it lets a call run if the hook times out."
         yield "`@file` in a prompt reaches no hook."
         yield "a subagent's calls count as its parent's, and its contract is not checked."
 
@@ -121,8 +124,8 @@ class Installation(Wiring):
         tool, given = tools.native(call["tool"], call["input"])
         payload: Json = {"session_id": session, "cwd": project, "hook_event_name": event}
         payload |= {"tool_name": tool, "tool_input": given}
-        if mcp := re.fullmatch("mcp__(.+?)__(.+)", call["tool"]):
-            payload["mcp_context"] = {"server_name": mcp[1], "tool_name": mcp[2]}
+        if mcp := mcp_parts(call["tool"]):
+            payload["mcp_context"] = {"server_name": mcp[0], "tool_name": mcp[1]}
         if "response" in call:
             payload["tool_response"] = {"llmContent": call["response"]}
         for name, _, hook in wiring.our_hooks(self._read()):

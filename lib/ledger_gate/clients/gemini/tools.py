@@ -4,6 +4,7 @@ import re
 
 from ledger_gate.base.files import Json
 from ledger_gate.clients.translation import Twin, native_call
+from ledger_gate.config.tool_names import mcp_parts
 
 TWINS = {
     "run_shell_command": Twin("Bash", {"is_background": "run_in_background"}),
@@ -28,6 +29,6 @@ def in_vocabulary(tool: str, given: Json) -> tuple[str, Json]:
 
 
 def native(tool: str, given: Json) -> tuple[str, Json]:
-    if found := re.fullmatch("mcp__(.+?)__(.+)", tool):
-        return re.sub(r"(?a)[^\w.:-]", "_", f"mcp_{found[1]}_{found[2]}"), given
+    if found := mcp_parts(tool):
+        return re.sub(r"(?a)[^\w.:-]", "_", f"mcp_{found[0]}_{found[1]}"), given
     return native_call(TWINS, tool, given)

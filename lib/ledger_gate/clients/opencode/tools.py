@@ -4,6 +4,7 @@ import re
 
 from ledger_gate.base.files import Json
 from ledger_gate.clients.translation import Twin, native_call
+from ledger_gate.config.tool_names import mcp_parts
 
 _FILE = {"filePath": "file_path"}
 TWINS = {
@@ -27,6 +28,6 @@ def mcp_prefix(server: str) -> str:
 
 
 def native(tool: str, given: Json) -> tuple[str, Json]:
-    if found := re.fullmatch("mcp__(.+?)__(.+)", tool):
-        return mcp_prefix(found[1]) + found[2], given
+    if found := mcp_parts(tool):
+        return mcp_prefix(found[0]) + found[1], given
     return native_call(TWINS, tool, given)
