@@ -154,9 +154,9 @@ def audit(
     if as_json:
         print_json(found)
     elif found.ok:
-        latest = reversed(found.changes[:_CHANGES_SHOWN])
-        print_table((str(each.seq), each.time, each.author, each.summary) for each in latest)
         print(f"Intact. Number {found.last_seq}, the last, has the hash {found.last_hash}.")
+        latest = found.changes[:_CHANGES_SHOWN]
+        print_table((str(each.seq), each.time, each.author, each.summary) for each in latest)
     else:
         print(*map(printable, found.problems), "The audit trail is damaged.", sep="\n")
     raise typer.Exit(0 if found.ok else 1)
