@@ -1,3 +1,4 @@
+import gc
 import os
 from typing import Annotated
 
@@ -21,10 +22,13 @@ def query(
     as_json: JsonFlag = False,
 ) -> None:
     """Search the code ledger."""
+    gc.disable()  # the imports make no garbage
     from ledger_gate.base.projects import project_or_folder
     from ledger_gate.ledger import api
     from ledger_gate.ledger.access import absolute, agent_session
 
+    gc.freeze()
+    gc.enable()
     session = agent_session()
     folder = absolute(root, os.getcwd()) if root else project_or_folder(os.getcwd())
     try:
