@@ -2,18 +2,21 @@
 
 import argparse
 import contextlib
+import functools
+import re
 import statistics
 import sysconfig
 
 from bench.evidence import fill_journal
 from bench.ledger_scale import make_tree
-from bench.timing import empty_bash, hook_call, interleave, scratch_install
+from bench.timing import empty_bash, hook_call, interleave, scratch_install, write_as_agent
 from tests.support.home import QUERY_TOOL, write_files
 from tests.support.mcp import ledger_server
 from tests.web.server import GOVERNANCE, Server, running
 
 FLOOR = "floor"
-USUAL = {"decisions": 10_000, "lines": 20_000, "sentences": 5}
+USUAL = {"decisions": 10_000, "lines": 20_000, "sentences": 5, "changes": 20}
+QUESTION = "who calls add_invoice"
 SENTENCE = "Make the slow invoice query in src/billing.py faster. "
 # Commands that serve, spend, install or ask a person have benchmarks or tests of their own.
 COMMANDS = """
@@ -21,14 +24,17 @@ status; health; health --line; log; bypasses; trust --list; doctor; daemon start
 audit export --since 1h; enable; check SHELL; policy validate; policy rules; policy export-managed;
 policy backtest candidate.json; index; query thread_pool; guidance; route TEXT; compose TEXT;
 personas suggest TEXT; replay sample; replay status; verify contract.json; agents; token list;
-experiment report
+experiment report; report; report --since 30d; changes; changes 1; undo --yes; allow STOP --yes;
+mode; mode hard; query QUESTION
 """
 
 
 def main(arguments):
     parser = argparse.ArgumentParser(prog="python -m bench everything", description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="for commands; the rest get more")
-    rounds = parser.parse_args(arguments).rounds
+    parser.add_argument("--only", default="", metavar="REGEX", help="time what has such a name")
+    options = parser.parse_args(arguments)
+    compare, rounds = functools.partial(compare_sizes, only=options.only), options.rounds
     with contextlib.ExitStack() as stack:
         sites = [Site(stack, times) for times in (1, 10)]
         compare("Hooks, against an empty bash script", [s.hooks() for s in sites], rounds * 40)
@@ -37,7 +43,8 @@ def main(arguments):
         compare("Commands, against importing typer", [site.commands() for site in sites], rounds)
 
 
-def compare(title, sizes, rounds):
+def compare_sizes(title, sizes, rounds, only):
+    sizes = [{n: c for n, c in each.items() if n == FLOOR or re.search(only, n)} for each in sizes]
     calls = {(name, size): call for size, named in enumerate(sizes) for name, call in named.items()}
     medians = {key: statistics.median(times) for key, times in interleave(calls, rounds).items()}
     print(f"{title:56}{'usual ms':>9}{'x floor':>9}{'10x ms':>9}{'growth':>8}")
@@ -70,6 +77,20 @@ class Site:
         self.home.cli("index", cwd=self.project)
         self.home.cli("experiment", "start")
         self.home.cli("experiment", "stop")
+        self.worker = self.home.session(self.project)
+        self.work(USUAL["changes"] * times)
+
+    def work(self, changes):
+        """A session that adds callers of one function, runs the tests and is stopped once."""
+        self.worker.consult()
+        self.worker.prompt(self.text)
+        write_files(self.project, {"invoices.py": "def add_invoice():\n    pass\n"})
+        for number in range(changes):
+            text = f"from invoices import add_invoice\n\nfirst{number} = add_invoice()\n"
+            write_as_agent(self.worker, f"billing{number}.py", text)
+        tests = {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
+        self.worker.fire("PostToolUse", **tests, tool_response={"stdout": "= 9 passed in 0.1s ="})
+        self.worker.bash("terraform destroy")  # data: only the hook sees it
 
     def hooks(self):
         session = self.home.session(self.project)
@@ -97,6 +118,13 @@ class Site:
         calls = {
             name: hook_call(session, name.split()[0], 0, **sent) for name, sent in events.items()
         }
+        claim = f"{self.text}All tests pass."
+        calls["Stop, with a claim"] = hook_call(
+            self.worker, "Stop", 0, last_assistant_message=claim
+        )
+        make = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "make"}
+        around = [hook_call(session, event, 0, **make) for event in ("PreToolUse", "PostToolUse")]
+        calls["Both hooks of a call that may write anywhere"] = lambda: [call() for call in around]
         return {FLOOR: empty_bash(self.home)} | calls
 
     def tools(self):
@@ -108,6 +136,8 @@ class Site:
             ),
             "query_ledger, symbol": lambda: server.text("query_ledger", query="setUp"),
             "query_ledger, exact": lambda: server.text("query_ledger", query='"import os"'),
+            "query_ledger, references": lambda: server.text("query_ledger", query=QUESTION),
+            "query_ledger, issue": lambda: server.text("query_ledger", query=self.text),
             "orient_me": lambda: server.text("orient_me"),
             "suggest_personas": lambda: server.text("suggest_personas", task=self.text),
         }
@@ -150,7 +180,8 @@ class Site:
 
             return run
 
-        inputs = {"TEXT": self.text, "SHELL": self.shell}
+        stop = self.home.decisions("--session", self.worker.id, "--verdict", "ask")[0]["id"]
+        inputs = {"TEXT": self.text, "SHELL": self.shell, "QUESTION": QUESTION, "STOP": stop}
         calls = {
             FLOOR: runner(self.home.version_home / "venv/bin/python", "-I", "-c", "import typer")
         }

@@ -17,17 +17,24 @@ from pathlib import Path
 
 import psutil
 
+from bench.timing import write_as_agent
 from tests.support.home import Home, checkout_copy, make_project, wait_until
 
 SESSIONS = 16
 BUDGET = 20
 HOUR = 3600
+EPISODES = 0.01  # the share of calls that a claim, an allowance or an undo comes before
 # Appended to the installed copy, so that its clock can jump while the machine's stays put.
 SHIFTED_CLOCK = """
 import os as _os, time as _time
 _time.time = lambda real=_time.time: real() + int(_os.readlink({link!r}))
 # version {version}
 """
+
+
+Outcome = collections.namedtuple("Outcome", "decision trouble")
+ONE_UNDO = threading.Lock()
+UNRECORDED = ("stop", "undo")  # not, or not always, a row of the journal
 
 
 class Clock:
@@ -108,12 +115,51 @@ class Chaos:
                 self.counts[kind.__name__] += 1
 
 
+def false_claim(session, tag):
+    """It is sent back once."""
+    yield "prompt", session.prompt("Add a constant."), "pass"
+    yield "write", write_as_agent(session, f"claimed_{tag}.py", "A = 1\n"), "pass"
+    for expected in ("deny", "pass"):
+        yield "stop", session.fire("Stop", last_assistant_message="All tests pass."), expected
+
+
+def allowed_once(session, tag):
+    command = f"terraform destroy -target=a.b{tag}"  # data: only the hook sees it
+    yield "ask", session.bash(command), "ask"
+    stops = session.home.json("report")["stopped"]
+    stop = next((each["id"] for each in stops if each["subject"] == command), 0)
+    session.home.cli("allow", stop, "--yes", check=False)
+    for expected in ("pass", "ask"):
+        yield "ask", session.bash(command), expected
+
+
+def undone_edit(session, tag):
+    file = session.project / f"undone_{tag}.txt"
+    file.write_text("before")
+    yield "write", write_as_agent(session, file.name, "after"), "pass"
+    listed = session.home.json("changes", "--session", session.id, cwd=session.project)["changes"]
+    change = next((each["id"] for each in listed if file.name in each["files"]), 0)
+    with ONE_UNDO:  # a second one at the same time is refused
+        undo = session.home.cli("undo", change, "--yes", cwd=session.project, check=False)
+    yield "undo", Outcome(file.read_text(), undo.stderr), "before"
+
+
 def work(session, number, calls, clock, seed):
     """One session's calls. Returns the recorded ones by kind, and each departure from the model."""
     dice, left, consulted_at = random.Random(seed * 100 + number), 0, None
     sent, wrong = collections.Counter(), []
     must_consult = False
-    for _ in range(calls):
+    for step in range(calls):
+        if dice.random() < EPISODES:
+            episode = dice.choice([false_claim, allowed_once, undone_edit])
+            with clock.steady(number):
+                sent["consult"] += 1
+                session.consult()
+                for kind, answer, expected in episode(session, f"{number}_{step}"):
+                    sent[kind] += 1
+                    if answer.decision != expected:
+                        wrong.append(f"{episode.__name__}: expected {expected}, got {answer}")
+            must_consult = True
         kind = dice.choices(["read", "large", "danger", "prompt"], [90, 2, 4, 4])[0]
         with clock.steady(number) as now:
             if must_consult:
@@ -186,7 +232,10 @@ def soak(home, scratch, may_fill, options):
     audit = home.cli("audit", "verify", check=False)
     with contextlib.closing(sqlite3.connect(home.state / "ledger-gate.db")) as database:
         by_route = dict(
-            database.execute("SELECT via, count(*) FROM decisions WHERE via != '' GROUP BY 1")
+            database.execute(
+                "SELECT via, count(*) FROM decisions WHERE via != '' AND event != 'Stop'"
+                " AND NOT (event = 'PostToolUse' AND tool = 'Write') GROUP BY 1"
+            )
         )
     home.cli("daemon", "stop")
     with contextlib.suppress(AssertionError):
@@ -202,4 +251,6 @@ def soak(home, scratch, may_fill, options):
     print(f"audit: {(audit.stdout + audit.stderr).strip()}")
     print(f"orphans: {len(orphans)}", *orphans, sep="\n  ")
     print(f"daemon memory before each kill, MB: {' '.join(f'{size:.0f}' for size in chaos.memory)}")
-    return int(bool(wrong or orphans or audit.returncode or sum(by_route.values()) != sent.total()))
+    lost = sent.total() - sum(sent[kind] for kind in UNRECORDED) - sum(by_route.values())
+    print(f"lost records: {lost}")
+    return int(bool(wrong or orphans or audit.returncode or lost))

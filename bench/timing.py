@@ -58,6 +58,17 @@ def hook_call(session, event, expect=None, **fields):
     return call
 
 
+def write_as_agent(session, name, text):
+    """A Write between its two hooks. Returns the first one's answer."""
+    file = session.project / name
+    call = {"tool_name": "Write", "tool_input": {"file_path": str(file), "content": text}}
+    answer = session.fire("PreToolUse", **call)
+    if answer.decision == "pass":
+        file.write_text(text)
+        session.fire("PostToolUse", **call)
+    return answer
+
+
 def empty_bash(home):
     """The floor: a bash script that does nothing, spawned the same way."""
     script = home.path / "empty.sh"
