@@ -42,9 +42,9 @@ def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
     """Of the call that has just ended."""
     summary, effects = context.once(summary_of), context.once(analysis_of).effects
     named = [path for path in summary.written + summary.deleted if not path.startswith("/dev/")]
-    paths = history.written_in(event.session_id, event.tool_use_id) or [
-        path for path in named if _may_have_changed(path, summary.written, context)
-    ]
+    if not isinstance(event.action, WriteFiles):  # a file tool's paths are no guess
+        named = [path for path in named if _may_have_changed(path, summary.written, context)]
+    paths = history.written_in(event.session_id, event.tool_use_id) or named
     # What checks, formatters and git write by themselves is no work of the agent's.
     tools = {each.command.start for each in seen if each.run.kind is not Topic.ANY} | {
         effect.command.start
