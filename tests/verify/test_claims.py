@@ -199,6 +199,14 @@ def test_without_undo_the_calls_own_effects_tell(session, installed):
     assert "src/app.py" in stop(session).reason
 
 
+def test_a_file_tools_edit_counts_though_the_file_is_gone(session, installed):
+    installed.cli("disable", "undo")
+    PASS(session)
+    written = {"file_path": str(session.project / "src/moved.py"), "content": "x = 1\n"}
+    session.fire("PostToolUse", tool_name="Write", tool_input=written, tool_response={})
+    assert "src/moved.py" in stop(session).reason
+
+
 def test_a_persons_commit_bears_the_claim_out(session):
     EDIT(session)
     who = ["-c", "user.name=a", "-c", "user.email=a@example.org"]
