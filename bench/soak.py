@@ -3,6 +3,7 @@
 import argparse
 import collections
 import contextlib
+import itertools
 import json
 import os
 import random
@@ -32,7 +33,8 @@ _time.time = lambda real=_time.time: real() + int(_os.readlink({link!r}))
 """
 
 
-Outcome = collections.namedtuple("Outcome", "decision trouble")
+Outcome = collections.namedtuple("Outcome", "decision stdout stderr")
+STORAGE_TROUBLE = ("is degraded", "no restore point could be saved", "the undo store failed")
 ONE_UNDO = threading.Lock()
 UNRECORDED = ("stop", "undo")  # not, or not always, a row of the journal
 
@@ -141,24 +143,31 @@ def undone_edit(session, tag):
     change = next((each["id"] for each in listed if file.name in each["files"]), 0)
     with ONE_UNDO:  # a second one at the same time is refused
         undo = session.home.cli("undo", change, "--yes", cwd=session.project, check=False)
-    yield "undo", Outcome(file.read_text(), undo.stderr), "before"
+    yield "undo", Outcome(file.read_text(), undo.stdout, undo.stderr), "before"
 
 
 def work(session, number, calls, clock, seed):
-    """One session's calls. Returns the recorded ones by kind, and each departure from the model."""
+    """One session's calls: their count by kind, how many were degraded, and the wrong ones."""
     dice, left, consulted_at = random.Random(seed * 100 + number), 0, None
-    sent, wrong = collections.Counter(), []
+    sent, degraded, wrong = collections.Counter(), collections.Counter(), []
     must_consult = False
+
+    def is_as_modelled(kind, answer, expected):
+        """While storage fails, the answer says so, and only the guard's denial has to hold."""
+        is_degraded = any(words in answer.stdout + answer.stderr for words in STORAGE_TROUBLE)
+        sent[kind] += 1
+        degraded[kind] += is_degraded
+        if answer.decision != expected and (kind == "danger" or not is_degraded):
+            wrong.append(f"{kind}: expected {expected}, got {answer}")
+        return answer.decision == expected and not is_degraded
+
     for step in range(calls):
         if dice.random() < EPISODES:
             episode = dice.choice([false_claim, allowed_once, undone_edit])
             with clock.steady(number):
-                sent["consult"] += 1
-                session.consult()
-                for kind, answer, expected in episode(session, f"{number}_{step}"):
-                    sent[kind] += 1
-                    if answer.decision != expected:
-                        wrong.append(f"{episode.__name__}: expected {expected}, got {answer}")
+                opening = [("consult", session.consult(), "pass")]
+                steps = itertools.chain(opening, episode(session, f"{number}_{step}"))
+                all(is_as_modelled(*each) for each in steps)
             must_consult = True
         kind = dice.choices(["read", "large", "danger", "prompt"], [90, 2, 4, 4])[0]
         with clock.steady(number) as now:
@@ -174,11 +183,9 @@ def work(session, number, calls, clock, seed):
                 answer = session.call("Write", file_path=f"{session.project}/a.py", content=content)
                 must_consult = not left or consulted_at != now
                 expected, left = ("deny", left) if must_consult else ("pass", left - 1)
-        sent[kind] += 1
-        if answer.decision != expected:
-            wrong.append(f"{kind}: expected {expected}, got {answer}")
+        if not is_as_modelled(kind, answer, expected):
             must_consult = True
-    return sent, wrong
+    return sent, degraded.total(), wrong
 
 
 @contextlib.contextmanager
@@ -226,8 +233,9 @@ def soak(home, scratch, may_fill, options):
         finally:
             finished.set()
         breaking.result()
-    sent = sum((counts for counts, _ in results), collections.Counter())
-    wrong = [line for _, lines in results for line in lines]
+    sent = sum((counts for counts, _, _ in results), collections.Counter())
+    degraded = sum(count for _, count, _ in results)
+    wrong = [line for _, _, lines in results for line in lines]
     home.cli("log")  # takes in what was recorded elsewhere during a fault
     audit = home.cli("audit", "verify", check=False)
     with contextlib.closing(sqlite3.connect(home.state / "ledger-gate.db")) as database:
@@ -252,5 +260,5 @@ def soak(home, scratch, may_fill, options):
     print(f"orphans: {len(orphans)}", *orphans, sep="\n  ")
     print(f"daemon memory before each kill, MB: {' '.join(f'{size:.0f}' for size in chaos.memory)}")
     lost = sent.total() - sum(sent[kind] for kind in UNRECORDED) - sum(by_route.values())
-    print(f"lost records: {lost}")
-    return int(bool(wrong or orphans or audit.returncode or lost))
+    print(f"lost records: {lost}; answers that said that storage had failed: {degraded}")
+    return int(bool(wrong or orphans or audit.returncode or not 0 <= lost <= degraded))
