@@ -4,11 +4,13 @@ import os
 import pytest
 from filelock import FileLock
 
+from ledger_gate.clients import registry
 from tests.support import tools
 from tests.support.client import run_client
 from tests.support.home import HOME_NAME, Home, make_project
 from tests.support.in_process import InProcessHome
 
+XDG_FOLDERS = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME")
 MARK_OF_FIXTURE = {
     "claude_binary": "client",
     "browser": "browser",
@@ -36,6 +38,16 @@ def pytest_collection_modifyitems(items):
 
 def pytest_runtest_setup(item):
     tools.client_is_allowed = bool(item.get_closest_marker("client"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_home(tmp_path_factory):
+    """So that code which runs in the test's own process never meets the developer's folders."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("runner-home")))
+        for name in (*XDG_FOLDERS, *registry.folder_variables(), "CLAUDE_CONFIG_DIR"):
+            patch.delenv(name, raising=False)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,7 @@ PACKAGE_ACCESS = {
     for name, value in os.environ.items()
     if name.startswith(("PIP_", "SSL_")) or name.upper().endswith("_PROXY")
 }
+_MACHINE = dict(os.environ)  # npm needs its settings, and tests then move HOME
 client_is_allowed = True  # but not during a test that lacks the `client` mark
 
 
@@ -34,7 +35,8 @@ def npm_tool(package, version):
                 "--no-fund",
                 "--silent",
             ]
-            subprocess.run(["npm", "install", *options, f"{package}@{version}"], check=True)
+            command = ["npm", "install", *options, f"{package}@{version}"]
+            subprocess.run(command, env=_MACHINE, check=True)
             (folder / "ready").touch()
     return folder / "node_modules"
 
