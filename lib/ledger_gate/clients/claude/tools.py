@@ -1,6 +1,7 @@
 """Claude Code's tools, each with the action that it stands for."""
 
 from ledger_gate.clients.arguments import Arguments, Tool, apparent_action
+from ledger_gate.config.tool_names import mcp_parts
 from ledger_gate.core.actions import (
     Action,
     Bookkeeping,
@@ -88,9 +89,9 @@ TOOLS = {
 def action_of(tool: str, given: Arguments, server_source: str = "") -> Action:
     if known := TOOLS.get(tool):
         return known.action(given)
-    if not tool.startswith("mcp__"):
+    if (parts := mcp_parts(tool)) is None:
         return Unknown(apparent_action(tool, given))
-    server, _, name = tool.removeprefix("mcp__").partition("__")
+    server, name = parts
     return Mcp(server, name, given.fields, server_source, apparent_action(name, given, is_mcp=True))
 
 
