@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 _PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
+_PYTHON_MANAGERS = {"uv": "uv run --frozen python", "poetry": "poetry run python"}
 _BY_FILE = {
     "go.mod": "go test ./...",
     "Cargo.toml": "cargo test --workspace",
@@ -46,10 +48,9 @@ def _python(root: Path) -> Iterator[str]:
     environment = next((n for n in (".venv", "venv") if (root / n / "bin/python").exists()), "")
     if environment:  # `uv run` would also change the environment and the lock file
         python = f"{environment}/bin/python"
-    elif (root / "uv.lock").exists():
-        python = "uv run --frozen python"
     else:
-        python = "poetry run python" if (root / "poetry.lock").exists() else "python3"
+        locked = (tool for tool in _PYTHON_MANAGERS if (root / f"{tool}.lock").exists())
+        python = next((_PYTHON_MANAGERS[tool] for tool in locked if shutil.which(tool)), "python3")
     sources = [_text(path) for path in tests[:20]]
     is_unittest = all("unittest" in text and "pytest" not in text for text in sources)
     if "pytest" in settings or not is_unittest:

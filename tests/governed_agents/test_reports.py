@@ -23,13 +23,18 @@ require('fs').writeFileSync(file, JSON.stringify({testResults}));
     [
         ({"README.md": ""}, []),
         ({"tests/test_a.py": "", ".venv/bin/python": ""}, [".venv/bin/python -m pytest -q"]),
+        ({"test_a.py": "", "uv.lock": "", "venv/bin/python": ""}, ["venv/bin/python -m pytest -q"]),
+        ({"test_a.py": "", "uv.lock": ""}, ["python3 -m pytest -q"]),
+        ({"test_a.py": "", "poetry.lock": ""}, ["poetry run python -m pytest -q"]),
         ({"tests/test_a.py": "import unittest"}, ["python3 -m unittest discover tests"]),
         ({"package.json": '\ufeff{"scripts": {"test": "jest"}}', "yarn.lock": ""}, ["yarn test"]),
         ({"package.json": '{"workspaces": ["a"]}'}, ["npm test --workspaces --if-present"]),
         ({"package.json": "[", "go.mod": "", "Makefile": "test:"}, ["go test ./..."]),
     ],
 )
-def test_command_is_found(files, commands, work):
+def test_command_is_found(files, commands, work, put_program, monkeypatch):
+    put_program("poetry", "")
+    monkeypatch.setenv("PATH", str(work.with_name("tools")))  # which has no uv
     write_files(work, files)
     assert find_test_commands(work) == commands
 
