@@ -102,10 +102,19 @@ def test_both_fail_closed_and_leave_nothing_behind(prebuilt_home, project):
     assert left == originals
 
 
-def test_a_rollback_takes_back_only_the_client_that_was_added(own_install):
-    wired = own_install.settings_file.read_bytes()
-    own_install.installer("--apply", "--client", "copilot")
-    assert (hooks := own_install.path / ".copilot/hooks/ledger-gate.json").exists()
+@pytest.mark.parametrize(
+    ("options", "file"),
+    [
+        ("--client copilot --client gemini", ".copilot/hooks/ledger-gate.json"),
+        ("--mode assist --enable --openclaw", ".openclaw/workspace/skills/governed-agents"),
+    ],
+)
+def test_a_rollback_takes_back_only_what_the_last_install_added(options, file, own_install):
+    wired, plan = own_install.settings_file.read_bytes(), own_install.installer().stdout
+    own_install.installer("--apply", *options.split())
+    assert (own_install.path / file).exists()
     own_install.installer("--rollback")
-    assert not hooks.exists()
+    assert not (own_install.path / file).exists()
+    # The same mode and switches, and no client is taken to be here for the folder that we made.
+    assert own_install.installer().stdout == plan
     assert own_install.settings_file.read_bytes() == wired

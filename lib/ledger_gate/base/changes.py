@@ -100,6 +100,10 @@ def _point(link: Path, target: str) -> None:
     draft.replace(link)
 
 
+def is_backup(name: str) -> bool:
+    return ".ledger-gate-" in name and name.endswith(".bak")
+
+
 def _back_up(path: Path, data: bytes) -> None:
     backup = path.with_name(f"{path.name}.ledger-gate-{time.strftime('%Y%m%d-%H%M%S')}.bak")
     while backup.exists():  # a second change within the second

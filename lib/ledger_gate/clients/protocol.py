@@ -45,11 +45,14 @@ class Client(Protocol):
     # Hooks
 
     def is_present(self, user: UserFolders) -> bool:
-        """Whether the user seems to have it: by default, its program or its `~/.<name>`."""
+        """Whether the user seems to have it: by default, its program or a file in `~/.<name>`."""
         import shutil
 
+        from ledger_gate.base.changes import is_backup
+
         moved = any(name in user.variables for name in self.folder_variables)
-        return moved or (user.home / f".{self.name}").is_dir() or bool(shutil.which(self.name))
+        files = (name for *_, names in os.walk(user.home / f".{self.name}") for name in names)
+        return moved or not all(map(is_backup, files)) or bool(shutil.which(self.name))
 
     def wiring(self, user: UserFolders) -> Wiring | None:
         """How the installer adds us to its files. None if it runs another client's hooks."""

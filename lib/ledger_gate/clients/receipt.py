@@ -1,6 +1,7 @@
 """What the installer has done here, so that it can undo just that."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,12 @@ from ledger_gate.clients.wiring import Added
 
 
 class Addition(NamedTuple):
-    """Clients that were wired to a version which was already installed."""
+    """What an install changed about a version that was already installed."""
 
     version: str
     clients: list[str]
+    earlier_settings: Sequence[str] = ()  # as flags of the install's last step
+    skill: bool = False
 
 
 class Receipt(NamedTuple):

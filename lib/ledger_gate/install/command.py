@@ -92,7 +92,7 @@ class _Upgrade:
     """This copy of the source, as the next version."""
 
     def __init__(self, user: UserFolders, options: argparse.Namespace) -> None:
-        self.user = user
+        self.user, self.options = user, options
         # Once asked for, the skill follows every upgrade.
         self.workspace = (
             str(openclaw_workspace()) if options.openclaw else read_receipt(user).openclaw
@@ -143,7 +143,11 @@ class _Upgrade:
         if before.versions[-1:] != [self.home.name]:
             return tuple(each for each in before.additions if each.version in kept[:-1])
         added = [name for name in self.names if name not in before.clients]
-        return (*before.additions, Addition(self.home.name, added)) if added else before.additions
+        earlier = switch_plan.undoing_flags(self.options.enable, self.options.mode)
+        adds_skill = bool(self.workspace and not before.openclaw)
+        if not (added or earlier or adds_skill):
+            return before.additions
+        return (*before.additions, Addition(self.home.name, added, earlier, adds_skill))
 
     def build(self) -> None:
         pinned = [self.repair, str(self.user.plugin_data or "")]
@@ -200,30 +204,37 @@ def _roll_back(user: UserFolders) -> None:
     if not receipt_path(user).exists():
         raise UserError("ledger-gate is not installed, so there is nothing to roll back.")
     receipt = read_receipt(user)
-    if len(receipt.versions) < 2 and not _clients_added_last(receipt):
+    if len(receipt.versions) < 2 and not _last_addition(receipt):
         print("There is no earlier version, so this undoes the install itself.")
         _uninstall(user)
         return
     with _alone(user):
         receipt = read_receipt(user)
-        if unwired := _clients_added_last(receipt):
-            receipt = receipt._replace(additions=receipt.additions[:-1])
+        skill_home = receipt.openclaw
+        if undone := _last_addition(receipt):
+            kept_skill = "" if undone.skill else skill_home
+            receipt = receipt._replace(additions=receipt.additions[:-1], openclaw=kept_skill)
         else:
+            undone = Addition(receipt.versions[-1], [])
             receipt = receipt._replace(versions=receipt.versions[:-1])
         earlier = user.versions / receipt.versions[-1]
         pins = read_pins(earlier)
         if pins is None:
             raise UserError(f"the earlier version, {earlier}, is gone. Use --apply or --uninstall.")
-        _activate(user, earlier, plan.rollback_changes(user, receipt, pins.repair, unwired))
-    without = ", ".join(registry.get(name).title for name in unwired)
+        planned = plan.rollback_changes(user, receipt, pins.repair, undone.clients)
+        _activate(user, earlier, planned, *undone.earlier_settings)
+        if undone.skill:
+            skill.uninstall(Path(skill_home))
+    titles = [registry.get(name).title for name in undone.clients]
+    without = ", ".join(titles + ["the OpenClaw skill"] * undone.skill)
     print(f"Done: rolled back to {earlier.name}{without and f' without {without}'}.")
 
 
-def _clients_added_last(receipt: Receipt) -> list[str]:
-    """Those that the last install wired, if it changed no version."""
+def _last_addition(receipt: Receipt) -> Addition | None:
+    """What the last install did, if it changed no version."""
     if receipt.additions and receipt.versions[-1:] == [receipt.additions[-1].version]:
-        return receipt.additions[-1].clients
-    return []
+        return receipt.additions[-1]
+    return None
 
 
 def _uninstall(user: UserFolders) -> None:

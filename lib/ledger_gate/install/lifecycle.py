@@ -36,6 +36,8 @@ def prove(*flags: str) -> None:
     local.with_database(lambda database, _: mask_older_records(database))
     if "--enable" in flags:
         switches.turn(SWITCHES, True)
+    if off := [each for each in SWITCHES if f"--disable={each.name}" in flags]:
+        switches.turn(off, False)
     if "--mode" in flags:
         set_mode(Mode(flags[flags.index("--mode") + 1]))
     print(*config().gate.mode.described("is"), sep="\n")

@@ -12,18 +12,39 @@ from ledger_gate.config.switch_table import GOVERNANCE, SWITCHES
 
 
 def lines(enable: bool, mode: str | None) -> Iterator[str]:
-    state = _folder("XDG_STATE_HOME", ".local/state")
-    folders = _folder("XDG_CONFIG_HOME", ".config"), state / "last-good"
-    with contextlib.suppress(ValueError):  # --apply says what is wrong with the file
-        mode = mode or section(_first("config.json", folders), "gate").get("mode", Mode.HARD)
-        yield from Mode(mode).described("would be")
-    own = _choices(*folders)
-    team = _choices(state / "team")
+    if chosen := Mode(mode) if mode else _mode():
+        yield from chosen.described("would be")
+    team, off = _choices(_state_folder() / "team"), _switched_off()
     for each in SWITCHES:
         held = bool(team.get(GOVERNANCE.name) or team.get(each.name))
-        choice = own.get(each.name)
-        enabled = enable or held or (each.default if choice is None else bool(choice))
+        enabled = enable or held or each.name not in off
         yield f"{each.name.capitalize()} would be {each.describe(enabled, held)}."
+
+
+def undoing_flags(enable: bool, mode: str | None) -> list[str]:
+    """For `lifecycle.prove`, to put back what these options are about to change."""
+    flags = [f"--disable={name}" for name in _switched_off() if enable]
+    earlier = _mode()
+    return flags + (["--mode", earlier.value] if mode and earlier and earlier != mode else [])
+
+
+def _mode() -> Mode | None:
+    with contextlib.suppress(ValueError):  # --apply says what is wrong with the file
+        return Mode(section(_first("config.json", _own_folders()), "gate").get("mode", Mode.HARD))
+    return None
+
+
+def _switched_off() -> list[str]:
+    own = _choices(*_own_folders())
+    return [s.name for s in SWITCHES if not (s.default if own.get(s.name) is None else own[s.name])]
+
+
+def _own_folders() -> tuple[Path, Path]:
+    return _folder("XDG_CONFIG_HOME", ".config"), _state_folder() / "last-good"
+
+
+def _state_folder() -> Path:
+    return _folder("XDG_STATE_HOME", ".local/state")
 
 
 def _folder(variable: str, usual: str) -> Path:
