@@ -24,6 +24,8 @@ from ledger_gate.core.verdicts import PASS, Decision, Verdict
 from ledger_gate.store import local
 from ledger_gate.store.sqlite import SqliteDatabase
 
+Outcomes = dict[str, str]  # each step's own, by its field
+
 
 class Step(NamedTuple):
     name: str  # of its fault, should it fail
@@ -190,8 +192,30 @@ STEPS = (
     Step("record.postponed", _postponed),
     Step("guard.answers", _answers),
 )
-# It comes after the record, when the call may run and the database's lock is free.
-_RESTORE_POINT = Step("undo.restore_point", _restore_point)
+
+
+def _follow_stop(event: Event, context: Context, verdict: Verdict, outcomes: Outcomes) -> Verdict:
+    is_recorded = not (context.storage_fault or event.session_id.startswith(SELF_TEST_SESSION))
+    if not (is_recorded and ("guard" in outcomes or "fingerprint" in verdict.detail)):
+        return verdict
+    from ledger_gate.guard import stopping
+
+    # A call that was decided before has let go of the lock, and is noted already.
+    guards_rule = outcomes.get("guard", "")
+    is_news = context.is_writing and stopping.note(event, context, verdict, guards_rule)
+    return stopping.announce(context, verdict, is_news)
+
+
+def _save_restore_point(event: Event, context: Context, verdict: Verdict, _: Outcomes) -> Verdict:
+    if verdict.decision is Decision.DENY:
+        return verdict
+    context.commit()  # no other hook waits while files are read
+    saved = _run(Step("undo.restore_point", _restore_point), event, context)
+    return verdict.combine(saved) if saved else verdict
+
+
+# For a tool call on this machine. Each is given the recorded verdict, and may add words to it.
+AFTER_RECORD = (_follow_stop, _save_restore_point)
 _ALWAYS_RECORDED = (*BLOCKING, Kind.PROMPT, Kind.SESSION_START)
 _CANNOT_ASK = "This needs the user's consent, which this client cannot ask for. Leave it to them."
 # A damaged install or bytecode cache raises these, and the preflight knows the cure.
@@ -215,31 +239,17 @@ def decide(sent: Event, call: Call, record_in: SqliteDatabase | None = None) -> 
                 entry = record.entry_for(event, context, verdict, outcomes, snapshot.revision)
                 entry.microseconds = int((time.perf_counter() - started) * 1e6)
                 verdict = record.record_once(context, entry, verdict)
-                if "guard" in outcomes or "fingerprint" in verdict.detail:
-                    verdict = _follow_stop(event, context, verdict, outcomes.get("guard", ""))
             has_written = context.is_writing and not database.is_in_memory
+            for step in AFTER_RECORD if event.kind in BLOCKING and context.is_local else ():
+                verdict = step(event, context, verdict, outcomes)
             context.commit()
         finally:
             context.undo()
         if has_written:
             faults.clear(faults.STORAGE)
-        may_run = event.kind in BLOCKING and verdict.decision is not Decision.DENY
-        if may_run and context.is_local and (saved := _run(_RESTORE_POINT, event, context)):
-            verdict = verdict.combine(saved)
         return _with_trouble(event, context, verdict, trouble) if trouble else verdict
 
     return on(record_in, "") if record_in else local.with_database(on)
-
-
-def _follow_stop(event: Event, context: Context, verdict: Verdict, guards_rule: str) -> Verdict:
-    is_recorded = not (context.storage_fault or event.session_id.startswith(SELF_TEST_SESSION))
-    if not (is_recorded and event.kind in BLOCKING and context.is_local):
-        return verdict
-    from ledger_gate.guard import stopping
-
-    # A call that was decided before has let go of the lock, and is noted already.
-    is_news = context.is_writing and stopping.note(event, context, verdict, guards_rule)
-    return stopping.announce(context, verdict, is_news)
 
 
 def _gate_switches(event: Event, context: Context) -> GateSwitches:
@@ -256,8 +266,7 @@ def _gate_switches(event: Event, context: Context) -> GateSwitches:
     return switches._replace(mode=Mode.ADVISORY, brief=True) if arm == "C" else switches
 
 
-def _run_checks(event: Event, context: Context) -> tuple[Verdict, dict[str, str]]:
-    """The verdict, and each step's own outcome by its field."""
+def _run_checks(event: Event, context: Context) -> tuple[Verdict, Outcomes]:
     verdict, outcomes = PASS, {}
     for step in STEPS:
         if found := _run(step, event, context):
@@ -273,13 +282,11 @@ def _run_checks(event: Event, context: Context) -> tuple[Verdict, dict[str, str]
 
 
 def _with_addition(event: Event, verdict: Verdict) -> Verdict:
-    """Adds to a subagent's task, which a contract may have rewritten already."""
     if not isinstance(event.action, Delegate):
         return verdict
-    client = registry.get(event.client)
-    given = verdict.updated_input or client.delegate_input(event, event.action.prompt, None)
-    task = f"{given['prompt']}\n\n{verdict.for_subagent}"
-    return replace(verdict, updated_input=given | {"prompt": task})
+    task = event.action.prompt + verdict.for_subagent
+    updated = registry.get(event.client).delegate_input(event, task, verdict.subagent_model)
+    return replace(verdict, updated_input=updated)
 
 
 def _run(step: Step, event: Event, context: Context) -> Verdict | None:

@@ -35,8 +35,8 @@ def for_subagent(task: str, event: Event, context: Context) -> Verdict | None:
     offer = _ask(task, KeyState(), event, context)
     if not isinstance(offer, asking.Offer):
         return offer
-    cited = places.fields(places.of(offer.citations))
-    return Verdict(rule="assisted", for_subagent=messages.offer(offer.text), detail=cited)
+    added, cited = f"\n\n{messages.offer(offer.text)}", places.fields(places.of(offer.citations))
+    return Verdict(rule="assisted", for_subagent=added, detail=cited)
 
 
 def after_compaction(event: Event, context: Context) -> Verdict | None:

@@ -25,7 +25,8 @@ class Verdict(Struct, frozen=True):
     detail: dict[str, Any] = {}  # recorded as it is: no prompt text, no secrets
     summary: str = ""  # the reason in short, for lists, where that also says what to do next
     outcome: str = ""  # for the feature's own field of the record, if the rule does not say it
-    for_subagent: str = ""  # is added to the task of a `Delegate` call
+    for_subagent: str = ""  # is appended to the task of a `Delegate` call
+    subagent_model: str | None = None  # takes the place of that call's own
 
     def combine(self, later: "Verdict") -> "Verdict":
         """The stricter decision, or the earlier one that names a rule, with the advice of both."""
@@ -41,6 +42,7 @@ class Verdict(Struct, frozen=True):
             self.detail | later.detail,
             winner.summary,
             for_subagent=self.for_subagent + later.for_subagent,
+            subagent_model=self.subagent_model or later.subagent_model,
         )
 
 

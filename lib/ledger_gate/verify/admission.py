@@ -65,9 +65,6 @@ def admit(
         )
 
     added = TERMS_HEADING + terms(contract, checkpoints=level.needs_checkpoints)
-    client = registry.get(event.client)
-    updated = client.delegate_input(event, call.prompt + added, stronger)
-
     vetted = approval.actions_of(users) if users else []
     delegation = table.Delegation(
         session_id=event.session_id,
@@ -91,7 +88,9 @@ def admit(
     table.save(context.writing(), delegation)
     said = "\n".join(f"ledger-gate: {redact(notice)}" for notice in notices)  # it is recorded
     detail = {"reputation": reputation, "level": level.value}
-    return Verdict(context=said, notice=said, updated_input=updated, detail=detail)
+    return Verdict(
+        context=said, notice=said, detail=detail, for_subagent=added, subagent_model=stronger
+    )
 
 
 def admit_unannounced(
