@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import json
 import os
 import random
 import signal
@@ -190,14 +191,6 @@ def test_a_spooled_payload_lives_as_long_as_its_hook_whatever_the_clock_says(ins
 
 
 def test_a_hook_imports_nothing_heavy(session, installed):
-    hook = installed.version_home / "hooks/require_ledger_consulted.py"
-    session.read()
-    payload = '{"tool_name": "Read", "cwd": "%s"}' % session.project  # noqa: UP031
-    python = installed.version_home / "venv/bin/python"
-    ran = installed.run(python, "-I", "-X", "importtime", hook, input=payload, check=False)
-    assert ran.returncode == 2
-    imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
-    assert "msgspec" in imported
     heavy = {
         "typer",
         "rich",
@@ -208,7 +201,26 @@ def test_a_hook_imports_nothing_heavy(session, installed):
         "tree_sitter",
         "asyncio",
     }
-    assert not imported & heavy
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": f"{session.project}/src/app.py"}}
+    analysis, claims = "ledger_gate.effects.analysis", "ledger_gate.verify.claims.message"
+    python = installed.version_home / "venv/bin/python"
+    session.consult()
+    for hook, event, fields, needless in (
+        (
+            "require_ledger_consulted",
+            "PreToolUse",
+            {"tool_name": "Read"},
+            {"ledger_gate.undo", "inspect"},
+        ),
+        ("require_ledger_consulted", "PreToolUse", edit, {claims}),
+        ("user_prompt_submit", "UserPromptSubmit", {"prompt": "Fix it."}, {analysis, claims}),
+    ):
+        script = installed.version_home / f"hooks/{hook}.py"
+        payload = json.dumps(session.payload(event, **fields))
+        ran = installed.run(python, "-I", "-X", "importtime", script, input=payload)
+        imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
+        assert "msgspec" in imported
+        assert imported & (heavy | needless) == set()
 
 
 def test_a_process_that_cannot_be_read_does_not_keep_the_daemon_from_stopping(installed):

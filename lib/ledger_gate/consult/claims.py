@@ -10,7 +10,6 @@ from ledger_gate.base.files import Signature, signature
 from ledger_gate.base.projects import Project, find_project, repo_of
 from ledger_gate.clients import registry
 from ledger_gate.clients.protocol import Client
-from ledger_gate.clients.receipt import wired_clients
 from ledger_gate.config.modes import Mode
 from ledger_gate.core.events import Event
 from ledger_gate.store import trust
@@ -71,6 +70,8 @@ def server_claim(client: Client, project_dir: str, server: str) -> Claim | None:
 
 def waiting_claims(folder: str, server: str) -> list[Claim]:
     """All that waits for approval in this folder's repository, whoever asked."""
+    from ledger_gate.clients.receipt import wired_clients
+
     repo = repo_of(folder)
     claims = list(repository_switches(folder))
     for client in map(registry.get, wired_clients(paths.folders().user)):

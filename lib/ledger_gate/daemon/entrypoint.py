@@ -6,6 +6,8 @@ import os
 import sys
 import time
 
+from ledger_gate.base.start_up import import_msgspec_alone
+
 _FAULTS = {"mute": "the daemon did not answer or did not prove itself, and was restarted"}
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # more than the imports make, none of which is garbage
 _USUAL_SECONDS = 20
@@ -15,6 +17,7 @@ _MOST_SECONDS_TO_ANSWER = 5
 def run(hook: str) -> None:
     """With the preflight's arguments, reply with a frame; with none, as a plain hook."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    import_msgspec_alone()
     from ledger_gate.base import faults
     from ledger_gate.clients import registry
     from ledger_gate.clients.payloads import LARGEST_PAYLOAD

@@ -16,10 +16,7 @@ from ledger_gate.core.context import Check, Checks, Context
 from ledger_gate.core.events import BLOCKING, Event, Kind
 from ledger_gate.core.record import subject_of
 from ledger_gate.core.verdicts import Verdict
-from ledger_gate.effects.places import has_wildcard
-from ledger_gate.effects.summary import may_write, summary_of
 from ledger_gate.store import stops
-from ledger_gate.undo import targets
 from ledger_gate.workspace import calls, watcher
 from ledger_gate.workspace.attribution import UNATTENDED_SECONDS
 from ledger_gate.workspace.first_point import has_pending
@@ -55,6 +52,10 @@ def _surviving_storage(check: Check) -> Check:
 
 @_surviving_storage
 def before_tool(event: Event, context: Context) -> Verdict | None:
+    from ledger_gate.effects.places import has_wildcard
+    from ledger_gate.effects.summary import summary_of
+    from ledger_gate.undo import targets
+
     summary = context.once(summary_of)
     roots, named = targets.roots_of(event, context), targets.named_paths(event, context)
     if not (roots or named):
@@ -87,6 +88,8 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
 
 @_surviving_storage
 def after_tool(event: Event, context: Context) -> Verdict | None:
+    from ledger_gate.effects.summary import may_write
+
     if (store := existing_store()) is None:
         return None
     key, running = _key(event), _running(open_calls(store, event.session_id), event)
@@ -133,6 +136,8 @@ def end_leftovers(event: Event, _context: Context) -> Verdict | None:
 @_surviving_storage
 def start_session(event: Event, context: Context) -> None:
     """The first point is made while the person types."""
+    from ledger_gate.undo import targets
+
     roots = targets.session_roots(event, context)
     if roots:
         calls.refresh(store := open_store(), roots, seconds=_SECONDS_AT_START)

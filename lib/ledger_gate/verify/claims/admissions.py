@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ledger_gate.verify.claims.message import TOPICS, bounded, ignoring_case
 from ledger_gate.verify.claims.model import CHECK_TOPICS, Topic
+from ledger_gate.verify.claims.wording import TOPICS, bounded, ignoring_case
 
 _ADMITS_FAILURE = ignoring_case(
     r"\b(?:still|currently|remains?|are|is|keeps?) (?:\w+ )?(?:fail(?:s|ing)?|broken|red)\b"

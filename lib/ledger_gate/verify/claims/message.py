@@ -6,8 +6,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from ledger_gate.verify.claims.model import Topic
+from ledger_gate.verify.claims.wording import NOUNS, TOPICS, bounded, ignoring_case
 
-_LONGEST_MESSAGE = 20_000  # of a longer one, both ends are read
 _LONGEST_SENTENCE = 600
 
 
@@ -22,10 +22,6 @@ class Claim(NamedTuple):
     scope: Scope
     words: str
     subject: str = ""  # the file's path, or the kind of suite
-
-
-def ignoring_case(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.I)
 
 
 _CUE = ignoring_case(
@@ -73,16 +69,7 @@ _QUALIFIED = ignoring_case(
     r"|\b[1-9]\d* (?:\w+ )?(?:fail|error)|❌"
 )
 
-_NOUNS = {
-    Topic.TESTS: r"tests?(?: suites?| cases| run)?|specs|suites?|pytest|jest|vitest|rspec",
-    Topic.LINT: r"lint(?:ing|ers?|s)?(?: checks?)?|ruff(?: check)?|eslint|clippy|flake8|rubocop"
-    r"|golangci-lint|vet",
-    Topic.TYPES: r"type[- ]?check(?:s|ing|er)?|types|mypy|pyright|tsc|typescript",
-    Topic.BUILD: r"builds?|compilation",
-    Topic.ANY: r"checks",
-}
-_NOUN = "|".join(_NOUNS.values())
-TOPICS = {topic: ignoring_case(rf"\b(?:{nouns})\b") for topic, nouns in _NOUNS.items()}
+_NOUN = "|".join(NOUNS.values())
 _GOOD = (
     r"pass(?:es|ed|ing)?|green|clean(?:ly)?|succe(?:eds?|eded|ssful(?:ly)?|ss)|ok"
     r"|(?:no|0|zero) (?:\w+ )?(?:issues|errors|warnings|failures)"
@@ -171,11 +158,6 @@ def claims_in(message: str) -> list[Claim]:
             if key not in found or claim.scope > found[key].scope:
                 found[key] = claim
     return list(found.values())
-
-
-def bounded(text: str) -> str:
-    half = _LONGEST_MESSAGE // 2
-    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]}\n{text[-half:]}"
 
 
 def _sentences(message: str) -> Iterator[str]:
