@@ -3,29 +3,42 @@
 import argparse
 import contextlib
 import functools
+import json
 import re
 import statistics
 import sysconfig
 
 from bench.evidence import fill_journal
 from bench.ledger_scale import make_tree
-from bench.timing import empty_bash, hook_call, interleave, scratch_install, write_as_agent
+from bench.timing import empty_bash, hook_call, interleave, scratch_install, spawn, write_as_agent
+from ledger_gate.base.paths import PREFLIGHT, PYTHON_OPTIONS, python_of
+from ledger_gate.clients.hook_command import BEFORE_TOOL_HOOK, EVENTS
 from tests.support.home import QUERY_TOOL, write_files
 from tests.support.mcp import ledger_server
 from tests.web.server import GOVERNANCE, Server, running
 
 FLOOR = "floor"
-USUAL = {"decisions": 10_000, "lines": 20_000, "sentences": 5, "changes": 20}
+USUAL = {"decisions": 10_000, "lines": 20_000, "sentences": 5, "changes": 20, "settings": 200}
 QUESTION = "who calls add_invoice"
 SENTENCE = "Make the slow invoice query in src/billing.py faster. "
-# Commands that serve, spend, install or ask a person have benchmarks or tests of their own.
+COMMON = (
+    "PreToolUse Read",
+    "PreToolUse Bash",
+    "PreToolUse Write",
+    "PostToolUse Write",
+    "UserPromptSubmit",
+    "Stop",
+)
+# Commands that serve, spend or ask a person have benchmarks or tests of their own.
 COMMANDS = """
 status; health; health --line; log; bypasses; trust --list; doctor; daemon start; audit verify;
 audit export --since 1h; enable; check SHELL; policy validate; policy rules; policy export-managed;
 policy backtest candidate.json; index; query thread_pool; guidance; route TEXT; compose TEXT;
 personas suggest TEXT; replay sample; replay status; verify contract.json; agents; token list;
 experiment report; report; report --since 30d; changes; changes 1; undo --yes; allow STOP --yes;
-mode; mode hard; query QUESTION
+mode; mode hard; query QUESTION; query impact; --help; log --rule none; log --since 30d --json;
+changes --all --json; undo --since 1; policy off env-write; policy on env-write;
+install --client gemini
 """
 
 
@@ -38,6 +51,8 @@ def main(arguments):
     with contextlib.ExitStack() as stack:
         sites = [Site(stack, times) for times in (1, 10)]
         compare("Hooks, against an empty bash script", [s.hooks() for s in sites], rounds * 40)
+        alone = [site.entrypoints() for site in sites]
+        compare("Hooks without a daemon, against python -IS", alone, rounds * 2)
         compare("MCP tools, against a ping", [site.tools() for site in sites], rounds * 8)
         compare("HTTP routes, against /hook/health", [s.routes() for s in sites], rounds * 3)
         compare("Commands, against importing typer", [site.commands() for site in sites], rounds)
@@ -72,6 +87,10 @@ class Site:
         write_files(
             self.project, {"candidate.json": {}, "contract.json": contract, "a.py": "a = 1\n"}
         )
+        servers = {f"server{n}": {"command": "true"} for n in range(USUAL["settings"] * times)}
+        settings = f"// mine\n{json.dumps({'mcpServers': servers}, indent=2)}"
+        write_files(self.home.path, {".gemini/settings.json": settings})
+        self.times = times
         self.home.configure(gate={"calls": 1_000_000})
         fill_journal(self.home, USUAL["decisions"] * times)
         self.home.cli("index", cwd=self.project)
@@ -92,13 +111,17 @@ class Site:
         self.worker.fire("PostToolUse", **tests, tool_response={"stdout": "= 9 passed in 0.1s ="})
         self.worker.bash("terraform destroy")  # data: only the hook sees it
 
-    def hooks(self):
-        session = self.home.session(self.project)
-        session.consult()
+    def events(self):
+        """Each name begins with its event."""
         edit = {"file_path": str(self.project / "a.py"), "content": self.text}
         shell = {"tool_name": "Bash", "tool_input": {"command": self.shell}}
         agent = {"tool_name": "Agent", "tool_input": {"prompt": self.text}}
-        events = {
+        failures = "".join(f"FAILED test_a.py::test_{n} - no\n" for n in range(20 * self.times))
+        tests = {"tool_name": "Bash", "tool_input": {"command": "pytest"}}
+        read = {"tool_name": "Read", "tool_input": {"file_path": edit["file_path"]}}
+        return {
+            "PreToolUse Read": read,
+            "PreToolUse Grep": {"tool_name": "Grep", "tool_input": {"pattern": "add_invoice"}},
             "PreToolUse Write": {"tool_name": "Write", "tool_input": edit},
             "PreToolUse Bash": shell,
             "PreToolUse Agent": agent,
@@ -108,6 +131,7 @@ class Site:
             "PostToolUse Write": {"tool_name": "Write", "tool_input": edit},
             "PostToolUse Agent": agent,
             "PostToolUseFailure": shell | {"error": self.text},
+            "PostToolUseFailure of tests": tests | {"error": f"Exit code 1\n{failures}"},
             "PostToolBatch": {"tool_calls": [{"tool_response": self.text}]},
             "UserPromptSubmit": {"prompt": self.text},
             "SessionStart": {"source": "startup"},
@@ -115,9 +139,19 @@ class Site:
             "SubagentStop": {"agent_id": "a1", "agent_type": "Explore"},
             "Stop": {"last_assistant_message": self.text},
         }
+
+    def hooks(self):
+        session = self.home.session(self.project)
+        session.consult()
         calls = {
-            name: hook_call(session, name.split()[0], 0, **sent) for name, sent in events.items()
+            name: hook_call(session, name.split()[0], 0, **sent)
+            for name, sent in self.events().items()
         }
+        asked = {"command": f"{self.shell}; terraform destroy"}  # data: only the hook sees it
+        calls["PreToolUse, stopped"] = hook_call(
+            session, "PreToolUse", 0, tool_name="Bash", tool_input=asked
+        )
+        calls["PreToolUse, a patch from Codex"] = self.patch_call(session)
         claim = f"{self.text}All tests pass."
         calls["Stop, with a claim"] = hook_call(
             self.worker, "Stop", 0, last_assistant_message=claim
@@ -126,6 +160,36 @@ class Site:
         around = [hook_call(session, event, 0, **make) for event in ("PreToolUse", "PostToolUse")]
         calls["Both hooks of a call that may write anywhere"] = lambda: [call() for call in around]
         return {FLOOR: empty_bash(self.home)} | calls
+
+    def patch_call(self, session):
+        files = "".join(f"*** Add File: new{n}.py\n+a = 1\n" for n in range(3 * self.times))
+        patch = {"command": f"*** Begin Patch\n{files}*** End Patch"}
+        sent = session.payload("PreToolUse", tool_name="apply_patch", tool_input=patch)
+        command = [str(self.home.version_home / PREFLIGHT), f"{BEFORE_TOOL_HOOK}@codex"]
+
+        def call():
+            assert spawn(command, json.dumps(sent).encode(), session.variables) == 0
+
+        return call
+
+    def entrypoints(self):
+        """Started as plain hooks, so that the daemon neither answers nor is restarted."""
+        session, home = self.home.session(self.project), self.home.version_home
+        session.consult()
+        python = str(python_of(home))
+
+        def plain(event, fields):
+            command = [python, *PYTHON_OPTIONS, f"{home}/hooks/{EVENTS[event][0]}.py"]
+            payload = json.dumps(session.payload(event, **fields)).encode()
+
+            def call():
+                assert spawn(command, payload, session.variables) == 0, event
+
+            return call
+
+        events = self.events()
+        calls = {f"No daemon: {name}": plain(name.split()[0], events[name]) for name in COMMON}
+        return {FLOOR: lambda: spawn([python, "-IS", "-c", "pass"], b"", {})} | calls
 
     def tools(self):
         server = self.stack.enter_context(ledger_server(self.home, self.project))
@@ -137,6 +201,10 @@ class Site:
             "query_ledger, symbol": lambda: server.text("query_ledger", query="setUp"),
             "query_ledger, exact": lambda: server.text("query_ledger", query='"import os"'),
             "query_ledger, references": lambda: server.text("query_ledger", query=QUESTION),
+            "query_ledger, tests for": lambda: server.text(
+                "query_ledger", query="tests for add_invoice"
+            ),
+            "query_ledger, impact": lambda: server.text("query_ledger", query="impact"),
             "query_ledger, issue": lambda: server.text("query_ledger", query=self.text),
             "orient_me": lambda: server.text("orient_me"),
             "suggest_personas": lambda: server.text("suggest_personas", task=self.text),
