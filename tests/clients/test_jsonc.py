@@ -61,6 +61,13 @@ def test_any_edit_of_any_layout_gives_the_content_and_keeps_the_comments():
         assert jsonc.rewritten(data, old | {"e": 1}).count(b"note") == data.count(b"note")
 
 
+def test_large_objects_and_lists_are_gone_through_once():
+    names = [f"name{number}" for number in range(15_000)]
+    old = {"servers": dict.fromkeys(names, 1), "allow": names}
+    new = {"servers": old["servers"] | {"ours": 2}, "allow": ["ours", *names[1::2]]}
+    assert json.loads(jsonc.rewritten(json.dumps(old).encode(), new)) == new
+
+
 def test_a_mistake_is_named_by_its_line():
     with pytest.raises(UserError, match="line 3"):
         jsonc.parse(b'/* a\nb */ {\n"a" 1}', PATH)

@@ -3,7 +3,9 @@
 import codecs
 import json
 import re
-from collections.abc import Callable
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -95,19 +97,21 @@ class _Editor:
 
     def _container(self, start: int, end: int, wanted: Json | list[Any], depth: int) -> str:
         members, rest = self._members(start, end)
-        pairs: list[tuple[str | None, Any]] = (
-            [*wanted.items()] if isinstance(wanted, dict) else [(None, each) for each in wanted]
-        )
+        pairs: dict[int, tuple[str | None, Any]]  # those that are not yet written, by place
+        if isinstance(wanted, dict):
+            pairs, places = dict(enumerate(wanted.items())), _successors_by_key(members, wanted)
+        else:
+            pairs = {place: (None, each) for place, each in enumerate(wanted)}
+            places = _successors_in_order(members, wanted)
         parts, comments = [], ""  # those of removed members move on to what follows them
-        for index, member in enumerate(members):
+        for member, place in zip(members, places, strict=True):
             comments = self._joined(comments, self._text[member.start : member.head])
-            place = _successor(member, members[index + 1 :], pairs)
             if place is None:
                 comments = comments.rstrip() + self._text[member.end : member.comma].rstrip()
                 continue
             if member.key is None:  # a list keeps its order
-                parts += [self._fresh(*pairs.pop(0), depth + 1) for _ in range(place)]
-                place = 0
+                before = range(len(wanted) - len(pairs), place)
+                parts += [self._fresh(*pairs.pop(each), depth + 1) for each in before]
             body = self.value(member.body, pairs.pop(place)[1], depth + 1)[0]
             label, after = (
                 self._text[member.head : member.body],
@@ -119,7 +123,7 @@ class _Editor:
         if pairs:
             # A comment at the end of the last line stays on that line.
             remark = tail.rstrip()
-            fresh = [self._fresh(*pair, depth + 1) for pair in pairs]
+            fresh = [self._fresh(*pair, depth + 1) for pair in pairs.values()]
             parts += [remark + fresh[0], *fresh[1:]]
             tail = tail[len(remark) :] if members or tail else self._line(depth)
         inside = ",".join(parts) + tail if parts or tail.strip() else ""
@@ -157,15 +161,27 @@ class _Editor:
         return self._newline + self._indent * depth
 
 
-def _successor(
-    member: _Member, later: list[_Member], pairs: list[tuple[str | None, Any]]
-) -> int | None:
-    """Which of the wanted pairs takes a member's place."""
-    if member.key is not None:
-        is_repeated = any(each.key == member.key for each in later)  # the last one counts
-        keys = [key for key, _ in pairs]
-        return keys.index(member.key) if member.key in keys and not is_repeated else None
-    values = [value for _, value in pairs]
-    if member.value in values:
-        return values.index(member.value)
-    return 0 if values and all(each.value != values[0] for each in later) else None
+def _successors_by_key(members: list[_Member], wanted: Json) -> Iterator[int | None]:
+    """For each member, which of the wanted ones takes its place."""
+    places: dict[str | None, int] = {key: place for place, key in enumerate(wanted)}
+    last = {member.key: member for member in members}  # of a repeated key, the last one counts
+    return (places.get(each.key) if last[each.key] is each else None for each in members)
+
+
+def _successors_in_order(members: list[_Member], wanted: list[Any]) -> Iterator[int | None]:
+    """The next equal value, or else the very next one, unless a later member is equal to that."""
+    as_text = json.JSONEncoder(sort_keys=True).encode
+    old, new = [as_text(member.value) for member in members], list(map(as_text, wanted))
+    last = {text: index for index, text in enumerate(old)}
+    places = defaultdict[str, list[int]](list)
+    for index, text in enumerate(new):
+        places[text].append(index)
+    free = 0
+    for index, text in enumerate(old):
+        if (found := bisect_left(places[text], free)) < len(places[text]):
+            free = places[text][found]
+        elif free == len(new) or last.get(new[free], 0) > index:
+            yield None
+            continue
+        yield free
+        free += 1

@@ -5,15 +5,13 @@ import json
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from governed_agents.masking import masked
-from governed_agents.outcome import Outcome
 from governed_agents.reputation import RESET, Entry, ReputationError, ReputationStore, Standing
 from governed_agents.results import Verification
 from governed_agents.scoring import Level
 from governed_agents.secrets import redact
-from governed_agents.seen_runs import FILE_NAME, SeenRuns
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import append_line
 from ledger_gate.base.paths import folders, state_folder
@@ -21,6 +19,9 @@ from ledger_gate.base.projects import repo_of
 from ledger_gate.store import journal, trust
 from ledger_gate.store.sqlite import SqliteDatabase
 from ledger_gate.verify import table
+
+if TYPE_CHECKING:
+    from governed_agents.seen_runs import SeenRuns
 
 VERIFY_EVENT = "Verify"
 _RUN_INDEX = "runs.jsonl"
@@ -31,7 +32,9 @@ def subagent_store() -> ReputationStore:
     return ReputationStore(folders().state / "reputation.db")
 
 
-def seen_runs() -> SeenRuns:
+def seen_runs() -> "SeenRuns":
+    from governed_agents.seen_runs import FILE_NAME, SeenRuns
+
     return SeenRuns(folders().state / FILE_NAME)
 
 
@@ -104,6 +107,8 @@ def mask_older_records(database: SqliteDatabase) -> None:
 
 def detail_of(found: Verification) -> dict[str, float]:
     """What the journal, and so a team's server, learns of a result beside its status."""
+    from governed_agents.outcome import Outcome
+
     if not isinstance(found, Outcome) or found.score is None:
         return {}
     return {"score": found.score, "reputation": found.reputation}

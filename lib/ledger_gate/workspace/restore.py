@@ -8,8 +8,6 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-from filelock import FileLock, Timeout
-
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import state_folder
 from ledger_gate.workspace import calls, contents, known, scope
@@ -29,6 +27,8 @@ class Outcome(NamedTuple):
 @contextmanager
 def one_at_a_time(store: Store) -> Iterator[None]:
     """Around planning and restoring."""
+    from filelock import FileLock, Timeout  # listing changes needs no lock
+
     lock = FileLock(state_folder("locks") / "restore", mode=0o600)
     try:
         lock.acquire(timeout=5)
