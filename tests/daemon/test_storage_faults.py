@@ -4,15 +4,18 @@ import contextlib
 import sqlite3
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from tests.undo.conftest import Agent
 
 WITH_CONTRACT = {"prompt": "Write notes.\n```contract\nrequired_files: [notes.md]\n```"}
 
 
 @contextlib.contextmanager
-def locked(home):
-    holder = sqlite3.connect(home.state / "ledger-gate.db", timeout=30, check_same_thread=False)
+def locked(home, file="ledger-gate.db"):
+    holder = sqlite3.connect(home.state / file, timeout=30, check_same_thread=False)
     with contextlib.closing(holder):
         holder.execute("BEGIN IMMEDIATE")
         yield holder
@@ -45,6 +48,17 @@ def test_a_lock_is_waited_for_and_the_contract_holds(running, session):
     assert (running.daemon_pid, running.json("status")["faults"]) == (daemon, [])
 
 
+def test_an_undo_and_a_restore_point_wait_for_the_store(running, project):
+    agent = Agent(running, project)
+    agent.write("first", "x")
+    with locked(running, "undo/store.db") as holder, ThreadPoolExecutor() as pool:
+        threading.Timer(3.5, holder.rollback).start()  # as two hooks in a row may hold it
+        undone = pool.submit(agent.undo, 1)
+        agent.write("README.md", "x")
+    assert (undone.result().get("removed"), agent.before.stdout) == (["first"], "")
+    assert agent.undo()["restored"] == ["README.md"]
+
+
 def test_a_lock_past_the_deadline_refuses_a_contract_and_is_recorded(running, session):
     with locked(running):
         refused = call_with_contract(session, seconds=6)
@@ -60,7 +74,7 @@ def test_a_lock_past_the_deadline_refuses_a_contract_and_is_recorded(running, se
 @pytest.fixture
 def small_disk(installed):
     installed.state.mkdir(parents=True)
-    mount = ["mount", "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs", installed.state]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=8m,mode=700", "tmpfs", installed.state]
     if subprocess.run(mount, capture_output=True).returncode:
         pytest.skip("this user may not mount a file system")
     yield installed.state
@@ -98,8 +112,9 @@ def test_without_storage_the_gate_passes_and_says_so(request, installed, project
         assert installed.cli("log", check=False).returncode == 1
         database.rmdir()
         database.with_name("aside").rename(database)
-        assert [row["gate"] for row in installed.decisions("--tool", "Write")] == ["no-storage"]
     else:
         subprocess.run(["mount", "-o", "remount,rw,size=16m", disk], check=True)
+    if trouble != "read-only":
+        assert [row["gate"] for row in installed.decisions("--tool", "Write")] == ["no-storage"]
     assert session.read().decision == "deny"
     assert "storage" not in [fault["name"] for fault in installed.json("status")["faults"]]

@@ -14,6 +14,7 @@ from governed_agents.secrets import redact
 from ledger_gate.base.files import append_line
 from ledger_gate.base.identity import Identity
 from ledger_gate.base.paths import folders
+from ledger_gate.store import reserve
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.local import with_database
 from ledger_gate.store.sqlite import SqliteDatabase
@@ -74,9 +75,11 @@ def record(database: Database, entry: Entry) -> bool:
 
 
 def record_later(entry: Entry) -> None:
-    """While the database cannot be written. On a full disk the record is lost."""
-    with contextlib.suppress(OSError):
-        append_line(folders().state / WAITING_LOG, msgspec.json.encode(_masked(entry)))
+    """While the database cannot be written."""
+    line = msgspec.json.encode(_masked(entry))
+    if not reserve.add(line):
+        with contextlib.suppress(OSError):
+            append_line(folders().state / WAITING_LOG, line)
 
 
 def record_locally(entry: Entry) -> None:

@@ -10,7 +10,7 @@ from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import find_project
-from ledger_gate.store import journal, local
+from ledger_gate.store import journal, local, reserve
 from ledger_gate.store.database import Database
 from ledger_gate.store.sqlite import SqliteDatabase
 
@@ -35,6 +35,13 @@ class _Line(msgspec.Struct):
 
 
 def take_in(database: Database) -> None:
+    def keep(lines: bytes) -> None:
+        with database.transaction():
+            for text in lines.decode(errors="replace").split("\n"):
+                with contextlib.suppress(msgspec.DecodeError):  # cut short by a full disk
+                    journal.record(database, _entry(text))
+
+    reserve.hand_over(keep)
     state = folders().state
     with contextlib.suppress(FileNotFoundError):
         os.rename(
@@ -42,10 +49,7 @@ def take_in(database: Database) -> None:
         )
     for taken in state.glob(f"{journal.WAITING_LOG}.*"):
         with contextlib.suppress(FileNotFoundError):  # another process is doing the same
-            with database.transaction():
-                for text in taken.read_text("utf-8", "replace").split("\n"):
-                    with contextlib.suppress(msgspec.DecodeError):  # cut short by a full disk
-                        journal.record(database, _entry(text))
+            keep(taken.read_bytes())
             taken.unlink()
 
 

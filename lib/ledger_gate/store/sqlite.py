@@ -55,7 +55,7 @@ class SqliteDatabase:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        with self._lock, write_transaction(self._connection, _end_of_wait):
+        with self._lock, write_transaction(self._connection, end_of_wait):
             yield
 
     @property
@@ -74,14 +74,14 @@ class SqliteDatabase:
             return None
 
     def _execute(self, sql: str, parameters: Parameters = _NONE) -> sqlite3.Cursor:
-        return execute_when_free(self._connection, sql, parameters, _end_of_wait)
+        return execute_when_free(self._connection, sql, parameters, end_of_wait)
 
 
 def execute_when_free(
     connection: sqlite3.Connection,
     sql: str,
     parameters: Parameters | Sequence[object],
-    end_of_wait: Callable[[], float],
+    deadline: Callable[[], float],
 ) -> sqlite3.Cursor:
     """SQLite's own timeout cannot differ by thread, and a change of journal mode ignores it."""
     give_up_at = None
@@ -89,7 +89,7 @@ def execute_when_free(
         try:
             return connection.execute(sql, parameters)
         except sqlite3.OperationalError as error:
-            give_up_at = give_up_at or end_of_wait()
+            give_up_at = give_up_at or deadline()
             if error_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > give_up_at:
                 raise
             time.sleep(0.001)
@@ -97,16 +97,16 @@ def execute_when_free(
 
 @contextmanager
 def write_transaction(
-    connection: sqlite3.Connection, end_of_wait: Callable[[], float]
+    connection: sqlite3.Connection, deadline: Callable[[], float]
 ) -> Iterator[None]:
     """One that is opened inside another joins it."""
     if connection.in_transaction:
         yield
         return
-    execute_when_free(connection, "BEGIN IMMEDIATE", (), end_of_wait)
+    execute_when_free(connection, "BEGIN IMMEDIATE", (), deadline)
     try:
         yield
-        execute_when_free(connection, "COMMIT", (), end_of_wait)
+        execute_when_free(connection, "COMMIT", (), deadline)
     finally:
         connection.rollback()
 
@@ -120,6 +120,6 @@ def _upper(text: str | None) -> str | None:
     return text and text.upper()
 
 
-def _end_of_wait() -> float:
+def end_of_wait(seconds_outside_hooks: float = _USUAL_WAIT_SECONDS) -> float:
     now = time.monotonic()
-    return min(wait_deadline.get() or now + _USUAL_WAIT_SECONDS, now + _LONGEST_WAIT_SECONDS)
+    return min(wait_deadline.get() or now + seconds_outside_hooks, now + _LONGEST_WAIT_SECONDS)

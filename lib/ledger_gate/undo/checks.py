@@ -21,7 +21,13 @@ from ledger_gate.workspace import calls, watcher
 from ledger_gate.workspace.attribution import UNATTENDED_SECONDS
 from ledger_gate.workspace.first_point import has_pending
 from ledger_gate.workspace.open_calls import Call, open_calls
-from ledger_gate.workspace.store import FAILURES, existing_store, open_store, set_aside_if_corrupt
+from ledger_gate.workspace.store import (
+    FAILURES,
+    existing_store,
+    is_locked,
+    open_store,
+    set_aside_if_corrupt,
+)
 
 _FAULT = "undo"
 _LONGEST_SUBJECT = 500
@@ -41,6 +47,8 @@ def _surviving_storage(check: Check) -> Check:
         try:
             return check(event, context)
         except FAILURES as error:
+            if is_locked(error):
+                context.require_own_process()  # which may wait longer
             set_aside_if_corrupt(error)
             cause = f"no restore point could be saved ({faults.disk_trouble() or error})"
             faults.report(_FAULT, cause, lasts=3600)

@@ -113,14 +113,15 @@ def end_abandoned(store: Store) -> None:
 
 @contextmanager
 def _scanning(store: Store, seconds: float, takes_on_new: bool = True) -> Iterator[Scan]:
-    first_sight = min(FIRST_SIGHT_SECONDS, seconds) if seconds <= HOOK_SECONDS else seconds
-    first_sight *= takes_on_new
-    scan = Scan(store, seconds, first_sight)  # time spent waiting for the store counts
+    first_sight = FIRST_SIGHT_SECONDS if seconds <= HOOK_SECONDS else seconds
+    asked, scan = time.monotonic(), None
     try:
         with store.transaction():
-            yield scan
+            # The wait for the store counts, but must leave time to see what a person changed.
+            seconds -= min(time.monotonic() - asked, seconds / 2)
+            yield (scan := Scan(store, seconds, min(first_sight, seconds) * takes_on_new))
     except BaseException:
-        if watcher.current:  # what it reported was not stored
+        if scan and watcher.current:  # what it reported was not stored
             watcher.current.forget()
         raise
 

@@ -12,11 +12,12 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ledger_gate.base.paths import folders, state_folder
-from ledger_gate.store.sqlite import error_code, execute_when_free, write_transaction
+from ledger_gate.store.sqlite import end_of_wait, error_code, execute_when_free, write_transaction
 
 FAILURES = (sqlite3.Error, OSError)
 _FILE = "undo/store.db"
-_WAIT_SECONDS = 2.5  # the preflight gives the daemon four
+# One scan holds the store for seconds, and a command may have to wait for many in a row.
+_LEAST_WAIT_SECONDS, _COMMAND_WAIT_SECONDS = 2, 60
 _ATTEMPT_SECONDS = 0.01
 _SCHEMA = """
 CREATE TABLE chunks (id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB UNIQUE,
@@ -108,8 +109,10 @@ class Store:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        if not self._lock.acquire(timeout=_WAIT_SECONDS):
-            raise sqlite3.OperationalError("the store is busy")
+        if not self._lock.acquire(timeout=_end_of_wait() - time.monotonic()):
+            error = sqlite3.OperationalError("database is locked")
+            error.sqlite_errorcode = sqlite3.SQLITE_BUSY
+            raise error
         try:
             yield
         finally:
@@ -117,7 +120,7 @@ class Store:
 
 
 def _end_of_wait() -> float:
-    return time.monotonic() + _WAIT_SECONDS
+    return max(end_of_wait(_COMMAND_WAIT_SECONDS), time.monotonic() + _LEAST_WAIT_SECONDS)
 
 
 _shared: Store | None = None
@@ -145,6 +148,10 @@ def open_store() -> Store:
     global _shared
     _shared = existing_store() or Store(store_path())
     return _shared
+
+
+def is_locked(error: Exception) -> bool:
+    return error_code(error) == sqlite3.SQLITE_BUSY
 
 
 def set_aside_if_corrupt(error: Exception) -> None:
