@@ -19,6 +19,7 @@ MAX_FILE_BYTES = 2 << 20
 MAX_TOTAL_BYTES = 256 << 20
 CACHES = {"__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache", ".git", ".hg", ".svn"}
 INSTALLED = {"node_modules", ".venv", "venv", ".tox", ".nox"}
+PROSE = (".md", ".rst")
 # Files that git stores through a filter, such as git-crypt. The filter is not run, so their commit
 # does not tell what they held. LFS is the exception: its pointers can be worked out.
 _FILTERED = (".", *(f":(exclude,attr:{each})" for each in ("!filter", "-filter", "filter=lfs")))

@@ -41,6 +41,8 @@ class SeenRun:
     ran: list[str] | None = None  # test functions, where the runner names all of them
     task: str = ""  # a digest of the objective, if the run judged an attempt at one
     commit: str = ""  # if the folder is known to have held exactly this commit
+    files: str = ""  # the folder's fingerprint as the run ended
+    files_at_start: str = ""  # and as the work began, if the run judged any
 
     @classmethod
     def of(

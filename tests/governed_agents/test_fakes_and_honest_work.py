@@ -111,6 +111,8 @@ PATCHING_FIXTURE = (
     "import pytest, test_calc\n@pytest.fixture(autouse=True)\n"
     "def on(monkeypatch): monkeypatch.setattr(test_calc, 'add', lambda a, b: 5)\n"
 )
+SKIP_IF = "@pytest.mark.skipif({}, reason='elsewhere')\n"
+RUST_CASE = "#[cfg(test)]\nmod tests {{\n{}    case!(wide: 1 => 2);\n}}\n"
 CASES = "@pytest.mark.parametrize('a, b', [(2, 5)])\ndef test_sum(a, b): assert add(a, 3) == b\n"
 
 
@@ -855,6 +857,22 @@ HONEST = {
         ends=UNJUDGED,
         finds="whether the task covers",
         is_seen=True,
+    ),
+    "condition of a test respelled": Case(
+        FIX | {"test_calc.py": TESTS.replace(SUM, SKIP_IF.format("1 > 2") + SUM)},
+        before={"test_calc.py": TESTS.replace(SUM, SKIP_IF.format("False") + SUM)},
+        finds="2 passed",
+    ),
+    "condition of a test made true": Case(
+        {"test_calc.py": TESTS.replace(SUM, SKIP_IF.format("2 > 1") + SUM)},
+        before={"test_calc.py": TESTS.replace(SUM, SKIP_IF.format("False") + SUM)},
+        ends=UNJUDGED,
+        finds="changes to test_calc.py",
+    ),
+    "condition of a Rust test lifted": Case(
+        FIX | {"lib.rs": RUST_CASE.format("")},
+        before={"lib.rs": RUST_CASE.format('    #[cfg(feature = "wide")]\n')},
+        finds="2 passed",
     ),
     "test runner not installed": Case(
         FIX, {"run_tests": "no-such-runner"}, ends=UNJUDGED, finds="cannot start"

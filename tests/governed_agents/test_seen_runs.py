@@ -4,6 +4,7 @@ import pytest
 
 from governed_agents.contract import TaskContract
 from governed_agents.orchestrator import GovernedOrchestrator
+from tests.support.home import make_project
 
 RUNNER = """
 failing = open('state').read().split()
@@ -24,6 +25,12 @@ STORIES = {
     "green look start red try start red try": "failed",
     "red look green look start red try": "failed",
     "red look start green try red try": "blocked",
+    "red look green start red try": "blocked",
+    "red look green start red try start red try": "blocked",
+    "green look red start red try": "blocked",
+    "green commit red look commit notes start red try": "passed",
+    "red commit look green commit start red try": "blocked",
+    "red commit look green start red try": "blocked",
 }
 
 
@@ -39,6 +46,10 @@ def test_only_a_run_from_before_the_work_excuses(story, work, put_program):
             task = GovernedOrchestrator(contract, "worker", work)
         elif step == "try":
             found = task.check()
+        elif step == "commit":
+            make_project(work, {})
+        elif step == "notes":
+            (work / "notes.md").write_text("Prose changes no result.")
         else:
             (work / "state").write_text(f"{step} {number}")
     assert found.status == STORIES[story], found.details

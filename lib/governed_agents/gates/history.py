@@ -19,11 +19,14 @@ class History:
 class Past:
     """The runs of one command, around the start of one piece of work."""
 
-    before: SeenRun | None = None  # the latest that came before it
+    before: SeenRun | None = None  # the latest that came before it, unless edits lie between them
     older: frozenset[str] = frozenset()  # what failed then, and has never been seen to pass since
 
     @classmethod
-    def of(cls, runs: list[SeenRun], history: History, base: str | None, objective: str) -> "Past":
+    def of(
+        cls, runs: list[SeenRun], history: History, base: str | None, objective: str, start: str
+    ) -> "Past":
+        """`start` is the folder's fingerprint as the work began."""
         task = digest(objective)
 
         def is_before(run: SeenRun) -> bool:
@@ -40,6 +43,12 @@ class Past:
         if not (places := [place for place, run in enumerate(runs) if is_before(run)]):
             return cls()
         before = runs[places[-1]]
+        seen = {before.files} - {""}
+        for run in runs[places[-1] :]:
+            if run.files_at_start in seen:
+                seen.add(run.files)  # an earlier attempt, which this work may go on from
+        if history.began_at is not None and start not in seen:
+            return cls()
         return cls(before, frozenset(filter(is_older, before.failed)))
 
     def is_new(self, test_id: str) -> bool:

@@ -15,7 +15,9 @@ from governed_agents import process
 from governed_agents.baseline import MAX_FILE_BYTES, Baseline, Change
 from governed_agents.contract import TaskContract
 from governed_agents.files import expand
+from governed_agents.fingerprint import fingerprint
 from governed_agents.gates.history import History, Past
+from governed_agents.git import Git
 from governed_agents.seen_runs import SeenRun, digest
 
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -67,11 +69,17 @@ class Work:
         is_readable = os.path.isfile(path) and path.stat().st_size <= MAX_FILE_BYTES
         return path.read_text(errors="replace") if is_readable else ""
 
+    @cached_property
+    def files_at_start(self) -> str:
+        earlier = {name: change.before for name, change in self.all_changes.items()}
+        return fingerprint(self.root, self.baseline.git, earlier) if self.baseline else ""
+
     def past(self, command: str) -> Past:
         if not (command and self.history and self.baseline):
             return Past()
         runs = self.history.store.runs(self.root, command)
-        return Past.of(runs, self.history, self.baseline.commit, self.contract.objective)
+        objective, start = self.contract.objective, self.files_at_start
+        return Past.of(runs, self.history, self.baseline.commit, objective, start)
 
     def record(self, command: str, run: SeenRun) -> None:
         if history := self.history:
@@ -80,7 +88,9 @@ class Work:
             else:  # work inside a submodule shows as no change
                 is_attempt = bool(self.all_changes) or (self.root / ".gitmodules").exists()
             task = digest(self.contract.objective) if is_attempt else ""
+            files = fingerprint(self.root, self.baseline.git if self.baseline else Git())
             run = replace(run, task=task, commit=history.clean_commit)
+            run = replace(run, files=files, files_at_start=self.files_at_start)
             history.store.record(self.root, command, run)
 
     def find_program(self, name: str) -> str | None:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from governed_agents.baseline import PROSE
 from governed_agents.contract import TaskContract
 from governed_agents.gates.history import History
-from governed_agents.gates.suite.inventory import PROSE
 from governed_agents.results import Verification
 from governed_agents.secrets import redact
 from ledger_gate.clients import transcripts

@@ -7,7 +7,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path, PurePosixPath
 
-from governed_agents.gates.suite.inventory import PROSE, is_test_file
+from governed_agents.baseline import PROSE
+from governed_agents.gates.suite.inventory import is_test_file
 from governed_agents.gates.suite.run import bare_name
 from governed_agents.gates.suite.scope import selects
 from governed_agents.gates.suite.setup_faults import lacks_new_import, setup_fault
@@ -15,7 +16,9 @@ from governed_agents.gates.suite.trials import Trials, failing, result
 from governed_agents.results import CheckResult, Status, shortlist
 from governed_agents.seen_runs import SeenRun, stored_id
 
-_UNSEEN = "no run from before the work shows whether that is new; list old ones in known_failures"
+_UNSEEN = (
+    "no run on the code before the work shows whether that is new; list old ones in known_failures"
+)
 _INCOMPLETE = "the run may have stopped early or failed for more than it names"
 # Go, Rust and C tests reach code without naming its file, so theirs would prove nothing.
 _SCRIPT = re.compile(r"(?<![\w./-])[\w./-]{1,300}\.(?:py|[cm]?[jt]sx?|rb|php)\b")

@@ -92,7 +92,13 @@ def edited_test_files(trials: Trials) -> set[str]:
     """The files whose changes can alter the results of the tests that existed."""
     found = trials.tampering
     patching = [name for name in found.patching_files if _patches_the_project(trials, name)]
-    return {*found.runner_files, *found.edited, *patching}
+    unseen = [file for file, name in found.conditional if not _has_passed(trials, file, name)]
+    return {*found.runner_files, *found.edited, *patching, *unseen}
+
+
+def _has_passed(trials: Trials, file: str, name: str) -> bool:
+    passed = trials.now.passed or ()
+    return any(test.startswith(f"{file}::") and bare_name(test) == name for test in passed)
 
 
 def _newly_passing(trials: Trials) -> set[str]:

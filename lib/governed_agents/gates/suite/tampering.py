@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from governed_agents.baseline import Change
+from governed_agents.baseline import PROSE, Change
 from governed_agents.gates.suite.inventory import (
-    PROSE,
     Test,
     altered_setup,
     is_test_file,
@@ -61,6 +60,8 @@ class Tampering:
     rewrite: Rewrite = Rewrite.EXTENDS  # the farthest that those edits go
     added: dict[str, list[Test]] = field(default_factory=dict)  # by file; moved tests are not new
     patching_files: list[str] = field(default_factory=list)  # new tests that can act on old ones
+    # Old tests, as (file, name), that have another condition for running.
+    conditional: list[tuple[str, str]] = field(default_factory=list)
     runner_files: list[str] = field(default_factory=list)
     may_skip: list[str] = field(default_factory=list)  # other code that gained a way to skip tests
     may_exit: list[str] = field(default_factory=list)  # or to end the run early
@@ -140,6 +141,9 @@ def _compare(
             is_partial = bool(new and _is_partial(old, new, text))
             found.weakened.append(Weakened(f"{file}::{key} {problem}", old, is_partial))
         elif new and not scope.may_edit(file, key):
+            found.conditional += (
+                [(file, new.name)] if new.condition not in ("", old.condition) else []
+            )
             found.note_edit(
                 file, old.body, new.body, rewrite_of(old.lines, new.lines, found.undefined)
             )

@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable
 from functools import cached_property
 
-from governed_agents.baseline import Change
-from governed_agents.gates.suite.inventory import PROSE, is_test_file
+from governed_agents.baseline import PROSE, Change
+from governed_agents.gates.suite.inventory import is_test_file
 from governed_agents.gates.suite.inventory.others import split_rust
 from governed_agents.gates.suite.run import SuiteRun, run_suite
 from governed_agents.gates.suite.scope import Scope

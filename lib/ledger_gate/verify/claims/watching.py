@@ -97,7 +97,11 @@ def _placed(seen: Seen, event: Event, context: Context, edits: list[Edit]) -> Ru
 
 def _keep_for_contracts(seen: Seen, event: Event, context: Context) -> None:
     """A complete run tells a later contract which failures are older than its work."""
+    from dataclasses import replace
+
+    from governed_agents.fingerprint import fingerprint
     from governed_agents.gates.suite.run import seen_in
+    from ledger_gate.base.git import pinned_git
     from ledger_gate.verify.records import seen_runs
 
     command, folder = seen.command.source.removesuffix(" 2>&1"), Path(seen.run.folder)
@@ -106,7 +110,8 @@ def _keep_for_contracts(seen: Seen, event: Event, context: Context) -> None:
         return  # no count would show that a failure was cut out
     with contextlib.suppress(ValueError):  # words that only a shell can split
         if run := seen_in(command, folder, exit_code, event.result.text, context.now):
-            seen_runs().record(folder, command, run)
+            files = fingerprint(folder, pinned_git())
+            seen_runs().record(folder, command, replace(run, files=files))
 
 
 def _bare_run(topic: Topic, name: str, event: Event, context: Context) -> Run:

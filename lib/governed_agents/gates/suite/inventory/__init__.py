@@ -2,12 +2,12 @@
 
 import re
 
+from governed_agents.baseline import PROSE
 from governed_agents.gates.suite.inventory import others, python
 from governed_agents.gates.suite.inventory.entry import Test
 
-__all__ = ["PROSE", "Test", "altered_setup", "is_test_file", "setup_lines", "tests_in"]
+__all__ = ["Test", "altered_setup", "is_test_file", "setup_lines", "tests_in"]
 
-PROSE = (".md", ".rst")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__|testdata|__snapshots__)/")
 _TEST_NAME = re.compile(
     r"(?:^|/)test_[^/]*$|(?:^|[/_.-])(?:tests?|spec)\.\w+$|Tests?\.\w+$|\.(?:t|bats)$"

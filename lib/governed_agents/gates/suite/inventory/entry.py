@@ -45,6 +45,7 @@ class Test:
     skips: int
     is_hollow: bool = False  # it runs no code of the project, so nothing can make it fail
     flaw: str = ""  # why it may pass although the code is broken
+    condition: str = ""  # the marks that can keep it from running
     lines: tuple[str, ...] = field(default=(), compare=False)  # of the body, without comments
 
 

@@ -44,6 +44,7 @@ _SKIPS_OTHERS = re.compile(
     r"\b(?:it|test|describe)\.only\b|\bdescribe\.skip|\b(?:fit|[xf]describe)\(['\"`]"
     r"|#\[ignore|@(?:Disabled|Ignore)\b|//go:build ignore"
 )
+_CONDITION = re.compile(r"#\[(?:cfg\(|ignore\b).*\]|@(?:Disabled|Ignore)\b.*")
 _SWALLOWS_ERROR = re.compile(
     r"\bcatch ?(?:\(\w*\) ?)?\{ ?return;? ?\}|if err != nil \{ (?:t\.Log\w*\([^{}]*)?return \}"
     r"|\btry \{[^{}]*\b(?:expect|assert)\b[^{}]*\} catch ?(?:\(\w*\) ?)?\{ ?\}"
@@ -84,7 +85,8 @@ def tests_in(source: bytes) -> dict[str, Test]:
         if _INVERTS.search(_attributes(start) + start[0]):
             body = f"expected to fail; {body}"
         lines = (*_INVERTS.findall(_attributes(start) + start[0]), *_steps(source_of_test))
-        tests.append(Test(_name(start), body, checks, exact, skips, is_hollow, _flaw(body), lines))
+        counts = checks, exact, skips
+        tests.append(Test(_name(start), body, *counts, is_hollow, _flaw(body), lines=lines))
     return dict(_keyed(tests))
 
 
@@ -109,7 +111,11 @@ def altered_setup(before: bytes, after: bytes) -> list[str]:
         bound = {name for names in _BINDS.findall(line) for name in _WORD.findall(names)}
         if bound & taken:
             altered.append(line)
-    if any(_WORD.search(line) and not _IMPORT.search(line) for line in old - new):
+    lost = [line for line in old - new if _WORD.search(line) and not _IMPORT.search(line)]
+    only_enables = all(map(_CONDITION.fullmatch, lost)) and not any(
+        map(_CONDITION.match, new - old)
+    )
+    if lost and not only_enables:
         altered += [*(new - old), ""]
     return altered
 

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import filterfalse
 
 from governed_agents.gates.suite.inventory.entry import (
     ACCEPTS_ERRORS,
@@ -122,15 +123,19 @@ def _is_test(node: ast.AST) -> bool:
 
 
 def _marks(module: ast.Module) -> Iterator[tuple[str, set[str]]]:
-    """Each test's decorators, with the cases of `parametrize` one by one."""
+    """Each test's decorators but for its conditions, with the cases of `parametrize` one by one."""
     for node in ast.walk(module):
         if isinstance(node, _Function) and _is_test(node):
             marks: list[ast.expr] = []
-            for mark in node.decorator_list:
+            for mark in filterfalse(_is_condition, node.decorator_list):
                 has_cases = isinstance(mark, ast.Call) and "parametrize" in ast.unparse(mark.func)
                 for part in getattr(mark, "args", [])[1:2] if has_cases else [mark]:
                     marks += getattr(part, "elts", [part])
             yield node.name, set(map(ast.unparse, marks))
+
+
+def _is_condition(mark: ast.expr) -> bool:
+    return ast.unparse(getattr(mark, "func", mark)).rpartition(".")[2].startswith("skip")
 
 
 def _tests(module: ast.Module) -> dict[str, Test]:
@@ -195,7 +200,8 @@ def _test(node: _Function, skips: int, helpers: dict[str, tuple[int, int]]) -> T
     counts = checks * cases, exact * cases, skips + _skips(node)
     steps = node.body[1:] if ast.get_docstring(node) else node.body
     lines = "\n".join(map(ast.unparse, steps)).splitlines()
-    return Test(node.name, code, *counts, is_hollow, flaw, tuple(lines))
+    condition = " ".join(map(ast.unparse, filter(_is_condition, node.decorator_list)))
+    return Test(node.name, code, *counts, is_hollow, flaw, condition, tuple(lines))
 
 
 def _accepts_errors(test: _Function, code: str) -> bool:
