@@ -30,6 +30,12 @@ def laptop(installed, team):
     return installed
 
 
+def test_a_revocation_that_the_database_lacks_holds(team):
+    shutil.copytree(V1.with_name("v2") / "server", team.home.state, dirs_exist_ok=True)
+    laptops = json.loads(team.cli("team", "fleet", "--json").stdout)["laptops"]
+    assert [(each["developer"], each["state"]) for each in laptops] == [("ana", "revoked")]
+
+
 def test_the_server_opens_and_the_laptop_goes_on_where_it_was(team, laptop):
     assert team.cli("team", "audit").stdout.startswith("Intact")
     tokens = json.loads(team.cli("token", "list", "--json").stdout)["tokens"]

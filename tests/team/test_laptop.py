@@ -157,7 +157,10 @@ def test_a_dead_or_hanging_server_changes_no_verdict_and_loses_nothing(laptop, t
     assert len(team.calls()) == 12
 
 
-def test_a_restored_backup_is_sent_what_it_lost(laptop, team, postgres, project, tmp_path):
+def test_a_restored_backup_is_sent_what_it_lost_and_revives_no_token(
+    laptop, team, postgres, project, tmp_path
+):
+    bearers = [team.token("bo"), team.token("kim", admin=True)]
     session = consulted(laptop, project)
     session.read()
     laptop.cli("team", "sync")
@@ -165,11 +168,19 @@ def test_a_restored_backup_is_sent_what_it_lost(laptop, team, postgres, project,
     team.home.run(programs() / "pg_dump", "-Fc", "-f", backup, team.database)
     session.read(), session.read()
     laptop.cli("team", "sync")
+    team.admin.delete("/api/admin/tokens/bo").raise_for_status()
     team.replica.kill()
+    team.cli("token", "revoke", "kim")  # no replica sees this one
     team.database = postgres.new_database()
     team.home.run(programs() / "pg_restore", "--no-owner", "-d", team.database, backup)
     assert len(team.calls()) == 1
     team.start_replica(team.replica.port)
+    for bearer in bearers:
+        with team.replica.client(bearer) as client:
+            assert client.get("/api/team/laptops").json()["code"] == "revoked"
+    audited = team.get("/api/admin/team/audit")
+    assert audited["ok"]
+    assert [change["developerId"] for change in audited["changes"][:2]] == ["restore"] * 2
     laptop.cli("team", "sync")
     assert len(team.calls()) == 3
 

@@ -1,4 +1,4 @@
-"""The server's storage for a team. All state is in PostgreSQL, so any replica can answer."""
+"""The server's storage for a team. It is in PostgreSQL, so any replica can answer."""
 
 import contextlib
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from typing import TypeVar
 import psycopg
 
 from ledger_gate import pipeline
+from ledger_gate.base.paths import folders
 from ledger_gate.config.snapshot import Document, Snapshot
 from ledger_gate.core.context import Call
 from ledger_gate.core.events import Event
@@ -19,7 +20,9 @@ from ledger_gate.store.sqlite import IN_MEMORY, SqliteDatabase
 from ledger_gate.team.protocol import record_of
 from ledger_gate.team.server import audit, documents, intake
 from ledger_gate.team.server.mirror import Mirror
+from ledger_gate.team.server.revocations import Revocations
 from ledger_gate.team.server.upkeep import Upkeep
+from ledger_gate.web import tokens
 from ledger_gate.web.backend import Backend, Change
 from ledger_gate.web.endpoint import Router
 from ledger_gate.web.errors import HttpError
@@ -35,6 +38,8 @@ class TeamBackend(Backend):
         self._database = database
         self._mirror = Mirror(database)
         self._upkeep = Upkeep(database)
+        self._revocations = Revocations(self, folders().state / "revoked")
+        self._may_be_restored = True  # at the start, and after each outage
 
     @property
     def database(self) -> PostgresDatabase:
@@ -47,6 +52,9 @@ class TeamBackend(Backend):
 
     def serving(self, handle: Callable[[], T]) -> T:
         try:
+            if self._may_be_restored:
+                self._revocations.reconcile()
+                self._may_be_restored = False
             self._mirror.refresh()
             return handle()
         except psycopg.DataError as error:
@@ -54,12 +62,14 @@ class TeamBackend(Backend):
                 400, f"The database cannot take that value: {first_line(error)}"
             ) from None
         except (psycopg.OperationalError, psycopg.errors.ReadOnlySqlTransaction) as error:
+            self._may_be_restored = True
             # This may go to a stranger, and the cause names the database's address.
             log.warning("The database failed: %s", first_line(error))
             raise HttpError(503, "The team's database does not answer. Try again soon.") from None
 
     def upkeep(self) -> None:
         with contextlib.suppress(HttpError):
+            self.serving(self._revocations.reconcile)
             self.serving(self._upkeep.run)
 
     def decide(self, event: Event, call: Call) -> Verdict:
@@ -82,6 +92,8 @@ class TeamBackend(Backend):
 
     def record_change(self, change: journal.Entry) -> None:
         audit.record(self._database, change)
+        if change.rule == tokens.REVOKED:
+            self._revocations.copy_out()
 
     @property
     def files(self) -> dict[str, documents.Published]:
