@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
@@ -40,13 +41,17 @@ class Collector(LocalServer):
         )
 
 
+def health(installed):
+    return installed.json("health", check=False)
+
+
 @pytest.fixture
 def collector():
     with Collector() as server:
         yield server
 
 
-def test_decisions_reach_a_collector_once_also_after_an_outage(installed, session, collector):
+def test_decisions_reach_a_collector_once_also_after_a_wrong_key(installed, session, collector):
     session.bash("echo before it was configured")
     headers = installed.path / "headers.json"
     headers.write_text(json.dumps({"X-Key": " let-me-in "}))
@@ -54,11 +59,14 @@ def test_decisions_reach_a_collector_once_also_after_an_outage(installed, sessio
     collector.status = 403
     installed.configure(evidence={"otlp": otlp})
     assert session.bash("echo plantedword").decision == "deny"
-    wait_until(lambda: len(installed.json("health")["warnings"]) == 2)
-    assert installed.json("health")["status"] == "healthy"
+    wait_until(lambda: len(health(installed)["warnings"]) == 2)
+    assert [fault["name"] for fault in health(installed)["faults"]] == ["otlp"]
     collector.status = 200
     session.consult()
     assert session.read().decision == "pass"
+    installed.run(sys.executable, "-m", "ledger_gate.daemon.jobs", "otlp")
+    assert len(collector.requests) == 2  # neither signal is retried
+    headers.touch()
     wait_until(lambda: len(collector.events()) >= 3 and collector.count("pass") >= 2)
     rules = [event["ledger_gate.rule"] for event in collector.events()]
     assert rules == ["never-consulted", "consult", "consulted"]
@@ -67,7 +75,8 @@ def test_decisions_reach_a_collector_once_also_after_an_outage(installed, sessio
     sent = b"".join(body for bodies in collector.bodies.values() for body in bodies)
     assert b"plantedword" not in sent
     assert b"app.py" not in sent
-    wait_until(lambda: not installed.json("health")["warnings"])
+    wait_until(lambda: not health(installed)["warnings"])
+    assert health(installed)["status"] == "healthy"
 
 
 def test_a_rejected_batch_is_not_sent_again_and_holds_nothing_up(installed, session, collector):

@@ -36,8 +36,9 @@ _BATCH = 1000
 _COUNTED_BY = ("event", "verdict", "rule", "mode", "gate")
 _TIMEOUT_SECONDS = 5
 _DURATION_BOUNDS = (0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.05, 0.25, 1, 5)
-_RETRYABLE = (429, 502, 503, 504)  # by the OTLP specification
+_RETRYABLE = (429, 502, 503, 504)  # the OTLP specification forbids a retry after any other
 # These say nothing of the batch, and would meet every other one: the address or the key is wrong.
+# So the signal stops where it is, until the user changes something.
 _MISCONFIGURED = (401, 403, 404, 405, 407)
 
 Sender = Callable[[str, dict[str, str], list[Row], requests.Session], bool]
@@ -45,13 +46,21 @@ Sender = Callable[[str, dict[str, str], list[Row], requests.Session], bool]
 
 def send_due(database: Database, settings: OtlpSettings) -> None:
     """Send what each signal has not had. A batch that the collector rejects is not sent again."""
-    progress = otlp_progress.load_or_begin()
+    progress, stamp = otlp_progress.load_or_begin(), otlp_progress.settings_stamp(settings)
     senders: dict[str, Sender] = {"logs": _send_events, "metrics": _send_metrics}
-    for signal, send in senders.items():
+    for signal in progress.open_signals(stamp):
+        progress.stopped.pop(signal, None)
         url = f"{settings.endpoint.rstrip('/')}/v1/{signal}"
         try:
             while rows := rows_after(database, progress.positions[signal], _BATCH):
-                if status := _rejection(send, url, _headers(settings), rows):
+                status = _rejection(senders[signal], url, _headers(settings), rows)
+                if status in _MISCONFIGURED:
+                    progress.stopped[signal] = stamp
+                    raise UserError(
+                        f"{url} answered {status}. Correct the address or the key, or save "
+                        "config.json again, and they go on from the same record"
+                    )
+                if status:
                     lost = f"OTLP dropped {len(rows)} records, since {url} answered {status}"
                     progress.losses[signal] = otlp_progress.Loss(time.time(), lost)
                 progress.positions[signal] = Position.of(rows[-1])
@@ -63,7 +72,7 @@ def send_due(database: Database, settings: OtlpSettings) -> None:
 
 
 def _rejection(send: Sender, url: str, headers: dict[str, str], rows: list[Row]) -> int | None:
-    """Send a batch. The status with which it was rejected for good, if it was."""
+    """Send a batch. Returns the status that forbids a retry, if it got one."""
     statuses: list[int] = []  # the exporters report only success or failure
     with requests.Session() as session:
         session.hooks["response"].append(lambda reply, **_: statuses.append(reply.status_code))
@@ -71,7 +80,7 @@ def _rejection(send: Sender, url: str, headers: dict[str, str], rows: list[Row])
             return None
     if not statuses or statuses[-1] < HTTPStatus.BAD_REQUEST:
         raise UserError(f"{url} did not answer")
-    if statuses[-1] in (*_RETRYABLE, *_MISCONFIGURED):
+    if statuses[-1] in _RETRYABLE:
         raise UserError(f"{url} answered {statuses[-1]}")
     return statuses[-1]
 

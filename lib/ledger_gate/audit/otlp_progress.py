@@ -1,18 +1,22 @@
 """How far each OTLP signal has been sent. The daemon reads this without loading the SDK."""
 
+import os
 import time
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from ledger_gate.base import faults
 from ledger_gate.base.files import write_atomically
 from ledger_gate.base.paths import folders
+from ledger_gate.config.evidence import OtlpSettings
 from ledger_gate.config.settings import CONFIG
 from ledger_gate.store.database import Database
 from ledger_gate.store.position import Position, rows_behind
 
 SIGNALS = ("logs", "metrics")
+_FAULT = "otlp"
 _LOSS_SHOWN_SECONDS = 86_400
 
 
@@ -25,7 +29,11 @@ class Progress(Struct):
     positions: dict[str, Position]
     errors: dict[str, str] = {}
     losses: dict[str, Loss] = {}  # each signal's last rejected batch
+    stopped: dict[str, str] = {}  # the `settings_stamp` under which each signal was refused
     format: int = 1
+
+    def open_signals(self, stamp: str) -> list[str]:
+        return [signal for signal in SIGNALS if self.stopped.get(signal) != stamp]
 
     def warnings(self) -> list[str]:
         since = time.time() - _LOSS_SHOWN_SECONDS
@@ -49,16 +57,31 @@ def load_or_begin() -> Progress:
     return progress
 
 
-def is_behind(database: Database) -> bool:
-    return any(rows_behind(database, each) > 0 for each in load_or_begin().positions.values())
+def settings_stamp(settings: OtlpSettings) -> str:
+    """It changes when either file is saved, which is also how the user asks for another try."""
+    files = [CONFIG.path, *filter(None, [settings.headers_file])]
+    saved = [os.path.getmtime(it) for it in map(os.path.expanduser, files) if os.path.exists(it)]
+    return f"{settings.endpoint} {saved}"
+
+
+def is_due(database: Database, settings: OtlpSettings) -> bool:
+    progress = load_or_begin()
+    signals = progress.open_signals(settings_stamp(settings))
+    return any(rows_behind(database, progress.positions[signal]) > 0 for signal in signals)
 
 
 def save(progress: Progress) -> None:
     write_atomically(_file(), msgspec.json.encode(progress))
+    # Some collectors take only one of the signals, and that is no fault.
+    if len(progress.stopped) == len(SIGNALS):
+        faults.report(_FAULT, progress.errors[SIGNALS[0]])
+    else:
+        faults.clear(_FAULT)
 
 
 def forget() -> None:
     _file().unlink(missing_ok=True)
+    faults.clear(_FAULT)
 
 
 def _file() -> Path:

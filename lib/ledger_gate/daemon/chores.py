@@ -37,7 +37,7 @@ def _send_otlp(database: SqliteDatabase) -> float | None:
     settings = config().evidence.otlp
     if settings is None:
         otlp_progress.forget()
-    elif otlp_progress.is_behind(database):
+    elif otlp_progress.is_due(database, settings):
         jobs.start("otlp")
         return settings.interval_seconds
     return None

@@ -46,7 +46,7 @@ def examine(here: Path) -> dict[str, list[Problem]]:
         "deny, consult, pass through the installed hooks": _round_trip,
         "git answers": _git,
         "the daemon answers": _daemon,
-        "storage and policy files": _faults,
+        "no fault is reported": _faults,
     }
     results = {}
     for name, check in checks.items():
@@ -173,6 +173,4 @@ def _faults(_here: Path) -> Problems:
         if fault.name in names:
             yield Problem(fault.cause, "Mend that file.")
         elif fault.name != "storage":
-            yield Problem(
-                fault.cause, "If this is past, nothing: the report clears within an hour."
-            )
+            yield Problem(fault.cause, "Remove that cause. The report then clears by itself.")
