@@ -136,6 +136,18 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     console.open("overview?team=team-ana")
     expect(console.main).to_contain_text("Healthy")
 
+    with fleet.replica.client(fleet.token("solo")) as client:
+        push(client, [record(), record()], report=report()).raise_for_status()
+    fleet.query("UPDATE laptops SET heard_at = 0 WHERE developer = 'solo'")
+    console.page.set_viewport_size({"width": 1280, "height": 800})
+    console.open("overview")
+    expect(console.main).to_contain_text("1 laptop not heard from")
+    for count, rows in (("2", 2), ("1", 1)):  # its decisions, and its laptops
+        console.open("teams")
+        console.row("No team").get_by_role("link", name=count, exact=True).click()
+        expect(console.main.get_by_role("row").filter(has_text="solo")).to_have_count(rows)
+        expect(console.main.get_by_role("row")).to_have_count(rows + 1)
+
 
 def test_an_old_copy_of_a_to_do_cannot_replace_or_delete_a_newer_one(team):
     first, second = {"task": "One", "done": True}, {"task": "Two"}

@@ -171,6 +171,9 @@ def test_the_fleet_lists_the_worst_first_and_pools_by_team(team):
         ("new", "not joined"),
         ("fine", "healthy"),
     ]
+    assert "4 days" in laptops[1]["notes"][0]
+    missing = [team.get("/api/admin/team/health", team=name)["missing"] for name in ("", "red")]
+    assert missing == [1, 0]
     pooled = team.get("/api/admin/team/teams")
     figures = [(each["team"], each["calls"], each["denied"], each["bypassed"]) for each in pooled]
     assert figures == [("blue", 9, 3, 3), ("red", 3, 1, 1)]
@@ -270,7 +273,7 @@ def test_retention_is_a_setting_that_every_replica_follows(team, ana):
 def test_a_file_is_published_only_if_it_is_valid(team, tmp_path):
     file = tmp_path / "policy.json"
     file.write_bytes(b"\xef\xbb\xbf" + json.dumps(forbidding("terraform")).encode() + b"\r\n")
-    team.cli("team", "publish", file, "--author", "ci")
+    assert "env-write" in team.cli("team", "publish", file, "--author", "ci").stdout  # it goes
     write_files(tmp_path, {"policy.json": {"blockedActoins": []}})
     assert "blockedActoins" in team.cli("team", "publish", file, check=False).stderr
     assert team.get(f"{GOVERNANCE}/policy")["blockedActions"][0]["id"] == "no-terraform"

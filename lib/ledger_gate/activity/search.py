@@ -37,6 +37,7 @@ class Wanted(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     session_id: str = ""
     developer: str = ""
     team: str = ""
+    no_team: bool = False
     text: str = ""
     since: Since = 0
     judged: bool = False
@@ -142,6 +143,7 @@ def _conditions(wanted: Wanted) -> tuple[str, Row]:
         (wanted.decided_by, "rule = :decided_by"),
         (wanted.since, "at + 0 >= :since"),  # the sum keeps the search on the block's ids
         (wanted.judged, IS_JUDGED),
+        (wanted.no_team, "team = ''"),
         (not (wanted.rule or wanted.judged), IS_LISTED),
     ):
         where += f" AND {condition}" if is_wanted else ""

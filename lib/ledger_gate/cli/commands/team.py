@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -97,11 +98,12 @@ def publish(
     database: DatabaseUrl = None,
 ) -> None:
     """On the server: make a file the team's newest version of it."""
-    from ledger_gate.base.files import parse_json_object
+    from ledger_gate.base.files import Json, parse_json_object
     from ledger_gate.config.settings import CONFIG
     from ledger_gate.config.switches import CHOICES
     from ledger_gate.documents import all_documents
     from ledger_gate.store.journal import local_identity
+    from ledger_gate.team.server.edits import describe
     from ledger_gate.web.backend import replacement
 
     known = {each.name: each for each in all_documents() if each not in (CONFIG, CHOICES)}
@@ -109,10 +111,18 @@ def publish(
         raise UserError(f"the file's name says what it is, so use one of: {', '.join(known)}.")
     data = file.read_bytes()
     document.parse(data, file)
-    swap = replacement(parse_json_object(data, file))
+    replace, edits = replacement(parse_json_object(data, file)), list[str]()
+
+    def swap(written: Json) -> None:
+        before = dict(written)
+        replace(written)
+        edits[:] = describe(document.name, before, written)
+
     author = author or local_identity().developer
     saved = _on_server(database, lambda it: it.save(document, swap, author))
     print(printable(f"The team's {document.name} is now revision {saved.revision}."))
+    for edit in edits:
+        print(printable(f"  {edit}"))
 
 
 @app.command()
@@ -156,10 +166,16 @@ def audit(
     elif found.ok:
         print(f"Intact. Number {found.last_seq}, the last, has the hash {found.last_hash}.")
         latest = found.changes[:_CHANGES_SHOWN]
-        print_table((str(each.seq), each.time, each.author, each.summary) for each in latest)
+        print_table(
+            (str(each.seq), _local(each.time), each.author, each.summary) for each in latest
+        )
     else:
         print(*map(printable, found.problems), "The audit trail is damaged.", sep="\n")
     raise typer.Exit(0 if found.ok else 1)
+
+
+def _local(iso_time: str) -> str:
+    return local_time(datetime.fromisoformat(iso_time).timestamp())
 
 
 def _on_server(url: str | None, work: "Callable[[TeamBackend], T]") -> T:

@@ -29,10 +29,11 @@ class Standing(Struct, kw_only=True):
 def standing() -> Standing:
     member = membership.require()
     age = max(time.time() - (member.synced_at or 0), 0)
+    url = member.server.url
     state = member.trouble or f"in touch {spelled(age)} ago"
     return Standing(
-        summary=f"{member.who} at {member.server.url}; {state}",
-        url=member.server.url,
+        summary=f"{member.who}; {state}" if url in state else f"{member.who} at {url}; {state}",
+        url=url,
         developer=member.developer,
         team=member.team,
         server_version=member.server_version,

@@ -8,23 +8,23 @@ from enum import StrEnum
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from ledger_gate import __version__
 from ledger_gate.config.switch_table import SWITCHES
 from ledger_gate.config.switches import CHOICES, team_holds
-from ledger_gate.health.status import WINDOW_MINUTES, Counts, PublicHealth, Status, counted
+from ledger_gate.health.status import Counts, Status, counted
 from ledger_gate.store import journal
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.protocol import Report
 from ledger_gate.team.server import audit
 from ledger_gate.team.server.documents import Published
-from ledger_gate.team.wording import clock_problem
+from ledger_gate.team.wording import clock_problem, spelled
 
 OFFLINE_SECONDS = 120
 MISSING_SECONDS = 3 * 86_400  # longer than a weekend
 _POLICY = "policy.json"
-_decode_report = msgspec.json.Decoder(Report).decode
+decode_report = msgspec.json.Decoder(Report).decode
 
 
 class State(StrEnum):
@@ -44,7 +44,7 @@ class State(StrEnum):
 
 
 _URGENCY = {state: rank for rank, state in enumerate(State)}
-_OF_STATUS = {  # most urgent first
+OF_STATUS = {  # most urgent first
     Status.SILENT: State.SILENT,
     Status.DEGRADED: State.DEGRADED,
     Status.HEALTHY: State.HEALTHY,
@@ -88,7 +88,7 @@ def survey(
     now, chosen = time.time(), {"developer": developer, "team": team}
     rows = database.rows(
         "SELECT laptops.*, revoked_at FROM laptops LEFT JOIN tokens ON tokens.id = token_id "
-        "WHERE :developer IN ('', laptops.developer) ",
+        "WHERE :developer IN ('', laptops.developer)",
         chosen,
     )
     absent = database.rows(
@@ -109,27 +109,10 @@ def forget(database: Database, laptop_id: str, author: str) -> bool:
     with database.transaction():
         gone = database.rows("DELETE FROM laptops WHERE id = :id RETURNING *", {"id": laptop_id})
         for row in gone:
-            named = f"laptop {_decode_report(row['report']).name} of {row['developer']}"
+            named = f"laptop {decode_report(row['report']).name} of {row['developer']}"
             change = journal.change_entry(named, laptop_id, author)
             audit.record(database, replace(change, rule=audit.LAPTOP_REMOVED))
     return bool(gone)
-
-
-def pooled_health(database: Database, team: str = "") -> PublicHealth:
-    """Of the laptops that are in touch. Among many, one fault must not hide a silent gate."""
-    rows = database.rows(
-        "SELECT report FROM laptops WHERE left_at IS NULL AND heard_at > :since "
-        "AND :team IN ('', team)",
-        {"since": time.time() - OFFLINE_SECONDS, "team": team},
-    )
-    reports = [_decode_report(row["report"]) for row in rows]
-    told = [report.health for report in reports if report.health]
-    total = Counts(*map(sum, zip(*(astuple(each.counts) for each in told), strict=True)))
-    statuses = {each.status for each in told}
-    if any(report.unwired or not report.installed for report in reports):
-        statuses.add(Status.SILENT)
-    worst = next((status for status in _OF_STATUS if status in statuses), Status.UNKNOWN)
-    return PublicHealth(worst, WINDOW_MINUTES, total)
 
 
 def _current(rows: list[Row], files: Mapping[str, Published], now: float) -> Iterator[Laptop]:
@@ -150,13 +133,13 @@ def _current(rows: list[Row], files: Mapping[str, Published], now: float) -> Ite
 
 
 def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
-    report = _decode_report(row["report"])
+    report = decode_report(row["report"])
     state = _state(row, report, now)
     return Laptop(
         developer=row["developer"],
         team=row["team"],
         state=state,
-        notes=[] if state in NOT_ENROLLED else _notes(row, report),
+        notes=[] if state in NOT_ENROLLED else _notes(row, report, now),
         id=row["id"],
         name=report.name,
         heard_at=row["heard_at"],
@@ -190,7 +173,7 @@ def _state(row: Row, report: Report, now: float) -> State:
         return State.LEFT
     if now - row["heard_at"] > MISSING_SECONDS:
         return State.MISSING
-    reported = _OF_STATUS[report.health.status] if report.health else State.IDLE
+    reported = OF_STATUS[report.health.status] if report.health else State.IDLE
     if report.unwired and reported is not State.SILENT:
         return State.UNWIRED
     if report.refused and reported is not State.SILENT:
@@ -200,11 +183,13 @@ def _state(row: Row, report: Report, now: float) -> State:
     return State.OFFLINE if is_offline else reported
 
 
-def _notes(row: Row, report: Report) -> list[str]:
+def _notes(row: Row, report: Report, now: float) -> list[str]:
     counts = report.health.counts if report.health else Counts()
     lost = report.dropped + row["unreadable"]
     age = _release(report.version), _release(__version__)
+    quiet = now - row["heard_at"]
     notes = (
+        (quiet > MISSING_SECONDS, f"no word for {spelled(quiet)}: unused, or its hooks are gone"),
         (counts.silent_sessions, f"{counted(counts.missed_calls, 'call')} got no verdict"),
         (report.unwired, f"hooks are missing or switched off in {', '.join(report.unwired)}"),
         (report.refused, f"cannot read the team's {', '.join(report.refused)}"),

@@ -15,7 +15,7 @@ from ledger_gate.experiment.report import Report
 from ledger_gate.health.status import PublicHealth
 from ledger_gate.team import protocol
 from ledger_gate.team.protocol import PROTOCOL, Greeting, Reply, Sync
-from ledger_gate.team.server import audit, experiment, fleet, holds, intake, teams
+from ledger_gate.team.server import audit, experiment, fleet, health, holds, intake, teams
 from ledger_gate.team.server.mirror import Mirror
 from ledger_gate.web.access import Access
 from ledger_gate.web.endpoint import Asked, Body, Router, decode_body, unavailable
@@ -107,9 +107,10 @@ def _for_admins(mirror: Mirror) -> Router:
         return True
 
     @router.route("GET", "/api/admin/team/health")
-    def health_of_team(asked: Asked, query: OfTeam) -> PublicHealth:
-        """As /api/gate-health, for one team's laptops."""
-        return fleet.pooled_health(asked.database, query.team)
+    def health_of_team(asked: Asked, query: OfTeam) -> health.TeamHealth:
+        """As /api/gate-health, for one team's laptops, with the number that are missing."""
+        laptops = fleet.survey(asked.database, mirror.files, team=query.team)
+        return health.with_missing(health.pooled(asked.database, query.team), laptops)
 
     @router.route("POST", "/api/admin/team/switches/preview")
     def preview(asked: Asked, body: Releasing) -> list[holds.Release]:
@@ -136,7 +137,7 @@ def _for_admins(mirror: Mirror) -> Router:
     @router.route("GET", "/api/gate-health", Access.PUBLIC)
     def gate_health(asked: Asked) -> PublicHealth:
         """The health of the laptops that are in touch, as one status and their counts."""
-        return fleet.pooled_health(asked.database)
+        return health.pooled(asked.database)
 
     return router
 

@@ -17,7 +17,6 @@ import {
   select,
   soft,
   stats,
-  teamSelect,
 } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 
@@ -35,10 +34,13 @@ const STATES = {
     "ledger-gate was removed from it. Have it installed again, revoke its token, or forget it.",
   ],
   degraded: ["warn", "Something on it is broken. `ledger-gate status` there gives the cause."],
-  missing: ["warn", "It has been out of touch for days: switched off, or no longer reporting."],
+  missing: [
+    "warn",
+    "It has not reported for days. Either no agent has worked there, it cannot reach this server, or its hooks are gone and calls go unjudged. Run `ledger-gate doctor` on it.",
+  ],
   offline: [
     "plain",
-    "It is asleep, off the network, or has not started ledger-gate since a restart. Its records wait there.",
+    "It is asleep, off the network, or has run no hook since a restart. Until it reports, nothing shows that its hooks work.",
   ],
   "not joined": ["plain", "This developer has a token, and has not run `ledger-gate join`."],
   left: ["warn", "It has left the team, and its token is still valid."],
@@ -53,7 +55,7 @@ const GROUPS = {
     states: ["SILENT", "hooks off", "uninstalled", "degraded", "missing"],
   },
   online: { label: "In touch", note: "Healthy or idle", states: ["healthy", "idle"] },
-  offline: { label: "Offline", note: "Records wait on the laptop", states: ["offline"] },
+  offline: { label: "Offline", note: "Not heard from, for under 3 days", states: ["offline"] },
   outside: {
     label: "Not enrolled",
     note: "Not joined, left or revoked",
@@ -62,6 +64,7 @@ const GROUPS = {
 };
 const FLEET = "/api/admin/team/fleet";
 const MOST_ROWS = 300;
+export const NO_TEAM = " "; // names are trimmed, so no team has this one
 
 export const needAttention = (states) =>
   GROUPS.attention.states.reduce((sum, state) => sum + (states[state] ?? 0), 0);
@@ -74,7 +77,7 @@ async function render(root, { parameters, signal }) {
   let fleet = await get(FLEET, {}, signal);
 
   function draw() {
-    const ofTeam = fleet.laptops.filter((laptop) => !view.team || laptop.team === view.team);
+    const ofTeam = fleet.laptops.filter(({ team }) => !view.team || team === view.team.trim());
     const group = Object.hasOwn(GROUPS, view.show) && GROUPS[view.show];
     const text = (view.text ?? "").trim().toLowerCase();
     const isWanted = ({ state, developer, name, clients }) =>
@@ -95,7 +98,9 @@ async function render(root, { parameters, signal }) {
     draw();
   }
 
-  const teams = [...new Set(fleet.laptops.map((laptop) => laptop.team).filter(Boolean))].sort();
+  const teams = [...new Set(fleet.laptops.map(({ team }) => team))]
+    .sort()
+    .map((team) => (team ? [team, team] : [NO_TEAM, "No team"]));
   const groups = Object.entries(GROUPS).map(([name, { label }]) => [name, label]);
   const oninput = ({ target }) => change({ text: target.value });
   const toolbar = h(
@@ -108,7 +113,7 @@ async function render(root, { parameters, signal }) {
       oninput,
     }),
     select("State", [["", "All states"], ...groups], view.show, (show) => change({ show })),
-    teamSelect(teams, view.team, (team) => change({ team })),
+    select("Team", [["", "All teams"], ...teams], view.team, (team) => change({ team })),
   );
   draw();
   root.append(

@@ -6,7 +6,7 @@ import { fill, h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
 import { badge, card, empty, heading, line, segments, soft } from "../ui/parts.js";
 import { table } from "../ui/table.js";
-import { needAttention } from "./fleet.js";
+import { NO_TEAM, needAttention } from "./fleet.js";
 
 export default { path: "teams", title: "Teams", icon: "people", group: "Manage", render };
 
@@ -43,10 +43,10 @@ const counting = (title, field, filter, classes = "wide") => ({
   title,
   width: 88,
   class: `end ${classes}`,
-  cell: (row) =>
-    row[field] && row.team
-      ? h("a", { href: link("activity", { team: row.team, ...filter }) }, count(row[field]))
-      : soft(count(row[field])),
+  cell: ({ team, [field]: calls }) =>
+    calls
+      ? h("a", { href: link("activity", { team, no_team: !team, ...filter }) }, count(calls))
+      : soft(count(calls)),
 });
 
 function laptopsOf({ team, laptops }) {
@@ -54,8 +54,8 @@ function laptopsOf({ team, laptops }) {
     Object.values(laptops).reduce((sum, some) => sum + some, 0),
     needAttention(laptops),
   ];
-  // No filter selects the developers who are in no team.
-  const linked = (show, text) => (team ? h("a", { href: link("fleet", { team, show }) }, text) : text);
+  const linked = (show, text) =>
+    h("a", { href: link("fleet", { team: team || NO_TEAM, show }) }, text);
   return h(
     "span.row",
     linked("", count(all)),

@@ -5,7 +5,7 @@ import { fleetLink, gateState } from "../core/strip.js";
 import { every, latestOnly } from "../core/timers.js";
 import { columnChart, ranking } from "../ui/charts.js";
 import { fill, h } from "../ui/dom.js";
-import { capital, count, elapsed, percent } from "../ui/format.js";
+import { capital, count, elapsed, percent, plural } from "../ui/format.js";
 import {
   body,
   card,
@@ -143,10 +143,14 @@ function tiles(session, view, health, summary, bypasses, report) {
 
 function healthTile(session, health, team) {
   const { tone, word } = gateState(health);
-  const { counts } = health;
+  const { counts, missing } = health;
   const advice = tone === "warn" || tone === "bad" ? " Run `ledger-gate doctor`." : "";
   const summary = session.isTeam
-    ? ["The worst of the laptops in touch. ", advice && fleetLink("See which", team)]
+    ? [
+        "The worst of the laptops in touch. ",
+        missing > 0 && `${plural(missing, "laptop")} not heard from for days. `,
+        (advice || missing > 0) && fleetLink("See which", team),
+      ]
     : prose(`${capital(health.summary)}.${advice}`);
   return card(
     {

@@ -14,6 +14,7 @@ export const CHIPS = {
   session_id: named("Session"),
   developer: named("Developer"),
   team: named("Team"),
+  no_team: () => "No team",
 };
 
 export const chips = (filter) =>
