@@ -61,6 +61,60 @@ def test_parallel_calls_and_a_persons_edit_are_told_apart(agent, project, sends_
     assert sorted(summary(agent)) == [("call", ["README.md"]), ("call", ["a"]), ("call", ["b"])]
 
 
+def test_what_either_of_two_agents_did_is_credited_to_neither(agent, installed, project):
+    other = Agent(installed, project)
+    agent.by_hand("echo mine > notes")
+    one, two = agent.begin("Bash", command="make > log"), other.begin("Bash", command="make")
+    agent.by_hand("rm notes; touch log")
+    told = other.end(two).context
+    agent.end(one)
+    assert ("notes" in told, "--yes" in told) == (True, False)
+    assert sorted(summary(agent)) == [("call", ["log"]), ("shared", ["notes"])]
+    assert [len(agent.changes("--session", each.session.id)) for each in (agent, other)] == [2, 1]
+    other.begin("Bash", command="ledger-gate undo --yes")
+    assert installed.cli("undo", "-y", env={"CLAUDECODE": "1"}, check=False).returncode == 1
+    agent.undo(), agent.undo()
+    assert (project / "notes").exists()
+
+
+def test_only_a_person_undoes_a_long_command_and_is_warned(agent, installed, project):
+    agent.by_hand("echo mine > notes")
+    call = agent.begin("Bash", command="make")
+    agent.by_hand("rm notes; echo later > new")
+    with mock.patch("time.time", return_value=time.time() + 60):
+        told = agent.end(call).context
+    assert ("notes" in told, "--yes" in told) == (True, False)
+    agent.begin("Bash", command="ledger-gate undo --yes")
+    assert installed.cli("undo", "-y", env={"CLAUDECODE": "1"}, check=False).returncode == 1
+    undone = agent.undo()
+    assert undone["warnings"]
+    agent.undo(undone["id"])
+    assert (project / "new").read_text() == "later\n"
+
+
+def test_undo_gets_past_a_formatter_and_what_was_edited_since(agent, project):
+    for text in ("a = 1\n", "a = 2\n", "a = f('x',\n  2)"):
+        agent.write("a.py", text)
+    (project / "a.py").write_text('a = f("x", 2)\n')
+    agent.write("b.py", "b = 1\n")
+    (project / "b.py").write_text("b = -1\n")
+    assert agent.undo()["kept"] == ["b.py"]
+    assert agent.undo()["restored"] == ["a.py"]
+    for _ in range(2):
+        agent.undo("--path", project / "a.py")
+    assert [path.name for path in project.glob("*.py")] == ["b.py"]
+
+
+def test_a_loss_is_found_behind_many_committed_files(agent):
+    agent.by_hand(
+        "mkdir a; cd a; for n in {1..2100}; do echo same > $n; done; git add .; git commit -qm A"
+    )
+    agent.by_hand("echo mine > notes")
+    with mock.patch.multiple(calls, FIRST_SIGHT_SECONDS=60):
+        agent.script("true"), agent.script("true")
+    assert ": notes." in agent.script("rm -r a notes").context
+
+
 def test_edits_after_a_refused_call_are_not_undone_unless_named(agent, project):
     agent.begin("Bash", command="make")
     agent.by_hand("echo mine > notes")

@@ -17,12 +17,13 @@ from ledger_gate.core.events import BLOCKING, Event, Kind
 from ledger_gate.core.record import subject_of
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.store import stops
-from ledger_gate.workspace import calls, watcher
+from ledger_gate.workspace import calls, changes, history, watcher
 from ledger_gate.workspace.attribution import UNATTENDED_SECONDS
 from ledger_gate.workspace.first_point import has_pending
 from ledger_gate.workspace.open_calls import Call, open_calls
 from ledger_gate.workspace.store import (
     FAILURES,
+    Store,
     existing_store,
     is_locked,
     open_store,
@@ -32,6 +33,7 @@ from ledger_gate.workspace.store import (
 _FAULT = "undo"
 _LONGEST_SUBJECT = 500
 _SECONDS_AT_START = 0.2
+_MOST_FILES_IN_THE_DAEMON = 1000
 _LONGEST_HOOK_DELAY = 2  # seconds from a call's end to its hook
 _DETACHES = re.compile(r"(?<![&|>])&(?![&>])|\b(?:nohup|setsid)\b")
 _STILL_SAVING = "ledger-gate is still saving this project, so this call may not be fully undoable."
@@ -108,12 +110,10 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
         call = next((each for each in running if each.tool == event.tool), None)
     if call and event.result.seconds is not None:
         call.waited_until = context.now - event.result.seconds - _LONGEST_HOOK_DELAY
-    if call is None or (ended := calls.end(store, call)) is None:
-        return None
-    if isinstance(action := event.action, Shell):
+    if call and (ended := _end(store, call)) and isinstance(action := event.action, Shell):
         is_declared = action.in_background or bool(event.result.continues_as)
         calls.follow_in_background(store, ended, is_declared or _detaches(action))
-    verdict = _outcome([ended])
+    verdict = _losses(store, event, context, call.key if call else key)
     if verdict and _was_approved(event, context):
         # The agent does not see the prompt, and would take back what the person chose.
         return replace(verdict, context=f"{verdict.notice} The user approved this call.")
@@ -121,21 +121,19 @@ def after_tool(event: Event, context: Context) -> Verdict | None:
 
 
 @_surviving_storage
-def end_leftovers(event: Event, _context: Context) -> Verdict | None:
+def end_leftovers(event: Event, context: Context) -> Verdict | None:
     """Calls that were refused or interrupted, or whose end this client does not report."""
     if (store := existing_store()) is None:
         return None
     found = open_calls(store, event.session_id)
     is_persons_turn = event.kind is Kind.PROMPT
-    ended = [
-        calls.end(store, replace(call, is_authored=False), is_unsure=_was_refused(call, event))
-        for call in _running(found, event)
-    ]
+    for call in _running(found, event):
+        _end(store, replace(call, is_authored=False), is_unsure=_was_refused(call, event))
     for call in found:
         is_untraceable = call.kind == "background" and not call.processes
         if call.has_stopped or (is_untraceable and is_persons_turn):
             calls.end(store, call)
-    verdict = _outcome(list(filter(None, ended)))
+    verdict = _losses(store, event, context)
     # Words for the agent at its stop would set it going again.
     is_stop = event.kind in (Kind.STOP, Kind.SUBAGENT_STOP)
     return Verdict(notice=verdict.notice) if verdict and is_stop else verdict
@@ -190,14 +188,24 @@ def _detaches(action: Shell) -> bool:
     return _DETACHES.search(action.command) is not None
 
 
-def _outcome(ended: list[Call]) -> Verdict | None:
-    if any(call.is_partial for call in ended):
+def _end(store: Store, call: Call, is_unsure: bool = False) -> Call | None:
+    ended = calls.end(store, call, is_unsure=is_unsure)
+    if ended and ended.is_partial:
         jobs.start("undo")
-    changed = [call for call in ended if call.change and call.kind == "call"]
-    if not changed:
+    return ended
+
+
+def _losses(store: Store, event: Event, context: Context, key: str = "") -> Verdict | None:
+    """A change waits in the store for this check, which so outlasts a daemon that is killed."""
+    due = changes.unchecked(store, event.session_id, event.agent_id)
+    due = [change for change in due if key in ("", change.call_key)]
+    if not due:
         return None
     from ledger_gate.undo.losses import notice_of
 
-    notices = (notice_of(open_store(), call) for call in changed)
-    found = [notice for notice in notices if notice]
+    for change in due:
+        if history.count_files(store, change.id) > _MOST_FILES_IN_THE_DAEMON:
+            context.require_own_process()
+            changes.note_loss(store, change, 0)  # if it is too large even here, it is tried once
+    found = [notice for change in due if (notice := notice_of(store, change))]
     return functools.reduce(Verdict.combine, found) if found else None

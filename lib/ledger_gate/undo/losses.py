@@ -5,66 +5,66 @@ import os
 from ledger_gate.base.git import run_git
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.effects.places import known_places
-from ledger_gate.workspace import contents, git_files, history, ownership, scope
-from ledger_gate.workspace.open_calls import Call
+from ledger_gate.workspace import contents, git_files, history, layout, ownership, scope
+from ledger_gate.workspace.changes import Change, note_loss
 from ledger_gate.workspace.store import Store
-from ledger_gate.workspace.versions import Edit, Version, net
+from ledger_gate.workspace.versions import Edit, net
 
 # Where a file's content is still safe, after a switch of branch, a rebase or a stash.
 _REVISIONS = ("HEAD", "ORIG_HEAD", "refs/stash", "refs/stash^3")
 _MADE_AGAIN = frozenset({"caches", "disposable"})
-_LONGEST_COMPARED = 1024 * 1024
-_MOST_FILES, _MOST_COMPARED, _MOST_SHOWN = 2000, 30, 5
+_EMPTY = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"  # git's id of an empty file
+_FEW_FILES, _MOST_SHOWN = 100, 5
+_UNDO_IT = " Unless the user asked for this, undo it (add --yes) and tell them."
+_ONLY_TELL = " Somebody else may have meant that, so tell the user and leave the undo to them."
 
 
-def notice_of(store: Store, call: Call) -> Verdict | None:
-    edits = net(history.edits_of(store, call.change))
-    lost = _lost_files(store, call, edits)
-    names = [_shown(edit.path, call) for edit in lost] + _lost_in_git(store, call, edits)
+def notice_of(store: Store, change: Change) -> Verdict | None:
+    edits = net(history.edits_of(store, change.id))
+    lost = _lost_files(store, change, edits)
+    names = [_shown(edit.path, change) for edit in lost] + _lost_in_git(store, change, edits)
+    note_loss(store, change, len(names))
     if not names:
         return None
-    store.rows("UPDATE changes SET lost = ? WHERE id = ?", len(names), call.change)
-    text = f"ledger-gate: this call removed uncommitted work from before it: {_few(names)}."
-    unsaved = [_shown(edit.path, call) for edit in lost if edit.before and not edit.before.is_saved]
+    what, advice = "this call removed uncommitted work from before it", _UNDO_IT
+    if change.is_doubtful:
+        what, advice = "uncommitted work went missing while this call ran", _ONLY_TELL
+    text = f"ledger-gate: {what}: {_few(names)}."
+    unsaved = [_shown(e.path, change) for e in lost if e.before and not e.before.is_saved]
     if len(unsaved) < len(names):
-        text += f" To bring it back, run `ledger-gate undo {call.change}`."
+        text += f" To bring it back, run `ledger-gate undo {change.id}`."
     if unsaved:
         text += f" There is no saved copy of {_few(unsaved)}."
-    advice = " Unless the user asked for this, undo it (add --yes) and tell them."
     return Verdict(
         rule="undo.loss",
         reason=text,
         context=text + advice * (len(unsaved) < len(names)),
         notice=text,
-        detail={"change": call.change, "lost": len(names)},
+        detail={"change": change.id, "lost": len(names)},
     )
 
 
-def _lost_files(store: Store, call: Call, edits: list[Edit]) -> list[Edit]:
+def _lost_files(store: Store, change: Change, edits: list[Edit]) -> list[Edit]:
     still_there = {edit.after.content for edit in edits if edit.after}
     still_there |= _committed_in_removed_worktrees(store, edits)
-    at_risk = [
-        (edit, edit.before)
+    is_few = len(edits) <= _FEW_FILES
+
+    def is_kept(edit: Edit) -> bool:
+        return change.is_authored and _is_mostly_kept(store, edit, change)
+
+    at_risk = {
+        edit.path: edit.before
         for edit in edits
         if edit.before and edit.before.kind == "file" and edit.before.content not in still_there
-        if not scope.is_in_git(edit.path) and contents.size_of(store, edit.before.content) != 0
-        if not _is_rewritten_by_tools(edit, call)
-    ][:_MOST_FILES]
-    # Comparing lines is cheap, and clears most edits without a word to git.
-    at_risk = [
-        (edit, before)
-        for edit, before in at_risk
-        if not (call.is_authored and _is_mostly_kept(store, edit, call))
-    ]
-    versions = {edit.path: before for edit, before in at_risk}
+        if not scope.is_in_git(edit.path) and edit.before.content != _EMPTY
+        # For a few files it is cheaper to compare their lines first, and for many to ask git.
+        if not (_is_rewritten_by_tools(edit, change) or (is_few and is_kept(edit)))
+    }
     revisions = (*_REVISIONS, *git_files.earlier_heads(store, edits))
-    others = ownership.of_others(store, call.session_id, versions, call.change, revisions)
-    lost = [edit for edit, _ in at_risk if edit.path in others]
-    return [
-        edit
-        for number, edit in enumerate(lost)
-        if number >= _MOST_COMPARED or not _keeps_uncommitted_lines(store, edit)
-    ]
+    others = ownership.of_others(store, change.session_id, at_risk, change.id, revisions)
+    lost = [edit for edit in edits if edit.path in others and (is_few or not is_kept(edit))]
+    in_head = git_files.texts_in_head([edit.path for edit in lost if edit.after])
+    return [e for e in lost if not _keeps_uncommitted_lines(store, e, in_head.get(e.path))]
 
 
 def _committed_in_removed_worktrees(store: Store, edits: list[Edit]) -> set[str]:
@@ -79,34 +79,34 @@ def _committed_in_removed_worktrees(store: Store, edits: list[Edit]) -> set[str]
     return found
 
 
-def _is_rewritten_by_tools(edit: Edit, call: Call) -> bool:
+def _is_rewritten_by_tools(edit: Edit, change: Change) -> bool:
     """Logs and caches, and the everyday writes to a database or another binary file."""
-    places = known_places().of(f"/{_shown(edit.path, call)}")
+    places = known_places().of(f"/{_shown(edit.path, change)}")
     return not _MADE_AGAIN.isdisjoint(places) or (edit.after is not None and "local-data" in places)
 
 
-def _is_mostly_kept(store: Store, edit: Edit, call: Call) -> bool:
+def _is_mostly_kept(store: Store, edit: Edit, change: Change) -> bool:
     """An edit that the call names. A script may hide a checkout, so its edits get a closer look."""
-    before, after = _lines(store, edit.before), _lines(store, edit.after)
+    before, after = layout.lines_of(store, edit.before), layout.lines_of(store, edit.after)
     if not (before and after):
         return False
-    return before <= after or (not call.writes_unnamed and len(before & after) * 2 >= len(before))
+    return before <= after or (
+        not change.guessed_seconds and len(before & after) * 2 >= len(before)
+    )
 
 
-def _keeps_uncommitted_lines(store: Store, edit: Edit) -> bool:
-    before, after = _lines(store, edit.before), _lines(store, edit.after)
-    if edit.after is None or before is None or after is None:
+def _keeps_uncommitted_lines(store: Store, edit: Edit, committed: bytes | None) -> bool:
+    if edit.after is None or (after := layout.lines_of(store, edit.after)) is None:
         return False
-    in_head = git_files.committed([edit.path])[edit.path]
-    folder = os.path.dirname(edit.path)
-    committed = run_git(folder, "cat-file", "blob", in_head[0]) if in_head else b""
-    uncommitted = before - _line_set(committed or b"")
+    if (before := layout.lines_of(store, edit.before)) is None:
+        return False
+    uncommitted = before - layout.lines_in(committed or b"")
     if not uncommitted:  # the work was to delete lines
-        return edit.after.content not in in_head
+        return contents.load(store, edit.after.content) != committed
     return len(uncommitted & after) * 2 > len(uncommitted)
 
 
-def _lost_in_git(store: Store, call: Call, edits: list[Edit]) -> list[str]:
+def _lost_in_git(store: Store, change: Change, edits: list[Edit]) -> list[str]:
     heads = {
         edit.path: edit.before
         for edit in edits
@@ -114,9 +114,9 @@ def _lost_in_git(store: Store, call: Call, edits: list[Edit]) -> list[str]:
     }
     if any(edit.before is None and edit.path.endswith("/.git/HEAD") for edit in edits):
         heads = {}  # it was moved
-    gone = sorted(ownership.of_others(store, call.session_id, heads, call.change))
-    repositories = [_shown(os.path.dirname(head), call) for head in gone]
-    return repositories or _dropped_stashes(store, edits) + _deleted_branches(store, call, edits)
+    gone = sorted(ownership.of_others(store, change.session_id, heads, change.id))
+    repositories = [_shown(os.path.dirname(head), change) for head in gone]
+    return repositories or _dropped_stashes(store, edits) + _deleted_branches(store, change, edits)
 
 
 def _dropped_stashes(store: Store, edits: list[Edit]) -> list[str]:
@@ -125,7 +125,7 @@ def _dropped_stashes(store: Store, edits: list[Edit]) -> list[str]:
         for edit in edits
         if edit.path.endswith("/logs/refs/stash")
         for line in git_files.dropped_stashes(store, edit.before, edit.after)
-    ][:_MOST_COMPARED]
+    ]
     written = [edit.path for edit in edits if not scope.is_in_git(edit.path)]
     return [
         f"the stash {commit[:8]}"
@@ -144,7 +144,7 @@ def _was_popped(git_dir: str, commit: str, written: list[str]) -> bool:
     return tracked is None or any(path.endswith(names) for path in written)
 
 
-def _deleted_branches(store: Store, call: Call, edits: list[Edit]) -> list[str]:
+def _deleted_branches(store: Store, change: Change, edits: list[Edit]) -> list[str]:
     """Those that the session did not make, with commits that no other ref leads to."""
     tips: dict[str, bytes] = {}
     for path, before, after, _ in edits:  # sorted, so a loose ref overrides a packed one
@@ -155,30 +155,22 @@ def _deleted_branches(store: Store, call: Call, edits: list[Edit]) -> list[str]:
             tips[path] = b"".join(git_files.lines_of(store, before)).strip()
     made = "SELECT 1 FROM edits JOIN changes ON changes.id = change WHERE path = ?"
     made += " AND before IS NULL AND session_id = ? AND kind = 'call'"
-    lost = []
-    for path, tip in list(tips.items())[:_MOST_COMPARED]:
+    by_root: dict[str, dict[str, bytes]] = {}
+    for path, tip in tips.items():
         root, _, name = path.partition("/.git/refs/heads/")
-        if not (name and tip.isalnum()) or store.rows(made, os.fsencode(path), call.session_id):
-            continue
-        if run_git(root, "rev-list", "-1", tip.decode(), "--not", "--all", timeout=0.5):
-            lost.append(f"the branch {_shown(name, call)}")
-    return lost
+        if name and tip.isalnum() and not store.rows(made, os.fsencode(path), change.session_id):
+            by_root.setdefault(root, {})[name] = tip
+    lost: list[str] = []
+    for root, branches in by_root.items():
+        commits = (tip.decode() for tip in branches.values())
+        listed = run_git(root, "rev-list", "--ignore-missing", *commits, "--not", "--all") or b""
+        unreachable = set(listed.split())
+        lost += (name for name, tip in branches.items() if tip in unreachable)
+    return [f"the branch {_shown(name, change)}" for name in lost]
 
 
-def _lines(store: Store, version: Version | None) -> set[bytes] | None:
-    size = contents.size_of(store, version.content) if version else None
-    if version is None or size is None or size > _LONGEST_COMPARED:
-        return None
-    return _line_set(contents.load(store, version.content) or b"")
-
-
-def _line_set(data: bytes) -> set[bytes]:
-    """Without what a formatter changes."""
-    return set(data.translate(None, b" \t\r\"',;").split(b"\n")) - {b""}
-
-
-def _shown(path: str, call: Call) -> str:
-    name = path.removeprefix(f"{call.roots[0]}/") if call.roots else path
+def _shown(path: str, change: Change) -> str:
+    name = path.removeprefix(f"{change.root}/")
     return name if name.isprintable() else ascii(name)
 
 

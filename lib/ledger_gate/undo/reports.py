@@ -16,6 +16,7 @@ from ledger_gate.workspace.versions import Edit, Version, is_folder, net
 
 _LARGEST_DIFFED = 512 * 1024
 _MOST_DIFFED = 200
+_TOO_SHORT_TO_MENTION = 2  # seconds
 
 
 class ChangeReport(Struct):
@@ -34,6 +35,7 @@ class ChangeReport(Struct):
     lost: int
     partial: bool
     undone: bool
+    doubt: str  # who else may have made it, in a few words
     diff: str | None = None
 
 
@@ -49,6 +51,10 @@ class PlanReport(Struct):
     applied: bool = False
     id: int | None = None  # of the undo itself
     failed: dict[str, str] = {}
+
+    @property
+    def has_steps(self) -> bool:
+        return bool(self.restored or self.removed or self.git)
 
 
 def report_change(store: Store, change: Change, with_diff: bool = False) -> ChangeReport:
@@ -66,8 +72,9 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
         git=_git_names(edits, change.root),
         unsaved=_names(unsaved, change.root),
         lost=change.lost,
-        partial=change.is_partial,
+        partial=bool(change.is_partial),
         undone=change.is_undone,
+        doubt=_doubt(change),
         diff=_diffs(store, work, change.root) if with_diff else None,
     )
 
@@ -82,6 +89,11 @@ def report_plan(plan: Plan) -> PlanReport:
         for applies, text in (
             (change.is_partial, "began before all files were saved. Others may have changed too."),
             (change.kind == "unsure", "may hold your own edits from that time."),
+            (change.kind == "shared", "may be the work of another agent that ran meanwhile."),
+            (
+                change.kind != "unsure" and change.guessed_seconds > _TOO_SHORT_TO_MENTION,
+                f"holds all that changed in {change.guessed_seconds:.0f} seconds, even by you.",
+            ),
         )
         if applies
     ]
@@ -95,6 +107,14 @@ def report_plan(plan: Plan) -> PlanReport:
         unsaved=_names(plan.unsaved, root),
         warnings=warnings,
     )
+
+
+def _doubt(change: Change) -> str:
+    if change.kind == "unsure":
+        return "or you, meanwhile"
+    if change.kind == "shared":
+        return "or another agent"
+    return "may hold your edits" if change.is_doubtful else ""
 
 
 def _work(edits: list[Edit]) -> list[Edit]:

@@ -9,6 +9,7 @@ from ledger_gate.undo.reports import PlanReport, report_plan
 from ledger_gate.workspace import calls, changes
 from ledger_gate.workspace.changes import Change
 from ledger_gate.workspace.open_calls import open_calls
+from ledger_gate.workspace.plan import Plan
 from ledger_gate.workspace.planning import SECONDS, plan_undo
 from ledger_gate.workspace.restore import one_at_a_time, restore
 from ledger_gate.workspace.store import FAILURES, Store, existing_store, open_store
@@ -50,20 +51,17 @@ def undo(request: Request, agrees: Callable[[PlanReport], bool]) -> PlanReport:
 
 def _undo(store: Store, request: Request, agrees: Callable[[PlanReport], bool]) -> PlanReport:
     session = _session_asking(store) if request.by_agent else None
-    chosen = _chosen(store, request, session)
-    if session is not None and any(change.session_id != session for change in chosen):
-        raise UserError(
-            f"{_ONLY_ITS_OWN}. Ask the user to run this in their terminal.", "user-only"
-        )
-    if session is not None and any(change.kind == "unsure" for change in chosen):
-        raise UserError("this change may hold the user's edits. Leave it to them.", "user-only")
-    plan = plan_undo(store, chosen, list(request.paths))
+    plan = _plan(store, request, session)
+    if session is not None:
+        _require_its_own(plan.changes, session)
     report = report_plan(plan)
     if agrees(report):
         report.applied = True
         outcome = restore(store, plan, session or "")
         report.id = outcome.change
         report.failed = {ascii(path)[1:-1]: cause for path, cause in outcome.failed.items()}
+        if request.change is None and plan.is_whole and not plan.steps:
+            changes.pass_over(store, plan.changes[0])
     return report
 
 
@@ -82,15 +80,27 @@ def _session_asking(store: Store) -> str:
     )
 
 
-def _chosen(store: Store, request: Request, session: str | None) -> list[Change]:
+def _require_its_own(chosen: list[Change], session: str) -> None:
+    if any(session not in change.sessions for change in chosen):
+        advice = "Ask the user to run this in their terminal."
+        raise UserError(f"{_ONLY_ITS_OWN}. {advice}", "user-only")
+    if any(change.is_doubtful for change in chosen):
+        raise UserError("this change may be somebody else's. Leave it to the user.", "user-only")
+
+
+def _plan(store: Store, request: Request, session: str | None) -> Plan:
     known, paths = changes.all_changes(store), list(request.paths)
     if request.change is None:
         here = known if paths else changes.around(store, known, request.folder)
-        own = [change for change in here if session in (None, change.session_id)]
-        return [changes.latest(store, own, paths)]
+        own = [change for change in here if session is None or session in change.sessions]
+        plans = (plan_undo(store, [each], paths) for each in changes.waiting(store, own, paths))
+        last = next(plans)
+        # Undoing some paths leaves a change open, so only the disk tells how far back they are.
+        is_back = paths and not (last.steps or last.unsaved)
+        return next((plan for plan in plans if plan.steps), last) if is_back else last
     first = changes.with_id(known, request.change)
     chosen = changes.from_on(store, known, first) if request.and_later else [first]
     for path in paths:
         if changes.touching(store, [path]).isdisjoint(change.id for change in chosen):
             raise UserError(f"change {first.id} did not touch {path!r}.", "no-change")
-    return chosen
+    return plan_undo(store, chosen, paths)

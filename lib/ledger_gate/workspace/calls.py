@@ -63,6 +63,8 @@ def end(
         ending.is_partial |= scan.is_partial
         sql = "UPDATE changes SET kind = ?, is_authored = ?, is_partial = ? WHERE id = ?"
         store.rows(sql, ending.kind, is_authored, ending.is_partial, ending.change)
+        sql = "UPDATE changes SET lost = NULL WHERE id IN (?, ?) AND kind IN ('call', 'shared')"
+        store.rows(sql, ending.change, ending.shared_change)  # they await a check for lost work
         ending.is_partial |= scan.has_unread
     return ending
 
@@ -73,7 +75,8 @@ def follow_in_background(store: Store, call: Call, is_declared: bool) -> None:
     if call.newest_pid:
         call.processes = background.left_running(call.newest_pid, call.roots, is_declared)
     if call.processes or (is_declared and not call.newest_pid):
-        call.kind, call.change, call.is_authored, call.runs_undo = "background", 0, False, False
+        call.kind, call.is_authored, call.runs_undo = "background", False, False
+        call.change = call.shared_change = 0
         keep(store, call)
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.projects import find_project, is_within
-from ledger_gate.workspace.open_calls import Kind
+from ledger_gate.workspace.attribution import UNATTENDED_SECONDS
+from ledger_gate.workspace.open_calls import Kind, authors_in
 from ledger_gate.workspace.store import Store, beneath, bounds
 
 
@@ -21,21 +22,51 @@ class Change(NamedTuple):
     tool: str
     subject: str
     is_partial: bool  # the restore point before it was not complete
+    is_authored: bool
     lost: int  # files of other authors whose uncommitted work it removed
+    # If it holds files that its call did not name: for how long they may have been anyone's work.
+    guessed_seconds: float
+    is_passed_over: bool  # an undo found nothing in it to put back
+    sessions: frozenset[str]  # those that may have made it
     is_undone: bool
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it may well hold the work of a person or of another agent."""
+        return self.kind in ("unsure", "shared") or self.guessed_seconds > UNATTENDED_SECONDS
 
 
 def all_changes(store: Store) -> list[Change]:
     """The newest first."""
+    return _changes(store, "true")
+
+
+def unchecked(store: Store, session_id: str, agent_id: str) -> list[Change]:
+    """Those of an agent's ended calls that have not been checked for lost work."""
+    return _changes(store, "lost IS NULL AND session_id = ? AND agent_id = ?", session_id, agent_id)
+
+
+def note_loss(store: Store, change: Change, lost: int) -> None:
+    store.rows("UPDATE changes SET lost = ? WHERE id = ?", lost, change.id)
+
+
+def pass_over(store: Store, change: Change) -> None:
+    store.rows("UPDATE changes SET is_passed_over = true WHERE id = ?", change.id)
+
+
+def _changes(store: Store, condition: str, *values: object) -> list[Change]:
     found, undone = [], set[int]()
-    for number, at, kind, root, *rest, is_partial, lost, reverses in store.rows(
+    for number, at, kind, root, session_id, *rest, authors, reverses in store.rows(
         "SELECT id, at, kind, root, session_id, agent_id, call_key, tool, subject, is_partial,"
-        " lost, reverses FROM changes ORDER BY id DESC"
+        " is_authored, coalesce(lost, 0), guessed_seconds, is_passed_over, authors, reverses"
+        f" FROM changes WHERE {condition} ORDER BY id DESC",
+        *values,
     ):
         is_undone = number in undone
         if not is_undone:
             undone.update(json.loads(reverses))
-        row = (number, at, kind, os.fsdecode(root), *rest, bool(is_partial), lost, is_undone)
+        sessions = frozenset({session_id, *(each.session_id for each in authors_in(authors))})
+        row = (number, at, kind, os.fsdecode(root), session_id, *rest, sessions, is_undone)
         found.append(Change._make(row))
     return found
 
@@ -66,14 +97,18 @@ def around(store: Store, changes: list[Change], folder: str | None) -> list[Chan
     return [change for change in changes if change.root == root or change.id in inside]
 
 
-def latest(store: Store, changes: list[Change], paths: list[str]) -> Change:
-    """The last call that is not undone yet, so that undoing again goes further back."""
+def waiting(store: Store, changes: list[Change], paths: list[str]) -> list[Change]:
+    """The calls that no undo has dealt with yet, so that undoing again goes further back."""
     wanted = touching(store, paths) if paths else None
-    for change in changes:
-        is_calls = change.kind in ("call", "background")
-        if is_calls and not change.is_undone and (wanted is None or change.id in wanted):
-            return change
-    raise UserError("there is no change to undo here. See `ledger-gate changes`.", "no-change")
+    found = [
+        change
+        for change in changes
+        if change.kind in ("call", "background", "shared") and not change.is_undone
+        if (not change.is_passed_over if wanted is None else change.id in wanted)
+    ]
+    if not found:
+        raise UserError("there is no change to undo here. See `ledger-gate changes`.", "no-change")
+    return found
 
 
 def from_on(store: Store, changes: list[Change], first: Change) -> list[Change]:

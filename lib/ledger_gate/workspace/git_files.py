@@ -1,16 +1,18 @@
 """What the files in a git folder mean, where comparing their bytes would mislead."""
 
+import io
 import os
 import re
 
 from governed_agents.git import GitError
-from ledger_gate.base.git import pinned_git
+from ledger_gate.base.git import pinned_git, run_git
 from ledger_gate.base.paths import state_folder
 from ledger_gate.base.projects import Repos
 from ledger_gate.workspace import contents, known, scope
 from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, Version
 
+_MOST_ASKED_BY_NAME, _SECONDS = 500, 2
 _FETCHED = re.compile(r"/(?:FETCH_HEAD$|refs/remotes(?:/|$)|objects/(?:\w\w|pack)$)")
 
 
@@ -72,24 +74,51 @@ def _staged(store: Store, index: str, version: Version) -> bytes | None:
 
 def committed(paths: list[str], revisions: tuple[str, ...] = ("HEAD",)) -> dict[str, list[str]]:
     """The ids of each path's content in those revisions that have it."""
+    found: dict[str, list[str]] = {path: [] for path in paths}
+    for root, inside in _by_repository(paths).items():
+        if len(inside) > _MOST_ASKED_BY_NAME:  # each such question reads a whole tree again
+            for revision in revisions:
+                listed = run_git(root, "ls-tree", "-rz", revision, timeout=_SECONDS) or b""
+                for entry in os.fsdecode(listed).split("\0")[:-1]:
+                    about, _, name = entry.partition("\t")
+                    found.get(f"{root}/{name}", []).append(about.split()[2])
+            continue
+        asked = [(path, revision) for path in inside for revision in revisions]
+        said = _cat_files(root, "--batch-check=%(objectname)", asked)
+        for (path, _), line in zip(asked, os.fsdecode(said).split("\n"), strict=False):
+            if line.isalnum():
+                found[path].append(line)
+    return found
+
+
+def texts_in_head(paths: list[str]) -> dict[str, bytes]:
+    found = {}
+    for root, inside in _by_repository(paths).items():
+        asked = [(path, "HEAD") for path in inside]
+        said = io.BytesIO(_cat_files(root, "--batch=%(objectsize)", asked))
+        for path in inside:
+            if (size := said.readline().strip()).isdigit():
+                found[path] = said.read(int(size) + 1)[:-1]
+    return found
+
+
+def _by_repository(paths: list[str]) -> dict[str, list[str]]:
     repos, by_root = Repos(), dict[str, list[str]]()
     for path in paths:
         project = repos.project(os.path.dirname(path))
         if project and project.git_dir and "\n" not in path:
             by_root.setdefault(project.root, []).append(path)
-    found: dict[str, list[str]] = {path: [] for path in paths}
-    for root, inside in by_root.items():
-        asked = [(path, revision) for path in inside for revision in revisions]
-        lines = "".join(f"{revision}:{path[len(root) + 1 :]}\n" for path, revision in asked)
-        try:
-            options = ("cat-file", "--batch-check=%(objectname)")
-            said = pinned_git().run(root, *options, stdin=os.fsencode(lines), timeout=1)
-        except GitError:
-            continue
-        for (path, _), line in zip(asked, os.fsdecode(said).split("\n"), strict=False):
-            if line.isalnum():
-                found[path].append(line)
-    return found
+    return by_root
+
+
+def _cat_files(root: str, option: str, asked: list[tuple[str, str]]) -> bytes:
+    lines = "".join(f"{revision}:{path[len(root) + 1 :]}\n" for path, revision in asked)
+    try:
+        return pinned_git().run(
+            root, "cat-file", option, stdin=os.fsencode(lines), timeout=_SECONDS
+        )
+    except GitError:
+        return b""
 
 
 def lines_of(store: Store, version: Version | None) -> list[bytes]:

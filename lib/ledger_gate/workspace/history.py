@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ledger_gate.config.switch_table import UNDO
 from ledger_gate.config.switches import is_on
 from ledger_gate.workspace import calls, contents, scope
+from ledger_gate.workspace.open_calls import Author, authors_in
 from ledger_gate.workspace.store import FAILURES, Store, beneath, bounds, existing_store, open_store
 from ledger_gate.workspace.versions import Edit, Version, decode, net
 
@@ -13,11 +14,6 @@ _IS_WORK = (
     "instr(path || '/', '/.git/') = 0"
     " AND (substr(before, 1, 4) IN ('file', 'link') OR substr(after, 1, 4) IN ('file', 'link'))"
 )
-
-
-class Author(NamedTuple):
-    session_id: str
-    agent_id: str
 
 
 class FileChange(NamedTuple):
@@ -50,15 +46,15 @@ def changed(root: str, since: int, until: int | None = None) -> list[FileChange]
     if not (store and until and (oldest := _oldest_state(store, root)) and oldest <= since):
         return None
     found = store.rows(
-        "SELECT path, before, after, change, kind, session_id, agent_id FROM edits"
+        "SELECT path, before, after, change, kind, session_id, agent_id, authors FROM edits"
         " LEFT JOIN changes ON changes.id = change WHERE edits.id > ? AND edits.id <= ?"
         f" AND {beneath('path')} AND {_IS_WORK} ORDER BY edits.id",
         *(since, until, *bounds(root)),
     )
     makers: dict[bytes, set[Author | None]] = {}
-    for path, *_, kind, session_id, agent_id in found:
+    for path, *_, kind, session_id, agent_id, shared_by in found:
         author = Author(session_id, agent_id) if kind in ("call", "background") else None
-        makers.setdefault(path, set()).add(author)
+        makers.setdefault(path, set()).update(authors_in(shared_by) or [author])
     return [
         FileChange(path, _with_bytes(before), _with_bytes(after), authors, len(authors) < len(made))
         for path, before, after, _ in net([edit_of(row) for row in found])

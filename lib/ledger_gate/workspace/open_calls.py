@@ -3,7 +3,7 @@
 import json  # msgspec refuses names that are not text
 import os
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -12,7 +12,13 @@ from ledger_gate.workspace import background
 from ledger_gate.workspace.store import Store
 
 # unsure: made while a call may have been running, but possibly by a person.
-Kind = Literal["call", "background", "unsure", "undo"]
+# shared: made by one of several agents' calls that ran side by side.
+Kind = Literal["call", "background", "unsure", "shared", "undo"]
+
+
+class Author(NamedTuple):
+    session_id: str
+    agent_id: str
 
 
 class Call(msgspec.Struct, omit_defaults=True, dict=True):
@@ -40,12 +46,17 @@ class Call(msgspec.Struct, omit_defaults=True, dict=True):
     processes: list[background.Process] = []
     is_partial: bool = False  # not everything was saved when it began
     change: int = 0
+    shared_change: int = 0
     id: int = 0
 
     def names(self, path: str) -> bool:
         while path and path not in self._named:
             path = path.rpartition(os.sep)[0]
         return bool(path)
+
+    @property
+    def author(self) -> Author:
+        return Author(self.session_id, self.agent_id)
 
     @property
     def paths(self) -> list[str]:
@@ -69,6 +80,10 @@ def open_calls(store: Store, session_id: str | None = None) -> list[Call]:
     sql = "SELECT id, call FROM calls WHERE ?1 IS NULL OR session_id = ?1 ORDER BY id"
     found = store.rows(sql, session_id)
     return [msgspec.convert(json.loads(call) | {"id": number}, Call) for number, call in found]
+
+
+def authors_in(stored: str | None) -> frozenset[Author]:
+    return frozenset(map(Author._make, json.loads(stored or "[]")))
 
 
 def keep(store: Store, call: Call) -> None:

@@ -42,6 +42,14 @@ CREATE TABLE edits (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL, change INTEGE
 CREATE INDEX edits_by_path ON edits (path);
 CREATE INDEX edits_by_change ON edits (change);
 """
+_ADDITIONS = """
+CREATE INDEX IF NOT EXISTS links ON files (folder) WHERE version LIKE 'link%';
+ALTER TABLE changes ADD COLUMN guessed_seconds REAL DEFAULT 0;
+ALTER TABLE changes ADD COLUMN authors TEXT DEFAULT '[]';
+ALTER TABLE changes ADD COLUMN is_passed_over INTEGER DEFAULT 0;
+CREATE INDEX unchecked ON changes (session_id) WHERE lost IS NULL;
+"""
+_MIGRATIONS = (_SCHEMA, _ADDITIONS)
 
 
 class Store:
@@ -57,21 +65,20 @@ class Store:
         )
         self.rows("PRAGMA synchronous = NORMAL")
         self.rows("PRAGMA journal_size_limit = 4000000")
-        if not self.value("PRAGMA user_version"):
-            self._create()
-        self.rows("CREATE INDEX IF NOT EXISTS links ON files (folder) WHERE version LIKE 'link%'")
+        if self.value("PRAGMA user_version") < len(_MIGRATIONS):
+            self._migrate()
 
-    def _create(self) -> None:
+    def _migrate(self) -> None:
         self.rows("PRAGMA auto_vacuum = INCREMENTAL")
         self.rows("PRAGMA journal_mode = WAL")
         with self.transaction():
-            if self.value("PRAGMA user_version"):
-                return
-            for statement in _SCHEMA.split(";"):
+            version = self.value("PRAGMA user_version")  # another process may have been first
+            for statement in "".join(_MIGRATIONS[version:]).split(";"):
                 self.rows(statement)
-            # States are numbers of edits. Those of a store that was deleted must not come again.
-            self.rows("INSERT INTO sqlite_sequence VALUES ('edits', ?)", time.time_ns() // 1000)
-            self.rows("PRAGMA user_version = 1")
+            if not version:
+                # States are numbers of edits. Those of a deleted store must not come again.
+                self.rows("INSERT INTO sqlite_sequence VALUES ('edits', ?)", time.time_ns() // 1000)
+            self.rows(f"PRAGMA user_version = {max(version, len(_MIGRATIONS))}")
 
     def rows(self, sql: str, *parameters: object) -> list[Any]:
         with self._locked():

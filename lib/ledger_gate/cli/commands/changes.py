@@ -21,7 +21,6 @@ app = typer.Typer()
 
 _SHOWN_FILES = 3
 _COLORS = {"+": "green", "-": "red", "@": "cyan"}
-_KINDS = {"background": "in the background", "unsure": "or you, meanwhile"}
 
 
 @app.command(epilog="Example: ledger-gate changes --since 2h")
@@ -44,7 +43,8 @@ def changes(
         found = [with_id(found, change)]
     elif store and not (everywhere or session):
         found = around(store, found, working_folder())
-    found = [each for each in found if each.at >= oldest and each.session_id.startswith(session)]
+    found = [each for each in found if each.at >= oldest]
+    found = [each for each in found if any(name.startswith(session) for name in each.sessions)]
     shown = found[: limit or (None if as_json else 30)]
     reports = [report_change(store, each, change is not None) for each in shown] if store else []
     if as_json:
@@ -68,7 +68,8 @@ def _row(report: "ChangeReport") -> tuple[object, ...]:
 
 def _call(report: "ChangeReport", width: int | None = None) -> str:
     call = f"{report.tool} {report.subject.removeprefix(f'{report.root}/')}".strip()
-    return printable(call, width) + (f" ({_KINDS[report.kind]})" if report.kind in _KINDS else "")
+    note = report.doubt or "in the background" * (report.kind == "background")
+    return printable(call, width) + (f" ({note})" if note else "")
 
 
 def _show(report: "ChangeReport") -> None:

@@ -39,7 +39,7 @@ def undo(
     def agrees(plan: "PlanReport") -> bool:
         if not as_json or (not yes and sys.stdin.isatty()):
             print(_described(plan), file=sys.stderr if as_json else sys.stdout, flush=True)
-        return yes or not (plan.restored or plan.removed or plan.git) or confirms("Go ahead?")
+        return yes or not plan.has_steps or confirms("Go ahead?")
 
     request = undoing.Request(
         change=change if since is None else since,
@@ -53,6 +53,8 @@ def undo(
         print_json(report)
     else:
         print(_ending(report))
+        if report.applied and request.change is None and not (path or report.has_steps):
+            print("Run `ledger-gate undo` again to go further back.")
     if report.failed or report.unsaved or not report.applied:
         raise typer.Exit(1)
 
@@ -84,7 +86,7 @@ def _ending(report: "PlanReport") -> str:
     if not report.applied:
         return "Nothing was changed. Add --yes to go ahead without being asked."
     lines = [printable(f"Could not undo {path}: {why}") for path, why in report.failed.items()]
-    if not (report.id and (report.restored or report.removed or report.git)):
+    if not (report.id and report.has_steps):
         return "\n".join([*lines, "Nothing was changed."])
     done = "Partly undone" if report.failed or report.unsaved else "Undone"
     return "\n".join([*lines, f"{done}. To reverse this, run `ledger-gate undo {report.id}`."])

@@ -26,7 +26,7 @@ class Undoing(Body, frozen=True):
 def changes(_asked: Asked, query: OfSession) -> list[ChangeReport]:
     """A session's calls that changed files, newest first."""
     store, found = undoing.recorded() or (None, [])
-    own = [change for change in found if change.session_id == query.session]
+    own = [change for change in found if query.session in change.sessions]
     return [report_change(store, change) for change in own] if store else []
 
 

@@ -10,7 +10,7 @@ import { toast } from "../../ui/toast.js";
 
 const CHANGES = "/api/admin/changes";
 const MOST_NAMES = 20;
-const KINDS = { background: "Background", unsure: "May be yours", undo: "Undo" };
+const KINDS = { background: "Background", shared: "Agent unclear", undo: "Undo" };
 
 const inGit = (names) => names.map((name) => `git ${name}`);
 const callOf = ({ tool, subject, root }) => `${tool} ${subject.replace(`${root}/`, "")}`.trim();
@@ -23,6 +23,7 @@ function listed(names) {
 function stateOf(change) {
   if (change.undone) return badge("Undone");
   if (change.lost) return badge("Lost work", "bad");
+  if (change.doubt && change.kind !== "shared") return badge("May be yours", "info");
   return change.kind in KINDS ? badge(KINDS[change.kind], "info") : "";
 }
 
