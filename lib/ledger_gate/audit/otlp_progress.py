@@ -59,8 +59,8 @@ def load_or_begin() -> Progress:
 
 def settings_stamp(settings: OtlpSettings) -> str:
     """It changes when either file is saved, which is also how the user asks for another try."""
-    files = [CONFIG.path, *filter(None, [settings.headers_file])]
-    saved = [os.path.getmtime(it) for it in map(os.path.expanduser, files) if os.path.exists(it)]
+    files = CONFIG.path, os.path.expanduser(settings.headers_file or "")
+    saved = [os.path.getmtime(file) for file in files if os.path.exists(file)]
     return f"{settings.endpoint} {saved}"
 
 
