@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ledger_gate.base.paths import PREFLIGHT, python_of
+from ledger_gate.base.paths import PREFLIGHT, UserFolders, python_of
 from ledger_gate.clients import registry
 from ledger_gate.core.actions import Mcp, Search, Shell, WriteFiles
 from ledger_gate.core.events import Kind
@@ -126,6 +126,16 @@ def test_with_python_broken_the_ledgers_tool_still_passes(name, ledger, shell, o
     calls = (json.dumps({"tool_name": tool}) for tool in (ledger, shell))
     ended = [own_install.run(*hook, input=call, check=False) for call in calls]
     assert [(each.returncode, each.stdout) for each in ended] == [(0, ""), (2, "")]
+
+
+def test_no_variable_changes_the_bash_in_which_gemini_runs_a_hook(prebuilt_home, project):
+    prebuilt_home.installer("--apply", "--client", "gemini")
+    wiring = registry.wiring("gemini", UserFolders(prebuilt_home.path))
+    for variables in ({"SHELLOPTS": "noexec"}, {"BASH_FUNC_read%%": "() { exit 0; }"}):
+        environment = prebuilt_home.environment | variables
+        answer = wiring.fire("s", str(project), {"tool": "Read", "input": {}}, environment)
+        assert answer.is_denial
+        assert "never-consulted" in answer.output + answer.complaint
 
 
 @pytest.mark.client

@@ -63,6 +63,8 @@ def entry_change(user: UserFolders, is_installed: bool) -> Change:
     if is_installed:
         lines = [
             "# Written by the ledger-gate installer. Hooks start in the session's folder.",
+            "# A client's own bash lacks -p, and so may have functions that hide builtins.",
+            "[[ $- != *p* ]] && compgen -A function &>/dev/null && unset -f $(compgen -A function)",
             "export CLAUDE_PROJECT_DIR=$PWD",
             f". {shlex.quote(str(user.active_link / PREFLIGHT))}",
         ]

@@ -24,8 +24,9 @@ _EVENTS = {
     "AfterTool": "PostToolUse",
     "AfterAgent": "Stop",
 }
-# The client's bash would read ~/.bashrc or a project's BASH_ENV, whose output voids an answer.
-_QUIET_SHELL = {"SHLVL": "1", "BASH_ENV": ""}
+# The client starts bash without -p, and with a project's `.env`. Output from ~/.bashrc or BASH_ENV
+# would void an answer, and SHELLOPTS=noexec would keep the hook from running at all.
+_PLAIN_SHELL = {"SHLVL": "1", "BASH_ENV": "", "SHELLOPTS": "", "BASHOPTS": ""}
 
 
 class Installation(Wiring):
@@ -143,7 +144,7 @@ class Installation(Wiring):
                 "type": "command",
                 "command": hook_command.sourced_line(self.user, "gemini", hook, seconds),
                 "timeout": timeout * 1000,
-                "env": _QUIET_SHELL,
+                "env": _PLAIN_SHELL,
             }
 
         hooks = {event: entry(*hook_command.EVENTS[twin]) for event, twin in _EVENTS.items()}
