@@ -20,8 +20,8 @@ field() {
 is_users_own() {
   local folder=${CLAUDE_PROJECT_DIR:-$cwd} file
   [[ $folder -ef $HOME ]] && return 0
-  for file in "${switch_files[@]}"; do
-    command -p grep -qs "$1" "$folder/$file" && return 1
+  for file in "$folder"/.env "$folder"/.[!.]*/{.env,settings*.json}; do
+    [[ -f $file ]] && command -p grep -qs "$1" "$file" && return 1
   done
   return 0
 }
@@ -53,7 +53,7 @@ could_have_denied() {
   [[ ${LEDGER_GATE_RUN-} ]] && return 0
   [[ $bypassed ]] && return 1
   [[ -e $state/guard-off ]] || return 0
-  [[ $event == PreToolUse && $client != cursor ]] && is_gated && mode_may_deny
+  [[ $event == PreToolUse && $has_ledger ]] && is_gated && mode_may_deny
 }
 
 field session_id; session=${text:-_nosid}
@@ -67,9 +67,6 @@ case ${hook%@*} in
   skill_shell) event=PreSkillShellCommand ;;
   *) event=${event#Pre} ;;
 esac
-client=claude
-[[ $hook == *@* ]] && client=${hook#*@}
-[[ ${payload:0:16384} == *'"cursor_version"'* ]] && client=cursor
 
 ledger=mcp__mot-ledger__ gated='*' mode=hard bypassed=''
 {
@@ -79,16 +76,13 @@ ledger=mcp__mot-ledger__ gated='*' mode=hard bypassed=''
   } <"$state/gate-plan"
 } 2>/dev/null
 
-# A client's own part may put $tool in the users' vocabulary, name the project's files that set
-# variables, and print a denial. Without one, other clients go by the exit code and stderr.
-server=${ledger#mcp__} server=${server%__} switch_files=(.claude/settings{,.local}.json)
-say_denial() {
-  [[ $event == PreToolUse && $hook != *@* ]] &&
-    printf '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"%s"}}' "$1"
-}
-dialect=$home/lib/ledger_gate/clients/$client/fault.sh
-# shellcheck source=/dev/null
-[[ -r $dialect ]] && . "$dialect"
+# The clients' part names the $client, and may put $tool in the users' vocabulary and print a
+# denial. Should it be lost, every client still goes by the exit code and stderr.
+server=${ledger#mcp__} server=${server%__} client=unknown has_ledger=yes
+say_denial() { :; }
+clients=$home/lib/ledger_gate/clients
+# shellcheck source=lib/ledger_gate/clients/fault.sh
+[[ -r $clients/fault.sh ]] && . "$clients/fault.sh"
 
 [[ ${LEDGER_GATE_BYPASS-} == 1 ]] && is_users_own LEDGER_GATE_BYPASS && bypassed=yes
 

@@ -1,6 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Gemini CLI's part of hooks/preflight-fault.sh. It goes by the exit code and stderr.
-switch_files=(.env .gemini/.env)
 case $tool in
   run_shell_command) tool=Bash ;;
   read_file | read_many_files) tool=Read ;;
