@@ -139,6 +139,7 @@ STATEMENTS = [
     "# [mcp_servers.ours]\n",
     'text@ = """\n[mcp_servers.ours]\ncommand = "no"\n"""\n',
     "list@ = [\n  [1], # one\n  [2],\n]\n",
+    "code@ = '''\nf() {\n}\n\"\"\"\n''' # shell\n",
     "\n",
     '[mcp_servers."other@"] # theirs\n',
     "[[many]]\n",

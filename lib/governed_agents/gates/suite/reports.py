@@ -108,7 +108,7 @@ def _go_events(stdout: str) -> Iterator[dict[str, Any]]:
         try:
             if line.startswith("{") and "Action" in (event := json.loads(line)):
                 yield event
-        except ValueError:
+        except (ValueError, RecursionError):
             continue
 
 

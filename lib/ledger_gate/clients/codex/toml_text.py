@@ -15,6 +15,7 @@ from ledger_gate.base.files import Json
 Table = tuple[str, ...]
 
 _MAY_CLOSE = re.compile(r"""(?:[]}]|"{3}|'{3})\s*(?:#|$)""")  # a value of several lines
+_OPENS_TEXT = re.compile(r"""[\w\s.\ufeff-]+=\s*("{3}|'{3})""")
 
 
 class _Statement(NamedTuple):
@@ -78,9 +79,11 @@ def _key(name: str) -> str:
 def _statements(text: str) -> Iterator[_Statement]:
     """A statement is the fewest lines that are valid on their own."""
     table: Table = ()
-    pending = ""
+    pending = closing = ""
     for line in (f"{each}\n" for each in text.removesuffix("\n").split("\n") if text):
-        goes_on = bool(pending) and not _MAY_CLOSE.search(line)
+        if not pending:
+            closing = opened[1] if (opened := _OPENS_TEXT.match(line)) else ""
+        goes_on = bool(pending) and not (closing in line and _MAY_CLOSE.search(line))
         pending += line
         if goes_on:
             continue
