@@ -11,6 +11,7 @@ from ledger_gate.ledger import sources
 from ledger_gate.ledger.file_kinds import suffix_of
 from ledger_gate.ledger.references.codebase import Codebase
 from ledger_gate.ledger.syntax.grammars import BY_SUFFIX
+from ledger_gate.workspace.git_files import texts_in_head
 
 _MAX_FILES = 300
 
@@ -32,10 +33,9 @@ def committed_texts(codebase: Codebase) -> dict[str, str | None]:
             f"{len(paths):,} source files have uncommitted changes, over the limit of "
             f"{_MAX_FILES}. Ask `impact of NAME`.",
         )
-    return {
-        path: as_indexed(path, run_git(root, "cat-file", "blob", f"HEAD:./{path}"))
-        for path in paths
-    }
+    real = os.path.realpath(root)
+    held = texts_in_head([f"{real}/{path}" for path in paths])
+    return {path: as_indexed(path, held.get(f"{real}/{path}")) for path in paths}
 
 
 def as_indexed(path: str, data: bytes | None) -> str | None:
