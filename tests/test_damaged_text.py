@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from governed_agents.gates.suite.reports import read_go_events
 from ledger_gate.base.errors import UserError
 from ledger_gate.clients import jsonc, patches, registry
 from ledger_gate.clients.transcripts import Reader
@@ -57,6 +58,7 @@ TEXTS = {
     "jsonc": (lambda text: jsonc.parse(text.encode(), Path("a")), '{ // c\n"a": [1, /* b */],}'),
     "claim": (claims_in, "All 12 tests pass. I created `a/b.py` and committed it."),
     "output": (read_tests, "FAILED a.py::test_b[1] - assert 1\n=== 1 failed, 2 passed in 0.1s ==="),
+    "go": (read_go_events, '{"Action":"fail","Package":"a","Test":"T"}\n' + '{"a":' * 2000),
     "issue": (read_issue, 'It fails:\n  File "a/b.py", line 12, in f\n    at g (a/b.js:12:3)'),
     "notebook": (lambda text: cells_of(text.encode()), '{"cells": [{\n"source": ["a\\n", "b"]}]}'),
     "question": (recognise, "who calls InvoiceBuilder.total_due?"),
