@@ -11,8 +11,8 @@ import msgspec
 import pytest
 
 from ledger_gate.audit import lines
+from ledger_gate.audit.chain import Chain
 from ledger_gate.audit.trail import Head
-from ledger_gate.audit.verify import Chain
 from ledger_gate.store.journal import Entry
 from tests.audit.journal_rows import add_rows, audit_files, audit_lines, journal_of
 from tests.support.home import wait_until

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from ledger_gate.audit import lines, trail
-from ledger_gate.audit.verify import Chain
+from ledger_gate.audit.chain import Chain
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import parse_json_object
 from ledger_gate.config.snapshot import revision_of
