@@ -179,6 +179,10 @@ def test_the_fleet_lists_the_worst_first_and_pools_by_team(team):
     assert figures == [("blue", 9, 3, 3), ("red", 3, 1, 1)]
     assert pooled[1]["laptops"] == {"not joined": 1, "healthy": 1}
 
+    push(client, report=report() | {"unwired": ["claude"]}).raise_for_status()
+    team.query("UPDATE laptops SET heard_at = 0")
+    assert team.laptop_of("mute")["state"] == "hooks off"  # silence does not soften what is known
+
 
 def test_a_teams_counts_and_a_developers_name_give_exactly_their_rows(team, ana):
     def rows(**wanted):

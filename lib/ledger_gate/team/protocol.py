@@ -19,6 +19,7 @@ from ledger_gate.store.position import Position
 PROTOCOL = 1
 SYNC_PATH = "/api/team/sync"
 LEAVE_PATH = "/api/team/leave"
+OWN_LAPTOPS_PATH = "/api/team/laptops"
 SYNC_SECONDS = 10
 MOST_RECORDS = 1000
 MOST_SESSIONS = 5000

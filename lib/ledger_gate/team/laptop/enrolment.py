@@ -22,8 +22,7 @@ from ledger_gate.team.laptop.link import Link, checked_url
 from ledger_gate.team.laptop.membership import Membership, Server
 from ledger_gate.team.laptop.spool import Spool
 from ledger_gate.team.laptop.unsent import Unsent
-
-_OWN_LAPTOPS_PATH = "/api/team/laptops"
+from ledger_gate.team.protocol import OWN_LAPTOPS_PATH
 
 DISCLOSURE = """\
 From now on this laptop sends {url}:
@@ -117,7 +116,7 @@ def _say_goodbye(member: Membership) -> str:
 
 def _developer_of(link: Link) -> str | None:
     """Whose the token is, asked without sending anything. None if the server lists no laptop."""
-    return next((each.developer for each in link.get(_OWN_LAPTOPS_PATH, list[_Laptop])), None)
+    return next((each.developer for each in link.get(OWN_LAPTOPS_PATH, list[_Laptop])), None)
 
 
 def _set_aside(member: Membership, was_told: bool) -> Spool:

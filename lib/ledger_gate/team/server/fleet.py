@@ -50,7 +50,7 @@ OF_STATUS = {  # most urgent first
     Status.HEALTHY: State.HEALTHY,
     Status.UNKNOWN: State.IDLE,
 }
-_ALARMS = (State.SILENT, State.UNWIRED, State.DEGRADED)
+_ALARMS = (State.SILENT, State.DEGRADED)
 NOT_ENROLLED = (State.UNINSTALLED, State.NOT_JOINED, State.LEFT, State.REVOKED)
 
 
@@ -172,7 +172,7 @@ def _state(row: Row, report: Report, now: float) -> State:
     if row["left_at"] is not None:
         return State.LEFT
     if now - row["heard_at"] > MISSING_SECONDS:
-        return State.MISSING
+        return State.UNWIRED if report.unwired else State.MISSING
     reported = OF_STATUS[report.health.status] if report.health else State.IDLE
     if report.unwired and reported is not State.SILENT:
         return State.UNWIRED
@@ -188,8 +188,9 @@ def _notes(row: Row, report: Report, now: float) -> list[str]:
     lost = report.dropped + row["unreadable"]
     age = _release(report.version), _release(__version__)
     quiet = now - row["heard_at"]
+    silence = f"no word for {spelled(quiet)}: unused, cut off, or its hooks are gone"
     notes = (
-        (quiet > MISSING_SECONDS, f"no word for {spelled(quiet)}: unused, or its hooks are gone"),
+        (quiet > MISSING_SECONDS, silence),
         (counts.silent_sessions, f"{counted(counts.missed_calls, 'call')} got no verdict"),
         (report.unwired, f"hooks are missing or switched off in {', '.join(report.unwired)}"),
         (report.refused, f"cannot read the team's {', '.join(report.refused)}"),

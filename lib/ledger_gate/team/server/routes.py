@@ -75,7 +75,7 @@ def _for_laptops(mirror: Mirror) -> Router:
         """Note that one of this developer's laptops has left."""
         return intake.note_leaving(asked.database, asked.token, body)
 
-    @router.route("GET", "/api/team/laptops")
+    @router.route("GET", protocol.OWN_LAPTOPS_PATH)
     def own_laptops(asked: Asked) -> list[fleet.Laptop]:
         """This developer's laptops, as the fleet view shows them."""
         return fleet.survey(asked.database, mirror.files, asked.token.developer).laptops

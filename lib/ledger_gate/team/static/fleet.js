@@ -51,7 +51,7 @@ const STATES = {
 const GROUPS = {
   attention: {
     label: "Need attention",
-    note: "Not judging calls, degraded or missing",
+    note: "Not judging, degraded, missing",
     states: ["SILENT", "hooks off", "uninstalled", "degraded", "missing"],
   },
   online: { label: "In touch", note: "Healthy or idle", states: ["healthy", "idle"] },
