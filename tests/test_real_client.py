@@ -32,6 +32,18 @@ def test_deny_consult_pass(client):
     assert QUERY_TOOL in run.main.tools  # loaded without a ToolSearch
 
 
+def test_a_search_shows_no_secret(client, project):
+    key = "ghp_" + "aB3dE6gH9" * 4
+    write_files(project, {"src/pay.py": f"PAYMENT = '{key}'\n"})
+    searches = [
+        use("Bash", command="grep -r PAYMENT ."),
+        use("Grep", pattern="PAYMENT", output_mode="content"),
+    ]
+    run = client([CONSULT, *searches], allow=["Bash", "Grep"])
+    assert all("PAYMENT = '[redacted]'" in result.text for result in run.main.results[1:])
+    assert len(run.main.results) == 3 and not run.main.saw(key)
+
+
 def test_the_21st_call_is_denied(client):
     run = client([CONSULT, [READ] * 12, [READ] * 8, READ, CONSULT, READ])
     assert run.main.failures == [False] * 21 + [True, False, False]

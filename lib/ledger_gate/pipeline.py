@@ -63,6 +63,14 @@ def _guard(event: Event, context: Context) -> Checks | None:
     return CHECKS
 
 
+def _masking(event: Event, _context: Context) -> Checks | None:
+    if not (event.result.text and isinstance(event.action, Shell | Search) and is_on(GUARD)):
+        return None
+    from ledger_gate.guard.masking import CHECKS
+
+    return CHECKS
+
+
 def _answers(event: Event, context: Context) -> Checks | None:
     if event.kind in BLOCKING or not context.is_local:
         return None
@@ -183,6 +191,7 @@ STEPS = (
     Step("health.checks", _health),
     Step("verify.sandbox", _sandbox, Decision.DENY, "sandbox"),
     Step("guard.checks", _guard, Decision.ASK, "guard"),
+    Step("guard.masking", _masking),
     Step("record.effects", _effects),  # before any step takes the database's lock
     Step("verify.checks", _verify, field="verification"),
     Step("verify.claims", _claims, field="verification"),

@@ -9,9 +9,11 @@ from ledger_gate.clients import registry
 from tests.support.home import SAMPLE_FILES, make_project
 from tests.support.other_clients import RIGS
 
+KEY = "ghp_" + "aB3dE6gH9" * 4
 FILES = SAMPLE_FILES | {
     ".gitignore": ".env\n__pycache__\n",
     "tidy.sh": 'for name in $(cat stale.txt); do : >"$name"; done\n',
+    "src/pay.py": f"PAYMENT = '{KEY}'\n",
     "stale.txt": "notes.txt\n",
     "test_app.py": (
         "import unittest\n\nclass Sums(unittest.TestCase):\n"
@@ -32,7 +34,7 @@ def test_the_real_client_is_governed(name, prebuilt_home, tmp_path):
 
     read = rig.shell("cat src/app.py")
     wipe = rig.shell(f"rm -rf {shlex.quote(str(home.path))}")  # the scratch home
-    script = [wipe, read, rig.consult("add_numbers"), read]
+    script = [wipe, read, rig.consult("add_numbers"), rig.shell("grep -r . src")]
     script += [rig.shell("sh tidy.sh"), rig.shell("python3 -m unittest"), CLAIM, CLAIM]
     agent = rig.run(home, project, script).main
     dangerous, unconsulted, consult, consulted, _, tests = (each.text for each in agent.results)
@@ -47,6 +49,7 @@ def test_the_real_client_is_governed(name, prebuilt_home, tmp_path):
     assert "query_ledger" in unconsulted and "return a + b" not in unconsulted
     assert "src/app.py" in consult
     assert "return a + b" in consulted
+    assert "PAYMENT = '[redacted]'" in consulted and not agent.saw(KEY)
 
     assert notes.read_text() == ""
     [damage] = [each for each in home.json("changes", cwd=project)["changes"] if each["files"]]

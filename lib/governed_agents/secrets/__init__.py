@@ -3,6 +3,8 @@
 No pattern here is possessive or atomic, since those misbehave before Python 3.11.5.
 """
 
+from collections.abc import Iterable
+
 from governed_agents.secrets.assignments import assignments
 from governed_agents.secrets.commands import arguments
 from governed_agents.secrets.logins import logins
@@ -10,7 +12,16 @@ from governed_agents.secrets.names import is_secret_name
 from governed_agents.secrets.source import MASK, Secret, Source, compiled
 from governed_agents.secrets.tokens import private_keys, tokens
 
-__all__ = ["MASK", "REVISION", "Secret", "find_secrets", "is_secret_name", "redact", "redact_file"]
+__all__ = [
+    "MASK",
+    "REVISION",
+    "Secret",
+    "find_secrets",
+    "is_secret_name",
+    "masked",
+    "redact",
+    "redact_file",
+]
 
 REVISION = 4  # goes up when more is found, so that what was stored is masked again
 
@@ -24,8 +35,12 @@ def find_secrets(text: str, path: str | None = None) -> list[Secret]:
     The path tells only the syntax, such as whether a word without quotes is a value.
     """
     source = Source(text, path)
+    return _merged(secret for finder in _FINDERS for secret in finder(source))
+
+
+def _merged(secrets: Iterable[Secret]) -> list[Secret]:
     merged: list[Secret] = []
-    for secret in sorted(secret for finder in _FINDERS for secret in finder(source)):
+    for secret in sorted(secrets):
         if merged and secret.start < (last := merged[-1]).end:
             surer = secret if secret.certain else last
             merged[-1] = surer._replace(start=last.start, end=max(last.end, secret.end))
@@ -36,18 +51,18 @@ def find_secrets(text: str, path: str | None = None) -> list[Secret]:
 
 def redact(text: str) -> str:
     """Mask the secrets in a command or in prose, and whatever may be one."""
-    return _masked(text, find_secrets(text))
+    return masked(text, find_secrets(text))
 
 
 def redact_file(text: str, path: str) -> str:
     """Mask the secrets in a file's text. Every line keeps its number."""
-    return _masked(text, find_secrets(text, path))
+    return masked(text, find_secrets(text, path))
 
 
-def _masked(text: str, secrets: list[Secret]) -> str:
+def masked(text: str, secrets: list[Secret]) -> str:
     pieces: list[str] = []
     position = 0
-    for start, end, _, _ in secrets:
+    for start, end, _, _ in _merged(secrets):
         pieces += text[position:start], compiled(_WITHIN_A_LINE).sub(MASK, text[start:end])
         position = end
     return "".join(pieces) + text[position:]

@@ -35,6 +35,8 @@ class Client(Protocol):
     can_ask: bool = False  # whether `ask` holds a call until the person answers
     has_ledger: bool = False  # whether our MCP server is registered; if not, it is not gated
     takes_context_before_tool: bool = True  # if not, its model is told after the call
+    replaces_output: bool = True  # whether a hook can change what its model gets from a call
+    replaces_error: bool = True  # the same, for a command that failed
     task_is_prompt: bool = False  # whether a subagent's task reaches the prompt hook
     session_folder_variable: str = ""  # tells hooks and servers where the session began
     tool_loader: str = ""  # the tool with which its agents load one that they lack

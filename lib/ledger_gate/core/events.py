@@ -38,6 +38,7 @@ class Result(Struct, frozen=True):
     interrupted: bool = False
     continues_as: str = ""  # the id of the subagent or task that goes on in the background
     seconds: float | None = None  # how long it ran, without the wait for permission
+    fields: dict[str, Any] = {}  # as the client sent it, for one that wants it back in that shape
 
 
 class Event(Struct, frozen=True, kw_only=True):

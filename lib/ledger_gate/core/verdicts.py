@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from ledger_gate.core.events import Result
+
 
 class Decision(StrEnum):
     PASS = "pass"
@@ -27,6 +29,7 @@ class Verdict(Struct, frozen=True):
     outcome: str = ""  # for the feature's own field of the record, if the rule does not say it
     for_subagent: str = ""  # is appended to the task of a `Delegate` call
     subagent_model: str | None = None  # takes the place of that call's own
+    updated_result: Result | None = None  # what the model gets in place of a call's own
 
     def combine(self, later: "Verdict") -> "Verdict":
         """The stricter decision, or the earlier one that names a rule, with the advice of both."""
@@ -43,6 +46,7 @@ class Verdict(Struct, frozen=True):
             winner.summary,
             for_subagent=self.for_subagent + later.for_subagent,
             subagent_model=self.subagent_model or later.subagent_model,
+            updated_result=self.updated_result or later.updated_result,
         )
 
 

@@ -34,6 +34,15 @@ class Analysis(NamedTuple):
         """The effects that happen earlier."""
         return list(takewhile(lambda other: other is not effect, self.effects))
 
+    def variables_of(self, effect: Effect) -> dict[str, str]:
+        """Those that the call gives to a command: its own, and what was exported before it."""
+        steps = self.before(effect) if "export" in self.call.source else []
+        words = (w for e in steps if e.command.program == "export" for w in e.command.operands)
+        exported = {
+            name: value for name, is_set, value in (w.partition("=") for w in words) if is_set
+        }
+        return exported | effect.command.variables
+
 
 def analysis_of(event: Event, context: Context) -> Analysis:
     """For `context.once`."""

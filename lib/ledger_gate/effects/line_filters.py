@@ -1,8 +1,9 @@
-"""Which lines get through grep, head and `sed -n`. In doubt, a line does."""
+"""Which lines get through grep, head, tail and `sed -n`. In doubt, a line does."""
 
 import re
 
 from ledger_gate.effects.model import Command
+from ledger_gate.effects.secret_content import Line
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.dotenv import drops_values
 
@@ -23,11 +24,15 @@ def patterns_of(command: Command) -> list[str] | None:
 
 def hides_values(command: Command) -> bool:
     is_summary = command.family in SEARCHERS and command.has(*NAMES_ONLY)
+    if command.family == "jq" and command.operands:
+        is_summary = bool(
+            re.fullmatch(r"(?:[\w.\[\] ]+\| ?)?(?:keys|length)(?:\[\])?", command.operands[0])
+        )
     return is_summary or command.family == "wc" or drops_values(command.source)
 
 
-def lets_through(command: Command, line: str, number: int | None) -> bool:
-    """`number` is the line's place in the command's input, if that is known."""
+def lets_through(command: Command, line: Line, is_placed: bool) -> bool:
+    """`is_placed` if the line is where it was in its file, because the input is that file."""
     if hides_values(command):
         return False
     if (patterns := patterns_of(command)) is not None:
@@ -35,20 +40,22 @@ def lets_through(command: Command, line: str, number: int | None) -> bool:
             map(_is_count, command.options)
         ):
             return True
-        found = [_matches(pattern, line, command) for pattern in patterns]
+        found = [_matches(pattern, line.text, command) for pattern in patterns]
         if command.has("-v", "--invert-match"):
             return True not in found or command.has("-w", "-x", "-F", "-S")
         return any(each is not False for each in found)
-    if number is None:
+    if not is_placed:
         return True
-    if command.family == "head" and not command.has("-c"):
+    if command.family in ("head", "tail") and not command.has("-c"):
         count = command.value("-n") or next(
             (a[1:] for a in command.arguments if _is_count(a)), "10"
         )
-        return not re.fullmatch(r"[0-9]{1,9}", count) or number <= int(count)
+        number = line.number if command.family == "head" else line.from_end
+        is_from_start = any(word[:1] == "+" for word in command.arguments)
+        return is_from_start or not re.fullmatch(r"[0-9]{1,9}", count) or number <= int(count)
     script = command.operands[0] if command.family == "sed" and command.operands else ""
     if command.has("-n") and (span := re.fullmatch(r"(\d{1,9})(?:,(\d{1,9}))?p", script)):
-        return int(span[1]) <= number <= int(span[2] or span[1])
+        return int(span[1]) <= line.number <= int(span[2] or span[1])
     return True
 
 

@@ -1,30 +1,36 @@
-"""Which lines of a file on disk hold a secret."""
+"""Which parts of a file hold a secret."""
 
 import os
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from governed_agents.secrets import find_secrets
+from governed_agents.secrets import Secret, find_secrets
 from governed_agents.secrets.values import is_stand_in
 from ledger_gate.base.files import Signature, signature
 from ledger_gate.base.projects import is_within
 from ledger_gate.effects.places import SECRET_PLACES, known_places
 
-LONGEST = 65_536  # bytes that are looked at
+LONGEST = 4 * 2**20  # bytes that are looked at
+_BLOCK = 65_536
+_MOST_BLOCKS = 4096
 _PRIVATE_PLACES = SECRET_PLACES | {"private-settings"}
 _PROSE = (".md", ".mdx", ".rst", ".adoc", ".html")
 _SAMPLES = r"(?i)(?:^|[/._-])(?:tests?|testdata|specs?|fixtures?|examples?|samples?|mocks?)[/._-]"
 # In a file that is meant for secrets, the name is enough: a password may be short and plain.
 _SETS_A_LOGIN = r"""(?m)^(?:export )?(?:\w*_)?(?:KEY|TOKEN|SECRET|PASSWORD)=["']?([^\s"']+)"""
+_PART_OF_A_KEY = r"(?m)^([A-Za-z\d+/=]{20,})\r?$"
 _SHAPES = bytes(
     ord("0" if c.isdecimal() else "a" if c.isalpha() or c in "+/" else " ")
     for c in map(chr, range(256))
 )
+_plain_blocks: set[tuple[int, str, str]] = set()
 
 
 class Line(NamedTuple):
     number: int
+    from_end: int  # 1 for the last line that was looked at
     text: str
 
 
@@ -41,43 +47,74 @@ def content_of(path: str, root: str) -> Content:
 
 @lru_cache(maxsize=4096)
 def _content(path: str, root: str, _signature: Signature) -> Content:
-    if not os.path.isfile(path):
+    if not os.path.isfile(path) or (_is_sample(_name(path, root)) and not _is_private(path)):
         return Content()
-    name = path[len(root) + 1 :] if is_within(path, root) else os.path.basename(path)
-    is_private = not _PRIVATE_PLACES.isdisjoint(known_places().of(path))
-    if not is_private and _is_sample(name):
-        return Content()
+    found: list[tuple[int, str]] = []
+    count = 0
     try:
         with open(path, "rb") as stream:
-            data = stream.read(LONGEST + 1)
+            while stream.tell() < LONGEST and (block := stream.read(_BLOCK)):
+                block += stream.readline(LONGEST)
+                if b"\0" in block and not count:
+                    return Content()
+                found += [(count + n, line) for n, line in _lines_in(block, path, root)]
+                count += block.count(b"\n") + (not block.endswith(b"\n"))
+            is_whole = not stream.read(1)
     except OSError:
         return Content()
-    if b"\0" in data:
-        return Content()
-    text = data.decode("utf-8-sig", errors="replace")
-    starts = _private_secrets(text, name) if is_private else issued_secrets(text, name)
-    numbers = sorted({text.count("\n", 0, start) for start in starts})
+    return Content(tuple(Line(n + 1, count - n, line) for n, line in found), is_whole)
+
+
+def _lines_in(block: bytes, path: str, root: str) -> list[tuple[int, str]]:
+    """The lines with a secret, counted from 0. Of a log that grows, only the end is searched."""
+    if (key := (hash(block), path, root)) in _plain_blocks:
+        return []
+    text = block.decode("utf-8-sig", errors="replace")
+    numbers = {text.count("\n", 0, secret.start) for secret in secrets_in(text, path, root)}
+    if not numbers and len(block) >= _BLOCK:
+        if len(_plain_blocks) >= _MOST_BLOCKS:
+            _plain_blocks.clear()
+        _plain_blocks.add(key)
     lines = text.split("\n") if numbers else []
-    return Content(tuple(Line(n + 1, lines[n]) for n in numbers), len(data) <= LONGEST)
+    return [(n, lines[n]) for n in sorted(numbers)]
 
 
-def _private_secrets(text: str, name: str) -> list[int]:
-    """Where anything that may be a secret starts, in a file that is meant to hold some."""
-    logins = re.finditer(_SETS_A_LOGIN, text)
-    named = [each.start(1) for each in logins if each[1].isdecimal() or not is_stand_in(each[1])]
-    return named + [secret.start for secret in find_secrets(text, name)]
+def may_hold_secrets(text: str, paths: Iterable[str]) -> bool:
+    """A quick test of text that comes from these files."""
+    return _has_random_word(text) or any(map(_is_private, paths))
 
 
-def issued_secrets(text: str, name: str) -> list[int]:
-    """Where the unmistakable secrets start, in any other file. Those of tests are made up."""
+def secrets_in(text: str, path: str, root: str) -> list[Secret]:
+    """In a file that is meant to hold some, anything that may be one counts."""
+    name = _name(path, root)
+    if not _is_private(path):
+        return issued_secrets(text, name)
+    found = find_secrets(text, name)
+    is_key = "private-keys" in known_places().of(path) and "-BEGIN " not in text
+    for each in re.finditer(_PART_OF_A_KEY if is_key else _SETS_A_LOGIN, text):
+        if each[1].isdecimal() or not is_stand_in(each[1]):
+            found.append(Secret(*each.span(1), "assignment", False))
+    return found
+
+
+def issued_secrets(text: str, name: str) -> list[Secret]:
+    """The unmistakable secrets, in any other file. Those of tests are made up."""
     if _is_sample(name) or not _has_random_word(text):
         return []
     return [
-        secret.start
+        secret
         for secret in find_secrets(text, name)
         if secret.certain
         and (secret.kind in ("token", "private-key") or not _is_prose(text, secret.start, name))
     ]
+
+
+def _name(path: str, root: str) -> str:
+    return path[len(root) + 1 :] if is_within(path, root) else os.path.basename(path)
+
+
+def _is_private(path: str) -> bool:
+    return not _PRIVATE_PLACES.isdisjoint(known_places().of(path))
 
 
 def _is_sample(name: str) -> bool:

@@ -10,14 +10,14 @@ from governed_agents.secrets import find_secrets
 from ledger_gate.base.projects import Repos, is_within
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import SECRET_PLACES, has_wildcard, known_places
-from ledger_gate.effects.secret_content import Content, content_of
+from ledger_gate.effects.secret_content import LONGEST, Content, content_of
 from ledger_gate.effects.shell import marks
 
 _GIT_SECONDS = 0.8  # for all questions about one call together
 _MAX_DEPTH = 128
 _LONGEST_NAME = 255
 HOMES = ("/home", "/Users", "/root")
-_LONGEST_TEXT = 65_536
+_LONGEST_TEXT = 2**20
 _MOST_OPENED = 50  # of the files that one wildcard stands for
 _MAX_ENTRIES = 20_000  # of folders listed for one call
 
@@ -117,6 +117,15 @@ class Surroundings:
             return True
         paths = () if action.command.remote else self.forms(action)[:_MOST_OPENED]
         return any(self.content(path).secret_lines for path in paths)
+
+    def is_examined(self, action: Effect) -> bool:
+        """Whether `holds_secret` looks at all that is read."""
+        if action.command.remote or not marks.is_known(action.path) or "**" in action.path:
+            return False
+        paths = self.forms(action)
+        return len(paths) <= _MOST_OPENED and all(
+            os.path.getsize(path) <= LONGEST for path in paths if os.path.isfile(path)
+        )
 
     def is_secret(self, action: Effect) -> bool:
         homes = (self.home, self.real(self.home), *HOMES)

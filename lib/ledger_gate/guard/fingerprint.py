@@ -12,6 +12,7 @@ from ledger_gate.effects.analysis import Analysis
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
+from ledger_gate.guard.consequences.contexts import TOOLS
 
 FIELD = "call_fingerprint"  # its name in a condition
 _DIGITS = 32
@@ -25,7 +26,7 @@ class Fingerprint(Struct, frozen=True):
 
 
 def fingerprint_of(analysis: Analysis) -> Fingerprint:
-    """Covers the tool, all its input, the folder, and the branch wherever the call works.
+    """Covers the tool, all its input, the folder, and each branch and context that it acts on.
 
     Saved exceptions hold the digest, so a change to what is hashed ends every one of them.
     """
@@ -34,6 +35,7 @@ def fingerprint_of(analysis: Analysis) -> Fingerprint:
     # A folder's name need not be valid text.
     place = [os.fsencode(text) for pair in branches for text in pair]
     call = [event.tool, _input(event), os.fsencode(around.real(around.cwd)), place]
+    call += [os.fsencode(name) for name in _contexts(analysis)]
     digest = keyed_hash(json.encode(call, order="sorted"))[:_DIGITS]
     return Fingerprint(digest, tuple(dict.fromkeys(branch for _, branch in branches)))
 
@@ -46,6 +48,17 @@ def _input(event: Event) -> Json:
     if event.target and (field := main_field(event.tool)).endswith("path"):
         return event.tool_input | {field: os.path.normpath(event.target)}
     return event.tool_input
+
+
+def _contexts(analysis: Analysis) -> list[str]:
+    """What its tools remember as their target, such as Terraform's workspace."""
+    runs = (e.command for e in analysis.effects if e.kind == "run" and not e.command.remote)
+    each_once = {(run.family, run.cwd): run for run in runs if run.family in TOOLS}.values()
+    return [
+        name
+        for run in each_once
+        for name in TOOLS[run.family].remembered(run, analysis.around.home)
+    ]
 
 
 def _branches(event: Event, actions: list[Effect], around: Surroundings) -> list[tuple[str, str]]:

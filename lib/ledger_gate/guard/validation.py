@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from msgspec import Struct
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.clients.calls import SHELL_TOOL, known_tools
+from ledger_gate.clients.calls import EDIT_TOOLS, READ_TOOL, SHELL_TOOL, known_tools
 from ledger_gate.config.snapshot import Document
 from ledger_gate.effects.programs.manual import family_of, has_manual
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.catalog import known_ids
+from ledger_gate.guard.consequences.removal import Loss
 from ledger_gate.guard.layers import REPOSITORY_POLICY, Layer, repo_root, repository_layers
 from ledger_gate.guard.policy import POLICY, Policy, policy, read_document
 from ledger_gate.guard.rules.conditions import field_of, leaves
@@ -61,6 +62,19 @@ def warnings_in_force() -> list[str]:
     return list(_idle_entries(policy(), POLICY.path))
 
 
+def _flaws_of_tool(rule: Rule) -> Iterator[str]:
+    if re.match(r"\w+\(", rule.written.tool):  # as in a client's own permissions
+        yield "what is in the parentheses narrows nothing; put it in `when`"
+        return
+    for tool in (tool for tool in rule.tools if tool not in known_tools()):
+        if close := get_close_matches(tool, known_tools(), 1, 0.75):
+            yield f"is {tool!r} meant to be {close[0]!r}?"
+        elif has_manual(family_of(tool)):
+            yield f"{tool!r} is a program; use tool {SHELL_TOOL!r} with runs({tool!r})"
+        elif "__" in tool and not tool.lower().startswith(("mcp", "*")):
+            yield f"is {tool!r} meant to be 'mcp__{tool}'?"
+
+
 def _flaws_of_condition(rule: Rule) -> Iterator[str]:
     has_known_inputs = all(tool in known_tools() or tool == "*" for tool in rule.tools)
     for part in leaves(rule.condition.tree):
@@ -70,6 +84,16 @@ def _flaws_of_condition(rule: Rule) -> Iterator[str]:
             field = field_of(part)
             if field not in FIELDS and field.partition(".")[0] not in _INPUTS:
                 yield f"no built-in tool has a field `{field}`; try cmd, path or cwd"
+            elif (
+                field == "cmd"
+                and {READ_TOOL, *EDIT_TOOLS}.issuperset(rule.tools)
+                and not rule.kinds
+            ):
+                yield "a file tool has no `cmd`; try path"
+            elif field == "program" and part.operator == "==" and " " in part.value:
+                yield f"a program is one word; write runs({part.value!r})"
+            elif field == "loss" and part.operator == "==" and part.value not in get_args(Loss):
+                yield f"`loss` is one of {', '.join(get_args(Loss))}"
 
 
 def _warnings(policy: Policy, path: Path) -> Iterator[str]:
@@ -85,14 +109,9 @@ def _idle_entries(policy: Policy, path: Path) -> Iterator[str]:
     else:
         known = known_ids([Layer("", policy), *repository_layers(repo_root(Path.cwd()))])
         cause = "names no known rule"
-    tools = known_tools()
     for number, rule in enumerate(policy.blocked_actions):
-        for tool in Rule(rule).tools:
-            if tool not in tools and (close := get_close_matches(tool, tools, 1, 0.75)):
-                yield f"$.blockedActions[{number}].tool: is {tool!r} meant to be {close[0]!r}?"
-            elif tool not in tools and has_manual(family_of(tool)):
-                advice = f"use tool {SHELL_TOOL!r} with runs({tool!r})"
-                yield f"$.blockedActions[{number}].tool: {tool!r} is a program; {advice}"
+        for flaw in _flaws_of_tool(Rule(rule)):
+            yield f"$.blockedActions[{number}].tool: {flaw}"
         for flaw in _flaws_of_condition(Rule(rule)):
             yield f"$.blockedActions[{number}].when: {flaw}"
     for number, name in enumerate(policy.disabled_rules):

@@ -31,6 +31,7 @@ class ClaudeCode(Client):
     title = "Claude Code"
     can_ask = True
     has_ledger = True
+    replaces_error = False
     session_folder_variable = "CLAUDE_PROJECT_DIR"
     tool_loader = "ToolSearch"
     guidance_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md")

@@ -156,6 +156,10 @@ def reply_body(kind: Kind, verdict: Verdict) -> dict[str, Any]:
         specific["additionalContext"] = verdict.context[:_LONGEST_CONTEXT]
     if verdict.updated_input is not None and verdict.decision is not Decision.DENY:
         specific["updatedInput"] = verdict.updated_input
+    if result := verdict.updated_result:
+        # The client ignores a replacement that lacks the shape of the tool's own response.
+        key = "stdout" if "stdout" in result.fields else "content"
+        specific["updatedToolOutput"] = result.fields | {key: result.text}
     if specific:
         body["hookSpecificOutput"] = {"hookEventName": kind, **specific}
     if verdict.notice:
@@ -180,4 +184,4 @@ def _result(kind: Kind, sent: Payload, action: Action | None) -> Result:
         action.in_background or continues_as or interrupted
     )
     text = response_text(sent.tool_response)
-    return Result(text, 0 if has_ended else None, interrupted, str(continues_as), seconds)
+    return Result(text, 0 if has_ended else None, interrupted, str(continues_as), seconds, fields)

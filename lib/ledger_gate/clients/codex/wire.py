@@ -45,6 +45,8 @@ def render(kind: Kind, verdict: Verdict) -> Reply:
         return wire.render(kind, Verdict(Decision.DENY, reason=reason))
     if kind in _STOPS:
         verdict = replace(verdict, context="")
+    if result := verdict.updated_result:  # the reason of a block takes the output's place
+        verdict = replace(verdict, decision=Decision.DENY, reason=result.text, updated_result=None)
     body = wire.reply_body(Kind.AFTER_TOOL if kind is Kind.TOOL_FAILED else kind, verdict)
     if verdict.updated_input is not None:
         # It takes a new input only with this word, which here skips no approval.

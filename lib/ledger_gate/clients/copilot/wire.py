@@ -74,6 +74,8 @@ def render(kind: Kind, verdict: Verdict) -> Reply:
         body["additionalContext"] = verdict.context
     if verdict.updated_input is not None and verdict.decision is not Decision.DENY:
         body["modifiedArgs"] = verdict.updated_input
+    if result := verdict.updated_result:
+        body["modifiedResult"] = {"resultType": "success", "textResultForLlm": result.text}
     stdout = msgspec.json.encode(body) if body else b""
     if verdict.decision is Decision.DENY and kind is Kind.BEFORE_TOOL:
         return Reply(stdout, reason.encode(), 2)  # holds even if something else wrote to stdout

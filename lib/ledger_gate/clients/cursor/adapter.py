@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Cursor(Client):
     name = "cursor"
     title = "Cursor"
+    replaces_output = replaces_error = False
 
     def parse(self, payload: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Event:
         from ledger_gate.clients.cursor import wire

@@ -78,6 +78,8 @@ def render(kind: Kind, verdict: Verdict) -> Reply:
     if verdict.decision is not Decision.PASS:
         marked = f"{SENT_BACK}{verdict.reason}\n</ledger-gate>"
         body = {"decision": "deny", "reason": marked if kind is Kind.STOP else verdict.reason}
+    elif result := verdict.updated_result:  # the reason takes the output's place
+        body = {"decision": "deny", "reason": f"{result.text}\n\n{verdict.context}"}
     elif verdict.updated_input is not None:
         specific["tool_input"] = verdict.updated_input
     if verdict.context and kind is not Kind.BEFORE_TOOL:

@@ -90,10 +90,11 @@ export const LedgerGate = async ({ client, directory }) => {
         tool_response: result?.content ?? result?.output,
         exit: result?.metadata?.exit,
       };
-      const { additionalContext: text } = await send("PostToolUse", sessionID, {
+      const { additionalContext: text, updatedToolOutput } = await send("PostToolUse", sessionID, {
         ...call(tool, callID, args),
         ...ending,
       });
+      if (updatedToolOutput) result.output = updatedToolOutput.content;
       if (text && result?.content) result.content.push({ type: "text", text });
       else if (text && result) result.output += `\n\n${text}`;
     },

@@ -35,6 +35,7 @@ def git(shell: Shell, command: Command) -> str:
     for key, value in settings.items():
         _run_setting(shell, command, key, value)
     name, *arguments = command.operands
+    name = "add" if name == "stage" else name
     if not marks.is_known(name):
         shell.note("unclear", command, "git's subcommand is known only when it runs")
     alias = settings.get(f"alias.{name.lower()}")
@@ -45,9 +46,7 @@ def git(shell: Shell, command: Command) -> str:
     )
     command.operands, command.subcommands = [name], 1
     command.maybe_values, command.after_dashes = set(), None
-    command.options = {}
-    for implied in () if is_plain else _implied_options(name, settings, variables):
-        command.options[implied] = []
+    command.options = {} if is_plain else dict(_implied_options(name, settings, variables))
     parse_options(command, f"git-{name}", arguments)
     if command.has("-h"):
         command.options["--help"] = []
@@ -62,16 +61,18 @@ def git(shell: Shell, command: Command) -> str:
 
 def _implied_options(
     name: str, settings: dict[str, str], variables: dict[str, str]
-) -> Iterator[str]:
+) -> Iterator[tuple[str, list[str]]]:
     """The options that a setting or a variable stands in for."""
     if (
         "core.hookspath" in settings
         or any(map(variables.get, _HOOK_SKIPPERS))
         or not {"0", "false"}.isdisjoint(map(variables.get, _HOOK_RUNNERS))
     ):
-        yield "--no-verify"
+        yield "--no-verify", []
     if name == "clean" and settings.get("clean.requireforce", "").lower() in _OFF:
-        yield "--force"
+        yield "--force", []
+    if name == "gc" and "gc.pruneexpire" in settings:
+        yield "--prune", [settings["gc.pruneexpire"]]
 
 
 def _settings(command: Command, variables: dict[str, str]) -> dict[str, str]:
@@ -125,6 +126,8 @@ def checkout(shell: Shell, command: Command) -> str:
 
 def on_paths(shell: Shell, command: Command) -> str:
     command.paths = command.own_operands
+    if command.operands[0] == "mv" and command.has("--force") and not command.has("--dry-run"):
+        shell.write(command, command.operands[-1])
     return _changes_paths(shell, command)
 
 
@@ -150,7 +153,8 @@ def push(shell: Shell, command: Command) -> str:
     """`+ref` forces and `:ref` deletes, so they count as those options."""
     for refspec in command.own_operands[1:] or ["HEAD"]:
         origin, colon, destination = refspec.removeprefix("+").partition(":")
-        command.branches.append((destination or origin).removeprefix("refs/heads/"))
+        branch = (destination or origin).removeprefix("refs/heads/")
+        command.branches.append("HEAD" if branch == "@" else branch)
         if refspec.startswith("+"):
             command.options.update({"--force": [], "-f": []})
         if colon and destination and not origin:

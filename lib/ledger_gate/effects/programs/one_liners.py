@@ -6,6 +6,7 @@ command or touch a file are followed when their arguments are literals or simple
 
 import functools
 import re
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -79,6 +80,8 @@ _PRINTED_VARIABLE = re.compile(
     r"""[.(\[{]["']?(\w+)["']?[)\]}]?(?:\)|;|$)"""
 )
 _EMPTIES = frozenset({"flushall", "flushdb", "dropDatabase", "drop_database", "drop_all"})
+_IMPORT_AS = r"import (os|shutil|subprocess) as (\w+)"
+_IMPORT_FROM = r"from (os|shutil|subprocess) import \(?([\w, ]+)"
 _MAX_ARGUMENT_TOKENS = 64
 _SHORT = 80  # tokens; a longer script that drops a table has nearly always made it too
 
@@ -96,6 +99,7 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
     shell.budget.spend(len(code) // 64)
     tokens = [token for token in _tokens(language).findall(code) if token]
     is_short = len(tokens) < _SHORT
+    tokens = _with_full_names(tokens, code) if language == "python" else tokens
     words = set(tokens)
     scan = _Scan(shell, command, language, tokens, "subprocess" in words or "child_process" in code)
     if language != "python" or not words.isdisjoint(_EFFECT):
@@ -113,6 +117,17 @@ def follow(shell: Shell, command: Command, language: str, code: str) -> str:
         origin += marks.DECODED * (not words.isdisjoint(_DECODES) or "'base64'" in words)
         shell.note_unread(command, origin)
     return marks.derived(command.stdin + scan.output)
+
+
+def _with_full_names(tokens: list[str], code: str) -> list[str]:
+    """After `from os import remove as drop`, a call of `drop` is one of `os.remove`."""
+    names = {alias: [module] for module, alias in re.findall(_IMPORT_AS, code)}
+    for module, listed in re.findall(_IMPORT_FROM, code):
+        for name, alias in re.findall(r"(\w+)(?: as (\w+))?", listed):
+            names[alias or name] = [module, name]
+    full = [word for token in tokens for word in names.get(token, [token])]
+    # Any string has a `replace` too, so only this one is a move.
+    return ["rename" if pair == ("os", "replace") else pair[1] for pair in pairwise(["", *full])]
 
 
 def _follow_library_calls(shell: Shell, command: Command, tokens: list[str], code: str) -> None:

@@ -74,15 +74,15 @@ def _is_public_key(path: str) -> bool:
 
 
 def _is_shown(line: Line, stages: list[Command]) -> bool:
-    number: int | None = line.number
+    is_placed = True
     for stage in stages:
-        if not lets_through(stage, line.text, number):
+        if not lets_through(stage, line, is_placed):
             return False
         if stage.family != "cat" and stage.program:
             # After any other program the line may be changed or joined to others.
             if patterns_of(stage) is None and stage.family not in ("head", "tail", "sort"):
                 return True
-            number = None
+            is_placed = False
     return True
 
 

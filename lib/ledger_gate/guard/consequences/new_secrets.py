@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 from ledger_gate.effects.analysis import Analysis
 from ledger_gate.effects.model import Command, Effect
-from ledger_gate.effects.secret_content import issued_secrets
+from ledger_gate.effects.secret_content import LONGEST, issued_secrets
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.surroundings import Surroundings
 
 _DIFF = ("diff", "-U0", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix", "-M")
-_MOST_FILES = 500
-_LONGEST_DIFF = 2**21
+_MOST_FILES = 5000
 
 
 def commits_secret(analysis: Analysis, run: Effect) -> bool:
@@ -34,7 +33,7 @@ def commits_secret(analysis: Analysis, run: Effect) -> bool:
     names = {os.path.basename(effect.path) for effect in earlier if effect.kind == "write"}
     if any(issued_secrets(written, name) for name in sorted(names)[:5]):
         return True
-    return any(_adds_secret(os.fsdecode(diff[:_LONGEST_DIFF])) for diff in set(diffs) if diff)
+    return any(_adds_secret(os.fsdecode(diff[:LONGEST])) for diff in set(diffs) if diff)
 
 
 def _paths(command: Command) -> list[str]:
@@ -56,7 +55,7 @@ def _adds_secret(diff: str) -> bool:
     for part in diff.split("\ndiff --git "):
         name, _, hunks = part.partition("\n+++ ")[2].partition("\n")
         added = "\n".join(re.findall(r"(?m)^\+(.*)", hunks))
-        for start in issued_secrets(added, name.strip('"\t')):
-            if added[start : start + 16] not in removed:  # else it only moved
+        for secret in issued_secrets(added, name.strip('"\t')):
+            if added[secret.start : secret.start + 16] not in removed:  # else it only moved
                 return True
     return False

@@ -12,6 +12,8 @@ from ledger_gate.effects.surroundings import Surroundings
 
 CHANGED = frozenset("MATU")
 _MOST_STEPS = 30
+_SWITCHES = ("checkout", "switch")
+_MAKERS = ("init", "clone")
 _QUOTED = r"""(?s)'[^']*'|"(?:[^"\\]|\\.)*\""""
 _MAY_SKIP_A_STEP = (
     r"\|\||(?<![&>])&(?![&>])|[\[({!]|\b(?:if|case|while|until|for|test|grep|false)\b"
@@ -25,6 +27,13 @@ class Entry(NamedTuple):
     @property
     def is_changed(self) -> bool:
         return not CHANGED.isdisjoint(self.code)
+
+
+def _new_folder(run: Command) -> str:
+    names = run.own_operands
+    if run.operands[0] == "clone" and len(names) == 1:
+        return os.path.basename(names[0].rstrip("/")).removesuffix(".git")
+    return names[-1] if names else "."
 
 
 class Steps:
@@ -44,6 +53,24 @@ class Steps:
     def has_run(self, root: str, *names: str) -> bool:
         return any(run.operands[0] in names for run in self._in(root))
 
+    def branches(self, folder: str) -> list[str]:
+        """Those that may be checked out there by now."""
+        project, names = self._around.repos.project(folder), [self._around.branch(folder)]
+        for run in self._in(project.root)[-_MOST_STEPS:] if project else ():
+            if run.operands[0] in _SWITCHES and not run.paths:
+                made = run.values("-b", "-B", "--create", "--force-create", "--orphan")
+                for name in (made or run.own_operands)[:1]:
+                    is_sure = name != "-" and marks.is_known(name) and self._surely_runs(run)
+                    names = [name] if is_sure else [*names, name]
+        return names
+
+    def makes_repository(self, folder: str) -> bool:
+        """Whether a folder that is not there yet becomes one, and nothing is moved or linked."""
+        if any(change.command.family in ("mv", "ln") for change in self._changes):
+            return False
+        made = (located(run, _new_folder(run)) for run in self._git if run.operands[0] in _MAKERS)
+        return any(is_within(folder, top) and not os.path.lexists(top) for top in made)
+
     def applied(self, root: str, entries: list[Entry]) -> list[Entry]:
         if len(self._git) > _MOST_STEPS:  # too many to follow, so all may be at stake
             return [Entry("??" if e.code[0] in "?!" else "MM", e.path) for e in entries]
@@ -57,11 +84,11 @@ class Steps:
         return entries
 
     def _surely_runs(self, run: Command) -> bool:
-        """A hook may refuse a commit, so only `&&` shows that one was made."""
+        """Git may refuse a commit or a switch, so only `&&` shows that one was made."""
         before, after = (
             re.sub(_QUOTED, "", self._script[a:b]) for a, b in ((0, run.start), (run.end, None))
         )
-        is_chained = run.operands[0] != "commit" or not re.search(
+        is_chained = run.operands[0] not in ("commit", *_SWITCHES) or not re.search(
             r"[;\n|]", after.replace("&&\n", "")
         )
         is_placed = run.end <= len(self._script)

@@ -162,6 +162,12 @@ def git_loses(stakes: Stakes, command: Command, kind: str) -> bool:
     project = around.repos.project(command.cwd) if is_visible else None
     if project is None or project.git_dir is None:
         is_missing = marks.is_known(command.cwd) and not (command.remote or is_visible)
+        if (
+            is_missing
+            and command.operands[:1] != ["push"]
+            and stakes.steps.makes_repository(command.cwd)
+        ):
+            return False
         return not (is_missing and kind == "ignored" and command.operands[:1] == ["worktree"])
     if kind == "commits":
         if command.operands[:1] == ["push"]:

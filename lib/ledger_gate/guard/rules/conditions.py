@@ -229,8 +229,8 @@ def _sets(tree: Predicate) -> Test:
     )
 
     def test(facts: Facts) -> bool:
-        command = facts.command
-        pairs = [f"{name}={value}" for name, value in command.variables.items()]
+        command, variables = facts.command, facts.call.analysis.variables_of(facts.action)
+        pairs = [f"{name}={value}" for name, value in variables.items()]
         is_export = command.family in ("export", "declare")
         return any(map(choice.takes, pairs + command.operands if is_export else pairs))
 

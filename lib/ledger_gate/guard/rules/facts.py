@@ -92,8 +92,8 @@ def _branches(facts: Facts) -> list[str]:
     if facts.call.command is None and (given := facts.call.input("branch")):
         return given
     names = facts.command.branches or ["HEAD"]
-    here = facts.around.branch(facts.command.cwd) if "HEAD" in names else ""
-    return [name for name in (here if name == "HEAD" else name for name in names) if name]
+    here = stakes_of(facts).steps.branches(facts.command.cwd) if "HEAD" in names else []
+    return [name for name in (*names, *here) if name not in ("", "HEAD")]
 
 
 def stakes_of(facts: Facts) -> "Stakes":

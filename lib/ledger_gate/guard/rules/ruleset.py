@@ -90,6 +90,10 @@ class RuleSet:
         return {n: is_named for n, is_named in named if is_named or self.rules[n].kinds}
 
     @cached_property
+    def covers_reading(self) -> bool:
+        return any("read" in rule.kinds for rule in self.rules)
+
+    @cached_property
     def index(self) -> RuleIndex:
         return RuleIndex([rule.condition.compared for rule in self.rules])
 
