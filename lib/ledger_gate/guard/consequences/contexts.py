@@ -5,7 +5,12 @@ import hashlib
 import os
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+from typing import Any, NamedTuple
+
+import msgspec
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.shell.effects import located
@@ -19,13 +24,24 @@ class Tool(NamedTuple):
 
 
 def _values(key: str, text: str) -> list[str]:
-    """In YAML, JSON or INI, as the tools write them. Hooks cannot afford a parser of each."""
-    pattern = rf"""(?m)(?:^|[\s{{,])"?{re.escape(key)}"? ?[:=] *["']?([^"'\r\n]+)"""
+    """In YAML or INI, as the tools write them. Hooks cannot afford to load a YAML parser."""
+    pattern = rf"""(?m)(?:^|\s){key} ?[:=] *["']?([^"'\r\n]+)"""
     return [value.strip() for value in re.findall(pattern, text)]
 
 
 def _text(*parts: str) -> str:
     return start_of(os.path.join(*parts)) or ""
+
+
+def _field(path: str, *keys: str) -> Any:
+    """Of a JSON file. None if it is missing, or not as expected."""
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        return reduce(getitem, keys, msgspec.json.decode(_text(path).removeprefix("\ufeff")))
+    return None
+
+
+def _names(*values: object) -> list[str]:
+    return [value for value in values if isinstance(value, str)]
 
 
 def _folder_with(name: str, folder: str) -> str:
@@ -58,27 +74,26 @@ def _gcloud(_command: Command, home: str) -> list[str]:
 
 
 def _azure(_command: Command, home: str) -> list[str]:
-    subscriptions = _text(home, ".azure/azureProfile.json").split('"id"')
-    chosen = (each for each in subscriptions if re.search(r'"isDefault": ?true', each))
-    return _values("name", next(chosen, ""))[:1]
+    listed = _field(f"{home}/.azure/azureProfile.json", "subscriptions") or ()
+    return _names(*(each.get("name") for each in listed if each.get("isDefault")))
 
 
 def _docker(_command: Command, home: str) -> list[str]:
-    return _values("currentContext", _text(home, ".docker/config.json"))
+    return _names(_field(f"{home}/.docker/config.json", "currentContext"))
 
 
 def _pulumi(command: Command, home: str) -> list[str]:
     folder = _folder_with("Pulumi.yaml", located(command, command.value("--cwd")))
     key = hashlib.sha1(os.fsencode(f"{folder}/Pulumi.yaml"), usedforsecurity=False).hexdigest()
     files = glob.glob(f"{glob.escape(home)}/.pulumi/workspaces/*-{key}-workspace.json")
-    return [stack for path in files for stack in _values("stack", _text(path))]
+    return _names(*(_field(path, "stack") for path in files))
 
 
 def _firebase(command: Command, home: str) -> list[str]:
     folder = _folder_with("firebase.json", command.cwd)
-    chosen = _values(folder, _text(home, ".config/configstore/firebase-tools.json"))
-    alias = chosen[0] if chosen else "default"
-    return [alias, *_values(alias, _text(folder, ".firebaserc"))]
+    store = f"{home}/.config/configstore/firebase-tools.json"
+    alias = _field(store, "activeProjects", folder) or "default"
+    return _names(alias, _field(f"{folder}/.firebaserc", "projects", alias))
 
 
 _KUBERNETES = Tool(
