@@ -72,7 +72,7 @@ def _flaws_of_tool(rule: Rule) -> Iterator[str]:
         elif has_manual(family_of(tool)):
             yield f"{tool!r} is a program; use tool {SHELL_TOOL!r} with runs({tool!r})"
         elif "__" in tool and not tool.lower().startswith(("mcp", "*")):
-            yield f"is {tool!r} meant to be 'mcp__{tool}'?"
+            yield f"{tool!r} is not the full name of an MCP tool, as `ledger-gate log` shows it"
 
 
 def _flaws_of_condition(rule: Rule) -> Iterator[str]:
