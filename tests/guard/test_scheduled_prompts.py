@@ -16,3 +16,8 @@ def test_a_prompt_is_no_persons_for_as_long_as_it_is_scheduled(installed, sessio
     assert installed.session(project).prompt(prompt).decision == "deny"
     session.fire("Stop", session_crons=[])
     assert session.prompt(prompt).decision == "deny"
+
+    calls = {"CronCreate": prompt, "ScheduleWakeup": "Poll acme.", "WebFetch": "Describe acme."}
+    for tool, text in calls.items():  # in a turn that never ends
+        session.fire("PostToolUse", tool_name=tool, tool_input={"prompt": text}, tool_response={})
+    assert [session.prompt(text).decision for text in calls.values()] == ["pass", "pass", "deny"]

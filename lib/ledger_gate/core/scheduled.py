@@ -1,6 +1,7 @@
 """Telling a scheduled prompt from a typed one.
 
 When it fires it looks typed. But at the end of each turn the client lists those that are to come.
+An interrupted turn has no such list, so the call that schedules a prompt is noted too.
 """
 
 from msgspec.structs import replace
@@ -22,8 +23,12 @@ def attributed(event: Event, database: Database) -> Event:
 
 
 def _remember(event: Event, context: Context) -> None:
-    hashes = set(map(_hash, event.scheduled_prompts))
-    if hashes == _expected(context.database, event.session_id):
+    is_whole_list = event.kind is Kind.STOP
+    if not (is_whole_list or event.scheduled_prompts):
+        return
+    known = _expected(context.database, event.session_id)
+    hashes = set(map(_hash, event.scheduled_prompts)) | (set() if is_whole_list else known)
+    if hashes == known:
         return
     database, row = context.writing(), {"session": event.session_id, "at": context.now}
     database.run("DELETE FROM scheduled_prompts WHERE session_id = :session", row)
@@ -41,4 +46,4 @@ def _hash(prompt: str) -> str:
     return keyed_hash(prompt.strip()[:_COMPARED].encode(errors="replace"))
 
 
-CHECKS: Checks = {Kind.STOP: _remember}
+CHECKS: Checks = {Kind.STOP: _remember, Kind.AFTER_TOOL: _remember}

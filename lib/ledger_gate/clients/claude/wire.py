@@ -110,7 +110,7 @@ def to_event(
         typed_by_person=kind is Kind.PROMPT and sent.source in _PEOPLE and is_typed(prompt),
         start_source=sent.source or "",
         last_message=sent.last_assistant_message or "",
-        scheduled_prompts=tuple(each.prompt or "" for each in sent.session_crons or ()),
+        scheduled_prompts=_scheduled_prompts(sent, given),
         agent_transcript_path=sent.agent_transcript_path or "",
     )
 
@@ -165,6 +165,12 @@ def reply_body(kind: Kind, verdict: Verdict) -> dict[str, Any]:
     if verdict.notice:
         body["systemMessage"] = verdict.notice
     return body
+
+
+def _scheduled_prompts(sent: Payload, given: Arguments) -> tuple[str, ...]:
+    if sent.tool_name in ("CronCreate", "ScheduleWakeup") and (prompt := given.text("prompt")):
+        return (prompt,)
+    return tuple(each.prompt or "" for each in sent.session_crons or ())
 
 
 def _result(kind: Kind, sent: Payload, action: Action | None) -> Result:
