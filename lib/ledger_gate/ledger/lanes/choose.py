@@ -6,10 +6,8 @@ from dataclasses import replace
 from ledger_gate.ledger import left_out, terms
 from ledger_gate.ledger.file_kinds import format_of, is_history, role_of
 from ledger_gate.ledger.lanes import exact, location, named_file, symbol, words
-from ledger_gate.ledger.lanes.hit import Found, Hit
-from ledger_gate.ledger.lanes.signals import path_terms
-from ledger_gate.ledger.syntax.definition import TYPE_KINDS
-from ledger_gate.ledger.view import View, quoted
+from ledger_gate.ledger.lanes.hit import Found
+from ledger_gate.ledger.view import View
 
 _QUOTED = re.compile(r"""(["'])(.+)\1""", re.DOTALL)
 _BETWEEN_STRINGS = re.compile(r"""["'] \w+ ["']""")  # as in `"open" and "close"`
@@ -100,8 +98,7 @@ def _free_text(view: View, text: str, limit: int) -> tuple[str, Found]:
 
 
 def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
-    found = symbol.search(view, name, limit)
-    if found.hits and not _is_topic(view, name, found.hits[0]):
+    if (found := symbol.search(view, name, limit)).hits:
         return "symbol", found
     if len(terms.of_text(name)) < 2:
         return "words", replace(words.search(view, name, limit), missed=name)
@@ -111,16 +108,3 @@ def _one_name(view: View, name: str, limit: int) -> tuple[str, Found]:
     note = "No indexed file has that name. The nearest:" if near and not view.pending else ""
     named = [replace(hit, excerpt=hit.excerpt[:1], is_whole=False) for hit in near]
     return "words", Found(named, note, confidence=0, missed=name)
-
-
-def _is_topic(view: View, name: str, best: Hit) -> bool:
-    """A plain word is a topic if it names no type or function, but a file, a heading or a key."""
-    kind = best.span.definition.kind if best.span.definition else ""
-    if not (name.isalpha() and name.islower()) or kind in {*TYPE_KINDS, "function"}:
-        return False
-    if role_of(best.path) != "source":
-        return True
-    term = terms.whole(name)
-    named = view.source.intersection(view.matching(f"path_terms: {quoted(term)}"))
-    namesakes = {view.paths[item] for item in named if path_terms(view.paths[item]).whole == term}
-    return bool(namesakes) and best.path not in namesakes

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import islice
 
 from ledger_gate.ledger import terms
 from ledger_gate.ledger.answer import one_line
@@ -14,6 +15,8 @@ from ledger_gate.ledger.lanes.hit import (
     span_around,
     span_of,
 )
+from ledger_gate.ledger.lanes.signals import path_terms
+from ledger_gate.ledger.references.evident_uses import EvidentUses, can_be_evident
 from ledger_gate.ledger.syntax.definition import (
     CALLABLE_KINDS,
     SECONDARY_KINDS,
@@ -27,13 +30,15 @@ _MAX_DEFINING_FILES = 300
 _OTHER_DEFINITIONS = 4
 _DEFINITION_LINES = 6
 _MEMBERS = 12
-_FILES_RESOLVED = 16
+_FILES_READ = 16
+_ENOUGH_USES = 3
 _SEPARATOR = re.compile(r"::|->|[.#\\]")
 _ROLE_SCORES = {"source": 0, "vendored": -3, "example": -4, "test": -5, "config": -4}
 _OTHER_ROLE_SCORE = -7
 
 
 def search(view: View, symbol: str, limit: int) -> Found:
+    """Finds nothing if no file defines the name, or if it is rather a topic."""
     *owners, name = _SEPARATOR.split(symbol)
     wholes = [terms.whole(word) for word in terms.words(name)]
     if not wholes or not all(wholes):
@@ -42,21 +47,37 @@ def search(view: View, symbol: str, limit: int) -> Found:
     mentions = _by_promise(view, view.scored(f"body: ({expression})"))
     defining = set(view.matching(f"symbols: ({expression})"))
     documents = [document for document in mentions if document in defining][:_MAX_DEFINING_FILES]
-    defined = _definitions(view, documents, name, owners)
+    namesakes = _namesakes(view, documents, name)
+    defined = _by_file(view, namesakes, name, owners)
     if not defined:
         return Found([])
-    rivals = [entry for entry in defined if _are_alike(view, entry, defined[0])]
-    whole = rivals if len(rivals) == 2 else defined[:1]
+    home, (best, *_) = defined[0]
+    if _is_topic(view, symbol, home, best):
+        return Found([])
+    alike = [entry for entry in defined if _are_alike(view, entry, defined[0])]
+    whole = alike if len(alike) == 2 else defined[:1]
     hits = [_definition_hit(view, *entry, is_whole=entry in whole) for entry in defined[:limit]]
-    spelling = defined[0][1][0].name
-    best, own = defined[0]
-    using = [document for document in mentions if document != best]
-    users, hint = _users(view, best, own[0], using)
-    cited = {hit.path for hit in hits[1:]}
-    hits += [hit for hit in users if hit.path not in cited][: limit - len(hits)]
-    note = "" if spelling == name else f"It is spelled {spelling} here."
-    missed = "" if best in view.source and not note else name
-    return Found(hits, f"{note} {hint}".strip(), missed=missed)
+    cited = {document for document, _ in defined[:limit]}
+    using = (one for one in mentions if one not in cited and view.may_read(view.paths[one]))
+    read = [home, *islice(using, _FILES_READ - 1)]
+    hits += _uses(view, best, namesakes, read, limit - len(hits))
+    notes = [] if best.name == name else [f"It is spelled {best.name} here."]
+    missed = "" if home in view.source and not notes else name
+    if len(mentions) > 1 or len(hits) > 1:
+        notes.append(f"There may be more uses: `uses of {one_line(best.qualified_name)}` has all.")
+    return Found(hits, " ".join(notes), missed=missed)
+
+
+def _is_topic(view: View, name: str, home: int, best: Definition) -> bool:
+    """A plain word is a topic if it names no type or function, but a file, a heading or a key."""
+    if not (name.isalpha() and name.islower()) or best.kind in {*TYPE_KINDS, "function"}:
+        return False
+    if home not in view.source:
+        return True
+    term = terms.whole(name)
+    named = view.source.intersection(view.matching(f"path_terms: {quoted(term)}"))
+    files = {item for item in named if path_terms(view.paths[item]).whole == term}
+    return bool(files) and home not in files
 
 
 def _are_alike(view: View, *entries: tuple[int, list[Definition]]) -> bool:
@@ -72,25 +93,25 @@ def _role_score(path: str) -> float:
     return _ROLE_SCORES.get(role_of(path), _OTHER_ROLE_SCORE)
 
 
-def _definitions(
-    view: View, documents: list[int], name: str, owners: list[str]
+def _namesakes(view: View, documents: list[int], name: str) -> list[tuple[int, Definition]]:
+    """The definitions that have the name or, if there are none, another spelling of it."""
+    plain = _plain(name)
+    readable = [document for document in documents if view.may_read(view.paths[document])]
+    every = [(one, item) for one in readable for item in view.outline(one).definitions]
+    return [entry for entry in every if entry[1].name == name] or [
+        entry for entry in every if _plain(entry[1].name) == plain
+    ]
+
+
+def _by_file(
+    view: View, namesakes: list[tuple[int, Definition]], name: str, owners: list[str]
 ) -> list[tuple[int, list[Definition]]]:
     """Each defining file with its definitions, the likeliest first."""
-    plain = _plain(name)
-    scored = []
-    for document in documents:
-        path = view.paths[document]
-        if view.may_read(path):
-            found = [
-                item for item in view.outline(document).definitions if _plain(item.name) == plain
-            ]
-            scored += [(_score(path, item, name, owners), document, item) for item in found]
-    if any(item.name == name for _, _, item in scored):
-        scored = [entry for entry in scored if entry[2].name == name]
-    owned = [entry for entry in scored if _is_member(entry[2], owners)]
-    scored = owned or scored
+    chosen = [entry for entry in namesakes if _is_member(entry[1], owners)] or namesakes
     by_file: dict[int, list[Definition]] = {}
-    for _, document, item in sorted(scored, key=lambda entry: -entry[0]):
+    for document, item in sorted(
+        chosen, key=lambda entry: -_score(view.paths[entry[0]], entry[1], name, owners)
+    ):
         by_file.setdefault(document, []).append(item)
     return list(by_file.items())
 
@@ -133,19 +154,24 @@ def _definition_hit(view: View, document: int, found: list[Definition], is_whole
     return Hit(view.paths[document], span, excerpt, [*map(span_of, others)])
 
 
-def _users(view: View, defining: int, item: Definition, using: list[int]) -> tuple[list[Hit], str]:
-    """One use from each of the likeliest files, and a note on how to get them all."""
-    from ledger_gate.ledger.references.summaries import first_uses
+def _uses(
+    view: View,
+    item: Definition,
+    namesakes: list[tuple[int, Definition]],
+    documents: list[int],
+    wanted: int,
+) -> list[Hit]:
+    """One use from each of the first files that have any. The very first defines the item."""
+    lines: dict[int, tuple[int, str]] = {}
+    doubtful = documents
+    if can_be_evident(view.paths[documents[0]], item):
+        lines, doubtful = EvidentUses(view, documents[0], item, namesakes).first(documents, wanted)
+    if doubtful and len(lines) < min(wanted, _ENOUGH_USES):
+        from ledger_gate.ledger.references.summaries import first_uses
 
-    readable = [document for document in (defining, *using) if view.may_read(view.paths[document])]
-    documents = {view.paths[document]: document for document in readable[:_FILES_RESOLVED]}
-    lines, count = first_uses(view, view.paths[defining], item, list(documents))
-    hits = [
-        Hit(path, span_around(view.outline(document), line[0]), [line], is_use=True)
-        for path, document in documents.items()
-        if (line := lines.get(path))
+        lines |= first_uses(view, documents[0], item, doubtful, wanted - len(lines))
+    return [
+        Hit(view.paths[one], span_around(view.outline(one), line[0]), [line], is_use=True)
+        for one in documents
+        if (line := lines.get(one))
     ]
-    is_complete = len(readable) <= _FILES_RESOLVED
-    total = f"{count} uses" if is_complete else f"{len(readable)} files have the name"
-    hint = f"{total}: `uses of {one_line(item.qualified_name)}` lists every use."
-    return hits, hint if count > 1 or not is_complete else ""

@@ -10,6 +10,7 @@ import msgspec
 
 from ledger_gate.core.citations import cited_block
 from ledger_gate.ledger.answer import Answer, one_line, unfinished
+from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.references.changes import Change
 from ledger_gate.ledger.references.codebase import Codebase
 from ledger_gate.ledger.references.covering_tests import find_tests, is_test
@@ -19,7 +20,7 @@ from ledger_gate.ledger.references.listing import Listing, counted
 from ledger_gate.ledger.references.questions import Question
 from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.store import FactStore
-from ledger_gate.ledger.references.targets import SEPARATOR, find_targets
+from ledger_gate.ledger.references.targets import SEPARATOR, Outlined, find_targets, outlined
 from ledger_gate.ledger.references.uncommitted import as_indexed, committed_texts
 from ledger_gate.ledger.references.uses import Site, find_uses, one_per_line, uses_by_name
 from ledger_gate.ledger.references.values import Entity
@@ -30,6 +31,8 @@ _LINES_SHOWN = 40
 _MISSED_SHOWN = 15  # for each definition
 _MISSED_LINES = 80
 _MAX_CHANGED_DEFINITIONS = 60
+_MAX_NAMESAKES = 50
+_PARSED_CHARACTERS = 3_000_000  # for one question; about a second and a half
 
 
 class Reference(msgspec.Struct, frozen=True):
@@ -64,16 +67,23 @@ def resolving(view: View) -> Iterator[Resolver]:
 def answer(view: View, question: Question, limit: int | None) -> ReferenceAnswer | None:
     """None if the subject is no name in the code, so that the question is one for a search."""
     with resolving(view) as resolver:
+        resolver.codebase.allowance = _PARSED_CHARACTERS
         listing = Listing(resolver.codebase)
         sites = _Answering(resolver, listing, limit or _LINES_SHOWN).sites(question)
     if sites is None:
         return None
-    lines = [f"root: {view.root}", unfinished(view.pending), *listing.lines]
+    lines = [f"root: {view.root}", unfinished(view.pending), _unparsed(resolver), *listing.lines]
     text = "\n".join(filter(None, [*lines, cited_block(listing.citations)]))
     references = [Reference(site.path, site.line, site.kind, site.certain) for site in sites]
     return ReferenceAnswer(
         view.root, "references", [], view.pending, listing.citations, text, 1, references
     )
+
+
+def _unparsed(resolver: Resolver) -> str:
+    if not (count := len(resolver.codebase.unparsed)):
+        return ""
+    return f"Not final: {counted(count, 'file')} with the name still to be parsed. Ask again."
 
 
 def list_missed(view: View, earlier: dict[str, bytes | None]) -> str:
@@ -95,11 +105,13 @@ class _Answering(NamedTuple):
         kind, subject = question
         if not subject:
             return self._of_the_uncommitted_change()
-        if not (targets := find_targets(self.resolver, subject)):
-            return self._without_definition(subject) if kind in ("uses", "callers") else None
+        defined = outlined(self.resolver.codebase, subject)
+        # With so many definitions, nearly every mention is a use of one.
+        is_common = len(defined) > _MAX_NAMESAKES and kind != "implementations"
+        if is_common or not (targets := find_targets(self.resolver, subject)):
+            return self._by_name(question, defined)
         self.listing.definitions("Defined", targets)
-        if len(targets) > 1 and len({one.symbol.name for one in targets}) == 1:
-            self.listing.lines.append("To ask about one of them, give Type.member or path:line.")
+        self._offer_choice([one.symbol.name for one in targets])
         if kind == "impact":
             return self._uses(targets) + self._tests(targets)
         if kind == "tests":
@@ -138,11 +150,32 @@ class _Answering(NamedTuple):
         self.listing.section("Nearest tests", sites, self.limit, by_rank=True)
         return sites
 
-    def _without_definition(self, subject: str) -> list[Site] | None:
-        if not (sites := uses_by_name(self.resolver, SEPARATOR.split(subject)[-1])):
+    def _offer_choice(self, names: list[str]) -> None:
+        if len(names) > 1 and len(set(names)) == 1:
+            self.listing.lines.append("To ask about one of them, give Type.member or path:line.")
+
+    def _by_name(self, question: Question, defined: list[Outlined]) -> list[Site] | None:
+        """For a library's name, one with too many definitions, or a language without a parser."""
+        kind, subject = question
+        if kind == "implementations" or not (defined or kind in ("uses", "callers")):
             return None
-        self.listing.lines.append(f"{one_line(subject)} is not defined here. These have its name.")
-        self.listing.section("Uses", sites, self.limit)
+        name = defined[0][1].name if defined else SEPARATOR.split(subject)[-1]
+        places = {(path, item.line) for path, item in defined}
+        sites = [
+            site
+            for site in uses_by_name(self.resolver, name, is_parsed=not defined)
+            if (site.path, site.line) not in places
+            and (kind != "tests" or role_of(site.path) == "test")
+        ]
+        if defined:
+            self.listing.outlined("Defined", defined)
+            self._offer_choice([item.name for _, item in defined])
+        elif sites:
+            self.listing.lines.append(f"No definition of {one_line(subject)} was found.")
+        else:
+            return None
+        title = "Lines of tests" if kind == "tests" else "Lines"
+        self.listing.section(f"{title} that have the name", sites, self.limit)
         return sites
 
     def _of_the_uncommitted_change(self) -> list[Site]:

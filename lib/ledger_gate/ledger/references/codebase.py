@@ -1,9 +1,11 @@
 """The files that a question may read, with their facts."""
 
+import math
 import os
 import posixpath
+import weakref
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,15 +14,25 @@ from ledger_gate.ledger.file_kinds import suffix_of
 from ledger_gate.ledger.references.dialects import language_of
 from ledger_gate.ledger.references.facts import Facts, Symbol
 from ledger_gate.ledger.references.store import FactStore
+from ledger_gate.ledger.syntax.definition import Definition
 from ledger_gate.ledger.syntax.grammars import BY_SUFFIX
-from ledger_gate.ledger.view import View, quoted
+from ledger_gate.ledger.view import StaleFile, View, quoted
+
+_CHARACTERS_IN_MEMORY = 1_500_000  # their facts take fifteen times as many bytes
 
 
 @dataclass(eq=False)
 class File:
     path: str
     language: str
-    facts: Facts = field(repr=False)
+    codebase: "Codebase" = field(repr=False)
+
+    @cached_property
+    def facts(self) -> Facts:
+        """The codebase drops them when it holds too many, and they are loaded again."""
+        if (facts := self.codebase.facts(self.path)) is None:
+            raise StaleFile(self.path)
+        return facts
 
     def owner(self, scope: int) -> Symbol | None:
         symbol = self.facts.scopes[scope].owner
@@ -47,17 +59,15 @@ class Codebase:
         self._documents = {path: document for document, path in view.paths.items()}
         gone = {path for path, text in self._earlier.items() if text is None}
         self.paths = (self._documents.keys() | self._earlier.keys()) - gone
-        self._searched: set[str] | None = None
+        self.allowance = math.inf
+        """How many characters may be parsed in search of uses."""
+        self.unparsed: set[str] = set()
+        """The files that the allowance did not reach."""
+        self._held = 0
         self._texts: dict[str, str] = {}
         self._files: dict[str, File | None] = {}
         self._found: dict[tuple[str, str], list[str]] = {}
-
-    def restrict(self, paths: Iterable[str]) -> None:
-        """From now on uses are looked for only in these files."""
-        self._searched = set(paths)
-
-    def searched(self, paths: list[str]) -> list[str]:
-        return paths if self._searched is None else [one for one in paths if one in self._searched]
+        self._defining: dict[tuple[str, str, str | None], list[File]] = {}
 
     def exists(self, path: str) -> bool:
         """A file can exist without being indexed, as when it is ignored or too large."""
@@ -68,17 +78,44 @@ class Codebase:
         if path not in self._texts:
             if path not in self.paths or not self.view.may_read(path):
                 return ""
+            if self._held > _CHARACTERS_IN_MEMORY:
+                self._drop_contents()
             self._texts[path] = self._earlier.get(path) or (
                 "" if path in self._earlier else self.view.text(self._documents[path])
             )
+            self._held += len(self._texts[path])
         return self._texts[path]
+
+    def _drop_contents(self) -> None:
+        for file in filter(None, map(self._files.get, self._texts)):
+            vars(file).pop("facts", None)
+        self._texts.clear()
+        self._held = 0
+
+    def outline(self, path: str) -> list[Definition]:
+        is_readable = path in self._documents and self.view.may_read(path)
+        return self.view.outline(self._documents[path]).definitions if is_readable else []
+
+    def facts(self, path: str) -> Facts | None:
+        text = self.text(path) if suffix_of(path) in BY_SUFFIX else ""
+        return self.store.facts(path, text) if text else None
 
     def file(self, path: str) -> File | None:
         if path not in self._files:
-            text = self.text(path) if suffix_of(path) in BY_SUFFIX else ""
-            facts = self.store.facts(path, text) if text else None
-            self._files[path] = File(path, language_of(path), facts) if facts else None
+            self._files[path] = None
+            if facts := self.facts(path):
+                self._files[path] = file = File(path, language_of(path), weakref.proxy(self))
+                file.facts = facts
         return self._files[path]
+
+    def file_if_affordable(self, path: str) -> File | None:
+        """Once the allowance is spent, only a file that has been parsed before."""
+        is_spent = self.store.characters_parsed > self.allowance
+        is_new = is_spent and path not in self._files and suffix_of(path) in BY_SUFFIX
+        if is_new and not self.store.has(path, self.text(path)):
+            self.unparsed.add(path)
+            return None
+        return self.file(path)
 
     def holding(self, name: str, column: str = "body") -> list[str]:
         """The files that may have this word, as far as the index can tell."""
@@ -92,12 +129,14 @@ class Codebase:
 
     def defining(self, name: str, language: str = "", folder: str | None = None) -> list[File]:
         """The files whose outline has this name."""
-        paths = [
-            path
-            for path in self.holding(name, "symbols")
-            if folder in (None, posixpath.dirname(path)) and language in ("", language_of(path))
-        ]
-        return [file for path in paths if name in self.text(path) and (file := self.file(path))]
+        if (key := (name, language, folder)) not in self._defining:
+            self._defining[key] = [
+                file
+                for path in self.holding(name, "symbols")
+                if folder in (None, posixpath.dirname(path)) and language in ("", language_of(path))
+                if name in self.text(path) and (file := self.file(path))
+            ]
+        return self._defining[key]
 
     @cached_property
     def by_name(self) -> dict[str, list[str]]:

@@ -14,6 +14,7 @@ from ledger_gate.ledger.references.values import Entity
 
 _ENOUGH_TESTS = 25  # beyond those that use the definition themselves
 _MAX_DEFINITIONS = 120
+_MAX_FILES = 1500  # that are searched for the users of users
 # Distances, in calls that are certain.
 _POSSIBLE_USE = 1.5
 _THROUGH_ITS_TYPE = 3.0
@@ -26,18 +27,21 @@ def find_tests(resolver: Resolver, targets: list[Entity]) -> list[Site]:
     queue = [(0.0, next(order), target, True) for target in targets]
     seen: set[object] = set()
     tests: list[Site] = []
-    followed = 0
+    followed, files_left = 0, _MAX_FILES
     while queue:
         distance, _, entity, certain = heapq.heappop(queue)
         if entity.key in seen:
             continue
         seen.add(entity.key)
-        is_enough = len(tests) >= _ENOUGH_TESTS and distance > 1
-        if is_enough:
+        if len(tests) >= _ENOUGH_TESTS and distance > 1:
             break
         if is_test(entity):
             tests.append(Site(entity.file.path, entity.symbol.line, "test", certain, entity.file))
         elif followed < _MAX_DEFINITIONS + len(targets):
+            if distance:  # a very common name would take long, and say little about the target
+                if (files := len(resolver.codebase.holding(entity.symbol.name))) > files_left / 8:
+                    continue
+                files_left -= files
             followed += 1
             for step, user, is_certain in _steps(resolver, entity, is_first=not distance):
                 heapq.heappush(queue, (distance + step, next(order), user, certain and is_certain))

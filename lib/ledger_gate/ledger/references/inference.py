@@ -1,5 +1,6 @@
 """What type an expression has: through variables, calls, generics and containers."""
 
+import weakref
 from collections.abc import Callable
 
 from ledger_gate.ledger.references import foreign
@@ -47,7 +48,8 @@ _VALUE_HOLDERS = frozenset(
 class Inference:
     def __init__(self, codebase: Codebase, budget: Budget) -> None:
         self._budget = budget
-        self.definitions = Definitions(codebase, budget, self)
+        # A cycle would keep a question's files in memory until a full collection.
+        self.definitions = Definitions(codebase, budget, weakref.proxy(self))
 
     def evaluate(self, file: File, expression: Expression, types: Types) -> Values:
         def each(of: Expression, then: Callable[[Value], Values]) -> Values:

@@ -7,9 +7,10 @@ from ledger_gate.ledger.answer import one_line
 from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.references.codebase import Codebase
 from ledger_gate.ledger.references.facts import CALLABLES, TYPES
-from ledger_gate.ledger.references.targets import enclosing
+from ledger_gate.ledger.references.targets import Outlined, enclosing
 from ledger_gate.ledger.references.uses import Site
 from ledger_gate.ledger.references.values import Entity
+from ledger_gate.ledger.syntax.definition import Definition
 
 _MAX_CITATIONS = 10
 _DEFINITIONS_NAMED = 8
@@ -23,11 +24,17 @@ class Listing:
         self.citations: list[Citation] = []
 
     def definitions(self, title: str, found: list[Entity], most: int = _DEFINITIONS_NAMED) -> None:
-        named = [f"{one_line(one.qualified_name)} ({_place(one)})" for one in found[:most]]
+        self.outlined(title, [(one.file.path, _as_definition(one)) for one in found], most)
+
+    def outlined(self, title: str, found: list[Outlined], most: int = _DEFINITIONS_NAMED) -> None:
+        named = [
+            f"{one_line(item.qualified_name)} ({one_line(path, _PATH_CHARACTERS)}:{item.line})"
+            for path, item in found[:most]
+        ]
         more = f", and {len(found) - most} more" if len(found) > most else ""
         self.lines.append(f"{title}: {', '.join(named)}{more}")
-        for one in found[:3]:
-            self._cite(one.file.path, one.symbol.start, one.symbol.end, one.symbol.name)
+        for path, item in found[:3]:
+            self._cite(path, item.start, item.end, item.name)
 
     def section(
         self, title: str, sites: list[Site], limit: int, *, by_rank: bool = False, rest: str = ""
@@ -77,8 +84,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _place(entity: Entity) -> str:
-    return f"{one_line(entity.file.path, _PATH_CHARACTERS)}:{entity.symbol.line}"
+def _as_definition(entity: Entity) -> Definition:
+    symbol, owner = entity.symbol, entity.owner.symbol.name if entity.owner else ""
+    return Definition(symbol.name, symbol.kind, symbol.start, symbol.end, symbol.line, owner)
 
 
 def _holder_name(site: Site) -> str:

@@ -18,8 +18,8 @@ from ledger_gate.base.faults import log_bug
 from ledger_gate.ledger import database, sources
 from ledger_gate.ledger.references.facts import Facts, decode
 
-_REVISION = b"3"  # raise it when a reader says something else
-_BYTES_IN_MEMORY = 12_000_000  # as stored; as objects they take several times that
+_REVISION = b"4"  # raise it when a reader says something else
+_BYTES_IN_MEMORY = 2_000_000  # as stored; as objects they take several times that
 _VERSIONS_KEPT = 4  # of each path
 _STALL_SECONDS = 30
 _MAX_NESTING = 3000
@@ -32,39 +32,45 @@ class FactStore:
         self._file = file
         self._connection: sqlite3.Connection | None = None
         self._worker: tuple[int, Connection] | None = None
-        self._new: list[tuple[bytes, str, bytes]] = []
+        self._in_memory = sum(size for _, size in _recent.values())
+        self.characters_parsed = 0
 
     def facts(self, path: str, text: str) -> Facts | None:
         """None for a file that cannot be parsed."""
-        data = text.encode()
-        key = sources.digest(b"\0".join([_REVISION, path.encode(), data]))
+        key = _key(path, text)
         if key not in _recent:
             if (packed := self._stored(key)) is None:
-                packed = self._parsed(path, data)
-                self._new.append((key, path, packed))
+                packed = self._parsed(path, text.encode())
+                self.characters_parsed += len(text)
+                self._keep(key, path, packed)
+            while _recent and self._in_memory > _BYTES_IN_MEMORY:
+                self._in_memory -= _recent.popitem(last=False)[1][1]
             try:
                 _recent[key] = decode(packed) if packed else None, len(packed)
             except (msgspec.DecodeError, RecursionError):
                 _recent[key] = None, 0
+            self._in_memory += _recent[key][1]
         _recent.move_to_end(key)
         return _recent[key][0]
 
+    def has(self, path: str, text: str) -> bool:
+        return self._stored(_key(path, text)) is not None
+
     def close(self) -> None:
         self._stop_worker()
-        excess = sum(size for _, size in _recent.values()) - _BYTES_IN_MEMORY
-        while excess > 0:
-            excess -= _recent.popitem(last=False)[1][1]
+        if self._connection:
+            self._connection.close()
+
+    def _keep(self, key: bytes, path: str, packed: bytes) -> None:
         if self._connection is None:
             return
-        if self._new:
-            with suppress(sqlite3.Error), database.transaction(self._connection):
-                self._connection.executemany("REPLACE INTO facts VALUES (?, ?, ?)", self._new)
-                self._connection.executemany(
-                    "DELETE FROM facts WHERE rowid IN (SELECT rowid FROM facts WHERE path = ? "
-                    f"ORDER BY rowid DESC LIMIT -1 OFFSET {_VERSIONS_KEPT})",
-                    [(path,) for _, path, _ in self._new],
-                )
-        self._connection.close()
+        with suppress(sqlite3.Error), database.transaction(self._connection):
+            self._connection.execute("REPLACE INTO facts VALUES (?, ?, ?)", (key, path, packed))
+            self._connection.execute(
+                "DELETE FROM facts WHERE rowid IN (SELECT rowid FROM facts WHERE path = ? "
+                f"ORDER BY rowid DESC LIMIT -1 OFFSET {_VERSIONS_KEPT})",
+                (path,),
+            )
 
     def _stored(self, key: bytes) -> bytes | None:
         try:
@@ -93,6 +99,10 @@ class FactStore:
             with suppress(ProcessLookupError, ChildProcessError):
                 os.kill(pid, signal.SIGKILL)
                 os.waitpid(pid, 0)
+
+
+def _key(path: str, text: str) -> bytes:
+    return sources.digest(b"\0".join([_REVISION, path.encode(), text.encode()]))
 
 
 def _connect(file: Path) -> sqlite3.Connection:

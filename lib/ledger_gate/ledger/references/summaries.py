@@ -16,29 +16,29 @@ _USES_TRIED = 3  # of each name in each file
 
 
 def first_uses(
-    view: View, home: str, item: Definition, paths: list[str]
-) -> tuple[dict[str, tuple[int, str]], int]:
-    """For each of these files its best line that uses a definition, and how many there are."""
+    view: View, home: int, item: Definition, documents: list[int], wanted: int
+) -> dict[int, tuple[int, str]]:
+    """The best line that uses a definition in each of these files, until there are enough."""
+    lines: dict[int, tuple[int, str]] = {}
     with resolving(view) as resolver:
         codebase = resolver.codebase
-        codebase.restrict(paths)
-        around = enclosing(file, item.line) if (file := codebase.file(home)) else []
-        if targets := [one for one in around if one.symbol.name == item.name][-1:]:
-            sites = [site for site in find_uses(resolver, targets) if site.kind != "import"]
-        else:
-            code = [path for path in paths if format_of(path) not in ("markdown", "prose")]
-            sites = [site for path in code for site in text_matches(resolver, path, item.name)]
-        outside = [
-            one for one in sites if one.path != home or not item.start <= one.line <= item.end
-        ]
-        best = {
-            site.path: site.line
-            for site in sorted(outside, key=lambda one: (one.certain, -one.line))
-        }
-        lines = {
-            path: (line, codebase.text(path).split("\n")[line - 1]) for path, line in best.items()
-        }
-    return lines, len(outside)
+        around = enclosing(file, item.line) if (file := codebase.file(view.paths[home])) else []
+        targets = [one for one in around if one.symbol.name == item.name][-1:]
+        for document in documents:
+            path = view.paths[document]
+            if targets:
+                sites = [one for one in find_uses(resolver, targets, path) if one.kind != "import"]
+            else:
+                is_prose = format_of(path) in ("markdown", "prose")
+                sites = [] if is_prose else list(text_matches(resolver, path, item.name))
+            if document == home:
+                sites = [one for one in sites if not item.start <= one.line <= item.end]
+            if sites:
+                line = min(sites, key=lambda one: (not one.certain, one.line)).line
+                lines[document] = line, codebase.text(path).split("\n")[line - 1]
+                if len(lines) == wanted:
+                    break
+    return lines
 
 
 def count_users(view: View, paths: list[str]) -> dict[str, Counter[str]]:

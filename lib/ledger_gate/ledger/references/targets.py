@@ -2,12 +2,13 @@
 
 import re
 
-from ledger_gate.ledger.file_kinds import role_of
+from ledger_gate.ledger.file_kinds import format_of, role_of
 from ledger_gate.ledger.references.codebase import Codebase, File
 from ledger_gate.ledger.references.facts import CALLABLES, TYPES
 from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.scopes import HOLDS_MEMBERS
 from ledger_gate.ledger.references.values import Entity
+from ledger_gate.ledger.syntax.definition import SECONDARY_KINDS, Definition
 
 SEPARATOR = re.compile(r"::|->|[.#\\]")
 _PLACE = re.compile(r"(.+\.\w+)(?::(\d+)(?:[-:]\d+)?|::?([\w.:]+))")
@@ -15,23 +16,57 @@ _NOT_DEFINITIONS = frozenset(
     {"import", "parameter", "receiver", "narrowed", "type parameter", "impl", "object"}
 )
 
+Outlined = tuple[str, Definition]
+"""A definition with the path of its file."""
+
 
 def find_targets(resolver: Resolver, subject: str) -> list[Entity]:
     codebase = resolver.codebase
-    if (place := _PLACE.fullmatch(subject)) and (file := file_named(codebase, place[1])):
+    if (place := _PLACE.fullmatch(subject)) and (file := _file_named(codebase, place[1])):
         if place[2]:
             return _at_line(file, int(place[2]))
         return [one for one in _named(resolver, place[3]) if one.file is file]
-    if "." in subject and (file := file_named(codebase, subject)):
+    if "." in subject and (file := _file_named(codebase, subject)):
         return [one for one in definitions_in(file) if one.symbol.scope == 0]
     return _named(resolver, subject)
 
 
-def file_named(codebase: Codebase, path: str) -> File | None:
+def outlined(codebase: Codebase, subject: str) -> list[Outlined]:
+    """The same from the index's outlines, for code that has no facts."""
+    if place := _PLACE.fullmatch(subject):
+        path = _full_path(codebase, place[1])
+        if place[2]:
+            around = [
+                one for one in codebase.outline(path) if one.start <= int(place[2]) <= one.end
+            ]
+            return [(path, one) for one in around[-1:]]
+        return [one for one in outlined(codebase, place[3]) if one[0] == path]
+    *owners, name = SEPARATOR.split(subject)
+    found = [
+        (path, one)
+        for path in codebase.holding(name, "symbols")
+        for one in codebase.outline(path)
+        if one.name == name and format_of(path) == "code"
+    ]
+    found = [one for one in found if one[1].kind not in SECONDARY_KINDS] or found
+    owned = [one for one in found if [one[1].parent.rpartition(".")[2]] == owners[-1:]]
+    named = [one for one in found if _is_named_by(one[0], owners)]
+    return sorted(owned or named, key=lambda one: role_of(one[0]) != "source")
+
+
+def _is_named_by(path: str, owners: list[str]) -> bool:
+    return all(owner.lower() in path.lower() for owner in owners[-1:])
+
+
+def _file_named(codebase: Codebase, path: str) -> File | None:
+    return codebase.file(_full_path(codebase, path))
+
+
+def _full_path(codebase: Codebase, path: str) -> str:
     path = path.removeprefix(f"{codebase.view.root}/").removeprefix("./")
     same = codebase.by_name.get(path.rpartition("/")[2], [])
     ending = [one for one in same if one.endswith(f"/{path}")]
-    return codebase.file(ending[0] if len(ending) == 1 and path not in same else path)
+    return ending[0] if len(ending) == 1 and path not in same else path
 
 
 def definitions_in(file: File) -> list[Entity]:
@@ -73,13 +108,10 @@ def _at_line(file: File, line: int) -> list[Entity]:
 
 def _named(resolver: Resolver, subject: str) -> list[Entity]:
     *owners, name = SEPARATOR.split(subject)
-    codebase = resolver.codebase
-    found = _defined_as(codebase.defining(name), name)
-    if not any(_is_in(one, owners) for one in found):  # an outline leaves some members out
-        paths = [path for path in codebase.holding(name) if name in codebase.text(path)]
-        found = _defined_as([file for path in paths if (file := codebase.file(path))], name)
-    chosen = [one for one in found if _is_in(one, owners)]
-    if owners and found and not chosen:
+    chosen = _defined_as(resolver.codebase, name, owners, "symbols")
+    # An outline leaves some members out.
+    chosen = chosen or _defined_as(resolver.codebase, name, owners, "body")
+    if owners and not chosen:
         holders = _named(resolver, ".".join(owners))
         chosen = [member for holder in holders for member in resolver.member(holder, name)]
     main = [one for one in chosen if one.symbol.kind in CALLABLES | TYPES]
@@ -89,12 +121,18 @@ def _named(resolver: Resolver, subject: str) -> list[Entity]:
     return sorted(unique, key=lambda one: (role_of(one.file.path) != "source", one.key))
 
 
-def _defined_as(files: list[File], name: str) -> list[Entity]:
+def _defined_as(codebase: Codebase, name: str, owners: list[str], column: str) -> list[Entity]:
+    def may_define(path: str) -> bool:
+        text = codebase.text(path)
+        places = f"{path.replace('-', '_')} crate"
+        return name in text and all(owner in text or owner in places for owner in owners)
+
+    files = map(codebase.file_if_affordable, filter(may_define, codebase.holding(name, column)))
     return [
         Entity(file, index)
-        for file in files
+        for file in filter(None, files)
         for index, symbol in enumerate(file.facts.symbols)
-        if symbol.name == name and _is_defined(file, index)
+        if symbol.name == name and _is_defined(file, index) and _is_in(Entity(file, index), owners)
     ]
 
 

@@ -3,16 +3,17 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ledger_gate.ledger.file_kinds import format_of
-from ledger_gate.ledger.lanes.exact import matching_lines
 from ledger_gate.ledger.references.codebase import File
 from ledger_gate.ledger.references.dialects import RESOLVED, language_of
 from ledger_gate.ledger.references.facts import WHOLE_EXPORT, Member, Name, Use
 from ledger_gate.ledger.references.foreign import is_container
+from ledger_gate.ledger.references.mentions import mentions
 from ledger_gate.ledger.references.overloads import best_overloads
 from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.targets import find_targets
@@ -21,7 +22,6 @@ from ledger_gate.ledger.references.values import ANYTHING, Entity, Foreign, Valu
 CONSTRUCTORS = frozenset({"__init__", "__new__", "constructor", "<init>", "initialize"})
 _FIRST = ("call", "base")  # the kinds by which a line with several uses goes
 _INDEX = re.compile(r"""["']\.[./]*(?:index[.\w]*)?["']""")
-_COMMENT = re.compile(r"\s*(?:#|//|/?\*|--)")
 
 
 class Site(NamedTuple):
@@ -35,17 +35,17 @@ class Site(NamedTuple):
     """It leads to the definition and to nothing else."""
 
 
-def find_uses(resolver: Resolver, targets: list[Entity]) -> list[Site]:
+def find_uses(resolver: Resolver, targets: list[Entity], only_in: str = "") -> list[Site]:
     """One for each line, imports included."""
     sites: list[Site] = []
     groups: dict[tuple[str, str], list[Entity]] = {}
     for target in targets:
         groups.setdefault((target.symbol.name, target.file.language), []).append(target)
     for (name, _), group in groups.items():
-        sites += _Search(resolver, group).sites()
+        sites += _Search(resolver, group).sites(only_in)
         if name in CONSTRUCTORS:
             types = [holder for one in group for holder in resolver.holders(one)]
-            sites += [site for site in find_uses(resolver, types) if site.kind == "call"]
+            sites += [site for site in find_uses(resolver, types, only_in) if site.kind == "call"]
     return one_per_line(sites)
 
 
@@ -56,10 +56,9 @@ def one_per_line(sites: list[Site]) -> list[Site]:
 
 
 def text_matches(resolver: Resolver, path: str, name: str) -> Iterator[Site]:
-    pattern = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
-    for line, text in matching_lines(resolver.codebase.text(path), pattern):
-        if not _COMMENT.match(text):
-            yield Site(path, line, "text", certain=False)
+    text = resolver.codebase.text(path)
+    for line in dict(mentions(path, text, name, in_templates=True)):
+        yield Site(path, line, "text", certain=False)
 
 
 class _Search:
@@ -71,24 +70,28 @@ class _Search:
         self._name, self._language = targets[0].symbol.name, targets[0].file.language
         self._keys = {target.key for target in targets}
         self._places = {(target.file.path, target.symbol.line) for target in targets}
+        self._homes = {target.file.path for target in targets}
+        self._are_methods = all(target.symbol.kind == "method" for target in targets)
         self._holders = [holder for one in targets for holder in resolver.holders(one)]
+        self._holder_keys = {holder.key for holder in self._holders}
         self._is_member = any(one.symbol.kind in ("method", "attribute") for one in targets)
         self._is_member |= bool(self._holders)
         self._related: dict[object, bool] = {}
         self._is_unique: bool | None = None
 
-    def sites(self) -> Iterator[Site]:
-        searched = self._codebase.searched
-        queue = [(self._name, path) for path in searched(self._files_with(self._name))]
-        queue += [(self._name, target.file.path) for target in self._targets]
+    def sites(self, only_in: str) -> Iterator[Site]:
+        paths = [only_in] if only_in else self._nearest_first(self._files_with(self._name))
+        queue = [(self._name, path) for path in paths]
         done = set()
         for name, path in queue:
-            if (name, path) in done or language_of(path) != self._language:
+            if (name, path) in done or only_in not in ("", path):
+                continue
+            if language_of(path) != self._language:
                 continue
             done.add((name, path))
             if name != "default" and not self._may_use(path, name):
                 continue
-            if (file := self._codebase.file(path)) is None:
+            if (file := self._codebase.file_if_affordable(path)) is None:
                 if name != "default" and format_of(path) == "code":
                     yield from text_matches(self._resolver, path, name)
                 continue
@@ -98,13 +101,19 @@ class _Search:
                     if site.certain and (use.alias not in ("", name) or use.alias == "default"):
                         queue += self._aliases(file, use)
 
+    def _nearest_first(self, paths: list[str]) -> list[str]:
+        """In the order in which they deserve to be parsed, if not all can be."""
+        home = self._targets[0].file.path
+        return sorted(
+            self._homes.union(paths),
+            key=lambda path: (-len(posixpath.commonprefix([path, home])), path),
+        )
+
     def _may_use(self, path: str, name: str) -> bool:
         """A look at the text, which spares reading most files that only have a similar word."""
         text = self._codebase.text(path)
-        is_home = any(path == home for home, _ in self._places)
-        are_methods = all(target.symbol.kind == "method" for target in self._targets)
-        needs_dot = are_methods and name == self._name and self._language in ("python", "go")
-        before = r"\.[\s\\]*" if needs_dot and not is_home else ""
+        needs_dot = self._are_methods and name == self._name and self._language in ("python", "go")
+        before = r"\.[\s\\]*" if needs_dot and path not in self._homes else ""
         return name in text and bool(re.search(rf"{before}{re.escape(name)}(?!\w)", text))
 
     def _files_with(self, name: str) -> list[str]:
@@ -181,18 +190,23 @@ class _Search:
     def _is_related(self, other: Entity) -> bool:
         """Whether one overrides the other, so that a call of either may run it."""
         if other.key not in self._related:
-            theirs = self._resolver.holders(other)
-            self._related[other.key] = any(
-                self._inherits(first, second) or self._inherits(second, first)
-                for first in theirs
-                for second in self._holders
-            )
+            self._related[other.key] = any(map(self._is_kin, self._resolver.holders(other)))
         return self._related[other.key]
 
-    def _inherits(self, child: Entity, parent: Entity) -> bool:
-        if parent.key in {one.key for one in self._resolver.ancestors(child)}:
+    def _is_kin(self, holder: Entity) -> bool:
+        resolver = self._resolver
+        if holder.key in self._ancestor_keys:
             return True
-        return fits_interface(self._resolver, child, parent)
+        if any(one.key in self._holder_keys for one in resolver.ancestors(holder)):
+            return True
+        return self._language in ("go", "script") and any(
+            fits_interface(resolver, holder, ours) or fits_interface(resolver, ours, holder)
+            for ours in self._holders
+        )
+
+    @cached_property
+    def _ancestor_keys(self) -> set[object]:
+        return {one.key for holder in self._holders for one in self._resolver.ancestors(holder)}
 
 
 def fits_interface(resolver: Resolver, holder: Entity, interface: Entity) -> bool:
@@ -229,14 +243,14 @@ def _is_local(target: Entity) -> bool:
     )
 
 
-def uses_by_name(resolver: Resolver, name: str) -> list[Site]:
-    """For a name that has no definition here, such as a library's, or one that was removed."""
+def uses_by_name(resolver: Resolver, name: str, *, is_parsed: bool) -> list[Site]:
+    """The lines of code that have a name, whatever it refers to."""
     codebase = resolver.codebase
     sites: list[Site] = []
-    for path in codebase.searched(codebase.holding(name)) if name.isidentifier() else ():
+    for path in codebase.holding(name) if name.rstrip("?!").isidentifier() else ():
         if format_of(path) != "code" or name not in codebase.text(path):
             continue
-        if file := codebase.file(path):
+        if is_parsed and (file := codebase.file_if_affordable(path)):
             uses = [use for use in file.facts.uses(name) if use.kind not in ("import", "key")]
             sites += [Site(path, use.line, use.kind, False, file, use) for use in uses]
         else:

@@ -124,6 +124,7 @@ class Java(Reader):
                     self.inherit(symbol, self.children(child_of_type(child, "type_list") or child))
                 elif child.type == "formal_parameters":  # of a record
                     for one in parts(child):
+                        self.visit(child_of_type(one, "modifiers"))
                         value = self.field(one, "type")
                         self.define(one.child_by_field_name("name"), "field", one, value)
                         self.define(one.child_by_field_name("name"), "method", one, value)
@@ -136,6 +137,7 @@ class Java(Reader):
 
     def on_enum_constant(self, node: Node) -> Expression:
         self.define(node.child_by_field_name("name"), "field", node, Instance(self.this))
+        self.visit(child_of_type(node, "modifiers"))
         self.field(node, "arguments")
         return self._anonymous_class(node, Instance(self.this))
 
