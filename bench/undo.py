@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 import random
 import sqlite3
 import subprocess
@@ -10,7 +11,7 @@ import time
 import psutil
 
 from bench.timing import empty_bash, hook_call, interleave, print_ratios, scratch_install, spawn
-from tests.support.home import git, wait_until
+from tests.support.home import git, make_project, wait_until
 
 SHADOW = "shadow git add -A && git write-tree"
 ROUNDS = 40
@@ -50,6 +51,12 @@ def hooks(session, tool, **tool_input):
     return (hook_call(session, event, 0, **call) for event in ("PreToolUse", "PostToolUse"))
 
 
+def reader(session, file):
+    return hook_call(
+        session, "PreToolUse", 0, tool_name="Read", tool_input={"file_path": str(file)}
+    )
+
+
 def first_point(home, session):
     """With no session start to give it a lead, and calls coming all the while."""
     before, after = hooks(session, "Bash", command="make")
@@ -80,7 +87,6 @@ def compare(home, session, files):
     variables = home.environment | {"GIT_DIR": str(shadow), "GIT_WORK_TREE": str(project)}
     before, after = hooks(session, "Bash", command="make")
     changing = itertools.cycle(files)
-    read = {"tool_name": "Read", "tool_input": {"file_path": str(files[0])}}
 
     def previous_call():
         after()  # ends the timed call, if there was one
@@ -108,9 +114,12 @@ def compare(home, session, files):
         interleave({SHADOW: take_shadow, "after a call": after}, ROUNDS, edit_and_reset), SHADOW
     )
     after()
+    small = home.session(make_project(home.path / "small"), LEDGER_GATE_MODE="off")
+    os.sync()  # or the hooks would compete with the writing of all that was made above
     reading = {
         "empty bash": empty_bash(home),
-        "a read": hook_call(session, "PreToolUse", 0, **read),
+        "a read": reader(session, files[0]),
+        "a read in a project of three files": reader(small, small.project / "README.md"),
     }
     print_ratios(interleave(reading, 10 * ROUNDS), "empty bash")
 

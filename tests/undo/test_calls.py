@@ -7,6 +7,7 @@ from unittest import mock
 
 import pytest
 
+from ledger_gate.core.context import Call
 from ledger_gate.workspace import calls, upkeep
 from tests.support.home import wait_until
 from tests.undo.conftest import Agent, picture
@@ -113,6 +114,19 @@ def test_a_loss_is_found_behind_many_committed_files(agent):
     with mock.patch.multiple(calls, FIRST_SIGHT_SECONDS=60):
         agent.script("true"), agent.script("true")
     assert ": notes." in agent.script("rm -r a notes").context
+
+
+def test_hooks_that_are_sent_again_leave_no_call_open_and_repeat_the_notice(agent):
+    agent.by_hand("echo mine > notes")
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "one"}
+    with mock.patch("ledger_gate.store.journal.new_call_id", return_value="same"):
+        agent.fire("PreToolUse", **call), agent.fire("PreToolUse", **call)
+    agent.by_hand("rm notes")
+    agent.end(call)
+    with mock.patch("tests.support.in_process.Call", lambda id, _, *r: Call(id, "entrypoint", *r)):
+        assert "notes" in agent.end(call).context
+    agent.by_hand("touch persons")
+    assert summary(agent) == [("call", ["notes"])]
 
 
 def test_edits_after_a_refused_call_are_not_undone_unless_named(agent, project):

@@ -130,3 +130,9 @@ class Repos:
         from ledger_gate.base.git import run_git
 
         return run_git(root, *arguments, timeout=timeout)
+
+
+def real_entry(path: str) -> str:
+    """A link is meant itself, unless only its folder is one."""
+    folder, name = os.path.split(os.path.normpath(path))
+    return os.path.join(os.path.realpath(folder), name)

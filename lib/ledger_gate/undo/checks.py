@@ -83,6 +83,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         agent_id=event.agent_id,
         home=roots[0] if roots else os.path.dirname(named[0]),
         key=_key(event),
+        hook_id=context.call.id,
         tool=event.tool,
         subject=subject_of(event)[:_LONGEST_SUBJECT],
         is_authored=not summary.rewrites_tree,
@@ -199,6 +200,8 @@ def _losses(store: Store, event: Event, context: Context, key: str = "") -> Verd
     """A change waits in the store for this check, which so outlasts a daemon that is killed."""
     due = changes.unchecked(store, event.session_id, event.agent_id)
     due = [change for change in due if key in ("", change.call_key)]
+    if event.tool_use_id and context.call.via == "entrypoint":  # a daemon's answer may be lost
+        due += changes.with_losses(store, event.session_id, event.tool_use_id)
     if not due:
         return None
     from ledger_gate.undo.losses import notice_of

@@ -1,21 +1,18 @@
-"""Changes and plans as commands and the console show them. No secret's value is in them."""
+"""Changes and plans as commands and the console show them."""
 
-import difflib
 import os
 from collections.abc import Iterable
+from functools import partial
 
 from msgspec import Struct
 
-from governed_agents.secrets import redact_file
-from ledger_gate.effects.places import SECRET_PLACES, known_places
-from ledger_gate.workspace import contents, git_files, history, scope
+from ledger_gate.undo.diffs import diff_of
+from ledger_gate.workspace import git_files, history, scope
 from ledger_gate.workspace.changes import Change
 from ledger_gate.workspace.plan import Plan
 from ledger_gate.workspace.store import Store
-from ledger_gate.workspace.versions import Edit, Version, is_folder, net
+from ledger_gate.workspace.versions import Edit, net
 
-_LARGEST_DIFFED = 512 * 1024
-_MOST_DIFFED = 200
 _TOO_SHORT_TO_MENTION = 2  # seconds
 
 
@@ -75,7 +72,7 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
         partial=bool(change.is_partial),
         undone=change.is_undone,
         doubt=_doubt(change),
-        diff=_diffs(store, work, change.root) if with_diff else None,
+        diff=diff_of(store, work, partial(_name, change.root)) if with_diff else None,
     )
 
 
@@ -124,12 +121,8 @@ def _work(edits: list[Edit]) -> list[Edit]:
         edit
         for edit in edits
         if not scope.is_in_git(edit.path)
-        if _has_bytes(edit) or edit.path not in parents or (edit.before and edit.after)
+        if edit.has_bytes or edit.path not in parents or (edit.before and edit.after)
     ]
-
-
-def _has_bytes(edit: Edit) -> bool:
-    return any(each and each.has_bytes for each in (edit.before, edit.after))
 
 
 def _git_names(edits: list[Edit], root: str) -> list[str]:
@@ -140,56 +133,22 @@ def _git_names(edits: list[Edit], root: str) -> list[str]:
         names, name = inside.setdefault(folder, set()), name.removesuffix("/")
         if not (name or (edit.before and edit.after)):
             whole.add(folder)
-        elif name and _has_bytes(edit) and not git_files.is_side_file(name):
+        elif name and edit.has_bytes and not git_files.is_side_file(name):
             names.add(name.removeprefix("logs/"))
     return sorted(
-        _text(name) + ("" if folder == root else f" in {_names([folder], root)[0]}")
+        _text(name) + ("" if folder == root else f" in {_name(root, folder)}")
         for folder, names in inside.items()
         for name in (["repository"] if folder in whole else names or ["internals"])
     )
 
 
 def _names(paths: Iterable[str], root: str) -> list[str]:
-    return sorted(_text(path.removeprefix(f"{root}/")) for path in paths)
+    return sorted(_name(root, path) for path in paths)
+
+
+def _name(root: str, path: str) -> str:
+    return _text(path.removeprefix(f"{root}/"))
 
 
 def _text(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
-
-
-def _diffs(store: Store, edits: list[Edit], root: str) -> str:
-    shown = [_diff(store, edit, _names([edit.path], root)[0]) for edit in edits[:_MOST_DIFFED]]
-    if more := len(edits[_MOST_DIFFED:]):
-        shown.append(f"... and {more} more files")
-    return "\n".join(shown)
-
-
-def _diff(store: Store, edit: Edit, name: str) -> str:
-    before, after = edit.before, edit.after
-    lines = [f"--- {name if before else os.devnull}", f"+++ {name if after else os.devnull}"]
-    if before and after and before[:2] != after[:2]:
-        lines.append(f"({before.kind} {before.mode:o} became {after.kind} {after.mode:o})")
-    if (before and before.content) == (after and after.content) or not _has_bytes(edit):
-        return "\n".join(lines)
-    if not SECRET_PLACES.isdisjoint(known_places().of(edit.path)):
-        return "\n".join([*lines, "(it holds secrets, and is not shown)"])
-    old, new = (_masked_lines(store, each, edit.path) for each in (before, after))
-    if old is None or new is None:
-        return "\n".join([*lines, "(binary, large or not saved)"])
-    hunks = list(difflib.unified_diff(old, new, lineterm=""))[2:]
-    return "\n".join(
-        lines + (hunks or ["(only a masked secret or a line ending differs)"] * bool(old))
-    )
-
-
-def _masked_lines(store: Store, version: Version | None, path: str) -> list[str] | None:
-    """The whole file is masked, since a hunk may not show that a line is part of a key."""
-    if version is None or is_folder(version):
-        return []
-    size = contents.size_of(store, version.content)
-    if size is None or size > _LARGEST_DIFFED:
-        return None
-    data = contents.load(store, version.content)
-    if data is None or b"\0" in data:
-        return None
-    return redact_file(data.decode(errors="replace"), path).splitlines()

@@ -4,7 +4,7 @@ import glob
 import itertools
 import os
 
-from ledger_gate.base.projects import Project, is_within
+from ledger_gate.base.projects import Project, is_within, real_entry
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.effects.analysis import analysis_of
@@ -78,13 +78,13 @@ def named_paths(event: Event, context: Context) -> list[str]:
             path = effect.path
             is_usable = os.path.isabs(path) and marks.is_known(path) and "\0" not in path
             if effect.kind in ("write", "delete") and is_usable and not effect.command.remote:
-                paths.append((_real_entry if effect.kind == "delete" else os.path.realpath)(path))
-        paths += map(_real_entry, _worktrees([effect.command for effect in effects], "add", "move"))
+                paths.append((real_entry if effect.kind == "delete" else os.path.realpath)(path))
+        paths += map(real_entry, _worktrees([effect.command for effect in effects], "add", "move"))
     named: list[str] = []
     for path in dict.fromkeys(paths):
         if has_wildcard(path) and not os.path.lexists(path):
             matches = glob.iglob(path, recursive=True, include_hidden=True)
-            named += (_real_entry(each) for each in itertools.islice(matches, _MOST_MATCHES))
+            named += (real_entry(each) for each in itertools.islice(matches, _MOST_MATCHES))
         # Folders that the call has to make on the way are its work too.
         while not os.path.lexists(os.path.dirname(path) or os.sep):
             path = os.path.dirname(path)
@@ -134,8 +134,3 @@ def _lies_in(root: str, other: str) -> bool:
     return (
         root != other and is_within(root, other) and not scope.is_in_dependency(root[len(other) :])
     )
-
-
-def _real_entry(path: str) -> str:
-    folder, name = os.path.split(os.path.normpath(path))
-    return os.path.join(os.path.realpath(folder), name)

@@ -25,6 +25,8 @@ _SEEN_WITHIN_SECONDS = 60
 def begin(store: Store, call: Call, seconds: float = HOOK_SECONDS) -> None:
     """Hold the restore point."""
     with _scanning(store, seconds) as scan:
+        sql = "DELETE FROM calls WHERE session_id = ? AND json_extract(call, '$.hook_id') = ?"
+        store.rows(sql, call.session_id, call.hook_id)
         _look_at(scan, call.roots, call.paths)
         call.is_partial = scan.is_partial or scan.has_unread
         if call.writes_unnamed:

@@ -46,6 +46,10 @@ def unchecked(store: Store, session_id: str, agent_id: str) -> list[Change]:
     return _changes(store, "lost IS NULL AND session_id = ? AND agent_id = ?", session_id, agent_id)
 
 
+def with_losses(store: Store, session_id: str, call_key: str) -> list[Change]:
+    return _changes(store, "lost AND session_id = ? AND call_key = ?", session_id, call_key)
+
+
 def note_loss(store: Store, change: Change, lost: int) -> None:
     store.rows("UPDATE changes SET lost = ? WHERE id = ?", lost, change.id)
 

@@ -34,6 +34,7 @@ class Call(msgspec.Struct, omit_defaults=True, dict=True):
     session_id: str = ""
     agent_id: str = ""
     key: str = ""
+    hook_id: str = ""  # of the hook that began it, which is sent again if the daemon dies
     tool: str = ""
     subject: str = ""
     is_authored: bool = False  # what it writes is its own, and not brought out of git

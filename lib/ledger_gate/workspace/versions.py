@@ -31,6 +31,10 @@ class Edit(NamedTuple):
     after: Version | None
     change: int = 0
 
+    @property
+    def has_bytes(self) -> bool:
+        return any(each and each.has_bytes for each in (self.before, self.after))
+
 
 def encode(version: Version | None) -> str | None:
     return f"{version.kind} {version.mode:o} {version.content}" if version else None

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ledger_gate.base.errors import UserError
+from ledger_gate.base.projects import real_entry
 from ledger_gate.cli.output import JsonFlag, confirms, print_json, printable, working_folder
 from ledger_gate.clients.registry import started_by_agent
 
@@ -44,7 +45,7 @@ def undo(
     request = undoing.Request(
         change=change if since is None else since,
         and_later=since is not None,
-        paths=tuple(map(_absolute, path or ())),
+        paths=tuple(real_entry(os.path.join(working_folder() or os.sep, p)) for p in path or ()),
         folder=working_folder(),
         by_agent=started_by_agent(),
     )
@@ -57,12 +58,6 @@ def undo(
             print("Run `ledger-gate undo` again to go further back.")
     if report.failed or report.unsaved or not report.applied:
         raise typer.Exit(1)
-
-
-def _absolute(path: str) -> str:
-    """A link is meant itself, unless only its folder is one."""
-    folder, name = os.path.split(os.path.normpath(os.path.join(working_folder() or os.sep, path)))
-    return os.path.join(os.path.realpath(folder), name)
 
 
 def _described(plan: "PlanReport") -> str:
