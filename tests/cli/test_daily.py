@@ -94,6 +94,53 @@ def test_the_log_shows_how_an_ask_was_answered(installed, session):
 
 
 @in_process
+def test_the_transcript_tells_how_an_ask_about_a_read_was_answered(installed, session, tmp_path):
+    transcript = tmp_path / "transcript.jsonl"
+    transcript.touch()
+    rule = {"id": "reads", "tool": "Read", "decision": "defer"}
+    write_files(installed.config, {"policy.json": {"blockedActions": [rule]}})
+    session.consult()
+    lines = []
+    for n, failed, permission in (("a", False, ""), ("b", True, "accept"), ("c", True, "reject")):
+        path = str(session.project / n)
+        session.fire("PreToolUse", tool_name="Read", tool_input={"file_path": path}, tool_use_id=n)
+        result = {"type": "tool_result", "tool_use_id": n, "is_error": failed}
+        row = {
+            "type": "user",
+            "timestamp": "2026-01-01T00:00:00Z",
+            "message": {"content": [result]},
+        }
+        lines.append(json.dumps(row | {"permissionDecision": {"decision": permission}}))
+    for written, answers in (
+        ([], ["unanswered"] * 3),
+        (lines, ["approved", "approved", "not-approved"]),
+    ):
+        transcript.write_text("\n".join(written))
+        session.fire("PostToolBatch", transcript_path=str(transcript))
+        assert [row["answer"] for row in installed.decisions("--verdict", "ask")] == answers
+    assert len(waiting(installed)) == 1
+
+
+@in_process
+def test_a_person_dismisses_a_stop_without_allowing_it(installed, session):
+    session.consult()
+    for command in (ASKED, DENIED, "npm publish"):
+        session.bash(command)
+    *others, first = waiting(installed)
+    for ids, env, code in (
+        ([first], {AGENTS[0]: "1"}, "user-only"),
+        ([first, 999], {}, "no-such-call"),
+    ):
+        assert installed.json("dismiss", *ids, check=False, env=env)["error"]["code"] == code
+    assert installed.json("dismiss", first) == {"dismissed": [first]}
+    assert waiting(installed) == others
+    installed.cli("dismiss", "--all")
+    assert waiting(installed) == []
+    assert session.bash(ASKED).decision == "ask"
+    assert session.bash("ledger-gate dismiss --all").decision == "deny"
+
+
+@in_process
 def test_the_report_keeps_the_gate_apart_from_catches(installed, session):
     session.read()
     session.read()
@@ -103,6 +150,7 @@ def test_the_report_keeps_the_gate_apart_from_catches(installed, session):
     assert installed.json("report")["gate"]["answers_used"] == 1
     session.consult()
     session.read("src/billing.py")
+    session.subagent("helper").fire("SubagentStart")  # it is handed the same answer
     installed.session(session.project, LEDGER_GATE_MODE="off").read()
     session.bash(DENIED)
     report = installed.json("report")

@@ -135,6 +135,32 @@ def test_the_overview_shows_what_waits_apart_from_the_gates_denials(console, ses
     expect(waiting.locator("tbody tr")).to_have_count(1)
     expect(waiting).to_contain_text("<img src=x>")
     expect(console.main.get_by_role("region", name="Gate cost")).to_contain_text("Model turns1")
+    console.row("rm -rf").get_by_role("button", name="Dismiss").click()
+    expect(waiting).to_have_count(0)
+
+    session.consult()
+    commands = {"npm publish": "Allow once", "terraform destroy": "Add exception"}
+    assert {session.bash(command).decision for command in commands} == {"ask"}
+    console.page.reload()
+    console.row("npm publish").get_by_role("button", name="npm publish").click()
+    expect(console.dialog).to_contain_text("Unanswered")
+    console.press("Close")
+    for command, answer in commands.items():
+        console.row(command).get_by_role("button", name="Allow").click()
+        console.press(answer)
+        expect(console.row(command)).to_have_count(0)
+    verdicts = [session.bash(command).decision for command in [*commands] * 2]
+    assert verdicts == ["pass", "pass", "ask", "pass"]
+
+    for label, calls in {
+        "guard stopped": 4,
+        "let through": 2,
+        "Gate denials": 1,
+        "cited a": 1,
+    }.items():
+        console.open("overview")
+        console.main.locator(f"dt:has-text('{label}') + dd").get_by_text(str(calls)).click()
+        expect(console.main).to_contain_text(f"Live · {calls} decision")
 
 
 def test_a_screen_blocks_prompts_and_a_newer_edit_is_never_lost(

@@ -40,15 +40,15 @@ _SENT_BACK = (
 
 def fold(database: Database, span: dict[str, int]) -> None:
     rows = database.rows(
-        f"SELECT id, at, session_id, verdict, rule, gate, verification, detail {_NEW} "
+        f"SELECT id, at, session_id, event, verdict, rule, gate, verification, detail {_NEW} "
         "AND (verdict = 'deny' OR verification <> '' "
-        "OR gate IN ('consult', 'release', 'hand-off', 'assisted'))",
+        "OR gate IN ('consult', 'release', 'assisted'))",
         span,
     )
     for row in with_details(rows):
         for fact in _facts_of(row):
             _add(database, fact, row)
-        if paths := row["detail"].get("cited"):
+        if paths := _cited(row):
             database.run(
                 "INSERT INTO activity_cited (session_id, id, at, paths) "
                 "VALUES (:session_id, :id, :at, :paths) ON CONFLICT DO NOTHING",
@@ -71,9 +71,15 @@ def _facts_of(row: Row) -> Iterator[Fact]:
         yield Fact.GATE_DENIAL
     if row["detail"].get("costs_turn"):
         yield Fact.GATE_TURN
-    if row["detail"].get("cited"):
+    if _cited(row):
         yield Fact.CITED
     yield from (fact for fact in _SENT_BACK if fact in (row["verification"], row["rule"]))
+
+
+def _cited(row: Row) -> list[str]:
+    """What a new answer cited. A subagent's start and a compaction only repeat an earlier one."""
+    is_repeat = row["event"] == Kind.SESSION_START or row["gate"] == "hand-off"
+    return [] if is_repeat else row["detail"].get("cited", [])
 
 
 def _add(database: Database, fact: Fact, row: Row) -> None:

@@ -11,7 +11,6 @@ from ledger_gate.workspace.changes import all_changes
 from ledger_gate.workspace.store import existing_store
 
 _MOST_LISTED = 200
-_ALLOWED = f"'{Answer.ONCE}', '{Answer.SPENT}', '{Answer.ALWAYS}'"
 
 
 class Guard(Struct):
@@ -91,7 +90,7 @@ def _guard(database: Database, since: float) -> Guard:
         "SELECT count(*) FILTER (WHERE verdict = 'deny') AS denied, "
         "count(*) FILTER (WHERE verdict = 'ask') AS asked, "
         f"count(*) FILTER (WHERE answer = '{Answer.APPROVED}') AS approved, "
-        f"count(*) FILTER (WHERE answer IN ({_ALLOWED})) AS allowed "
+        f"count(*) FILTER (WHERE answer IN ({waiting.ALLOWED})) AS allowed "
         "FROM stops WHERE at >= :since",
         {"since": since},
     )

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from ledger_gate.activity import rollup
+from ledger_gate.activity import rollup, waiting
+from ledger_gate.activity.facts import Fact
 from ledger_gate.activity.rollup import BLOCK
 from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database, Row
 from ledger_gate.store.history import IS_LISTED, NAMES_RULE, with_details
 from ledger_gate.store.journal import OUTCOMES
+from ledger_gate.store.stops import Answer
 
 Since = Annotated[float, Meta(ge=0, le=10**11)]  # seconds since the epoch
 # What counts as a decision in a figure, and so in the list behind it: calls and prompts.
@@ -23,6 +25,11 @@ _MOST_NAMES = 2000
 _SEARCHED = (
     *("subject", "reason", "rule", *OUTCOMES),
     *("tool", "repo", "session_id", "developer", "client"),
+)
+_STOP = "SELECT 1 FROM stops WHERE stops.id = decisions.id"
+_FACT = (
+    "SELECT 1 FROM activity_facts AS noted "
+    "WHERE fact = :fact AND noted.at = decisions.at AND noted.id = decisions.id"
 )
 
 
@@ -41,6 +48,9 @@ class Wanted(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     text: str = ""
     since: Since = 0
     judged: bool = False
+    # The decisions behind a count of the report, from the tables in which it counts.
+    fact: Fact | None = None
+    stops: Literal["all", "let-through"] | None = None
 
     @property
     def facets(self) -> dict[str, str]:
@@ -138,12 +148,19 @@ def _conditions(wanted: Wanted) -> tuple[str, Row]:
     parameters: Row = {**wanted.facets}
     where = "".join(f" AND {name} = :{name}" for name in parameters if name != "rule")
     parameters |= {"since": wanted.since, "decided_by": wanted.decided_by}
+    parameters["fact"] = wanted.fact and wanted.fact.value
     for is_wanted, condition in (
         (wanted.rule, NAMES_RULE),
         (wanted.decided_by, "rule = :decided_by"),
         (wanted.since, "at + 0 >= :since"),  # the sum keeps the search on the block's ids
         (wanted.judged, IS_JUDGED),
         (wanted.no_team, "team = ''"),
+        (wanted.fact, f"EXISTS ({_FACT})"),
+        (wanted.stops == "all", f"EXISTS ({_STOP})"),
+        (
+            wanted.stops == "let-through",
+            f"EXISTS ({_STOP} AND answer IN ('{Answer.APPROVED}', {waiting.ALLOWED}))",
+        ),
         (not (wanted.rule or wanted.judged), IS_LISTED),
     ):
         where += f" AND {condition}" if is_wanted else ""

@@ -3,12 +3,14 @@
 from msgspec import Struct, convert
 
 from ledger_gate.store.database import Database
+from ledger_gate.store.stops import Answer
 
 _STOPS = (
     "SELECT id, decisions.at, client, stops.session_id, cwd, tool, subject, stops.verdict, rule, "
     "CASE WHEN summary = '' THEN reason ELSE summary END AS reason, answer "
     "FROM stops JOIN decisions USING (id)"
 )
+ALLOWED = f"'{Answer.ONCE}', '{Answer.SPENT}', '{Answer.ALWAYS}'"
 _WAITING = "WHERE stops.at >= :since AND is_waiting = 1"
 
 

@@ -16,7 +16,7 @@ from ledger_gate.cli import commands
 
 # A command that is in no group works all the same, and is left out of the help.
 GROUPS = {
-    "Every day": ("status", "report", "changes", "undo", "allow", "mode"),
+    "Every day": ("status", "report", "changes", "undo", "allow", "dismiss", "mode"),
     "When something is wrong": ("doctor", "log", "health", "bypasses", "daemon"),
     "Rules and switches": ("check", "policy", "enable", "disable", "trust"),
     "The code ledger": ("query", "index", "guidance"),

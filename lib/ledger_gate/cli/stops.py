@@ -14,7 +14,7 @@ def waiting_rows(shown: "Sequence[Stop]", total: int) -> Iterator[tuple[str, str
         yield "Waiting", "nothing"
         return
     calls = "1 stopped call" if total == 1 else f"{total} stopped calls"
-    yield "Waiting", f"{calls}; `ledger-gate allow ID` lets one through"
+    yield "Waiting", f"{calls}; `ledger-gate allow ID` lets one through, `dismiss ID` drops it"
     for stop in shown:
         where = f"{local_time(stop.at)[5:16]}  {stop.client} in {stop.cwd.rpartition('/')[2]}"
         yield f"  {stop.id}", f"{where}  {printable(stop.call, 70)}  [{stop.rule}]"

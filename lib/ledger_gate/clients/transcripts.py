@@ -47,6 +47,7 @@ class ToolResult(Struct):
     offered_to_hooks: bool
     ran: bool
     declined: bool  # the person answered No
+    permitted: bool = False  # the client let it start, though it may have failed
 
 
 Record = Message | ToolCall | ToolResult
@@ -176,6 +177,18 @@ def subagent_was_declined(event: Event) -> bool:
     """Whether the person answered No to one of its calls."""
     records = read(event.client, event.agent_transcript_path)
     return any(isinstance(each, ToolResult) and each.declined for each in records)
+
+
+def result_of_call(event: Event, call_id: str) -> ToolResult | None:
+    """How a recent call of the event's agent ended, once the client has written that down."""
+    if known := registry.get(event.client).transcripts():
+        path = event.agent_transcript_path or event.transcript_path
+        for line in latest_lines_with(path, call_id.encode()):
+            with contextlib.suppress(ValueError, OverflowError):
+                for record in known.parse_line(line) or ():
+                    if isinstance(record, ToolResult) and record.id == call_id:
+                        return record
+    return None
 
 
 def described(client: str, session_id: str, path: str) -> Transcript | None:

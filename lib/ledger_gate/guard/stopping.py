@@ -1,9 +1,10 @@
 """Follows a stopped call: it waits for the person, who answers the ask or allows it later."""
 
+import os
+
 from msgspec.structs import replace
 
 from ledger_gate.base.processes import start_detached
-from ledger_gate.core.actions import Mcp, Shell, WriteFiles
 from ledger_gate.core.context import Checks, Context
 from ledger_gate.core.events import Event, Kind
 from ledger_gate.core.record import input_hash
@@ -23,10 +24,8 @@ def note(event: Event, context: Context, verdict: Verdict, guards_rule: str) -> 
     waited_in = stops.end_wait(context.writing(), fingerprint)
     if not is_stopped:
         return False
-    shows_end = event.kind is Kind.BEFORE_TOOL and isinstance(
-        event.action, Shell | WriteFiles | Mcp
-    )
-    answer = Answer.OPEN if verdict.decision is Decision.ASK and shows_end else Answer.NONE
+    is_asked = verdict.decision is Decision.ASK and event.kind is Kind.BEFORE_TOOL
+    answer = Answer.OPEN if is_asked else Answer.NONE
     stops.add(context.writing(), context.call.id, _key(event), fingerprint, answer)
     return event.session_id not in waited_in
 
@@ -54,7 +53,19 @@ def _after_tool(event: Event, context: Context) -> None:
 
 def _moved_on(event: Event, context: Context) -> None:
     for ask in stops.open_asks(context.database, event.session_id, event.agent_id):
-        stops.set_answer(context.writing(), ask["id"], Answer.REFUSED)
+        if (answer := _answer_in_transcript(event, ask["call_key"])) is not Answer.OPEN:
+            stops.set_answer(context.writing(), ask["id"], answer)
+
+
+def _answer_in_transcript(event: Event, call_id: str) -> Answer:
+    """A hook after every read would slow them all, so only the transcript shows that one ran."""
+    from ledger_gate.clients import transcripts
+
+    if result := transcripts.result_of_call(event, call_id):
+        return Answer.APPROVED if result.ran or result.permitted else Answer.REFUSED
+    # The client writes a moment later, and names a subagent's transcript only when it stops.
+    may_follow = event.kind is Kind.MESSAGE_DONE and os.path.isfile(event.transcript_path)
+    return Answer.OPEN if may_follow else Answer.REFUSED
 
 
 def _key(event: Event) -> str:

@@ -1,5 +1,6 @@
 """The calls that the guard stopped, and what became of each. A stop has its decision's id."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 
 from ledger_gate.store.database import Database, Row
@@ -9,7 +10,7 @@ ONCE_HOURS = 24  # how long a call that was allowed once may take to come again
 
 
 class Answer(StrEnum):
-    NONE = ""  # a denial, or an ask about a call whose end no hook sees
+    NONE = ""  # a denial
     OPEN = "unanswered"
     APPROVED = "approved"  # it was asked about, and ran
     REFUSED = "not-approved"  # by the person, or by a client with nobody to ask
@@ -42,6 +43,16 @@ def end_wait(database: Database, fingerprint: str) -> list[str]:
     found = database.rows(f"SELECT session_id FROM stops {where}", given)
     database.run(f"UPDATE stops SET is_waiting = 0 {where}", given)
     return [row["session_id"] for row in found]
+
+
+def dismiss(database: Database, ids: Sequence[int] | None) -> list[int]:
+    """These stops, or else all, wait no longer. Returns those that did. Nothing is allowed."""
+    with database.transaction():
+        rows = database.rows("SELECT id FROM stops WHERE is_waiting = 1 ORDER BY id")
+        chosen = [row["id"] for row in rows if ids is None or row["id"] in ids]
+        for stop in chosen:
+            database.run("UPDATE stops SET is_waiting = 0 WHERE id = :id", {"id": stop})
+    return chosen
 
 
 def set_answer(database: Database, stop: int, answer: Answer) -> None:

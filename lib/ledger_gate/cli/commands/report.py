@@ -46,7 +46,7 @@ def _rows(found: "Report") -> Iterator[tuple[str, str]]:
 
 
 def _described(project: "Project") -> str:
-    changed = f"{_counted(project.files, 'file')} in {project.root}"
+    changed = f"{_counted(project.files, 'file')} edited in {project.root}"
     if (check := project.last_check) is None:
         return f"{changed}; no check was seen"
     outdated = ", and code changed since" if check.is_outdated else ""

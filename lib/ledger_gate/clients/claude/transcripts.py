@@ -55,6 +55,10 @@ class _Said(Struct):
     content: str | list[_Block] = ""
 
 
+class _Permission(Struct):
+    decision: str = ""
+
+
 class _Row(Struct, rename="camel"):
     type: str
     timestamp: datetime | None = None
@@ -65,6 +69,7 @@ class _Row(Struct, rename="camel"):
     is_compact_summary: bool = False
     prompt_source: str = ""
     tool_denial_kind: str | None = None
+    permission_decision: _Permission | str | None = None
 
 
 _decode = msgspec.json.Decoder(_Row).decode
@@ -100,7 +105,7 @@ def parse_line(line: bytes) -> list[Record] | None:
             call = wire.recorded_call("claude", block.id, block.name, block.input, row.cwd)
             found.append(ToolCall(at, call))
         elif block.type == "tool_result":
-            found.append(_result(at, block, row.tool_denial_kind == "user-rejected"))
+            found.append(_result(at, block, row))
     if found or row.type != "user":
         return found or [Message(at)]
     text = "\n".join(block.text for block in blocks if block.text)
@@ -114,11 +119,13 @@ def subagent(transcript_path: str) -> Subagent:
     return Subagent()
 
 
-def _result(at: float, block: _Block, declined: bool) -> ToolResult:
+def _result(at: float, block: _Block, row: _Row) -> ToolResult:
     text, failed = response_text(block.content), bool(block.is_error)
     ran = not failed or text.startswith(_RAN_AND_FAILED)
     offered = ran or text.startswith(_STOPPED_BY_HOOK)
-    return ToolResult(at, block.tool_use_id, len(text), failed, offered, ran, declined)
+    declined = row.tool_denial_kind == "user-rejected"
+    permitted = row.permission_decision == _Permission("accept")
+    return ToolResult(at, block.tool_use_id, len(text), failed, offered, ran, declined, permitted)
 
 
 def _is_prompt(row: _Row, text: str) -> bool:

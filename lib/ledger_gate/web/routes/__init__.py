@@ -10,6 +10,7 @@ from ledger_gate.web.routes import (
     guard,
     hooks,
     session,
+    stops,
     switches,
     todos,
     tokens,
@@ -27,6 +28,7 @@ LOCAL = [
     evidence.local,
     guard.local,
     guard.exporting(for_this_machine=True),
+    stops.local,
     switches.local,
 ]
 STARTING_PROCESSES = [advice.replaying, evidence.indexing]

@@ -6,6 +6,7 @@ from msgspec import Meta
 from starlette.responses import Response
 
 from ledger_gate.activity import bypasses, report, search, summary
+from ledger_gate.store import stops
 from ledger_gate.store.database import Row
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.spreadsheet import as_csv
@@ -63,7 +64,9 @@ def summarize(asked: Asked, query: Steps) -> summary.Summary:
 @router.route("GET", "/decisions")
 def decisions(asked: Asked, query: Paging) -> search.Page:
     """Matching decisions. A page may be short or empty and still have an `older` one."""
-    return search.find(asked.database, query, query.limit, query.before, query.after)
+    page = search.find(asked.database, query, query.limit, query.before, query.after)
+    page.decisions = stops.with_answers(asked.database, page.decisions)
+    return page
 
 
 @router.route("GET", "/decisions.csv")

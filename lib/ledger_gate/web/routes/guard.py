@@ -4,10 +4,9 @@ from typing import Any
 
 from msgspec import Struct
 
-from ledger_gate.activity import search
 from ledger_gate.base.files import Json
 from ledger_gate.config.snapshot import InvalidDocument
-from ledger_gate.guard import allowing, backtest, catalog, managed
+from ledger_gate.guard import backtest, catalog, managed
 from ledger_gate.guard.backtest import Backtest
 from ledger_gate.guard.layers import standing_layers
 from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
@@ -16,13 +15,12 @@ from ledger_gate.guard.trial import Judgement, try_call, typed_call
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.errors import HttpError, Problem, as_http_error
 from ledger_gate.web.routes import documents
-from ledger_gate.web.routes.activity import Id
 
 router = Router(documents.GOVERNANCE)
 local = Router(documents.GOVERNANCE)
 
 # Someone is waiting for the answer. `ledger-gate policy backtest` looks further back.
-_BACKTEST_CALLS = 5000
+BACKTEST_CALLS = 5000
 
 
 class Validity(Struct):
@@ -46,10 +44,6 @@ class TriedCall(Body, frozen=True):
 
 class TriedPrompt(Body, frozen=True):
     prompt: str
-
-
-class Stopped(Body, frozen=True):
-    decision_id: Id
 
 
 class ExportFor(Body, frozen=True):
@@ -109,19 +103,7 @@ def try_prompt(_asked: Asked, body: TriedPrompt) -> Screening:
 @local.route("POST", "/policy/backtest", takes=Policy)
 def try_on_the_past(asked: Asked, body: bytes) -> Backtest:
     """Which recent calls a policy would judge differently."""
-    return backtest.backtest(POLICY.parse(body), asked.database, limit=_BACKTEST_CALLS)
-
-
-@local.route("POST", "/propose-exception")
-def propose_exception(asked: Asked, body: Stopped) -> allowing.Proposal:
-    """The exceptions that let a recorded call through and no other, with their backtest."""
-    row = search.decision(asked.database, body.decision_id)
-    if row is None or not row["tool"]:
-        raise HttpError(404, "is no recorded tool call", "decisionId")
-    try:
-        return allowing.propose(row, asked.database, _BACKTEST_CALLS)
-    except allowing.NoFingerprint as error:
-        raise HttpError(409, str(error)) from None
+    return backtest.backtest(POLICY.parse(body), asked.database, limit=BACKTEST_CALLS)
 
 
 def exporting(*, for_this_machine: bool) -> Router:

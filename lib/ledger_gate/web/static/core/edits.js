@@ -14,18 +14,21 @@ function inTurn(action) {
   return done;
 }
 
-/** Keeps a screen current: `refresh` runs after each save or undo, and every few seconds. */
-export function follow(signal, refresh) {
+export function afterEdits(signal, refresh) {
   if (signal.aborted) return;
   followers.add(refresh);
   signal.addEventListener("abort", () => followers.delete(refresh));
+}
+
+/** Keeps a screen current: `refresh` runs after each save or undo, and every few seconds. */
+export function follow(signal, refresh) {
+  afterEdits(signal, refresh);
   // What an open dialog shows is what its save is based on.
   every(5000, signal, () => document.querySelector("dialog[open]") || inTurn(refresh));
 }
 
+export const refreshScreen = () => Promise.allSettled([...followers].map((each) => each()));
+
 /** `write` saves, and may return the function that undoes it. Refused or not, screens refresh. */
 export const saveEdit = (message, write) =>
-  inTurn(async () => {
-    const refresh = () => Promise.allSettled([...followers].map((each) => each()));
-    toastWithUndo(message, await write().finally(refresh));
-  });
+  inTurn(async () => toastWithUndo(message, await write().finally(refreshScreen)));

@@ -1,5 +1,6 @@
 import { link, remember } from "../core/address.js";
 import { ACTIVITY, get } from "../core/api.js";
+import { afterEdits } from "../core/edits.js";
 import { PERIODS, PERIOD_CHOICES, periodIn } from "../core/period.js";
 import { fleetLink, gateState } from "../core/strip.js";
 import { every, latestOnly } from "../core/timers.js";
@@ -81,6 +82,7 @@ async function render(root, { parameters, session, signal }) {
     ),
     content,
   );
+  afterEdits(signal, load);
   every(10000, signal, () => content.contains(document.activeElement) || load());
 }
 
@@ -130,7 +132,7 @@ function tiles(session, view, health, summary, bypasses, report) {
       figure("Bypassed", bypassed, share(bypassed), { rule: "bypass", judged: false }),
     ]),
     h(".columns.aside.level.health-first", verdictsTile(session, total, columns), health),
-    report && reportTiles(report),
+    report && reportTiles(report, view, session),
     h(
       ".columns.three",
       rulesTile(summary.topRules, view),
@@ -212,7 +214,8 @@ function rulesTile(rules, view) {
 
 function consultsTile(passes, columns) {
   const about = { title: "Consults", about: "Questions put to the ledger" };
-  if (!passes.consult && !passes.release) {
+  const forAgent = (passes.release ?? 0) + (passes.assisted ?? 0);
+  if (!passes.consult && !forAgent) {
     return card(
       about,
       empty("search", "No consults yet", "Agents call `query_ledger` before they touch code."),
@@ -231,7 +234,7 @@ function consultsTile(passes, columns) {
       facts(
         [
           ["Calls per consult", perConsult],
-          ["Consulted for the agent", count(passes.release ?? 0)],
+          ["Consulted for the agent", count(forAgent)],
           [
             "Ledger did not answer",
             count((passes["consult-failed"] ?? 0) + (passes["ledger-down"] ?? 0)),

@@ -1,6 +1,7 @@
 // The calls of one session that changed files, each with its diff and Undo.
 
 import { get, post } from "../../core/api.js";
+import { afterEdits, refreshScreen } from "../../core/edits.js";
 import { footer, openDialog } from "../../ui/dialog.js";
 import { fill, h } from "../../ui/dom.js";
 import { clock, plural, visible } from "../../ui/format.js";
@@ -34,28 +35,34 @@ const COLUMNS = [
   { title: "State", width: 130, cell: stateOf },
 ];
 
+/** What a decision's call changed, if anything. A store that fails must not hide the decision. */
+export async function changeOf({ session_id: session, tool_use_id: call }) {
+  const changes = session && call ? await get(CHANGES, { session }).catch(() => []) : [];
+  return changes.findLast((change) => change.tool_use_id === call);
+}
+
 /** Nothing, if the session changed no file. */
 export async function changesCard(id, signal) {
   const load = async () => (await get(CHANGES, { session: id }, signal)).reverse();
   const first = await load();
   if (!first.length) return "";
   const list = h("div");
-  const redraw = async () => draw(await load());
-  const onOpen = (change) => showChange(change.id, redraw);
+  const onOpen = (change) => showChange(change.id);
   const draw = (changes) => fill(list, shortTable("Changes", COLUMNS, changes, { onOpen }, 20));
   draw(first);
+  afterEdits(signal, async () => draw(await load()));
   return card({ title: "Changes", about: `${plural(first.length, "call")}, oldest first` }, list);
 }
 
-async function showChange(id, redraw) {
+export async function showChange(id) {
   const change = await get(`${CHANGES}/diff`, { id });
   const plan = change.undone ? null : await post(`${CHANGES}/undo`, { id });
   const content = (close) => {
     const undo = async () => {
       const done = await post(`${CHANGES}/undo`, { id, agreed: plan });
       close();
-      await redraw();
-      announce(done, redraw);
+      await refreshScreen();
+      announce(done);
     };
     const hasSteps = plan && [plan.restored, plan.removed, plan.git].some((each) => each.length);
     return [
@@ -83,12 +90,12 @@ function described(plan) {
   );
 }
 
-function announce(done, redraw) {
+function announce(done) {
   const left = [...Object.keys(done.failed), ...done.unsaved];
   const redo = async () => {
     const agreed = await post(`${CHANGES}/undo`, { id: done.id });
     await post(`${CHANGES}/undo`, { id: done.id, agreed });
-    await redraw();
+    await refreshScreen();
     toast("Redone");
   };
   toast(left.length ? `Undone, except for ${listed(left)}` : "Undone", {

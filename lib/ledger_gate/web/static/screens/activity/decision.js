@@ -3,13 +3,15 @@
 import { link } from "../../core/address.js";
 import { footer, openDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
-import { baseName, elapsed, moment, visible, when } from "../../ui/format.js";
+import { baseName, capital, elapsed, moment, visible, when } from "../../ui/format.js";
 import { badge, block, button, facts, line, soft, verdictBadge } from "../../ui/parts.js";
 import { proposeException } from "../rules/exception.js";
+import { changeOf, showChange } from "./changes.js";
 
 const EVENTS = {
   UserPromptSubmit: "Prompt",
   SessionStart: "Session start",
+  Stop: "End of turn",
   SubagentStart: "Subagent start",
   SubagentStop: "Subagent stop",
   PolicyChange: "Change",
@@ -79,7 +81,8 @@ export function decisionColumns(session, origin) {
   ];
 }
 
-export function showDecision(row, session) {
+export async function showDecision(row, session) {
+  const change = !session.isTeam && (await changeOf(row));
   const filter = (name, text = row[name]) =>
     row[name] && h("a", { href: link("activity", { [name]: row[name] }) }, visible(text));
   const details = Object.entries(row.detail).map(
@@ -94,6 +97,7 @@ export function showDecision(row, session) {
       soft("The command or path stays on the developer's laptop."),
     facts([
       ["Verdict", outcomeOf(row)],
+      ["Your answer", row.answer && capital(row.answer.replaceAll("-", " "))],
       ["Rule", filter("rule")],
       ["Reason", visible(row.reason)],
       ["Gate", row.gate !== row.rule && visible(row.gate)],
@@ -117,12 +121,19 @@ export function showDecision(row, session) {
       ["Gate mode", row.mode],
       ["Decided in", row.microseconds > 0 && `${elapsed(row.microseconds)}, via ${row.via}`],
       ["Policy", row.policy_hash && h("code", row.policy_hash)],
-      ["Details", details.length > 0 && details.map((text) => h("div.mono.soft", visible(text)))],
     ]),
-    canBeAllowed(row, session) &&
+    details.length > 0 &&
+      h(
+        "details.help",
+        h("summary", "The raw record"),
+        details.map((text) => h("div.mono.soft.wrap", visible(text))),
+      ),
+    (change || canBeAllowed(row, session)) &&
       footer(
-        soft("Was this wrong?"),
-        button("Allow this call…", () => (close(), proposeException(row)), { kind: "push" }),
+        h("span.push"),
+        change && button("See changes or undo…", () => (close(), showChange(change.id))),
+        canBeAllowed(row, session) &&
+          button("Allow this call…", () => (close(), proposeException(row))),
       ),
   ];
   openDialog(visible(row.tool || toolName(row)), content, { broad: true });

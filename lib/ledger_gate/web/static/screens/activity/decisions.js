@@ -167,7 +167,7 @@ class Feed {
       !this.#isFiltered &&
       this.older === null &&
       this.#rows.every((row) => row.event === "PolicyChange");
-    fill(this.list, listed, (!listed || isFresh) && this.#nothing());
+    fill(this.list, (!listed || isFresh) && this.#nothing(), listed);
     this.#drawFoot();
   }
 

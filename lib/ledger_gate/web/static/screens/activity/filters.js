@@ -7,7 +7,20 @@ import { button } from "../../ui/parts.js";
 
 const named = (label) => (value) => `${label}: ${visible(baseName(value).slice(0, 24))}`;
 
+const COUNTED = {
+  all: "Stopped by the guard",
+  "let-through": "Stopped, then let through",
+  "claim-sent-back": "False claims",
+  "gate-turn": "Denials that cost a turn",
+  "gate-denial": "Gate denials",
+  cited: "Answers that cited a file",
+  "cited-and-used": "Cited file then used",
+};
+const counted = (value) => (Object.hasOwn(COUNTED, value) ? COUNTED[value] : visible(value));
+
 export const CHIPS = {
+  stops: counted,
+  fact: counted,
   judged: () => "Calls and prompts",
   decided_by: named("Decided by"),
   repo: named("Repository"),

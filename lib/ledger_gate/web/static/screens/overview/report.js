@@ -1,45 +1,38 @@
 import { link } from "../../core/address.js";
 import { h } from "../../ui/dom.js";
-import { baseName, count, plural, when } from "../../ui/format.js";
+import { baseName, count, plural } from "../../ui/format.js";
 import { body, card, facts, line, soft } from "../../ui/parts.js";
-import { shortTable } from "../../ui/table.js";
+import { waitingTile } from "./waiting.js";
 
 const SHOWN = 5;
 
 /** What `ledger-gate report` prints. */
-export const reportTiles = (report) => [
-  report.stopped.length > 0 && waitingTile(report),
-  h(".columns.three", caughtTile(report), changedTile(report.changed), costTile(report.gate)),
-];
-
-function waitingTile({ stopped, guard }) {
-  const columns = [
-    { title: "ID", cell: (stop) => h("span.figures", String(stop.id)), width: 80 },
-    { title: "Call", cell: (stop) => line(stop.subject || stop.tool, "mono"), opens: true },
-    { title: "Rule", cell: (stop) => line(stop.rule, "mono soft"), width: 200, class: "wide" },
-    { title: "Client", cell: (stop) => line(stop.client), width: 90, class: "roomy" },
-    { title: "When", cell: (stop) => soft(when(stop.at)), width: 120, class: "wide" },
+export function reportTiles(report, view, session) {
+  const listed = (calls, filter) =>
+    calls ? h("a", { href: link("activity", { ...view, ...filter }) }, count(calls)) : "0";
+  return [
+    report.stopped.length > 0 && waitingTile(report, session),
+    h(
+      ".columns.three",
+      caughtTile(report, listed),
+      changedTile(report.changed),
+      costTile(report.gate, listed),
+    ),
   ];
-  const onOpen = (stop) => (location.hash = link("activity/session", { id: stop.session_id }));
-  const cut = guard.waiting > stopped.length ? `, the newest ${stopped.length} listed` : "";
-  return card(
-    {
-      title: "Waiting for you",
-      about: `${count(guard.waiting)} stopped${cut}. \`ledger-gate allow ID\` lets one through.`,
-    },
-    shortTable("Stopped calls", columns, stopped, { onOpen }, SHOWN),
-  );
 }
 
 const figures = (pairs) => body(facts(pairs, "spread"));
 
-const caughtTile = ({ guard, claims, restored }) =>
+const caughtTile = ({ guard, claims, restored }, listed) =>
   card(
     { title: "Caught", about: "Without the gate's denials" },
     figures([
-      ["Calls the guard stopped", count(guard.denied + guard.asked)],
-      ["Of those, let through by you", count(guard.approved + guard.allowed)],
-      ["False claims", count(claims.caught)],
+      ["Calls the guard stopped", listed(guard.denied + guard.asked, { stops: "all" })],
+      [
+        "Of those, let through by you",
+        listed(guard.approved + guard.allowed, { stops: "let-through" }),
+      ],
+      ["False claims", listed(claims.caught, { fact: "claim-sent-back" })],
       ["Files restored", count(restored.files)],
     ]),
   );
@@ -53,18 +46,18 @@ function changedTile(projects) {
   ];
   const cut = projects.length > SHOWN ? `, in the ${SHOWN} projects edited last` : "";
   return card(
-    { title: "Files changed", about: `With the last check's result${cut}` },
+    { title: "Files edited", about: `With the last check's result${cut}` },
     projects.length ? figures(projects.slice(0, SHOWN).map(row)) : body(soft("None.")),
   );
 }
 
-const costTile = (gate) =>
+const costTile = (gate, listed) =>
   card(
     { title: "Gate cost", about: "And what came of the ledger's answers" },
     figures([
-      ["Model turns", count(gate.turns)],
-      ["Gate denials", count(gate.denials)],
-      ["Answers that cited a file", count(gate.answers)],
-      ["Cited file then used", count(gate.answers_used)],
+      ["Model turns", listed(gate.turns, { fact: "gate-turn" })],
+      ["Gate denials", listed(gate.denials, { fact: "gate-denial" })],
+      ["Answers that cited a file", listed(gate.answers, { fact: "cited" })],
+      ["Cited file then used", listed(gate.answers_used, { fact: "cited-and-used" })],
     ]),
   );

@@ -1,6 +1,7 @@
-// From a wrong denial to an exception, with its backtest shown first.
+// Allowing a stopped call: once, or by an exception whose backtest is shown first.
 
 import { GOVERNANCE, post } from "../../core/api.js";
+import { saveEdit } from "../../core/edits.js";
 import { PolicyFile } from "../../core/policy-file.js";
 import { footer, openDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
@@ -11,14 +12,9 @@ import { backtestView } from "./backtest.js";
 export async function proposeException(row) {
   // The file first, so that the save is refused if the policy changes after the backtest.
   const file = await PolicyFile.open("policy.json", "policy");
-  const proposal = await post(`${GOVERNANCE}/propose-exception`, { decisionId: row.id });
+  const which = { decisionId: row.id };
+  const proposal = await post(`${GOVERNANCE}/propose-exception`, which);
   const { matches, exceptions, decision, backtest } = proposal;
-  const add = (policy) => {
-    const ids = new Set(exceptions.map(({ id }) => id));
-    const others = (policy.exceptions ?? []).filter(({ id }) => !ids.has(id));
-    policy.exceptions = [...others, ...exceptions];
-    policy.disabledRules = (policy.disabledRules ?? []).filter((id) => !ids.has(id));
-  };
   const shown = matches[0]?.is_command ? matches[0] : { start: 0, end: 0 };
   const call = marked("Call", row.subject || row.tool, shown.start, shown.end);
   const caveat =
@@ -36,22 +32,27 @@ export async function proposeException(row) {
         ),
         block("Exceptions", visible(JSON.stringify(exceptions, null, 2))),
       ];
-    const save = () =>
-      file.save("Exception added", add).then(close, (error) => (close(), Promise.reject(error)));
+    const always = () =>
+      file.changeThrough("Exception added", `${GOVERNANCE}/stop/allow-always`, which).finally(close);
+    const once = () =>
+      saveEdit("Allowed once. Tell the agent to try again.", async () => {
+        await post(`${GOVERNANCE}/stop/allow-once`, which);
+      }).then(close);
     const rules = exceptions.map(({ rule }, place) => [place > 0 && ", ", h("code", rule)]);
     return [
       call,
       h(
         ".stack.tight",
-        h("h3", "Exception"),
-        h("p.soft", "Lifts ", rules, " for this call and no other:"),
+        h("h3", "Once, or for good with an exception"),
+        h("p.soft", "It lifts ", rules, " for this call and no other:"),
         block("What it covers", visible(exceptions[0].reason)),
         caveat,
       ),
       backtestView(backtest),
       footer(
         button("Cancel", close, { kind: "push" }),
-        button("Add exception", save, { kind: "primary" }),
+        button("Allow once", once),
+        button("Add exception", always, { kind: "primary" }),
       ),
     ];
   };
