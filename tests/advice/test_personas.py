@@ -149,11 +149,12 @@ def test_the_tool_scope_loses_what_the_policy_denies_outright(installed, write_c
 @pytest.mark.parametrize(
     ("personas", "complaint"),
     [
-        ([persona("A b"), persona("a-B")], "$.personas[1].id: the id 'a-b' is used twice"),
-        ([persona("A", id="../../up")], "$.personas[0].id"),
-        ([persona("A", triggers={"regex": "("})], "$.personas[0].triggers.regex"),
+        ([persona("A b"), persona("a B")], "personas[1].name: another persona has this name"),
+        ([persona("A", id="a"), persona("B", id="a")], "personas[1].id: another persona has"),
+        ([persona("A", id="../../up")], "personas[0].id"),
+        ([persona("A", triggers={"regex": "("})], "personas[0].triggers.regex"),
         ([persona("A", triggers={"keywords": ["?!"]})], "holds no word"),
-        ([persona("A", allowTools=["Read\nhooks: x"])], "$.personas[0].allowTools[0]"),
+        ([persona("A", allowTools=["Read\nhooks: x"])], "personas[0].allowTools[0]"),
         ([persona("A", recommendedModel="gpt")], "'gpt' is no model"),
     ],
 )
@@ -161,6 +162,14 @@ def test_a_bad_library_is_named_and_the_starters_hold(installed, write_config, p
     write_config(personas={"personas": personas})
     finished = installed.cli("personas")
     assert complaint in finished.stderr and "Performance Tuner" in finished.stdout
+
+
+def test_a_name_in_any_script_needs_no_id(installed, write_config):
+    names = ["数据库专家", "Эксперт SQL", "Аудитор SQL", "C++ Expert", "C# Expert"]
+    write_config(personas={"personas": [persona(name) for name in names]})
+    assert not installed.cli("personas", "export").stderr
+    exported = {path.stem for path in (installed.path / ".claude/agents").iterdir()}
+    assert len(exported) == len(names) and {"sql", "c-expert"} < exported
 
 
 def test_export_follows_the_library_and_spares_the_users_files(installed, write_config):

@@ -38,7 +38,7 @@ def test_a_bucket_decides_unless_it_is_thin(installed, write_config, bucket, exp
 @pytest.mark.parametrize(
     ("buckets", "complaint"),
     [
-        ({"sql": {"model": "--help"}}, "$.buckets.sql.model"),
+        ({"sql": {"model": "--help"}}, "buckets.sql.model"),
         ({"sql": {"model": "opus", "escalationModel": "haiku"}}, "is weaker than opus"),
         ({"database": {"model": "opus"}}, "database"),
     ],

@@ -6,6 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 import jsonschema
 import pytest
 
+from ledger_gate.config.snapshot import InvalidDocument
+from ledger_gate.documents import all_documents
+
 OFF = '{\n  "gate": {"mode": "off"}\n}\n'
 
 
@@ -28,12 +31,7 @@ def test_a_file_as_editors_save_it_takes_effect_at_the_next_call(session, instal
     ("bad", "cause"),
     [
         ('{"gate": {"mode": hard}}', "line 1, column 19"),
-        ('{"gate": {"calls": 0}}', "$.gate.calls"),
-        ('{"gate": {"mode": "soft"}}', "$.gate.mode: Invalid enum value 'soft'; use hard, first"),
-        ('{"Gate": {}}', "unknown key `Gate`; did you mean gate?"),
-        ('{"gate": {}, "gate": {}}', "appears twice"),
-        ('{"gate": {"folders": {"/\\ud83d": "off"}}}', "surrogate"),
-        ("", "not valid JSON"),
+        ('{"gate": {\n"calls": 0}}', "line 2, gate.calls: must be at least 1"),
         (None, "No such file"),
     ],
 )
@@ -51,6 +49,38 @@ def test_a_bad_file_keeps_the_last_good_copy_across_restarts(session, installed,
     file.write_text("{}")
     assert session.read().decision == "deny"
     assert installed.json("status")["faults"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "message"),
+    [
+        ("config", '{"gate": {"mode": "soft"}}', "gate.mode: cannot be 'soft'; use hard, first"),
+        ("config", '{\r\n"Gate": {}}', "line 2, Gate: unknown key `Gate`; did you mean gate?"),
+        ("config", '{"gate": {"calls": "5"}}', "gate.calls: must be a whole number, not text"),
+        ("config", '{"gate": {"calls": 1,\n"calls": 2}}', "line 2, gate.calls: appears twice"),
+        ("config", '{"gate": {"folders": {"/\\ud83d": "off"}}}', "surrogate"),
+        ("config", '{"gate": {"folders": {"/a": "off",\n"b.c": "off"}}}',
+         'line 2, gate.folders["b.c"]: must be a folder'),
+        ("config", '{"ledger": {"overlayUrl": "x"}}', "overlayUrl: must be an http://"),
+        ("policy", '{"lenses": [{"id": "]", "text": "{"},\n{"id": "b"}]}',
+         "line 2, lenses[1].text: is required"),
+        ("routing_table", '{"buckets": {"ui": {}, "sql": {\n"samples": -1}}}',
+         "line 2, buckets.sql.samples: must be at least 0"),
+        ("routing_table", '{"buckets": {"db": {}}}', "buckets.db: cannot be 'db'; use "),
+        ("config", "", "it is empty"),
+        ("config", '{"gate": {},\n}', "remove the comma"),
+        ("config", '{// mine\n}', "cannot hold comments"),
+        ("config", "{\u201cgate\u201d: {}}", "straight double quotes"),
+        ("config", '{"gate": {}', "ends before"),
+        ("policy", r'{"lenses": [{"when": "\d"}]}', "backslash in text must be doubled"),
+        ("config", b'{\n"caf\xe9": 1}', "line 2: not UTF-8"),
+    ],
+)  # fmt: skip
+def test_an_error_names_the_file_the_place_and_the_cause(name, bad, message):
+    [document] = (each for each in all_documents() if each.name == f"{name}.json")
+    with pytest.raises(InvalidDocument) as refused:
+        document.parse(bad if isinstance(bad, bytes) else bad.encode("utf-16"), "my.json")
+    assert str(refused.value).startswith("my.json: ") and message in str(refused.value)
 
 
 def test_an_edit_that_many_processes_meet_at_once_is_recorded_once(installed):

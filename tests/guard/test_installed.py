@@ -57,7 +57,7 @@ def test_an_edit_applies_at_once_and_a_bad_one_keeps_the_last_good(governed):
     assert home.json("status")["degraded"]
     checked = home.cli("policy", "validate", check=False)
     assert checked.returncode == 1
-    assert "policy.json: $.blockedActions[0].when: column 12" in checked.stdout
+    assert ", blockedActions[0].when: column 12" in checked.stdout
     mistyped = NO_MAKE | {"tool": "Bsh"}
     set_policy(home, disabledRules=["git.force-psuh"], blockedActions=[mistyped])
     assert governed.bash("make").decision == "pass"

@@ -225,7 +225,7 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless(judge):
 @pytest.mark.parametrize(
     ("policy", "place", "cause"),
     [
-        (only(rule("a"), rule("b"))[0], "blockedActions[1].id", "duplicate id 'mine'"),
+        (only(rule("a"), rule("b"))[0], "blockedActions[1].id", "already named 'mine'"),
         (only(rule("cmd ~= rm"))[0], "blockedActions[0].when", "column 8"),
         (only(rule("cmd = 'rm'"))[0], "when", "expected ~="),
         (only(rule("cmd contains 'rm'"))[0], "when", "expected ~="),

@@ -21,7 +21,7 @@ def test_a_refused_field_is_named_and_explained_in_plain_words(admin):
             "personas",
             {"personas": [persona | {"denyTools": ["a b"]}]},
             "personas[0].denyTools[0]",
-            "is not written in the form",
+            "must be a tool's name",
         ),
         ("policy", {"blockedActions": [rule, rule]}, "blockedActions[1].id", "already named 'a'"),
         ("replay/estimate", {"n": 0}, "n", "must be at least 1"),

@@ -32,8 +32,13 @@ def parse_json_object(
     try:
         value = json.loads(data, object_pairs_hook=build_object)
     except json.JSONDecodeError as error:
+        from ledger_gate.base.json_syntax import cause_of
+
         place = f"line {error.lineno}, column {error.colno}"
-        raise UserError(f"{source}: {place}: not valid JSON: {error.msg}") from None
+        raise UserError(f"{source}: {place}: not valid JSON: {cause_of(error)}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{source}: line {line}: not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
         raise UserError(f"{source}: nested too deeply") from None
     except ValueError as error:

@@ -6,13 +6,19 @@ from msgspec import Meta
 
 from ledger_gate.config.section import Section
 
+_ADDRESS = Meta(
+    pattern=r"^https?://[^\s@?#]+$",
+    description="an http:// or https:// address with no password or query",
+)
+_PATH = Meta(pattern=r"^(/|~/)", description="a path that starts with / or ~/")
+
 Days = Annotated[int, Meta(ge=1, le=3650)]
 
 
 class OtlpSettings(Section, frozen=True):
-    endpoint: Annotated[str, Meta(pattern=r"^https?://[^\s@?#]+$")]  # without /v1/logs
+    endpoint: Annotated[str, _ADDRESS]  # without /v1/logs
     # A JSON object of headers. Kept apart because config.json is copied and shown.
-    headers_file: Annotated[str, Meta(pattern=r"^(/|~/)")] | None = None
+    headers_file: Annotated[str, _PATH] | None = None
     interval_seconds: Annotated[float, Meta(ge=1, le=3600)] = 15
 
 

@@ -16,8 +16,15 @@ from ledger_gate.config.tool_names import LEDGER_SERVER, OWN_SERVERS, mcp_tool
 OWN_PREFIXES = tuple(map(mcp_tool, OWN_SERVERS))
 
 
-ToolPattern = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.*-]+$")]
-FolderName = Annotated[str, Meta(pattern=r"^(/|~/|~$)[^\n]*$")]
+ToolPattern = Annotated[
+    str, Meta(pattern=r"^[A-Za-z0-9_.*-]+$", description="a tool's name, in which * is a wildcard")
+]
+ServerName = Annotated[
+    str, Meta(pattern=r"^[A-Za-z0-9_-]+$", description="letters, digits, - and _")
+]
+FolderName = Annotated[
+    str, Meta(pattern=r"^(/|~/|~$)[^\n]*$", description="a folder that starts with / or ~/")
+]
 
 
 class GateSettings(Section, frozen=True):
@@ -26,7 +33,7 @@ class GateSettings(Section, frozen=True):
     calls: Annotated[int, Meta(ge=1, le=1_000_000)] = 20
     minutes: Annotated[float, Meta(gt=0, le=10_080)] = 20
     tools: tuple[ToolPattern, ...] = GATED_TOOLS
-    server: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]+$")] = LEDGER_SERVER
+    server: ServerName = LEDGER_SERVER
     brief: bool = False  # in advisory mode, give a repo map once per transcript
 
     @property

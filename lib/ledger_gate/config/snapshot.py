@@ -9,7 +9,7 @@ import stat
 import threading
 import time
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -40,9 +40,11 @@ class InvalidDocument(UserError):
 
     code = "invalid-file"
 
-    def __init__(self, cause: str, place: str = "", source: str | Path = "") -> None:
-        super().__init__(": ".join(filter(None, (str(source), place, cause))))
+    def __init__(self, cause: str, place: str = "", source: str | Path = "", line: int = 0) -> None:
         self.cause, self.place = cause, place
+        self.field = place.removeprefix("$").removeprefix(".")
+        where = ", ".join(filter(None, (line and f"line {line}", self.field)))
+        super().__init__(": ".join(filter(None, (str(source), where, cause))))
 
 
 class StaleEdit(UserError):
@@ -152,16 +154,32 @@ class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
         return self._file.current() or self._start()
 
     def parse(self, data: bytes, source: str | Path = "") -> T:
-        return self.checked(self.json_of(data, source), source)
+        try:
+            return self.checked(self.json_of(data, source), source)
+        except InvalidDocument as error:
+            if not (error.place and source):
+                raise
+            from ledger_gate.config.json_places import line_of
+
+            line = line_of(error.place, data)
+            raise InvalidDocument(error.cause, error.place, source, line) from None
 
     def json_of(self, data: bytes, source: str | Path = "") -> Json:
         source = source or self.name
         if len(data) > LARGEST_FILE:
             raise InvalidDocument("over the limit of 8 MB", source=source)
+        repeats: list[tuple[Json, str]] = []
         try:
-            return parse_json_object(data, source, _without_repeats)
+            whole = parse_json_object(data, source, partial(_noting_repeats, repeats))
         except UserError as error:
             raise InvalidDocument(str(error)) from None
+        if repeats:
+            from ledger_gate.config.json_places import child_place, place_of
+
+            owner, key = repeats[-1]  # an earlier one may be in a value that was overwritten
+            place = child_place(place_of(owner, whole), key)
+            raise InvalidDocument("appears twice; keep one", place, source)
+        return whole
 
     def checked(self, whole: Json, source: str | Path = "") -> T:
         source, written = source or self.name, dict(whole)
@@ -174,7 +192,7 @@ class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
         except msgspec.ValidationError as error:
             from ledger_gate.config.validation_errors import explain
 
-            raise InvalidDocument(*explain(error, self.model), source) from None
+            raise InvalidDocument(*explain(error, self.model, written), source) from None
         except UnicodeEncodeError:
             raise InvalidDocument(
                 "a text holds half of a \\u surrogate pair", source=source
@@ -279,10 +297,10 @@ def revision_of(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:16]
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+def _noting_repeats(repeats: list[tuple[Json, str]], pairs: list[tuple[str, Any]]) -> Json:
     built: Json = {}
     for key, value in pairs:
         if key in built:
-            raise ValueError(f"the key {key!r} appears twice in one object; keep one")
+            repeats.append((built, key))
         built[key] = value
     return built

@@ -16,6 +16,8 @@ from ledger_gate.base.projects import find_project
 from ledger_gate.clients import registry
 from ledger_gate.config.gate import Mode
 from ledger_gate.config.settings import config
+from ledger_gate.config.snapshot import InvalidDocument
+from ledger_gate.config.validation_errors import explain
 from ledger_gate.experiment import changes, records, running_mark
 from ledger_gate.experiment.collect import collect
 from ledger_gate.experiment.plan import Plan
@@ -35,7 +37,8 @@ def make_plan(**choices: float | None) -> Plan:
     try:
         return msgspec.convert(fields, Plan)
     except msgspec.ValidationError as error:
-        raise UserError(f"that is no valid plan: {error}", "bad-plan") from None
+        problem = InvalidDocument(*explain(error, Plan))
+        raise UserError(f"that is no valid plan: {problem}", "bad-plan") from None
 
 
 def begin(plan: Plan) -> None:

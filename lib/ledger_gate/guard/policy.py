@@ -19,6 +19,9 @@ Id = Annotated[str, Meta(min_length=1, max_length=128)]
 Text = Annotated[str, Meta(max_length=4000)]
 Pattern = Annotated[str, Meta(min_length=1, max_length=4000)]
 When = Annotated[str, Meta(max_length=16_000)]
+Address = Annotated[
+    str, Meta(pattern=r"^https?://\S+$", description="an http:// or https:// address")
+]
 _MANY = Meta(max_length=20_000)
 
 
@@ -60,7 +63,7 @@ class Classifier(Section, frozen=True):
     model: Id = "openai/gpt-oss-20b"
     timeout_ms: Annotated[int, Meta(ge=1, le=5000)] = 1500
     fail_open: bool = True
-    base_url: Annotated[str, Meta(pattern=r"^https?://\S+$")] = "https://api.groq.com/openai/v1"
+    base_url: Address = "https://api.groq.com/openai/v1"
     api_key_env: Id = "GROQ_API_KEY"
 
     def __post_init__(self) -> None:

@@ -1,17 +1,13 @@
 """Why a request was not served, as the status and the JSON that its sender gets."""
 
-import re
-
 import msgspec
 
 from governed_agents.reputation import ReputationError
 from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
 from ledger_gate.config.snapshot import InvalidDocument, StaleEdit
+from ledger_gate.config.validation_errors import explain
 from ledger_gate.store.local import is_storage_failure
-from ledger_gate.web.plain_words import plainly
-
-_PLAINER = {"missing required field": "is required", "unknown field": "is an unknown field"}
 
 
 class Problem(msgspec.Struct, omit_defaults=True):
@@ -30,22 +26,13 @@ class HttpError(UserError):
         self.problem = Problem(str(self), field, cause if field else "", code)
 
 
-def bad_field(cause: str, place: str) -> HttpError:
-    """`place` is a JSON path. A missing or unknown key is named in the cause, so it is added."""
-    if key := re.search(r"(missing required field|unknown field|unknown key) `(.*)`", cause):
-        place += f".{key[2]}"
-        cause = _PLAINER.get(key[1], cause)
-    return HttpError(400, plainly(cause), place.removeprefix("$").removeprefix("."))
-
-
 def as_http_error(error: Exception) -> HttpError:
     if isinstance(error, HttpError):
         return error
     if isinstance(error, msgspec.ValidationError):
-        cause, _, place = str(error).partition(" - at `")
-        return bad_field(cause, place.rstrip("`"))
+        error = InvalidDocument(*explain(error))
     if isinstance(error, InvalidDocument):
-        return bad_field(error.cause, error.place)
+        return HttpError(400, error.cause, error.field)
     if isinstance(error, StaleEdit):
         return HttpError(409, str(error), code="stale-edit")
     if isinstance(error, UserError):

@@ -2,12 +2,13 @@
 
 import re
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 from unicodedata import normalize
 
 from msgspec import Meta, convert, field
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from ledger_gate.advice.personas.triggers import Triggers, check_triggers
 from ledger_gate.base.files import Json, parse_json_object
@@ -16,8 +17,17 @@ from ledger_gate.config.section import Section
 from ledger_gate.config.shared import SharedDocument
 from ledger_gate.config.snapshot import InvalidDocument
 
-ToolNames = tuple[Annotated[str, Meta(pattern=r"^[A-Za-z][A-Za-z0-9_.-]*\*?$(?!\n)")], ...]
-Id = Annotated[str, Meta(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$(?!\n)", max_length=64)]
+_TOOL = Meta(
+    pattern=r"^[A-Za-z][A-Za-z0-9_.-]*\*?$(?!\n)",
+    description="a tool's name, such as Read or mcp__db__*",
+)
+_ID = Meta(
+    pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$(?!\n)",
+    max_length=64,
+    description="small Latin letters and digits with single hyphens, such as billing-expert",
+)
+ToolNames = tuple[Annotated[str, _TOOL], ...]
+Id = Annotated[str, _ID]
 
 
 class Persona(Section, frozen=True):
@@ -42,37 +52,52 @@ class Library(Section, frozen=True):
     personas: Annotated[tuple[Persona, ...], Meta(max_length=500)]
     version: Literal[1] = 1
 
+    def __post_init__(self) -> None:
+        force_setattr(self, "personas", _with_ids(self.personas, {}))
+
+
+def _with_ids(personas: Sequence[Persona], earlier: dict[str, str]) -> tuple[Persona, ...]:
+    """An id for each whose name yields none, or that of another. `earlier` has ids by name."""
+    taken = {each.id or earlier.get(each.name) for each in personas}
+    named = []
+    for persona in personas:
+        slug = persona.id or earlier.get(persona.name)
+        if not slug and (not (slug := persona.slug) or slug in taken):
+            slug = f"{slug[:55].strip('-') or 'persona'}-{_checksum(persona.name)}"
+        taken.add(slug)
+        named.append(persona if slug == persona.slug else replace(persona, id=slug))
+    return tuple(named)
+
+
+def pin_ids(written: Json) -> None:
+    """For a save: write down each id that the name alone does not give, so that none changes."""
+    earlier = {persona.name: persona.slug for persona in PERSONAS.own().value.personas}
+    personas = convert(written.get("personas"), tuple[Persona, ...])
+    for number, persona in enumerate(_with_ids(personas, earlier)):
+        if persona.id:
+            written["personas"][number]["id"] = persona.id
+
 
 def _validate(library: Library) -> None:
-    seen: set[str] = set()
+    ids: set[str] = set()
+    names: set[str] = set()
     for number, persona in enumerate(library.personas):
-        place = f"$.personas[{number}]"
+        place, name = f"$.personas[{number}]", persona.name.casefold()
         if re.search(r"[\x00-\x1f\x7f-\x9f]", persona.name) or persona.name.isspace():
-            raise InvalidDocument("a name is one line of text", f"{place}.name")
-        if not persona.slug:
-            raise InvalidDocument("this name gives no id, so set one", f"{place}.id")
-        if persona.slug in seen:
-            raise InvalidDocument(f"the id {persona.slug!r} is used twice", f"{place}.id")
-        seen.add(persona.slug)
+            raise InvalidDocument("must be one line of text", f"{place}.name")
+        is_made = persona.slug.endswith(_checksum(persona.name))
+        if name in names and (is_made or persona.slug in ids):
+            raise InvalidDocument("another persona has this name", f"{place}.name")
+        if persona.slug in ids:
+            raise InvalidDocument(f"another persona has the id {persona.slug!r}", f"{place}.id")
+        ids.add(persona.slug)
+        names.add(name)
         check_model(persona.recommended_model, f"{place}.recommendedModel")
         check_triggers(persona.triggers, f"{place}.triggers")
 
 
-def assign_ids(written: Json) -> None:
-    """For a save: give an id to each persona whose name yields none, or that of another."""
-    known = set(PERSONAS.own().value.personas)
-    personas = convert(written, Library).personas
-    taken: set[str] = set()
-    # Those that are there already come first, and so keep their ids.
-    for number, persona in sorted(enumerate(personas), key=lambda pair: pair[1] not in known):
-        slug = persona.slug
-        if not persona.id and (not slug or slug in taken):
-            if sum(other.name.casefold() == persona.name.casefold() for other in personas) > 1:
-                raise InvalidDocument("another persona has this name", f"$.personas[{number}].name")
-            checksum = zlib.crc32(persona.name.encode(errors="replace"))
-            slug = f"{slug[:55].strip('-') or 'persona'}-{checksum:08x}"
-            written["personas"][number]["id"] = slug
-        taken.add(slug)
+def _checksum(name: str) -> str:
+    return f"{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
 def _merge_with_team(team: Library, own: Library) -> Library:

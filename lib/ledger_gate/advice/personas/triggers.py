@@ -47,11 +47,11 @@ def check_triggers(triggers: Triggers, place: str) -> None:
         raise InvalidDocument(str(error), f"{place}.regex") from None
     for number, glob in enumerate(triggers.file_globs):
         if not glob.strip():
-            raise InvalidDocument("it is blank", f"{place}.fileGlobs[{number}]")
+            raise InvalidDocument("is blank", f"{place}.fileGlobs[{number}]")
         try:
             _glob(glob)
         except BadCondition:
-            raise InvalidDocument("not a valid glob", f"{place}.fileGlobs[{number}]") from None
+            raise InvalidDocument("is not a valid glob", f"{place}.fileGlobs[{number}]") from None
 
 
 def fired(triggers: Triggers, task: Fingerprint) -> list[Signal]:

@@ -11,6 +11,8 @@ from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.replay.tasks import Task, distinct, new_task
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.projects import project_or_folder
+from ledger_gate.config.snapshot import InvalidDocument
+from ledger_gate.config.validation_errors import explain
 from ledger_gate.ledger.api import MAX_QUERY_CHARACTERS
 
 _LARGEST_FILE = 16 * 1024 * 1024
@@ -34,7 +36,10 @@ def read_task_file(path: Path, root: str) -> list[Task]:
                 _Written(entry) if isinstance(entry, str) else msgspec.convert(entry, _Written)
             )
             tasks.append(_task(written, path, root))
-        except (msgspec.ValidationError, UnicodeError, UserError) as error:
+        except msgspec.ValidationError as error:
+            cause, field = explain(error, _Written, entry)
+            raise UserError(str(InvalidDocument(cause, field, f"{path}: {place}"))) from None
+        except (UnicodeError, UserError) as error:
             raise UserError(f"{path}: {place}: {error}") from None
     if not tasks:
         raise UserError(f"{path} holds no tasks.")

@@ -103,14 +103,13 @@ class RuleSet:
         """The items that are switched on. Those that are off must be valid all the same."""
         seen: dict[str, int] = {}
         for number, item in enumerate(items):
-            if (first := seen.setdefault(item.id, number)) != number:
-                cause = f"duplicate id {item.id!r}, already used by {key}[{first}]"
+            if seen.setdefault(item.id, number) != number:
+                cause = f"another entry is already named {item.id!r}"
                 raise InvalidDocument(cause, f"$.{key}[{number}].id")
             try:
                 built = build(item)
             except BadCondition as error:
-                cause = f"{error} (in {item.id!r})"
-                raise InvalidDocument(cause, f"$.{key}[{number}].{field}") from None
+                raise InvalidDocument(str(error), f"$.{key}[{number}].{field}") from None
             if item.enabled and item.id not in self.disabled:
                 yield item, built
 

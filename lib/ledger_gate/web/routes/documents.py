@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ledger_gate.advice.personas.library import PERSONAS, assign_ids
+from ledger_gate.advice.personas.library import PERSONAS, pin_ids
 from ledger_gate.advice.routing import ROUTING, refuse_unused_escalations
 from ledger_gate.base.files import Json
 from ledger_gate.config.snapshot import Document, Snapshot
@@ -77,7 +77,7 @@ def serve_document(
 
 serve_document("/policy", POLICY)
 serve_document("/routing-table", ROUTING, refuse_unused_escalations)
-serve_document("/personas", PERSONAS, assign_ids)
+serve_document("/personas", PERSONAS, pin_ids)
 
 
 @router.route("GET", "/history")
