@@ -156,6 +156,7 @@ def test_the_tool_scope_loses_what_the_policy_denies_outright(installed, write_c
         ([persona("A", triggers={"keywords": ["?!"]})], "holds no word"),
         ([persona("A", allowTools=["Read\nhooks: x"])], "personas[0].allowTools[0]"),
         ([persona("A", recommendedModel="gpt")], "'gpt' is no model"),
+        ([persona("A", recommendedModel="opus.")], "'opus.' is no model"),
     ],
 )
 def test_a_bad_library_is_named_and_the_starters_hold(installed, write_config, personas, complaint):

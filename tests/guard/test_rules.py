@@ -247,13 +247,13 @@ def test_a_pattern_that_would_backtrack_for_ever_is_harmless(judge):
         ),
         ({"lenses": [{"id": "a", "when": "[", "text": "b"}]}, "lenses[0].when", "missing ]"),
         ({"exceptions": [{"id": "a", "rule": "b", "when": " "}]}, "when", "blank"),
-        ({"classifier": {"timeoutMs": 0}}, "classifier.timeoutMs", ">= 1"),
+        ({"classifier": {"timeoutMs": 0}}, "classifier.timeoutMs", "at least 1"),
     ],
 )
 def test_errors_name_the_file_the_place_and_the_cause(policy, place, cause):
     with pytest.raises(InvalidDocument) as raised:
         POLICY.parse(json.dumps(policy).encode())
-    assert str(raised.value).startswith("policy.json: $.")
+    assert str(raised.value).startswith(f"policy.json: {raised.value.field}: ")
     assert place in raised.value.place and cause in raised.value.cause
 
 

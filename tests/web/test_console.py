@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from ledger_gate.guard.rules.conditions import PREDICATE_NAMES
+from ledger_gate.guard.rules.facts import FIELDS
 from tests.advice.servers import PlantedModels
 from tests.support.home import write_files
 from tests.undo.conftest import Agent
@@ -45,6 +47,11 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     expect(condition).to_have_attribute("aria-invalid", "true")
     expect(condition).to_be_focused()
     expect(condition).to_have_accessible_description(re.compile("Column"))
+    with console.page.context.expect_page() as opened:
+        console.dialog.get_by_role("link", name="Syntax").click()
+    for name in [*(f"{predicate}(" for predicate in PREDICATE_NAMES), *FIELDS]:
+        expect(opened.value.locator("dt code", has_text=name).first).to_be_visible()
+    opened.value.close()
     console.fill(When="runs('make deploy')")
     for _ in range(2):  # a browser ignores a second refusal of its `cancel` event
         console.page.keyboard.press("Escape")
@@ -397,3 +404,7 @@ def test_a_timeline_shows_a_calls_diff_and_undoes_it(console, installed, project
     console.press("Redo")
     console.sees_toast("Redone")
     assert (project / "README.md").read_text() == "<b>new</b>\n"
+    console.open("activity?tool=Write")
+    console.row("README.md").locator(".opener").click()
+    console.press("See changes or undo…")
+    expect(console.dialog).to_contain_text("Undo restores")

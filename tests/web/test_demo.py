@@ -35,6 +35,9 @@ def test_every_screen_is_accessible_and_the_demo_leaves_no_trace(
         with Server(installed, console.url).client(console.bearer) as admin:
             refresh = admin.post("/api/admin/overlay/refresh", json={"root": str(project)})
             assert refresh.status_code == 409
+            answers = admin.get("/api/admin/activity/report").json()["gate"]["answers"]
+            passes = admin.get("/api/admin/activity/summary").json()["passes"]
+            assert 0 < answers <= passes["consult"] + passes.get("release", 0)
     assert list(scratch.iterdir()) == []
     assert set(installed.path.rglob("*")) == before
 

@@ -24,6 +24,8 @@ def cause_of(error: JSONDecodeError) -> str:
         return "remove the comma after the last entry"
     if rest.startswith(("//", "/*", "#")):
         return "it cannot hold comments"
+    if rest.startswith("```"):
+        return "remove the ``` lines around it"
     if rest[0] in "'\u2018\u2019\u201c\u201d\u201e":
         return 'use straight double quotes (")'
     if rest[0].isspace() and not rest[0].isascii():

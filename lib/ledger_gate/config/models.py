@@ -30,5 +30,5 @@ def check_model(model: str | None, place: str) -> None:
     if model is None:
         return
     is_one_word = " " not in model and model.isprintable() and model[:1].isalnum()
-    if not is_one_word or family_of(model) is None:
+    if not is_one_word or model.endswith((".", ",", ";")) or family_of(model) is None:
         raise InvalidDocument(f"{model!r} is no model: use {', '.join(LADDER)} or a full id", place)

@@ -55,7 +55,7 @@ def _in_plain_words(complaint: str, description: str) -> str:
         return f"must have {limit} {unit}" if bound[1] else f"must be {limit}"
     if got := re.fullmatch(r", got `(\w+)`", detail):
         is_fraction = (kind, got[1]) == ("int", "float")
-        detail = "" if is_fraction else f", not {_KINDS.get(got[1], got[1])}"
+        detail = ", with no decimal point" if is_fraction else f", not {_KINDS.get(got[1], got[1])}"
     return f"must be {_KINDS.get(kind, kind)}{detail}"
 
 

@@ -4,7 +4,7 @@ import { h } from "../ui/dom.js";
 import { capital, count, day, percent, plural, visible } from "../ui/format.js";
 import { badge, body, card, empty, heading, notice, soft, stats } from "../ui/parts.js";
 
-const ARMS = { A: "hard", B: "first-touch", C: "advisory with a brief" };
+const ARMS = { A: "hard", B: "first-touch", C: "advisory with a map" };
 const OUTCOMES = {
   tree_search_named: [
     "Searches after a consult",

@@ -11,7 +11,7 @@ import { tester } from "../ui/tester.js";
 import { backtestOf } from "./rules/backtest.js";
 import { showExport } from "./rules/managed.js";
 import { packsCard } from "./rules/packs.js";
-import { CONDITION } from "./rules/syntax.js";
+import { CONDITION, syntaxPage } from "./rules/syntax.js";
 import { SAMPLE_FIELDS, TESTER, tryDraft } from "./rules/trial.js";
 
 const ON_THE_LAPTOP =
@@ -124,7 +124,8 @@ export default {
   render,
 };
 
-async function render(root, { session, signal }) {
+async function render(root, { part, session, signal }) {
+  if (part === "syntax") return root.append(...syntaxPage());
   const [file, catalog] = await Promise.all([
     PolicyFile.open("policy.json", "policy", signal),
     get(`${GOVERNANCE}/rules`, {}, signal),

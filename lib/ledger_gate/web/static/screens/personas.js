@@ -93,7 +93,7 @@ const library = ({ categories, models }) => ({
       name: "triggers.keywords",
       label: "Keywords",
       type: "list",
-      hint: "Separated by commas. Each matches the start of a word.",
+      hint: "Separated by commas. One of five letters or more also matches the start of a word.",
     },
     { name: "triggers.categories", label: "Categories", type: "several", options: categories },
     {

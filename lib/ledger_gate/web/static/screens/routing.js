@@ -49,11 +49,12 @@ async function render(root, { session, signal }) {
     return root.append(h(".columns.aside", routes, card(CLUSTERS, note)));
   }
   const evidence = evidenceCard(file, boundaries, signal);
+  const replay = replayCard(status, vocabulary, evidence.reload, { session, signal });
   root.append(
     h(
       ".columns.aside",
       h(".stack", routes, evidence.element),
-      h(".stack", replayCard(status, vocabulary, evidence.reload, signal), clustersCard(clusters)),
+      h(".stack", replay, clustersCard(clusters)),
     ),
   );
 }

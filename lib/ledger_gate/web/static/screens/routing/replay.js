@@ -3,6 +3,7 @@
 import { GOVERNANCE, get, post } from "../../core/api.js";
 import { every } from "../../core/timers.js";
 import { meter } from "../../ui/charts.js";
+import { openDialog } from "../../ui/dialog.js";
 import { fill, h } from "../../ui/dom.js";
 import { form, formDialog } from "../../ui/form.js";
 import { capital, count, dollars } from "../../ui/format.js";
@@ -11,7 +12,7 @@ import { badge, body, button, card, facts, line, notice, soft } from "../../ui/p
 const REPLAY = `${GOVERNANCE}/replay`;
 const TONES = { running: "info", done: "good", stopped: "warn", interrupted: "bad" };
 
-export function replayCard(initial, { models }, onProgress, signal) {
+export function replayCard(initial, { models }, onProgress, { session, signal }) {
   const progress = h(".stack");
   let status;
 
@@ -45,7 +46,7 @@ export function replayCard(initial, { models }, onProgress, signal) {
     },
   ];
   const made = form(fields, {}, async (plan) =>
-    confirm(plan, await post(`${REPLAY}/estimate`, plan), show),
+    confirm(plan, await post(`${REPLAY}/estimate`, plan), show, session),
   );
   made.element.append(h("button.button", { type: "submit" }, "Estimate cost"));
   show(initial);
@@ -61,7 +62,7 @@ export function replayCard(initial, { models }, onProgress, signal) {
   );
 }
 
-function confirm(plan, estimate, show) {
+function confirm(plan, estimate, show, session) {
   const intro = [
     facts([
       ["Tasks", count(estimate.tasks)],
@@ -85,12 +86,16 @@ function confirm(plan, estimate, show) {
       ],
       ["Stops at", dollars(estimate.budgetUsd)],
     ]),
+  ];
+  if (session.isDemo)
+    return openDialog("Estimate", () => [intro, notice("plain", "The demo runs no replay.")]);
+  intro.push(
     notice("plain", "These tasks become the sample that the next replay starts from."),
     notice(
       "warn",
       "This spends money on the server's `ANTHROPIC_API_KEY`, and sends the tasks and the ledger's answers to Anthropic.",
     ),
-  ];
+  );
   const onSubmit = async () => show(await post(`${REPLAY}/start`, { ...plan, confirm: true }));
   formDialog({
     title: "Run a replay?",
