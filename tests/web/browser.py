@@ -16,6 +16,7 @@ SCREENS = (
     "activity/bypasses",
     "policy",
     "not-allowed",
+    "not-allowed/syntax",
     "routing",
     "personas",
     "compose",

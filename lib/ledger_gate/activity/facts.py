@@ -13,8 +13,8 @@ from ledger_gate.store.database import Database, Row
 from ledger_gate.store.history import with_details
 from ledger_gate.store.journal import CONSULTING
 
-_NEW = "FROM decisions WHERE id > :after AND id <= :last"
-_CALLS = f"{_NEW} AND event = '{Kind.BEFORE_TOOL}' AND verdict <> 'deny' AND gate <> '{CONSULTING}'"
+NEW = "FROM decisions WHERE id > :after AND id <= :last"
+_CALLS = f"{NEW} AND event = '{Kind.BEFORE_TOOL}' AND verdict <> 'deny' AND gate <> '{CONSULTING}'"
 _WORD = re.compile(r"""[^\s'"`;|&<>:=]+""")
 
 
@@ -40,7 +40,7 @@ _SENT_BACK = (
 
 def fold(database: Database, span: dict[str, int]) -> None:
     rows = database.rows(
-        f"SELECT id, at, session_id, event, verdict, rule, gate, verification, detail {_NEW} "
+        f"SELECT id, at, session_id, event, verdict, rule, gate, verification, detail {NEW} "
         "AND (verdict = 'deny' OR verification <> '' "
         "OR gate IN ('consult', 'release', 'assisted'))",
         span,
@@ -92,7 +92,7 @@ def _add(database: Database, fact: Fact, row: Row) -> None:
 def _newly_used(database: Database, span: dict[str, int]) -> list[Row]:
     """The answers of which a later call in the same session names a cited file."""
     by_name = defaultdict[tuple[str, str], list[tuple[str, Row]]](list)
-    sql = f"SELECT * FROM activity_cited WHERE session_id IN (SELECT session_id {_NEW})"
+    sql = f"SELECT * FROM activity_cited WHERE session_id IN (SELECT session_id {NEW})"
     for answer in database.rows(sql, span):
         for path in json.decode(answer["paths"]):
             by_name[answer["session_id"], os.path.basename(path)].append((path, answer))

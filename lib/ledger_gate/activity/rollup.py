@@ -8,6 +8,7 @@ become visible in rising order.
 import time
 
 from ledger_gate.activity import facts
+from ledger_gate.activity.facts import NEW
 from ledger_gate.core.events import Kind
 from ledger_gate.store.database import Database
 from ledger_gate.store.history import IS_LISTED, newest_id
@@ -20,7 +21,6 @@ NAMED_FACETS = ("rule", "tool", "developer", "team")
 EDGES = tuple(step * 10**power for power in range(1, 8) for step in (1, 2, 3, 5, 7))
 
 _BATCH = 4 * BLOCK
-_NEW = "FROM decisions WHERE id > :after AND id <= :last"
 # The engines share no floor(), and disagree on whether a cast rounds.
 _HOUR = "CAST(round(at / 3600 - 0.4999999) AS BIGINT)"
 _EDGE = " ".join(f"WHEN microseconds <= {edge} THEN {edge}" for edge in EDGES)
@@ -33,16 +33,16 @@ _SOURCES = (
 )
 _STATEMENTS = (
     "INSERT INTO activity_outcomes AS old (hour, team, verdict, gate, verification, calls) "
-    f"SELECT {_HOUR}, team, verdict, gate, verification, count(*) {_NEW} "
+    f"SELECT {_HOUR}, team, verdict, gate, verification, count(*) {NEW} "
     "AND (gate <> '' OR verification <> '') GROUP BY 1, 2, 3, 4, 5 "
     "ON CONFLICT (hour, team, verdict, gate, verification) "
     "DO UPDATE SET calls = old.calls + excluded.calls",
     f"INSERT INTO activity_counts AS old (hour, team, event, verdict, rule, calls) "
-    f"SELECT {_HOUR}, team, event, verdict, rule, count(*) {_NEW} GROUP BY 1, 2, 3, 4, 5 "
+    f"SELECT {_HOUR}, team, event, verdict, rule, count(*) {NEW} GROUP BY 1, 2, 3, 4, 5 "
     "ON CONFLICT (hour, team, event, verdict, rule) "
     "DO UPDATE SET calls = old.calls + excluded.calls",
     f"INSERT INTO activity_timings AS old (hour, team, up_to, calls) "
-    f"SELECT {_HOUR}, team, {UP_TO}, count(*) {_NEW} "
+    f"SELECT {_HOUR}, team, {UP_TO}, count(*) {NEW} "
     f"AND {IS_TIMED} GROUP BY 1, 2, 3 "
     "ON CONFLICT (hour, team, up_to) DO UPDATE SET calls = old.calls + excluded.calls",
     "INSERT INTO activity_sessions AS old "
@@ -50,7 +50,7 @@ _STATEMENTS = (
     "SELECT session_id, developer, max(team), max(repo), min(at), max(at), "
     f"count(*) FILTER (WHERE {IS_LISTED}), "
     "count(*) FILTER (WHERE verdict = 'ask'), count(*) FILTER (WHERE verdict = 'deny') "
-    f"{_NEW} AND session_id <> '' GROUP BY 1, 2 "
+    f"{NEW} AND session_id <> '' GROUP BY 1, 2 "
     "ON CONFLICT (session_id, developer) DO UPDATE SET "
     "repo = CASE WHEN old.repo = '' THEN excluded.repo ELSE old.repo END, "
     "first_at = CASE WHEN old.first_at < excluded.first_at "
@@ -61,13 +61,13 @@ _STATEMENTS = (
     "denied = old.denied + excluded.denied",
     *(
         f"INSERT INTO activity_blocks (facet, value, block) "
-        f"SELECT DISTINCT '{facet}', {column}, id / {BLOCK} {_NEW} "
+        f"SELECT DISTINCT '{facet}', {column}, id / {BLOCK} {NEW} "
         f"AND {column} NOT IN ({skipped}) ON CONFLICT DO NOTHING"
         for facet, column, skipped in _SOURCES
     ),
     *(
         f"INSERT INTO activity_names (facet, value, block) "
-        f"SELECT '{facet}', {column}, max(id) / {BLOCK} {_NEW} "
+        f"SELECT '{facet}', {column}, max(id) / {BLOCK} {NEW} "
         f"AND {column} NOT IN ({skipped}) GROUP BY 2 "
         "ON CONFLICT (facet, value) DO UPDATE SET block = excluded.block"
         for facet, column, skipped in _SOURCES

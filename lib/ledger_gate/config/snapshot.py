@@ -43,7 +43,7 @@ class InvalidDocument(UserError):
     def __init__(self, cause: str, place: str = "", source: str | Path = "", line: int = 0) -> None:
         self.cause, self.place = cause, place
         self.field = place.removeprefix("$").removeprefix(".")
-        where = ", ".join(filter(None, (line and f"line {line}", self.field)))
+        where = ", ".join(filter(None, (f"line {line}" if line else "", self.field)))
         super().__init__(": ".join(filter(None, (str(source), where, cause))))
 
 

@@ -1,6 +1,5 @@
 """A validator's complaint as a place and a cause in plain words, for files, forms and the API."""
 
-import copy
 import difflib
 import re
 from functools import reduce
@@ -81,8 +80,8 @@ def _with_key(error: Exception, model: Any, given: object, place: str) -> str:
     """The place with the key that fails in the same way when it stands alone."""
     above, _, below = place.partition(_ANY_KEY)
     if given is not None:
-        trial = copy.deepcopy(given)
-        mapping: Any = reduce(getitem, steps_of(above), trial)  # type: ignore[arg-type]
+        trial = msgspec.to_builtins(given)  # a copy
+        mapping: Any = reduce(getitem, steps_of(above), trial)
         for key, value in list(mapping.items()):
             mapping.clear()
             mapping[key] = value

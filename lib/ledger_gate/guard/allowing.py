@@ -88,6 +88,10 @@ def allowance_for(row: Row) -> Allowance:
 def grant(database: Database, row: Row, allowance: Allowance, *, always: bool) -> None:
     if always:
         POLICY.update(lambda written: add_exceptions(written, allowance.exceptions))
+    note_allowed(database, row, always=always)
+
+
+def note_allowed(database: Database, row: Row, *, always: bool) -> None:
     answer = stops.Answer.ALWAYS if always else stops.Answer.ONCE
     stops.allow(database, row["id"], row["detail"]["fingerprint"]["digest"], answer, time.time())
 

@@ -99,7 +99,7 @@ def _flaws_of_condition(rule: Rule) -> Iterator[str]:
 def _warnings(policy: Policy, path: Path) -> Iterator[str]:
     yield from _idle_entries(policy, path)
     for exception, flaw in too_wide(policy):
-        yield f"$.exceptions: {exception.id!r} {flaw}"
+        yield f"exceptions: {exception.id!r} {flaw}"
 
 
 def _idle_entries(policy: Policy, path: Path) -> Iterator[str]:
@@ -111,12 +111,12 @@ def _idle_entries(policy: Policy, path: Path) -> Iterator[str]:
         cause = "names no known rule"
     for number, rule in enumerate(policy.blocked_actions):
         for flaw in _flaws_of_tool(Rule(rule)):
-            yield f"$.blockedActions[{number}].tool: {flaw}"
+            yield f"blockedActions[{number}].tool: {flaw}"
         for flaw in _flaws_of_condition(Rule(rule)):
-            yield f"$.blockedActions[{number}].when: {flaw}"
+            yield f"blockedActions[{number}].when: {flaw}"
     for number, name in enumerate(policy.disabled_rules):
         if name not in known:
-            yield f"$.disabledRules[{number}]: {name!r} {cause}"
+            yield f"disabledRules[{number}]: {name!r} {cause}"
     for number, exception in enumerate(policy.exceptions):
         if exception.rule not in known:
-            yield f"$.exceptions[{number}].rule: {exception.rule!r} {cause}"
+            yield f"exceptions[{number}].rule: {exception.rule!r} {cause}"

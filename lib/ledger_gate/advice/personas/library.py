@@ -61,8 +61,9 @@ def _with_ids(personas: Sequence[Persona], earlier: dict[str, str]) -> tuple[Per
     taken = {each.id or earlier.get(each.name) for each in personas}
     named = []
     for persona in personas:
-        slug = persona.id or earlier.get(persona.name)
-        if not slug and (not (slug := persona.slug) or slug in taken):
+        given = persona.id or earlier.get(persona.name)
+        slug = given or persona.slug
+        if not given and (not slug or slug in taken):
             slug = f"{slug[:55].strip('-') or 'persona'}-{_checksum(persona.name)}"
         taken.add(slug)
         named.append(persona if slug == persona.slug else replace(persona, id=slug))

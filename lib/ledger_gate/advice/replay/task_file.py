@@ -10,6 +10,7 @@ import msgspec
 from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.replay.tasks import Task, distinct, new_task
 from ledger_gate.base.errors import UserError
+from ledger_gate.base.json_syntax import cause_of
 from ledger_gate.base.projects import project_or_folder
 from ledger_gate.config.snapshot import InvalidDocument
 from ledger_gate.config.validation_errors import explain
@@ -78,7 +79,7 @@ def _parse(text: str, path: Path, first_line: int) -> object:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise UserError(f"{path}: line {line}: not valid JSON: {error.msg}") from None
+        raise UserError(f"{path}: line {line}: not valid JSON: {cause_of(error)}") from None
     except RecursionError:
         raise UserError(f"{path}: line {first_line}: nested too deeply") from None
 

@@ -9,6 +9,7 @@ from ledger_gate.web.routes import (
     evidence,
     guard,
     hooks,
+    replay,
     session,
     stops,
     switches,
@@ -28,7 +29,8 @@ LOCAL = [
     evidence.local,
     guard.local,
     guard.exporting(for_this_machine=True),
+    replay.local,
     stops.local,
     switches.local,
 ]
-STARTING_PROCESSES = [advice.replaying, evidence.indexing]
+STARTING_PROCESSES = [replay.spending, evidence.indexing]

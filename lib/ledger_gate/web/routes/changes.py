@@ -11,6 +11,7 @@ local = Router("/api/admin/changes")
 
 class OfSession(Body, frozen=True):
     session: str
+    call: str = ""  # only the changes of this call
 
 
 class One(Body, frozen=True):
@@ -27,6 +28,7 @@ def changes(_asked: Asked, query: OfSession) -> list[ChangeReport]:
     """A session's calls that changed files, newest first."""
     store, found = undoing.recorded() or (None, [])
     own = [change for change in found if query.session in change.sessions]
+    own = [change for change in own if query.call in ("", change.call_key)]
     return [report_change(store, change) for change in own] if store else []
 
 

@@ -1,7 +1,5 @@
 """Answering a call that the guard stopped on this machine."""
 
-import time
-
 from ledger_gate.activity import search
 from ledger_gate.base.files import Json
 from ledger_gate.guard import allowing
@@ -54,8 +52,7 @@ def allow_always(asked: Asked, body: Stopped) -> Json:
     row = _recorded(asked, body)
     exceptions = allowing.allowance_for(row).exceptions
     saved = documents.save(asked, POLICY, lambda file: allowing.add_exceptions(file, exceptions))
-    digest = row["detail"]["fingerprint"]["digest"]
-    stops.allow(asked.database, row["id"], digest, stops.Answer.ALWAYS, time.time())
+    allowing.note_allowed(asked.database, row, always=True)
     return saved
 
 

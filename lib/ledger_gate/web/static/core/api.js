@@ -5,7 +5,7 @@ const STORED = "ledger-gate.session";
 export const GOVERNANCE = "/api/admin/governance";
 export const ACTIVITY = "/api/admin/activity";
 
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, { error, field, cause }) {
     super(error);
     Object.assign(this, { status, field, reason: cause });

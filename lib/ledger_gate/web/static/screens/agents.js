@@ -3,20 +3,17 @@ import { follow, saveEdit } from "../core/edits.js";
 import { trend } from "../ui/charts.js";
 import { confirmDialog, footer, openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
-import { ago, baseName, capital, count, dollars, moment, visible } from "../ui/format.js";
-import {
-  badge,
-  block,
-  button,
-  card,
-  empty,
-  facts,
-  heading,
-  line,
-  notice,
-  soft,
-} from "../ui/parts.js";
+import { ago, baseName, capital, count, dollars, visible } from "../ui/format.js";
+import { badge, button, card, empty, facts, heading, line, soft } from "../ui/parts.js";
 import { PagedTable } from "../ui/table.js";
+import {
+  runStatus,
+  scoreOf,
+  showContract,
+  showRun,
+  startOf,
+  statusBadge,
+} from "./agents/evidence.js";
 
 const AGENTS = "/api/admin/agents";
 const SHOWN = 8;
@@ -29,20 +26,6 @@ const LEVELS = {
   strict: "warn",
   suspended: "bad",
 };
-const STATUSES = {
-  passed: "good",
-  failed: "bad",
-  incomplete: "warn",
-  blocked: "warn",
-  running: "info",
-  interrupted: "warn",
-};
-
-const statusBadge = (status) => badge(capital(status), STATUSES[status]);
-const runStatus = (run) => statusBadge(run.state === "finished" ? run.status : run.state);
-const startOf = (run) => Date.parse(run.started_at) / 1000;
-const scoreOf = ({ score }) =>
-  score === null ? soft("–") : h("span.toned", { class: score < 0 && "bad" }, score.toFixed(1));
 
 /** A subagent is known by its repository, type and model; a library's worker by any name. */
 function nameOf(agent) {
@@ -220,56 +203,4 @@ async function showAgent({ standing: { agent, reputation, level } }) {
     ];
   };
   openDialog(nameOf(agent), content, { broad: true });
-}
-
-const checks = (results) =>
-  h(
-    "ul.list",
-    results.map(({ check, status, findings, output }) =>
-      h(
-        "li.stack.tight",
-        h(".row", statusBadge(status), h("strong", check)),
-        findings.map((finding) => h("p.soft.wrap", visible(finding))),
-        output && status !== "passed" && block(`Output of ${check}`, visible(output)),
-      ),
-    ),
-  );
-
-/** The last attempt's findings are the contract's own, which are shown in full. */
-const attemptOf = (total) => ({ claim, status, cause }, place) => [
-  h("p", `${place + 1}. Claimed ${claim}, ${status ? `found ${status}` : "not checked"}`),
-  cause && place < total - 1 && block(`Findings of attempt ${place + 1}`, visible(cause)),
-];
-
-function showContract(entry) {
-  const { contract = {}, attempts = [], checks: results = [], notices = [] } = entry.evidence;
-  const content = () => [
-    h("p.wrap", visible(entry.objective)),
-    facts([
-      ["Result", statusBadge(entry.status)],
-      ["Agent", visible(entry.agent)],
-      ["Time", moment(entry.at)],
-      ["Attempts", attempts.length > 0 && attempts.map(attemptOf(attempts.length))],
-      ["Score", [scoreOf(entry), soft(`, leaving a reputation of ${entry.reputation.toFixed(2)}`)]],
-      ["Required files", visible(contract.required_files?.join(", ") ?? "")],
-      ["Tests", contract.run_tests && h("code", visible(contract.run_tests))],
-    ]),
-    notices.map((text) => notice("plain", text)),
-    checks(results),
-  ];
-  openDialog("Contract", content, { broad: true });
-}
-
-function showRun(run) {
-  const content = () => [
-    h("p.wrap", visible(run.task)),
-    facts([
-      ["Result", runStatus(run)],
-      ["Started", moment(startOf(run))],
-      ["Model", run.model],
-      ["Records", h("code", visible(run.path))],
-    ]),
-    checks([...run.results, ...run.refusals]),
-  ];
-  openDialog(`Run ${run.id}`, content, { broad: true });
 }

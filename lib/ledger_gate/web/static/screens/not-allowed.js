@@ -38,7 +38,8 @@ const RULES = {
   blank: { tool: "Bash" },
   offList: "disabledRules",
   onRename: (policy, old, id) => {
-    for (const exception of policy.exceptions ?? []) if (exception.rule === old) exception.rule = id;
+    for (const exception of policy.exceptions ?? [])
+      if (exception.rule === old) exception.rule = id;
     policy.disabledRules &&= policy.disabledRules.map((name) => (name === old ? id : name));
   },
   // A rule without a condition stops every call, which nobody should get by leaving a field empty.

@@ -2,20 +2,17 @@ import { link, remember } from "../core/address.js";
 import { ACTIVITY, get } from "../core/api.js";
 import { afterEdits } from "../core/edits.js";
 import { PERIODS, PERIOD_CHOICES, periodIn } from "../core/period.js";
-import { fleetLink, gateState } from "../core/strip.js";
 import { every, latestOnly } from "../core/timers.js";
 import { columnChart, ranking } from "../ui/charts.js";
 import { fill, h } from "../ui/dom.js";
-import { capital, count, elapsed, percent, plural } from "../ui/format.js";
+import { count, elapsed, percent } from "../ui/format.js";
 import {
   body,
   card,
-  dot,
   empty,
   facts,
   heading,
   line,
-  prose,
   segments,
   soft,
   stats,
@@ -24,6 +21,7 @@ import {
 import { table } from "../ui/table.js";
 import { bypassColumns, openBypass } from "./activity/bypasses.js";
 import { howToStart } from "./activity/decision.js";
+import { healthSlot } from "./overview/health.js";
 import { reportTiles } from "./overview/report.js";
 
 const VERDICTS = [
@@ -83,28 +81,7 @@ async function render(root, { parameters, session, signal }) {
     content,
   );
   afterEdits(signal, load);
-  every(10000, signal, () => content.contains(document.activeElement) || load());
-}
-
-/** Health reads the client's transcripts, which can take a while, so the rest does not wait. */
-function healthSlot(session, view, signal) {
-  const say = (text) => card({ title: "Gate health" }, body(soft(text)));
-  const element = h(".slot", { "aria-busy": "true" }, say("Checking…"));
-  const path = session.isTeam ? "/api/admin/team/health" : "/api/admin/gate-health";
-  const load = async () => {
-    const { team } = view;
-    const drawn = (health) => healthTile(session, health, team);
-    const query = session.isTeam ? { team } : {};
-    const tile = await get(path, query, signal).then(drawn, (error) => say(error.message));
-    if (team === view.team) fill(element, tile);
-    element.ariaBusy = "false";
-  };
-  every(10000, signal, load);
-  return {
-    element,
-    load,
-    soon: Promise.race([load(), new Promise((resolve) => setTimeout(resolve, 100))]),
-  };
+  every(10000, signal, () => document.querySelector("dialog[open]") || load());
 }
 
 function tiles(session, view, health, summary, bypasses, report) {
@@ -141,38 +118,6 @@ function tiles(session, view, health, summary, bypasses, report) {
     ),
     bypassesTile(session, bypasses, view),
   ];
-}
-
-function healthTile(session, health, team) {
-  const { tone, word } = gateState(health);
-  const { counts, missing } = health;
-  const advice = tone === "warn" || tone === "bad" ? " Run `ledger-gate doctor`." : "";
-  const summary = session.isTeam
-    ? [
-        "The worst of the laptops in touch. ",
-        missing > 0 && `${plural(missing, "laptop")} not heard from for days. `,
-        (advice || missing > 0) && fleetLink("See which", team),
-      ]
-    : prose(`${capital(health.summary)}.${advice}`);
-  return card(
-    {
-      title: "Gate health",
-      about: `Whether calls got verdicts in the last ${health.window_minutes} minutes`,
-    },
-    body(
-      h("div", h(".row", dot(`${tone} halo`), h("b.big", word)), h("p.soft.wrap", summary)),
-      facts(
-        [
-          ["Sessions", count(counts.sessions)],
-          [health.installed_at ? "Prompts since the install" : "Prompts", count(counts.prompts)],
-          ["Verdicts", count(counts.verdicts)],
-          ["Calls with no verdict", count(counts.missed_calls)],
-          ["Faults", count(counts.faults)],
-        ],
-        "spread",
-      ),
-    ),
-  );
 }
 
 const verdictsTile = (session, total, columns) =>

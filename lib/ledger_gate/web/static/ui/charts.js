@@ -7,7 +7,7 @@ import { dot } from "./parts.js";
 const at = (share) => `${(share * 100).toFixed(2)}%`;
 
 /** The least round number, with a round half, that is at least `value`. */
-export function ceiling(value) {
+function ceiling(value) {
   const power = 10 ** Math.floor(Math.log10(value));
   const steps = power >= 10 ? [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10] : [1, 2, 4, 6, 8, 10];
   return power * steps.find((step) => step * power >= value);

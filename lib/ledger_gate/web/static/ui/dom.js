@@ -13,15 +13,17 @@ export function svg(selector, ...rest) {
   return build(document.createElementNS(SVG, tag), classes, rest);
 }
 
-/** Replaces the children. If the focus was on one with a `data-key`, its successor gets it. */
+/** Replaces the children. If the focus was on a link or a `data-key`, its successor gets it. */
 export function fill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  const focused = element.contains(document.activeElement) && document.activeElement;
+  const key = focused && (focused.dataset.key ?? focused.getAttribute("href"));
   element.replaceChildren(...present(children));
-  if (key) withKey(element, key)?.focus();
+  if (key) withKey(element, key)?.focus({ preventScroll: true });
   return element;
 }
 
-export const withKey = (within, key) => within.querySelector(`[data-key="${CSS.escape(key)}"]`);
+export const withKey = (within, key) =>
+  within.querySelector(`[data-key="${CSS.escape(key)}"], [href="${CSS.escape(key)}"]`);
 
 let lastId = 0;
 export const newId = () => `part-${++lastId}`;

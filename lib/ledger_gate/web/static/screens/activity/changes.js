@@ -37,8 +37,8 @@ const COLUMNS = [
 
 /** What a decision's call changed, if anything. A store that fails must not hide the decision. */
 export async function changeOf({ session_id: session, tool_use_id: call }) {
-  const changes = session && call ? await get(CHANGES, { session }).catch(() => []) : [];
-  return changes.findLast((change) => change.tool_use_id === call);
+  const changes = session && call ? await get(CHANGES, { session, call }).catch(() => []) : [];
+  return changes.at(-1);
 }
 
 /** Nothing, if the session changed no file. */

@@ -6,11 +6,11 @@ import { confirmDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { baseName, count, plural, when } from "../../ui/format.js";
 import { button, card, line, soft } from "../../ui/parts.js";
-import { shortTable } from "../../ui/table.js";
+import { PagedTable } from "../../ui/table.js";
 import { showDecision } from "../activity/decision.js";
 import { proposeException } from "../rules/exception.js";
 
-const SHOWN = 5;
+let list; // the last one drawn, so that a refresh shows as many rows
 
 const decisionOf = (stop) => get(`${GOVERNANCE}/stop`, { decisionId: stop.id });
 
@@ -22,8 +22,14 @@ const dismiss = (stops) =>
 const answers = (stop) =>
   h(
     "span.row",
-    button("Allow…", async () => proposeException(await decisionOf(stop)), { kind: "compact" }),
-    button("Dismiss", () => dismiss([stop]), { kind: "quiet compact" }),
+    button("Allow…", async () => proposeException(await decisionOf(stop)), {
+      kind: "compact",
+      "data-key": `allow-${stop.id}`,
+    }),
+    button("Dismiss", () => dismiss([stop]), {
+      kind: "quiet compact",
+      "data-key": `dismiss-${stop.id}`,
+    }),
   );
 
 const COLUMNS = [
@@ -45,12 +51,14 @@ export function waitingTile({ stopped, guard }, session) {
       () => dismiss(stopped),
     );
   const onOpen = async (stop) => showDecision(await decisionOf(stop), session);
+  const options = { onOpen, shown: list?.shown ?? 5, isWhole: true };
+  list = new PagedTable("Stopped calls", COLUMNS, () => stopped, options);
   return card(
     {
       title: "Waiting for you",
       about: `${count(guard.waiting)} stopped in this period${cut}`,
       actions: stopped.length > 1 && button("Dismiss all", dismissAll),
     },
-    shortTable("Stopped calls", COLUMNS, stopped, { onOpen }, SHOWN),
+    list.draw(stopped),
   );
 }

@@ -33,7 +33,9 @@ export async function proposeException(row) {
         block("Exceptions", visible(JSON.stringify(exceptions, null, 2))),
       ];
     const always = () =>
-      file.changeThrough("Exception added", `${GOVERNANCE}/stop/allow-always`, which).finally(close);
+      file
+        .changeThrough("Exception added", `${GOVERNANCE}/stop/allow-always`, which)
+        .finally(close);
     const once = () =>
       saveEdit("Allowed once. Tell the agent to try again.", async () => {
         await post(`${GOVERNANCE}/stop/allow-once`, which);

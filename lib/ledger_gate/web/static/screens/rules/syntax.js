@@ -28,7 +28,8 @@ const TOPICS = [
       "`cmd == 'make'`, `cmd != 'make'`": "Is, or is not, exactly this text",
       "`cmd ~= 'deploy'`": "Contains the text, in any letter case",
       "`cmd matches '^make (a|b)'`": "Matches in any letter case, as RE2, which has no lookaround",
-      "`path glob 'src/**'`": "Matches as in `.gitignore`. It takes `{a,b}`, and may start at `/` or `~`",
+      "`path glob 'src/**'`":
+        "Matches as in `.gitignore`. It takes `{a,b}`, and may start at `/` or `~`",
     },
   },
   {
@@ -53,7 +54,8 @@ const TOPICS = [
     about:
       "They look at the parsed command, even behind `sudo` or `sh -c`, so `runs('git push')` does not match `echo git push`. All must hold for the same command. Of several arguments, any will do.",
     entries: {
-      "`runs('kubectl delete|drain')`": "Starts with these words. `*` is a wildcard, and `**` any words",
+      "`runs('kubectl delete|drain')`":
+        "Starts with these words. `*` is a wildcard, and `**` any words",
       "`flag('--force')`": "Has this option",
       "`arg('prod*')`": "Has this operand",
       "`sets('ENV=prod')`": "Sets this variable",
@@ -63,19 +65,29 @@ const TOPICS = [
         "Has git put `changes`, unstaged `edits`, `untracked` or `ignored` files, or unpushed `commits` at stake",
       "`carries('secret')`":
         "Passes on a `secret` file, a `token`, `private` data, a `download`, `decoded` text or a `committed` file",
-      "`secret()`, `exists()`, `recursive()`": "Acts on a credential file, an existing path, or a whole tree",
+      "`secret()`, `exists()`, `recursive()`":
+        "Acts on a credential file, an existing path, or a whole tree",
       "`replaces()`": "Overwrites a file that has content",
       "`reveals()`, `commits_secret()`": "Shows a secret, or commits one",
       "`production()`": "Names a production target",
       "`remote()`": "Runs on another host or in a container",
-      "`shown()`, `passed_on()`, `exported()`": "Prints to the agent, to a file or the network, or into `export`",
+      "`shown()`, `passed_on()`, `exported()`":
+        "Prints to the agent, to a file or the network, or into `export`",
       "`names_only()`": "Drops the values from `NAME=value` lines",
     },
   },
 ];
 
 const topicCard = ({ entries, ...topic }) =>
-  card(topic, body(facts(Object.entries(entries).map((pair) => pair.map(prose)), "reference")));
+  card(
+    topic,
+    body(
+      facts(
+        Object.entries(entries).map((pair) => pair.map(prose)),
+        "reference",
+      ),
+    ),
+  );
 
 export const syntaxPage = () => [
   heading("Conditions", "How a rule or an exception says which calls it is about."),
