@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import fcntl
 import os
-import shlex
 import shutil
 import signal
 import sys
@@ -12,13 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from governed_agents import skill
-from governed_agents.reputation import openclaw_workspace
 from ledger_gate.base import changes
 from ledger_gate.base.errors import UserError, reader_may_leave
 from ledger_gate.base.paths import (
-    CODE_ROOT,
-    SHIPPED,
-    TEMPLATE,
     UserFolders,
     read_pins,
     user_folders_from_environment,
@@ -27,8 +22,7 @@ from ledger_gate.clients import registry
 from ledger_gate.clients.receipt import Addition, Receipt, read_receipt, receipt_path
 from ledger_gate.config.modes import Mode
 from ledger_gate.install import environment, home, leaving, plan, source, switch_plan
-
-_VERSIONS_KEPT = 3
+from ledger_gate.install.upgrade import Upgrade
 
 
 @reader_may_leave()
@@ -88,78 +82,8 @@ def _parser(program: str) -> argparse.ArgumentParser:
     return parser
 
 
-class _Upgrade:
-    """This copy of the source, as the next version."""
-
-    def __init__(self, user: UserFolders, options: argparse.Namespace) -> None:
-        self.user, self.options = user, options
-        # Once asked for, the skill follows every upgrade.
-        self.workspace = (
-            str(openclaw_workspace()) if options.openclaw else read_receipt(user).openclaw
-        )
-        self.files = source.source_files()
-        self.home = user.versions / source.version_of(self.files)
-        self.names = list(plan.receipt_with(user, options.clients).clients)
-        self.wirings = [registry.wiring(name, user) for name in self.names]
-
-    @property
-    def repair(self) -> str:
-        def command(*words: str | Path) -> str:
-            plugin = ("--plugin-data", self.user.plugin_data) if self.user.plugin_data else ()
-            return shlex.join(map(str, (*words, "--apply", *plugin)))
-
-        if SHIPPED != CODE_ROOT:
-            return command(sys.executable, "-m", "ledger_gate", "install")
-        first, second = command(CODE_ROOT / "install.sh"), command(self.home / "install.sh")
-        return first if first == second else f"{first} (or, if that is gone, {second})"
-
-    def check_settings(self) -> None:
-        """Refuse settings under which the gate would be wired and yet dead."""
-        for wiring in self.wirings:
-            for problem in wiring.obstacles():
-                raise UserError(str(problem))
-
-    def report(self) -> None:
-        for wiring in self.wirings:
-            for remark in wiring.remarks():
-                print(remark)
-            for problem in wiring.copies(Path.cwd()):
-                print(f"Warning: {problem}")
-        for client in registry.wirable(self.user):
-            if client.name not in self.names and client.is_present(self.user):
-                print(f"{client.title} is here and not wired. To wire it: --client {client.name}")
-
-    def changes(self) -> list[changes.Change]:
-        receipt = plan.receipt_with(self.user, self.names)
-        earlier = [version for version in receipt.versions if version != self.home.name]
-        kept = [*earlier, self.home.name][-_VERSIONS_KEPT:]
-        receipt = receipt._replace(
-            versions=kept, openclaw=self.workspace, additions=self._additions(kept)
-        )
-        return plan.install_changes(self.user, receipt, self.files[TEMPLATE], self.repair)
-
-    def _additions(self, kept: list[str]) -> tuple[Addition, ...]:
-        before = read_receipt(self.user)
-        if before.versions[-1:] != [self.home.name]:
-            return tuple(each for each in before.additions if each.version in kept[:-1])
-        added = [name for name in self.names if name not in before.clients]
-        earlier = switch_plan.undoing_flags(self.options.enable, self.options.mode)
-        adds_skill = bool(self.workspace and not before.openclaw)
-        if not (added or earlier or adds_skill):
-            return before.additions
-        return (*before.additions, Addition(self.home.name, added, earlier, adds_skill))
-
-    def build(self) -> None:
-        pinned = [self.repair, str(self.user.plugin_data or "")]
-        if home.matches_its_name(self.home) and environment.is_whole(self.home):
-            home.pin(self.home, self.home, pinned)
-        else:
-            print(f"Building {self.home}", flush=True)
-            home.build(self.home, self.files, pinned)
-
-
 def _show_plan(user: UserFolders, options: argparse.Namespace) -> None:
-    upgrade = _Upgrade(user, options)
+    upgrade = Upgrade(user, options)
     upgrade.check_settings()
     planned = [change for change in upgrade.changes() if change.before != change.after]
     if not planned:
@@ -181,7 +105,7 @@ def _show_plan(user: UserFolders, options: argparse.Namespace) -> None:
 
 
 def _apply(user: UserFolders, options: argparse.Namespace) -> None:
-    upgrade = _Upgrade(user, options)
+    upgrade = Upgrade(user, options)
     upgrade.check_settings()
     changes.check_writable(upgrade.changes())  # before the wait for a build
     was_installed = user.active_link.exists()

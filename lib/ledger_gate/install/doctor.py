@@ -22,7 +22,7 @@ from ledger_gate.documents import all_documents
 from ledger_gate.guard.allowing import too_wide
 from ledger_gate.guard.layers import layers_in
 from ledger_gate.guard.validation import warnings_in_force
-from ledger_gate.install import drift
+from ledger_gate.install import drift, plan
 from ledger_gate.install.drift import repair, wirings
 from ledger_gate.install.selftest import self_test
 from ledger_gate.store import local
@@ -61,13 +61,12 @@ def notes() -> list[str]:
     """What no fix can change: each wired client's limits. And the clients that are left out."""
     user = folders().user
     wired = wired_clients(user)
-    found: list[str] = []
-    for client in registry.wirable(user):
-        if client.name in wired:
-            found += (f"{client.title}: {it}" for it in registry.wiring(client.name, user).limits())
-        elif client.is_present(user):
-            found.append(f"{client.title} is here and not wired: add `--client {client.name}`.")
-    return found
+    limits = (
+        f"{registry.get(name).title}: {limit}"
+        for name in wired
+        for limit in registry.wiring(name, user).limits()
+    )
+    return [*limits, *plan.unwired_hints(user, wired)]
 
 
 def _session_folders(here: Path) -> list[Path]:

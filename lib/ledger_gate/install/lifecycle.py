@@ -16,7 +16,7 @@ from ledger_gate.install.selftest import self_test
 from ledger_gate.ledger.roots import purge_older_formats
 from ledger_gate.store import local
 from ledger_gate.store.preflight_log import whole_journal
-from ledger_gate.verify.records import mask_older_records
+from ledger_gate.verify.older_records import mask_older_records
 
 
 def prove(*flags: str) -> None:

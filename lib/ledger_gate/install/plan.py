@@ -31,6 +31,14 @@ def receipt_with(user: UserFolders, clients: list[str]) -> Receipt:
     return receipt._replace(clients=added)
 
 
+def unwired_hints(user: UserFolders, wired: list[str]) -> list[str]:
+    return [
+        f"{client.title} is here and not wired. To wire it: --client {client.name}"
+        for client in registry.wirable(user)
+        if client.name not in wired and client.is_present(user)
+    ]
+
+
 def install_changes(
     user: UserFolders, receipt: Receipt, template: bytes, repair: str
 ) -> list[Change]:

@@ -11,14 +11,11 @@ from governed_agents.masking import masked
 from governed_agents.reputation import RESET, Entry, ReputationError, ReputationStore, Standing
 from governed_agents.results import Verification
 from governed_agents.scoring import Level
-from governed_agents.secrets import redact
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import append_line
 from ledger_gate.base.paths import folders, state_folder
 from ledger_gate.base.projects import repo_of
-from ledger_gate.store import journal, trust
-from ledger_gate.store.sqlite import SqliteDatabase
-from ledger_gate.verify import table
+from ledger_gate.store import journal
 
 if TYPE_CHECKING:
     from governed_agents.seen_runs import SeenRuns
@@ -40,7 +37,7 @@ def seen_runs() -> "SeenRuns":
 
 def standings() -> list[Standing]:
     """Every agent, the latest to work first."""
-    found = (standing for store in _stores() for standing in store.standings())
+    found = (standing for store in stores() for standing in store.standings())
     return sorted(found, key=lambda standing: -standing.updated_at)
 
 
@@ -54,7 +51,7 @@ def suspended() -> list[str]:
 
 def history(agent: str | None = None, limit: int = 200) -> list[Entry]:
     """Tasks and resets, newest first, each with its evidence and the reputation after it."""
-    entries = (entry for store in _stores() for entry in store.history(agent, limit))
+    entries = (entry for store in stores() for entry in store.history(agent, limit))
     return sorted(entries, key=lambda entry: -entry.at)[:limit]
 
 
@@ -70,7 +67,7 @@ def named(part: str) -> str:
 
 
 def reset(agent: str) -> None:
-    for store in _stores():
+    for store in stores():
         if store.history(agent, limit=1):
             store.reset(agent)
 
@@ -79,7 +76,7 @@ def undo_reset(agent: str, reset_at: float) -> bool:
     """False if the agent has a later entry than that reset."""
     if [(entry.status, entry.at) for entry in history(agent, limit=1)] != [(RESET, reset_at)]:
         return False
-    undone = [store.undo_reset(agent) for store in _stores() if store.history(agent, limit=1)]
+    undone = [store.undo_reset(agent) for store in stores() if store.history(agent, limit=1)]
     return all(undone)
 
 
@@ -90,19 +87,6 @@ def redacted(found: Verification) -> Verification:
         for each in found.checks
     )
     return Verification(tuple(checks))
-
-
-def mask_older_records(database: SqliteDatabase) -> None:
-    """For an upgrade: take the secrets out of all that contracts have left on this machine."""
-    table.remove_leftover_baselines()
-    trust.mask_secrets()
-    database.run("PRAGMA secure_delete = ON")
-    table.mask_secrets(database)
-    _mask_notices(database)
-    database.run("PRAGMA wal_checkpoint(TRUNCATE)")
-    for store in _stores():
-        with contextlib.suppress(ReputationError):  # `agents` names the cause
-            store.mask_secrets()
 
 
 def detail_of(found: Verification) -> dict[str, float]:
@@ -152,16 +136,5 @@ def runs(limit: int = 100) -> list[dict[str, Any]]:
     return states
 
 
-def _mask_notices(database: SqliteDatabase) -> None:
-    """What an agent was told about a contract is in the journal, and may quote its command."""
-    told = "json_extract(detail, '$.context')"
-    for row in database.rows(f"SELECT id, {told} AS text FROM decisions WHERE {told} <> ''"):
-        if (shown := redact(row["text"])) != row["text"]:
-            database.run(
-                "UPDATE decisions SET detail = json_set(detail, '$.context', :text) WHERE id = :id",
-                row | {"text": shown},
-            )
-
-
-def _stores() -> tuple[ReputationStore, ReputationStore]:
+def stores() -> tuple[ReputationStore, ReputationStore]:
     return subagent_store(), ReputationStore()

@@ -16,7 +16,7 @@ from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.verify import records, starts
-from ledger_gate.verify.claims.evidence import passed_now
+from ledger_gate.verify.claims.changes import code_changed_since
 from ledger_gate.verify.claims.model import Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records
 from ledger_gate.verify.inspection import as_objective, drop_projects_variables, verify_progress
@@ -67,7 +67,7 @@ def _verify(
     event: Event, context: Context, default: dict[str, Any], mark: Mark, done: Progress
 ) -> Verification | None:
     contract = TaskContract.from_dict(default, objective="The changes of one turn")
-    if contract.run_tests and passed_now(event, context, contract.run_tests, mark.root):
+    if contract.run_tests and _passed_now(event, context, contract.run_tests, mark.root):
         contract = replace(contract, run_tests=None)
     if not (contract.commands or contract.required_files):
         return None
@@ -78,6 +78,16 @@ def _verify(
     contract = replace(contract, objective=objective, verification_mode="deterministic")
     seen = History(records.seen_runs(), began_at=mark.at)
     return records.redacted(verify_progress(contract, Path(mark.root), done, history=seen))
+
+
+def _passed_now(event: Event, context: Context, command: str, folder: str) -> bool:
+    """Whether this very command last passed in that folder, and no code has changed since."""
+    words = " ".join(shlex.split(command))
+    runs = Records(context.database, event.session_id).runs(Topic.TESTS, Topic.ANY)
+    last = next((run for run in runs if (run.command, run.folder) == (words, folder)), None)
+    if last is None or last.result is not Outcome.PASSED:
+        return False
+    return not code_changed_since(last, event, context)
 
 
 def _prompt(event: Event, mark: Mark) -> str:

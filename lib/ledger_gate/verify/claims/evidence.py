@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from typing import NamedTuple
 
 from governed_agents.results import shortlist
@@ -131,8 +130,7 @@ class Evidence:
             # An edit of any file, even a fixture, may have mended it.
             return next((run for run in left_out if not self._records.edited(run.at)), None)
         if claim.scope is Scope.SOME:
-            names = (re.split(r"::|/", name)[-1] for name in last.failed.splitlines())
-            is_named = any(name in claim.words for name in names)
+            is_named = any(name in claim.words for name in _failed_names(last))
             none_passed = not others and (last.executed or 0) <= last.failures
             return last if is_named or none_passed else None
         if last.failures and claim.subject and claim.subject == _suite_of(last):
@@ -212,16 +210,6 @@ class Evidence:
         return "missing", f"there is no {name}, and no call wrote it"
 
 
-def passed_now(event: Event, context: Context, command: str, folder: str) -> bool:
-    """Whether this very command last passed in that folder, and no code has changed since."""
-    words = " ".join(shlex.split(command))
-    runs = Records(context.database, event.session_id).runs(Topic.TESTS, Topic.ANY)
-    last = next((run for run in runs if (run.command, run.folder) == (words, folder)), None)
-    if last is None or last.result is not Outcome.PASSED:
-        return False
-    return not code_changed_since(last, event, context)
-
-
 def _may_have_passed(run: Run) -> bool:
     return run.result not in (Outcome.FAILED, Outcome.EMPTY)
 
@@ -230,9 +218,13 @@ def _suite_of(run: Run) -> str:
     return named[0] if (named := re.search(r"unit|integration|e2e", run.command)) else ""
 
 
+def _failed_names(run: Run) -> list[str]:
+    return [re.split(r"::|/", name)[-1] for name in run.failed.splitlines()]
+
+
 def _ran_less(passes: list[Run], failure: Run) -> bool:
     """Whether each later run is known to have left out what failed."""
-    names = [re.split(r"::|/", name)[-1] for name in failure.failed.splitlines()]
+    names = _failed_names(failure)
     files = [name.partition("::")[0] for name in failure.failed.splitlines()]
 
     def leaves_out(run: Run) -> bool:
