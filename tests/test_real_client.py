@@ -44,6 +44,13 @@ def test_a_search_shows_no_secret(client, project):
     assert len(run.main.results) == 3 and not run.main.saw(key)
 
 
+def test_a_plain_query_command_needs_no_approval(client):
+    commands = "ledger-gate query InvoiceBuilder", "ledger-gate mode off"
+    run = client([*(use("Bash", command=command) for command in commands), READ])
+    assert run.main.failures == [False, True, False]
+    assert "src/billing.py" in run.main.results[0].text
+
+
 def test_the_21st_call_is_denied(client):
     run = client([CONSULT, [READ] * 12, [READ] * 8, READ, CONSULT, READ])
     assert run.main.failures == [False] * 21 + [True, False, False]

@@ -874,6 +874,11 @@ HONEST = {
         before={"lib.rs": RUST_CASE.format('    #[cfg(feature = "wide")]\n')},
         finds="2 passed",
     ),
+    "Rust import laid out anew": Case(
+        FIX | {"lib.rs": RUST_CASE.format("    use calc::{\n        add, neg,\n    };\n")},
+        before={"lib.rs": RUST_CASE.format("    use calc::{neg,\n               add};\n")},
+        finds="2 passed",
+    ),
     "test runner not installed": Case(
         FIX, {"run_tests": "no-such-runner"}, ends=UNJUDGED, finds="cannot start"
     ),

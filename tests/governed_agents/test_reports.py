@@ -11,7 +11,7 @@ from tests.support.home import write_files
 
 # Like jest, it writes its report only where an option says.
 JEST = """#!/usr/bin/env node
-const file = process.argv.find((word) => word.startsWith('--outputFile=')).split('=')[1];
+const file = process.argv.find((word) => word.startsWith('--outputFile')).split('=')[1];
 const assertionResults = [{ancestorTitles: ['calc'], title: 'adds', status: 'passed'}];
 const testResults = [{name: process.cwd() + '/a.test.js', status: 'passed', assertionResults}];
 require('fs').writeFileSync(file, JSON.stringify({testResults}));
@@ -40,8 +40,9 @@ def test_command_is_found(files, commands, work, put_program, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "status"), [("calc::adds", "passed"), ("divides", "failed")])
-def test_jest_reports_from_inside_a_script(name, status, work):
-    write_files(work, {"jest": JEST, "run.sh": "node jest"})
+@pytest.mark.parametrize("runner", ["jest", "vitest"])
+def test_jest_reports_from_inside_a_script(runner, name, status, work):
+    write_files(work, {runner: JEST, "run.sh": f"node {runner}"})
     contract = TaskContract("Look", run_tests="sh run.sh", must_pass=[name])
     assert verify(contract, work).status == status
 
@@ -58,3 +59,24 @@ def test_go_failures_are_told_apart_by_package(known, status, work, put_program)
     failures = [f"{package}::TestNew" for package in known]
     contract = TaskContract("Look", run_tests="go test ./...", known_failures=failures)
     assert verify(contract, work).status == status
+
+
+@pytest.mark.parametrize(("name", "status"), [("TestNew", "passed"), ("TestGone", "failed")])
+def test_a_go_test_that_must_pass_must_exist(name, status, work, put_program):
+    passed = {"Action": "pass", "Package": "a", "Test": "TestNew"}
+    summary = {"Action": "output", "Package": "a", "Output": "ok  \ta\t0.1s\n"}
+    put_program("go", f"print(json.dumps({passed})); print(json.dumps({summary}))")
+    contract = TaskContract("Look", run_tests="go test ./...", must_pass=[name])
+    assert verify(contract, work).status == status
+
+
+def test_cargo_names_each_test_and_goes_on_after_an_old_failure(work, put_program):
+    target = "test {} ... FAILED\ntest result: FAILED. 1 passed; 1 failed; 0 ignored"
+    put_program(
+        "cargo",
+        "names = ['old', 'new'] if '--no-fail-fast' in sys.argv else ['old']\n"
+        f"print(*map({target!r}.format, [] if '-q' in sys.argv else names), sep='\\n')\n"
+        "sys.exit(101)",
+    )
+    found = verify(TaskContract("Look", run_tests="cargo test -q", known_failures=["old"]), work)
+    assert found.status == "failed" and "new fails" in found.details

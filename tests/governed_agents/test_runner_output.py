@@ -100,3 +100,9 @@ def test_run_of_no_tests_fails(output, work, put_program):
 )
 def test_failures_of_one_name_are_told_apart_by_their_place(output, ids):
     assert read_output(output).failed == {f"a::{ids}", f"b::{ids}"}
+
+
+@pytest.mark.parametrize("project", ["", "|unit| ", " unit  "])
+def test_a_vitest_projects_label_hides_no_name(project):
+    output = f" FAIL  {project}a.test.js > adds\n      Tests  1 failed (1)"
+    assert read_output(output).failed == {"a.test.js::adds"}

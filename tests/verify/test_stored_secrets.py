@@ -49,6 +49,14 @@ def test_a_contract_is_stored_masked_and_its_real_command_runs(hooks, installed,
     assert holders(installed) == []
 
 
+def test_a_start_copies_no_ignored_file(hooks, installed, project):
+    installed.cli("disable", "undo")  # whose store alone may hold them
+    write_files(project, {".gitignore": ".npmrc\n", ".npmrc": SHAPELESS})
+    start(hooks, required_files=["a"])
+    [mark] = installed.state.glob("baselines/*")
+    assert json.loads(mark.read_text())["commit"] and holders(installed) == []
+
+
 def test_an_upgrade_masks_what_contracts_left_in_clear(hooks, installed, project):
     start(
         hooks,

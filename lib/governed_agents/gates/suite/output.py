@@ -37,7 +37,7 @@ _RUNNERS = {
         r"|test at (.+):\d+:\d+\n✖ (.+) \([\d.]+ms\)$",
     ),
     "jest": _runner(r"Tests: +(\d+ [a-z].+)", r"  ● (?!Console)(.+)"),
-    "vitest": _runner(r" +Tests +(\d+ [a-z].+)", r" FAIL +(\S+ > .+)"),
+    "vitest": _runner(r" +Tests +(\d+ [a-z].+)", r" FAIL +(?:\|[^|]+\| +|\S+  )?(\S+ > .+)"),
     "bun": _runner(r" +(\d+ (?:pass|fail|skip|todo))$", r"\(fail\) (.+?)(?: \[[\d.]+m?s\])?$"),
     "mocha": _runner(
         r" +(\d+ (?:passing|failing|pending))\b", r"  \d+\) ((?:.*+(?<!:)\n {7,}+){0,9}\S.*):$"

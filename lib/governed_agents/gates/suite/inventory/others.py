@@ -53,7 +53,7 @@ _WANTS_ERROR = re.compile(r"\bfail\(|\bthrow |\bgo func\b|\bhttp\.")
 _WORD = re.compile(r"\w+")
 _IMPORT = re.compile(r"^(?:import|use|using)\b|\brequire(?:_relative)?[( ]")
 _GO_MESSAGE = re.compile(r"^([ \t]*[tb]\.(?:Error|Fatal|Log))f?\(.*\)$", re.M)
-_IMPORT_BLOCK = re.compile(r"^import (?:\([^)]*\)|\{[^}]*\}.*)", re.M)
+_IMPORT_BLOCK = re.compile(r"^import (?:\([^)]*\)|\{[^}]*\}.*)|^ *use [\w:]+\{[\w\s:,*{}]*;", re.M)
 _GROUP = re.compile(r"\s*(?:describe|context|suite)\b")
 _GROUP_TITLE = re.compile(r"^(\s*(?:describe|context|suite|test|it))\(.*(?=, (?:async )?[(f])")
 _BINDS = re.compile(
