@@ -1,6 +1,7 @@
 """What is particular to Gemini CLI and to OpenCode."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -153,19 +154,26 @@ def test_an_agent_is_released_held_to_its_limits_and_missed_when_unhooked(
     pair = [rig.shell("cat README.md"), search]  # one message, so one denial
     task = "SUBTASK\n```contract\nrequired_files: [notes.md]\n```"
     delegate = {
-        "gemini": use("invoke_agent", agent_name="generalist", prompt=task),
-        "opencode": use("task", subagent_type="general", description="Look", prompt=task),
-    }
+        "gemini": partial(use, "invoke_agent", agent_name="generalist"),
+        "opencode": partial(use, "task", subagent_type="general", description="Look"),
+    }[name]
+    idlers = [
+        delegate(prompt=f"{n}\n```contract\nrequired_files: [{n}]\n```") for n in ("Y1", "Y2")
+    ]
     report = use("complete_task", result={"response": "Done."}) if name == "gemini" else "Done."
     script = [pair, search, search, rig.shell(f"cd {other} && ledger-gate query open_vault")]
-    subagents = {"SUBTASK": [rig.shell("rm -rf .git"), report]}
-    run = rig.run(home, project, [*script, delegate[name]], subagents)
-    *denied, released, elsewhere, delegated = (each.text for each in run.main.results)
+    repair = rig.shell("echo Notes. > notes.md")
+    subagents = {"SUBTASK": [rig.shell("rm -rf .git"), report, rig.consult("x"), repair, report]}
+    subagents |= {key: [report] * 3 for key in ("Y1", "Y2")}
+    run = rig.run(home, project, [*script, delegate(prompt=task), idlers], subagents)
+    *denied, released, elsewhere, delegated, one, two = (each.text for each in run.main.results)
     assert ["app.py:1" in text for text in (*denied, released)] == [False, False, False, True]
     assert run.main.saw("src/app.py:1-2"), "the citations of the release"
     assert '"refused": true' in elsewhere
     assert "ledger-gate" in run.subagents["SUBTASK"].results[0].text
-    assert "NOT verified" in delegated
+    assert run.subagents["SUBTASK"].saw("notes.md is missing")
+    assert "ended PASSED (score 0.7" in delegated and "[redacted]" not in delegated
+    assert (one + two).count("NOT verified" if name == "gemini" else "ended FAILED") == 2
     assert not run.main.saw("mcp__"), "the ledger's tool is named as this client names it"
     rows = home.decisions()
     assert len({row["session_id"] for row in rows if row["tool"]}) == 1

@@ -349,6 +349,22 @@ def test_worker_hears_once_of_a_failure_that_may_be_old(hooks, installed, projec
     assert again.decision == "pass" and scores() == [None]
 
 
+@pytest.mark.parametrize(("between", "ending"), [("", "passed"), ("A = 1", "in-doubt")])
+def test_parents_run_excuses_a_failure_only_on_the_same_code(
+    between, ending, hooks, installed, project
+):
+    output = "FAILED test_old.py::test_old\n1 failed, 1 passed in 0.01s"
+    write_files(project, {"pytest": f"#!/bin/sh\necho '{output}'; exit 1", "test_old.py": "A"})
+    (project / "pytest").chmod(0o755)
+    set_default(installed, project, run_tests="./pytest", required_files=["notes.md"])
+    run = {"tool_name": "Bash", "tool_input": {"command": "./pytest"}}
+    hooks.fire("PostToolUseFailure", error=f"Exit code 1\n{output}", **run)
+    write_files(project, {"src/billing.py": between} if between else {})
+    call(hooks, "Write the notes.")
+    work(hooks, SUCCESS, "one", f"{NOTES}; echo >> src/app.py")
+    assert installed.decisions("--rule", f"contract-{ending}")
+
+
 def test_subagent_that_no_call_announced_gets_the_default(hooks, installed, project):
     set_default(installed, project, required_files=["notes.md"])
     assert "notes.md is missing" in work(hooks, SUCCESS, "one").reason

@@ -38,6 +38,7 @@ class Client(Protocol):
     replaces_output: bool = True  # whether a hook can change what its model gets from a call
     replaces_error: bool = True  # the same, for a command that failed
     task_is_prompt: bool = False  # whether a subagent's task reaches the prompt hook
+    names_subagents: bool = True  # if not, none is seen to start, and its calls are its parent's
     session_folder_variable: str = ""  # tells hooks and servers where the session began
     tool_loader: str = ""  # the tool with which its agents load one that they lack
     guidance_files: tuple[str, ...] = ("AGENTS.md",)  # what it reads in a project at the start

@@ -162,11 +162,15 @@ def read(client: str, path: str, since: float = 0) -> Iterator[Record]:
 
 
 def subagent(event: Event) -> Subagent:
+    if event.tool_use_id:  # the stop itself says which call started it
+        return Subagent(event.tool_use_id)
     known = registry.get(event.client).transcripts()
     return known.subagent(event.agent_transcript_path) if known else Subagent()
 
 
 def subagent_task(event: Event) -> str:
+    if event.prompt:
+        return event.prompt
     for record in read(event.client, event.agent_transcript_path):
         if isinstance(record, Message) and record.to_agent is not None:
             return record.to_agent

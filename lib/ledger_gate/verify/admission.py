@@ -7,6 +7,8 @@ import textwrap
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from governed_agents.contract import TaskContract
 from governed_agents.documents import DocumentError, FieldError, parse
 from governed_agents.prompts import terms
@@ -84,6 +86,9 @@ def admit(
     )
     if waiting := approval.unapproved(delegation.unvetted, repo, "an Agent call"):
         notices.append(f"{approval.waiting(waiting).findings[0]}.")
+    if not registry.get(event.client).names_subagents:  # no event will say that it starts
+        worker = msgspec.structs.replace(event, agent_id=delegation.tool_use_id)
+        starts.save(worker, starts.mark_now(event.cwd, context))
     table.forget_old(context.writing())
     table.save(context.writing(), delegation)
     said = "\n".join(f"ledger-gate: {redact(notice)}" for notice in notices)  # it is recorded

@@ -155,9 +155,8 @@ def _tell_parent(event: Event, context: Context, ended: list[str]) -> Verdict | 
 
 
 def _note_unverified(delegation: Delegation, reason: str) -> None:
-    name = delegation.agent_id or delegation.tool_use_id
     delegation.notice = (
-        f"ledger-gate: the latest report of subagent {name} is NOT verified: {reason}."
+        f"ledger-gate: the latest report of subagent {delegation.worker} is NOT verified: {reason}."
     )
     delegation.result = f"{delegation.notice} Check its work yourself."
 

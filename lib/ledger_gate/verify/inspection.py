@@ -103,6 +103,8 @@ def verify_progress(
 
 def _agents(event: Event, context: Context, delegation: Delegation) -> tuple[set[str], set[str]]:
     """Of this session: those whose changes are the worker's, and the rest."""
+    if not registry.get(event.client).names_subagents:
+        return {delegation.parent_id}, set()
     rows = context.database.rows(
         "SELECT agent_id, max(json_extract(detail, '$.effects.delegates')) AS delegates"
         " FROM decisions WHERE at >= :since AND session_id = :session GROUP BY agent_id",

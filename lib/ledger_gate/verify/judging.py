@@ -89,7 +89,7 @@ def _conclude(
     except ReputationError as error:
         standing = f"not scored: {error}"
     ended = f"ended {found.status.upper()} ({standing})"
-    ending = f"the contract of subagent {event.agent_id} {ended}"
+    ending = f"the contract of subagent {delegation.worker} {ended}"
     delegation.result = f"ledger-gate: {ending}. {_ADVICE[found.status]}"
     if notes := "\n".join(check.details for check in found.checks if check.findings):
         delegation.result += f"\n{notes[:2000]}"

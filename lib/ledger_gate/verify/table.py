@@ -50,6 +50,14 @@ class Delegation(msgspec.Struct, kw_only=True):
     notice: str = ""  # for the person, unless it passed
     sealed: str = ""  # the real `contract` and `unvetted`, while masking hides what is to run
 
+    @property
+    def worker(self) -> str:
+        """Its name in messages. Some clients' ids look like secrets, and would be masked."""
+        from governed_agents.secrets import redact
+
+        name = self.agent_id or self.tool_use_id
+        return name if redact(name) == name else self.agent_type
+
 
 def save(database: Database, delegation: Delegation) -> None:
     database.run(

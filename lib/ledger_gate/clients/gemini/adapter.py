@@ -25,6 +25,7 @@ class Gemini(Client):
     can_ask = False  # a headless session would wait for ever, and no payload says which is one
     has_ledger = True
     takes_context_before_tool = False
+    names_subagents = False
     session_folder_variable = "GEMINI_PROJECT_DIR"
     guidance_files = ("GEMINI.md",)
     folder_variables = ("GEMINI_CLI_HOME",)
@@ -36,7 +37,13 @@ class Gemini(Client):
 
     def parse(self, payload: bytes, expected: tuple[Kind, ...], fallback_cwd: str = "") -> Event:
         from ledger_gate.clients.gemini import wire
+        from ledger_gate.core.events import Kind
 
+        if Kind.SUBAGENT_STOP in expected:
+            from ledger_gate.clients.gemini.handback import as_stop
+
+            event = wire.parse(payload, (*expected, Kind.BEFORE_TOOL), fallback_cwd)
+            return as_stop(event) if event.kind is Kind.BEFORE_TOOL else event
         return wire.parse(payload, expected, fallback_cwd)
 
     def render(self, kind: Kind, verdict: Verdict) -> Reply:

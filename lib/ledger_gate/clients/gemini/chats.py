@@ -18,7 +18,7 @@ from ledger_gate.clients.transcripts import latest_lines_with
 from ledger_gate.core.events import Event
 
 SENT_BACK = "<ledger-gate>\n"  # opens the reason of a blocked stop, which returns as a prompt
-_DELEGATE = "invoke_agent"
+DELEGATE = "invoke_agent"
 
 
 class Call(Struct):
@@ -53,7 +53,7 @@ def latest_replies(event: Event) -> Iterator[Line]:
     if not (reply := _latest_reply(event.transcript_path)):
         return
     yield reply
-    if any(call.name == _DELEGATE for call in reply.tool_calls):
+    if any(call.name == DELEGATE for call in reply.tool_calls):
         folder = os.path.join(os.path.dirname(event.transcript_path), event.session_id)
         replies = map(_latest_reply, glob(f"{escape(folder)}/*.jsonl"))
         yield from (each for each in replies if each and each.at >= reply.at)

@@ -63,7 +63,7 @@ class Installation(Wiring):
         yield "it cannot ask safely, so a call that needs your consent is denied."
         yield "it lets a call run if the hook times out."
         yield "`@file` in a prompt reaches no hook."
-        yield "a subagent's calls count as its parent's, and its contract is not checked."
+        yield "a subagent's calls count as its parent's, so parallel ones' contracts go unchecked."
 
     def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
         if exactly:
@@ -148,7 +148,10 @@ class Installation(Wiring):
             }
 
         hooks = {event: entry(*hook_command.EVENTS[twin]) for event, twin in _EVENTS.items()}
-        return {"hooks": {event: [{"hooks": [hook]}] for event, hook in hooks.items()}}
+        groups: Json = {event: [{"hooks": [hook]}] for event, hook in hooks.items()}
+        stop = entry(*hook_command.EVENTS["SubagentStop"])
+        groups["BeforeTool"].append({"matcher": "^complete_task$", "hooks": [stop]})
+        return {"hooks": groups}
 
     def _read(self) -> Json:
         return jsonc.parse(read_or_none(self.settings), self.settings)

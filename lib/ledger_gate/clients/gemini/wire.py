@@ -97,7 +97,10 @@ def _call_id(event: Event, tool: str, given: dict[str, Any]) -> str:
     calls = [
         call for each in latest_replies(event) for call in each.tool_calls if call.name == tool
     ]
-    calls = [call for call in calls if call.args == given] or calls[: len(calls) == 1]
+    same = [call for call in calls if call.args == given]
+    if not same and (task := given.get("prompt")):  # which a hook has added to since
+        same = [call for call in calls if str(task).startswith(f"{call.args.get('prompt')}\n\n")]
+    calls = same or calls[: len(calls) == 1]
     if waiting := [call for call in calls if call.status == "scheduled"] or calls:
         return bounded_name(waiting[0].id)
     return ""

@@ -23,8 +23,9 @@ from ledger_gate.config.tool_names import LEDGER_SERVER
 
 _SOURCE = "lib/ledger_gate/clients/opencode/plugin.js"
 _MARK = b"// Written by the ledger-gate installer"
-_HOOKS = {event: hook for event, hook in hook_command.EVENTS.items() if event != "SubagentStop"}
-_HOOKS |= dict.fromkeys(("PostToolUseFailure", "PostToolBatch"), _HOOKS["PostToolUse"])
+_HOOKS = hook_command.EVENTS | dict.fromkeys(
+    ("PostToolUseFailure", "PostToolBatch"), hook_command.EVENTS["PostToolUse"]
+)
 
 
 class Installation(Wiring):
@@ -45,7 +46,6 @@ class Installation(Wiring):
         yield "it cannot ask, so a call that needs your consent is denied."
         yield "`--pure` starts it without plugins, and attached files reach no hook."
         yield "it has no hook at the stop, so each text of the agent is checked for claims."
-        yield "a subagent's contract is not checked."
 
     def lost_hooks(self, home: Path, exactly: bool) -> Iterator[Problem]:
         if exactly:

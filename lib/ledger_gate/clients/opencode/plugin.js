@@ -3,6 +3,7 @@
 import { execFile } from "node:child_process";
 
 const WIRED = {};
+const REPORT = /^(<task [^>]*state="completed">.*?<task_result>\n)(.*)(\n<\/task_result>.*)$/s;
 
 export const LedgerGate = async ({ client, directory }) => {
   const senders = new Map(); // by session: the ids and the settings of its latest prompt
@@ -38,6 +39,24 @@ export const LedgerGate = async ({ client, directory }) => {
   }
 
   const call = (tool_name, tool_use_id, tool_input) => ({ tool_name, tool_use_id, tool_input });
+
+  // A subagent has no stop hook either. When its task is over, it is prompted again if need be.
+  async function finish(id, callID, { prompt, subagent_type }, result) {
+    const [, head, first, tail] = REPORT.exec(result.output) ?? [];
+    if (!head) return;
+    const stop = { agent_type: subagent_type, tool_use_id: callID, prompt };
+    let report = first;
+    for (;;) {
+      const { reason } = await send("SubagentStop", id, { ...stop, last_assistant_message: report });
+      if (!reason) break;
+      const parts = [{ type: "text", text: reason, synthetic: true }];
+      const body = { ...senders.get(id)?.settings, parts };
+      const { data } = await client.session.prompt({ path: { id }, body });
+      if (!data || data.info.error) break; // its parent then hears that it ended unchecked
+      report = data.parts.findLast((part) => part.type === "text")?.text ?? "";
+    }
+    result.output = head + report + tail;
+  }
 
   return {
     async config(config) {
@@ -86,6 +105,8 @@ export const LedgerGate = async ({ client, directory }) => {
 
     async "tool.execute.after"({ tool, sessionID, callID, args }, result) {
       running.delete(callID);
+      if (tool === "task" && result?.metadata?.sessionId)
+        await finish(result.metadata.sessionId, callID, args, result);
       const ending = {
         tool_response: result?.content ?? result?.output,
         exit: result?.metadata?.exit,
