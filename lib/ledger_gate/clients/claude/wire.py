@@ -57,7 +57,6 @@ class Payload(msgspec.Struct):
     prompt: str | None = None
     source: str | None = None
     last_assistant_message: str | None = None
-    stop_hook_active: bool | None = None
     session_crons: list[_Scheduled] | None = None
 
 
