@@ -1,7 +1,9 @@
 """The ledger's tools as a model sees them, whatever carries the call."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import msgspec
 
@@ -12,7 +14,8 @@ from ledger_gate.ledger import api
 _JSON_TYPES = {str: "string", int: "integer"}
 
 
-class Tool(NamedTuple):
+@dataclass(frozen=True)
+class Tool:
     run: Callable[..., str]
     """Takes the folder in which the session started, and then the arguments by name."""
     description: str
@@ -27,9 +30,12 @@ class Tool(NamedTuple):
         return {"type": "object", "properties": properties, **required}
 
     def checked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return msgspec.structs.asdict(msgspec.convert(arguments, self._shape, strict=False))
+
+    @cached_property
+    def _shape(self) -> type[msgspec.Struct]:
         optional = [(name, kind | None, None) for name, kind in self.optional.items()]
-        shape = msgspec.defstruct("Arguments", [*self.required.items(), *optional])
-        return msgspec.structs.asdict(msgspec.convert(arguments, shape, strict=False))
+        return msgspec.defstruct("Arguments", [*self.required.items(), *optional])
 
 
 LEDGER_TOOLS = {

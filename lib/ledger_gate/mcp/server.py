@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import os
+import stat
 import sys
 from contextlib import suppress
 from functools import partial
@@ -47,6 +48,21 @@ _TOOLS = {
 }
 
 
+async def _lines_of_input() -> Any:
+    """Read in the event loop if they come through a pipe. The SDK hands each read to a thread."""
+    descriptor = sys.stdin.fileno()
+    if stat.S_IFMT(os.fstat(descriptor).st_mode) not in (stat.S_IFIFO, stat.S_IFSOCK):
+        return None
+    reader = asyncio.StreamReader(limit=sys.maxsize)
+    pipe = os.fdopen(os.dup(descriptor), "rb")
+    with open(os.devnull, "rb") as nothing:  # so that no child process takes a message
+        os.dup2(nothing.fileno(), descriptor)
+    loop = asyncio.get_running_loop()
+    await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), pipe)
+    os.set_blocking(pipe.fileno(), True)  # a socket may be standard output too
+    return (line.decode(errors="replace") async for line in reader)
+
+
 class _Output(anyio.AsyncFile[str]):
     """Writes at once. The SDK's own hands each write and each flush to a thread."""
 
@@ -68,7 +84,7 @@ def serve(session: str) -> None:
             on_call_tool=partial(_answer, session),
         )
         server.middleware.clear()  # tracing, which nothing here collects
-        async with stdio_server(stdout=_Output(sys.stdout)) as (incoming, outgoing):
+        async with stdio_server(await _lines_of_input(), _Output(sys.stdout)) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     with suppress(OSError):

@@ -8,7 +8,8 @@ _CONTEXT_LINES = 20
 
 
 def search(view: View, text: str, limit: int) -> Found:
-    lined = [location for location in locations_in(text) if location.line]
+    if not (lined := [location for location in locations_in(text) if location.line]):
+        return Found([])
     resolved, note = resolve(lined, view.paths), ""
     if not resolved:  # a container or a package may have the file in another folder
         resolved = resolve([item._replace(parts=item.parts[-1:]) for item in lined], view.paths)
