@@ -64,7 +64,7 @@ def test_what_is_left_out_does_not_give_a_secret_away(ask, project, tmp_path):
 
 def test_an_older_encoding_is_named(ask, project):
     (project / "ship.c").write_bytes("int ship_fee() { /* 计算运费 */ }\n".encode("gbk"))
-    for query in ("ship_fee", '"计算运费"'):
+    for query in ("ship_fee", '"计算运费"', "uses of ship_fee"):
         assert "ship.c is not UTF-8" in ask(query).text
 
 

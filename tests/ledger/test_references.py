@@ -186,3 +186,65 @@ def test_a_missed_caller_is_told_once(session, files, path, old, new, told):
     assert (first.decision == "deny") == bool(told)
     assert not told or (told in first.reason and "thing.total" not in first.reason)
     assert second.decision != "deny"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {
+                "shop/cart.py": "class Cart: ...\n",
+                "a.py": '"Cart"\nfrom shop.cart import (\n Cart,\n)\n# Cart\nf(Cart=1)\nCart()\n',
+                "b.py": "from library import Cart\nCart()\n",
+                "c.py": "import shop.cart, library\nlibrary.Cart()\nshop.cart.Cart()\n",
+            },
+            {"a.py": 7, "c.py": 3},
+        ),
+        (
+            {
+                "go.mod": "module example.com/shop\n",
+                "cart/cart.go": "package cart\ntype Cart struct{}\n",
+                "cart/a.go": "package cart\nvar s = `\nCart`\nvar c Cart\n",
+                "b.go": 'package main\nimport "example.com/web"\nvar c web.Cart\n',
+            },
+            {"cart/a.go": 4},
+        ),
+        (
+            {
+                "cart.ts": "export class Cart {}\n",
+                "a.ts": "import { Cart } from './cart'\n/*\nCart */\nnew Cart()\n",
+                "b.ts": "import { Cart } from 'library'\nnew Cart()\n",
+            },
+            {"a.ts": 4},
+        ),
+    ],
+)
+def test_a_symbol_s_answer_shows_only_real_uses(project, ask, files, expected):
+    write(project, files)
+    assert {hit.path: hit.excerpt[0][0] for hit in ask("Cart").hits if hit.is_use} == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "query"),
+    [
+        ("a.swift", 'func total() {}\n// total\n"total"\n"\\(total())"\n', "uses of a.swift:1"),
+        ("a.rb", "def paid?; end\ndef paid; end\nx.paid\nx.paid?\n", "callers of paid?"),
+        ("a.go", "package a\ntype T int\nfunc (t *T) f() {\nt.f() }\n", "uses of (*T).f"),
+        ("a.c", "int total() {}\nint f( {\n#define ALL \\\n total()\n", "uses of total"),
+    ],
+)
+def test_the_use_on_the_fourth_line_is_found(project, ask, path, text, query):
+    write(project, {path: text})
+    assert [one.line for one in ask(query).references] == [4]
+
+
+def test_a_question_that_is_too_large_says_so_and_is_finished_by_asking_again(
+    project, ask, monkeypatch
+):
+    monkeypatch.setattr("ledger_gate.ledger.references.answers._PARSED_CHARACTERS", 1)
+    monkeypatch.setattr("ledger_gate.ledger.references.codebase._CHARACTERS_IN_MEMORY", 1)
+    write(project, PYTHON)
+    first, second = (ask("uses of Cart.total") for _ in range(2))
+    assert "Not final" in first.text and "Not final" not in second.text
+    assert ("till.py", 4, False) in places(first) and ("till.py", 4, True) in places(second)
+    assert second.total == 4

@@ -107,8 +107,8 @@ def _hit_lines(hits: list[Hit], room: Room) -> list[str]:
     lines: list[str] = []
     for_whole, for_excerpts = room
     for place, hit in enumerate(hits):
-        if hit.is_use and not hits[place - 1].is_use:
-            lines.append("Used in:")
+        if (title := _title(hit)) and title != _title(hits[place - 1]):
+            lines.append(title)
         lines.append(_heading(hit))
         if not hit.is_whole:
             lines += (shown := _excerpt(hit, for_excerpts // 3))
@@ -122,6 +122,12 @@ def _hit_lines(hits: list[Hit], room: Room) -> list[str]:
         if hit.others:
             lines.append(f"also {'; '.join(map(_other_place, hit.others))}")
     return lines
+
+
+def _title(hit: Hit) -> str:
+    if not hit.is_use:
+        return ""
+    return "Used in:" if hit.is_certain else "Possibly used in:"
 
 
 def _size(lines: list[str]) -> int:

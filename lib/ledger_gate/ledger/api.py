@@ -5,6 +5,7 @@ may read. Leave it out when a person asks. Expected failures raise `UserError`.
 """
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Container
@@ -37,6 +38,8 @@ _VOLUNTEERED_BYTES = 1700  # under 600 tokens
 _WAIT_SECONDS = 3.0
 _OPEN_INDEXES = 4
 _ATTEMPTS = 5
+_GO_RECEIVER = re.compile(r"(?<![^ .])\(\*(\w+)\)(?=\.\w+$)")  # as in `(*Server).Run`
+_IDENTIFIER = re.compile(r"[a-z](?:[A-Z]|_\w)")
 
 T = TypeVar("T")
 
@@ -62,13 +65,18 @@ def query(
     if limit < 1:
         raise Refusal("bad-arguments", f"The limit must be at least 1, not {limit}.")
 
+    text = _GO_RECEIVER.sub(r"\1", text)
+
     def ask(view: View) -> Answer:
+        sought = text
         if question := recognise(text):
             from ledger_gate.ledger.references.answers import answer
 
             if references := answer(view, question, limit if cites_all else None):
                 return references
-        lane, found = search(view, text, min(limit, MAX_LIMIT))
+            if question.kind in ("uses", "callers") and _IDENTIFIER.search(question.subject):
+                sought = question.subject.removesuffix("?")  # whose answer says what is missing
+        lane, found = search(view, sought, min(limit, MAX_LIMIT))
         return write_answer(view.root, lane, found, view.pending, cites_all=cites_all)
 
     return _with_view(_folder(root, session), session, ask)

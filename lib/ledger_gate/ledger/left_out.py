@@ -52,10 +52,10 @@ def undecoded(view: View, path: str) -> str:
     return f"{path} is not UTF-8, so its letters beyond ASCII are not indexed."
 
 
-def undecoded_files(view: View) -> str:
+def undecoded_files(view: View) -> list[str]:
     paths = sorted(view.paths.values(), key=lambda path: (format_of(path) != "code", path))
     notes = (undecoded(view, path) for path in paths if view.may_read(path))
-    return "\n".join(islice(filter(None, notes), _MAX_NAMED))
+    return list(islice(filter(None, notes), _MAX_NAMED))
 
 
 def _left_out(view: View) -> Iterator[Omission]:

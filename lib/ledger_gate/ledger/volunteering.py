@@ -14,7 +14,6 @@ from ledger_gate.ledger.api import volunteer
 
 
 def main(root: str, least: str, *known: str) -> None:
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy starts a thread for each core
     try:
         answer = volunteer(
             sys.stdin.read(), root, session=agent_session(), least=float(least), known=known

@@ -1,10 +1,12 @@
 """The `mot-ledger` MCP server, on standard input and output."""
 
 import asyncio
+import ctypes
 import gc
 import os
 import stat
 import sys
+import time
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -28,6 +30,7 @@ from ledger_gate.ledger import access
 from ledger_gate.ledger.tools import LEDGER_TOOLS, Tool, call_tool
 
 _ROOTS_SECONDS = 2
+_HEAVY_CALL_SECONDS = 0.04
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # more than a query holds at once
 
 
@@ -84,7 +87,10 @@ def serve(session: str) -> None:
             on_call_tool=partial(_answer, session),
         )
         server.middleware.clear()  # tracing, which nothing here collects
-        async with stdio_server(await _lines_of_input(), _Output(sys.stdout)) as (incoming, outgoing):
+        async with stdio_server(await _lines_of_input(), _Output(sys.stdout)) as (
+            incoming,
+            outgoing,
+        ):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     with suppress(OSError):
@@ -120,12 +126,21 @@ def _call(call: types.CallToolRequestParams, session: str, listed: object) -> tu
         return "ledger-gate was uninstalled during this session. Go on without its tools.", True
     roots = listed.roots if isinstance(listed, types.ListRootsResult) else []
     access.working_folders = [unquote(root.uri.path) for root in roots if root.uri.path]
+    started = time.process_time()
     text, is_error = call_tool(_TOOLS, call.name, call.arguments or {}, session)
+    if time.process_time() - started > _HEAVY_CALL_SECONDS:
+        _return_freed_memory()
     # With dead hooks, an answer is the one way left to say so. The cited block stays last.
     if call.name in LEDGER_TOOLS and (trouble := warning(reload_if_faulty)):
         found, fence, cited = text.partition("\n```")
         text = f"{found}\n{trouble}{fence}{cited}"
     return text, is_error
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep it for the rest of the session. Other C libraries lack the function."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 async def _list_tools(

@@ -1,5 +1,6 @@
 """Picks the lane from the shape of the query."""
 
+import os
 import re
 from dataclasses import replace
 
@@ -29,14 +30,15 @@ def search(view: View, query: str, limit: int) -> tuple[str, Found]:
     """The lane that answered, and what it found, with what the index may lack."""
     lane, found = _in_lane(view, query, limit)
     notes = [left_out.omissions_for(view, query, found.missed)]
-    if not found.hits and not query.isascii():
-        notes.append(left_out.undecoded_files(view))
+    if not query.isascii() and not (found.hits and found.note.isascii()):  # it names what it lacks
+        notes += left_out.undecoded_files(view)
     garbled = (hit.path for hit in found.hits if any("\ufffd" in line for _, line in hit.excerpt))
     notes += [left_out.undecoded(view, path) for path in dict.fromkeys(garbled)]
-    return lane, replace(found, note="\n".join(filter(None, [*notes, found.note])))
+    return lane, replace(found, note="\n".join(filter(None, dict.fromkeys([*notes, found.note]))))
 
 
 def as_issue(view: View, text: str, limit: int) -> Found:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy starts a thread for each core
     from ledger_gate.ledger.lanes import issue  # short queries need not wait for numpy
 
     return issue.search(view, text, limit)

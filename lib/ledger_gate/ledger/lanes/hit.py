@@ -13,6 +13,12 @@ SURE_FILES = 3
 _CONTEXT_LINES = 10
 
 
+class UseLine(NamedTuple):
+    number: int
+    text: str
+    is_certain: bool = True
+
+
 class Span(NamedTuple):
     start: int
     end: int
@@ -28,6 +34,7 @@ class Hit:
     others: list[Span] = field(default_factory=list)
     """More places in the same file."""
     is_use: bool = False
+    is_certain: bool = True
     is_whole: bool = False
     """The excerpt has every line of the span, to be shown as far as there is room."""
 

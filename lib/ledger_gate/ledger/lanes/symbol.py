@@ -10,6 +10,7 @@ from ledger_gate.ledger.file_kinds import role_of
 from ledger_gate.ledger.lanes.hit import (
     Found,
     Hit,
+    UseLine,
     is_short,
     lines_around,
     span_around,
@@ -63,6 +64,9 @@ def search(view: View, symbol: str, limit: int) -> Found:
     hits += _uses(view, best, namesakes, read, limit - len(hits))
     notes = [] if best.name == name else [f"It is spelled {best.name} here."]
     missed = "" if home in view.source and not notes else name
+    places = _plain(f"{view.paths[home]} {best.parent}".replace("-", ""))
+    if owners and best.kind == "method" and _plain(owners[-1]) not in places:
+        notes.append(f"No definition of it was found in {owners[-1]} itself.")
     if len(mentions) > 1 or len(hits) > 1:
         notes.append(f"There may be more uses: `uses of {one_line(best.qualified_name)}` has all.")
     return Found(hits, " ".join(notes), missed=missed)
@@ -162,7 +166,7 @@ def _uses(
     wanted: int,
 ) -> list[Hit]:
     """One use from each of the first files that have any. The very first defines the item."""
-    lines: dict[int, tuple[int, str]] = {}
+    lines: dict[int, UseLine] = {}
     doubtful = documents
     if can_be_evident(view.paths[documents[0]], item):
         lines, doubtful = EvidentUses(view, documents[0], item, namesakes).first(documents, wanted)
@@ -170,8 +174,10 @@ def _uses(
         from ledger_gate.ledger.references.summaries import first_uses
 
         lines |= first_uses(view, documents[0], item, doubtful, wanted - len(lines))
-    return [
-        Hit(view.paths[one], span_around(view.outline(one), line[0]), [line], is_use=True)
-        for one in documents
-        if (line := lines.get(one))
-    ]
+    hits = [_use_hit(view, one, lines[one]) for one in documents if one in lines]
+    return sorted(hits, key=lambda hit: not hit.is_certain)
+
+
+def _use_hit(view: View, document: int, line: UseLine) -> Hit:
+    span, excerpt = span_around(view.outline(document), line.number), [(line.number, line.text)]
+    return Hit(view.paths[document], span, excerpt, is_use=True, is_certain=line.is_certain)

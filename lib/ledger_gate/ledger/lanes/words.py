@@ -62,7 +62,7 @@ def _unknown_note(question: Question, text: str) -> str:
     """Names the words that the project lacks, but does not repeat a secret from the question."""
     harmless = set(terms.words(redact(text)))
     unknown = [word for word in question.unknown if word in harmless][:_UNKNOWN_WORDS]
-    return f"Not in this project: {', '.join(unknown)}." if unknown else ""
+    return f"Not in the index: {', '.join(unknown)}." if unknown else ""
 
 
 def propose(view: View, question: Question, wanted: int) -> list[tuple[int, float]]:

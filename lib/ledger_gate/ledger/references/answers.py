@@ -11,6 +11,7 @@ import msgspec
 from ledger_gate.core.citations import cited_block
 from ledger_gate.ledger.answer import Answer, one_line, unfinished
 from ledger_gate.ledger.file_kinds import role_of
+from ledger_gate.ledger.left_out import undecoded
 from ledger_gate.ledger.references.changes import Change
 from ledger_gate.ledger.references.codebase import Codebase
 from ledger_gate.ledger.references.covering_tests import find_tests, is_test
@@ -72,7 +73,11 @@ def answer(view: View, question: Question, limit: int | None) -> ReferenceAnswer
         sites = _Answering(resolver, listing, limit or _LINES_SHOWN).sites(question)
     if sites is None:
         return None
-    lines = [f"root: {view.root}", unfinished(view.pending), _unparsed(resolver), *listing.lines]
+    garbled = [
+        undecoded(view, path) for path in dict.fromkeys(one.path for one in listing.citations)
+    ]
+    notes = [unfinished(view.pending), _unparsed(resolver), *garbled]
+    lines = [f"root: {view.root}", *notes, *listing.lines]
     text = "\n".join(filter(None, [*lines, cited_block(listing.citations)]))
     references = [Reference(site.path, site.line, site.kind, site.certain) for site in sites]
     return ReferenceAnswer(
@@ -105,11 +110,13 @@ class _Answering(NamedTuple):
         kind, subject = question
         if not subject:
             return self._of_the_uncommitted_change()
+        if subject.endswith("?") and not outlined(self.resolver.codebase, subject):
+            subject = subject[:-1]
         defined = outlined(self.resolver.codebase, subject)
         # With so many definitions, nearly every mention is a use of one.
         is_common = len(defined) > _MAX_NAMESAKES and kind != "implementations"
         if is_common or not (targets := find_targets(self.resolver, subject)):
-            return self._by_name(question, defined)
+            return self._by_name(Question(kind, subject), defined)
         self.listing.definitions("Defined", targets)
         self._offer_choice([one.symbol.name for one in targets])
         if kind == "impact":

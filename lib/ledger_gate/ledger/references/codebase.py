@@ -18,7 +18,7 @@ from ledger_gate.ledger.syntax.definition import Definition
 from ledger_gate.ledger.syntax.grammars import BY_SUFFIX
 from ledger_gate.ledger.view import StaleFile, View, quoted
 
-_CHARACTERS_IN_MEMORY = 1_500_000  # their facts take fifteen times as many bytes
+_CHARACTERS_IN_MEMORY = 600_000  # their facts take fifteen times as many bytes
 
 
 @dataclass(eq=False)

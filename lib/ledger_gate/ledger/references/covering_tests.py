@@ -23,6 +23,10 @@ _THROUGH_A_NEIGHBOUR = 2.0
 
 def find_tests(resolver: Resolver, targets: list[Entity]) -> list[Site]:
     """The nearest first. A test is certain if every step to it is."""
+    # Most tests in Ruby are blocks, which define nothing. The lines with a use stand for them.
+    uses = find_uses(resolver, [target for target in targets if target.file.language == "ruby"])
+    if direct := [site for site in uses if role_of(site.path) == "test"]:
+        return sorted(direct, key=lambda site: not site.certain)
     order = count()
     queue = [(0.0, next(order), target, True) for target in targets]
     seen: set[object] = set()

@@ -202,6 +202,8 @@ class Definitions:
         if symbol.kind in TYPES and file.language not in ("python", "script", "java"):
             for extension in self._extensions(holder, name):
                 own += members_in(extension.file, extension.symbol.body or 0, name, count)
+        if not own and file.language in ("ruby", "cs"):
+            own = self._reopened(holder, name)
         found = self._followed([one._replace(types=types) for one in by_call(own, count)])
         is_assigned = all(
             one.symbol.kind == "attribute" and not one.symbol.is_declared for one in own
@@ -221,6 +223,17 @@ class Definitions:
         if not found and file.language == "rust":
             return self._derived(holder, name, count)
         return found or (outside if file.language in ("go", "java") else [])
+
+    def _reopened(self, holder: Entity, name: str) -> list[Entity]:
+        """The members that other files add to a class or a module."""
+        return [
+            member
+            for file in self.codebase.defining(name, holder.file.language)
+            for number, symbol in enumerate(file.facts.symbols)
+            if symbol.name == name
+            and (owner := (member := Entity(file, number)).owner)
+            and owner.qualified_name == holder.qualified_name
+        ]
 
     def _derived(self, holder: Entity, name: str, count: int) -> Values:
         """What Rust's `derive` and `Deref` add."""

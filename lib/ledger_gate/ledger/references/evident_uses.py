@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from ledger_gate.ledger.file_kinds import role_of, suffix_of
+from ledger_gate.ledger.lanes.hit import UseLine
 from ledger_gate.ledger.references.dialects import RESOLVED, language_of
 from ledger_gate.ledger.references.mentions import Cursor, mentions
 from ledger_gate.ledger.syntax.definition import SECONDARY_KINDS, TYPE_KINDS, Definition
@@ -30,8 +31,6 @@ _QUALIFIER = re.compile(r"(\w*)(?:(?<!\.)\.|::|->|\\)\s*\Z")
 _KEY = re.compile(r"\??:(?!:)|=(?!=)| :=")  # follows a field, a keyword or a new variable
 _PACKAGE = re.compile(r"^package +([\w.]+)", re.MULTILINE)
 _MENTIONS_TRIED = 20
-
-_Line = tuple[int, str]
 
 
 def can_be_evident(path: str, item: Definition) -> bool:
@@ -69,9 +68,9 @@ class EvidentUses:
             sys.stdlib_module_names if self._language == "python" else set()
         )
 
-    def first(self, documents: list[int], wanted: int) -> tuple[dict[int, _Line], list[int]]:
+    def first(self, documents: list[int], wanted: int) -> tuple[dict[int, UseLine], list[int]]:
         """The first use in each file until there are enough, and the files that left a doubt."""
-        found: dict[int, _Line] = {}
+        found: dict[int, UseLine] = {}
         doubtful = []
         for document in documents:
             if len(found) >= wanted:
@@ -84,7 +83,7 @@ class EvidentUses:
                     doubtful.append(document)
         return found, doubtful
 
-    def _lines(self, document: int) -> Iterator[_Line | None]:
+    def _lines(self, document: int) -> Iterator[UseLine | None]:
         """The number and the text of each line with a use, and None for a mention in doubt."""
         path, name = self._view.paths[document], self._item.name
         if language_of(path) != self._language:
@@ -105,7 +104,9 @@ class EvidentUses:
             else:
                 is_evident = is_bound and not _KEY.match(text, offset + len(name))
             line = text[text.rfind("\n", 0, offset) + 1 : offset + 1000].partition("\n")[0]
-            yield (number, line) if is_evident and document not in self._with_rivals else None
+            yield (
+                UseLine(number, line) if is_evident and document not in self._with_rivals else None
+            )
 
     def _package_of(self, text: str) -> str:
         found = self._language in ("go", "java") and _PACKAGE.search(text)

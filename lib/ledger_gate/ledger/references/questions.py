@@ -49,17 +49,20 @@ _MAX_CHARACTERS = 400
 class Question(NamedTuple):
     kind: Kind
     subject: str
+    """It keeps a question mark, which in Ruby can be a part of a name."""
 
 
 def recognise(query: str) -> Question | None:
     if len(query) > _MAX_CHARACTERS or not _CUE.search(query.lower()):
         return None
-    query = " ".join(query.split()).rstrip("?. ")
+    written = " ".join(query.split())
+    query = written.rstrip("?. ")
     for kind in ("impact", "tests", "uses", "callers", "implementations"):
         for phrasing in _PHRASINGS[kind]:
             if match := re.fullmatch(phrasing.replace("X", "(.+)"), query, re.IGNORECASE):
                 if not match.lastindex:
                     return Question(kind, "")
                 if subject := re.fullmatch(_SUBJECT, match[match.lastindex]):
-                    return Question(kind, subject["subject"])
+                    name = subject["subject"]
+                    return Question(kind, name + "?" * written.endswith(f"{name}?"))
     return None

@@ -7,7 +7,6 @@ import os
 import signal
 import sqlite3
 import sys
-from collections import OrderedDict
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
@@ -18,13 +17,10 @@ from ledger_gate.base.faults import log_bug
 from ledger_gate.ledger import database, sources
 from ledger_gate.ledger.references.facts import Facts, decode
 
-_REVISION = b"4"  # raise it when a reader says something else
-_BYTES_IN_MEMORY = 2_000_000  # as stored; as objects they take several times that
+_REVISION = b"5"  # raise it when a reader says something else
 _VERSIONS_KEPT = 4  # of each path
 _STALL_SECONDS = 30
 _MAX_NESTING = 3000
-
-_recent: OrderedDict[bytes, tuple[Facts | None, int]] = OrderedDict()  # each with its size
 
 
 class FactStore:
@@ -32,26 +28,19 @@ class FactStore:
         self._file = file
         self._connection: sqlite3.Connection | None = None
         self._worker: tuple[int, Connection] | None = None
-        self._in_memory = sum(size for _, size in _recent.values())
         self.characters_parsed = 0
 
     def facts(self, path: str, text: str) -> Facts | None:
         """None for a file that cannot be parsed."""
         key = _key(path, text)
-        if key not in _recent:
-            if (packed := self._stored(key)) is None:
-                packed = self._parsed(path, text.encode())
-                self.characters_parsed += len(text)
-                self._keep(key, path, packed)
-            while _recent and self._in_memory > _BYTES_IN_MEMORY:
-                self._in_memory -= _recent.popitem(last=False)[1][1]
-            try:
-                _recent[key] = decode(packed) if packed else None, len(packed)
-            except (msgspec.DecodeError, RecursionError):
-                _recent[key] = None, 0
-            self._in_memory += _recent[key][1]
-        _recent.move_to_end(key)
-        return _recent[key][0]
+        if (packed := self._stored(key)) is None:
+            packed = self._parsed(path, text.encode())
+            self.characters_parsed += len(text)
+            self._keep(key, path, packed)
+        try:
+            return decode(packed) if packed else None
+        except (msgspec.DecodeError, RecursionError):
+            return None
 
     def has(self, path: str, text: str) -> bool:
         return self._stored(_key(path, text)) is not None

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from ledger_gate.ledger.file_kinds import format_of
+from ledger_gate.ledger.lanes.hit import UseLine
 from ledger_gate.ledger.references.answers import resolving
 from ledger_gate.ledger.references.dialects import RESOLVED, language_of
 from ledger_gate.ledger.references.targets import enclosing
@@ -17,9 +18,9 @@ _USES_TRIED = 3  # of each name in each file
 
 def first_uses(
     view: View, home: int, item: Definition, documents: list[int], wanted: int
-) -> dict[int, tuple[int, str]]:
+) -> dict[int, UseLine]:
     """The best line that uses a definition in each of these files, until there are enough."""
-    lines: dict[int, tuple[int, str]] = {}
+    lines: dict[int, UseLine] = {}
     with resolving(view) as resolver:
         codebase = resolver.codebase
         around = enclosing(file, item.line) if (file := codebase.file(view.paths[home])) else []
@@ -34,8 +35,9 @@ def first_uses(
             if document == home:
                 sites = [one for one in sites if not item.start <= one.line <= item.end]
             if sites:
-                line = min(sites, key=lambda one: (not one.certain, one.line)).line
-                lines[document] = line, codebase.text(path).split("\n")[line - 1]
+                best = min(sites, key=lambda one: (not one.certain, one.line))
+                text = codebase.text(path).split("\n")[best.line - 1]
+                lines[document] = UseLine(best.line, text, best.certain)
                 if len(lines) == wanted:
                     break
     return lines

@@ -95,11 +95,21 @@ class _Search:
                 if name != "default" and format_of(path) == "code":
                     yield from text_matches(self._resolver, path, name)
                 continue
+            if file.facts.has_errors and name != "default":
+                yield from self._misread(file, name)
             for use in file.facts.uses(name):
                 if site := self._judge(file, use, name):
                     yield site
                     if site.certain and (use.alias not in ("", name) or use.alias == "default"):
                         queue += self._aliases(file, use)
+
+    def _misread(self, file: File, name: str) -> list[Site]:
+        """Lines in which a parser that met an error saw no such name."""
+        seen = {use.line for use in file.facts.uses(name)}
+        seen |= {symbol.line for symbol in file.facts.symbols if symbol.name in (name, "<init>")}
+        return [
+            one for one in text_matches(self._resolver, file.path, name) if one.line not in seen
+        ]
 
     def _nearest_first(self, paths: list[str]) -> list[str]:
         """In the order in which they deserve to be parsed, if not all can be."""

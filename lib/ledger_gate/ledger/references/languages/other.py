@@ -65,6 +65,7 @@ class Other(Reader):
         item = self.symbols[symbol]
         item.start, item.end, item.offset = found.start, found.end, 0
         item.is_test = kind in CALLABLE_KINDS and "test" in self.path.lower()
+        item.is_test &= found.name.startswith("test") or not self.path.endswith(".rb")
         if kind in CALLABLE_KINDS or kind == "class":
             self._open.append(symbol)
 
