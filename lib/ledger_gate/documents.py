@@ -1,10 +1,13 @@
 """Every file that users edit. Features own them, so only the pipeline and the edges import this."""
 
+import contextlib
+from pathlib import Path
 from typing import Any
 
 from ledger_gate.base import faults
+from ledger_gate.base.paths import folders
 from ledger_gate.config.settings import CONFIG
-from ledger_gate.config.snapshot import Document
+from ledger_gate.config.snapshot import Document, last_good_folder
 from ledger_gate.config.switches import CHOICES
 
 
@@ -20,6 +23,17 @@ def reload_documents() -> None:
     """Take in edits that no hook has met yet: they go into the journal, or become faults."""
     for document in all_documents():
         document.current()
+
+
+def reload_if_edited() -> None:
+    """As `reload_if_faulty`, and also when a file is no longer what was last taken in."""
+    with contextlib.suppress(OSError):  # it has no copy yet, or reloading names the cause
+        files = filter(Path.is_file, folders().config.glob("*.json"))
+        if all(
+            file.read_bytes() == (last_good_folder() / file.name).read_bytes() for file in files
+        ):
+            return reload_if_faulty()
+    return reload_documents()
 
 
 def reload_if_faulty() -> None:

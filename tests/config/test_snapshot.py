@@ -83,6 +83,14 @@ def test_an_error_names_the_file_the_place_and_the_cause(name, bad, message):
     assert str(refused.value).startswith("my.json: ") and message in str(refused.value)
 
 
+@pytest.mark.in_process
+def test_status_names_a_bad_edit_that_no_hook_has_met(installed):
+    installed.cli("personas")
+    (installed.config / "personas.json").write_text('{"personas": 1}')
+    [fault] = installed.json("status")["faults"]
+    assert "personas.json: line 1, personas: must be a list" in fault["cause"]
+
+
 def test_an_edit_that_many_processes_meet_at_once_is_recorded_once(installed):
     installed.cli("status")
     (installed.config / "config.json").write_text(OFF)

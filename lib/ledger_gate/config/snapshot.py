@@ -244,7 +244,7 @@ class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
     @property
     def _file(self) -> FollowedFile[T]:
         if (folder := folders().config) not in self._files:
-            last_good = folders().state / "last-good" / self.name
+            last_good = last_good_folder() / self.name
             self._files[folder] = FollowedFile(
                 self.path, last_good, self.parse, self.name, self._starter_data, self._keep
             )
@@ -276,6 +276,10 @@ class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
         saved = signature(self.path)
         edit_id = f"{saved[0]}-{snapshot.revision}" if saved else ""
         journal.record_change(self.name, snapshot.revision, author, edit_id)
+
+
+def last_good_folder() -> Path:
+    return folders().state / "last-good"
 
 
 def read_file(path: Path) -> bytes:

@@ -17,7 +17,7 @@ from ledger_gate.config.settings import config
 from ledger_gate.config.switch_table import GUARD
 from ledger_gate.consult.claims import BYPASS, MODE, waiting_claims
 from ledger_gate.daemon import control
-from ledger_gate.documents import reload_if_faulty
+from ledger_gate.documents import reload_if_edited
 from ledger_gate.health import silence
 from ledger_gate.install import drift
 from ledger_gate.store import local
@@ -27,7 +27,7 @@ _WAITING_SHOWN = 5
 
 
 def overview(folder: str) -> dict[str, Any]:
-    reload_if_faulty()
+    reload_if_edited()
     places, gate = folders(), config().gate
     endpoint, found = control.answering(), faults.active()
     shown = ("mode", "calls", "minutes", "server", "folders")

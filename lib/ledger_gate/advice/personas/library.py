@@ -19,7 +19,7 @@ from ledger_gate.config.snapshot import InvalidDocument
 
 _TOOL = Meta(
     pattern=r"^[A-Za-z][A-Za-z0-9_.-]*\*?$(?!\n)",
-    description="a tool's name, such as Read or mcp__db__*",
+    description="a tool's name with no spaces, which may end in *",
 )
 _ID = Meta(
     pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$(?!\n)",

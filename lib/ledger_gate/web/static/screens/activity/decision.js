@@ -97,7 +97,7 @@ export async function showDecision(row, session) {
       soft("The command or path stays on the developer's laptop."),
     facts([
       ["Verdict", outcomeOf(row)],
-      ["Your answer", row.answer && capital(row.answer.replaceAll("-", " "))],
+      ["Answer", row.answer && capital(row.answer.replaceAll("-", " "))],
       ["Rule", filter("rule")],
       ["Reason", visible(row.reason)],
       ["Gate", row.gate !== row.rule && visible(row.gate)],

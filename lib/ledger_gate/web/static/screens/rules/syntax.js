@@ -62,7 +62,7 @@ const TOPICS = [
       "`reads('*.csv')`, `writes('dist')`, `deletes('@local-data')`":
         "Does that to a matching path. `@` names a built-in set of paths",
       "`loses('changes')`":
-        "Has git put `changes`, unstaged `edits`, `untracked` or `ignored` files, or unpushed `commits` at stake",
+        "Is a git command that puts `changes`, unstaged `edits`, `untracked` or `ignored` files, or unpushed `commits` at stake",
       "`carries('secret')`":
         "Passes on a `secret` file, a `token`, `private` data, a `download`, `decoded` text or a `committed` file",
       "`secret()`, `exists()`, `recursive()`":
