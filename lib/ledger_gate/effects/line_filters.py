@@ -8,7 +8,7 @@ from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.dotenv import drops_values
 
 NAMES_ONLY = ("--quiet", "--count", "--files-with-matches", "--files-without-match", "--files")
-SEARCHERS = ("grep", "egrep", "fgrep", "rg", "ag", "ack")
+SEARCHERS = ("grep", "rg", "ag", "ack")
 _LONGEST_PATTERN = 1000
 
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from ledger_gate.core.actions import Search
 from ledger_gate.effects.analysis import Analysis
+from ledger_gate.effects.line_filters import SEARCHERS
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.shell import marks
 
-_TREE_GREPS = ("rg", "ag", "ack")
-_SEARCHERS = frozenset({"find", "fd", "git", "grep", *_TREE_GREPS})
+_TREE_GREPS = frozenset(SEARCHERS) - {"grep"}
+_SEARCHERS = frozenset({"find", "fd", "git", *SEARCHERS})
 _FIND_TESTS = ("-name", "-iname", "-path", "-ipath", "-regex", "-iregex")
 _FILE_NAME = re.compile(r"[^*?]*[^*?/.]\.\w{1,10}")
 

@@ -176,6 +176,13 @@ class Surroundings:
         return name
 
 
+def folder_with(name: str, folder: str) -> str:
+    """The nearest folder, from this one up, that holds `name`; or else the topmost."""
+    while not os.path.lexists(f"{folder}/{name}") and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return folder
+
+
 def start_of(path: str) -> str | None:
     """The beginning of a small text file. A pipe or a device would never end, so it has none."""
     if not os.path.isfile(path) or not os.access(path, os.R_OK):

@@ -11,6 +11,7 @@ from ledger_gate.effects.programs.manual import MANUALS, parse_options
 from ledger_gate.effects.shell import marks
 from ledger_gate.effects.shell.effects import absolute
 from ledger_gate.effects.shell.walk import Shell
+from ledger_gate.effects.surroundings import folder_with
 
 _RUNS_ITS_VALUE = re.compile(
     r"core\.(?:pager|editor|sshcommand|fsmonitor|askpass)|sequence\.editor|diff\.external"
@@ -181,11 +182,9 @@ def archive(shell: Shell, command: Command) -> str:
 
 
 def rev_parse(shell: Shell, command: Command) -> str:
-    folder = command.cwd
     if not command.has("--show-toplevel", "--git-dir") or command.remote:
         return marks.OUTPUT
-    while not os.path.lexists(f"{folder}/.git") and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
+    folder = folder_with(".git", command.cwd)
     return f"{folder}/.git" if command.has("--git-dir") else folder
 
 

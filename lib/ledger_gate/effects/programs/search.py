@@ -47,6 +47,10 @@ def search(shell: Shell, command: Command) -> str:
 def _usual_places(command: Command, top: str) -> Iterator[str]:
     """The files under `top` that usually hold secrets. In a monorepo each package has its own."""
     yield from (f"{top}/{name}" for name in _USUAL_PLACES)
+    # The walk takes milliseconds. What a search for anything else prints is still masked.
+    sought = "|".join(command.values("-e") or command.operands[:1])
+    if not (re.search("[A-Z]{2}", sought) or _SECRET_WORD.search(sought)):
+        return
     below = islice(_entries_below(top, command.values("--exclude-dir")), _MOST_ENTRIES)
     yield from (entry.path for entry in below if entry.name in _USUAL_PLACES)
 

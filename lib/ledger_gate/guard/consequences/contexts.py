@@ -14,7 +14,7 @@ import msgspec
 
 from ledger_gate.effects.model import Command
 from ledger_gate.effects.shell.effects import located
-from ledger_gate.effects.surroundings import start_of
+from ledger_gate.effects.surroundings import folder_with, start_of
 
 
 class Tool(NamedTuple):
@@ -42,12 +42,6 @@ def _field(path: str, *keys: str) -> Any:
 
 def _names(*values: object) -> list[str]:
     return [value for value in values if isinstance(value, str)]
-
-
-def _folder_with(name: str, folder: str) -> str:
-    while not os.path.isfile(f"{folder}/{name}") and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-    return folder
 
 
 def _kubernetes(command: Command, home: str) -> list[str]:
@@ -83,14 +77,14 @@ def _docker(_command: Command, home: str) -> list[str]:
 
 
 def _pulumi(command: Command, home: str) -> list[str]:
-    folder = _folder_with("Pulumi.yaml", located(command, command.value("--cwd")))
+    folder = folder_with("Pulumi.yaml", located(command, command.value("--cwd")))
     key = hashlib.sha1(os.fsencode(f"{folder}/Pulumi.yaml"), usedforsecurity=False).hexdigest()
     files = glob.glob(f"{glob.escape(home)}/.pulumi/workspaces/*-{key}-workspace.json")
     return _names(*(_field(path, "stack") for path in files))
 
 
 def _firebase(command: Command, home: str) -> list[str]:
-    folder = _folder_with("firebase.json", command.cwd)
+    folder = folder_with("firebase.json", command.cwd)
     store = f"{home}/.config/configstore/firebase-tools.json"
     alias = _field(store, "activeProjects", folder) or "default"
     return _names(alias, _field(f"{folder}/.firebaserc", "projects", alias))
