@@ -35,7 +35,7 @@ def fingerprint_of(analysis: Analysis) -> Fingerprint:
     # A folder's name need not be valid text.
     place = [os.fsencode(text) for pair in branches for text in pair]
     call = [event.tool, _input(event), os.fsencode(around.real(around.cwd)), place]
-    call += [os.fsencode(name) for name in _contexts(analysis)]
+    call += [os.fsencode(name) for name in _contexts(analysis) if name not in ("", "default")]
     digest = keyed_hash(json.encode(call, order="sorted"))[:_DIGITS]
     return Fingerprint(digest, tuple(dict.fromkeys(branch for _, branch in branches)))
 
