@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from governed_agents.baseline import (
+    MAX_TOTAL_BYTES,
     PROSE,
     Baseline,
     BaselineError,
@@ -29,9 +30,12 @@ def fingerprint(root: Path, git: Git, instead: Contents | None = None) -> str:
     ids, instead = dict(staged), instead or {}
     algorithm = "sha256" if len(next(iter(staged.values()), "")) == 64 else "sha1"
     deleted = (name for name in instead if not os.path.lexists(root / name))
+    total = 0
     for name in filter(_counts, {*unstaged, *deleted, *(staged.keys() & instead.keys())}):
         with contextlib.suppress(NotCompared):
             content = instead[name] if name in instead else read_file(root / name)
+            if (total := total + len(content or b"")) > MAX_TOTAL_BYTES:
+                return ""
             ids[name] = "" if content is None else _blob_id(content, algorithm, staged.get(name))
     files = sorted((name, blob) for name, blob in ids.items() if blob and _counts(name))
     return hashlib.sha256(ascii(files).encode()).hexdigest()[:32]
