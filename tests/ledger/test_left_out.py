@@ -81,6 +81,8 @@ def test_a_declared_encoding_is_read(ask, project):
     [
         ("source", "apps/website/src/App.tsx src/external/stripe.py src/api/specs/loader.py"),
         ("source", "web/test/client.py src/samples/mixer.rs lib/compat/io.rb"),
+        ("source", "src/main/java/a/IndexSpec.java pod/task_spec.go ray/task_spec.py"),
+        ("test", "a/cart_spec.rb src/cart.spec.ts src/test/java/CartSpec.java a/CartSpec.scala"),
         ("test", "spec/support/rig.rb src/__mocks__/fs.js src/test/java/Rig.java test/rig.py"),
         ("example", "website/src/App.tsx docs/conf.py crates/a/examples/b.rs"),
         ("vendored", "external/zlib/a.c deps/lua/src/a.c src/pip/_vendor/a.py"),

@@ -45,7 +45,9 @@ _TEST = re.compile(
     r"(?:^|/)(?:(?i:(?:[^/]*[._-])?_*(?:tests?|e2e|testdata)_*|__(?:specs?|fixtures?|mocks?)__"
     r"|tests?[._-][^/]*)|[^/]*[a-z]Tests?)/"
     r"|(?:^|/)(?:test[_-][^/]*|conftest\.py|tests?\.\w+)$"
-    r"|(?:[._-](?:tests?|spec|test-d)|[a-z0-9](?:Tests?|Spec))\.\w+$"
+    r"|(?:[._-](?:tests?|test-d)|[a-z0-9]Tests?)\.\w+$"
+    # In these languages a spec is a kind of value, as in task_spec.go.
+    r"|(?:[._-]spec|[a-z0-9]Spec)\.(?!(?:py|go|rs|java|c|cc|cpp|h|hpp)$)\w+$"
 )
 _EXAMPLE = re.compile(r"(?:^|/)_?examples/|\.stories\.\w+$|\.ipynb$", re.IGNORECASE)
 _VENDORED = re.compile(
