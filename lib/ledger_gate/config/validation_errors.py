@@ -20,6 +20,7 @@ _KINDS = {
     "object": "an object",
 }
 _BOUNDS = {">=": "at least", "<=": "at most", ">": "more than", "<": "less than"}
+_ABOUT_A_KEY = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 _ANY_KEY = "[...]"  # msgspec does not say under which key of a mapping the fault is
 
 
@@ -32,7 +33,7 @@ def explain(
     expected, description = _expected_at(inspect.type_info(model), place, bool(is_key))
     if _ANY_KEY in place or is_key:
         place = _with_key(error, model, given, place + _ANY_KEY * bool(is_key))
-    if key := re.fullmatch(r"Object (missing required|contains unknown) field `(.*)`", complaint):
+    if key := _ABOUT_A_KEY.fullmatch(complaint):
         cause = "is required" if key[1] == "missing required" else _unknown(key[2], expected)
         return cause, child_place(place, key[2])
     return _in_plain_words(complaint, description) + _choices(expected), place
