@@ -164,6 +164,21 @@ def test_a_file_that_stalls_its_parser_is_outlined_by_pattern():
     assert [item.name for item in outline("a.cs", data)] == ["Early", "Late"]
 
 
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        (
+            "a.js",
+            b"// @flow\nexport default (Base: Class<P>): Class<P> =>\n  class extends Base {\n"
+            b"    total(at: ?number): N.Sum {\n      return 1;\n    }\n  };\n",
+        ),
+        ("a.h", b"SHOP_BEGIN_NAMESPACE\r\n\nnamespace detail {\nint total() { return 1; }\n}\n"),
+    ],
+)
+def test_flow_types_and_bracketing_macros_hide_no_definition(name, data):
+    assert [(item.name, item.start) for item in outline(name, data)] == [("total", 4)]
+
+
 @pytest.mark.parametrize("name", SAMPLES)
 def test_mangled_files_give_lines_inside_the_file(name, tmp_path):
     chance = random.Random(name)

@@ -11,6 +11,11 @@ from ledger_gate.ledger.syntax.parsed import parse
 _INTERPRETER = re.compile(
     rb"#!.{0,80}?\b(?:(?P<py>python)|(?P<js>node)|(?P<rb>ruby)|(?P<sh>\w*sh\b))"
 )
+# A parser takes a macro such as QT_BEGIN_NAMESPACE for the start of a function.
+_BRACKETING_MACRO = re.compile(
+    rb"^(?=[A-Z0-9_]*(?:BEGIN|END))[A-Z0-9]*_[A-Z0-9_]+\r?$", re.MULTILINE
+)
+_PRAGMA_BYTES = 1000
 _BY_FORMAT = {
     "code": patterns.in_code,
     "sql": patterns.in_sql,
@@ -27,6 +32,10 @@ def outline(path: str, data: bytes) -> list[Definition]:
     if grammar is None:
         find = _BY_FORMAT.get(format_of(path))
         return find(_lines(data)) if find else []
+    if grammar is BY_SUFFIX["js"] and b"@flow" in data[:_PRAGMA_BYTES]:
+        grammar = BY_SUFFIX["tsx"]  # Flow's types are written much as TypeScript's
+    elif grammar in (BY_SUFFIX["c"], BY_SUFFIX["h"]):
+        data = _BRACKETING_MACRO.sub(b"", data)
     found, is_understood = parse(grammar, data)
     if not is_understood:
         # Macros and half-typed edits make a parser miss or misread what follows them.
