@@ -107,7 +107,7 @@ def aftermath(home, answered):
     recorded = collections.Counter(row[:2] for row in rows)
     home.cli("daemon", "stop")
     with contextlib.suppress(AssertionError):
-        wait_until(lambda: not home.processes(), 10)
+        wait_until(lambda: not home.processes(), 60)  # an index refresh waits out its debounce
     errors = home.state / "errors.log"
     databases = home.state.rglob("*.db")
     return {
