@@ -35,6 +35,18 @@ def test_a_bucket_decides_unless_it_is_thin(installed, write_config, bucket, exp
     assert routed(installed) == (*expected, "sql")
 
 
+def test_a_measured_cheap_model_gets_no_wide_or_doubtful_task(installed, write_config):
+    cheap = {"model": "haiku", "confidence": 1, "samples": 20}
+    write_config(routing_table={"buckets": {"general": cheap, "docs": cheap}})
+    for task, model, category in [
+        ("where is the total computed?", "haiku", "general"),
+        ("rewrite the replication protocol", "sonnet", "general"),
+        ("rewrite the README", "haiku", "docs"),
+        ("support markdown", "sonnet", "docs"),
+    ]:
+        assert routed(installed, task)[::3] == (model, category)
+
+
 @pytest.mark.parametrize(
     ("buckets", "complaint"),
     [

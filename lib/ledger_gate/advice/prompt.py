@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from ledger_gate.advice.fingerprint import Fingerprint
 from ledger_gate.advice.personas.ranking import Match, rank
-from ledger_gate.advice.routing import Route, route_for
+from ledger_gate.advice.routing import Route, route_task
 from ledger_gate.guard.policy import Classifier
 
 _MOST_SUGGESTED = 3
@@ -29,4 +29,4 @@ def advice_for(task: Fingerprint, classifier: Classifier) -> Advice:
             failure = str(error)
     # Nobody asked, so a guess is not worth the model's attention.
     matches = [match for match in rank(task) if not match.is_guess][:_MOST_SUGGESTED]
-    return Advice(task, route_for(task.category), matches, failure)
+    return Advice(task, route_task(task), matches, failure)

@@ -15,6 +15,8 @@ from ledger_gate.config.snapshot import InvalidDocument
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
+_WIDE = 3  # the blast radius of one word such as "refactor"
+
 
 class Bucket(Section, frozen=True):
     model: str | None = None
@@ -100,7 +102,19 @@ def read_task(task: str) -> Fingerprint:
 
 
 def route(task: str) -> Route:
-    return route_for(read_task(task).category)
+    return route_task(read_task(task))
+
+
+def route_task(task: Fingerprint) -> Route:
+    """A measured route below the default holds only for tasks like those that were measured."""
+    table = ROUTING.current().value
+    found = route_in(table, task.category)
+    if found.source == "measured" and rung_of(found.model) < rung_of(table.default_model):
+        if not task.is_clear:
+            return _default(task.category, table, f"this may not be a {task.category} task")
+        if task.category is Category.GENERAL and task.blast_radius >= _WIDE:
+            return _default(task.category, table, "this is a wide change")
+    return found
 
 
 def route_for(category: Category) -> Route:

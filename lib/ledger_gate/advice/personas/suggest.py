@@ -5,7 +5,7 @@ from msgspec import Struct
 from ledger_gate.advice.fingerprint import Category
 from ledger_gate.advice.personas.ranking import Match, rank
 from ledger_gate.advice.personas.scope import tool_scope
-from ledger_gate.advice.routing import read_task, route_for
+from ledger_gate.advice.routing import read_task, route_task
 from ledger_gate.config.models import family_of
 
 
@@ -28,7 +28,7 @@ class Suggestions(Struct, frozen=True, rename="camel"):
 
 def suggest(task: str) -> Suggestions:
     found = read_task(task)
-    personas = suggestions_for(rank(found), route_for(found.category).model)
+    personas = suggestions_for(rank(found), route_task(found).model)
     return Suggestions(found.category, found.blast_radius, personas)
 
 
