@@ -40,6 +40,8 @@ def accuracy(path, show_misses):
         print(f"{label:18}" + "".join(f"{counts[label, name]:9}" for name in Category))
     right = sum(counts[name, name] for name in Category)
     print(f"\n{right} of {len(cases)} right: {right / len(cases):.1%}")
+    missed = sum(counts[label, Category.GENERAL] for label in Category if label != Category.GENERAL)
+    print(f"{missed} left as general, {len(cases) - right - missed} given a wrong category")
     for case, category in zip(cases, found, strict=True):
         if show_misses and category != case["category"]:
             print(f"{case['category']} taken for {category}: {case['prompt']!r}")

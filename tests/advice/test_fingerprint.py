@@ -7,6 +7,10 @@ from ledger_gate.advice.reading.clauses import words_in
 from ledger_gate.advice.reading.vocabulary import GAP, NUMBER, vocabulary
 
 TRACE = 'Traceback (most recent call last):\n  File "app/cache.py", line 3, in get\n    row = store[token]\n'  # noqa: E501
+PLAN = (
+    "Implement the following plan:\n\n# {}\n\n## Context\n\nUsers asked for it.\n\n"
+    "## Steps\n1. Write a migration\n2. Add unit tests\n3. Update README.md\n"
+)
 CASES = {
     "perf": [
         "app feels sluggish after the last release",
@@ -15,6 +19,7 @@ CASES = {
         "why does the whole list re-render when I type in the search box",
         "perfomance of the importer is terrible",
         "slwo on windows",
+        "# load\nrows = load()\n\n# sum\nsum(rows)\n\nmake this faster",
         "don't change the UI, just make the dashboard load quicker",
         "Tests are fine, the endpoint needs 12 seconds to respond",
     ],
@@ -49,6 +54,8 @@ CASES = {
         "there are no tests for the refund logic",
         "FAILED tests/test_api.py::test_create - assert 404 == 201",
         "tets are failing",
+        "fix this: test_refund is flaky",
+        PLAN.format("Add tests for the exporter"),
     ],
     "docs": [
         "document the auth flow",
@@ -58,6 +65,11 @@ CASES = {
     ],
     "general": [
         "build the latest version",
+        PLAN.format("Add a --trust flag"),
+        "implement the plan in docs/plans/sync.md",
+        "Port the CLI to Go. All existing unit tests have to be kept.",
+        "add a button_id field to the analytics event payload",
+        "add DELETE /tags/:id",
         "Fix how refunds are rounded",
         "Redesign the job scheduler",
         "the log lines are cut off",

@@ -8,9 +8,18 @@ from unicodedata import normalize
 
 from msgspec import Struct
 
-from ledger_gate.advice.reading.clauses import Clause, clauses_in
+from ledger_gate.advice.reading.clauses import Clause, clauses_in, summary_of
 from ledger_gate.advice.reading.files import files_in, sign_of, without_frames
-from ledger_gate.advice.reading.terms import ERRAND, MARKS, SEEN, UNSEEN, WIDE, Reading, read_clause
+from ledger_gate.advice.reading.terms import (
+    ERRAND,
+    MARKS,
+    SEEN,
+    SOURCE,
+    UNSEEN,
+    WIDE,
+    Reading,
+    read_clause,
+)
 
 
 class Category(StrEnum):
@@ -49,6 +58,11 @@ class _Sign(NamedTuple):
     strength: float
 
 
+class _ReadClause(NamedTuple):
+    words: list[str]  # those that name what is wanted
+    signs: list[_Sign]
+
+
 # What is asked stands before or after a long paste, not inside it.
 _HEAD, _TAIL = 3000, 2000
 _SEARCHED_FOR_FILES = 20_000
@@ -56,7 +70,9 @@ _CHARACTERS_PER_TOKEN = 4
 _TOKENS_PER_FILE = 2000
 
 _GENERAL_START, _GENERAL_SHARE = 1.65, 0.25
+_EACH_WORD, _MOST_BY_CHANCE = 0.05, 3
 _EACH_FURTHER_SIGN = 0.6
+_BACKGROUND = 0.6
 _PASTED, _IN_A_NAME, _LATER_CLAUSE, _AFTERTHOUGHT = 0.55, 0.5, 0.85, 0.2
 _SUBJECT, _UNMISTAKABLE = 0.5, 4
 _DELIVERABLES = (Category.TEST, Category.DOCS)
@@ -67,31 +83,53 @@ _UI_IF_SEEN, _UI_UNLESS_UNSEEN = "ui if seen", "ui unless unseen"
 
 def fingerprint(task: str) -> Fingerprint:
     text = normalize("NFKC", _ends(task, _HEAD, _TAIL))
-    words: list[str] = []
-    signs: list[_Sign] = []
-    asked: list[_Sign] = []  # all but those of errands, such as "run the tests"
-    for place, clause in enumerate(clauses_in(text)):
-        reading = read_clause(clause)
-        words += clause.words[: reading.wanted]
-        found = list(_signs_in(clause, reading, _LATER_CLAUSE if place else 1))
-        signs += found
-        if not any(sign.section == ERRAND for sign in found):
-            asked += found
-    signs, asked = _in_context(signs), _in_context(asked)
-    category = max(Category, key=lambda category: _score(category, signs))
+    whole = _read(text)
+    # Every plan has steps for tests and docs. Its opening says what the work is.
+    category, is_clear = _category_of(
+        _opening(*summary) if (summary := summary_of(text)) else whole
+    )
     searched = _ends(task, _SEARCHED_FOR_FILES, _TAIL)
     files = files_in(searched)
     outside_traces = without_frames(searched)
     touched = files if outside_traces == searched else files_in(outside_traces)
     return Fingerprint(
         category=category,
-        is_clear=category is Category.GENERAL or _score(category, asked) >= _CLEAR,
+        is_clear=is_clear,
         files=files,
         context_tokens=-(-len(task) // _CHARACTERS_PER_TOKEN) + _TOKENS_PER_FILE * len(files),
-        blast_radius=len(touched) + int(sum(_strengths(WIDE, signs))),
+        blast_radius=len(touched) + int(sum(_strengths(WIDE, _signs_of(whole)))),
         text=text,
-        words=words,
+        words=[word for clause in whole for word in clause.words],
     )
+
+
+def _read(text: str, first: float = 1, later: float = _LATER_CLAUSE) -> list[_ReadClause]:
+    found = []
+    for place, clause in enumerate(clauses_in(text)):
+        reading = read_clause(clause)
+        signs = list(_signs_in(clause, reading, later if place else first))
+        found.append(_ReadClause(clause.words[: reading.wanted], signs))
+    return found
+
+
+def _opening(title: str, paragraph: str) -> list[_ReadClause]:
+    return _read(title, later=1) + _read(paragraph, _BACKGROUND, _BACKGROUND)
+
+
+def _signs_of(clauses: list[_ReadClause]) -> list[_Sign]:
+    return _in_context([sign for clause in clauses for sign in clause.signs])
+
+
+def _category_of(clauses: list[_ReadClause]) -> tuple[Category, bool]:
+    """The category, and whether it is clear."""
+    signs = _signs_of(clauses)
+    scores = {category: _score(category, signs) for category in Category}
+    # The longer a text, the more terms it holds by chance.
+    chance = min(_EACH_WORD * sum(len(clause.words) for clause in clauses), _MOST_BY_CHANCE)
+    scores[Category.GENERAL] += chance
+    category = max(Category, key=scores.__getitem__)
+    asked = [one for one in clauses if all(sign.section != ERRAND for sign in one.signs)]
+    return category, category is Category.GENERAL or _score(category, _signs_of(asked)) >= _CLEAR
 
 
 def _ends(task: str, first: int, last: int) -> str:
@@ -108,8 +146,7 @@ def _ends(task: str, first: int, last: int) -> str:
 def _signs_in(clause: Clause, reading: Reading, share: float) -> Iterator[_Sign]:
     deliverable = ""
     for hit in reading.hits:
-        section, weight = hit.term.section, hit.term.weight
-        in_name = hit.place in clause.in_names
+        section, weight, in_name = hit.term.section, hit.term.weight, hit.in_name
         if section in MARKS:
             if not clause.pasted and not in_name:
                 yield _Sign(section, hit.term.text, weight)
@@ -120,10 +157,12 @@ def _signs_in(clause: Clause, reading: Reading, share: float) -> Iterator[_Sign]
         yield _Sign(section, hit.term.text, strength * _SUBJECT if is_subject else strength)
         if section in _DELIVERABLES and weight >= _UNMISTAKABLE and not in_name:
             deliverable = deliverable or section
+    is_source = any(hit.term.section == SOURCE for hit in reading.hits)
     if reading.wanted == len(clause.words):
         for section, weight in filter(None, map(sign_of, clause.files)):
             strength = weight * share * _discount(clause, section, in_name=False)
-            yield _Sign(section, "a file", strength)
+            if not (is_source and section == Category.DOCS):
+                yield _Sign(section, "a file", strength)
 
 
 def _in_context(signs: list[_Sign]) -> list[_Sign]:

@@ -3,6 +3,7 @@
 # ruff: noqa: SIM905 (the formatter would give each word of a list a line)
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 
 from msgspec import Struct
 
@@ -23,18 +24,17 @@ _CHANGING_VERBS = frozenset(
     "update upgrade bump migrate port convert extract split support wire set hook integrate "
     "optimize optimise speed reduce patch harden sanitize restyle redesign rewrite handle".split()
 )
-_CLOSING_VERBS = frozenset(
-    "add write update include make run ensure keep document dont cover mention".split()
-)
+_POINTERS = frozenset("it them that following below plan issue failure error".split())
 _STOPS = ".,;:!?"
 _LONGEST_WORD = 40
-_LONGEST_ADDITION = 4
 _WORD = re.compile(r"[^\W\d_][^\W_]*|\d+")
 _HUMP = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PER_SECOND = re.compile(r"/s(?:ec)?\b")
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 _PASTED_STARTS = ("    ", "\t", "  at ", '  File "', "Traceback", "$ ", "> ", "E  ")
 _PASTED_ENDS = ("{", "}", ");", "):")
+_HEADING = re.compile(r"#{1,6} +\S")
+_LATEST_TITLE = 3
 
 
 class Clause(Struct):
@@ -59,9 +59,22 @@ class Clause(Struct):
             self.words.append(word)
 
 
+def summary_of(text: str) -> tuple[str, str] | None:
+    """The title and the first paragraph of a plan or an issue in Markdown."""
+    lines = text.lstrip("\ufeff \r\n").splitlines()
+    headings = [place for place, line in enumerate(lines) if _HEADING.match(line)]
+    has_sections = any(lines[place].startswith("##") for place in headings)  # "#" may be code
+    if not has_sections or headings[0] > _LATEST_TITLE or "```" in "".join(lines[: headings[0]]):
+        return None
+    body = headings[0] + 1
+    below = dropwhile(lambda line: not line.strip() or _HEADING.match(line), lines[body:])
+    paragraph = takewhile(lambda line: line.strip() and not _HEADING.match(line), below)
+    return "\n".join(lines[:body]), "\n".join(paragraph)
+
+
 def clauses_in(text: str) -> list[Clause]:
     found: list[Clause] = []
-    fenced = change_was_asked = False
+    fenced = change_was_asked = change_was_named = False
     seen: set[str] = set()
     for line in text.splitlines():
         if line.lstrip().startswith("```") and line.count("```") == 1:
@@ -74,9 +87,11 @@ def clauses_in(text: str) -> list[Clause]:
         for clause in _clauses_of_line(line, pasted):
             if clause.words or clause.files:
                 verb = "" if clause.verb is None else clause.words[clause.verb]
-                is_short = clause.added_on and len(clause.words) <= _LONGEST_ADDITION
-                clause.added_on = change_was_asked and (is_short or verb in _CLOSING_VERBS)
-                change_was_asked = change_was_asked or verb in _CHANGING_VERBS
+                # After a bare "fix this:", what follows is the task itself.
+                clause.added_on = change_was_named or (change_was_asked and clause.added_on)
+                if verb in _CHANGING_VERBS:
+                    change_was_asked = True
+                    change_was_named |= not _POINTERS.issuperset(clause.words[clause.verb :][1:])
                 found.append(clause)
     return found
 

@@ -12,14 +12,14 @@ _PHRASE_ENDS = frozenset(
     "to for in on of from so when if that which where at into by as because after before "
     "about or".split()
 )
-WIDE, ERRAND, SEEN, UNSEEN = "wide", "errand", "seen", "unseen"
-MARKS = (WIDE, ERRAND, SEEN, UNSEEN)  # these say something about a task, and use up no word
+WIDE, ERRAND, SEEN, UNSEEN, SOURCE = "wide", "errand", "seen", "unseen", "source"
+MARKS = (WIDE, ERRAND, SEEN, UNSEEN, SOURCE)  # these say something of a task, and use up no word
 _ASIDE, _SETTLED = "aside", "settled"
 
 
 class Hit(Struct, frozen=True):
     term: Term
-    place: int
+    in_name: bool  # one of its words is only part of an identifier
 
 
 class Reading(Struct, frozen=True):
@@ -38,13 +38,13 @@ def read_clause(clause: Clause) -> Reading:
             if term.section in (_SETTLED, _ASIDE):
                 return Reading(hits, place) if term.section == _ASIDE else Reading([], 0)
             if term.section in MARKS:
-                hits.append(Hit(term, place))
+                hits.append(Hit(term, place in clause.in_names))
             elif places[-1] in taken or (term.rest and finder.is_claimed(places[-1], term.section)):
                 continue
             elif best is None or _reach(term) > _reach(best):
                 best, best_places = term, places
         if best:
-            hits.append(Hit(best, place))
+            hits.append(Hit(best, not clause.in_names.isdisjoint(best_places)))
             taken.update(best_places)
     return Reading(hits, len(clause.words))
 
