@@ -13,6 +13,7 @@ from ledger_gate.ledger.syntax.definition import Definition
 from ledger_gate.ledger.view import View
 
 _MAP_CHARACTERS = 1_500_000  # of code that is read for one map
+_SYMBOL_CHARACTERS = 200_000  # that are parsed for the uses in a symbol's answer
 _USES_TRIED = 3  # of each name in each file
 
 
@@ -23,6 +24,7 @@ def first_uses(
     lines: dict[int, UseLine] = {}
     with resolving(view) as resolver:
         codebase = resolver.codebase
+        codebase.allowance = _SYMBOL_CHARACTERS
         around = enclosing(file, item.line) if (file := codebase.file(view.paths[home])) else []
         targets = [one for one in around if one.symbol.name == item.name][-1:]
         for document in documents:
