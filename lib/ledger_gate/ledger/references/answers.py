@@ -76,7 +76,7 @@ def answer(view: View, question: Question, limit: int | None) -> ReferenceAnswer
     garbled = [
         undecoded(view, path) for path in dict.fromkeys(one.path for one in listing.citations)
     ]
-    notes = [unfinished(view.pending), _unparsed(resolver), *garbled]
+    notes = [unfinished(view.pending), _shortfall(resolver), *garbled]
     lines = [f"root: {view.root}", *notes, *listing.lines]
     text = "\n".join(filter(None, [*lines, cited_block(listing.citations)]))
     references = [Reference(site.path, site.line, site.kind, site.certain) for site in sites]
@@ -85,10 +85,10 @@ def answer(view: View, question: Question, limit: int | None) -> ReferenceAnswer
     )
 
 
-def _unparsed(resolver: Resolver) -> str:
-    if not (count := len(resolver.codebase.unparsed)):
-        return ""
-    return f"Not final: {counted(count, 'file')} with the name still to be parsed. Ask again."
+def _shortfall(resolver: Resolver) -> str:
+    if count := len(resolver.codebase.unparsed):
+        return f"Not final: {counted(count, 'file')} with the name still to be parsed. Ask again."
+    return "Not complete: there were too many to follow them all." if resolver.was_cut_short else ""
 
 
 def list_missed(view: View, earlier: dict[str, bytes | None]) -> str:

@@ -34,6 +34,9 @@ def find_tests(resolver: Resolver, targets: list[Entity]) -> list[Site]:
     followed, files_left = 0, _MAX_FILES
     while queue:
         distance, _, entity, certain = heapq.heappop(queue)
+        is_late = distance > 0 and resolver.must_stop()
+        if is_late and distance > 1:
+            break
         if entity.key in seen:
             continue
         seen.add(entity.key)
@@ -41,7 +44,7 @@ def find_tests(resolver: Resolver, targets: list[Entity]) -> list[Site]:
             break
         if is_test(entity):
             tests.append(Site(entity.file.path, entity.symbol.line, "test", certain, entity.file))
-        elif followed < _MAX_DEFINITIONS + len(targets):
+        elif not is_late and followed < _MAX_DEFINITIONS + len(targets):
             if distance:  # a very common name would take long, and say little about the target
                 if (files := len(resolver.codebase.holding(entity.symbol.name))) > files_left / 8:
                     continue

@@ -12,6 +12,8 @@ _Found = list[tuple[Entity, bool]]  # each with whether it is certain
 def find_implementations(resolver: Resolver, targets: list[Entity]) -> list[Site]:
     found: _Found = []
     for target in targets:
+        if found and resolver.must_stop():
+            break
         if target.symbol.kind in TYPES:
             found += _subtypes(resolver, target)
             continue
@@ -29,6 +31,8 @@ def _subtypes(resolver: Resolver, root: Entity) -> _Found:
     found: _Found = [(root, True)]
     seen = {root.key}
     for parent, is_certain in found:
+        if parent is not root and resolver.must_stop():
+            break
         for child, certain in _direct_subtypes(resolver, parent):
             if child.key not in seen:
                 seen.add(child.key)
@@ -46,7 +50,8 @@ def _direct_subtypes(resolver: Resolver, parent: Entity) -> _Found:
             found += [
                 (Entity(site.file, index), site.certain)
                 for index, symbol in enumerate(site.file.facts.symbols)
-                if symbol.kind != "object"
+                if symbol.bases
+                and symbol.kind != "object"
                 and any(isinstance(base, Instance) and base.of == named for base in symbol.bases)
             ]
     return found

@@ -1,5 +1,6 @@
 """The questions that can be asked of a codebase. Each gets a fresh budget of work."""
 
+import time
 from functools import partial
 
 from ledger_gate.ledger.references.budget import Budget
@@ -9,6 +10,8 @@ from ledger_gate.ledger.references.inference import Inference
 from ledger_gate.ledger.references.scopes import HOLDS_MEMBERS
 from ledger_gate.ledger.references.values import NO_TYPES, Entity, Value, Values, entities
 
+_WALK_SECONDS = 2  # of work, so that a busy machine changes nothing
+
 
 class Resolver:
     def __init__(self, codebase: Codebase) -> None:
@@ -16,6 +19,13 @@ class Resolver:
         self._budget = Budget()
         self._inference = Inference(codebase, self._budget)
         self._definitions = self._inference.definitions
+        self._walk_until = time.thread_time() + _WALK_SECONDS
+        self.was_cut_short = False
+
+    def must_stop(self) -> bool:
+        """For a walk from one definition to the next, which asks before each further step."""
+        self.was_cut_short = time.thread_time() > self._walk_until
+        return self.was_cut_short
 
     def resolve(self, file: File, expression: Expression) -> Values:
         """The definitions that a use refers to, through any imports."""

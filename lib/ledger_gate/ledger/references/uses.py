@@ -248,7 +248,7 @@ def _may_forward(value: object) -> bool:
 
 def _is_local(target: Entity) -> bool:
     owner = target.owner
-    return target.symbol.kind in ("function", "variable") and bool(
+    return target.symbol.kind in ("function", "variable", "class") and bool(
         owner and owner.symbol.kind in ("function", "method")
     )
 
