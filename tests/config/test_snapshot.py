@@ -51,6 +51,16 @@ def test_a_bad_file_keeps_the_last_good_copy_across_restarts(session, installed,
     assert installed.json("status")["faults"] == []
 
 
+def test_the_last_good_copy_may_be_one_that_no_hook_has_seen(session, installed):
+    file = installed.config / "config.json"
+    installed.cli("daemon", "start")
+    assert session.read().decision == "deny"
+    file.write_text(OFF)
+    installed.cli("policy", "validate")
+    file.write_text(OFF + ",")
+    assert session.read().decision == "pass"
+
+
 @pytest.mark.parametrize(
     ("name", "bad", "message"),
     [

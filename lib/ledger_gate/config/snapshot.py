@@ -85,6 +85,7 @@ class FollowedFile(Generic[T]):
         self._parse, self._default, self._cure = parse, default, cure
         self._keep = keep or self.keep_copy
         self._held: tuple[Signature | None, Snapshot[T] | None] = (None, None)
+        self._copy_seen: Signature | None = None  # of the last good copy, at the last good read
         self.lock = threading.RLock()
 
     def current(self) -> Snapshot[T] | None:
@@ -112,6 +113,7 @@ class FollowedFile(Generic[T]):
         with contextlib.suppress(OSError):  # a full disk must not keep a good file out of force
             if not self.has_copy_of(snapshot):
                 self._keep(snapshot)
+        self._copy_seen = signature(self.last_good)
         faults.clear(self.fault)
         return snapshot
 
@@ -127,10 +129,13 @@ class FollowedFile(Generic[T]):
         return Snapshot(held.value if held and held.data == data else self._parse(data, path), data)
 
     def _stand_in(self) -> Snapshot[T] | None:
-        if held := self._held[1]:
+        held = self._held[1]
+        # Another process may have kept a later good edit, which this one never saw.
+        if not held or signature(self.last_good) != self._copy_seen:
+            with contextlib.suppress(InvalidDocument):
+                return self._read(self.last_good)
+        if held:
             return held
-        with contextlib.suppress(InvalidDocument):
-            return self._read(self.last_good)
         data = self._default and self._default()
         return Snapshot(self._parse(data, self.path), data) if data else None
 
