@@ -92,6 +92,7 @@ def test_the_query_command_is_exempt_and_counts_only_when_whole(session):
     def ran(command):
         session.fire("PostToolUse", tool_name="Bash", tool_input={"command": command})
 
+    assert "whole command" in session.bash("cd src && ledger-gate query x").reason
     for command in [
         "ledger-gate query x; cat a",
         "ledger-gate query x && ls",

@@ -25,6 +25,10 @@ def is_gated(tool: str, settings: GateSettings) -> bool:
     return not is_essential and settings.covers(tool)
 
 
+def includes_query_command(event: Event) -> bool:
+    return isinstance(event.action, Shell) and "ledger-gate query " in event.action.command
+
+
 def is_query_command(event: Event) -> bool:
     """Whether a shell call is `ledger-gate query …` and nothing else."""
     shell = event.action

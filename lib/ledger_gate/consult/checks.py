@@ -163,7 +163,9 @@ def _judge(event: Event, context: Context, project: Project) -> Verdict:
     if (root := places.root_to_search(context, project)) != places.session_root(context):
         arguments["root"] = root
     reason = messages.denial(outcome, settings, arguments, client)
-    if state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
+    if calls.includes_query_command(event):
+        reason += messages.ONLY_WHOLE_COMMAND
+    elif state.denied_messages >= machine.DENIALS_BEFORE_RELEASE:
         reason += messages.shell_route(arguments, client)
     if ignored := context.gate.ignored:
         reason += messages.ignored_switches(ignored)

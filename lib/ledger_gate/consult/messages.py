@@ -45,6 +45,12 @@ def shell_route(arguments: dict[str, str], client: Client) -> str:
     )
 
 
+ONLY_WHOLE_COMMAND = (
+    " `ledger-gate query` counts too, but only as the whole command, in the foreground: with no "
+    "pipe, redirect or `cd` (use --limit and --root)."
+)
+
+
 def reminder(settings: GateSettings, query: str, client: Client) -> str:
     tool = client.tool_name(settings.query_tool)
     return (
