@@ -136,6 +136,14 @@ def _ledger(event: Event, context: Context) -> Checks | None:
     return CHECKS
 
 
+def _callers(event: Event, context: Context) -> Checks | None:
+    if not (event.kind is Kind.STOP and _has_ledger(event, context) and is_on(VERIFY)):
+        return None
+    from ledger_gate.ledger.missed_callers import check_callers
+
+    return {Kind.STOP: check_callers}
+
+
 def _advice(event: Event, context: Context) -> Checks | None:
     if event.kind is Kind.SESSION_START:
         from ledger_gate.advice.told import CHECKS
@@ -194,6 +202,7 @@ STEPS = (
     Step("guard.masking", _masking),
     Step("record.effects", _effects),  # before any step takes the database's lock
     Step("verify.checks", _verify, field="verification"),
+    Step("ledger.callers", _callers),  # before the receipt, which is for a turn that ends
     Step("verify.claims", _claims, field="verification"),
     Step("consult.checks", _consult, Decision.DENY, "gate"),
     Step("ledger.checks", _ledger),

@@ -186,6 +186,8 @@ def test_a_missed_caller_is_told_once(session, files, path, old, new, told):
     assert (first.decision == "deny") == bool(told)
     assert not told or (told in first.reason and "thing.total" not in first.reason)
     assert second.decision != "deny"
+    receipts = ["systemMessage" in each.json for each in (first, second)]
+    assert receipts == [not told, bool(told)]  # at the stop that ends the turn
 
 
 @pytest.mark.parametrize(

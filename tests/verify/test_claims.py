@@ -264,6 +264,14 @@ def test_a_receipt_follows_each_turn_that_changed_code(session, installed):
     assert receipt(rewrote("pre-commit run", "x = 2\n")) is None
 
 
+def test_a_send_back_repeats_no_sentence_and_no_test(session):
+    cases = "".join(f"FAILED tests/test_app.py::test_sum[{n}] - assert 0\n" for n in (1, 2))
+    for step in (EDIT, ran("pytest -q", f"{cases}2 failed in 0.01s", 1)):
+        step(session)
+    reason = stop(session, "The tests pass and I committed the fix.").reason
+    assert [reason.count(each) for each in ("I committed", "test_sum", "no commit")] == [1, 1, 1]
+
+
 def test_a_stuck_agent_is_told_once(session):
     def told(*steps):
         return [number for number, step in enumerate(steps, 1) if step(session).json]

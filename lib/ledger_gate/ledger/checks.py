@@ -6,8 +6,6 @@ from contextlib import suppress
 from ledger_gate.base.projects import is_within
 from ledger_gate.clients import registry
 from ledger_gate.config.gate import Mode
-from ledger_gate.config.switch_table import VERIFY
-from ledger_gate.config.switches import is_on
 from ledger_gate.config.tool_names import LEDGER_SERVER, OWN_SERVERS
 from ledger_gate.core.actions import Mcp, WriteFiles
 from ledger_gate.core.context import Checks, Context
@@ -59,16 +57,7 @@ def after_tool(event: Event, context: Context) -> None:
                 request_refresh(root, ledger.debounce_seconds, file)
 
 
-def at_stop(event: Event, context: Context) -> Verdict | None:
-    if not is_on(VERIFY):
-        return None
-    from ledger_gate.ledger.missed_callers import check_callers
-
-    return check_callers(event, context)
-
-
 CHECKS: Checks = {
-    Kind.STOP: at_stop,
     Kind.SESSION_START: start_session,
     Kind.BEFORE_TOOL: before_tool,
     Kind.AFTER_TOOL: after_tool,

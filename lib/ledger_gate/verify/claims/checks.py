@@ -110,13 +110,14 @@ def _judge(event: Event, context: Context, turn: Turn) -> Verdict | None:
         return None
     detail = {"claims": [{"topic": f.claim.topic.value, "cause": f.cause} for f in findings]}
     summary = "; ".join(finding.evidence for finding in findings)
+    told = _by_sentence(findings)
     if not turn.is_sent_back:
         turn.is_sent_back = True
         _save(event, context, turn)
-        reason = "\n".join([_SENT_BACK, *(f"- {_told(f)}." for f in findings), _WHAT_TO_DO])
+        reason = "\n".join([_SENT_BACK, *(f"- {each}." for each in told), _WHAT_TO_DO])
         return Verdict(Decision.DENY, "claim-sent-back", reason, detail=detail, summary=summary)
     who = f"subagent {event.agent_id}" if event.agent_id else "the agent"
-    notice = f"ledger-gate: {who} was sent back and still says {'; '.join(map(_told, findings))}."
+    notice = f"ledger-gate: {who} was sent back and still says {'; '.join(told)}."
     if event.agent_id:
         from ledger_gate.clients import transcripts
 
@@ -126,8 +127,15 @@ def _judge(event: Event, context: Context, turn: Turn) -> Verdict | None:
     return Verdict(rule="claim-insisted", reason=summary, notice=shown, detail=detail)
 
 
-def _told(finding: "Finding") -> str:
-    return f'"{redact(finding.claim.words)[:_LONGEST_QUOTE]}", but {finding.evidence}'
+def _by_sentence(findings: "list[Finding]") -> list[str]:
+    """A sentence that makes several claims is quoted once."""
+    evidence: dict[str, list[str]] = {}
+    for finding in findings:
+        evidence.setdefault(finding.claim.words, []).append(finding.evidence)
+    return [
+        f'"{redact(words)[:_LONGEST_QUOTE]}", but {", and ".join(against)}'
+        for words, against in evidence.items()
+    ]
 
 
 def _tell_parent(event: Event, context: Context) -> Verdict | None:

@@ -62,7 +62,7 @@ def read_tests(output: str) -> Run:
     run = Run(kind=Topic.TESTS, command="", executed=reading.executed)
     run.failures = reading.failures or len(reading.failed)
     names = (name.partition("[")[0][:200] for name in sorted(reading.failed)[:_MOST_NAMES])
-    run.failed = "\n".join(names)  # without parameters, which can hold secrets
+    run.failed = "\n".join(dict.fromkeys(names))  # without parameters, which can hold secrets
     shown = outcome_in(Topic.TESTS, output)
     if run.failures or (shown is Outcome.FAILED and not reading.executed):
         run.result = Outcome.FAILED
