@@ -56,6 +56,9 @@ def test_a_users_files_survive_install_reinstall_and_uninstall(empty_home, proje
     empty_home.settings_file.parent.mkdir()
     empty_home.settings_file.symlink_to(dotfile)
 
+    summary = empty_home.installer().stdout.partition("Would build")[2].splitlines()
+    assert any(str(empty_home.settings_file) in line for line in summary)
+    assert not any(line.startswith("+") for line in summary)
     said = empty_home.installer("--apply").stdout
     assert "deny, consult, pass" in said
     assert "ledger-gate enable" in said

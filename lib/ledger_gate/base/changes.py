@@ -1,6 +1,7 @@
 """Changes to the user's files: shown as a diff, made together, and undone together."""
 
 import difflib
+import glob
 import os
 import re
 import time
@@ -11,6 +12,8 @@ from typing import NamedTuple
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, format_json, parse_object, read_object, write_atomically
+
+_LATEST_BACKUPS = 2
 
 
 class Change(NamedTuple):
@@ -110,6 +113,10 @@ def _back_up(path: Path, data: bytes) -> None:
         backup = backup.with_suffix(".1.bak")
     write_atomically(backup, data)
     print(f"Backed up {path} to {backup.name}")
+    # The first is the file as it was before any install.
+    copies = path.parent.glob(f"{glob.escape(path.name)}.ledger-gate-[0-9]*.bak")
+    for older in sorted(copies, key=lambda copy: copy.lstat().st_mtime_ns)[1:-_LATEST_BACKUPS]:
+        older.unlink()
 
 
 def _take_back(change: Change) -> None:

@@ -35,9 +35,9 @@ class Mode(StrEnum):
 
 
 _SUMMARIES = {
-    Mode.HARD: "denies calls until the agent asks the ledger; costs 2% to 11% more model turns",
+    Mode.HARD: "denies calls until the agent asks the ledger, for 2% to 11% more model turns",
     Mode.FIRST_TOUCH: "denies calls until the agent has asked once about each repository",
-    Mode.ASSIST: "asks the ledger for the agent; costs no turn, and up to 600 tokens a prompt",
+    Mode.ASSIST: "asks the ledger itself, for no extra turn and up to 600 tokens a prompt",
     Mode.ADVISORY: "reminds the agent of the ledger once in each repository",
     Mode.OFF: "passes every call",
 }

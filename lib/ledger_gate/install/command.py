@@ -19,7 +19,7 @@ from ledger_gate.base.paths import (
     user_folders_from_environment,
 )
 from ledger_gate.clients import registry
-from ledger_gate.clients.receipt import Addition, Receipt, read_receipt, receipt_path
+from ledger_gate.clients.receipt import Addition, Receipt, read_receipt, receipt_path, wired_clients
 from ledger_gate.config.modes import Mode
 from ledger_gate.install import environment, home, leaving, plan, source, switch_plan
 from ledger_gate.install.upgrade import Upgrade
@@ -56,7 +56,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     )
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--apply", action="store_true", help="install, upgrade or repair")
-    action.add_argument("--rollback", action="store_true", help="undo the last install")
+    action.add_argument("--rollback", action="store_true", help="undo the last --apply")
     action.add_argument("--uninstall", action="store_true", help="remove it; your data stays")
     parser.add_argument("--enable", action="store_true", help="with --apply: turn every switch on")
     parser.add_argument(
@@ -91,9 +91,11 @@ def _show_plan(user: UserFolders, options: argparse.Namespace) -> None:
             f"{upgrade.home.name} is installed and wired. --apply would only check and repair it."
         )
     else:
+        # The diffs fill several screens, so the summary comes after them.
+        print(*(f"{change.diff()}\n\n" for change in planned if change.is_users), sep="", end="")
         print(f"Would build {upgrade.home}, with {source.real_python()}.")
         for change in planned:
-            print(change.diff() if change.is_users else f"Would write {change.path}")
+            print(f"Would write {change.path}{', as shown above' * change.is_users}")
         for folder in skill.folders(Path(upgrade.workspace)) if upgrade.workspace else ():
             print(f"Would write {folder}")
     steps = [line for wiring in upgrade.wirings for line in wiring.planned(upgrade.home)]
@@ -108,7 +110,7 @@ def _apply(user: UserFolders, options: argparse.Namespace) -> None:
     upgrade = Upgrade(user, options)
     upgrade.check_settings()
     changes.check_writable(upgrade.changes())  # before the wait for a build
-    was_installed = user.active_link.exists()
+    wired = wired_clients(user) if user.active_link.exists() else []
     flags = ["--enable"] * options.enable + (["--mode", options.mode] if options.mode else [])
     with _alone(user):
         upgrade.build()
@@ -117,10 +119,8 @@ def _apply(user: UserFolders, options: argparse.Namespace) -> None:
     if shutil.which("ledger-gate") is None:
         print(f"Add {user.bin} to your PATH to use the `ledger-gate` command.")
     upgrade.report()
-    titles = " or ".join(registry.get(name).title for name in upgrade.names)
-    what_next = (
-        "Open sessions carry on with it" if was_installed else f"Start a new {titles} session"
-    )
+    titles = " or ".join(registry.get(name).title for name in upgrade.names if name not in wired)
+    what_next = f"Start a new {titles} session" if titles else "Open sessions carry on with it"
     print(f"Done: {upgrade.home.name} is installed. {what_next}.")
 
 

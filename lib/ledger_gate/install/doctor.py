@@ -43,7 +43,7 @@ def examine(here: Path) -> dict[str, list[Problem]]:
         "nothing waits for approval": _trust,
         "no exception is wider than was meant": _exceptions,
         "the gate runs once": _copies,
-        "deny, consult, pass through the installed hooks": _round_trip,
+        "the installed hooks pass their self-test": _round_trip,
         "git answers": _git,
         "the daemon answers": _daemon,
         "no fault is reported": _faults,

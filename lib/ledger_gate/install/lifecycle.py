@@ -29,7 +29,7 @@ def prove(*flags: str) -> None:
     whole_journal()  # migrates and takes over older records, so that no hook has to
     try:
         control.start()
-        print(f"Proved through the installed hooks: {', '.join(self_test())}.")
+        print(f"The installed hooks passed their self-test ({', '.join(self_test())}).")
     finally:
         control.stop()  # the first session starts its own, where its hooks can reach it
     purge_older_formats()
