@@ -22,7 +22,7 @@ def at_session_start(event: Event, context: Context) -> Verdict | None:
     if found.status not in (Status.SILENT, Status.DEGRADED):
         return None
     summary = found.summary[:_LONGEST_SUMMARY].rstrip(".")
-    return Verdict(notice=f"ledger-gate is {found.status}: {summary}. See `ledger-gate health`.")
+    return Verdict(notice=f"ledger-gate is {found.status}: {summary}. Run `ledger-gate doctor`.")
 
 
 CHECKS: Checks = {Kind.SESSION_START: at_session_start}

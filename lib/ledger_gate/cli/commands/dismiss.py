@@ -34,5 +34,8 @@ def dismiss(
     dismissed = stops.dismiss(database, ids or None)
     if as_json:
         print_json({"dismissed": dismissed})
+    elif dismissed:
+        calls = "call" if len(dismissed) == 1 else "calls"
+        print(f"Dismissed {len(dismissed)} {calls}. The guard still stops such calls.")
     else:
-        print(f"Dismissed {len(dismissed)}. The guard still stops such calls.")
+        print("Nothing was waiting." if everything else "That was not waiting any more.")

@@ -22,9 +22,11 @@ def doctor(as_json: JsonFlag = False) -> None:
         print_json({"ok": healthy, "checks": checks, "notes": notes()})
     else:
         for name, problems in results.items():
-            print(colored("FAIL", "red") if problems else colored("ok  ", "green"), name)
+            if not problems:  # the name says what holds when all is well
+                print(colored("ok  ", "green"), name)
             for problem in problems:
-                print(f"     {printable(problem.what)}\n     Fix: {printable(problem.fix)}")
+                print(colored("FAIL", "red"), printable(problem.what))
+                print(f"     Fix: {printable(problem.fix)}")
         for note in notes():
             print("note", printable(note))
     raise typer.Exit(0 if healthy else 1)

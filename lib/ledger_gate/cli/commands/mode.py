@@ -30,7 +30,7 @@ def mode(
     from ledger_gate.consult.switches import mode_of_folder, read_mode, set_mode
 
     if unset and (chosen is not None or folder is None):
-        raise UserError("--unset goes with --folder, and without a mode.")
+        raise typer.BadParameter("give a folder and no mode, as in `mode --folder . --unset`")
     place = os.path.realpath(expand_home(folder or "."))
     if folder is not None and not unset and not os.path.isdir(place):
         raise UserError(f"{folder} is not a folder.")
