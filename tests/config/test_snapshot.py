@@ -52,13 +52,15 @@ def test_a_bad_file_keeps_the_last_good_copy_across_restarts(session, installed,
 
 
 def test_the_last_good_copy_may_be_one_that_no_hook_has_seen(session, installed):
-    file = installed.config / "config.json"
+    file = installed.config / "policy.json"
+    policy = json.dumps({"blockedActions": [{"id": "no-make", "when": "runs('make')"}]})
     installed.cli("daemon", "start")
-    assert session.read().decision == "deny"
-    file.write_text(OFF)
+    session.consult()
+    assert session.bash("make").decision == "pass"
+    file.write_text(policy)
     installed.cli("policy", "validate")
-    file.write_text(OFF + ",")
-    assert session.read().decision == "pass"
+    file.write_text(policy + ",")
+    assert session.bash("make").decision == "deny"
 
 
 @pytest.mark.parametrize(
