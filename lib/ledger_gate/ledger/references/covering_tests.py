@@ -34,7 +34,7 @@ def find_tests(resolver: Resolver, targets: list[Entity]) -> list[Site]:
     followed, files_left = 0, _MAX_FILES
     while queue:
         distance, _, entity, certain = heapq.heappop(queue)
-        is_late = distance > 0 and resolver.must_stop()
+        is_late = followed > 0 and resolver.must_stop()
         if is_late and distance > 1:
             break
         if entity.key in seen:
