@@ -30,7 +30,7 @@ def read_issues(file, *, held_out):
 
 def by_repository(issues, mirrors):
     """Each git directory with the issues whose commit it has, oldest first."""
-    folders = {folder.name.lower(): folder.resolve() / "repo" for folder in mirrors.iterdir()}
+    folders = {folder.name.lower(): git_directory(folder) for folder in mirrors.iterdir()}
     dated = defaultdict(list)
     for issue in issues:
         if folder := folders.get(issue["repo"].replace("/", "+").lower()):
@@ -41,6 +41,11 @@ def by_repository(issues, mirrors):
         folder: [issue for _, issue in sorted(found, key=lambda pair: pair[0])]
         for folder, found in dated.items()
     }
+
+
+def git_directory(mirror):
+    repository = mirror.resolve() / "repo"
+    return repository / ".git" if (repository / ".git").is_dir() else repository
 
 
 def git(folder, *arguments, **options):

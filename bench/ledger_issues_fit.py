@@ -1,78 +1,42 @@
 """Fits the ledger's ranker of issues, and writes its weights. Held-out repositories are not read.
 
-It first prints what the same fit scores on each fifth of the repositories, fitted on the rest.
+It prints what each fifth of the repositories scores with weights that were fitted on the rest.
 """
 
 import argparse
-import pickle
-import random
-import re
-import subprocess
 from collections import Counter, defaultdict
-from dataclasses import replace
 from importlib.resources import files
+from itertools import compress, pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from bench import ledger_issue_data as data
-from ledger_gate.ledger.documents import document_of
-from ledger_gate.ledger.file_kinds import format_of, is_notebook, is_worth_reading, role_of
+from bench.ledger_issue_cases import read_cases
+from ledger_gate.ledger.answer import CONFIDENT
 from ledger_gate.ledger.issues import ranker
-from ledger_gate.ledger.issues.candidates import Candidates, candidates_for
 from ledger_gate.ledger.issues.reading import read_issue
 from ledger_gate.ledger.lanes.hit import SURE_FILES
-from ledger_gate.ledger.notebooks import cells_of
-from ledger_gate.ledger.sources import MAX_FILE_BYTES
-from ledger_gate.ledger.syntax.definition import Outline
 
 FOLDS = 5
-FILE_DECAY = 0.02
-PLACE_DECAY = 0.005
+FILE_DECAY = 0.007
+PLACE_DECAY = 0.003
 CONFIDENCE_DECAY = 0.0005
 COMMON_IN_REPOSITORIES = 12
 # Ways to ask, with their weights when ranking is fitted. The others teach only when to doubt:
 # a stray sentence of the issue, and a sentence and a title from the issue of another project.
 RANKED = {"issue": 1, "title": 0.4}
-FOREIGN = ("foreign sentence", "foreign title")
 EVIDENCE = """constant lead known issue_length project_size text_amount text_covers path_named
-    module_named in_traceback name_covered name_covered_by_title best_spelled_rare best_qualified
+    module_named in_traceback name_unsaid_all name_unsaid_title best_spelled_rare best_qualified
     best_pairs_title best_pairs_prose best_phrase_title best_phrase_prose best_at_line""".split()  # noqa: SIM905
-
-
-class Case(NamedTuple):
-    issue: dict
-    form: str
-    paths: list[str]
-    candidates: Candidates
-    right_files: np.ndarray
-    right_places: np.ndarray
-
-
-class Tree:
-    """The code of one commit, as the ranker sees it through an index."""
-
-    def __init__(self, documents, numbers):
-        self._documents = documents
-        self.paths = {number: documents[number][0] for number in numbers}
-        self.source = {item for item, path in self.paths.items() if role_of(path) == "source"}
-
-    def may_read(self, _path):
-        return True
-
-    def outline(self, number):
-        return msgspec.msgpack.decode(self._documents[number][1], type=Outline)
-
-    def body_codes(self, number):
-        return self._documents[number][-1]
+CONFIDENCE_BANDS = (0, 0.4, CONFIDENT, 0.9, 1)
 
 
 def main(arguments):
     parser = argparse.ArgumentParser(prog="python -m bench ledger_issues_fit", description=__doc__)
     data.add_data_arguments(parser)
-    parser.add_argument("cache", type=Path, metavar="CACHE", help="a folder for parsed files")
+    parser.add_argument("cache", type=Path, metavar="CACHE", help="a folder to keep the signals in")
     options = parser.parse_args(arguments)
     issues = data.read_issues(options.issues, held_out=False)
     common = commonness(issues)
@@ -95,101 +59,37 @@ def commonness(issues):
     return {term: round(shares[term] / total, 2) for term in common}
 
 
-def read_cases(issues, mirrors, cache, common):
-    chance = random.Random(1)
-    cache.mkdir(exist_ok=True)
-    for folder, own in data.by_repository(issues, mirrors).items():
-        file = cache / f"{own[0]['repo'].replace('/', '+')}.pk"
-        if not file.exists():
-            file.write_bytes(pickle.dumps(parse_commits(folder, own)))
-        documents, trees = pickle.loads(file.read_bytes())
-        others = [issue["issue"] for issue in issues if issue["repo"] != own[0]["repo"]]
-        for issue, numbers in trees:
-            tree, text = Tree(documents, numbers), issue["issue"]
-            forms = {
-                "issue": text,
-                "title": text.partition("\n")[0],
-                "sentence": sentence_of(text, chance),
-                "foreign sentence": sentence_of(chance.choice(others), chance),
-                "foreign title": chance.choice(others).partition("\n")[0],
-            }
-            if chance.random() < 0.7:
-                del forms["foreign title"]
-            for form, asked in forms.items():
-                if candidates := candidates_for(tree, read_issue(asked), common):
-                    yield labelled(issue, form, tree, candidates)
-
-
-def parse_commits(folder, issues):
-    """Each version of a file once, and each issue with the numbers of its commit's files."""
-    documents, numbers, trees = [], {}, []
-    command = ["git", "--git-dir", folder, "cat-file", "--batch"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=-1
-    ) as git:
-        for issue in issues:
-            listing = data.git(folder, "ls-tree", "-r", "-z", issue["commit"])
-            entries = re.findall(r"100\d+ blob (\w+)\t([^\0]+)", listing.decode(errors="replace"))
-            for blob, path in entries:
-                if (blob, path) not in numbers and format_of(path) == "code":
-                    document = is_worth_reading(path) and parsed(git, blob, path)
-                    numbers[blob, path] = len(documents) if document else None
-                    documents += [(path, document.outline, document.body_codes)] if document else []
-            trees.append((issue, [n for n in map(numbers.get, entries) if n is not None]))
-    return documents, trees
-
-
-def parsed(git, blob, path):
-    git.stdin.write(f"{blob}\n".encode())
-    git.stdin.flush()
-    size = git.stdout.readline().split()[-1]
-    saved = git.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
-    saved = cells_of(saved) if is_notebook(path) else saved
-    is_test = role_of(path) == "test"  # the ranker uses no outline of theirs
-    return len(saved) <= MAX_FILE_BYTES and document_of(path, saved, is_plain=is_test)
-
-
-def sentence_of(text, chance):
-    sentences = re.findall(r"(?:(?<=\n)|(?<=[.!?] ))[A-Z][^\n.!?]{3,200}", text)
-    return chance.choice(sentences or [""])
-
-
-def labelled(issue, form, tree, candidates):
-    changed = {} if form in FOREIGN else issue["changed"]
-    paths = [tree.paths[document] for document in candidates.documents]
-    places = candidates.places
-    right_places = [
-        any(span.start <= line <= span.end for line in changed.get(paths[file], ()))
-        for span, file in zip(places.spans, places.files, strict=True)
-    ]
-    kept = {name: values.astype("f4") for name, values in places.signals.items()}
-    small = replace(candidates, places=replace(places, signals=kept, codes=None, numbers=None))
-    return Case(issue, form, paths, small, np.isin(paths, list(changed)), np.array(right_places))
-
-
 def fit(cases, common):
     """Confidence is fitted to rankings by weights that had not seen their repository."""
-    sizes = Counter(case.issue["repo"] for case in cases)
-    folds = {repo: place % FOLDS for place, (repo, _) in enumerate(sizes.most_common())}
     ranked = []
-    for fold in range(FOLDS):
-        model = fit_ranking([case for case in cases if folds[case.issue["repo"]] != fold])
-        unseen = [case for case in cases if folds[case.issue["repo"]] == fold]
+    for seen, unseen in folds_of(cases, lambda case: case):
+        model = fit_ranking(seen)
         ranked += [(case, ranker.rank(model, case.candidates)) for case in unseen]
     print(data.HEADING)
     for form in RANKED:
         own = [(case, ranking) for case, ranking in ranked if case.form == form]
         data.print_scores(form, [(case.issue, score(case, ranking)) for case, ranking in own])
+    print_calibration(ranked)
     model = fit_ranking(cases)
-    return ranker.Model(model.file, model.place, fit_confidence(ranked), common)
+    return ranker.Model(model.file, model.place, *fit_confidence(ranked), common)
+
+
+def folds_of(items, case_of):
+    """The items of most repositories and those of the rest, so that each is in the rest once."""
+    repositories = [case_of(item).issue["repo"] for item in items]
+    by_size = Counter(repositories).most_common()
+    folds = {repo: place % FOLDS for place, (repo, _) in enumerate(by_size)}
+    for fold in range(FOLDS):
+        seen, unseen = [], []
+        for item, repo in zip(items, repositories, strict=True):
+            (unseen if folds[repo] == fold else seen).append(item)
+        yield seen, unseen
 
 
 def score(case, ranking):
     places = case.candidates.places
     rows = ranker.best_places(ranking, places.files, 10)
-    return data.scores(
-        case.issue, [(case.paths[places.files[r]], *places.spans[r][:2]) for r in rows]
-    )
+    return data.scores(case.issue, [(case.paths[places.files[r]], *places.spans[r]) for r in rows])
 
 
 def fit_ranking(cases):
@@ -207,21 +107,23 @@ def fit_ranking(cases):
         fit_softmax(by_place, weights, PLACE_DECAY),
         {},
         {},
+        {},
     )
 
 
 def fit_softmax(groups, weights, decay):
-    """Newton's method on the cross-entropy between each group's softmax and its right rows."""
+    """Newton's method on the chance that each group's softmax picks one of its right rows."""
     names = list(groups[0][0])
     rows = np.concatenate([np.stack([signals[name] for name in names], 1) for signals, _ in groups])
-    wanted = np.concatenate([right / right.sum() for _, right in groups])
+    rows, right = rows.astype(float), np.concatenate([right for _, right in groups])
     group = np.repeat(np.arange(len(groups)), [len(right) for _, right in groups])
     starts = np.flatnonzero(np.diff(group, prepend=-1))
     weights = weights / weights.sum()
     fitted = np.zeros(len(names))
-    for step in range(8):
+    for step in range(12):
         odds = np.exp(rows @ fitted)
         chances = odds / np.bincount(group, odds)[group]
+        wanted = right * odds / np.bincount(group, right * odds)[group]
         means = np.add.reduceat(rows * chances[:, None], starts)
         curve = (rows.T * (chances * weights[group])) @ rows - (means.T * weights) @ means
         slope = ((chances - wanted) * weights[group]) @ rows + 2 * decay * fitted
@@ -230,21 +132,48 @@ def fit_softmax(groups, weights, decay):
     return dict(zip(names, fitted.round(3).tolist(), strict=True))
 
 
+def is_right(case, ranking):
+    return case.right_files[np.argsort(-ranking.files)[:SURE_FILES]].any()
+
+
 def fit_confidence(ranked):
-    """Logistic regression. Prints how often each way of asking is then confident, and right."""
+    """A stray sentence counts as relevant only if it led to a right file."""
     known = [ranker.evidence(case.candidates, ranking) for case, ranking in ranked]
-    rows = np.array([[one[name] for name in EVIDENCE] for one in known])
-    right = np.array(
-        [case.right_files[np.argsort(-r.files)[:SURE_FILES]].any() for case, r in ranked]
+    right = np.array([is_right(*pair) for pair in ranked])
+    is_task = np.array([case.form in RANKED for case, _ in ranked])
+    tasks = list(compress(known, is_task))
+    return (
+        fit_logistic(known, EVIDENCE, is_task | right),
+        fit_logistic(tasks, ["constant", "lead"], right[is_task]),
     )
-    decay = CONFIDENCE_DECAY * len(rows) * np.diag([name != "constant" for name in EVIDENCE])
-    fitted = np.zeros(len(EVIDENCE))
+
+
+def fit_logistic(known, names, wanted):
+    rows = np.array([[one[name] for name in names] for one in known])
+    decay = CONFIDENCE_DECAY * len(rows) * np.diag([name != "constant" for name in names])
+    fitted = np.zeros(len(names))
     for _ in range(15):
         chances = 1 / (1 + np.exp(-rows @ fitted))
         curve = (rows.T * (chances * (1 - chances))) @ rows + decay
-        fitted -= np.linalg.solve(curve, (chances - right) @ rows + decay @ fitted)
-    forms = np.array([case.form for case, _ in ranked])
-    for form in dict.fromkeys(forms):
-        sure = (forms == form) & (chances >= 0.7)
-        print(f"{form}: {sure.sum()} of {sum(forms == form)} confident, {right[sure].sum()} right")
-    return dict(zip(EVIDENCE, fitted.round(3).tolist(), strict=True))
+        fitted -= np.linalg.solve(curve, (chances - wanted) @ rows + decay @ fitted)
+    return dict(zip(names, fitted.round(3).tolist(), strict=True))
+
+
+def print_calibration(ranked):
+    by_form = defaultdict(list)
+    for seen, unseen in folds_of(ranked, lambda pair: pair[0]):
+        model = ranker.Model({}, {}, *fit_confidence(seen), {})
+        for case, ranking in unseen:
+            stated = ranker.confidence(model, case.candidates, ranking)
+            by_form[case.form].append((stated, is_right(case, ranking)))
+    print("\nFor each band of confidence: answers, their mean confidence, and the share right")
+    for form, pairs in by_form.items():
+        stated, right = np.array(pairs).T
+        bands = ((low <= stated) & (stated < high) for low, high in pairwise(CONFIDENCE_BANDS))
+        cells = (
+            f"{band.sum():8}{stated[band].mean():5.0%}{right[band].mean():5.0%}"
+            if band.any()
+            else f"{0:8}{'':10}"
+            for band in bands
+        )
+        print(f"{form:18}{''.join(cells)}")

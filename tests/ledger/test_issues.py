@@ -67,9 +67,10 @@ def shop(project):
         "Wrong sum\nI expected `Invoice.total_due` to give another number than it does for me.",
         'It crashes\nTraceback (most recent call last):\n  File "/venv/x/cart.py", line 2, in run\n'
         '  File "C:\\venv\\shop\\billing.py", line 12, in total_due\nTypeError: oh no',
+        "Wrong sum\nIt differs from https://shop.example/manual/Invoice.html#total_due for me.",
         "It crashes\n" + "Nothing of note here.\n" * 4000 + "See shop/billing.py#L71",
     ],
-    ids=["message", "name", "traceback of another version", "at the end of a long text"],
+    ids=["message", "name", "traceback of another version", "link", "at the end of a long text"],
 )
 def test_an_issue_leads_to_the_whole_definition(ask, shop, issue):
     answer = ask(issue + TEMPLATE)
@@ -104,6 +105,9 @@ def test_one_definition_comes_whole_and_alone(ask, shop, query):
         ("    at async Cart.total (/app/src/cart.ts:7:3)", "app/src/cart.ts", "total"),
         ("\tfrom lib/cart.rb:7:in `total'", "lib/cart.rb", "total"),
         ("\t/go/src/cart.go:7 +0x1d", "go/src/cart.go", ""),
+        ("shop/cart.(*Cart).Total.func1({0xc0?})\n\t/src/cart.go:7 +0x1d", "src/cart.go", "Total"),
+        ("  3: shop::Cart::total::{{closure}}\n     at ./src/cart.rs:7:5", "src/cart.rs", "total"),
+        ("#0 /app/Cart.php(7): rate()\n#1 [internal function]: Cart->sum()", "app/Cart.php", "sum"),
         ("thread 'main' panicked at src/cart.rs:7:5:", "src/cart.rs", ""),
         ("#0 /app/Cart.php(7): Cart->total()", "app/Cart.php", ""),
         ("Fatal error in /app/Cart.php on line 7", "app/Cart.php", ""),
@@ -152,4 +156,6 @@ def test_places_cover_each_line_once():
         places = places_of(outline)
         assert (places[0].start, places[-1].end) == (1, outline.line_count)
         assert all(one.end + 1 == other.start for one, other in pairwise(places))
+        ends = (item.end for item in outline.definitions if item.kind == "function")
+        assert all(next(one for one in places if one.end >= end).definition for end in ends)
         assert all(0 <= one.end - one.start < MAX_CITED_LINES + 10 for one in places)

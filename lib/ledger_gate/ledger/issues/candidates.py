@@ -6,21 +6,23 @@ from itertools import islice
 
 import numpy as np
 
-from ledger_gate.ledger.issues.counting import Vocabulary, relative
+from ledger_gate.ledger.file_kinds import suffix_of
+from ledger_gate.ledger.issues.counting import Numbers, Vocabulary, relative
 from ledger_gate.ledger.issues.file_signals import Signals, survey
 from ledger_gate.ledger.issues.place_signals import Places, read_places
 from ledger_gate.ledger.issues.reading import Issue
+from ledger_gate.ledger.syntax.grammars import BY_SUFFIX
 from ledger_gate.ledger.view import View
 
 _FILES = 36
+_BRANCHES_IN_LOGIC = 4
 _PROMISE = {
     "text_all": 2,
     "text_wide": 1,
     "text_title": 0.7,
     "text_owned_all": 0.5,
-    "path_all": 0.7,
-    "stem_all": 0.5,
-    "tested": 0.4,
+    "path_all": 1,
+    "name_unsaid_all": -0.2,
     "module_named": 0.5,
     "path_named": 2,
     "line_named": 2,
@@ -28,6 +30,8 @@ _PROMISE = {
     "in_traceback": 0.7,
     "is_aside": -0.4,
 }
+# These tell the places of one file apart, and say nothing more about the file.
+_ONLY_WITHIN_FILES = ("distinct_", "lines", "length", "is_")
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,13 @@ def candidates_for(view: View, issue: Issue, commonness: Mapping[str, float]) ->
     places = read_places(view, issue, vocabulary, files, documents)
     firsts = np.flatnonzero(np.diff(places.files, prepend=-1))
     signals = {name: values[rows] for name, values in files.signals.items()}
+    branches = _branches_in_code(places, [view.paths[document] for document in documents])
+    is_logic = np.minimum(branches / _BRANCHES_IN_LOGIC, 1)
     for name, values in places.signals.items():
-        signals[f"best_{name}"] = np.maximum.reduceat(values, firsts)
-    signals |= _logic_signals(places)
+        if not name.startswith(_ONLY_WITHIN_FILES):
+            counted = values * is_logic if name.startswith("body_") else values
+            signals[f"best_{name}"] = np.maximum.reduceat(counted, firsts)
+    signals |= _logic_signals(places, branches)
     weights = vocabulary.weights[:, 0]
     known = float(weights[files.rarity > 0].sum() / max(1e-9, weights.sum()))
     overall = {
@@ -67,9 +75,17 @@ def candidates_for(view: View, issue: Issue, commonness: Mapping[str, float]) ->
     return Candidates(documents, signals, places, overall)
 
 
-def _logic_signals(places: Places) -> Signals:
+def _branches_in_code(places: Places, paths: list[str]) -> Numbers:
+    """An `if` outside a function is mostly in a comment, if a grammar has found the functions."""
+    has_grammar = np.array([suffix_of(path) in BY_SUFFIX for path in paths])
+    is_code = np.where(has_grammar[places.files], places.signals["is_callable"], 1)
+    branches: Numbers = np.expm1(places.signals["branches"] * 2) * is_code
+    return branches
+
+
+def _logic_signals(places: Places, by_place: Numbers) -> Signals:
     """A file that only declares or documents what an issue names is seldom the one to change."""
-    branches = np.bincount(places.files, np.expm1(places.signals["branches"] * 2))
+    branches = np.bincount(places.files, by_place)
     sizes = np.bincount(places.files, np.diff(places.bounds)).clip(1)
     return {
         "logic": np.log1p(branches) / 2,

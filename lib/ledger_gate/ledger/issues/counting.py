@@ -81,12 +81,18 @@ class Counts:
         rarity: Numbers = np.log1p((len(self.sizes) - having + 0.5) / (having + 0.5))
         return rarity * (having > 0)
 
-    def bm25(self, weights: Numbers, saturation: float = 1.5, by_size: float = 0.75) -> Numbers:
+    def bm25(
+        self,
+        weights: Numbers,
+        saturation: float = 1.5,
+        by_size: float = 0.75,
+        factors: Numbers | float = 1,
+    ) -> Numbers:
         """A row for each text, and a column for each column of the terms' weights."""
         slack = saturation * (
             1 - by_size + by_size * self.sizes / max(1, self.sizes.sum()) * len(self.sizes)
         )
-        worth = self.times / (self.times + slack[self.rows])
+        worth = factors * self.times / (self.times + slack[self.rows])
         scores = [
             np.bincount(self.rows, worth * column.take(self.numbers), len(self.sizes))
             for column in weights.T

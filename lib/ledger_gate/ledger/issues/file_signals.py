@@ -18,13 +18,10 @@ from ledger_gate.ledger.issues.counting import (
 )
 from ledger_gate.ledger.issues.locations import Location, resolve
 from ledger_gate.ledger.issues.reading import Issue
-from ledger_gate.ledger.lanes.signals import path_terms, subject_of
+from ledger_gate.ledger.lanes.signals import path_terms
 from ledger_gate.ledger.view import View
 
 Signals = dict[str, Numbers]
-
-_MAX_TESTS = 150
-_TELLING_TESTS = 3
 
 
 @dataclass(frozen=True)
@@ -34,24 +31,23 @@ class Survey:
     rarity: Numbers
     """Of each term of the vocabulary, among these files."""
     located: list[tuple[Location, list[int]]]
-    tests: list[int]
-    """The tests that are most like the issue."""
 
 
 def survey(view: View, issue: Issue, vocabulary: Vocabulary) -> Survey:
-    documents = [item for item, path in view.paths.items() if _kind(path) == "code"]
+    documents = [item for item, path in view.paths.items() if is_ranked(path)]
     paths = [view.paths[item] for item in documents]
     counts = count_files(view, documents, vocabulary)
     rarity = counts.rarity(vocabulary.size)
     weights = vocabulary.weights * rarity[:, None]
     located = resolve(issue.locations, dict(zip(documents, paths, strict=True)))
-    tests, tested = _tests(view, vocabulary, weights[:, :1])
     holders = np.bincount(counts.numbers, counts.times, vocabulary.size)[counts.numbers]
     held = counts.times / holders
     owned = [
         np.bincount(counts.rows, row[counts.numbers] * held, len(paths)) for row in weights.T[:2]
     ]
     suffixes = Counter(map(suffix_of, paths))
+    folders = [path.rpartition("/")[0] for path in paths]
+    neighbours = Counter(folders)
     text = counts.bm25(weights)
     signals = {
         **by_mix("text", text),
@@ -60,17 +56,17 @@ def survey(view: View, issue: Issue, vocabulary: Vocabulary) -> Survey:
         **by_mix("text_dense", counts.bm25(weights[:, :2], 10, 0.9)),
         "text_wide": relative(counts.bm25(weights[:, :1], 1, 0.2))[:, 0],
         **by_mix("text_owned", np.array(owned, float).T),
+        "folder_size": np.log([neighbours[folder] for folder in folders]) / 3,
         "size": np.log1p(counts.sizes) / 5,
         "depth": np.log1p([path.count("/") for path in paths]),
         "language": np.array([suffixes[suffix_of(path)] / len(paths) for path in paths]),
         "is_aside": 2 * np.array([item not in view.source for item in documents], float),
         "is_entry": np.array(["/__init__." in path or "/index." in path for path in paths], float),
         "is_interface": 2 * np.array([path.endswith((".pyi", ".d.ts")) for path in paths], float),
-        "tested": np.array([tested.get(subject_of(path), 0.0) for path in paths]),
         **_path_signals(paths, issue, vocabulary),
         **_location_signals(documents, located),
     }
-    return Survey(documents, signals, rarity, located, tests)
+    return Survey(documents, signals, rarity, located)
 
 
 def by_mix(name: str, scores: Numbers) -> Signals:
@@ -79,43 +75,32 @@ def by_mix(name: str, scores: Numbers) -> Signals:
 
 
 @lru_cache(maxsize=20_000)
-def _kind(path: str) -> str:
-    if format_of(path) != "code":
-        return "other"
-    return "test" if role_of(path) == "test" else "code"
-
-
-def _tests(
-    view: View, vocabulary: Vocabulary, weights: Numbers
-) -> tuple[list[int], dict[str, float]]:
-    """The best tests, and how well the tests of each subject match."""
-    tests = [item for item, path in view.paths.items() if _kind(path) == "test"]
-    scores = relative(count_files(view, tests, vocabulary).bm25(weights))[:, 0]
-    order = np.argsort(-scores)[:_MAX_TESTS]
-    tested = {subject_of(view.paths[tests[row]]): scores[row] ** 2 for row in order[::-1]}
-    return [tests[row] for row in order[:_TELLING_TESTS]], tested
+def is_ranked(path: str) -> bool:
+    return format_of(path) == "code" and role_of(path) != "test"
 
 
 def _path_signals(paths: list[str], issue: Issue, vocabulary: Vocabulary) -> Signals:
     known = list(map(path_terms, paths))
     whole = count_lists([[*item.name, *item.folders] for item in known], vocabulary)
-    names = count_lists([list(item.name) for item in known], vocabulary)
     main = vocabulary.weights[:, :MAIN_MIXES]
-    weights = main * whole.rarity(vocabulary.size)[:, None]
-    namesakes = Counter(item.whole for item in known)
-    uniqueness = np.array([namesakes[item.whole] for item in known], float) ** -0.5
-    spelled = main[vocabulary.of_terms([item.whole for item in known])]
-    parts = count_lists([list(set(item.parts)) for item in known], vocabulary)
-    covered = parts.bm25(np.minimum(vocabulary.weights[:, :2] * 2, 1), 0)
-    covered /= np.maximum(parts.sizes, 1)[:, None]
     chained = [any((name, item.whole) in issue.chains for name in item.folders) for item in known]
     return {
-        **by_mix("path", whole.bm25(weights, 1, 0.5)),
-        **by_mix("stem", spelled * uniqueness[:, None]),
-        "name": relative(names.bm25(weights[:, :1], 1, 0.5))[:, 0],
-        "name_covered": covered[:, 0],
-        "name_covered_by_title": covered[:, 1],
+        **by_mix("path", whole.bm25(main * whole.rarity(vocabulary.size)[:, None], 1, 0.5)),
+        **_unsaid_name_signals([item.parts for item in known], vocabulary),
         "module_named": np.array(chained, float),
+    }
+
+
+def _unsaid_name_signals(names: list[list[str]], vocabulary: Vocabulary) -> Signals:
+    """A rare word in a file's name that the issue lacks shows that it is about something else."""
+    parts = [part for name in names for part in name]
+    rows = np.repeat(np.arange(len(names)), list(map(len, names)))
+    having = Counter(parts)
+    rarity = 1 - np.log([having[part] for part in parts]) / np.log(len(parts) + 1)
+    said = np.minimum(2 * vocabulary.weights[vocabulary.of_terms(parts), :MAIN_MIXES], 1)
+    return {
+        f"name_unsaid_{mix}": np.minimum(np.bincount(rows, rarity * (1 - column), len(names)), 2)
+        for mix, column in zip(MIXES, said.T, strict=False)
     }
 
 

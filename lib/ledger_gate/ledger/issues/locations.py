@@ -9,9 +9,16 @@ _LINE = r"""(?:["']?,? (?:on |at )?line |:(?:line )?|\#L|\((?=\d+[,)]))(?P<line>
 _LOCATION = re.compile(rf"{_PATH}(?:{_LINE})?")
 _FUNCTION_AFTER = re.compile(r"""(?::\d+)?[,:]? ?in [`']?(?:[\w:]+[.#])?(\w+)""")
 _FUNCTION_BEFORE = re.compile(r"(?:\bat|\bin|^\s*\d+:?) (?:async |new )?([\w$.:<>/]+) ?\(?\S*$")
+# Go and Rust name a frame's function on the line above, and PHP as the call on the line below.
+_FUNCTION_ABOVE = {
+    "go": re.compile(r"\s*\S*?\.(?:\(\S+\)\.)?(\w+)(?:\[\.{3}\]|\.func[\d.]+)*\([^()]*\)\s*$"),
+    "rs": re.compile(r"\s*\d+: .*?::(\w+)(?:::\{\{closure\}\})*(?:::h[0-9a-f]{16})?\s*$"),
+}
+_FUNCTION_BELOW = {"php": re.compile(r"\s*#\d+ [^(]*(?:\(\d+\))?: (?:\S*(?:->|::|\\))?(\w+)\(")}
 # Python prints the innermost frame last. The other languages print it first.
 _INNERMOST_LAST = (".py", ".pyx")
 _CONTEXT_CHARACTERS = 200
+_MAX_FRAME = 400
 _MAX_LOCATIONS = 2000
 
 
@@ -25,7 +32,12 @@ class Location(NamedTuple):
 
 def locations_in(text: str) -> list[Location]:
     """Those with a line come innermost first."""
-    found = [_location(line, match) for line in text.split("\n") for match in _matches(line)]
+    lines = ["", *text.split("\n"), ""]
+    found = [
+        _location(match, above, below)
+        for above, line, below in zip(lines, lines[1:], lines[2:], strict=False)
+        for match in _matches(line)
+    ]
     flipped = [item for item in found if item.parts[-1].endswith(_INNERMOST_LAST) and item.function]
     return list(dict.fromkeys([*reversed(flipped), *found]))[:_MAX_LOCATIONS]
 
@@ -34,9 +46,9 @@ def _matches(line: str) -> Iterable[re.Match[str]]:
     return _LOCATION.finditer(line) if "." in line else ()
 
 
-def _location(line: str, match: re.Match[str]) -> Location:
+def _location(match: re.Match[str], above: str, below: str) -> Location:
     parts = [part for part in re.split(r"[/\\]", match["path"]) if part.strip(".")]
-    function = ""
+    line, function = match.string, ""
     if match["line"]:
         before = line[max(0, match.start() - _CONTEXT_CHARACTERS) : match.start()]
         if after := _FUNCTION_AFTER.match(line, match.end()):
@@ -45,6 +57,11 @@ def _location(line: str, match: re.Match[str]) -> Location:
             *owners, function = re.split(r"[.:/]+", caller[1])
             if len(parts) == 1:  # on the JVM the package gives the folders
                 parts = [*owners[:-1], *parts]
+        elif len(before.split()) <= 1:
+            suffix = parts[-1].rpartition(".")[2]
+            for patterns, neighbour in ((_FUNCTION_ABOVE, above), (_FUNCTION_BELOW, below)):
+                if suffix in patterns and (named := patterns[suffix].match(neighbour[:_MAX_FRAME])):
+                    function = named[1]
     return Location(tuple(parts), int(match["line"] or 0), function)
 
 

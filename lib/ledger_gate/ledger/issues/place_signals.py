@@ -27,8 +27,8 @@ from ledger_gate.ledger.view import View
 
 _CONSTRUCTORS = frozenset({"__init__", "constructor", "initialize", "new", "__construct"})
 _FIRST_TERM_CODE = 0x10000  # those below it end a line
-_BRANCH = ord(terms.code("if"))
-_CALLERS = 5
+_BRANCH_WORDS = "if else elif elsif unless return while match switch case break continue"
+_BRANCHES = np.array([ord(terms.code(term)) for term in terms.of_text(_BRANCH_WORDS)], np.uint32)
 
 
 @dataclass(frozen=True)
@@ -75,30 +75,34 @@ def read_places(
     signals = {
         **by_mix("body", counts.bm25((weights + local) / 2, 1.2, 0.6)),
         "body_wide": relative(counts.bm25(local[:, :1], 2, 0.1))[:, 0],
+        **_distinct_signals(counts, files, main[:, :2] * np.sqrt(survey.rarity)[:, None]),
         **_name_signals(names, owners, issue, vocabulary, (weights + local) / 2),
         **_phrase_signals(at, rows, numbers, issue, vocabulary, survey.rarity, len(spans)),
         **location_signals,
         **_shape_signals(spans, names, sizes),
     }
-    branching = ends.searchsorted(np.flatnonzero(codes == _BRANCH), "right")
+    branching = ends.searchsorted(np.flatnonzero(np.isin(codes, _BRANCHES)), "right")
     signals["branches"] = np.log1p(np.bincount(branching, None, len(spans))) / 2
-    promise = signals["body_all"] + signals["defines_all"] + signals["at_frame"]
-    callers = np.argsort(-promise)[:_CALLERS]
-    bodies = [codes[ends[row] - sizes[row] : ends[row]] for row in callers]
     name_codes = np.array(list(map(_code_of, names)), np.uint32)
     namesakes = Counter(names)
     distinct = np.array([bool(name) / namesakes[name] for name in names])
     distinct *= np.array([min(1, len(_terms_of(name)) / 3) for name in names])
-    called = np.array([np.isin(name_codes, body, kind="sort") for body in bodies], float)
-    called[np.arange(len(callers)), callers] = 0
-    signals["called"] = distinct * (promise[callers] @ called) / max(1e-9, promise.max())
-    tests = [np.isin(name_codes, body_codes(view, item), kind="table") for item in survey.tests]
-    signals["called_by_tests"] = distinct * np.sum(tests, axis=0) / 2
     ordered = np.sort(codes)
     uses = ordered.searchsorted(name_codes, "right") - ordered.searchsorted(name_codes)
     signals["used"] = distinct * np.log1p(uses) / 3
     bounds = np.append(0, ends)
     return Places(spans, files, signals, pointed_lines, codes, every_number, local[:, 0], bounds)
+
+
+def _distinct_signals(bodies: Counts, files: Integers, weights: Numbers) -> Signals:
+    """A term that is all over a file finds the file, but only the others find the place in it."""
+    having = np.zeros((files[-1] + 1, len(weights)))
+    np.add.at(having, (files[bodies.rows], bodies.numbers), 1)
+    rarity = np.log1p((np.bincount(files)[:, None] - having + 0.5) / (having + 0.5))
+    firsts = np.flatnonzero(np.diff(files, prepend=-1))
+    scores = bodies.bm25(weights, 1.2, 0.6, rarity[files[bodies.rows], bodies.numbers])
+    best = np.maximum.reduceat(scores, firsts).clip(1e-9)
+    return by_mix("distinct", scores / best[files])
 
 
 def _codes(
@@ -142,12 +146,10 @@ def _name_signals(
     whole = vocabulary.of_terms([found[0] for found in name_terms])
     spelled = set().union(*issue.words.values())
     is_spelled = np.array([name in spelled for name in names], float)
-    owner_weights = weights[vocabulary.of_terms([found[0] for found in owner_terms])]
     pairs = zip(owner_terms, name_terms, strict=True)
     parts = own.bm25(weights[:, :2], 1, 0.5)
     return {
         **by_mix("defines", weights[whole] * (uniqueness * (1 + is_spelled))[:, None]),
-        **by_mix("owner", owner_weights),
         "own_words": relative(parts)[:, 0],
         "own_words_in_title": relative(parts)[:, 1],
         "owner_words": relative(owning.bm25(weights[:, :1], 1, 0.5))[:, 0],

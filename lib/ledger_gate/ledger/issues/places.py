@@ -27,6 +27,9 @@ def places_of(outline: Outline) -> list[Span]:
 
     def cover_gap(end: int) -> None:
         nonlocal line
+        for item in reversed(around):  # the rest of a long function keeps its name
+            if item.kind in CALLABLE_KINDS and line + _MIN_GAP_LINES <= item.end < end:
+                cover(item.end, item)
         if places and end + 1 - line < _MIN_GAP_LINES:
             places[-1], line = places[-1]._replace(end=max(end, places[-1].end)), max(line, end + 1)
         else:
@@ -40,11 +43,7 @@ def places_of(outline: Outline) -> list[Span]:
         if start not in passages:
             above = range(start - 1, max(line, start - _MAX_PREAMBLE_LINES) - 1, -1)
             start = next((first for first in above if first in passages), start)
-        length = item.end - item.start
-        if item.kind in CALLABLE_KINDS and length < 2 * MAX_CITED_LINES:
-            is_whole = True
-        else:
-            is_whole = length < _SMALL_TYPE_LINES and item.kind != "declaration"
+        is_whole = _is_one_place(item)
         if is_whole or item.kind in CALLABLE_KINDS or item.kind in TYPE_KINDS:
             cover_gap(start - 1)
         if is_whole:
@@ -53,3 +52,10 @@ def places_of(outline: Outline) -> list[Span]:
             around.append(item)
     cover_gap(outline.line_count)
     return places
+
+
+def _is_one_place(item: Definition) -> bool:
+    length = item.end - item.start
+    if item.kind in CALLABLE_KINDS:
+        return length < 2 * MAX_CITED_LINES
+    return length < _SMALL_TYPE_LINES and item.kind != "declaration"

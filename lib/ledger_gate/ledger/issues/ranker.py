@@ -21,7 +21,10 @@ _CITED_FILES = 5  # each of these gets a place before any file gets a second one
 class Model(msgspec.Struct):
     file: dict[str, float]
     place: dict[str, float]
-    confidence: dict[str, float]
+    relevance: dict[str, float]
+    """For the chance that a text is about this project's code at all."""
+    accuracy: dict[str, float]
+    """For the chance that the ranking of such a text is right."""
     commonness: dict[str, float]
     """The share of issues that have a term, for the terms that issues of any project have."""
 
@@ -71,7 +74,11 @@ def evidence(candidates: Candidates, ranking: Ranking) -> dict[str, float]:
 
 def confidence(model: Model, candidates: Candidates, ranking: Ranking) -> float:
     known = evidence(candidates, ranking)
-    score = sum(weight * known[name] for name, weight in model.confidence.items())
+    return _chance(model.relevance, known) * _chance(model.accuracy, known)
+
+
+def _chance(weights: dict[str, float], known: dict[str, float]) -> float:
+    score = sum(weight * known[name] for name, weight in weights.items())
     return float(1 / (1 + np.exp(-score)))
 
 

@@ -9,13 +9,16 @@ from ledger_gate.ledger import terms
 from ledger_gate.ledger.issues.locations import Location, locations_in
 
 PARTS = ("title", "lead", "prose", "quoted", "code", "error", "frames")
-"""`lead` is the start of the prose, and `quoted` the names and strings that stand out in it."""
+"""`lead` is the start of the prose, and `quoted` the names, strings and links that stand out."""
 
 _TITLE_CHARACTERS = 200
 _LEAD_CHARACTERS = 400
 _SHORT_LINE = 200
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _LINK = re.compile(r"https?://\S+|</?(?:img|details|summary|br|p|a|b)\b[^<>]*>")
+# A link to a manual ends in what it is about. A link to a discussion or an upload does not.
+_PAGE = re.compile(r"https?://[^\s/)>]+/([^\s)>]+)")
+_NO_SUBJECT = re.compile(r"/(?:issues|pull|commit|assets|files)/|user-images|\?")
 _FENCE = re.compile(r"\s*(?:```|~~~)[^`]*$")
 _TEMPLATE = re.compile(
     r"\s*(?:[-*] \[[ xX]\]|_No response_|(?:#{1,6} |\*\*)[^`_(]{0,60}$)"
@@ -74,5 +77,7 @@ def _parts(text: str) -> dict[str, str]:
     parts = {name: "\n".join(found).strip() for name, found in lines.items()}
     parts["lead"] = parts["prose"][:_LEAD_CHARACTERS]
     standing_out = _QUOTED.findall(f"{parts['title']}\n{parts['prose']}")
-    parts["quoted"] = "\n".join(map("".join, standing_out))
+    pages = (link[1] for link in _PAGE.finditer(text) if not _NO_SUBJECT.search(link[0]))
+    subjects = (" ".join(re.split("[/#]", page)[-2:]) for page in pages)
+    parts["quoted"] = "\n".join([*map("".join, standing_out), *subjects])
     return parts
