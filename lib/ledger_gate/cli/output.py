@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from ledger_gate.base.errors import UserError
+from ledger_gate.base.wording import shortened
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 Since = Annotated[str, typer.Option(help="An age such as 90m or 7d, or a date.")]
@@ -29,7 +30,7 @@ def print_json(value: object, *, indent: int = 2) -> None:
 def printable(text: str, width: int | None = None) -> str:
     """One line, with anything that a terminal would obey spelled out."""
     line = re.sub(_UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)
-    return line if width is None or len(line) <= width else f"{line[: width - 1]}…"
+    return line if width is None else shortened(line, width)
 
 
 def colored(text: str, color: str) -> str:

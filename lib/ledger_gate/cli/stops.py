@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ledger_gate.base.wording import counted
 from ledger_gate.cli.output import local_time, printable
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ def waiting_rows(shown: "Sequence[Stop]", total: int) -> Iterator[tuple[str, str
     if not total:
         yield "Waiting", "nothing"
         return
-    calls = "1 stopped call" if total == 1 else f"{total} stopped calls"
+    calls = counted(total, "stopped call")
     yield "Waiting", f"{calls}; `ledger-gate allow ID` lets one through, `dismiss ID` drops it"
     for stop in shown:
         where = f"{local_time(stop.at)[5:16]}  {stop.client} in {stop.cwd.rpartition('/')[2]}"

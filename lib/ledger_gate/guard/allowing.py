@@ -9,6 +9,7 @@ from msgspec import Struct, convert, structs
 from governed_agents.secrets import redact
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.files import Json, format_json
+from ledger_gate.base.wording import shortened
 from ledger_gate.core.events import Event
 from ledger_gate.core.record import subject_of
 from ledger_gate.core.verdicts import Decision
@@ -162,4 +163,4 @@ def _describe(event: Event, subject: str, fingerprint: Fingerprint) -> str:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_QUOTE else f"{text[:_LONGEST_QUOTE]}…"
+    return shortened(text, _LONGEST_QUOTE)

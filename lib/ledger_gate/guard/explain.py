@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from ledger_gate.base.wording import shortened
 from ledger_gate.clients.calls import read_event, rule_names
 from ledger_gate.config.switch_table import UNDO
 from ledger_gate.config.switches import is_on
@@ -50,7 +51,7 @@ class Match(Struct, frozen=True):
     @property
     def message(self) -> str:
         """What the agent is told, and what the user is shown when asked."""
-        part = self.part if len(self.part) <= _LONGEST_PART else f"{self.part[:_LONGEST_PART]}…"
+        part = shortened(self.part, _LONGEST_PART)
         about = f" ({self.path[:_LONGEST_PART]})" if self.path not in self.part else ""
         verb = "denied" if self.decision is Decision.DENY else "needs approval for"
         instead = self.instead or "Do not work around this rule; ask the user how to go on."

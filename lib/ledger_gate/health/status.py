@@ -14,6 +14,7 @@ from msgspec import Struct, field
 
 from ledger_gate.base import faults
 from ledger_gate.base.paths import CODE_ROOT, PINS_FILE, folders
+from ledger_gate.base.wording import counted as counted
 from ledger_gate.clients.transcripts import Skipped
 from ledger_gate.config.settings import config
 from ledger_gate.core.events import Kind
@@ -236,10 +237,6 @@ def _summary(status: Status, counts: Counts) -> str:
     if counts.bypassed:
         parts.append(f"{counts.bypassed} bypassed")
     return ", ".join(parts)
-
-
-def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"
 
 
 def _skipped(work: list[Work]) -> Skipped:

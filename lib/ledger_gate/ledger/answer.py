@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from textwrap import dedent
 from typing import NamedTuple
 
+from ledger_gate.base.wording import shortened
 from ledger_gate.core.citations import Citation, cited_block
 from ledger_gate.ledger.lanes.hit import Found, Hit, Span, span_of
 from ledger_gate.ledger.roots import UNPRINTABLE
@@ -92,7 +93,7 @@ def unfinished(pending: int) -> str:
 def one_line(text: str, width: int = _LINE_CHARACTERS) -> str:
     """Code as inert text: it can neither drive a terminal nor open a fence."""
     line = UNPRINTABLE.sub(" ", text.strip()).replace("```", "'''")
-    return line if len(line) <= width else f"{line[: width - 1]}…"
+    return shortened(line, width)
 
 
 def _leading(citations: list[Citation], text_length: int) -> list[Citation]:

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from ledger_gate.base.wording import counted
 from ledger_gate.cli.output import JsonFlag, Since, local_time, parse_since, print_json, print_table
 from ledger_gate.cli.stops import waiting_rows
 
@@ -32,26 +33,22 @@ def _rows(found: "Report") -> Iterator[tuple[str, str]]:
     yield "Since", local_time(max(found.since, 0))
     yield from waiting_rows(found.stopped[:_SHOWN], guard.waiting)
     yours = f"you approved {guard.approved} and allowed {guard.allowed} later"
-    yield "Guard", f"{_counted(guard.denied, 'call')} denied, {guard.asked} asked about; {yours}"
-    yield "Restored", f"{_counted(restored.files, 'file')} by {_counted(restored.undos, 'undo')}"
+    yield "Guard", f"{counted(guard.denied, 'call')} denied, {guard.asked} asked about; {yours}"
+    yield "Restored", f"{counted(restored.files, 'file')} by {counted(restored.undos, 'undo')}"
     yield "False claims", f"{claims.caught} caught, {claims.repeated} repeated after that"
     contracts, callers = found.sent_back.contracts, found.sent_back.missed_callers
     if contracts or callers:
         yield "Sent back", f"{contracts} for a failed contract, {callers} for a missed caller"
     for number, project in enumerate(found.changed[:_SHOWN]):
         yield "" if number else "Changed", _described(project)
-    used = f"{gate.answers_used} of {_counted(gate.answers, 'answer')}"
+    used = f"{gate.answers_used} of {counted(gate.answers, 'answer')}"
     yield "Ledger", f"a cited file was then used after {used}"
-    yield "Gate cost", f"{_counted(gate.turns, 'turn')}, for {_counted(gate.denials, 'denial')}"
+    yield "Gate cost", f"{counted(gate.turns, 'turn')}, for {counted(gate.denials, 'denial')}"
 
 
 def _described(project: "Project") -> str:
-    changed = f"{_counted(project.files, 'file')} edited in {project.root}"
+    changed = f"{counted(project.files, 'file')} edited in {project.root}"
     if (check := project.last_check) is None:
         return f"{changed}; no check was seen"
     outdated = ", and code changed since" if check.is_outdated else ""
     return f"{changed}; last check `{check.command[:60]}`: {check.result}{outdated}"
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

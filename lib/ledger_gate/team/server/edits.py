@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ledger_gate.base.files import Json
+from ledger_gate.base.wording import shortened
 from ledger_gate.config.settings import CONFIG
 from ledger_gate.config.switch_table import GOVERNANCE
 from ledger_gate.config.switches import CHOICES
@@ -60,5 +61,4 @@ def _phrase(file: str, place: str, old: Any, new: Any) -> str:
 
 
 def _shown(value: Any) -> str:
-    text = json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= _LONGEST_VALUE else f"{text[:_LONGEST_VALUE]}…"
+    return shortened(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)

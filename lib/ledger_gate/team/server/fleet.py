@@ -11,9 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ledger_gate import __version__
+from ledger_gate.base.wording import counted
 from ledger_gate.config.switch_table import SWITCHES
 from ledger_gate.config.switches import CHOICES, team_holds
-from ledger_gate.health.status import Counts, Status, counted
+from ledger_gate.health.status import Counts, Status
 from ledger_gate.store import journal
 from ledger_gate.store.database import Database, Row
 from ledger_gate.team.protocol import Report

@@ -2,6 +2,7 @@
 
 import os
 
+from ledger_gate.base.wording import counted
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Verdict
@@ -21,7 +22,7 @@ def receipt(event: Event, context: Context, turn: Turn) -> Verdict | None:
         latest.setdefault(run.kind, run)
     names = ", ".join(map(os.path.basename, files[:_NAMED_FILES]))
     more = ", …" if len(files) > _NAMED_FILES else ""
-    count = "1 file" if len(files) == 1 else f"{len(files)} files"
+    count = counted(len(files), "file")
     checks = {topic.value: latest[topic].result.value for topic in CHECK_TOPICS if topic in latest}
     results = ", ".join(_result(latest[Topic(topic)]) for topic in checks)
     unchecked = "no check was seen to pass" if latest else "no check has run"
