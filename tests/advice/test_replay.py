@@ -243,6 +243,7 @@ def test_the_sample_takes_distinct_recorded_queries_from_each_category(installed
         session.consult(query=query)
     command = {"command": "ledger-gate query --limit 3 'the slow importer' --json"}
     session.fire("PostToolUse", tool_name="Bash", tool_input=command, tool_response={})
+    assert "too few for: general, perf" in installed.cli("replay", "sample").stdout
     found = installed.json("replay", "sample", "--n", "2")
     assert [(one["category"], one["count"]) for one in found["clusters"]] == [
         ("general", 3),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ledger_gate.base.errors import UserError
+from ledger_gate.base.wording import counted
 from ledger_gate.cli.output import JsonFlag, print_json, print_table, printable
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def sample(
 ) -> None:
     """Choose the tasks for the next run, and show the task clusters. Free."""
     from ledger_gate.advice.replay import plan, tasks
+    from ledger_gate.advice.routing import ROUTING
 
     among = plan.candidates(task_file, root)
     chosen, clusters = plan.draw(among, count), tasks.clusters_of(among)
@@ -56,6 +58,9 @@ def sample(
         for one in clusters
     ]
     print_table([("CATEGORY", "TASKS", "SAMPLED", "EXAMPLE"), *rows])
+    needed = ROUTING.current().value.min_samples
+    if thin := [category for category, _, sampled, _ in rows if sampled < needed]:
+        print(f"\nA route needs {needed} samples. These tasks are too few for: {', '.join(thin)}.")
     print(f"\n{_describe(cost)}\nStart it with `ledger-gate replay run`.")
 
 
@@ -205,9 +210,10 @@ def _dollars(amount: float) -> str:
 def _describe(cost: "Estimate") -> str:
     judged = f" ({cost.already_judged} are judged already)" if cost.already_judged else ""
     return (
-        f"{cost.tasks} tasks x {len(cost.models)} models: {cost.model_runs} model runs + "
-        f"{cost.judge_calls} judge calls{judged}.\nAbout {_dollars(cost.estimated_usd)} at the "
-        f"prices of {cost.prices_as_of}; the budget is {_dollars(cost.budget_usd)}."
+        f"{counted(cost.tasks, 'task')} x {counted(len(cost.models), 'model')}: "
+        f"{counted(cost.model_runs, 'model run')} + {counted(cost.judge_calls, 'judge call')}"
+        f"{judged}.\nAbout {_dollars(cost.estimated_usd)} at the prices of {cost.prices_as_of}; "
+        f"the budget is {_dollars(cost.budget_usd)}."
     )
 
 
