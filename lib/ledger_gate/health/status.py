@@ -14,7 +14,7 @@ from msgspec import Struct, field
 
 from ledger_gate.base import faults
 from ledger_gate.base.paths import CODE_ROOT, PINS_FILE, folders
-from ledger_gate.base.wording import counted as counted
+from ledger_gate.base.wording import counted
 from ledger_gate.clients.transcripts import Skipped
 from ledger_gate.config.settings import config
 from ledger_gate.core.events import Kind

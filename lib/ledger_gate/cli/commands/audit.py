@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from ledger_gate.base.wording import counted
 from ledger_gate.cli.output import JsonFlag, Since, parse_since, print_json, printable
 
 app = typer.Typer(
@@ -18,7 +19,6 @@ def verify(as_json: JsonFlag = False) -> None:
     """Find any audit line that was edited, removed or added. Exits 1 if there is one."""
     from ledger_gate.audit.verify import verify as verify_chain
     from ledger_gate.base.paths import folders
-    from ledger_gate.health.status import counted
 
     found = verify_chain()
     extent = f"{counted(found.lines, 'line')} in {counted(found.files, 'file')}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ledger_gate.base.wording import counted
 from ledger_gate.core.citations import cited_block
 from ledger_gate.ledger.answer import Answer, one_line, unfinished
 from ledger_gate.ledger.file_kinds import role_of
@@ -17,7 +18,7 @@ from ledger_gate.ledger.references.codebase import Codebase
 from ledger_gate.ledger.references.covering_tests import find_tests, is_test
 from ledger_gate.ledger.references.facts import CALLABLES
 from ledger_gate.ledger.references.hierarchy import find_implementations
-from ledger_gate.ledger.references.listing import Listing, counted
+from ledger_gate.ledger.references.listing import Listing
 from ledger_gate.ledger.references.questions import Question
 from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.store import FactStore

@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from ledger_gate.base.wording import counted
 from ledger_gate.core.citations import Citation
 from ledger_gate.ledger.answer import one_line
 from ledger_gate.ledger.file_kinds import role_of
@@ -78,10 +79,6 @@ class Listing:
     def _cite(self, path: str, start: int, end: int, name: str) -> None:
         if len(self.citations) < _MAX_CITATIONS:
             self.citations.append(Citation(path, start, end, name))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _as_definition(entity: Entity) -> Definition:
