@@ -30,6 +30,7 @@ def test_a_wheel_installs_the_same_version_as_the_checkout(empty_home, project, 
     def command(*arguments):
         return empty_home.run(sys.executable, "-m", "ledger_gate", *arguments, env=in_wheel).stdout
 
+    assert "ledger-gate install --apply" in command("status")
     assert "Would build" in command("install")
     assert "deny, consult, pass" in command("install", "--apply")
     assert json.loads(command("status", "--json"))["install"] == empty_home.version_home.name

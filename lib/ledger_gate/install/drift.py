@@ -8,6 +8,8 @@ from ledger_gate.clients import registry
 from ledger_gate.clients.receipt import wired_clients
 from ledger_gate.clients.wiring import Problem, Wiring
 
+INSTALL = "ledger-gate install --apply"  # a package has no install.sh at hand
+
 
 def repair() -> str:
     return f"Run {pins().repair}"
@@ -27,7 +29,7 @@ def changed_files() -> Iterator[Problem]:
 
     user = folders().user
     if not user.active_link.exists():
-        yield Problem("ledger-gate is not installed", repair())
+        yield Problem("ledger-gate is not installed", f"Run {INSTALL}")
     elif not matches_its_name(user.active_home):
         yield Problem(f"files in {user.active_home} are missing or were changed", repair())
 

@@ -40,11 +40,14 @@ def _team() -> dict[str, Any]:
 
 def _rows(report: dict[str, Any]) -> Iterator[tuple[str, str]]:
     from ledger_gate.config.switches import summary
+    from ledger_gate.install.drift import INSTALL
 
     gate, pid = report["gate"], report["daemon"]["pid"]
     budget = f": a consult lasts {gate['calls']} calls or {gate['minutes']:g} minutes"
-    installed = report["install"] or "not installed; run ./install.sh --apply"
+    installed = report["install"] or "not installed"
     yield "ledger-gate", f"{report['version']} ({installed})"
+    if not report["install"]:
+        yield "", f"nothing below applies until you run `{INSTALL}`"
     yield "Gate", gate["mode"] + (budget if gate["mode"] == "hard" else "")
     yield from (("", f"{mode} in {folder}") for folder, mode in gate["folders"].items())
     if report["experiment"]:
