@@ -258,6 +258,10 @@ def test_a_receipt_follows_each_turn_that_changed_code(session, installed):
     assert receipt(EDIT, edited("a.md"), FAIL) == {"files": 2, "checks": {"tests": "failed"}}
     assert receipt(EDIT, PASS) == {"files": 1, "checks": {"tests": "passed"}}
     assert receipt(edited("a.md"), PASS) is None
+    tried, reverted = edited(new="tried = 1\n"), edited(old="tried = 1\n", new="")
+    assert receipt(tried, reverted) is None
+    assert receipt(tried, edited("src/new.py"), reverted)["files"] == 1
+    assert receipt(tried, ran("git commit -am try", "[try 1234567] try"), reverted)["files"] == 1
     scratch = ran("mkdir out && echo 1 >out/a.py && rm -r out/a.py out; rm -rf **/__pycache__")
     assert receipt(EDIT, scratch)["files"] == 1
     assert receipt(rewrote("bash tidy.sh", "x = 1\n"))["files"] == 1

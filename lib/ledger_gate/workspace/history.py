@@ -75,6 +75,20 @@ def written_by(session_id: str, agent_id: str | None = None, since_time: float =
     return [os.fsdecode(path) for (path,) in found]
 
 
+def taken_back(session_id: str, since_time: float) -> set[str]:
+    """The files that a session changed, and then made again as they were."""
+    sql = (
+        "SELECT path, before, after, change FROM changes JOIN edits ON changes.id = change"
+        f" WHERE session_id = ? AND edits.at >= ? AND {_IS_WORK} ORDER BY edits.id"
+    )
+    try:
+        store = existing_store() if is_on(UNDO) else None
+        edits = list(map(edit_of, store.rows(sql, session_id, since_time))) if store else []
+    except FAILURES:
+        return set()
+    return {edit.path for edit in edits} - {edit.path for edit in net(edits)}
+
+
 def written_in(session_id: str, tool_use_id: str) -> list[str]:
     """The files that one call changed."""
     sql = (

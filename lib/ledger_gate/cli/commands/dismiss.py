@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from ledger_gate.base.errors import UserError
+from ledger_gate.base.wording import counted
 from ledger_gate.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
@@ -35,7 +36,6 @@ def dismiss(
     if as_json:
         print_json({"dismissed": dismissed})
     elif dismissed:
-        calls = "call" if len(dismissed) == 1 else "calls"
-        print(f"Dismissed {len(dismissed)} {calls}. The guard still stops such calls.")
+        print(f"Dismissed {counted(len(dismissed), 'call')}. The guard still stops such calls.")
     else:
         print("Nothing was waiting." if everything else "That was not waiting any more.")

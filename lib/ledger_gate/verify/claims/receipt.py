@@ -8,6 +8,7 @@ from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.verify.claims.model import CHECK_TOPICS, Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records, Turn
+from ledger_gate.workspace import history
 
 _NAMED_FILES = 3
 
@@ -16,7 +17,12 @@ def receipt(event: Event, context: Context, turn: Turn) -> Verdict | None:
     records, since = Records(context.database, event.session_id), max(turn.began, turn.reported)
     if not (edits := records.code_edits(since)):
         return None
-    files = list(dict.fromkeys([*(row["path"] for row in edits), *records.edited(since)]))
+    # After a commit, a file may be as it was only because another branch is checked out.
+    is_committed = bool(records.runs(Topic.COMMIT, since=since, limit=1))
+    unchanged = set() if is_committed else history.taken_back(event.session_id, since)
+    if not (code := [row["path"] for row in edits if row["path"] not in unchanged]):
+        return None
+    files = [each for each in dict.fromkeys(code + records.edited(since)) if each not in unchanged]
     latest: dict[Topic, Run] = {}
     for run in records.runs(*CHECK_TOPICS, Topic.ANY, since=edits[0]["code_at"]):
         latest.setdefault(run.kind, run)
