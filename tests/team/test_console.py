@@ -125,7 +125,8 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     console.fill(Fewest_days="35")
     console.press("Start")
     expect(console.main).to_contain_text("Too early to say")
-    assert fleet.get("/api/admin/experiment")["plan"]["min_days"] == 35
+    plan = fleet.get("/api/admin/experiment")["plan"]
+    assert (plan["min_days"], plan["sessions_per_arm"]) == (35, 600)
 
     console.page.set_viewport_size({"width": 390, "height": 800})
     for screen in ("fleet", "experiment", "audit", "tokens", "teams"):
@@ -138,6 +139,7 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
 
     with fleet.replica.client(fleet.token("solo")) as client:
         push(client, [record(), record()], report=report()).raise_for_status()
+    fleet.token("has-not-joined")
     fleet.query("UPDATE laptops SET heard_at = 0 WHERE developer = 'solo'")
     console.page.set_viewport_size({"width": 1280, "height": 800})
     console.open("overview")

@@ -78,6 +78,7 @@ def test_a_team_holds_one_switch_and_leaves_the_others_to_the_user(laptop, team)
     known = team.laptop_of("ana")
     assert known["switches"] == {"guard": False, "undo": True, "verify": True, "governance": False}
     assert known["is_up_to_date"]
+    assert known["notes"] == ["switched off: guard", "the team's rules do not apply"]
 
     hold(True, "governance")
     preview = team.admin.post("/api/admin/team/switches/preview", json={"names": ["governance"]})
@@ -109,6 +110,7 @@ def test_no_text_and_nothing_from_before_joining_reaches_the_server(installed, t
     earlier.read()
     team.forbid("terraform")
     said = installed.cli("join", team.replica.url, "--token", team.token("ana")).stdout
+    assert team.laptop_of("ana")["counts"]["verdicts"] == 0
     installed.cli("token", "create", "canary")
     assert "never sends prompts, commands" in said
     session = installed.session(project)
@@ -183,6 +185,33 @@ def test_a_restored_backup_is_sent_what_it_lost_and_revives_no_token(
     assert [change["developerId"] for change in audited["changes"][:2]] == ["restore"] * 2
     laptop.cli("team", "sync")
     assert len(team.calls()) == 3
+
+
+def test_a_restore_loses_no_membership_that_began_or_ended_after_the_backup(
+    installed, team, postgres, project, tmp_path
+):
+    def join_and_work():
+        installed.cli("join", team.replica.url, input=team.token("ana"))
+        installed.session(project).read()
+        installed.cli("team", "sync")
+
+    def stored():
+        return sorted((row["session_id"], row["at"]) for row in team.calls())
+
+    backup = tmp_path / "backup.dump"
+    team.home.run(programs() / "pg_dump", "-Fc", "-f", backup, team.database)
+    join_and_work()
+    installed.cli("leave")
+    join_and_work()
+    before = stored()
+    team.replica.kill()
+    team.database = postgres.new_database()
+    team.home.run(programs() / "pg_restore", "--no-owner", "-d", team.database, backup)
+    team.start_replica(team.replica.port)
+    installed.cli("join", team.replica.url, input=team.cli("token", "create", "ana").stdout)
+    assert (len(before), stored()) == (2, before)
+    (shown,) = team.get("/api/admin/team/fleet")["laptops"]
+    assert (shown["state"], shown["notes"]) == ("healthy", [])
 
 
 def test_a_revoked_token_keeps_policy_and_records_until_a_new_one(laptop, team, project):
@@ -376,7 +405,7 @@ def test_a_join_that_fails_says_why_and_changes_nothing(installed, team):
     installed.cli("join", team.replica.url, input=token)
     assert (installed.state / "team/membership.json").stat().st_mode & 0o077 == 0
     other = installed.cli("join", "http://localhost:1", input=token, check=False)
-    assert "leave` first" in other.stderr
+    assert ("leave` first" in other.stderr, other.stdout) == (True, "")
 
 
 def test_the_teams_experiment_runs_on_the_laptop_and_is_pooled(laptop, team, project):

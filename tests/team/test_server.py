@@ -1,11 +1,13 @@
 import json
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from ledger_gate.experiment.plan import Plan
 from ledger_gate.team.server import experiment
 from ledger_gate.team.server.upkeep import prune
-from tests.support.home import wait_until, write_files
+from tests.support.home import Home, wait_until, write_files
 from tests.support.postgres import free_port, programs
 from tests.team.deployment import Replica, forbidding, push, record, report
 from tests.web.server import GOVERNANCE
@@ -319,3 +321,13 @@ def test_the_pooled_abort_rule_ends_the_experiment_and_nonsense_is_left_out(team
     team.query("UPDATE experiments SET ended_at = 0 WHERE ended_at IS NOT NULL")
     prune(team.store, 30)
     assert team.query("SELECT 1 FROM laptop_sessions") == []
+
+
+def test_a_laptops_command_does_not_pass_for_the_teams(tmp_path):
+    home = Home(tmp_path)
+    home.command = Path(sys.executable).with_name("ledger-gate")
+    server = {"LEDGER_GATE_DATABASE": "postgresql:///unused"}
+    for command in (("enable", "guard"), ("policy", "export-managed"), ("audit", "verify")):
+        refused = home.cli(*command, "--json", env=server, check=False)
+        assert json.loads(refused.stdout)["error"]["code"] == "team-server"
+    home.cli("policy", "validate", env=server)

@@ -114,6 +114,16 @@ def test_what_is_past_the_bound_or_pruned_is_counted_and_shown(team, link, monke
     assert "17 records lost" in team.laptop_of("ana")["notes"]
 
 
+def test_a_forgotten_laptop_counts_no_pruned_row_as_lost(team, link):
+    sender = Sender(link)
+    sender.work(5)
+    sender.send_all()
+    sender.database.run("DELETE FROM decisions WHERE id <= 3")
+    team.query("DELETE FROM laptops")
+    sender.send_all()
+    assert (stored(team), sender.spool.dropped) == (sender.made, 0)
+
+
 def test_a_server_cannot_ask_for_rows_from_before_joining(team, link):
     def greedy(_message, deliver):
         return msgspec.structs.replace(deliver(), reached=spool.Position())

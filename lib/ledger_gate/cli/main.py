@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 
 from ledger_gate import __version__
 from ledger_gate.base.errors import UserError, reader_may_leave
+from ledger_gate.base.paths import folders
 from ledger_gate.cli import commands
 
 # A command that is in no group works all the same, and is left out of the help.
@@ -25,6 +26,11 @@ GROUPS = {
     "Evidence": ("console", "demo", "audit", "experiment"),
     "Teams": ("join", "leave", "team", "serve", "token"),
 }
+# On a team's server these would report on, or change, files that no laptop ever sees.
+_IN_THE_TEAMS_CONSOLE = (
+    *("enable", "disable", "status", "health", "log", "report", "bypasses", "audit", "experiment"),
+    "policy export-managed",
+)
 
 
 class _GroupedHelp(TyperGroup):
@@ -71,6 +77,7 @@ def build_app(wanted: str = "") -> typer.Typer:
 @reader_may_leave()
 def run(app: typer.Typer, arguments: list[str]) -> None:
     try:
+        _refuse_on_a_team_server(arguments)
         app(arguments, prog_name="ledger-gate")
     except Exception as error:
         explained = _explained(error)
@@ -79,6 +86,21 @@ def run(app: typer.Typer, arguments: list[str]) -> None:
             with suppress(OSError):  # the failure may be that nothing can be printed
                 print(explained.as_json(), flush=True)
         sys.exit(3 if explained.code == "bug" else 1)
+
+
+def _refuse_on_a_team_server(arguments: list[str]) -> None:
+    if not os.environ.get("LEDGER_GATE_DATABASE") or {"-h", "--help"} & set(arguments):
+        return
+    for command in _IN_THE_TEAMS_CONSOLE:
+        if (
+            f"{' '.join(arguments)} ".startswith(f"{command} ")
+            and not folders().user.active_link.exists()
+        ):
+            raise UserError(
+                f"`{command}` works on one laptop, and LEDGER_GATE_DATABASE makes this a team's "
+                "server. Use its console, or see `ledger-gate team --help`.",
+                "team-server",
+            )
 
 
 def _explained(error: Exception) -> UserError:

@@ -96,12 +96,16 @@ def health(reload_documents: Callable[[], None]) -> Health:
     return look(whole_journal())
 
 
-def look(database: Database, before_long_read: Callable[[], None] = lambda: None) -> Health:
+def look(
+    database: Database, before_long_read: Callable[[], None] = lambda: None, not_before: float = 0
+) -> Health:
+    """`not_before` shortens the window, for a team that may learn nothing of earlier work."""
     window_start, installed_at = time.time() - WINDOW_MINUTES * 60, _installed_at(database)
     since = max(window_start, installed_at)
     # Transcripts first: the verdict on any call that they show is then in the journal already.
     work = recent_work.read(since, installed_at, config().gate, before_long_read)
-    verdicts = _verdicts_since(database, window_start)
+    verdicts = _verdicts_since(database, max(window_start, not_before))
+    since = max(since, not_before)
     sessions = _sessions(work, verdicts, since)
     for session_id, missed in _missed_calls(database, work, verdicts, sessions, since).items():
         sessions[session_id].missed_calls = missed
@@ -112,7 +116,8 @@ def look(database: Database, before_long_read: Callable[[], None] = lambda: None
     causes = [Cause(*fault) for fault in faults.active()]
     counts = _counts(listed, verdicts, len(causes))
     status = _status_of(counts)
-    silence.note(bool(counts.silent_sessions))
+    if counts.silent_sessions or not_before <= window_start:
+        silence.note(bool(counts.silent_sessions))
     summary = causes[0].cause if causes else _summary(status, counts)
     cut = installed_at if installed_at > window_start else None
     return Health(status, WINDOW_MINUTES, counts, summary, causes, listed, _skipped(work), cut)

@@ -102,6 +102,7 @@ class Batch(Struct):
     after: Position
     through: Position
     records: list[Raw] = []  # read one by one, so that a bad one cannot hold up the rest
+    start: Position | None = None  # of the membership, for a server that has lost track of it
 
 
 class Report(Struct, kw_only=True):
@@ -159,6 +160,7 @@ class Reply(Struct, kw_only=True):
     files: dict[str, str]  # those that the laptop lacks
     experiment: SharedExperiment | None = None
     outcomes_digest: str = ""
+    known_since: float = 0  # changes if the server forgets this membership, as in a restore
 
 
 TEXT_COLUMNS = (

@@ -24,10 +24,10 @@ def join(
     """Enrol this laptop with a team's server. It first says what will be sent."""
     from ledger_gate.cli.output import print_table, printable
     from ledger_gate.config.switches import summary
-    from ledger_gate.team.laptop import enrolment, link, standing
+    from ledger_gate.team.laptop import enrolment, standing
     from ledger_gate.team.wording import clock_problem
 
-    print(enrolment.DISCLOSURE.format(url=link.checked_url(url)), flush=True)
+    print(enrolment.DISCLOSURE.format(url=enrolment.address_to_join(url)), flush=True)
     at_a_terminal = sys.stdin.isatty()
     if token is None:
         token = typer.prompt("Token", hide_input=True) if at_a_terminal else sys.stdin.read(4096)

@@ -57,7 +57,7 @@ def sync(as_json: JsonFlag = False) -> None:
 
     try:
         with closing(link.Link(membership.require().server)) as connection:
-            syncing.sync(connection, syncing.public_health())
+            syncing.sync(connection)
     finally:
         wake_team_sync()
     status(as_json)

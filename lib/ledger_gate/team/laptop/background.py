@@ -16,7 +16,7 @@ from ledger_gate.core import jobs
 from ledger_gate.team.laptop import hooks, membership
 from ledger_gate.team.laptop.link import Link, Refused
 from ledger_gate.team.laptop.membership import Server
-from ledger_gate.team.laptop.sync import public_health, sync
+from ledger_gate.team.laptop.sync import sync
 from ledger_gate.team.protocol import SYNC_SECONDS
 
 _SECONDS_AFTER_A_REFUSAL = 60
@@ -41,7 +41,7 @@ def _round(server: Server) -> float:
     """Returns the seconds until the next one."""
     try:
         with contextlib.closing(Link(server)) as link:
-            sync(link, public_health())
+            sync(link)
     except Refused:
         return _SECONDS_AFTER_A_REFUSAL
     except UserError:

@@ -40,6 +40,13 @@ class _Laptop(Struct):
     developer: str
 
 
+def address_to_join(url: str) -> str:
+    address, member = str(checked_url(url)).rstrip("/"), membership.load()
+    if member and member.server.url != address:
+        raise UserError(f"this laptop has joined {member.server.url}. `ledger-gate leave` first.")
+    return address
+
+
 def server_for(url: str, token: str, ca_file: str | None) -> Server:
     address, token = checked_url(url), token.strip().removeprefix("\ufeff")
     if not re.fullmatch(r"[!-~]{1,512}", token):
@@ -57,10 +64,8 @@ def join(server: Server) -> Membership:
 
     The same developer's new token takes the old one's place. Another's starts a new membership.
     """
+    address_to_join(server.url)
     before = membership.load()
-    if before and before.server.url != server.url:
-        raise UserError(f"this laptop has joined {before.server.url}. `ledger-gate leave` first.")
-    own_health = sync.public_health()
     with contextlib.closing(Link(server)) as link:
         if before and _developer_of(link) == before.developer:
             member, before = replace(before, server=server), None
@@ -68,16 +73,17 @@ def join(server: Server) -> Membership:
             spool = Spool.from_now_on(whole_journal())
             laptop = secrets.token_hex(16)
             member = Membership(server=server, laptop=laptop, spool=spool, joined_at=time.time())
-        done = sync.introduce(link, member, own_health)
-        trouble = _say_goodbye(before) if before else ""  # its token may have been revoked
+        done = sync.introduce(link, member)
+        if before:
+            _say_goodbye(before)  # in vain if its token was revoked
         with membership.lock():
             if before:
                 # Only now has the last record been made that the old token could send.
-                spool = _set_aside(membership.load() or before, was_told=not trouble)
+                spool = _set_aside(membership.load() or before)
                 member, done = replace(member, joined_at=time.time()), done._replace(spool=spool)
             member = sync.take(done, member)
         with contextlib.suppress(UserError):  # the background process tries again
-            sync.sync(link, own_health)
+            sync.sync(link)
     jobs.wake_team_sync()
     return member
 
@@ -94,7 +100,7 @@ def leave() -> str:
         trouble = str(error)
     with membership.lock():
         if member:
-            _set_aside(membership.load() or member, was_told=not trouble)
+            _set_aside(membership.load() or member)
         copies.discard()
         shutil.rmtree(team_folder())
         faults.clear(membership.FAULT)
@@ -107,7 +113,7 @@ def _say_goodbye(member: Membership) -> str:
     """Returns why the server could not be told, if so."""
     try:
         with contextlib.closing(Link(member.server)) as link:
-            sync.sync(link, sync.public_health())
+            sync.sync(link)
             sync.say_goodbye(link, member.laptop)
     except UserError as error:
         return str(error)
@@ -119,8 +125,8 @@ def _developer_of(link: Link) -> str | None:
     return next((each.developer for each in link.get(OWN_LAPTOPS_PATH, list[_Laptop])), None)
 
 
-def _set_aside(member: Membership, was_told: bool) -> Spool:
-    """Keep an ending membership's unsent records and goodbye. Returns the spool after it."""
+def _set_aside(member: Membership) -> Spool:
+    """Keep an ending membership's place in the journal. Returns the spool after it."""
     database = whole_journal()
     following = Spool.from_now_on(database)
     left = Unsent(
@@ -128,8 +134,7 @@ def _set_aside(member: Membership, was_told: bool) -> Spool:
         developer=member.developer,
         laptop=member.laptop,
         spool=replace(member.spool, end=following.start),
-        outcomes=experiment.news(database, member),
+        outcomes=experiment.news(database, replace(member, outcomes_digest="")),
     )
-    if left.outcomes or left.spool.waiting(database) or not was_told:
-        unsent.save(left)
+    unsent.save(left)
     return following

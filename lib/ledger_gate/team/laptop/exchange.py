@@ -48,7 +48,7 @@ def send(
             laptop=laptop,
             sent_at=time.time(),
             report=replace(report, waiting=waiting, dropped=moved.dropped),
-            batch=Batch(spool.sent, moved.sent, records) if database else None,
+            batch=Batch(spool.sent, moved.sent, records, spool.start) if database else None,
             outcomes=outcomes,
         )
         try:

@@ -132,7 +132,8 @@ class Link:
         try:
             cause = msgspec.json.decode(body, type=_Problem).error[:_LONGEST_CAUSE]
         except (ValueError, RecursionError):  # a proxy's page, or a hotel's
-            return Unreachable(answered)
+            is_down = status in (502, 503, 504)
+            return Unreachable(f"{answered}: the team's server is down" if is_down else answered)
         if status == 404:
             return Refused(f"{self.server.url} is no team server; that is `serve --database URL`.")
         if status >= 500 or status in _PASSING_STATUSES:

@@ -52,9 +52,17 @@ class Spool(Struct, frozen=True):
         if reached is None or reached == self.sent:
             return self
         reached_id = id_reached(database, reached)
-        if id_reached(database, self.start) <= reached_id <= id_reached(database, self.sent):
-            return replace(self, sent=reached, sent_id=reached_id)
-        return self
+        if not id_reached(database, self.start) <= reached_id <= id_reached(database, self.sent):
+            return self
+        moved = replace(self, sent=reached, sent_id=reached_id)
+        # A server that was told to forget this laptop still has the rows that are gone from here.
+        if reached == self.start and (first := moved.next_rows(database, 1)):
+            return replace(moved, sent_id=first[0]["id"] - 1)
+        return moved
+
+    def is_empty(self, database: Database) -> bool:
+        """Whether the journal holds no row of it, sent or not."""
+        return not replace(self, sent=self.start).next_rows(database, 1)
 
     def _id_to_go_on_from(self, database: Database) -> int:
         return max(id_reached(database, self.sent), self._last_id(database) - MOST_WAITING)

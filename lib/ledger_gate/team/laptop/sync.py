@@ -2,6 +2,7 @@
 
 import socket
 import time
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -21,18 +22,21 @@ from ledger_gate.team.laptop import copies, experiment, hooks, membership, unsen
 from ledger_gate.team.laptop.exchange import Exchange, send
 from ledger_gate.team.laptop.link import Link, Refused
 from ledger_gate.team.laptop.membership import FAULT, Membership
-from ledger_gate.team.protocol import LEAVE_PATH, PROTOCOL, Greeting, Report, as_name
+from ledger_gate.team.protocol import LEAVE_PATH, PROTOCOL, Greeting, Reply, Report, as_name
 
 _MOST_FAULTS = 50
 
 
-def public_health() -> PublicHealth:
-    return health.health(reload_documents).public()
+def public_health(joined_at: float) -> PublicHealth:
+    reload_documents()
+    return health.look(whole_journal(), not_before=joined_at).public()
 
 
-def sync(link: Link, own_health: PublicHealth) -> None:
+def sync(link: Link) -> None:
     """Go on until nothing waits, and the server knows which files are in force."""
+    health_since = cache(public_health)
     while (before := membership.load()) and before.server == link.server:
+        own_health = health_since(before.joined_at)
         had, database = copies.revisions_in_force(), _journal()
         try:
             outcomes = experiment.news(database, before) if database else None
@@ -48,7 +52,7 @@ def sync(link: Link, own_health: PublicHealth) -> None:
             after = take(done, before)
         has_news = copies.revisions_in_force() != had or after.refused != before.refused
         # The fleet page hides an ended membership once the present one has been heard after it.
-        if not (done.has_more or has_news or _send_unsent(link, after, own_health)):
+        if not (done.has_more or has_news or _send_unsent(link, after, own_health, done.reply)):
             return
 
 
@@ -56,25 +60,33 @@ def say_goodbye(link: Link, laptop: str) -> None:
     link.post(LEAVE_PATH, Greeting(protocol=PROTOCOL, laptop=laptop), bool)
 
 
-def _send_unsent(link: Link, member: Membership, own_health: PublicHealth) -> bool:
+def _send_unsent(link: Link, member: Membership, own_health: PublicHealth, reply: Reply) -> bool:
     """Send what this developer left behind in earlier memberships. False if there was nothing."""
-    own = [left for left in unsent.load() if left.belongs_to(member)]
+    own = [
+        left
+        for left in unsent.load()
+        if left.belongs_to(member) and left.settled_with != reply.known_since
+    ]
     if not own or (database := _journal()) is None:
         return False
     for left in own:
-        report, has_more = _report(member, own_health), True
+        report, outcomes, has_more = _report(member, own_health), left.outcomes, True
         while has_more:
-            done = send(link, left.laptop, report, database, left.spool, left.outcomes)
-            left, has_more = replace(left, spool=done.spool, outcomes=None), done.has_more
+            done = send(link, left.laptop, report, database, left.spool, outcomes)
+            left, outcomes, has_more = replace(left, spool=done.spool), None, done.has_more
             unsent.save(left)
         say_goodbye(link, left.laptop)
-        unsent.forget(left)
+        if left.spool.is_empty(database):
+            unsent.forget(left)
+        else:
+            unsent.save(replace(left, settled_with=reply.known_since))
     return True
 
 
-def introduce(link: Link, member: Membership, own_health: PublicHealth) -> Exchange:
+def introduce(link: Link, member: Membership) -> Exchange:
     """Report, but send no record and change nothing on this machine."""
-    return send(link, member.laptop, _report(member, own_health), None, member.spool)
+    report = _report(member, public_health(member.joined_at))
+    return send(link, member.laptop, report, None, member.spool)
 
 
 def take(done: Exchange, member: Membership) -> Membership:

@@ -1,7 +1,7 @@
-"""Records that were still waiting when a membership ended.
+"""The records of memberships that have ended.
 
-They belong to the developer and the server that they were made for. They outlast `leave`, and are
-sent when that developer joins that server again.
+They belong to the developer and the server that they were made for. They outlast `leave`, and what
+that server lacks of them is sent when that developer joins it again, or after it is restored.
 """
 
 import contextlib
@@ -23,6 +23,7 @@ class Unsent(Struct, frozen=True, kw_only=True):
     laptop: str  # the id of that membership, within which the server drops what it already has
     spool: Spool
     outcomes: Outcomes | None
+    settled_with: float | None = None  # the `known_since` under which the server last had it all
 
     def belongs_to(self, member: Membership) -> bool:
         return (self.url, self.developer) == (member.server.url, member.developer)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ledger_gate import __version__
 from ledger_gate.base.wording import counted
-from ledger_gate.config.switch_table import SWITCHES
+from ledger_gate.config.switch_table import GUARD, SWITCHES
 from ledger_gate.config.switches import CHOICES, team_holds
 from ledger_gate.health.status import Counts, Status
 from ledger_gate.store import journal
@@ -190,12 +190,17 @@ def _notes(row: Row, report: Report, now: float) -> list[str]:
     age = _release(report.version), _release(__version__)
     quiet = now - row["heard_at"]
     silence = f"no word for {spelled(quiet)}: unused, cut off, or its hooks are gone"
+    off = [
+        each.name for each in SWITCHES if each.default and report.switches.get(each.name) is False
+    ]
     notes = (
         (quiet > MISSING_SECONDS, silence),
         (counts.silent_sessions, f"{counted(counts.missed_calls, 'call')} got no verdict"),
         (report.unwired, f"hooks are missing or switched off in {', '.join(report.unwired)}"),
         (report.refused, f"cannot read the team's {', '.join(report.refused)}"),
         (report.faults, f"faults: {', '.join(report.faults)}"),
+        (off, f"switched off: {', '.join(off)}"),
+        (GUARD.name in off, "the team's rules do not apply"),
         (counts.off, f"{counted(counts.off, 'call')} with the gate off"),
         (counts.bypassed, f"{counts.bypassed} bypassed"),
         (row["clock_error"], clock_problem(row["clock_error"])),

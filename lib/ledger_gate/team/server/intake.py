@@ -57,7 +57,7 @@ _decode_position = msgspec.json.Decoder(Position | None).decode
 
 def receive(database: Database, token: Token, sync: Sync, files: Mapping[str, Published]) -> Reply:
     now, laptop_id = time.time(), _laptop_id(token, sync)
-    known = _known(database, token, laptop_id)
+    known = _known(database, token, laptop_id, now)
     clock_error = sync.sent_at - now if abs(sync.sent_at - now) > _CLOCK_TOLERANCE_SECONDS else 0
     sent = sync.batch.records if sync.batch else []
     records = _readable(sent)
@@ -96,6 +96,7 @@ def receive(database: Database, token: Token, sync: Sync, files: Mapping[str, Pu
         files={name: it.content for name, it in files.items() if has.get(name) != it.revision},
         experiment=experiment.shared(database),
         outcomes_digest=digest,
+        known_since=known["first_heard_at"],
     )
 
 
@@ -116,9 +117,10 @@ def _laptop_id(token: Token, greeting: Greeting) -> str:
     return hashlib.sha256(f"{token.developer}\n{greeting.laptop}".encode()).hexdigest()[:20]
 
 
-def _known(database: Database, token: Token, laptop_id: str) -> Row:
+def _known(database: Database, token: Token, laptop_id: str, now: float) -> Row:
     for row in database.rows(
-        "SELECT not_before, reached, outcomes_digest FROM laptops WHERE id = :id", {"id": laptop_id}
+        "SELECT not_before, first_heard_at, reached, outcomes_digest FROM laptops WHERE id = :id",
+        {"id": laptop_id},
     ):
         return row
     others = database.rows(
@@ -127,8 +129,9 @@ def _known(database: Database, token: Token, laptop_id: str) -> Row:
     )
     if len(others) >= MOST_LAPTOPS:
         raise HttpError(403, f"{token.developer} has {MOST_LAPTOPS} laptops, which is the limit.")
-    # After a restore the laptop may be older than this row, though not than its token.
-    return {"not_before": token.created_at, "reached": "null", "outcomes_digest": ""}
+    # After a restore the laptop may be older than this row and its token, but not than the team.
+    (oldest,) = database.rows("SELECT min(created_at) AS not_before FROM tokens")
+    return {**oldest, "first_heard_at": now, "reached": "null", "outcomes_digest": ""}
 
 
 def _readable(sent: list[Raw]) -> list[Record]:
@@ -145,4 +148,7 @@ def _readable(sent: list[Raw]) -> list[Record]:
 
 def _reached(before: Position | None, batch: Batch | None) -> Position | None:
     """It moves only by a batch that begins where it stands, so it never passes over a gap."""
-    return batch.through if batch and before in (None, batch.after) else before
+    if batch is None:
+        return before
+    stands = before or batch.start or batch.after
+    return batch.through if stands == batch.after else stands

@@ -11,7 +11,7 @@ const START = {
   title: "Start an experiment",
   intro: notice(
     "warn",
-    "After a first week, two sessions in three on every laptop get a gentler consult gate. The guard does not change.",
+    "After a first week, two sessions in three get a gentler consult gate, on each laptop that is in hard mode. The guard does not change.",
   ),
   fields: [
     {
@@ -25,8 +25,7 @@ const START = {
       name: "sessionsPerArm",
       label: "Sessions an arm",
       type: "number",
-      fallback: 300,
-      hint: "Weeks are added until each arm has this many.",
+      hint: "Weeks are added until each arm has this many. 600 if left empty.",
     },
   ],
   submit: "Start",
@@ -60,7 +59,7 @@ async function render(root, { parameters, signal }) {
     const none = empty(
       "flask",
       "No experiment has been run",
-      "Start one here. Every laptop follows the same plan, and their sessions are pooled.",
+      "Start one here. Laptops in hard mode follow the same plan, and their sessions are pooled.",
     );
     fill(content, report ? reportView(report) : card({}, none));
     const isRunning = report?.state.startsWith("A/");

@@ -66,8 +66,17 @@ const FLEET = "/api/admin/team/fleet";
 const MOST_ROWS = 300;
 export const NO_TEAM = " "; // names are trimmed, so no team has this one
 
-export const needAttention = (states) =>
-  GROUPS.attention.states.reduce((sum, state) => sum + (states[state] ?? 0), 0);
+const FILTERS = {
+  ...GROUPS,
+  joined: {
+    label: "Joined",
+    states: [GROUPS.attention, GROUPS.online, GROUPS.offline].flatMap(({ states }) => states),
+  },
+};
+
+/** How many laptops a filter of Fleet shows, from their numbers by state. */
+export const shownBy = (filter, states) =>
+  FILTERS[filter].states.reduce((sum, state) => sum + (states[state] ?? 0), 0);
 
 export default { path: "fleet", title: "Fleet", icon: "laptop", group: "Manage", key: "f", render };
 
@@ -78,7 +87,7 @@ async function render(root, { parameters, signal }) {
 
   function draw() {
     const ofTeam = fleet.laptops.filter(({ team }) => !view.team || team === view.team.trim());
-    const group = Object.hasOwn(GROUPS, view.show) && GROUPS[view.show];
+    const group = Object.hasOwn(FILTERS, view.show) && FILTERS[view.show];
     const text = (view.text ?? "").trim().toLowerCase();
     const isWanted = ({ state, developer, name, clients }) =>
       (!group || group.states.includes(state)) &&
@@ -101,7 +110,7 @@ async function render(root, { parameters, signal }) {
   const teams = [...new Set(fleet.laptops.map(({ team }) => team))]
     .sort()
     .map((team) => (team ? [team, team] : [NO_TEAM, "No team"]));
-  const groups = Object.entries(GROUPS).map(([name, { label }]) => [name, label]);
+  const groups = Object.entries(FILTERS).map(([name, { label }]) => [name, label]);
   const oninput = ({ target }) => change({ text: target.value });
   const toolbar = h(
     ".toolbar.row.flow",

@@ -6,7 +6,7 @@ import { fill, h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
 import { badge, card, empty, heading, line, segments, soft } from "../ui/parts.js";
 import { table } from "../ui/table.js";
-import { NO_TEAM, needAttention } from "./fleet.js";
+import { NO_TEAM, shownBy } from "./fleet.js";
 
 export default { path: "teams", title: "Teams", icon: "people", group: "Manage", render };
 
@@ -50,15 +50,12 @@ const counting = (title, field, filter, classes = "wide") => ({
 });
 
 function laptopsOf({ team, laptops }) {
-  const [all, troubled] = [
-    Object.values(laptops).reduce((sum, some) => sum + some, 0),
-    needAttention(laptops),
-  ];
+  const [all, troubled] = [shownBy("joined", laptops), shownBy("attention", laptops)];
   const linked = (show, text) =>
     h("a", { href: link("fleet", { team: team || NO_TEAM, show }) }, text);
   return h(
     "span.row",
-    linked("", count(all)),
+    linked("joined", count(all)),
     troubled > 0 && linked("attention", badge(`${troubled} to look at`, "bad")),
   );
 }
