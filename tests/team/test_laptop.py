@@ -386,7 +386,10 @@ def test_leaving_sends_the_rest_and_then_nothing(laptop, team, project):
     team.start_replica(team.replica.port)
     team.query('UPDATE laptops SET report = \'{"name": "its name before"}\'')
     laptop.cli("join", team.replica.url, input=team.token("ana"))
-    assert len(team.get("/api/admin/team/fleet")["laptops"]) == 1
+    (shown,) = team.get("/api/admin/team/fleet")["laptops"]
+    laptop.cli("leave")
+    team.admin.delete(f"/api/admin/team/fleet/{shown['id']}").raise_for_status()
+    assert team.laptop_of("ana")["state"] == "not joined"
 
 
 def test_a_join_that_fails_says_why_and_changes_nothing(installed, team):

@@ -76,7 +76,8 @@ def fleet(
     if as_json:
         print_json(found)
     elif not found.laptops:
-        print("Nobody is here yet. `ledger-gate token create NAME` makes a token to join with.")
+        nobody = f"No team is named {team}." if team else "Nobody is here yet."
+        print(f"{printable(nobody)} `ledger-gate token create NAME` makes a token to join with.")
     else:
         rows = [
             (

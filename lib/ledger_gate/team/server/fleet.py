@@ -25,6 +25,7 @@ from ledger_gate.team.wording import clock_problem, spelled
 OFFLINE_SECONDS = 120
 MISSING_SECONDS = 3 * 86_400  # longer than a weekend
 _POLICY = "policy.json"
+_LAPTOPS = "SELECT laptops.*, revoked_at FROM laptops LEFT JOIN tokens ON tokens.id = token_id"
 decode_report = msgspec.json.Decoder(Report).decode
 
 
@@ -88,8 +89,7 @@ def survey(
     """Empty names match everybody."""
     now, chosen = time.time(), {"developer": developer, "team": team}
     rows = database.rows(
-        "SELECT laptops.*, revoked_at FROM laptops LEFT JOIN tokens ON tokens.id = token_id "
-        "WHERE :developer IN ('', laptops.developer)",
+        f"{_LAPTOPS} WHERE :developer IN ('', laptops.developer)",
         chosen,
     )
     absent = database.rows(
@@ -105,10 +105,19 @@ def survey(
     return Fleet(now, __version__, files[_POLICY].revision, dict(states), laptops)
 
 
-def forget(database: Database, laptop_id: str, author: str) -> bool:
+def forget(database: Database, files: Mapping[str, Published], laptop_id: str, author: str) -> bool:
     """Its records stay. One that is still enrolled comes back with its next sync."""
     with database.transaction():
-        gone = database.rows("DELETE FROM laptops WHERE id = :id RETURNING *", {"id": laptop_id})
+        rows = database.rows(
+            f"{_LAPTOPS} WHERE laptops.developer = (SELECT developer FROM laptops WHERE id = :id)",
+            {"id": laptop_id},
+        )
+        # The rows of earlier joins go too, or one of them would take its place.
+        kept = {laptop.id for laptop in _current(rows, files, time.time())} - {laptop_id}
+        for row in rows:
+            if row["id"] not in kept:
+                database.run("DELETE FROM laptops WHERE id = :id", {"id": row["id"]})
+        gone = [row for row in rows if row["id"] == laptop_id]
         for row in gone:
             named = f"laptop {decode_report(row['report']).name} of {row['developer']}"
             change = journal.change_entry(named, laptop_id, author)

@@ -102,7 +102,7 @@ def _for_admins(mirror: Mirror) -> Router:
     @router.route("DELETE", "/api/admin/team/fleet/{laptop}")
     def forget(asked: Asked, laptop: str) -> bool:
         """Take a laptop off the list. One that is still enrolled returns with its next sync."""
-        if not fleet.forget(asked.database, laptop, asked.token.developer):
+        if not fleet.forget(asked.database, mirror.files, laptop, asked.token.developer):
             raise HttpError(404, "No laptop has that id.")
         return True
 
