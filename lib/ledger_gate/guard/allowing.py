@@ -82,7 +82,11 @@ def allowance_for(row: Row) -> Allowance:
         raise UserError(f"call {row['id']} was {why}: {row['summary'] or row['reason']}", "no-rule")
     found = allow_recorded(row)
     if found.decision is not Decision.PASS:
-        raise UserError("a rule of your team stops this call. Ask its admin.", "team-rule")
+        raise UserError(
+            "in a team, only an admin can lift the team's rules and the built-in ones. "
+            "`ledger-gate check` prints an exception to send them.",
+            "team-rule",
+        )
     return found
 
 
