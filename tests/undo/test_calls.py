@@ -25,6 +25,8 @@ def test_calls_that_only_read_or_are_denied_make_no_store(agent, installed):
     installed.cli("disable", "undo")
     agent.script("touch new")
     assert not (installed.state / "undo").exists()
+    assert "enable undo" in installed.cli("changes").stdout
+    assert "enable undo" in installed.cli("undo", check=False).stderr
 
 
 def test_undoing_twice_counts_once_and_folders_are_no_files(agent, installed):
@@ -48,6 +50,27 @@ def test_the_agent_is_not_told_to_undo_what_the_person_approved(agent):
     assert agent.before.decision == "ask"
     assert "README.md" in approved.context and "--yes" not in approved.context
     assert "--yes" in agent.script("rm notes.txt").context
+
+    agent.by_hand("echo mine >notes.txt")
+    agent.begin("Bash", command="rm notes.txt")
+    agent.fire("Stop")
+    agent.home.cli("allow", agent.home.json("report")["stopped"][0]["id"], "--yes")
+    allowed = agent.run("rm notes.txt")
+    assert agent.before.decision == "pass"
+    assert "notes.txt" in allowed.context and "--yes" not in allowed.context
+
+
+def test_a_cache_is_no_lost_work_even_if_the_call_names_it(agent):
+    agent.by_hand("mkdir -p node_modules/.vite/a; echo 1 >node_modules/.vite/a/results.json")
+    assert not agent.run("rm -rf node_modules/.vite").context
+
+
+def test_an_index_that_stages_the_same_is_not_named(agent):
+    agent.by_hand("echo mine >>README.md; touch -d 2020-01-01 src/app.py")
+    agent.script("git status -s; git checkout -q -- README.md")
+    [change] = agent.changes(agent.changes()[0]["id"])
+    plan = agent.undo()
+    assert (change["git"], plan["git"], plan["restored"]) == ([], [], ["README.md"])
 
 
 @pytest.mark.parametrize("sends_ids", [True, False])

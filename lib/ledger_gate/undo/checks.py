@@ -36,6 +36,10 @@ _SECONDS_AT_START = 0.2
 _MOST_FILES_IN_THE_DAEMON = 1000
 _LONGEST_HOOK_DELAY = 2  # seconds from a call's end to its hook
 _DETACHES = re.compile(r"(?<![&|>])&(?![&>])|\b(?:nohup|setsid)\b")
+_ALLOWED_ONCE = (  # among the latest rows, as the journal has no index by session
+    "SELECT tool_use_id AS call_key FROM decisions WHERE session_id = :session"
+    " AND guard = 'allowed-once' AND id > (SELECT max(id) FROM decisions) - 1000"
+)
 _STILL_SAVING = "ledger-gate is still saving this project, so this call may not be fully undoable."
 
 
@@ -177,9 +181,10 @@ def _was_refused(call: Call, event: Event) -> bool:
 
 
 def _was_approved(event: Event, context: Context) -> bool:
-    """It was asked about, and has now run."""
+    """It was asked about or allowed once, and has now run."""
     try:
         asks = stops.open_asks(context.database, event.session_id, event.agent_id)
+        asks += context.database.rows(_ALLOWED_ONCE, {"session": event.session_id})
     except FAILURES:  # of the journal, which says nothing about the store
         return False
     return any(ask["call_key"] == event.tool_use_id for ask in asks)

@@ -81,7 +81,10 @@ def _committed_in_removed_worktrees(store: Store, edits: list[Edit]) -> set[str]
 
 def _is_rewritten_by_tools(edit: Edit, change: Change) -> bool:
     """Logs and caches, and the everyday writes to a database or another binary file."""
-    places = known_places().of(f"/{_shown(edit.path, change)}")
+    name = _shown(edit.path, change)
+    if any("caches" in known_places().of(folder) for folder in name.split("/")[:-1]):
+        return True
+    places = known_places().of(f"/{name}")
     return not _MADE_AGAIN.isdisjoint(places) or (edit.after is not None and "local-data" in places)
 
 

@@ -66,7 +66,7 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
         *(change.id, change.at, change.kind, _text(change.root)),
         *(change.session_id, change.agent_id, change.call_key, change.tool, change.subject),
         files=_names((edit.path for edit in work), change.root),
-        git=_git_names(edits, change.root),
+        git=_git_names(_meaningful(store, edits) if with_diff else edits, change.root),
         unsaved=_names(unsaved, change.root),
         lost=change.lost,
         partial=bool(change.is_partial),
@@ -76,7 +76,7 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
     )
 
 
-def report_plan(plan: Plan) -> PlanReport:
+def report_plan(store: Store, plan: Plan) -> PlanReport:
     root = plan.changes[-1].root
     steps = [step for _, step in sorted(plan.steps.items())]
     work = _work(steps)
@@ -99,7 +99,7 @@ def report_plan(plan: Plan) -> PlanReport:
         root=_text(root),
         restored=_names((step.path for step in work if step.after), root),
         removed=_names((step.path for step in work if not step.after), root),
-        git=_git_names(steps, root),
+        git=_git_names(_meaningful(store, steps) if work else steps, root),
         kept=_names((path for path in plan.kept if "/.git/logs/" not in path), root),
         unsaved=_names(plan.unsaved, root),
         warnings=warnings,
@@ -123,6 +123,11 @@ def _work(edits: list[Edit]) -> list[Edit]:
         if not scope.is_in_git(edit.path)
         if edit.has_bytes or edit.path not in parents or (edit.before and edit.after)
     ]
+
+
+def _meaningful(store: Store, edits: list[Edit]) -> list[Edit]:
+    """Without an index that stages the same. Asking git is too slow for a list of changes."""
+    return [each for each in edits if not git_files.is_same(store, *each[:3])]
 
 
 def _git_names(edits: list[Edit], root: str) -> list[str]:

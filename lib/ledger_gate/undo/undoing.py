@@ -54,7 +54,7 @@ def _undo(store: Store, request: Request, agrees: Callable[[PlanReport], bool]) 
     plan = _plan(store, request, session)
     if session is not None:
         _require_its_own(plan.changes, session)
-    report = report_plan(plan)
+    report = report_plan(store, plan)
     if agrees(report):
         report.applied = True
         outcome = restore(store, plan, session or "")

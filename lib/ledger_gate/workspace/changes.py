@@ -6,9 +6,13 @@ from typing import NamedTuple
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.projects import find_project, is_within
+from ledger_gate.config.switch_table import UNDO
+from ledger_gate.config.switches import is_on
 from ledger_gate.workspace.attribution import UNATTENDED_SECONDS
 from ledger_gate.workspace.open_calls import Kind, authors_in
 from ledger_gate.workspace.store import Store, beneath, bounds
+
+IS_OFF = "Undo is off, so no change is recorded. `ledger-gate enable undo` turns it on."
 
 
 class Change(NamedTuple):
@@ -111,7 +115,8 @@ def waiting(store: Store, changes: list[Change], paths: list[str]) -> list[Chang
         if (not change.is_passed_over if wanted is None else change.id in wanted)
     ]
     if not found:
-        raise UserError("there is no change to undo here. See `ledger-gate changes`.", "no-change")
+        advice = "See `ledger-gate changes`." if is_on(UNDO) else IS_OFF
+        raise UserError(f"there is no change to undo here. {advice}", "no-change")
     return found
 
 

@@ -33,9 +33,11 @@ def changes(
     as_json: JsonFlag = False,
 ) -> None:
     """List the calls that changed files, newest first, or show one as a diff."""
+    from ledger_gate.config.switch_table import UNDO
+    from ledger_gate.config.switches import is_on
     from ledger_gate.undo.reports import report_change
     from ledger_gate.undo.undoing import recorded
-    from ledger_gate.workspace.changes import around, with_id
+    from ledger_gate.workspace.changes import IS_OFF, around, with_id
 
     oldest = parse_since(since) if since else 0
     store, found = recorded() or (None, [])
@@ -50,7 +52,7 @@ def changes(
     if as_json:
         print_json({"changes": reports})
     elif not reports:
-        print("No call has changed anything here.")
+        print("No call has changed anything here." if is_on(UNDO) else IS_OFF)
     elif change is not None:
         _show(reports[0])
     else:
