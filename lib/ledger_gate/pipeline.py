@@ -38,10 +38,10 @@ class Step(NamedTuple):
 def _health(event: Event, _context: Context) -> Checks | None:
     if event.kind is not Kind.SESSION_START:
         return None
-    from ledger_gate.documents import reload_if_faulty
+    from ledger_gate.documents import reload_if_edited
     from ledger_gate.health.checks import CHECKS
 
-    reload_if_faulty()
+    reload_if_edited()
     return CHECKS
 
 

@@ -274,8 +274,8 @@ def test_a_new_session_is_told_only_of_trouble(installed, session, project):
     assert "SILENT" in session.fire("SessionStart", source="startup").json["systemMessage"]
     ways = [row["via"] for row in installed.decisions("--session", session.id)]
     assert ways == ["daemon", "entrypoint"]  # the second had too much to read for the daemon
-    write_files(installed.config, {"config.json": "{"})
-    assert "config.json" in session.fire("SessionStart", source="startup").json["systemMessage"]
+    write_files(installed.config, {"policy.json": "{"})  # which no hook has read since
+    assert "policy.json" in session.fire("SessionStart", source="startup").json["systemMessage"]
 
 
 @pytest.mark.install
