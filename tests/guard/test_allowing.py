@@ -128,6 +128,9 @@ def test_check_describes_the_call_and_takes_a_path_as_it_is_typed(session):
     save(session.home, [entry])
     assert session.read(".env").decision == "pass"
     assert session.bash("cat .env").decision == "ask"
+    piped = session.home.json("check", "-", input="cat .env\n", cwd=session.project)
+    save(session.home, piped["exceptions"])
+    assert session.bash("cat .env").decision == "pass"
 
 
 @pytest.mark.install

@@ -24,6 +24,11 @@ class ListedRule(Struct, frozen=True):
     reason: str
     instead: str
 
+    @property
+    def state(self) -> str:
+        """In the words of a verdict."""
+        return self.decision.replace("defer", "ask") if self.enabled else "off"
+
 
 class Catalog(Struct, rename="camel"):
     packs: dict[str, str]  # titles by id

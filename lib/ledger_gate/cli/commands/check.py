@@ -50,7 +50,9 @@ def check(
         raise UserError("give a command to check, such as: ledger-gate check 'git push --force'")
     words = words or [""]
     text = words[0] if len(words) == 1 else (" ".join if prompt else shlex.join)(words)
-    text = (sys.stdin.buffer.read() if text == "-" else os.fsencode(text)).decode(errors="replace")
+    # The line end that `echo` adds would be part of the call's fingerprint.
+    data = sys.stdin.buffer.read().removesuffix(b"\n") if text == "-" else os.fsencode(text)
+    text = data.decode(errors="replace")
     given = parse_json_object(os.fsencode(tool_input), "--input") if tool_input else {}
     event = typed_call(tool or SHELL_TOOL, text, given, str(cwd))
     layers = layers_with(read_policy(policy) if policy else None, event)
@@ -92,7 +94,7 @@ def _show(report: dict[str, Any], command: str | None) -> None:
     import json
 
     decision = str(report["decision"])
-    print(colored(decision, _COLORS[decision]), f"by {report['rule']}" if report["rule"] else "")
+    print(colored(decision, _COLORS[decision]) + f" by {report['rule']}" * bool(report["rule"]))
     for match in report.get("matches", ()):
         _show_match(match, command)
     for block in report.get("blocks", ()):

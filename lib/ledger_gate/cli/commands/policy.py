@@ -56,12 +56,9 @@ def rules(
     if as_json:
         print_json({"rules": listed})
     elif not prefix:
-        print_table(
-            (rule.id, rule.layer, rule.decision if rule.enabled else "off", rule.reason)
-            for rule in listed
-        )
+        print_table((rule.id, rule.layer, rule.state, rule.reason) for rule in listed)
     for rule in listed if prefix and not as_json else ():
-        print(f"{printable(rule.id)} ({rule.layer}): {rule.decision if rule.enabled else 'off'}")
+        print(f"{printable(rule.id)} ({rule.layer}): {rule.state}")
         rows = [("applies to", rule.applies_to), *(("runs", text) for text in rule.commands)]
         rows += [("when", rule.when), ("reason", rule.reason), ("instead", rule.instead)]
         print_table(("", label, text) for label, text in rows if text)
@@ -131,6 +128,7 @@ def export_managed(
     from ledger_gate.base.files import format_json, write_atomically
     from ledger_gate.guard import managed
     from ledger_gate.guard.layers import standing_layers
+    from ledger_gate.guard.packs import packs
 
     export = managed.export_managed(standing_layers(), any_user)
     if output:
@@ -139,5 +137,9 @@ def export_managed(
         print_json(export if as_json else export.settings)
     if not as_json:
         print("Only ledger-gate's hooks enforce these in full:", file=sys.stderr)
-        for item in export.unexpressed:
+        packed = {rule.id for pack in packs() for rule in pack.rules}
+        own = [item for item in export.unexpressed if item.rule not in packed]
+        for item in own:
             print(printable(f"  {item.rule}: {item.why}"), file=sys.stderr)
+        if built_in := len(export.unexpressed) - len(own):
+            print(f"  {built_in} of the built-in rules, which --json lists", file=sys.stderr)
