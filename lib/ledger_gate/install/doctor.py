@@ -171,5 +171,8 @@ def _faults(_here: Path) -> Problems:
     for fault in faults.active():
         if fault.name in names:
             yield Problem(fault.cause, "Mend that file.")
+        elif fault.name == "database":
+            fix = "Create your API tokens again, if you had any. This report clears within an hour."
+            yield Problem(fault.cause, fix)
         elif fault.name != "storage":
             yield Problem(fault.cause, "Remove that cause. The report then clears by itself.")
