@@ -250,6 +250,18 @@ def test_call_cannot_drop_the_users_default(hooks, installed, project):
     assert "exit code 1" in work(hooks, SUCCESS, "one").reason
 
 
+def test_calls_tests_run_after_the_defaults_once_approved(hooks, installed, project):
+    set_default(installed, project, run_tests="true")
+    prompt = "```contract\nrun_tests: sh -c 'touch ran; exit 7'\n```"
+    _, event = call(hooks, prompt)
+    work(hooks, SUCCESS, "one", NOTES)
+    told = hooks.fire("PostToolUse", tool_response={"status": "completed"}, **event).context
+    assert "ledger-gate trust" in told and not (project / "ran").exists()
+    installed.cli("trust", "--yes", cwd=project)
+    call(hooks, prompt)
+    assert "exit code 7" in work(hooks, SUCCESS, "two", NOTES).reason
+
+
 @pytest.mark.parametrize(
     ("prompt", "is_users_leave", "rule"),
     [

@@ -41,6 +41,7 @@ def test_base_reveals_a_committed_gutting_and_agent_scores_it(verify, project, i
         write_files(project, {"test_app.py": text})
         git(project, "add", ".")
         git(project, "commit", "-qm", "Work")
+    assert "--base" in verify("run_tests: python test_app.py").stdout
     done = verify("run_tests: python test_app.py", "--base", "HEAD~1", "--agent", "ci", "--json")
     assert json.loads(done.stdout)["gate_failed"] == "tests"
     assert "suspended" in installed.cli("agents").stdout

@@ -68,6 +68,9 @@ def admit(
 
     added = TERMS_HEADING + terms(contract, checkpoints=level.needs_checkpoints)
     vetted = approval.actions_of(users) if users else []
+    actions = approval.actions_of(contract)
+    if own and own.run_tests and own.run_tests not in actions:
+        actions.append(own.run_tests)  # it runs after the default's test command
     delegation = table.Delegation(
         session_id=event.session_id,
         tool_use_id=event.tool_use_id or context.call.id,
@@ -80,7 +83,7 @@ def admit(
         contract=_stored(contract),
         is_default=own is None,
         has_objective=contract.objective != title,
-        unvetted=[action for action in approval.actions_of(contract) if action not in vetted],
+        unvetted=[action for action in actions if action not in vetted],
         needs_checkpoints=level.needs_checkpoints or contract.high_stakes,
         notices=list(notices),
     )

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from governed_agents.baseline import CACHES, Baseline, BaselineError, NoSuchCommit
@@ -47,7 +48,7 @@ def verify_file(
         Report(Claim.SUCCESS),
         lambda: verify(contract, root, baseline, reviewers=reviewers, history=history),
     )
-    found = records.redacted(found)
+    found = records.redacted(found if baseline else _noting_no_base(found))
     if agent:
         try:
             found = settle(ReputationStore(), agent, agent, contract, [attempt], found)
@@ -56,6 +57,17 @@ def verify_file(
     if not started_by_agent():  # an agent that checks its own progress has no outcome yet
         records.note_verification(found, root)
     return found
+
+
+def _noting_no_base(found: Verification) -> Verification:
+    note = "deleted or weakened tests were not looked for; `--base` names where the work began"
+    checks = (
+        replace(check, findings=(*check.findings, note))
+        if check.check == "tests" and check.passed
+        else check
+        for check in found.checks
+    )
+    return replace(found, checks=tuple(checks))
 
 
 def _clean_commit(root: Path, contract_file: Path) -> str:

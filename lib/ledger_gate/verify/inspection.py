@@ -14,7 +14,7 @@ from governed_agents.gates.history import History
 from governed_agents.gates.work import Work
 from governed_agents.open_ended import Reviewers
 from governed_agents.report import Report, without_report
-from governed_agents.results import Verification, blocked, shortlist
+from governed_agents.results import CheckResult, Status, Verification, blocked, shortlist
 from governed_agents.verification import verify
 from ledger_gate.base.paths import pins
 from ledger_gate.base.projects import is_within
@@ -44,7 +44,11 @@ def verify_subagent(
     event: Event, context: Context, delegation: Delegation, root: Path, report: Report
 ) -> Verification:
     contract = TaskContract.from_dict(delegation.contract)
-    waiting = approval.unapproved(delegation.unvetted, delegation.repo, "an Agent call")
+    deadline = time.monotonic() + _SECONDS
+    unapproved = approval.unapproved(delegation.unvetted, delegation.repo, "an Agent call")
+    actions = approval.actions_of(contract)
+    further_tests = [command for command in delegation.unvetted if command not in actions]
+    waiting = [action for action in unapproved if action in actions]
     contract = approval.without(contract, waiting)
     drop_projects_variables(context, runs_its_commands=bool(contract.commands))
     if not delegation.has_objective:  # the prompt says what the task is about, but is not stored
@@ -57,16 +61,33 @@ def verify_subagent(
     is_inquiry = bool(_INQUIRY.match(contract.objective))
     if delegation.is_default and is_inquiry and isinstance(done.start, Baseline) and not done.own:
         return Verification((blocked("contract", "it changed no file, so nothing was checked"),))
+    earlier_runs = History(seen_runs(), began_at=delegation.at)
     found = verify_progress(
         contract,
         root,
         done,
+        deadline=deadline,
         claimed_files=report.files,
         text=without_report(event.last_message),
         reviewers=Reviewers(model=context.config.delegation.reviewer_model),
-        history=History(seen_runs(), began_at=delegation.at),
+        history=earlier_runs,
         needs_change=not is_inquiry,
     )
+    for command in further_tests if found.passed else ():
+        if command in unapproved:
+            note = f"only the default's tests ran. {approval.waiting([command]).findings[0]}"
+            checks = [CheckResult("default", Status.PASSED, (note,))]
+        else:
+            tests = replace(
+                contract,
+                run_tests=command,
+                must_pass=[],
+                run_lint=False,
+                verification_mode="deterministic",
+            )
+            further = verify_progress(tests, root, done, deadline=deadline, history=earlier_runs)
+            checks = [check for check in further.checks if check not in found.checks]
+        found = Verification((*found.checks, *checks))
     if found.status.is_shortfall and (
         undone := _undone(event, delegation, root, done, other_agents)
     ):
@@ -78,15 +99,15 @@ def verify_subagent(
             found = found.in_doubt(doubt)
     if not waiting:
         return found
-    checks = (check for check in found.checks if check.check != "contract")
+    checks = [check for check in found.checks if check.check != "contract"]
     return Verification((*checks, approval.waiting(waiting)))
 
 
 def verify_progress(
-    contract: TaskContract, root: Path, done: Progress, **options: Any
+    contract: TaskContract, root: Path, done: Progress, deadline: float = 0, **options: Any
 ) -> Verification:
     """A shortfall counts only if it stands without the files that others changed too."""
-    deadline = time.monotonic() + _SECONDS
+    deadline = deadline or time.monotonic() + _SECONDS
 
     def check(by_others: Collection[str]) -> Verification:
         seconds = deadline - time.monotonic()

@@ -39,7 +39,7 @@ class Delegation(msgspec.Struct, kw_only=True):
     contract: dict[str, Any]
     is_default: bool  # the call brought no contract of its own
     has_objective: bool
-    unvetted: list[str]  # what the contract would run that the user did not write
+    unvetted: list[str]  # what would run that the user did not write, also beside `contract`
     needs_checkpoints: bool
     notices: list[str]
     attempts: list[tuple[str, str | None]] = []
