@@ -43,6 +43,22 @@ def test_commits_are_safe_once_they_are_on_a_remote(decide, project):
     assert decide("git reset --hard HEAD~1") == "pass"
 
 
+def test_a_branch_may_be_reset_once_another_ref_holds_its_commits(decide, project):
+    git(project, "commit", "-q", "--allow-empty", "-m", "More")
+    assert decide("git checkout -B main HEAD~1") == "ask"
+    git(project, "tag", "kept")
+    assert decide("git checkout -B main HEAD~1") == "pass"
+
+
+def test_a_call_may_remove_what_it_wrote_outside_the_project(decide, own_home):
+    write_files(own_home.path, {"old.mjs": "mine"})
+    assert decide("echo 1 > ~/new.mjs; node ~/new.mjs; rm ~/new.mjs") == "pass"
+    assert decide("mkdir ~/try && echo 1 > ~/try/a.mjs; rm -rf ~/try") == "pass"
+    for first in ("true", "mv ~/old.mjs ~/new.mjs", "echo 1 > ~/other.mjs"):
+        assert decide(f"{first}; rm ~/new.mjs") == "ask"
+    assert decide("echo 1 >> ~/old.mjs; rm ~/old.mjs") == "ask"
+
+
 @pytest.mark.parametrize("kept", [".env", "local.sqlite3", "deep/signing.key"])
 def test_ignored_does_not_mean_safe(decide, project, kept):
     write_files(project, {".git/info/exclude": "build/\n", "build/app.js": ""})

@@ -120,6 +120,7 @@ def checkout(shell: Shell, command: Command) -> str:
         first = names[0]
         is_path = "*" in first or first[:1] == ":" or os.path.lexists(absolute(first, command.cwd))
         command.paths, names = (names, []) if is_path else (names[1:], names[:1])
+    _note_reset(command, command.value("-B"), names)
     if command.paths or command.has("--pathspec-from-file", "--patch"):
         command.options.update({"--": [], "--source": names} if names else {"--": []})
     return _changes_paths(shell, command)
@@ -141,8 +142,31 @@ def _changes_paths(shell: Shell, command: Command) -> str:
 
 
 def on_branches(shell: Shell, command: Command) -> str:
-    command.branches = command.own_operands
+    names = command.branches = command.own_operands
+    if not names or command.has("--delete", "-D") or not command.has("--force", "-M", "-C"):
+        return marks.OUTPUT
+    if command.has("--move", "--copy", "-M", "-C"):
+        _note_reset(command, names[-1], names[:-1])
+    else:
+        _note_reset(command, names[0], names[1:])
     return marks.OUTPUT
+
+
+def switch(shell: Shell, command: Command) -> str:
+    _note_reset(command, command.value("--force-create"), command.own_operands)
+    return marks.OUTPUT
+
+
+def worktree_add(shell: Shell, command: Command) -> str:
+    _note_reset(command, command.value("-B"), command.own_operands[1:])
+    return marks.OUTPUT
+
+
+def _note_reset(command: Command, branch: str, starts: list[str]) -> None:
+    """One option for all the ways to point a branch elsewhere, whatever it held."""
+    if branch:
+        start = starts[0] if starts else "HEAD"
+        command.options["--reset-branch"] = [branch, "@{-1}" if start == "-" else start]
 
 
 def worktree_remove(shell: Shell, command: Command) -> str:

@@ -158,8 +158,11 @@ class _Removal:
         return any("caches" in self.around.places.of(name) for name in names)
 
     def _is_own_file(self) -> bool:
-        is_file = self.is_local and not self.pattern and os.path.isfile(self.base)
-        return is_file and bool(self.stakes.is_restorable(self.base))
+        if not self.is_local or self.pattern:
+            return False
+        if os.path.isfile(self.base):
+            return bool(self.stakes.is_restorable(self.base))
+        return self.stakes.steps.makes(self.base)
 
     def _is_other_output(self) -> bool:
         """The `dist` of another of the user's folders. Elsewhere it may be a deployment."""

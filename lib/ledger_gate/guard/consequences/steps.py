@@ -66,10 +66,20 @@ class Steps:
 
     def makes_repository(self, folder: str) -> bool:
         """Whether a folder that is not there yet becomes one, and nothing is moved or linked."""
-        if any(change.command.family in ("mv", "ln") for change in self._changes):
+        if self._moves_or_links():
             return False
         made = (located(run, _new_folder(run)) for run in self._git if run.operands[0] in _MAKERS)
         return any(is_within(folder, top) and not os.path.lexists(top) for top in made)
+
+    def makes(self, path: str) -> bool:
+        """Whether a file or folder that is not there yet is written, and holds nothing older."""
+        if os.path.lexists(path) or self._moves_or_links():
+            return False
+        written = (c.path for c in self._changes if c.kind == "write" and not c.command.remote)
+        return any(is_within(self._around.real(each), path) for each in written)
+
+    def _moves_or_links(self) -> bool:
+        return any(change.command.family in ("mv", "ln") for change in self._changes)
 
     def applied(self, root: str, entries: list[Entry]) -> list[Entry]:
         if len(self._git) > _MOST_STEPS:  # too many to follow, so all may be at stake

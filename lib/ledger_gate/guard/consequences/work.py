@@ -160,6 +160,8 @@ def git_loses(stakes: Stakes, command: Command, kind: str) -> bool:
     around = stakes.around
     is_visible = not command.remote and marks.is_known(command.cwd) and os.path.isdir(command.cwd)
     project = around.repos.project(command.cwd) if is_visible else None
+    if kind == "commits" and command.has("--reset-branch"):
+        return bool(project and project.git_dir and _reset_loses(stakes, command, project.root))
     if project is None or project.git_dir is None:
         is_missing = marks.is_known(command.cwd) and not (command.remote or is_visible)
         if (
@@ -205,6 +207,24 @@ def _deletes_merged_branches(around: Surroundings, push: Command) -> bool:
         and around.git(push.cwd, "for-each-ref", f"--contains={remote}/{name}", *mains)
         for name in push.branches
     )
+
+
+def _reset_loses(stakes: Stakes, command: Command, root: str) -> bool:
+    """These commands mostly make a new branch, so one that cannot be looked at is taken for new."""
+    branch, start = command.values("--reset-branch")
+    steps = stakes.steps
+    if not marks.is_known(branch):
+        return False
+    is_current = branch in steps.branches(command.cwd)
+    if start == branch or (start == "HEAD" and is_current):
+        return False
+    if is_current and steps.has_run(root, "commit"):
+        return True
+    is_stale = start == "HEAD" and steps.has_run(root, "checkout", "switch")
+    new_tip = [] if is_stale or not marks.is_known(start) else [f"^{start}"]
+    others = (f"--exclude={branch}", "--branches", "--tags", "--remotes")
+    revisions = ("--ignore-missing", f"refs/heads/{branch}", *new_tip, "--not", *others)
+    return stakes.around.git(command.cwd, "rev-list", "-1", *revisions, "--") != b""
 
 
 def _loses_commits(around: Surroundings, command: Command) -> bool:
