@@ -190,6 +190,8 @@ def test_what_a_background_command_does_later_is_a_change(agent, project, tmp_pa
         ("git stash drop -q", True),
         ("git stash drop -q; touch new", True),
         ("git branch -qD other", True),
+        ("git pack-refs --all; git branch -f other main", True),
+        ("git tag kept other; git checkout -qB other", False),
         ("git branch -m other renamed; git pack-refs --all", False),
         ("rm README.md own; mv notes moved; echo more >> src/app.py", False),
         ("git stash -qu; git switch -q other", False),
@@ -207,6 +209,13 @@ def test_only_the_loss_of_anothers_uncommitted_work_is_announced(agent, command,
     way_back = f"ledger-gate undo {agent.changes()[0]['id']}"
     told = (way_back in answer.context, way_back in answer.json.get("systemMessage", ""))
     assert told == (is_loss, is_loss)
+
+
+def test_the_list_names_the_index_only_when_something_was_staged(agent):
+    agent.by_hand("echo mine > notes")
+    for command in ("touch README.md; git status; git branch side", "git add notes"):
+        agent.script(command)
+    assert [change["git"] for change in agent.changes()] == [["index"], ["refs/heads/side"]]
 
 
 def test_deleting_committed_files_of_a_new_repository_is_no_loss(agent):

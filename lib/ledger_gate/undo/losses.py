@@ -119,7 +119,7 @@ def _lost_in_git(store: Store, change: Change, edits: list[Edit]) -> list[str]:
         heads = {}  # it was moved
     gone = sorted(ownership.of_others(store, change.session_id, heads, change.id))
     repositories = [_shown(os.path.dirname(head), change) for head in gone]
-    return repositories or _dropped_stashes(store, edits) + _deleted_branches(store, change, edits)
+    return repositories or _dropped_stashes(store, edits) + _lost_branches(store, change, edits)
 
 
 def _dropped_stashes(store: Store, edits: list[Edit]) -> list[str]:
@@ -147,8 +147,8 @@ def _was_popped(git_dir: str, commit: str, written: list[str]) -> bool:
     return tracked is None or any(path.endswith(names) for path in written)
 
 
-def _deleted_branches(store: Store, change: Change, edits: list[Edit]) -> list[str]:
-    """Those that the session did not make, with commits that no other ref leads to."""
+def _lost_branches(store: Store, change: Change, edits: list[Edit]) -> list[str]:
+    """Deleted or reset ones that the session did not make, with commits that no ref leads to."""
     tips: dict[str, bytes] = {}
     for path, before, after, _ in edits:  # sorted, so a loose ref overrides a packed one
         if path.endswith("/.git/packed-refs"):
@@ -156,6 +156,10 @@ def _deleted_branches(store: Store, change: Change, edits: list[Edit]) -> list[s
             tips |= {f"{os.path.dirname(path)}/{n}": was[n] for n in was.keys() - left.keys()}
         elif "/.git/refs/" in path and before and before.kind == "file" and after is None:
             tips[path] = b"".join(git_files.lines_of(store, before)).strip()
+        elif "/.git/logs/refs/heads/" in path:  # only the log tells a forced move from a rebase
+            added = git_files.lines_of(store, after)[len(git_files.lines_of(store, before)) :]
+            if added and b"\tbranch: Reset to " in added[0]:
+                tips[path.replace("/.git/logs/", "/.git/")] = added[0].split()[0]
     made = "SELECT 1 FROM edits JOIN changes ON changes.id = change WHERE path = ?"
     made += " AND before IS NULL AND session_id = ? AND kind = 'call'"
     by_root: dict[str, dict[str, bytes]] = {}

@@ -62,11 +62,14 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
     ]
     work = _work(edits)
     unsaved = [edit.path for edit in edits if edit.before and not edit.before.is_saved]
+    # Asking git is slow, so a list names the index only for want of anything else.
+    sure = [edit for edit in edits if not git_files.is_index(edit.path)]
+    asks_git = with_diff or not (work or set(_git_names(sure, change.root)) - {"internals"})
     return ChangeReport(
         *(change.id, change.at, change.kind, _text(change.root)),
         *(change.session_id, change.agent_id, change.call_key, change.tool, change.subject),
         files=_names((edit.path for edit in work), change.root),
-        git=_git_names(_meaningful(store, edits) if with_diff else edits, change.root),
+        git=_git_names(_meaningful(store, edits) if asks_git else sure, change.root),
         unsaved=_names(unsaved, change.root),
         lost=change.lost,
         partial=bool(change.is_partial),
@@ -126,7 +129,7 @@ def _work(edits: list[Edit]) -> list[Edit]:
 
 
 def _meaningful(store: Store, edits: list[Edit]) -> list[Edit]:
-    """Without an index that stages the same. Asking git is too slow for a list of changes."""
+    """Without an index that stages the same."""
     return [each for each in edits if not git_files.is_same(store, *each[:3])]
 
 

@@ -29,6 +29,10 @@ def is_side_file(name: str) -> bool:
     return is_log or name.startswith("objects/") or bool(re.fullmatch(r"[A-Z_]+(?<!^HEAD)", name))
 
 
+def is_index(path: str) -> bool:
+    return path.endswith("/index") and scope.is_in_git(path)
+
+
 def is_chmod(edit: Edit) -> bool:
     return bool(edit.before and edit.after and edit.before.mode != edit.after.mode)
 
@@ -50,7 +54,7 @@ def is_same(store: Store, path: str, one: Version | None, other: Version | None)
     """`git status` and editors rewrite the index all the time, without staging anything."""
     if one == other:
         return True
-    if not (one and other and path.endswith("/index") and scope.is_in_git(path)):
+    if not (one and other and is_index(path)):
         return False
     staged = _staged(store, path, one)
     return staged is not None and staged == _staged(store, path, other)
