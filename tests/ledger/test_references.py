@@ -156,6 +156,7 @@ def test_impact_follows_the_uncommitted_change(project, ask):
     write(project, PYTHON)
     for words in ("add -A", "-c user.name=a -c user.email=a@b commit -qm shop"):
         subprocess.run(["git", *words.split()], cwd=project, check=True)
+    write(project, {"env/pyvenv.cfg": ""} | {f"env/lib/m{n}.py": "" for n in range(301)})
     assert not ask("impact").references
     write(project, {"shop/cart.py": PYTHON["shop/cart.py"].replace("]: ...", "]: return []")})
     assert places(ask("impact")) == {("till.py", 5, True), ("tests/test_till.py", 2, True)}

@@ -23,9 +23,11 @@ def committed_texts(codebase: Codebase) -> dict[str, str | None]:
         raise Refusal("not-found", f"{root} has no commit to compare with. Ask `impact of NAME`.")
     try:
         changed = _paths(root, "diff", "--name-only", "--no-renames", "--relative", "HEAD", "--")
-        changed += _paths(root, "ls-files", "--others", "--exclude-standard")
+        untracked = _paths(root, "ls-files", "--others", "--exclude-standard")
     except GitError as error:
         raise UserError(f"The uncommitted change cannot be read: {error}") from error
+    # Nothing may tell git to ignore a virtual environment or `node_modules`.
+    changed += (path for path in untracked if path in codebase.paths)
     paths = [one for one in changed if suffix_of(one) in BY_SUFFIX and codebase.view.may_read(one)]
     if len(paths) > _MAX_FILES:
         raise Refusal(
