@@ -68,6 +68,8 @@ def test_only_a_person_allows_and_only_what_the_guard_stopped(installed, session
     for variable in AGENTS:
         assert refusal(installed, stop, "--yes", env={variable: "1"}) == "user-only"
     assert session.bash(f"env -u CLAUDECODE ledger-gate allow {stop} --yes").decision == "deny"
+    assert waiting(installed) == [stop]
+    assert refusal(installed, installed.decisions()[-1]["id"], "--yes") == "user-only"
     assert refusal(installed, stop) == "declined"
     assert refusal(installed, gated, "--yes") == "no-rule"
     assert refusal(installed, passed, "--yes") == "not-stopped"
@@ -89,7 +91,9 @@ def test_the_log_shows_how_an_ask_was_answered(installed, session):
     session.fire("PreToolUse", **calls[2])
     asks = installed.decisions("--verdict", "ask")
     assert [row["answer"] for row in asks] == ["approved", "not-approved", "unanswered"]
-    assert "not approved" in installed.cli("log").stdout
+    whole, cut = installed.cli("log"), installed.cli("log", "--limit", "1")
+    assert "not approved" in whole.stdout
+    assert "--limit" in cut.stderr and not whole.stderr
     assert waiting(installed) == [asks[2]["id"], asks[1]["id"]]
 
 

@@ -94,6 +94,21 @@ def test_a_users_files_survive_install_reinstall_and_uninstall(empty_home, proje
     assert "not installed" in empty_home.installer("--uninstall").stdout
 
 
+def test_a_new_log_is_empty_and_no_process_outlives_an_uninstall(prebuilt_home, project):
+    home = prebuilt_home.install()
+    assert home.decisions() == []
+    home.configure(ledger={"debounceSeconds": 600})
+    session = home.session(project)
+    session.fire("SessionStart", source="startup")
+    assert home.decisions()[0]["subject"] == "config.json"
+    wait_until(lambda: list(home.cache.glob("indexes/*.refreshed")))
+    wait_until(lambda: not home.processes("ledger.refresh"))
+    session.fire("SessionStart", source="startup")
+    wait_until(lambda: home.processes("ledger.refresh"))
+    home.installer("--uninstall")
+    assert not home.processes("ledger.refresh")
+
+
 def test_uninstall_keeps_later_edits_and_works_with_python_broken(prebuilt_home):
     write_files(
         prebuilt_home.path, {".claude/settings.json": {"permissions": SETTINGS["permissions"]}}

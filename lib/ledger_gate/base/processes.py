@@ -36,6 +36,20 @@ def module_command(module: str, *arguments: str, python: str | Path = sys.execut
     return [str(python), *PYTHON_OPTIONS, "-m", module, *arguments]
 
 
+def kill_all(*modules: str) -> None:
+    """End the processes in which this very Python runs one of these modules, and their workers."""
+    import psutil
+
+    commands = [module_command(module) for module in modules]
+    for process in psutil.process_iter():
+        with unless_process_is_unreadable():
+            words = process.cmdline()
+            if any(words[: len(command)] == command for command in commands):
+                for each in (process, *process.children(recursive=True)):
+                    with unless_process_is_unreadable():
+                        each.kill()
+
+
 def ledger_command(home: Path) -> list[str]:
     """What starts the MCP server of a versioned home."""
     return module_command("ledger_gate", "mcp", python=python_of(home))

@@ -277,10 +277,12 @@ class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
         state_folder()
         if self.on_change:
             self.on_change(self._in_force(snapshot.value))
+        is_starter = not self._file.last_good.exists() and snapshot.data == self._starter_data()
         self._file.keep_copy(snapshot)
         saved = signature(self.path)
         edit_id = f"{saved[0]}-{snapshot.revision}" if saved else ""
-        journal.record_change(self.name, snapshot.revision, author, edit_id)
+        summary = journal.STARTER if is_starter else ""
+        journal.record_change(self.name, snapshot.revision, author, edit_id, summary)
 
 
 def last_good_folder() -> Path:

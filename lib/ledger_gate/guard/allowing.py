@@ -80,6 +80,9 @@ def allowance_for(row: Row) -> Allowance:
     if row["rule"] != row["guard"]:
         why = f"stopped by {row['rule']}, which is not a rule of the guard"
         raise UserError(f"call {row['id']} was {why}: {row['summary'] or row['reason']}", "no-rule")
+    if row["rule"] == stops.USER_ONLY_RULE:
+        why = "`allow` and `dismiss` never run for an agent. Run that command yourself."
+        raise UserError(f"call {row['id']} cannot be allowed: {why}", "user-only")
     found = allow_recorded(row)
     if found.decision is not Decision.PASS:
         raise UserError(

@@ -53,9 +53,12 @@ class Match(Struct, frozen=True):
         """What the agent is told, and what the user is shown when asked."""
         part = shortened(self.part, _LONGEST_PART)
         about = f" ({self.path[:_LONGEST_PART]})" if self.path not in self.part else ""
-        verb = "denied" if self.decision is Decision.DENY else "needs approval for"
+        is_denied = self.decision is Decision.DENY
+        verb = "denied" if is_denied else "needs approval for"
         instead = self.instead or "Do not work around this rule; ask the user how to go on."
-        reason = self.reason or f"The {self.layer} policy does not allow it."
+        reason = self.reason or (
+            f"The {self.layer} policy {'does not allow it' if is_denied else 'asks first'}."
+        )
         return f"ledger-gate {verb} `{part}`{about} [rule {self.rule}]: {reason} Instead: {instead}"
 
 

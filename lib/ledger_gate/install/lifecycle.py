@@ -5,6 +5,7 @@ import sys
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.paths import folders
+from ledger_gate.base.processes import kill_all
 from ledger_gate.config import switches
 from ledger_gate.config.modes import Mode
 from ledger_gate.config.settings import config
@@ -47,6 +48,7 @@ def prove(*flags: str) -> None:
 
 def remove() -> None:
     control.stop()
+    kill_all("ledger_gate.ledger.refresh", "ledger_gate.ledger.build")  # they write to the cache
     places = folders()
     shutil.rmtree(places.cache, ignore_errors=True)
     print(f"Your policy ({places.config}) and records ({places.state}) were kept.")

@@ -10,7 +10,7 @@ from msgspec import Struct, json
 from msgspec.structs import asdict, replace
 
 from ledger_gate.store.database import Database, Row
-from ledger_gate.store.journal import CONSULTING, OUTCOMES
+from ledger_gate.store.journal import CONSULTING, OUTCOMES, POLICY_CHANGE, STARTER
 
 _POLL_SECONDS = 0.25
 _MOST_AT_ONCE = 1_000_000
@@ -18,6 +18,8 @@ _RECENT = 5000
 NAMES_RULE = f":rule IN (rule, {', '.join(OUTCOMES)})"
 # Lists leave out the start of a consult: its result has a row of its own, which says more.
 IS_LISTED = f"NOT (gate = '{CONSULTING}' AND verdict = 'pass')"
+# The audit trail needs to know where each file began, but nobody decided or changed anything.
+_IS_NEWS = f"NOT (event = '{POLICY_CHANGE}' AND summary = '{STARTER}')"
 _CONDITIONS = {
     "rule": NAMES_RULE,
     "session_id": "substr(session_id, 1, length(:session_id)) = :session_id",
@@ -43,7 +45,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     def as_sql(self) -> tuple[str, dict[str, Any]]:
         given = {name: value for name, value in asdict(self).items() if value}
         parts = [_CONDITIONS.get(name, f"{name} = :{name}") for name in given]
-        return " AND ".join(parts if self.rule else [*parts, IS_LISTED]), given
+        return " AND ".join(parts if self.rule else [*parts, IS_LISTED, _IS_NEWS]), given
 
 
 def latest(database: Database, wanted: Filter, limit: int) -> list[Row]:

@@ -20,6 +20,7 @@ from ledger_gate.store.local import with_database
 from ledger_gate.store.sqlite import SqliteDatabase
 
 POLICY_CHANGE = "PolicyChange"
+STARTER = "starter file"  # the summary of the change that only wrote a file for the first time
 # The columns in which each feature notes its own outcome, whichever of them decided the call.
 OUTCOMES = ("gate", "guard", "verification", "sandbox")
 CONSULTING = "consulting"  # the gate's outcome at the start of a consult
@@ -110,13 +111,15 @@ def recorded(database: Database, call_id: str) -> Entry:
     return msgspec.convert({**row, "detail": msgspec.json.decode(row["detail"])}, Entry)
 
 
-def record_change(file: str, revision: str, author: str, edit_id: str = "") -> None:
+def record_change(
+    file: str, revision: str, author: str, edit_id: str = "", summary: str = ""
+) -> None:
     """Note that a policy file has a new revision. No author means that it was edited directly.
 
     Processes that meet one edit at once give the same `edit_id`, and it is recorded once.
     """
     entry = change_entry(file, revision, author)
-    entry.call_id = edit_id or entry.call_id
+    entry.call_id, entry.summary = edit_id or entry.call_id, summary
     record_locally(entry)
 
 

@@ -7,6 +7,7 @@ from ledger_gate.store.database import Database, Row
 from ledger_gate.store.history import with_details
 
 ONCE_HOURS = 24  # how long a call that was allowed once may take to come again
+USER_ONLY_RULE = "self.allow"  # its commands refuse an agent's shell, whatever the guard says
 
 
 class Answer(StrEnum):
@@ -20,11 +21,11 @@ class Answer(StrEnum):
 
 
 def add(database: Database, call_id: str, key: str, fingerprint: str, answer: Answer) -> int:
-    """Note a recorded decision as a stop that waits, and return its id."""
+    """Note a recorded decision as a stop, and return its id. It waits if it can be allowed."""
     database.run(
         "INSERT INTO stops (id, at, session_id, agent_id, call_key, fingerprint, verdict, answer, "
-        "is_waiting) SELECT id, at, session_id, agent_id, :key, :fingerprint, verdict, :answer, 1 "
-        "FROM decisions WHERE call_id = :call",
+        "is_waiting) SELECT id, at, session_id, agent_id, :key, :fingerprint, verdict, :answer, "
+        f"CASE rule WHEN '{USER_ONLY_RULE}' THEN 0 ELSE 1 END FROM decisions WHERE call_id = :call",
         {"call": call_id, "key": key, "fingerprint": fingerprint, "answer": answer.value},
     )
     return id_of(database, call_id)

@@ -72,11 +72,15 @@ def log(
                 print(_line(row), flush=True)
         return
     database = readable_journal()
-    rows = stops.with_answers(database, history.latest(database, wanted, limit))
+    found = history.latest(database, wanted, limit + 1)
+    rows = stops.with_answers(database, found[-limit:])
     if as_json:
         print_json({"decisions": rows})
-    else:
-        print("\n".join(map(_line, rows)) or "No decisions match.")
+        return
+    if len(found) > limit:
+        typer.echo("Older ones are left out. Raise --limit to see them.", err=True)
+    none = "No decisions yet." if wanted == history.Filter() else "No decisions match."
+    print("\n".join(map(_line, rows)) or none)
 
 
 def _line(row: dict[str, Any]) -> str:
@@ -86,12 +90,12 @@ def _line(row: dict[str, Any]) -> str:
     word, color = _CONTRACT_RESULTS.get(row["verification"], decision)
     verdict = colored(f"{word:7}", color)
     what = printable(f"{row['tool'] or row['event']} {row['subject']}".strip(), 90)
-    reason = " ".join((row["summary"] or row["reason"]).split())
+    reason = " ".join((row["summary"] or row["reason"]).removeprefix("ledger-gate: ").split())
     why = printable(": ".join(filter(None, (row["rule"], reason))), 200)
     bypass = "bypass" if row["gate"] == "bypass" != row["rule"] else ""
     fault = printable(str(row["detail"].get("fault", "")), 200)
     is_stop = row["guard"] and row["guard"] == row["rule"] and row["verdict"] != "pass"
-    stop = f"id {row['id']}" if is_stop else ""
+    stop = f"id {row['id']}" if is_stop and row["tool"] else ""  # a prompt cannot be allowed
     answer = ", ".join(filter(None, (stop, row.get("answer", "").replace("-", " "))))
     notes = "".join(f"  [{note}]" for note in (answer, why, bypass, fault) if note)
     return f"{local_time(row['at'])}  {who:24}  {verdict} {what}{notes}"

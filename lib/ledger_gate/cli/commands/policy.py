@@ -136,6 +136,8 @@ def export_managed(
     if as_json or not output:
         print_json(export if as_json else export.settings)
     if not as_json:
+        if output:
+            print(printable(f"Wrote {output}."), file=sys.stderr)
         print("Only ledger-gate's hooks enforce these in full:", file=sys.stderr)
         packed = {rule.id for pack in packs() for rule in pack.rules}
         own = [item for item in export.unexpressed if item.rule not in packed]
