@@ -7,6 +7,7 @@ import time
 import uuid
 from pathlib import Path
 
+from ledger_gate import __version__
 from ledger_gate.base.identity import Identity
 from ledger_gate.store.postgres import PostgresDatabase
 from ledger_gate.team.backend import TeamBackend
@@ -96,7 +97,7 @@ def record(**fields):
 
 def report(status="healthy", **counts):
     health = {"status": status, "window_minutes": 60, "counts": counts}
-    return {"name": "laptop", "version": "0.1.0", "health": health}
+    return {"name": "laptop", "version": __version__, "health": health}
 
 
 def push(client, records=(), **fields):
