@@ -59,10 +59,12 @@ def test_an_edit_applies_at_once_and_a_bad_one_keeps_the_last_good(governed):
     assert checked.returncode == 1
     assert ", blockedActions[0].when: column 12" in checked.stdout
     mistyped = NO_MAKE | {"tool": "Bsh"}
-    set_policy(home, disabledRules=["git.force-psuh"], blockedActions=[mistyped])
+    wide = NO_MAKE | {"id": "wide", "tool": "\uff22\uff41\uff53\uff48"}
+    set_policy(home, disabledRules=["git.force-psuh"], blockedActions=[mistyped, wide])
     assert governed.bash("make").decision == "pass"
     warnings = home.cli("policy", "validate").stdout
     assert "names no known rule" in warnings and "meant to be 'Bash'" in warnings
+    assert "blockedActions[1].tool" in warnings
 
 
 def test_the_starter_fits_its_schema_and_rules_switch_one_at_a_time(governed):

@@ -104,8 +104,8 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
     console.open("fleet")
     expect(console.row("ana")).to_contain_text("codex, gemini")
 
-    console.press("Enable")
-    console.press("Disable")
+    console.press("Enable all")
+    console.press("Disable all")
     expect(console.dialog).to_contain_text("may go off on 2 laptops")
     assert fleet.get("/api/admin/governance/enabled")["enabled"]
     console.press("Stop holding")

@@ -14,6 +14,8 @@ SCREENS = (
     "activity",
     "activity/sessions",
     "activity/bypasses",
+    "activity/edited",
+    "activity/restored",
     "policy",
     "not-allowed",
     "not-allowed/syntax",

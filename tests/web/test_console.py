@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 from urllib.parse import urlencode
 
 import pytest
@@ -33,7 +35,7 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     guard.click()
     expect(console.page.get_by_text("Guard is off (")).to_be_visible()
     assert not session.home.json("status")["guard"]["enabled"]
-    console.press("Enable")
+    console.press("Enable all")
     console.sees_toast("Guard, governance are on")
     expect(guard).to_be_checked()
 
@@ -73,6 +75,16 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     expect(console.main).to_contain_text("No rule stops this call")
     expect(console.row("no-deploy")).to_have_count(0)
     assert session.bash("make deploy").decision == "pass"
+
+    console.press("Redo")
+    console.sees_toast("Redone")
+    console.row("no-deploy").click()
+    console.dialog.get_by_label("Tool", exact=True).first.fill("Bsh")
+    console.press("Save")
+    warnings = console.main.get_by_role("group", name="Warnings")
+    expect(warnings).to_contain_text("“no-deploy” may never apply")
+    console.press("Undo")
+    expect(warnings).to_have_count(0)
 
     assert session.bash("npm publish").decision == "ask"
     console.page.get_by_label("Enable the pack Publishing").click()
@@ -153,9 +165,15 @@ def test_the_overview_shows_what_waits_apart_from_the_gates_denials(console, ses
     expect(console.dialog).to_contain_text("Unanswered")
     console.press("Close")
     for command, answer in commands.items():
-        console.row(command).get_by_role("button", name="Allow").click()
-        console.press(answer)
-        expect(console.row(command)).to_have_count(0)
+        for is_undone in (True, False):
+            console.row(command).get_by_role("button", name="Allow").click()
+            console.press(answer)
+            expect(console.row(command)).to_have_count(0)
+            expect(console.dialog).to_have_count(0)
+            if is_undone:
+                console.press("Undo")
+                expect(console.row(command)).to_be_visible()
+                assert session.home.json("report")["guard"]["allowed"] == (answer != "Allow once")
     verdicts = [session.bash(command).decision for command in [*commands] * 2]
     assert verdicts == ["pass", "pass", "ask", "pass"]
 
@@ -168,6 +186,25 @@ def test_the_overview_shows_what_waits_apart_from_the_gates_denials(console, ses
         console.open("overview")
         console.main.locator(f"dt:has-text('{label}') + dd").get_by_text(str(calls)).click()
         expect(console.main).to_contain_text(f"Live · {calls} decision")
+
+
+def test_the_overview_stays_current_under_the_focus_and_keeps_older_stops(
+    console, installed, session
+):
+    installed.configure(gate={"mode": "assist"})
+    assert session.bash("npm publish").decision == "ask"
+    with closing(sqlite3.connect(installed.state / "ledger-gate.db")) as database, database:
+        for table in ("decisions", "stops"):
+            database.execute(f"UPDATE {table} SET at = at - 3 * 86400")
+    console.page.clock.install()
+    console.open("overview?period=24h")
+    dismiss = console.row("npm publish").get_by_role("button", name="Dismiss")
+    dismiss.focus()
+    assert "billing.py" in session.prompt("Fix the total in InvoiceBuilder").context
+    console.page.clock.fast_forward(10_000)
+    consults = console.main.get_by_role("region", name="Consults")
+    expect(consults).to_contain_text("Consulted for the agent1")
+    expect(dismiss).to_be_focused()
 
 
 def test_a_screen_blocks_prompts_and_a_newer_edit_is_never_lost(
@@ -210,7 +247,7 @@ def test_a_screen_blocks_prompts_and_a_newer_edit_is_never_lost(
 def test_a_new_persona_is_suggested_and_composed(governed, console, session, project):
     console.open("personas")
     console.press("Add persona")
-    console.fill(Name="Kafka Expert", Keywords="kafka, consumer lag")
+    console.fill(Name="Kafka Expert", Keywords="consumer lag、kafka")
     console.press("Save")
     expect(console.dialog).to_contain_text("This is required.")
     console.fill(Prompt="You know partitions.")
@@ -347,6 +384,8 @@ def test_a_to_do_leads_to_compose_and_a_token_is_shown_once(console, installed, 
     expect(console.dialog).to_have_count(0)
     console.press("Undo")
     console.sees_toast("Undone")
+    console.page.keyboard.press("u")  # which must not delete it again
+    expect(console.page.get_by_role("button", name="Redo")).to_be_visible()
     expect(console.row("orders").get_by_role("checkbox")).to_be_checked()
     expect(console.main.locator("tbody tr")).to_have_count(1)
 
@@ -401,8 +440,15 @@ def test_a_timeline_shows_a_calls_diff_and_undoes_it(console, installed, project
     console.press("Undo")
     expect(changes).to_contain_text("Undone")
     assert (project / "README.md").read_text() == "# Sample\n"
+    console.open("overview")
+    console.main.locator("dt:has-text('Files restored') + dd").get_by_text("1").click()
+    expect(console.main.get_by_role("table", name="Files restored")).to_contain_text("README.md")
     console.press("Redo")
     console.sees_toast("Redone")
+    console.open("overview")
+    console.main.get_by_role("link", name="1 file").click()
+    console.main.get_by_role("table", name="Files edited").get_by_text("README.md").click()
+    expect(changes).to_be_visible()
     assert (project / "README.md").read_text() == "<b>new</b>\n"
     console.open("activity?tool=Write")
     console.row("README.md").locator(".opener").click()

@@ -1,5 +1,6 @@
 """Hostile text, other sites, and who is let in."""
 
+import re
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -8,7 +9,7 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from tests.support.home import make_project, write_files
-from tests.web.browser import SCREENS, console_at
+from tests.web.browser import SCREENS, Console, console_at
 from tests.web.server import GOVERNANCE
 
 MARKUP = "<img src=x class=planted onerror=alert(1)>"
@@ -78,13 +79,16 @@ def test_another_origin_can_neither_read_nor_write(console, server, installed, t
 
 def test_a_link_signs_in_once_and_a_token_until_revoked(browser, server, installed):
     installed.put_tool("opener", 'printf %s "$1" > "$HOME/opened"')
-    said = installed.cli("console", env={"BROWSER": "opener"}).stdout
+    port = server.url.rpartition(":")[2]
+    said = installed.cli("console", "--port", port, env={"BROWSER": "opener"}).stdout
     link = (installed.path / "opened").read_text()
     assert server.url in said
     with console_at(browser, link) as console:
         for place in SCREENS:
             console.open(place)
-            expect(console.page.get_by_role("button", name="Enable", exact=True)).to_be_visible()
+            expect(
+                console.page.get_by_role("button", name="Enable all", exact=True)
+            ).to_be_visible()
         assert "code=" not in console.page.url
         console.press("Sign out")
         expect(console.page.get_by_role("heading", name="Sign in")).to_be_visible()
@@ -99,3 +103,19 @@ def test_a_link_signs_in_once_and_a_token_until_revoked(browser, server, install
         console.open("activity")
         installed.cli("token", "revoke", "root")
         expect(console.main).to_contain_text("revoked")
+
+
+def test_what_was_typed_outlives_the_sign_in(console, installed):
+    console.open("todo")
+    console.press("Add to-do")
+    console.fill(Task="Half a thought")
+    other = Console(console.page.context, f"{console.url}/#/tokens")
+    other.press("Sign out")
+    expect(other.page.get_by_role("heading", name="Sign in")).to_be_visible()
+    console.press("Save")
+    expect(console.dialog).to_contain_text("Sign in again in another tab")
+    link = re.search(r"http://\S+", installed.cli("console", "--no-open").stdout)[0]
+    Console(console.page.context, link)
+    expect(other.page.get_by_role("heading", name="Tokens")).to_be_visible()
+    console.press("Save")
+    expect(console.main).to_contain_text("Half a thought")

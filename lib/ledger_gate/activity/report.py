@@ -2,12 +2,11 @@
 
 from msgspec import Struct
 
-from ledger_gate.activity import facts, rollup, waiting
+from ledger_gate.activity import facts, files, rollup, waiting
 from ledger_gate.activity.facts import Fact
 from ledger_gate.store.database import Database
 from ledger_gate.store.stops import Answer
 from ledger_gate.workspace import history
-from ledger_gate.workspace.changes import all_changes
 from ledger_gate.workspace.store import existing_store
 
 _MOST_LISTED = 200
@@ -67,16 +66,17 @@ class Report(Struct):
     gate: Gate
 
 
-def report(database: Database, since: float) -> Report:
+def report(database: Database, since: float, waiting_since: float | None = None) -> Report:
     rollup.catch_up(database)
+    waiting_since = since if waiting_since is None else waiting_since
 
     def counts(*wanted: Fact) -> list[int]:
         return [facts.count(database, fact, since) for fact in wanted]
 
     return Report(
         since,
-        waiting.newest(database, since, _MOST_LISTED),
-        _guard(database, since),
+        waiting.newest(database, waiting_since, _MOST_LISTED),
+        _guard(database, since, waiting_since),
         _restored(since),
         Claims(*counts(Fact.CLAIM_SENT_BACK, Fact.CLAIM_INSISTED)),
         SentBack(*counts(Fact.CONTRACT_SENT_BACK, Fact.MISSED_CALLER)),
@@ -85,7 +85,7 @@ def report(database: Database, since: float) -> Report:
     )
 
 
-def _guard(database: Database, since: float) -> Guard:
+def _guard(database: Database, since: float, waiting_since: float) -> Guard:
     (row,) = database.rows(
         "SELECT count(*) FILTER (WHERE verdict = 'deny') AS denied, "
         "count(*) FILTER (WHERE verdict = 'ask') AS asked, "
@@ -94,18 +94,14 @@ def _guard(database: Database, since: float) -> Guard:
         "FROM stops WHERE at >= :since",
         {"since": since},
     )
-    return Guard(**row, waiting=waiting.count(database, since))
+    return Guard(**row, waiting=waiting.count(database, waiting_since))
 
 
 def _restored(since: float) -> Restored:
     if (store := existing_store()) is None:
         return Restored()
-    files = [
-        history.count_files(store, change.id)
-        for change in all_changes(store)
-        if change.kind == "undo" and change.at >= since and not change.is_undone
-    ]
-    return Restored(len(files), sum(files))
+    counts = [history.count_files(store, undo.id) for undo in files.undos(store, since)]
+    return Restored(len(counts), sum(counts))
 
 
 def _changed(database: Database, since: float) -> list[Project]:

@@ -10,6 +10,7 @@ _STOPS = (
     "CASE WHEN summary = '' THEN reason ELSE summary END AS reason, answer "
     "FROM stops JOIN decisions USING (id)"
 )
+RECENT_SECONDS = 7 * 86_400  # a stop this young is shown whatever the period
 ALLOWED = f"'{Answer.ONCE}', '{Answer.SPENT}', '{Answer.ALWAYS}'"
 _WAITING = "WHERE stops.at >= :since AND is_waiting = 1"
 

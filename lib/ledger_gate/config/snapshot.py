@@ -232,7 +232,7 @@ class Document(msgspec.Struct, Generic[T], eq=False, dict=True):
     def check_editable(self) -> None:
         """An invalid file on disk is somebody's unfinished edit, and is never overwritten."""
         if (error := self.current().error) and self.path.exists():
-            raise InvalidDocument(f"{error}. Mend or delete that file first.")
+            raise InvalidDocument(f"Mend or delete this file first. {error}")
 
     def schema(self) -> Json:
         schema = msgspec.json.schema(self.model)

@@ -57,9 +57,9 @@ def check_file(path: Path, documents: list[Document[Any]]) -> FileReport:
     )
 
 
-def warnings_in_force() -> list[str]:
-    """The rules and exceptions of the user's policy that can hardly ever apply."""
-    return list(_idle_entries(policy(), POLICY.path))
+def warnings_in_force(draft: Policy | None = None) -> list[str]:
+    """The rules and exceptions of the user's policy, or a draft, that can hardly ever apply."""
+    return list(_idle_entries(draft or policy(), POLICY.path))
 
 
 def _flaws_of_tool(rule: Rule) -> Iterator[str]:
@@ -69,6 +69,8 @@ def _flaws_of_tool(rule: Rule) -> Iterator[str]:
     for tool in (tool for tool in rule.tools if tool not in known_tools()):
         if close := get_close_matches(tool, known_tools(), 1, 0.75):
             yield f"is {tool!r} meant to be {close[0]!r}?"
+        elif not tool.isascii():
+            yield f"{tool!r} has a character outside ASCII, which no tool's name has"
         elif has_manual(family_of(tool)):
             yield f"{tool!r} is a program; use tool {SHELL_TOOL!r} with runs({tool!r})"
         elif "__" in tool and not tool.lower().startswith(("mcp", "*")):

@@ -22,7 +22,6 @@ from ledger_gate.health import silence
 from ledger_gate.install import drift
 from ledger_gate.store import local
 
-_WAITING_SECONDS = 7 * 86_400
 _WAITING_SHOWN = 5
 
 
@@ -49,7 +48,7 @@ def overview(folder: str) -> dict[str, Any]:
 
 
 def stopped_calls() -> dict[str, Any]:
-    since = time.time() - _WAITING_SECONDS
+    since = time.time() - waiting.RECENT_SECONDS
     return local.with_database(
         lambda database, _trouble: {
             "stopped": waiting.newest(database, since, _WAITING_SHOWN),

@@ -80,6 +80,23 @@ def allow(database: Database, stop: int, fingerprint: str, answer: Answer, now: 
         )
 
 
+def withdraw(database: Database, stop: int, earlier: Answer) -> bool:
+    """Take back an allowance, so that the call's last try waits again. False if it was used."""
+    given = {"id": stop, "earlier": earlier.value}
+    allowed = f"'{Answer.ONCE}', '{Answer.ALWAYS}'"
+    with database.transaction():
+        sql = f"UPDATE stops SET answer = :earlier WHERE id = :id AND answer IN ({allowed})"
+        if not database.run(sql, given):
+            return False
+        database.run(
+            f"UPDATE stops SET is_waiting = 1 WHERE answer IN ('', '{Answer.OPEN}', "
+            f"'{Answer.REFUSED}') AND id = (SELECT max(id) FROM stops "
+            "WHERE fingerprint = (SELECT fingerprint FROM stops WHERE id = :id))",
+            given,
+        )
+    return True
+
+
 def allowed_once(database: Database, fingerprint: str, now: float) -> Row | None:
     """The decision that stopped this call, if it may now run once."""
     rows = database.rows(

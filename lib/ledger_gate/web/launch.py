@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import webbrowser
+from urllib.parse import urlsplit
 
 from ledger_gate.base.errors import UserError
 from ledger_gate.base.identity import Identity
@@ -14,7 +15,7 @@ from ledger_gate.web.laptop import running_address
 
 
 def open_console(backend: Backend, owner: Identity, port: int | None, open_browser: bool) -> None:
-    if port is None and (address := running_address()):
+    if (address := running_address()) and port in (None, urlsplit(address).port):
         link = _announce(backend, owner, address)
         if open_browser:
             _browse(link)

@@ -1,11 +1,13 @@
 """What the agents did: the overview's figures, decisions, sessions and bypasses."""
 
+import time
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
 from starlette.responses import Response
 
-from ledger_gate.activity import bypasses, report, search, summary
+from ledger_gate.activity import bypasses, files, report, search, summary, waiting
 from ledger_gate.store import stops
 from ledger_gate.store.database import Row
 from ledger_gate.web.endpoint import Asked, Body, Router
@@ -39,6 +41,11 @@ class Period(Body, frozen=True):
     since: search.Since = 0
 
 
+class OfProject(Period, frozen=True):
+    limit: Length = 100
+    repo: str = ""
+
+
 class OfTeam(Period, frozen=True):
     limit: Length = 100
     team: str = ""
@@ -50,8 +57,21 @@ class Whose(OfTeam, frozen=True):
 
 @local.route("GET", "/report")
 def count(asked: Asked, query: Period) -> report.Report:
-    """What `ledger-gate report` shows."""
-    return report.report(asked.database, query.since)
+    """What `ledger-gate report` shows, with at least the waiting calls that `status` shows."""
+    waiting_since = min(query.since, time.time() - waiting.RECENT_SECONDS)
+    return report.report(asked.database, query.since, waiting_since)
+
+
+@local.route("GET", "/files/edited")
+def edited(asked: Asked, query: OfProject) -> list[files.EditedFile]:
+    """The files that agents edited, most recent first."""
+    return files.edited(asked.database, query.since, query.repo, query.limit)
+
+
+@local.route("GET", "/files/restored")
+def restored(_asked: Asked, query: OfProject) -> list[files.RestoredFile]:
+    """The files that undo put back, most recent first."""
+    return list(islice(files.restored(query.since, query.repo), query.limit))
 
 
 @router.route("GET", "/summary")

@@ -12,6 +12,7 @@ from ledger_gate.guard.layers import standing_layers
 from ledger_gate.guard.policy import POLICY, BlockedAction, Policy
 from ledger_gate.guard.prompts import Screening, screen_prompt
 from ledger_gate.guard.trial import Judgement, try_call, typed_call
+from ledger_gate.guard.validation import warnings_in_force
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.errors import HttpError, Problem, as_http_error
 from ledger_gate.web.routes import documents
@@ -26,6 +27,7 @@ BACKTEST_CALLS = 5000
 class Validity(Struct):
     valid: bool
     errors: list[Problem]
+    warnings: list[str] = []  # entries that can hardly ever apply, each after its place
 
 
 class Actions(Body, frozen=True):
@@ -54,10 +56,10 @@ class ExportFor(Body, frozen=True):
 def validate(_asked: Asked, body: bytes) -> Validity:
     """Check a policy without saving it."""
     try:
-        POLICY.parse(body)
+        draft = POLICY.parse(body)
     except InvalidDocument as error:
         return Validity(False, [as_http_error(error).problem])
-    return Validity(True, [])
+    return Validity(True, [], warnings_in_force(draft))
 
 
 @router.route("GET", "/blocked-actions", returns=list[BlockedAction])

@@ -6,6 +6,7 @@ from ledger_gate.guard import allowing
 from ledger_gate.guard.policy import POLICY
 from ledger_gate.store import stops
 from ledger_gate.store.database import Row
+from ledger_gate.store.stops import Answer
 from ledger_gate.web.endpoint import Asked, Body, Router
 from ledger_gate.web.errors import HttpError
 from ledger_gate.web.routes import documents
@@ -17,6 +18,10 @@ local = Router(documents.GOVERNANCE)
 
 class Stopped(Body, frozen=True):
     decision_id: Id
+
+
+class Withdrawal(Stopped, frozen=True):
+    answer: Answer = Answer.NONE  # the one that the stop had before it was allowed
 
 
 class Dismissal(Body, frozen=True):
@@ -54,6 +59,13 @@ def allow_always(asked: Asked, body: Stopped) -> Json:
     saved = documents.save(asked, POLICY, lambda file: allowing.add_exceptions(file, exceptions))
     allowing.note_allowed(asked.database, row, always=True)
     return saved
+
+
+@local.route("POST", "/stop/withdraw")
+def withdraw(asked: Asked, body: Withdrawal) -> bool:
+    """List an allowed call as waiting again. False if it was allowed once, and has run."""
+    earlier = Answer.NONE if body.answer is Answer.ONCE else body.answer  # which would allow it
+    return stops.withdraw(asked.database, body.decision_id, earlier)
 
 
 @local.route("POST", "/stop/dismiss")

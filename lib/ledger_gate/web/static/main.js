@@ -6,6 +6,7 @@ import { brand, showShell } from "./core/shell.js";
 import { applyTheme } from "./core/theme.js";
 import { latestOnly } from "./core/timers.js";
 import screens from "./screens/index.js";
+import { hasUnsavedForm } from "./ui/dialog.js";
 import { fill, h } from "./ui/dom.js";
 import { form, submitButton } from "./ui/form.js";
 import { notice, prose } from "./ui/parts.js";
@@ -67,7 +68,10 @@ function showDoor(problem) {
 }
 
 applyTheme();
-addEventListener("signed-out", ({ detail }) => showDoor(detail));
+// The strip asks every few seconds, so the door comes once the form is closed.
+addEventListener("signed-out", ({ detail }) => hasUnsavedForm() || showDoor(detail));
+addEventListener("storage", () => hasSession() && document.querySelector(".door") && start());
+addEventListener("beforeunload", (event) => hasUnsavedForm() && event.preventDefault());
 // A sign-in link that is opened in this tab changes only the fragment.
 addEventListener("hashchange", () => here().parameters.code && start());
 start();

@@ -1,6 +1,7 @@
 // Requests to the server, carrying the session's bearer.
 
 const STORED = "ledger-gate.session";
+const SIGN_IN_AGAIN = "Sign in again in another tab, as `ledger-gate console` does, and go on here.";
 
 export const GOVERNANCE = "/api/admin/governance";
 export const ACTIVITY = "/api/admin/activity";
@@ -17,11 +18,12 @@ export const hasSession = () => localStorage.getItem(STORED) !== null;
 export async function request(method, path, { query = {}, body, headers, signal } = {}) {
   const given = Object.entries(query).filter(([, value]) => value);
   const address = given.length ? `${path}?${new URLSearchParams(given)}` : path;
+  const bearer = localStorage.getItem(STORED);
   const response = await fetch(address, {
     method,
     signal,
     headers: {
-      Authorization: `Bearer ${localStorage.getItem(STORED)}`,
+      Authorization: `Bearer ${bearer}`,
       "Content-Type": "application/json",
       ...headers,
     },
@@ -36,11 +38,14 @@ export async function request(method, path, { query = {}, body, headers, signal 
   const problem = await response
     .json()
     .catch(() => ({ error: `The server answered ${response.status}.` }));
-  if (response.status === 401 && !headers?.Authorization) {
+  if (response.status !== 401 || headers?.Authorization)
+    throw new ApiError(response.status, problem);
+  // Another tab may have signed in meanwhile.
+  if (localStorage.getItem(STORED) === bearer) {
     localStorage.removeItem(STORED);
     dispatchEvent(new CustomEvent("signed-out", { detail: problem.error }));
   }
-  throw new ApiError(response.status, problem);
+  throw new ApiError(401, { error: `${problem.error} ${SIGN_IN_AGAIN}` });
 }
 
 export const get = async (path, query, signal) =>

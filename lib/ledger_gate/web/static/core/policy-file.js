@@ -1,5 +1,6 @@
 // A policy file being edited: every save names the revision that it is based on, and can be undone.
 
+import { UNDONE, reversed } from "../ui/undo.js";
 import { GOVERNANCE, request } from "./api.js";
 import { follow, saveEdit } from "./edits.js";
 
@@ -40,36 +41,43 @@ export class PolicyFile {
   }
 
   /** An edit that a route of the server makes. */
-  changeThrough(message, path, body = {}, basedOn = undefined) {
-    return this.#write(message, () => ["POST", path, body], basedOn);
+  changeThrough(message, path, body = {}, onUndo = undefined) {
+    return this.#write(message, () => ["POST", path, body], { onUndo });
   }
 
-  restore(message, revision, basedOn) {
-    return this.changeThrough(
-      message,
-      `${GOVERNANCE}/history/restore`,
-      { file: this.name, revision },
-      basedOn,
-    );
+  restore(message, revision) {
+    return this.#write(message, () => this.#restoring(revision));
   }
 
-  #write(message, describe, basedOn) {
+  #restoring(revision) {
+    return ["POST", `${GOVERNANCE}/history/restore`, { file: this.name, revision }];
+  }
+
+  /** `onUndo` takes back what the request did outside the file. A redo repeats the request. */
+  #write(message, describe, { basedOn, onUndo } = {}) {
     return saveEdit(message, async () => {
-      const before = basedOn ?? this.revision;
-      const [method, path, body] = describe();
-      const saved = await request(method, path, {
-        body,
-        headers: { "If-Match": `"${before}"` },
-      }).catch((error) => {
-        if (error.status !== 409) throw error;
-        throw new Error(
-          `Not saved: someone else changed ${this.name} meanwhile. Their version is now loaded; check it and try again.`,
-        );
-      });
-      dispatchEvent(new Event("policy-saved"));
-      return () => this.restore("Undone", before, revisionOf(saved));
+      const [before, edit] = [basedOn ?? this.revision, describe()];
+      const conflict = `Not saved: someone else changed ${this.name} meanwhile. Their version is now loaded; check it and try again.`;
+      const saved = await send(edit, before, conflict);
+      return () =>
+        saveEdit(UNDONE, async () => {
+          const conflict = `Not undone: ${this.name} has changed since. History has its earlier versions.`;
+          const restored = await send(this.#restoring(before), saved, conflict);
+          await onUndo?.();
+          return () => this.#write(reversed(UNDONE), () => edit, { basedOn: restored, onUndo });
+        });
     });
   }
+}
+
+/** Gives the new revision. */
+async function send([method, path, body], basedOn, conflict) {
+  const headers = { "If-Match": `"${basedOn}"` };
+  const saved = await request(method, path, { body, headers }).catch((error) => {
+    throw error.status === 409 ? new Error(conflict) : error;
+  });
+  dispatchEvent(new Event("policy-saved"));
+  return revisionOf(saved);
 }
 
 const revisionOf = (response) => response.headers.get("ETag").replace(/^W\/|"/g, "");

@@ -4,7 +4,7 @@ import { fill, h } from "../ui/dom.js";
 import { ago, capital, plural } from "../ui/format.js";
 import { badge, dot, notice } from "../ui/parts.js";
 import { link } from "./address.js";
-import { get } from "./api.js";
+import { get, hasSession } from "./api.js";
 import { SWITCHES, switchControls } from "./switches.js";
 import { every } from "./timers.js";
 
@@ -31,7 +31,8 @@ export function healthStrip(session, signal) {
     shown = JSON.stringify(state);
     const failure = state.policy?.failure ?? state.switches?.failure;
     if (failure) {
-      fill(strip, h("span.row", dot("bad halo"), "The server is not answering"));
+      const trouble = hasSession() ? "The server is not answering" : "Signed out";
+      fill(strip, h("span.row", dot("bad halo"), trouble));
       fill(alerts, notice("bad", failure));
     } else if (state.policy && state.switches) {
       const controls = switchControls(session, state.switches, refreshSwitches);
@@ -98,8 +99,8 @@ function contents(session, health, policy) {
       `Gate ${word.toLowerCase()}`,
     ),
     h("span.soft.wide", "Policy ", h("code", policy.policyHash.slice(0, 8))),
-    h("span.soft.roomy", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
-    h("span.soft.roomy", plural(policy.personaCount, "persona")),
+    h("span.soft.spare", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
+    h("span.soft.spare", plural(policy.personaCount, "persona")),
     h("span.push.wide", session.isDemo && badge("Sample data", "warn")),
   ];
 }

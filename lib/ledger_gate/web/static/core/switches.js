@@ -37,9 +37,9 @@ export function switchControls(session, switches, refresh) {
   const names = Object.keys(switches);
   const off = names.filter((name) => !switches[name].enabled);
   const all = button(
-    off.length ? "Enable" : "Disable",
+    off.length ? "Enable all" : "Disable all",
     () => (off.length ? turn(off, true) : choose(names, false)),
-    { title: "Every switch", "data-key": "enable" },
+    { title: `Every switch: ${names.join(", ")}`, "data-key": "enable" },
   );
   return [h(".row.switches", { role: "group", "aria-label": "Switches" }, controls), all];
 }

@@ -6,6 +6,7 @@ import { fill, h } from "../ui/dom.js";
 import { ago, baseName, capital, count, dollars, visible } from "../ui/format.js";
 import { badge, button, card, empty, facts, heading, line, soft } from "../ui/parts.js";
 import { PagedTable } from "../ui/table.js";
+import { UNDONE } from "../ui/undo.js";
 import {
   runStatus,
   scoreOf,
@@ -174,7 +175,7 @@ const reset = (agent) =>
     const undo = async () => {
       await post(`${AGENTS}/reset/undo`, done);
     };
-    return () => saveEdit("Undone", undo);
+    return () => saveEdit(UNDONE, undo);
   });
 
 async function showAgent({ standing: { agent, reputation, level } }) {

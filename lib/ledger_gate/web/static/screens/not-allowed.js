@@ -1,11 +1,21 @@
-import { GOVERNANCE, get } from "../core/api.js";
+import { GOVERNANCE, get, post } from "../core/api.js";
 import { PolicyFile } from "../core/policy-file.js";
 import { collection } from "../ui/collection.js";
 import { openDialog } from "../ui/dialog.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { refusal } from "../ui/form.js";
 import { historyButton } from "../ui/history.js";
-import { button, card, empty, heading, line, prose, verdictBadge } from "../ui/parts.js";
+import {
+  attempt,
+  button,
+  card,
+  empty,
+  heading,
+  line,
+  notice,
+  prose,
+  verdictBadge,
+} from "../ui/parts.js";
 import { table } from "../ui/table.js";
 import { tester } from "../ui/tester.js";
 import { backtestOf } from "./rules/backtest.js";
@@ -125,6 +135,32 @@ export default {
   render,
 };
 
+const MOST_WARNINGS = 5;
+
+/** What `ledger-gate policy validate` warns of, with each entry called by its name. */
+function warningsOf(file) {
+  const element = h(".stack.tight", { role: "group", "aria-label": "Warnings", hidden: true });
+  file.watch((policy) =>
+    attempt(async () => {
+      const { warnings } = await post(`${GOVERNANCE}/policy/validate`, policy);
+      if (policy !== file.value) return;
+      const named = (place, key, index) => {
+        const kind = [RULES, EXCEPTIONS].find((one) => one.key === key);
+        return kind ? `The ${kind.noun} “${policy[key][index].id}” may never apply` : place;
+      };
+      const texts = warnings.map((text) => text.replace(/^(\w+)\[(\d+)\][.\w]*/, named));
+      if (texts.length > MOST_WARNINGS)
+        texts.splice(MOST_WARNINGS, Infinity, "`ledger-gate policy validate` lists the others.");
+      element.hidden = !texts.length;
+      fill(
+        element,
+        texts.map((text) => notice("warn", text)),
+      );
+    }),
+  );
+  return element;
+}
+
 async function render(root, { part, session, signal }) {
   if (part === "syntax") return root.append(...syntaxPage());
   const [file, catalog] = await Promise.all([
@@ -160,6 +196,7 @@ async function render(root, { part, session, signal }) {
       ".columns.aside",
       h(
         ".stack",
+        warningsOf(file),
         teamRules.length > 0 &&
           card(
             { title: "Your team's rules", about: "Yours can add to them, and never loosen them." },

@@ -8,6 +8,7 @@ import { formDialog } from "../ui/form.js";
 import { baseName } from "../ui/format.js";
 import { button, card, empty, heading, line, toggle } from "../ui/parts.js";
 import { PagedTable } from "../ui/table.js";
+import { reversed } from "../ui/undo.js";
 import { REPO, TASK } from "./compose.js";
 
 const TODOS = "/api/admin/todos";
@@ -20,7 +21,7 @@ const draftOf = ({ task, repo, done }) => ({ task, repo, done });
 const replace = (message, todo, edited) =>
   saveEdit(message, async () => {
     const saved = await write(todo, edited && draftOf(edited));
-    return () => replace("Undone", edited && saved, todo);
+    return () => replace(reversed(message), edited && saved, todo);
   });
 
 async function write(todo, draft) {

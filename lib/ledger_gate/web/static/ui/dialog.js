@@ -2,6 +2,8 @@ import { h, newId, withKey } from "./dom.js";
 import { button } from "./parts.js";
 import { toasts } from "./toast.js";
 
+export const hasUnsavedForm = () => document.querySelector("dialog[data-edited]") !== null;
+
 /** A modal dialog. `content` is given the function that closes it. Other ways out keep edits. */
 export function openDialog(title, content, { broad = false } = {}) {
   const id = newId();
@@ -16,10 +18,9 @@ export function openDialog(title, content, { broad = false } = {}) {
     const successor = list?.isConnected ? withKey(list, opener.dataset.key) : null;
     (successor ?? document.querySelector("h1"))?.focus({ preventScroll: true });
   };
-  let isEdited = false;
   const dismiss = (event) => {
     event?.preventDefault();
-    if (!isEdited) return close();
+    if (!dialog.hasAttribute("data-edited")) return close();
     confirmDialog("Discard your changes?", "What you typed is not saved yet.", "Discard", close);
   };
   const dialog = h(
@@ -27,7 +28,7 @@ export function openDialog(title, content, { broad = false } = {}) {
     {
       class: broad && "broad",
       "aria-labelledby": id,
-      oninput: ({ target }) => (isEdited ||= Boolean(target.form)),
+      oninput: ({ target }) => target.form && dialog.setAttribute("data-edited", ""),
       // A browser lets a page refuse `cancel` only once in a row, and the key every time.
       onkeydown: (event) => event.key === "Escape" && !event.isComposing && dismiss(event),
       oncancel: dismiss,

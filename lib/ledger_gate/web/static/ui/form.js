@@ -141,7 +141,7 @@ const INPUTS = {
     const input = typed("input", field, given.join(", "), attributes);
     const split = () =>
       input.value
-        .split(/,(?![^{]*})/)
+        .split(/[,，、،](?![^{]*})/)
         .map((one) => one.trim())
         .filter(Boolean);
     // An item may hold a comma itself, so a list that was not touched is not split again.

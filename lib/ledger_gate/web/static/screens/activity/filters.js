@@ -11,6 +11,8 @@ const COUNTED = {
   all: "Stopped by the guard",
   "let-through": "Stopped, then let through",
   "claim-sent-back": "False claims",
+  "contract-sent-back": "Failed contracts",
+  "missed-caller": "Missed callers",
   "gate-turn": "Denials that cost a turn",
   "gate-denial": "Gate denials",
   cited: "Answers that cited a file",

@@ -8,14 +8,14 @@ const SHOWN = 5;
 
 /** What `ledger-gate report` prints. */
 export function reportTiles(report, view, session) {
-  const listed = (calls, filter) =>
-    calls ? h("a", { href: link("activity", { ...view, ...filter }) }, count(calls)) : "0";
+  const listed = (number, filter, path = "activity") =>
+    number ? h("a", { href: link(path, { ...view, ...filter }) }, count(number)) : "0";
   return [
-    report.stopped.length > 0 && waitingTile(report, session),
+    report.stopped.length > 0 && waitingTile(report, view.period, session),
     h(
       ".columns.three",
       caughtTile(report, listed),
-      changedTile(report.changed),
+      changedTile(report.changed, view),
       costTile(report.gate, listed),
     ),
   ];
@@ -23,7 +23,7 @@ export function reportTiles(report, view, session) {
 
 const figures = (pairs) => body(facts(pairs, "spread"));
 
-const caughtTile = ({ guard, claims, restored }, listed) =>
+const caughtTile = ({ guard, claims, sent_back: sentBack, restored }, listed) =>
   card(
     { title: "Caught", about: "Without the gate's denials" },
     figures([
@@ -33,20 +33,24 @@ const caughtTile = ({ guard, claims, restored }, listed) =>
         listed(guard.approved + guard.allowed, { stops: "let-through" }),
       ],
       ["False claims", listed(claims.caught, { fact: "claim-sent-back" })],
-      ["Files restored", count(restored.files)],
+      ["Failed contracts", listed(sentBack.contracts, { fact: "contract-sent-back" })],
+      ["Missed callers", listed(sentBack.missed_callers, { fact: "missed-caller" })],
+      ["Files restored", listed(restored.files, {}, "activity/restored")],
     ]),
   );
 
-function changedTile(projects) {
+function changedTile(projects, view) {
   const result = (check) =>
-    check ? `${check.result}${check.is_outdated ? ", then edited" : ""}` : "no check";
+    check
+      ? `Last check: ${check.result}${check.is_outdated ? "; code changed since" : ""}`
+      : "No check has run";
   const row = ({ root, files, last_check: check }) => [
-    line(baseName(root)),
-    `${plural(files, "file")}, ${result(check)}`,
+    [line(baseName(root)), h("span.small", result(check))],
+    h("a", { href: link("activity/edited", { ...view, repo: root }) }, plural(files, "file")),
   ];
-  const cut = projects.length > SHOWN ? `, in the ${SHOWN} projects edited last` : "";
+  const about = projects.length > SHOWN ? `In the ${SHOWN} projects edited last` : "By project";
   return card(
-    { title: "Files edited", about: `With the last check's result${cut}` },
+    { title: "Files edited", about },
     projects.length ? figures(projects.slice(0, SHOWN).map(row)) : body(soft("None.")),
   );
 }

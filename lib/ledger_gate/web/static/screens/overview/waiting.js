@@ -41,7 +41,7 @@ const COLUMNS = [
   { title: "Answer", cell: answers, width: 168, unnamed: true },
 ];
 
-export function waitingTile({ stopped, guard }, session) {
+export function waitingTile({ stopped, guard }, period, session) {
   const cut = guard.waiting > stopped.length ? `, the newest ${stopped.length} listed` : "";
   const dismissAll = () =>
     confirmDialog(
@@ -56,7 +56,7 @@ export function waitingTile({ stopped, guard }, session) {
   return card(
     {
       title: "Waiting for you",
-      about: `${count(guard.waiting)} stopped in this period${cut}`,
+      about: `${count(guard.waiting)} stopped in the last ${period === "30d" ? 30 : 7} days${cut}`,
       actions: stopped.length > 1 && button("Dismiss all", dismissAll),
     },
     list.draw(stopped),

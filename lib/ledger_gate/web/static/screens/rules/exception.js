@@ -7,6 +7,7 @@ import { footer, openDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
 import { visible } from "../../ui/format.js";
 import { block, button, marked, notice } from "../../ui/parts.js";
+import { UNDONE } from "../../ui/undo.js";
 import { backtestView } from "./backtest.js";
 
 export async function proposeException(row) {
@@ -32,13 +33,18 @@ export async function proposeException(row) {
         ),
         block("Exceptions", visible(JSON.stringify(exceptions, null, 2))),
       ];
+    const withdraw = () => post(`${GOVERNANCE}/stop/withdraw`, { ...which, answer: row.answer });
     const always = () =>
       file
-        .changeThrough("Exception added", `${GOVERNANCE}/stop/allow-always`, which)
+        .changeThrough("Exception added", `${GOVERNANCE}/stop/allow-always`, which, withdraw)
         .finally(close);
     const once = () =>
       saveEdit("Allowed once. Tell the agent to try again.", async () => {
         await post(`${GOVERNANCE}/stop/allow-once`, which);
+        return () =>
+          saveEdit(UNDONE, async () => {
+            if (!(await withdraw())) throw new Error("Not undone: the call has already run.");
+          });
       }).then(close);
     const rules = exceptions.map(({ rule }, place) => [place > 0 && ", ", h("code", rule)]);
     return [
