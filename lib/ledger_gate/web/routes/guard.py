@@ -24,7 +24,7 @@ local = Router(documents.GOVERNANCE)
 BACKTEST_CALLS = 5000
 
 
-class Validity(Struct):
+class Validity(Struct, omit_defaults=True):
     valid: bool
     errors: list[Problem]
     warnings: list[str] = []  # entries that can hardly ever apply, each after its place

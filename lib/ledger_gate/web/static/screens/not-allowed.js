@@ -142,7 +142,7 @@ function warningsOf(file) {
   const element = h(".stack.tight", { role: "group", "aria-label": "Warnings", hidden: true });
   file.watch((policy) =>
     attempt(async () => {
-      const { warnings } = await post(`${GOVERNANCE}/policy/validate`, policy);
+      const { warnings = [] } = await post(`${GOVERNANCE}/policy/validate`, policy);
       if (policy !== file.value) return;
       const named = (place, key, index) => {
         const kind = [RULES, EXCEPTIONS].find((one) => one.key === key);
