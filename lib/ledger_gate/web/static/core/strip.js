@@ -99,8 +99,8 @@ function contents(session, health, policy) {
       `Gate ${word.toLowerCase()}`,
     ),
     h("span.soft.wide", "Policy ", h("code", policy.policyHash.slice(0, 8))),
-    h("span.soft.spare", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
-    h("span.soft.spare", plural(policy.personaCount, "persona")),
+    h("span.soft.roomy", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
+    h("span.soft.roomy", plural(policy.personaCount, "persona")),
     h("span.push.wide", session.isDemo && badge("Sample data", "warn")),
   ];
 }
