@@ -26,9 +26,10 @@ def notice_of(store: Store, change: Change) -> Verdict | None:
     note_loss(store, change, len(names))
     if not names:
         return None
-    what, advice = "this call removed uncommitted work from before it", _UNDO_IT
+    work = "uncommitted work" if len(lost) == len(names) else "work"  # a branch holds commits
+    what, advice = f"this call removed {work} from before it", _UNDO_IT
     if change.is_doubtful:
-        what, advice = "uncommitted work went missing while this call ran", _ONLY_TELL
+        what, advice = f"{work} went missing while this call ran", _ONLY_TELL
     text = f"ledger-gate: {what}: {_few(names)}."
     unsaved = [_shown(e.path, change) for e in lost if e.before and not e.before.is_saved]
     if len(unsaved) < len(names):
