@@ -9,12 +9,14 @@ if [[ -d $wired ]]; then
   data=${wired%/*}
 fi
 server=("$data/ledger-gate/venv/bin/python" -I -X utf8 -m ledger_gate mcp)
+manifest=$CLAUDE_PLUGIN_ROOT/.claude-plugin/plugin.json
 
 is_built() {
   [[ -d $wired ]] && return
-  # The plugin's folder moves with each update.
+  # An update moves the plugin's folder. One from a local marketplace changes only its manifest.
   { IFS= read -r built_from <"$data/source"; } 2>/dev/null
-  [[ $built_from == "$CLAUDE_PLUGIN_ROOT" && -x ${server[0]} ]]
+  [[ $built_from == "$CLAUDE_PLUGIN_ROOT" && -x ${server[0]} && -f $data/manifest ]] &&
+    [[ $(<"$data/manifest") == "$(<"$manifest")" ]]
 }
 
 build() (
@@ -23,6 +25,7 @@ build() (
   cd / && unset LEDGER_GATE_PYTHON XDG_CACHE_HOME XDG_DATA_HOME "${!UV_@}" "${!PYENV_@}"
   PATH=/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:$HOME/.local/bin:$HOME/.pyenv/shims
   "$BASH" -p "$CLAUDE_PLUGIN_ROOT/install.sh" --apply --plugin-data "$data" &&
+    cat "$manifest" >"$data/manifest" &&
     echo "$CLAUDE_PLUGIN_ROOT" >"$data/source"
 )
 

@@ -66,6 +66,19 @@ def test_the_plugin_answers_before_its_build_ends(installed, project, tmp_path, 
         assert server.request("tools/list")["tools"] == listed, "update hooks/plugin-tools.json"
 
 
+def test_a_plugin_that_is_updated_in_place_is_built_again(installed, tmp_path):
+    plugin, data = checkout_copy(tmp_path / "plugin"), tmp_path / "plugins/data/ledger-gate"
+    data.mkdir(parents=True)
+    (data / "ledger-gate").symlink_to(installed.version_home)
+    (plugin / "install.sh").write_text(f"echo built >> {data}/builds")
+    variables = {"CLAUDE_PLUGIN_ROOT": str(plugin), "CLAUDE_PLUGIN_DATA": str(data)}
+    for version, builds in (("1.0.0", 1), ("1.0.0", 1), ("1.1.0", 2)):
+        (plugin / ".claude-plugin/plugin.json").write_text(json.dumps({"version": version}))
+        hook = ["bash", plugin / "hooks/plugin.sh", "session_start", "10"]
+        installed.run(*hook, env=variables, check=False)
+        assert len((data / "builds").read_text().split()) == builds
+
+
 @pytest.mark.client
 def test_the_plugin_runs_the_gate_and_never_a_second_one(empty_home, project, tmp_path):
     plugin = checkout_copy(tmp_path / "plugin")
