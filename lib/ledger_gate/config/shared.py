@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -10,18 +11,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from ledger_gate.base import faults
-from ledger_gate.base.files import write_atomically
+from ledger_gate.base.files import Signature, signature, write_atomically
 from ledger_gate.base.paths import folders
-from ledger_gate.config.snapshot import (
-    Document,
-    FollowedFile,
-    InvalidDocument,
-    Snapshot,
-    read_file,
-    revision_of,
-)
+from ledger_gate.config.snapshot import Document, FollowedFile, InvalidDocument, Snapshot, read_file
 
 T = TypeVar("T")
+
+_GZIP = zlib.MAX_WBITS + 16
 
 
 def team_folder() -> Path:
@@ -56,12 +52,12 @@ class SharedDocument(Document[T]):
         """Put the team's copy in force if it is valid; None removes it."""
         file = _team_file(self, folders().state)
         if data is None:
-            for path in (file.path, file.last_good, _revision_file(file.path)):
+            for path in (file.sealed, file.path, file.last_good):
                 path.unlink(missing_ok=True)
         else:
             self.parse(data, f"the team's {self.name}")
             # In this order a reader always finds a copy that was sent.
-            write_atomically(_revision_file(file.path), revision_of(data).encode())
+            file.seal(data)
             write_atomically(file.last_good, data)
             write_atomically(file.path, data)
         faults.clear(file.fault)
@@ -69,38 +65,63 @@ class SharedDocument(Document[T]):
         if self.on_change:
             self.on_change(in_force.value)
 
+    def confirm(self) -> None:
+        """The server has the copy in force. The first release, or damage, left it unsealed."""
+        file = _team_file(self, folders().state)
+        if (copy := self.of_team()) and not copy.error and not file.unseal():
+            file.seal(copy.data)
+
     def _in_force(self, own: T) -> T:
         team = self.of_team()
         return self.merge(team.value, own) if team else own
 
 
-@cache
-def _team_file(document: Document[T], state: Path) -> FollowedFile[T]:
-    """Only the server changes the team's file, so here an edit counts as damage."""
-    path = state / "team" / document.name
-    last_good = path.parent / "last-good" / document.name
+class _TeamFile(FollowedFile[T]):
+    """Only the server changes the team's file, so here an edit counts as damage.
 
-    def parse(data: bytes, source: Path) -> T:
-        value = document.parse(data, source)
-        if data != _as_received(document, path, last_good):
+    What the server sent is also kept in gzip, whose checksum no edit of the text survives.
+    """
+
+    def __init__(self, document: Document[T], folder: Path) -> None:
+        name, self._document = document.name, document
+        self.sealed = folder / "sealed" / f"{name}.gz"
+        super().__init__(
+            folder / name,
+            folder / "last-good" / name,
+            self._parse_unless_edited,
+            f"team-{name}",
+            default=self.unseal,
+            cure=". `ledger-gate team sync` fetches it again",
+        )
+
+    def seal(self, data: bytes) -> None:
+        write_atomically(self.sealed, zlib.compress(data, wbits=_GZIP))
+
+    def unseal(self) -> bytes | None:
+        """None if it is missing or damaged, or if only a later version can read it."""
+        with contextlib.suppress(InvalidDocument, OSError, zlib.error):
+            self._document.parse(data := zlib.decompress(self.sealed.read_bytes(), _GZIP))
+            return data
+        return None
+
+    def _signature(self) -> Signature | None:
+        return super()._signature() or signature(self.sealed)
+
+    def _parse_unless_edited(self, data: bytes, source: Path) -> T:
+        value = self._document.parse(data, source)
+        if data != (self.unseal() or self._older_valid_copy()):
             raise InvalidDocument("is not what the team's server sent", source=source)
         return value
 
-    cure = ". `ledger-gate team sync` fetches it again"
-    return FollowedFile(path, last_good, parse, f"team-{document.name}", cure=cure)
+    def _older_valid_copy(self) -> bytes | None:
+        copies = []
+        for copy in (self.path, self.last_good):
+            with contextlib.suppress(InvalidDocument, OSError):
+                self._document.parse(data := read_file(copy))
+                copies.append((copy.stat().st_mtime_ns, data))
+        return min(copies)[1] if copies else None
 
 
-def _as_received(document: Document[T], path: Path, last_good: Path) -> bytes | None:
-    """The copy with the recorded revision. Where that names neither, the older valid one."""
-    recorded, copies = b"", []
-    with contextlib.suppress(OSError):
-        recorded = _revision_file(path).read_bytes()
-    for copy in (path, last_good):
-        with contextlib.suppress(InvalidDocument, OSError):
-            document.parse(data := read_file(copy))
-            copies.append((revision_of(data).encode() != recorded, copy.stat().st_mtime_ns, data))
-    return min(copies)[2] if copies else None
-
-
-def _revision_file(path: Path) -> Path:
-    return path.with_suffix(".revision")
+@cache
+def _team_file(document: Document[T], state: Path) -> _TeamFile[T]:
+    return _TeamFile(document, state / "team")

@@ -77,7 +77,7 @@ class FollowedFile(Generic[T]):
         last_good: Path,
         parse: Callable[[bytes, Path], T],
         fault: str,
-        default: Callable[[], bytes] | None = None,
+        default: Callable[[], bytes | None] | None = None,
         keep: Callable[[Snapshot[T]], object] | None = None,
         cure: str = "",
     ) -> None:
@@ -90,7 +90,7 @@ class FollowedFile(Generic[T]):
 
     def current(self) -> Snapshot[T] | None:
         """The snapshot in force, usually for one stat. None while there is neither file."""
-        seen, held = signature(self.path) or signature(self.last_good), self._held
+        seen, held = self._signature(), self._held
         if seen is None:
             self._held = (None, None)
             return None
@@ -101,6 +101,9 @@ class FollowedFile(Generic[T]):
             is_fresh = abs(time.time_ns() - seen[0]) < _TICK_NANOSECONDS
             self._held = (None if is_fresh else seen, snapshot)
         return snapshot
+
+    def _signature(self) -> Signature | None:
+        return signature(self.path) or signature(self.last_good)
 
     def _load(self) -> Snapshot[T] | None:
         try:

@@ -22,6 +22,8 @@ def adopt(files: dict[str, str]) -> dict[str, str]:
             if name in files:
                 document.adopt(data := files[name].encode())
                 journal.record_change(f"team/{name}", revision_of(data), "team")
+            else:
+                document.confirm()
         except InvalidDocument as error:
             refused[name] = str(error)
     return refused
