@@ -117,8 +117,8 @@ def test_a_live_denial_becomes_an_exception_in_two_clicks(governed, console, ses
 
     console.open("activity/sessions")
     console.row("project").click()
-    expect(console.main.get_by_role("img", name="Subagent helper-1: 1 decision")).to_be_visible()
-    expect(console.main.get_by_role("img", name="Main agent: 3 decisions")).to_be_visible()
+    expect(console.main.get_by_role("img", name="Subagent helper-1: 1 event")).to_be_visible()
+    expect(console.main.get_by_role("img", name="Main agent: 3 events")).to_be_visible()
 
 
 def test_the_overview_shows_the_work_and_leads_to_it(console, installed, project, session):

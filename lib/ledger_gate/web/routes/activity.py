@@ -98,6 +98,7 @@ def export(asked: Asked, query: search.Wanted) -> Response:
         page = search.find(asked.database, query, _MOST_EXPORTED - len(rows), older)
         rows += page.decisions
         older = page.older
+    rows.sort(key=lambda row: row["at"], reverse=True)  # a laptop's records can arrive late
     headers = {
         "Content-Disposition": 'attachment; filename="decisions.csv"',
         "X-Truncated": str(older is not None).lower(),

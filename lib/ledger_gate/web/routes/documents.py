@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ledger_gate.advice.personas.library import PERSONAS, pin_ids
 from ledger_gate.advice.routing import ROUTING, refuse_unused_escalations
@@ -85,6 +86,8 @@ def history(asked: Asked, query: File) -> History:
     """The saved versions of a file, newest first."""
     document = _named(query.file)
     listed = versions.newest(asked.database, document.name, _LISTED_VERSIONS)
+    if asked.backend.kind == "team":  # where no file is edited by hand
+        listed = [replace(each, author=each.author or "the starter file") for each in listed]
     return History(document.current().revision, listed)
 
 

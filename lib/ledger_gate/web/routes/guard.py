@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ledger_gate.base.files import Json
 from ledger_gate.config.snapshot import InvalidDocument
@@ -86,14 +87,19 @@ def rules(_asked: Asked) -> catalog.Catalog:
 
 
 @router.route("POST", "/test-action")
-def try_action(_asked: Asked, body: TriedCall) -> Judgement:
+def try_action(asked: Asked, body: TriedCall) -> Judgement:
     """Judge a call as the hook would with the guard on. Nothing is run or recorded."""
     if not body.tool.strip():
         raise HttpError(400, "is empty; name a tool, such as Bash", "tool")
     if "\0" in body.cwd:
         raise HttpError(400, "is no path", "cwd")
     draft = None if body.policy is None else POLICY.checked(body.policy)
-    return try_call(typed_call(body.tool, body.text, body.input, body.cwd), draft)
+    judged = try_call(typed_call(body.tool, body.text, body.input, body.cwd), draft)
+    if asked.backend.kind == "team":  # whose own policy is the team's
+        judged.matches = [
+            replace(each, layer="team") if each.layer == "user" else each for each in judged.matches
+        ]
+    return judged
 
 
 @router.route("POST", "/test-prompt")

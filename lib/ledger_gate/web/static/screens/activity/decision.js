@@ -39,6 +39,9 @@ export const howToStart = (session) =>
     ? "Calls appear here once a developer has run `ledger-gate join` and works with a coding agent."
     : "Start a coding agent in a project, and its calls appear here.";
 
+// Ids give the order of arrival, and a laptop's records can arrive late.
+export const oldestFirst = (one, other) => one.at - other.at || one.id - other.id;
+
 export const toolName = (row) =>
   row.tool.replace(/^mcp__.+?__/, "") || (EVENTS[row.event] ?? row.event);
 const withinRepo = (row) =>

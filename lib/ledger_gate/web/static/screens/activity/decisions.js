@@ -8,7 +8,7 @@ import { plural } from "../../ui/format.js";
 import { attempt, button, card, dot, download, empty, segments, select } from "../../ui/parts.js";
 import { table, tableRow } from "../../ui/table.js";
 import { toast } from "../../ui/toast.js";
-import { decisionColumns, howToStart, showDecision } from "./decision.js";
+import { decisionColumns, howToStart, oldestFirst, showDecision } from "./decision.js";
 import { CHIPS, chips } from "./filters.js";
 
 const PAGE = 60;
@@ -21,6 +21,7 @@ const VERDICTS = [
   ["ask", "Asked"],
   ["pass", "Passed"],
 ];
+const newestFirst = (rows) => rows.toSorted(oldestFirst).reverse();
 const FILTERS = ["verdict", "rule", "tool", "text", ...Object.keys(CHIPS)];
 
 export async function renderDecisions(root, { parameters, since, session, signal }) {
@@ -82,7 +83,7 @@ class Feed {
     kind: "compact push",
   });
   foot = h("footer.row", this.#state, this.#more);
-  #rows = [];
+  #rows = []; // in the order of their ids, by which the server pages
   #pointedAt = -Infinity;
   #isDown = false;
 
@@ -115,15 +116,17 @@ class Feed {
     if (!page.decisions.length) return;
     const tableBody = !this.list.querySelector(".empty") && this.list.querySelector("tbody");
     const room = Math.max(MOST_LIVE_ROWS, this.#rows.length);
+    const shown = newestFirst(this.#rows);
     this.#rows.unshift(...page.decisions);
-    if (!tableBody) return this.#draw();
-    tableBody.prepend(
-      ...page.decisions.map((row) =>
-        tableRow(this.columns, row, { ...this.options, rowClass: () => "fresh" }),
-      ),
-    );
     if (this.#rows.splice(room).length) this.older = this.#rows.at(-1).id;
-    while (tableBody.children.length > room) tableBody.lastChild.remove();
+    if (!tableBody) return this.#draw();
+    // Rows that stay are not moved, so that one with the focus keeps it.
+    const elements = new Map(shown.map((row, place) => [row, tableBody.children[place]]));
+    for (const [row, element] of elements) if (!this.#rows.includes(row)) element.remove();
+    const fresh = { ...this.options, rowClass: () => "fresh" };
+    for (const [place, row] of newestFirst(this.#rows).entries())
+      if (!elements.has(row))
+        tableBody.insertBefore(tableRow(this.columns, row, fresh), tableBody.children[place]);
     this.#drawFoot();
   }
 
@@ -160,8 +163,8 @@ class Feed {
   }
 
   #draw() {
-    const listed =
-      this.#rows.length > 0 && table("Decisions", this.columns, this.#rows, this.options);
+    const rows = newestFirst(this.#rows);
+    const listed = rows.length > 0 && table("Decisions", this.columns, rows, this.options);
     // A fresh install has recorded its starter files, and nothing else.
     const isFresh =
       !this.#isFiltered &&

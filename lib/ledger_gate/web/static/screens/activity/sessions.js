@@ -34,7 +34,7 @@ const columns = (session) => [
     width: 90,
     class: "end wide",
   },
-  { title: "Decisions", cell: (row) => count(row.calls), width: 84, class: "end" },
+  { title: "Events", cell: (row) => count(row.calls), width: 84, class: "end" },
   { title: "Asked", cell: (row) => toned(row.asked, "warn"), width: 70, class: "end wide" },
   { title: "Denied", cell: (row) => toned(row.denied, "bad"), width: 76, class: "end" },
 ];

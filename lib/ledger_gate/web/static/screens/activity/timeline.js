@@ -18,7 +18,7 @@ import { icon } from "../../ui/icons.js";
 import { body, card, empty, heading, line, select } from "../../ui/parts.js";
 import { shortTable } from "../../ui/table.js";
 import { changesCard } from "./changes.js";
-import { decisionColumns, showDecision, toolName } from "./decision.js";
+import { decisionColumns, oldestFirst, showDecision, toolName } from "./decision.js";
 
 const MOST = 1000;
 const FILLS = [
@@ -60,7 +60,7 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
     fill(
       list,
       shortTable(
-        "Decisions",
+        "Events",
         decisionColumns(session, origin),
         shown,
         { onOpen: (row) => showDecision(row, session) },
@@ -75,7 +75,7 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
     agents.size > 1 && select("Agent", choices, "*", (agent) => draw(agents.get(agent) ?? rows));
   const extent = isCut
     ? `The newest ${count(rows.length)}, oldest first`
-    : `${plural(rows.length, "decision")}, oldest first`;
+    : `${plural(rows.length, "event")}, oldest first`;
   const older = isCut && h("a.button", { href: link("activity", { session_id: id }) }, "See all");
   const changes = session.isTeam ? "" : await changesCard(id, signal);
   draw(rows);
@@ -90,7 +90,7 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
       body(lanes(agents, first.at, last.at)),
     ),
     changes,
-    card({ title: "Decisions", about: extent, actions: [chooser, older] }, list),
+    card({ title: "Events", about: extent, actions: [chooser, older] }, list),
   );
 }
 
@@ -107,7 +107,7 @@ async function wholeSession(id, signal) {
     before = page.older;
   }
   return {
-    rows: rows.sort((one, other) => one.at - other.at || one.id - other.id),
+    rows: rows.sort(oldestFirst),
     isCut: before !== null,
   };
 }
@@ -121,7 +121,7 @@ function lanes(agents, start, end) {
   });
   const drawn = [...agents].map(([agent, rows]) => [
     h("span.row", agent && icon("branch"), line(agentName(agent))),
-    lane(`${agentName(agent)}: ${plural(rows.length, "decision")}`, rows.map(tick)),
+    lane(`${agentName(agent)}: ${plural(rows.length, "event")}`, rows.map(tick)),
     h("span.soft.figures", count(rows.length)),
   ]);
   return h(".lanes", drawn);

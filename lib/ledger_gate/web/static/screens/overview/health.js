@@ -34,7 +34,7 @@ function healthTile(session, health, team) {
   const advice = tone === "warn" || tone === "bad" ? " Run `ledger-gate doctor`." : "";
   const summary = session.isTeam
     ? [
-        "The worst of the laptops in touch. ",
+        "The worst of the laptops in touch or uninstalled. ",
         missing > 0 && `${plural(missing, "laptop")} not heard from for days. `,
         (advice || missing > 0) && fleetLink("See which", team),
       ]
