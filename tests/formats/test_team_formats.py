@@ -43,7 +43,7 @@ def test_the_server_opens_and_the_laptop_goes_on_where_it_was(team, laptop):
     (known,) = json.loads(team.cli("team", "fleet", "--json").stdout)["laptops"]
     assert (known["developer"], known["is_up_to_date"]) == ("ana", True)
     history = team.get("/api/admin/governance/history", file="policy.json")["versions"]
-    assert [version["author"] for version in history] == ["root", ""]
+    assert [version["author"] for version in history] == ["root", "the starter file"]
     assert team.get("/api/admin/experiment")["sham_arms"]["A"]["sessions"] == 1
     assert team.get("/api/admin/todos")[0]["task"] == "Write the README"
     assert [row["tool"] for row in team.calls()] == ["Read"]
@@ -55,3 +55,12 @@ def test_the_server_opens_and_the_laptop_goes_on_where_it_was(team, laptop):
     assert laptop.json("team", "sync")["dropped"] == 0
     assert [row["tool"] for row in team.calls()] == ["Read", "Grep"]
     assert len(team.get("/api/admin/team/fleet")["laptops"]) == 1
+
+    sealed = laptop.state / "team/sealed/policy.json.gz"
+    team.replica.kill()
+    laptop.stop_processes()
+    assert sealed.exists()
+    shutil.copy(V1.with_name("v2") / "team/policy.json.gz", sealed)
+    for copy in (laptop.state / "team").rglob("policy.json"):
+        copy.write_text("{}")
+    assert laptop.json("check", "terraform plan", check=False)["rule"] == "no-terraform"

@@ -97,7 +97,7 @@ def record(**fields):
 
 def report(status="healthy", **counts):
     health = {"status": status, "window_minutes": 60, "counts": counts}
-    return {"name": "laptop", "version": __version__, "health": health}
+    return {"name": "laptop", "version": __version__, "governed": True, "health": health}
 
 
 def push(client, records=(), **fields):
@@ -106,7 +106,7 @@ def push(client, records=(), **fields):
         "protocol": 1,
         "laptop": "laptop-one",
         "sent_at": time.time(),
-        "report": {},
+        "report": {"governed": True},
         "batch": {"after": {}, "through": {}, "records": list(records)},
     }
     return client.post("/api/team/sync", json=message | fields)

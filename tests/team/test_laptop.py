@@ -252,8 +252,8 @@ def test_records_are_stored_under_the_person_who_made_them(way, laptop, team, pr
     bobs = ("bob", work())
     laptop.cli("team", "sync")
     assert stored() == ([bobs] if "revoked" in way else [anas, bobs])
-    assert ("records of ana" in said) == ("revoked" in way)
-    assert "records of" not in join("ana")
+    assert ("unsent" in said) == ("revoked" in way)
+    assert "unsent" not in join("ana")
     assert stored() == [anas, bobs]
     assert team.laptop_of("bob")["state"] == "left" != team.laptop_of("ana")["state"]
 
@@ -302,8 +302,16 @@ def test_a_damaged_copy_is_fetched_again(laptop, team, project):
         assert "no-terraform" in session.bash("terraform plan").reason
         assert b"no-terraform" in (folder / "last-good/policy.json").read_bytes()
 
+    copies = list(folder.rglob("policy.json"))
+    for damage in (lambda file: file.write_text("{}"), lambda file: file.unlink()):
+        laptop.stop_processes()
+        for file in copies:
+            damage(file)
+        assert "no-terraform" in session.bash("terraform plan").reason
+        assert "last good copy is in force" in laptop.cli("health", check=False).stdout
+
     laptop.stop_processes()
-    for file in folder.rglob("policy.json"):
+    for file in (*copies, folder / "sealed/policy.json.gz"):
         file.write_text("{")
     assert "not in force" in laptop.cli("health", check=False).stdout
     team.start_replica(team.replica.port)
@@ -355,6 +363,12 @@ def test_a_removed_install_tells_the_server(way, own_install, team):
         wait_until(lambda: team.laptop_of("ana")["heard_at"] > joined, 30)
         (laptop.version_home.parent / "ledger-gate").unlink()
     wait_until(lambda: team.laptop_of("ana")["state"] == "uninstalled", 30)
+    team.query("UPDATE laptops SET heard_at = heard_at - 600")
+    assert team.get("/api/gate-health")["status"] == "SILENT"
+    assert team.get("/api/admin/team/health", team="other")["status"] == "unknown"
+    team.admin.delete("/api/admin/tokens/ana").raise_for_status()
+    team.query("UPDATE laptops SET heard_at = 0")
+    assert team.get("/api/gate-health")["status"] == "unknown"
 
 
 def test_an_uninstall_drops_the_token_when_python_is_broken(own_install, team):
@@ -399,6 +413,7 @@ def test_a_join_that_fails_says_why_and_changes_nothing(installed, team):
         ("ftp://127.0.0.1", token, "address alone"),
         (team.replica.url, "", "no token"),
         (team.replica.url, "lgt_wrong", "not known"),
+        (team.replica.url, team.admin_token, "without --admin"),
         (f"{team.replica.url}/elsewhere", token, "no team server"),
         (f"http://127.0.0.1:{free_port()}", token, "cannot reach"),
     ):

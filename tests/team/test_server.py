@@ -32,12 +32,14 @@ def test_replicas_share_policy_with_its_author_diff_and_rollback(team):
     assert (stale.status_code, invalid.status_code) == (409, 400)
     assert stale.json()["code"] == "stale-edit"
     history = team.get(f"{GOVERNANCE}/history", file="policy.json")["versions"]
-    assert [version["author"] for version in history] == ["kim", "root", ""]
+    assert [version["author"] for version in history] == ["kim", "root", "the starter file"]
     version = {"file": "policy.json", "revision": first}
     assert '+      "id": "no-terraform",' in team.get(f"{GOVERNANCE}/history/diff", **version)
     team.admin.post(f"{GOVERNANCE}/history/restore", json=version).raise_for_status()
     assert hook(other, "pulumi up") == "{}"
     assert "no-terraform" in hook(other, "terraform plan")
+    tried = team.admin.post(f"{GOVERNANCE}/test-action", json={"tool": "Bash", "text": "terraform"})
+    assert [match["layer"] for match in tried.json()["matches"]] == ["team"]
     assert not team.home.config.exists()
 
 
@@ -141,14 +143,42 @@ def test_a_wrong_clock_is_corrected_and_named(team, ana):
 
 
 def test_an_older_or_newer_laptop_is_served_or_told_what_to_upgrade(team, ana):
+    told = {"governed": True, "future": 1}
     for version, word in (("0.0.1", "older"), ("12.0.0", "newer")):
-        reply = push(ana, [record(future=1)], report={"version": version, "future": 1}, future=1)
+        reply = push(ana, [record(future=1)], report=told | {"version": version}, future=1)
         assert "policy.json" in reply.json()["files"]
         assert team.laptop_of("ana")["notes"] == [f"{word} than the server"]
     for protocol, advice in ((0, "Upgrade this laptop"), (2, "Upgrade the server")):
         reply = ana.post("/api/team/sync", json={"protocol": protocol, "shape": "another"})
         assert (reply.status_code, advice in reply.text) == (426, True)
     assert len(team.calls()) == 2
+    push(ana, report=report() | {"governed": False})  # the first release, as it is installed
+    shown = team.laptop_of("ana")
+    assert "the team's rules do not apply" in shown["notes"]
+    assert shown["switches"] == {"guard": False, "governance": False}
+
+
+def test_late_records_keep_the_team_that_they_were_made_in(team, ana):
+    def worked():
+        return [record(), record(event="PolicyChange", policy_file="config.json")]
+
+    records = worked()
+    team.token("ana", "mistyped"), team.token("ana", admin=True)
+    team.query("UPDATE tokens SET revoked_at = created_at WHERE team = 'mistyped'")
+    records += worked()
+    team.admin.delete("/api/admin/tokens/ana").raise_for_status()
+    records += worked()
+    moved = team.replica.client(team.token("ana", "search"))
+    push(moved, [record(), *records]).raise_for_status()
+    assert sorted(row["team"] for row in team.calls()) == ["payments"] * 3 + ["search"]
+    exported = team.admin.get("/api/admin/activity/decisions.csv?developer=ana").text.splitlines()
+    assert "search" in exported[1] and "their own config.json" in exported[2]
+
+
+def test_a_laptop_that_has_joined_with_an_admins_token_goes_on(team):
+    assert push(team.admin, batch=None).status_code == 403
+    push(team.admin).raise_for_status()
+    push(team.admin, batch=None).raise_for_status()
 
 
 def test_the_fleet_lists_the_worst_first_and_pools_by_team(team):

@@ -121,7 +121,8 @@ def publish(
 
     author = author or local_identity().developer
     saved = _on_server(database, lambda it: it.save(document, swap, author))
-    print(printable(f"The team's {document.name} is now revision {saved.revision}."))
+    state = "now" if edits else "unchanged, at"
+    print(printable(f"The team's {document.name} is {state} revision {saved.revision}."))
     for edit in edits:
         print(printable(f"  {edit}"))
 

@@ -4,6 +4,7 @@ import time
 
 from msgspec import Struct
 
+from ledger_gate.base.wording import counted
 from ledger_gate.store.preflight_log import whole_journal
 from ledger_gate.team.laptop import membership, unsent
 from ledger_gate.team.laptop.copies import revisions_in_force
@@ -51,7 +52,7 @@ def standing() -> Standing:
 def set_aside() -> list[str]:
     """A sentence for each earlier membership that has records left."""
     return [
-        f"{count} unsent records of {left.developer} stay on this laptop until "
+        f"This laptop keeps {counted(count, 'unsent record')} of {left.developer} until "
         f"{left.developer} joins {left.url} from it again."
         for left in unsent.load()
         if (count := left.spool.waiting(whole_journal()))

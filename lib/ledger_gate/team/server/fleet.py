@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ledger_gate import __version__
 from ledger_gate.base.wording import counted
-from ledger_gate.config.switch_table import GUARD, SWITCHES
+from ledger_gate.config.switch_table import GOVERNANCE, GUARD, SWITCHES
 from ledger_gate.config.switches import CHOICES, team_holds
 from ledger_gate.health.status import Counts, Status
 from ledger_gate.store import journal
@@ -105,6 +105,19 @@ def survey(
     return Fleet(now, __version__, files[_POLICY].revision, dict(states), laptops)
 
 
+def has_uninstalled(database: Database, team: str) -> bool:
+    """Whether a survey would list such a laptop, without the cost of one."""
+    rows = database.rows(
+        f"{_LAPTOPS} WHERE laptops.developer IN "
+        "(SELECT developer FROM laptops WHERE strpos(report, :said) > 0)",
+        {"said": '"installed":false'},
+    )
+    return any(
+        each.state is State.UNINSTALLED and team in ("", each.team)
+        for each in _current(rows, {}, time.time())
+    )
+
+
 def forget(database: Database, files: Mapping[str, Published], laptop_id: str, author: str) -> bool:
     """Its records stay. One that is still enrolled comes back with its next sync."""
     with database.transaction():
@@ -157,13 +170,17 @@ def _described(row: Row, files: Mapping[str, Published], now: float) -> Laptop:
         policy_revision=report.revisions.get(_POLICY, ""),
         is_up_to_date=all(_has(report, name, file) for name, file in files.items()),
         governed=report.governed,
-        # The first release had one switch for everything.
-        switches=report.switches or {each.name: report.governed for each in SWITCHES},
+        switches=_switches(report),
         own_switches=report.own_switches,
         mode=report.mode,
         clients=report.clients,
         counts=report.health.counts if report.health else None,
     )
+
+
+def _switches(report: Report) -> dict[str, bool]:
+    """In the first release, the guard is a part of governance."""
+    return report.switches or {each.name: report.governed for each in (GUARD, GOVERNANCE)}
 
 
 def _has(report: Report, name: str, file: Published) -> bool:
@@ -199,9 +216,8 @@ def _notes(row: Row, report: Report, now: float) -> list[str]:
     age = _release(report.version), _release(__version__)
     quiet = now - row["heard_at"]
     silence = f"no word for {spelled(quiet)}: unused, cut off, or its hooks are gone"
-    off = [
-        each.name for each in SWITCHES if each.default and report.switches.get(each.name) is False
-    ]
+    switches = _switches(report)
+    off = [each.name for each in SWITCHES if each.default and switches.get(each.name) is False]
     notes = (
         (quiet > MISSING_SECONDS, silence),
         (counts.silent_sessions, f"{counted(counts.missed_calls, 'call')} got no verdict"),
@@ -210,6 +226,7 @@ def _notes(row: Row, report: Report, now: float) -> list[str]:
         (report.faults, f"faults: {', '.join(report.faults)}"),
         (off, f"switched off: {', '.join(off)}"),
         (GUARD.name in off, "the team's rules do not apply"),
+        (off and not report.switches, "hold governance on for this release, or upgrade it"),
         (counts.off, f"{counted(counts.off, 'call')} with the gate off"),
         (counts.bypassed, f"{counts.bypassed} bypassed"),
         (row["clock_error"], clock_problem(row["clock_error"])),

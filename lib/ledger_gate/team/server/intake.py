@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import time
+from collections import defaultdict
 from collections.abc import Mapping
 
 import msgspec
@@ -58,6 +59,13 @@ _decode_position = msgspec.json.Decoder(Position | None).decode
 def receive(database: Database, token: Token, sync: Sync, files: Mapping[str, Published]) -> Reply:
     now, laptop_id = time.time(), _laptop_id(token, sync)
     known = _known(database, token, laptop_id, now)
+    # Only a join has no batch and a new token, so a laptop that is enrolled this way goes on.
+    if token.admin and sync.batch is None and known.get("token_id") != token.id:
+        raise HttpError(
+            403,
+            "This is an admin's token, with which an agent here could change the team's policy. "
+            "Join with one that was made without --admin.",
+        )
     clock_error = sync.sent_at - now if abs(sync.sent_at - now) > _CLOCK_TOLERANCE_SECONDS else 0
     sent = sync.batch.records if sync.batch else []
     records = _readable(sent)
@@ -66,7 +74,10 @@ def receive(database: Database, token: Token, sync: Sync, files: Mapping[str, Pu
         record.at = min(max(record.at - clock_error, known["not_before"]), now)
     # A download of the team's file is no edit of the developer's. The fleet view shows revisions.
     made = [record for record in records if not record.policy_file.startswith("team/")]
-    store(database, laptop_id, token.identity, made)
+    for record in made:
+        record.policy_file = record.policy_file and f"their own {record.policy_file}"
+    for team, of_team in _by_team(database, token, made).items():
+        store(database, laptop_id, Identity(token.developer, team), of_team)
     reached = _reached(_decode_position(known["reached"]), sync.batch)
     digest = known["outcomes_digest"]
     if sync.outcomes:
@@ -112,6 +123,28 @@ def note_leaving(database: Database, token: Token, greeting: Greeting) -> bool:
     return database.run("UPDATE laptops SET left_at = :now WHERE id = :id", left) == 1
 
 
+def _by_team(database: Database, token: Token, records: list[Record]) -> dict[str, list[Record]]:
+    """A record from before its token was made is of the team that the developer was in then."""
+    if all(record.at >= token.created_at for record in records):
+        return {token.team: records}
+    earlier = database.rows(
+        "SELECT team, created_at, revoked_at FROM tokens WHERE developer = :developer "
+        "AND kind = 'token' AND admin = 0 ORDER BY created_at DESC",
+        {"developer": token.developer},
+    )
+
+    def team_at(at: float) -> str:
+        """That of the newest token that was valid then, or else of the one revoked last."""
+        had = [row for row in earlier if row["created_at"] <= at < token.created_at]
+        last = max(had, key=lambda row: min(row["revoked_at"] or at, at), default=None)
+        return str(last["team"]) if last else token.team
+
+    found = defaultdict(list)
+    for record in records:
+        found[team_at(record.at)].append(record)
+    return found
+
+
 def _laptop_id(token: Token, greeting: Greeting) -> str:
     """Made with the developer's name, so that nobody can speak for another's laptop."""
     return hashlib.sha256(f"{token.developer}\n{greeting.laptop}".encode()).hexdigest()[:20]
@@ -119,7 +152,8 @@ def _laptop_id(token: Token, greeting: Greeting) -> str:
 
 def _known(database: Database, token: Token, laptop_id: str, now: float) -> Row:
     for row in database.rows(
-        "SELECT not_before, first_heard_at, reached, outcomes_digest FROM laptops WHERE id = :id",
+        "SELECT token_id, not_before, first_heard_at, reached, outcomes_digest "
+        "FROM laptops WHERE id = :id",
         {"id": laptop_id},
     ):
         return row

@@ -136,7 +136,7 @@ def _for_admins(mirror: Mirror) -> Router:
 
     @router.route("GET", "/api/gate-health", Access.PUBLIC)
     def gate_health(asked: Asked) -> PublicHealth:
-        """The health of the laptops that are in touch, as one status and their counts."""
+        """The health of the laptops that are in touch or uninstalled, as one status and counts."""
         return health.pooled(asked.database)
 
     return router
