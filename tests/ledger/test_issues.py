@@ -8,6 +8,7 @@ import pytest
 
 from ledger_gate.core.citations import read_citations
 from ledger_gate.ledger import api
+from ledger_gate.ledger.answer import CONFIDENT
 from ledger_gate.ledger.documents import document_of
 from ledger_gate.ledger.issues.locations import Location, locations_in
 from ledger_gate.ledger.issues.places import places_of
@@ -134,7 +135,7 @@ def test_only_a_confident_answer_is_volunteered_and_it_is_short(home, shop):
     ):
         assert api.volunteer(talk, str(shop)) is None, talk
     answer = api.volunteer("freight_charge in shop/freight.py ignores the weight", str(shop))
-    assert answer.is_confident
+    assert answer.confidence >= CONFIDENT
     assert read_citations(answer.text)[0].symbol == "freight_charge"
     assert 1000 < len(answer.text.encode()) <= 1700
 

@@ -48,10 +48,6 @@ class Answer:
     confidence: float
     """The chance that one of the first three files is the right one."""
 
-    @property
-    def is_confident(self) -> bool:
-        return self.confidence >= CONFIDENT
-
 
 def write_answer(
     root: str,
