@@ -250,6 +250,14 @@ def test_call_cannot_drop_the_users_default(hooks, installed, project):
     assert "exit code 1" in work(hooks, SUCCESS, "one").reason
 
 
+def test_parent_is_told_that_the_defaults_linter_takes_the_place_of_its_own(
+    hooks, installed, project
+):
+    set_default(installed, project, run_lint="true")
+    answer, _ = call(hooks, "```contract\nrun_lint: sh -c 'exit 7'\n```")
+    assert "`run_lint`" in answer.context
+
+
 def test_calls_tests_run_after_the_defaults_once_approved(hooks, installed, project):
     set_default(installed, project, run_tests="true")
     prompt = "```contract\nrun_tests: sh -c 'touch ran; exit 7'\n```"

@@ -71,6 +71,8 @@ def admit(
     actions = approval.actions_of(contract)
     if own and own.run_tests and own.run_tests not in actions:
         actions.append(own.run_tests)  # it runs after the default's test command
+    if own and own.run_lint and own.run_lint != contract.run_lint:
+        notices.append("The user's default contract sets `run_lint`, so this call's is ignored.")
     delegation = table.Delegation(
         session_id=event.session_id,
         tool_use_id=event.tool_use_id or context.call.id,
