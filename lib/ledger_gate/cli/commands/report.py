@@ -41,8 +41,9 @@ def _rows(found: "Report") -> Iterator[tuple[str, str]]:
         yield "Sent back", f"{contracts} for a failed contract, {callers} for a missed caller"
     for number, project in enumerate(found.changed[:_SHOWN]):
         yield "" if number else "Changed", _described(project)
-    used = f"{gate.answers_used} of {counted(gate.answers, 'answer')}"
-    yield "Ledger", f"a cited file was then used after {used}"
+    if gate.answers:
+        used = f"{gate.answers_used} of {counted(gate.answers, 'answer')}"
+        yield "Ledger", f"a cited file was then used after {used}"
     yield "Gate cost", f"{counted(gate.turns, 'turn')}, for {counted(gate.denials, 'denial')}"
 
 
