@@ -116,5 +116,6 @@ def test_the_guides_server_serves_a_laptop_through_tls(team, installed, project,
         headers = {"Authorization": f"Bearer {team.admin_token}"}
         with httpx2.Client(base_url=url, verify=trust, headers=headers, trust_env=False) as proxied:
             assert proxied.get("/api/admin/team/fleet").status_code == 403
+            proxied.headers["Authorization"] = f"Bearer {team.token('bo')}"
             # Over the 1 MB that nginx takes by default.
             assert push(proxied, [record(future="x" * 2_000_000)]).status_code == 200

@@ -175,10 +175,10 @@ def test_late_records_keep_the_team_that_they_were_made_in(team, ana):
     assert "search" in exported[1] and "their own config.json" in exported[2]
 
 
-def test_a_laptop_that_has_joined_with_an_admins_token_goes_on(team):
-    assert push(team.admin, batch=None).status_code == 403
-    push(team.admin).raise_for_status()
-    push(team.admin, batch=None).raise_for_status()
+def test_a_laptop_that_has_joined_with_an_admins_token_goes_on(team, ana):
+    push(ana).raise_for_status()
+    team.query("UPDATE tokens SET admin = 1")
+    assert [push(ana, laptop=it).status_code for it in ("laptop-one", "laptop-two")] == [200, 403]
 
 
 def test_the_fleet_lists_the_worst_first_and_pools_by_team(team):

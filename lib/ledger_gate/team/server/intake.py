@@ -59,8 +59,8 @@ _decode_position = msgspec.json.Decoder(Position | None).decode
 def receive(database: Database, token: Token, sync: Sync, files: Mapping[str, Published]) -> Reply:
     now, laptop_id = time.time(), _laptop_id(token, sync)
     known = _known(database, token, laptop_id, now)
-    # Only a join has no batch and a new token, so a laptop that is enrolled this way goes on.
-    if token.admin and sync.batch is None and known.get("token_id") != token.id:
+    # The first release let admins join, and such a laptop goes on.
+    if token.admin and known.get("token_id") != token.id:
         raise HttpError(
             403,
             "This is an admin's token, with which an agent here could change the team's policy. "
