@@ -75,9 +75,10 @@ def test_pages_hold_exactly_the_matches(database, monkeypatch):
     assert [row["id"] for row in newer.decisions] == [row["id"] for row in rows[:3]]
 
 
-def test_a_search_ignores_the_case_of_any_letter(database):
+def test_a_search_ignores_the_order_of_words_and_the_case_of_any_letter(database):
     add(database, random.Random(1), 1, subject=["cat ÜBERSICHT.md отчёт"])
-    for text, count in (("übersicht", 1), ("Отчёт", 1), ("übrig", 0)):
+    counts = {"übersicht": 1, "übrig": 0, " Отчёт  CAT": 1, "cat übrig": 0, "cat " * 2000: 0}
+    for text, count in counts.items():
         assert len(all_pages(database, search.Wanted(text=text), 10)) == count
 
 

@@ -22,6 +22,7 @@ IS_JUDGED = f"event IN ('{Kind.BEFORE_TOOL}', '{Kind.BEFORE_SKILL_SHELL}', '{Kin
 
 _MOST_BLOCKS = 128
 _MOST_NAMES = 2000
+_MOST_WORDS = 16  # the last takes the rest of the text, as a phrase
 _SEARCHED = (
     *("subject", "reason", "rule", *OUTCOMES),
     *("tool", "repo", "session_id", "developer", "client"),
@@ -34,7 +35,7 @@ _FACT = (
 
 
 class Wanted(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Empty fields match everything. `text` may stand anywhere, in any letter case."""
+    """Empty fields match everything. The words of `text` match in any order and letter case."""
 
     verdict: str = ""
     rule: str = ""  # any that had a say
@@ -164,9 +165,9 @@ def _conditions(wanted: Wanted) -> tuple[str, Row]:
         (not (wanted.rule or wanted.judged), IS_LISTED),
     ):
         where += f" AND {condition}" if is_wanted else ""
-    if text := wanted.text.strip():
-        searched = " || ' ' || ".join(_SEARCHED)
-        folded = "lower" if text.isascii() else "upper"  # see `SqliteDatabase`
-        where += f" AND {folded}({searched}) LIKE {folded}(:text) ESCAPE '!'"
-        parameters["text"] = "%" + re.sub("[!%_]", r"!\g<0>", text) + "%"
+    searched = " || ' ' || ".join(_SEARCHED)
+    for number, word in enumerate(wanted.text.strip().split(maxsplit=_MOST_WORDS - 1)):
+        folded = "lower" if word.isascii() else "upper"  # see `SqliteDatabase`
+        where += f" AND {folded}({searched}) LIKE {folded}(:word{number}) ESCAPE '!'"
+        parameters[f"word{number}"] = "%" + re.sub("[!%_]", r"!\g<0>", word) + "%"
     return where, parameters
