@@ -15,6 +15,13 @@ def test_the_prompt_wraps_the_task_with_lens_model_and_personas(installed, proje
     assert all(part in composed["prompt"] for part in parts)
 
 
+def test_the_strongest_model_does_not_escalate_to_itself(installed, write_config):
+    write_config(routing_table={"buckets": {"security": {"model": "fable"}}})
+    task = "fix the XSS in the login form"
+    for command in ("route", "compose"):
+        assert installed.cli(command, task).stdout.count("fable") == 1
+
+
 def test_a_screen_ends_it_before_any_model_is_asked(installed, write_config):
     screen = {"id": "no-zebras", "pattern": "zebra", "reason": "No zebras."}
     with ChatServer() as server:

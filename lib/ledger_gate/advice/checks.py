@@ -40,7 +40,7 @@ def advise(event: Event, context: Context) -> Verdict | None:
 
 def _routing_line(task: Fingerprint, route: Route, has_personas: bool, told: Told) -> str:
     topic, models = f"route {route.category}", route.model
-    if route.escalation_model != route.model:
+    if route.escalates:
         models += f" (escalate to {route.escalation_model})"
     is_chat = task.category is Category.GENERAL and len(task.words) < _FEWEST_WORDS
     # The default is named only for personas, or to take back what the table said before.

@@ -124,6 +124,9 @@ def _pointers(
 
 
 def _wrapped(task: str, parts: Composed) -> str:
+    model = f"Use {parts.model} for the subagents of this {parts.category} task"
+    if parts.escalation_model != parts.model:
+        model += f", and {parts.escalation_model} if their work does not hold up"
     sections = {
         "Task": task.strip(),
         "Settle first": _bullets(parts.questions),
@@ -134,8 +137,7 @@ def _wrapped(task: str, parts: Composed) -> str:
                 for one in parts.pointers
             ]
         ),
-        "Model": f"Use {parts.model} for the subagents of this {parts.category} task, and "
-        f"{parts.escalation_model} if their work does not hold up.",
+        "Model": f"{model}.",
         "Subagents": "\n\n".join(map(_briefing, parts.personas)),
     }
     return "\n\n".join(f"## {title}\n\n{body}" for title, body in sections.items() if body) + "\n"

@@ -51,6 +51,10 @@ class Route(Struct, frozen=True):
     source: Literal["measured", "pinned", "default"]
     reason: str
 
+    @property
+    def escalates(self) -> bool:
+        return self.escalation_model != self.model
+
 
 def _validate(table: RoutingTable) -> None:
     check_model(table.default_model, "$.defaultModel")

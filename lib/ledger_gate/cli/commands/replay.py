@@ -187,7 +187,8 @@ def boundaries(
     print(f"\nA model needs {found.threshold:.0%} over {found.min_samples} samples or more.")
     for change in found.changes:
         old, new = (
-            f"{one.model}, then {one.escalation_model}" for one in (change.before, change.after)
+            f"{one.model}, then {one.escalation_model}" if one.escalates else one.model
+            for one in (change.before, change.after)
         )
         print(f"{change.after.category}: {old} -> {new} ({change.after.reason})")
     if found.pinned:

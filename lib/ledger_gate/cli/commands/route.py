@@ -17,4 +17,5 @@ def route(task: TaskWords, as_json: JsonFlag = False) -> None:
         print_json(found)
     else:
         print(f"{found.model}: {found.reason}")
-        print(f"category {found.category}, escalation {found.escalation_model}")
+        escalation = f"escalation {found.escalation_model}" if found.escalates else "no escalation"
+        print(f"category {found.category}, {escalation}")

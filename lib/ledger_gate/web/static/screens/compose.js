@@ -3,7 +3,7 @@ import { GOVERNANCE, get, post } from "../core/api.js";
 import { latestOnly } from "../core/timers.js";
 import { fill, h } from "../ui/dom.js";
 import { form, submitButton } from "../ui/form.js";
-import { count } from "../ui/format.js";
+import { count, modelChain } from "../ui/format.js";
 import {
   badge,
   block,
@@ -102,9 +102,9 @@ const adviceCard = (composed) =>
     body(
       facts([
         ["Category", badge(composed.category, "info")],
-        ["Model", `${composed.model}, then ${composed.escalationModel}`],
+        ["Model", modelChain(composed.model, composed.escalationModel)],
         ["Blast radius", composed.blastRadius],
-        ["Context", `About ${count(composed.contextTokens)} tokens`],
+        ["Task and its files", `About ${count(composed.contextTokens)} tokens`],
         [
           "Files",
           composed.files.length > 0 && composed.files.slice(0, 8).map((path) => line(path, "mono")),

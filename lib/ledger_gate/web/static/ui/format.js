@@ -16,6 +16,7 @@ export const percent = (share, digits = 0) => `${(share * 100).toFixed(digits)}%
 export const dollars = (amount) =>
   `$${amount.toFixed(amount > 0 && amount < 0.1 ? 1 - Math.floor(Math.log10(amount)) : 2)}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const modelChain = (first, next) => (first === next ? first : `${first}, then ${next}`);
 export const baseName = (path) => path.split("/").findLast(Boolean) ?? path;
 
 export const clock = formatter({ hour: "2-digit", minute: "2-digit", second: "2-digit" });

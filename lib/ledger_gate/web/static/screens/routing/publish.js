@@ -4,11 +4,11 @@ import { GOVERNANCE, get } from "../../core/api.js";
 import { requireUnchanged, same } from "../../core/policy-file.js";
 import { h } from "../../ui/dom.js";
 import { formDialog } from "../../ui/form.js";
-import { capital } from "../../ui/format.js";
+import { capital, modelChain } from "../../ui/format.js";
 import { notice } from "../../ui/parts.js";
 import { table } from "../../ui/table.js";
 
-const models = (route) => h("span.wrap", `${route.model}, then ${route.escalation_model}`);
+const models = (route) => h("span.wrap", modelChain(route.model, route.escalation_model));
 
 const COLUMNS = [
   { title: "Category", cell: ({ after }) => h("strong", after.category), width: 96 },

@@ -5,7 +5,7 @@ import { follow } from "../../core/edits.js";
 import { requireUnchanged, same } from "../../core/policy-file.js";
 import { fill, h } from "../../ui/dom.js";
 import { formDialog } from "../../ui/form.js";
-import { capital, percent, plural } from "../../ui/format.js";
+import { capital, modelChain, percent, plural } from "../../ui/format.js";
 import { badge, card, line } from "../../ui/parts.js";
 import { editButton } from "../../ui/settings.js";
 import { table } from "../../ui/table.js";
@@ -16,7 +16,11 @@ const TONES = { measured: "good", pinned: "info" };
 const COLUMNS = [
   { title: "Category", cell: (route) => h("strong", route.category), opens: true },
   { title: "Model", cell: (route) => line(route.model) },
-  { title: "If that fails", cell: (route) => line(route.escalation_model, "soft"), class: "wide" },
+  {
+    title: "If that fails",
+    cell: ({ model, escalation_model: next }) => line(next === model ? "–" : next, "soft"),
+    class: "wide",
+  },
   {
     title: "Basis",
     cell: ({ source, reason, confidence }) =>
@@ -64,7 +68,7 @@ export async function tableCard(file, { models }, signal) {
     fill(list, table("Routing table", COLUMNS, found.routes, { onOpen }));
     fill(
       note,
-      `By default ${found.defaultModel}, then ${found.escalationModel}. A model must pass ${percent(found.threshold)} of at least ${plural(found.minSamples, "task")}.`,
+      `By default ${modelChain(found.defaultModel, found.escalationModel)}. A model must pass ${percent(found.threshold)} of at least ${plural(found.minSamples, "task")}.`,
     );
   }
 
