@@ -133,6 +133,18 @@ def test_check_describes_the_call_and_takes_a_path_as_it_is_typed(session):
     assert session.bash("cat .env").decision == "pass"
 
 
+def test_check_prints_an_exception_that_is_readable_and_can_be_pasted(session):
+    rule = {"id": "без-эха", "tool": "Bash", "when": "runs('echo')"}
+    write_files(session.home.config, {"policy.json": {"blockedActions": [rule]}})
+    asked = ("check", "echo отчёт \x9b\u202e")
+    printed = session.home.cli(*asked, cwd=session.project, check=False).stdout
+    (line,) = (line for line in printed.splitlines() if line.startswith("  {"))
+    assert "без-эха" in line
+    assert line.isprintable()
+    found = session.home.cli(*asked, "--json", cwd=session.project, check=False).stdout
+    assert [json.loads(line)] == json.loads(found)["exceptions"]
+
+
 @pytest.mark.install
 def test_only_the_teams_policy_can_lift_a_rule_of_the_team(session):
     home, command = session.home, "git push -f"

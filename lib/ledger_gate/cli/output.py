@@ -27,6 +27,14 @@ def print_json(value: object, *, indent: int = 2) -> None:
     print(msgspec.json.format(encoded, indent=indent).decode(), flush=True)
 
 
+def printable_json(value: object) -> str:
+    """One line of valid JSON, with letters as they are and only the unprintable escaped."""
+    import json
+
+    line = json.dumps(value, ensure_ascii=False)
+    return re.sub(_UNPRINTABLE, lambda found: json.dumps(found[0])[1:-1], line)
+
+
 def printable(text: str, width: int | None = None) -> str:
     """One line, with anything that a terminal would obey spelled out."""
     line = re.sub(_UNPRINTABLE, lambda found: found[0].encode("unicode_escape").decode(), text)

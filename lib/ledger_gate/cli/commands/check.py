@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.cli.output import JsonFlag, colored, print_json, printable
+from ledger_gate.cli.output import JsonFlag, colored, print_json, printable, printable_json
 
 if TYPE_CHECKING:
     from ledger_gate.core.events import Event
@@ -91,8 +91,6 @@ def _of_prompt(text: str, layers: list["Layer"]) -> dict[str, Any]:
 
 
 def _show(report: dict[str, Any], command: str | None) -> None:
-    import json
-
     decision = str(report["decision"])
     print(colored(decision, _COLORS[decision]) + f" by {report['rule']}" * bool(report["rule"]))
     for match in report.get("matches", ()):
@@ -103,7 +101,7 @@ def _show(report: dict[str, Any], command: str | None) -> None:
         print(f"  lens {printable(lens.id)} adds: {printable(lens.text)}")
     if report.get("exceptions"):
         print(f"\nTo let just this through, add to `exceptions` in the {report['owner']}'s policy:")
-        print(",\n".join(f"  {json.dumps(entry)}" for entry in report["exceptions"]))
+        print(",\n".join(f"  {printable_json(entry)}" for entry in report["exceptions"]))
         print("That covers this exact input, in this folder and on this branch, on this machine.")
         if command is None:
             print("Give --input all that the agent sends, or allow its call in the console.")
