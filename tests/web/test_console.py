@@ -454,3 +454,11 @@ def test_a_timeline_shows_a_calls_diff_and_undoes_it(console, installed, project
     console.row("README.md").locator(".opener").click()
     console.press("See changes or undo…")
     expect(console.dialog).to_contain_text("Undo restores")
+
+    agent.run("echo a > first.txt; echo a > second.txt")
+    (project / "second.txt").write_text("mine\n")
+    console.page.reload()
+    console.open(f"activity/session?id={agent.session.id}")
+    changes.get_by_role("button", name="echo a").click()
+    console.dialog.get_by_role("button", name="Undo").click()
+    console.sees_toast("Undone, except for second.txt")

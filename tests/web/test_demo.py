@@ -19,6 +19,13 @@ def test_every_screen_is_accessible_and_the_demo_leaves_no_trace(
         running(installed, "demo", "--no-open", env={"TMPDIR": str(scratch)}) as link,
         console_at(browser, link) as console,
     ):
+        console.page.set_viewport_size({"width": 1150, "height": 800})
+        strip = console.page.get_by_role("region", name="Health", exact=True)
+        expect(strip).to_contain_text("Disable all")
+        assert (
+            strip.bounding_box()["height"]
+            < 2 * strip.get_by_role("button").bounding_box()["height"]
+        )
         for scheme, width in (("light", 1280), ("dark", 390)):
             console.page.emulate_media(color_scheme=scheme)
             console.page.set_viewport_size({"width": width, "height": 800})

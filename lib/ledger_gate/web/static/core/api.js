@@ -1,7 +1,8 @@
 // Requests to the server, carrying the session's bearer.
 
 const STORED = "ledger-gate.session";
-const SIGN_IN_AGAIN = "Sign in again in another tab, as `ledger-gate console` does, and go on here.";
+const SIGN_IN_AGAIN =
+  "Your sign-in has ended. Sign in again in another tab, as `ledger-gate console` does, and go on here.";
 
 export const GOVERNANCE = "/api/admin/governance";
 export const ACTIVITY = "/api/admin/activity";
@@ -45,7 +46,7 @@ export async function request(method, path, { query = {}, body, headers, signal 
     localStorage.removeItem(STORED);
     dispatchEvent(new CustomEvent("signed-out", { detail: problem.error }));
   }
-  throw new ApiError(401, { error: `${problem.error} ${SIGN_IN_AGAIN}` });
+  throw new ApiError(401, { error: SIGN_IN_AGAIN });
 }
 
 export const get = async (path, query, signal) =>

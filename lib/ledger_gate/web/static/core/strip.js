@@ -98,9 +98,12 @@ function contents(session, health, policy) {
       dot(`${tone} halo`),
       `Gate ${word.toLowerCase()}`,
     ),
-    h("span.soft.wide", "Policy ", h("code", policy.policyHash.slice(0, 8))),
-    h("span.soft.roomy", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
-    h("span.soft.roomy", plural(policy.personaCount, "persona")),
-    h("span.push.wide", session.isDemo && badge("Sample data", "warn")),
+    h(
+      ".details.soft.wide",
+      h("span", "Policy ", h("code", policy.policyHash.slice(0, 8))),
+      h("span", measured ? `Routing measured ${ago(measured)}` : "Routing not measured"),
+      h("span", plural(policy.personaCount, "persona")),
+    ),
+    session.isDemo && h("span.wide", badge("Sample data", "warn")),
   ];
 }

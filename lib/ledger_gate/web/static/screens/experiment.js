@@ -49,7 +49,7 @@ export function reportView(report) {
   const arm = ([name, { sessions, active_hours: hours }]) => ({
     label: `${name} · ${isSham ? "hard, as a sham" : ARMS[name]}`,
     value: count(sessions),
-    note: `sessions, ${count(Math.round(hours))} active hours`,
+    note: `${sessions === 1 ? "session" : "sessions"}, ${count(Number(hours.toFixed(1)))} active hours`,
   });
   const changes = report.changes.map((change) => `${visible(change.name)} (${day(change.at)})`);
   const changed = [...new Set(changes)].slice(0, 5).join(", ");

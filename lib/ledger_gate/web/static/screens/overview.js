@@ -146,7 +146,7 @@ function rulesTile(rules, view) {
     href: link("activity", { ...view, decided_by: rule, verdict }),
   });
   return card(
-    { title: "Top rules", about: "By calls denied or asked about" },
+    { title: "Top rules", about: "By calls, prompts and turns stopped" },
     rules.length
       ? body(ranking(rules.map(item)))
       : empty(

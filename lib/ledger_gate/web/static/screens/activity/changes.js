@@ -91,7 +91,8 @@ function described(plan) {
 }
 
 function announce(done) {
-  const left = [...Object.keys(done.failed), ...done.unsaved];
+  const lost = [...Object.keys(done.failed), ...done.unsaved];
+  const left = [...lost, ...done.kept];
   const redo = async () => {
     const agreed = await post(`${CHANGES}/undo`, { id: done.id });
     await post(`${CHANGES}/undo`, { id: done.id, agreed });
@@ -99,7 +100,7 @@ function announce(done) {
     toast("Redone");
   };
   toast(left.length ? `Undone, except for ${listed(left)}` : "Undone", {
-    tone: left.length ? "bad" : "good",
+    tone: lost.length ? "bad" : "good",
     action: done.id && button("Redo", redo, { kind: "quiet compact" }),
   });
 }

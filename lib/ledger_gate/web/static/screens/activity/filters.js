@@ -11,7 +11,7 @@ const COUNTED = {
   all: "Stopped by the guard",
   "let-through": "Stopped, then let through",
   "claim-sent-back": "False claims",
-  "contract-sent-back": "Failed contracts",
+  "contract-sent-back": "Sent back by a contract",
   "missed-caller": "Missed callers",
   "gate-turn": "Denials that cost a turn",
   "gate-denial": "Gate denials",

@@ -33,7 +33,7 @@ const caughtTile = ({ guard, claims, sent_back: sentBack, restored }, listed) =>
         listed(guard.approved + guard.allowed, { stops: "let-through" }),
       ],
       ["False claims", listed(claims.caught, { fact: "claim-sent-back" })],
-      ["Failed contracts", listed(sentBack.contracts, { fact: "contract-sent-back" })],
+      ["Sent back by a contract", listed(sentBack.contracts, { fact: "contract-sent-back" })],
       ["Missed callers", listed(sentBack.missed_callers, { fact: "missed-caller" })],
       ["Files restored", listed(restored.files, {}, "activity/restored")],
     ]),

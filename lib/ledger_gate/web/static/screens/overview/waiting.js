@@ -4,7 +4,7 @@ import { GOVERNANCE, get, post } from "../../core/api.js";
 import { saveEdit } from "../../core/edits.js";
 import { confirmDialog } from "../../ui/dialog.js";
 import { h } from "../../ui/dom.js";
-import { baseName, count, plural, when } from "../../ui/format.js";
+import { baseName, plural, when } from "../../ui/format.js";
 import { button, card, line, soft } from "../../ui/parts.js";
 import { PagedTable } from "../../ui/table.js";
 import { showDecision } from "../activity/decision.js";
@@ -56,7 +56,7 @@ export function waitingTile({ stopped, guard }, period, session) {
   return card(
     {
       title: "Waiting for you",
-      about: `${count(guard.waiting)} stopped in the last ${period === "30d" ? 30 : 7} days${cut}`,
+      about: `${plural(guard.waiting, "call")} unanswered, from the last ${period === "30d" ? 30 : 7} days${cut}`,
       actions: stopped.length > 1 && button("Dismiss all", dismissAll),
     },
     list.draw(stopped),
