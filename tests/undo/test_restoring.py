@@ -186,11 +186,12 @@ def test_choosing_what_to_undo(agent, installed, project):
 
 
 def test_a_damaged_copy_is_reported_and_replaces_nothing(agent, installed, project):
-    agent.write("README.md", "new\n")
+    agent.write("отчёт.md", "old\n")
+    agent.write("отчёт.md", "new\n")
     with sqlite3.connect(installed.state / "undo/store.db") as store:
         store.execute("UPDATE chunks SET data = x'789c030000000001'")
-    assert len(agent.undo()["failed"]) == 1
-    assert (project / "README.md").read_text() == "new\n"
+    assert list(agent.undo()["failed"]) == [f"{project}/отчёт.md"]
+    assert (project / "отчёт.md").read_text() == "new\n"
 
 
 def test_a_mode_is_not_put_on_what_took_the_files_place_during_the_question(agent, project):

@@ -66,7 +66,7 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
     sure = [edit for edit in edits if not git_files.is_index(edit.path)]
     asks_git = with_diff or not (work or set(_git_names(sure, change.root)) - {"internals"})
     return ChangeReport(
-        *(change.id, change.at, change.kind, _text(change.root)),
+        *(change.id, change.at, change.kind, path_text(change.root)),
         *(change.session_id, change.agent_id, change.call_key, change.tool, change.subject),
         files=_names((edit.path for edit in work), change.root),
         git=_git_names(_meaningful(store, edits) if asks_git else sure, change.root),
@@ -99,7 +99,7 @@ def report_plan(store: Store, plan: Plan) -> PlanReport:
     ]
     return PlanReport(
         changes=[change.id for change in plan.changes],
-        root=_text(root),
+        root=path_text(root),
         restored=_names((step.path for step in work if step.after), root),
         removed=_names((step.path for step in work if not step.after), root),
         git=_git_names(_meaningful(store, steps) if work else steps, root),
@@ -144,7 +144,7 @@ def _git_names(edits: list[Edit], root: str) -> list[str]:
         elif name and edit.has_bytes and not git_files.is_side_file(name):
             names.add(name.removeprefix("logs/"))
     return sorted(
-        _text(name) + ("" if folder == root else f" in {_name(root, folder)}")
+        path_text(name) + ("" if folder == root else f" in {_name(root, folder)}")
         for folder, names in inside.items()
         for name in (["repository"] if folder in whole else names or ["internals"])
     )
@@ -155,8 +155,8 @@ def _names(paths: Iterable[str], root: str) -> list[str]:
 
 
 def _name(root: str, path: str) -> str:
-    return _text(path.removeprefix(f"{root}/"))
+    return path_text(path.removeprefix(f"{root}/"))
 
 
-def _text(path: str) -> str:
+def path_text(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")

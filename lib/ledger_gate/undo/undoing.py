@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ledger_gate.base import faults
 from ledger_gate.base.errors import UserError
-from ledger_gate.undo.reports import PlanReport, report_plan
+from ledger_gate.undo.reports import PlanReport, path_text, report_plan
 from ledger_gate.workspace import calls, changes
 from ledger_gate.workspace.changes import Change
 from ledger_gate.workspace.open_calls import open_calls
@@ -59,7 +59,7 @@ def _undo(store: Store, request: Request, agrees: Callable[[PlanReport], bool]) 
         report.applied = True
         outcome = restore(store, plan, session or "")
         report.id = outcome.change
-        report.failed = {ascii(path)[1:-1]: cause for path, cause in outcome.failed.items()}
+        report.failed = {path_text(path): cause for path, cause in outcome.failed.items()}
         if request.change is None and plan.is_whole and not plan.steps:
             changes.pass_over(store, plan.changes[0])
     return report
