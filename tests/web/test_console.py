@@ -342,10 +342,11 @@ def test_a_false_claim_shows_its_evidence_and_an_experiment_its_state(
         older, _ = (admin.post("/api/admin/agents/reset", json={"agent": "fib"}) for _ in range(2))
         assert admin.post("/api/admin/agents/reset/undo", json=older.json()).status_code == 409
 
+    console.page.clock.install()
     console.open("experiment")
     expect(console.main).to_contain_text("ledger-gate experiment start")
     installed.cli("experiment", "start")
-    console.open("experiment")
+    console.page.clock.fast_forward("01:00")
     expect(console.main).to_contain_text("Too early to say")
     expect(console.main).to_contain_text("at the earliest")
 
@@ -462,3 +463,10 @@ def test_a_timeline_shows_a_calls_diff_and_undoes_it(console, installed, project
     changes.get_by_role("button", name="echo a").click()
     console.dialog.get_by_role("button", name="Undo").click()
     console.sees_toast("Undone, except for second.txt")
+    (project / "second.txt").write_text("a\n")
+    changes.get_by_role("button", name="echo a").first.click()
+    console.dialog.get_by_role("button", name="Undo").click()
+    expect(console.dialog).to_have_count(0)
+    assert not (project / "second.txt").exists()
+    changes.get_by_role("button", name="echo a").first.click()
+    expect(console.dialog).to_contain_text("This change is undone")

@@ -1,6 +1,7 @@
 import { get } from "../core/api.js";
+import { every } from "../core/timers.js";
 import { lane, legend } from "../ui/charts.js";
-import { h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { capital, count, day, percent, plural, visible } from "../ui/format.js";
 import { badge, body, card, empty, heading, notice, soft, stats } from "../ui/parts.js";
 
@@ -29,10 +30,13 @@ export default {
 };
 
 async function render(root, { signal }) {
-  const report = await get("/api/admin/experiment", {}, signal);
+  const view = h("div");
+  const draw = async () => fill(view, reportView(await get("/api/admin/experiment", {}, signal)));
+  await draw();
+  every(30000, signal, draw);
   root.append(
     heading("Experiment", "Whether a gentler gate would serve you as well as the hard one."),
-    reportView(report),
+    view,
   );
 }
 

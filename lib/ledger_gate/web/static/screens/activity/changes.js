@@ -56,7 +56,8 @@ export async function changesCard(id, signal) {
 
 export async function showChange(id) {
   const change = await get(`${CHANGES}/diff`, { id });
-  const plan = change.undone ? null : await post(`${CHANGES}/undo`, { id });
+  // Also for one that was undone, as that undo may have left some files as they were.
+  const plan = await post(`${CHANGES}/undo`, { id });
   const content = (close) => {
     const undo = async () => {
       const done = await post(`${CHANGES}/undo`, { id, agreed: plan });
@@ -64,11 +65,12 @@ export async function showChange(id) {
       await refreshScreen();
       announce(done);
     };
-    const hasSteps = plan && [plan.restored, plan.removed, plan.git].some((each) => each.length);
+    const hasSteps = [plan.restored, plan.removed, plan.git].some((each) => each.length);
+    const isFullyUndone = change.undone && !hasSteps && !plan.kept.length && !plan.unsaved.length;
     return [
       h("p.wrap", visible(callOf(change))),
       change.diff && diffBlock("Diff", change.diff.split("\n")),
-      plan ? described(plan) : notice("plain", "This change is undone."),
+      isFullyUndone ? notice("plain", "This change is undone.") : described(plan),
       hasSteps && footer(button("Undo", undo, { kind: "primary push" })),
     ];
   };
