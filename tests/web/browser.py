@@ -101,7 +101,8 @@ class Console:
         return findings + ["wider than the window"] * self.page.evaluate(overflows)
 
     def _topmost(self):
-        return self.dialog if self.dialog.count() else self.page
+        """Looked up at each try, because a dialog may still be opening or closing."""
+        return self.page.locator("body").or_(self.page.get_by_role("dialog")).last
 
 
 @contextmanager
