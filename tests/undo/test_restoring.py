@@ -65,6 +65,7 @@ def test_each_loss_is_restored_and_each_undo_can_be_undone(agent, project):
         damaged = picture(project)
         done = agent.undo()
         assert (done["kept"], done["unsaved"], done["failed"]) == ([], [], {}), loss
+        assert not any(change["undone_in_part"] for change in agent.changes()[:2]), loss
         assert (picture(project), git_view(project), git(project / "nested", "log")) == before, loss
         assert not any(path.stat().st_mode & 0o002 for path in project.glob(".git/**/*")), loss
         if number % 3 == 1:
@@ -80,6 +81,7 @@ def test_a_persons_later_work_is_kept_and_named(agent, project):
         ["README.md", "new/a", "new/b", "src/app.py"]
     ]
     assert agent.undo()["kept"] == ["README.md", "new/b"]
+    assert agent.changes()[-1]["undone_in_part"]
     assert git(project, "status", "-s", "-uall").split() == [
         "M",
         "README.md",

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ledger_gate.undo.diffs import diff_of
 from ledger_gate.workspace import git_files, history, scope
-from ledger_gate.workspace.changes import Change
+from ledger_gate.workspace.changes import Change, put_back_after
 from ledger_gate.workspace.plan import Plan
 from ledger_gate.workspace.store import Store
 from ledger_gate.workspace.versions import Edit, net
@@ -32,6 +32,7 @@ class ChangeReport(Struct):
     lost: int
     partial: bool
     undone: bool
+    undone_in_part: bool  # the undo left some of its files as they were
     doubt: str  # who else may have made it, in a few words
     diff: str | None = None
 
@@ -74,6 +75,8 @@ def report_change(store: Store, change: Change, with_diff: bool = False) -> Chan
         lost=change.lost,
         partial=bool(change.is_partial),
         undone=change.is_undone,
+        undone_in_part=change.is_undone
+        and not put_back_after(store, change).issuperset(edit.path for edit in work),
         doubt=_doubt(change),
         diff=diff_of(store, work, partial(_name, change.root)) if with_diff else None,
     )

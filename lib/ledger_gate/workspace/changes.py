@@ -92,6 +92,13 @@ def touching(store: Store, paths: list[str]) -> set[int]:
     return {number for path in paths for (number,) in store.rows(sql, *bounds(path))}
 
 
+def put_back_after(store: Store, change: Change) -> set[str]:
+    """The paths that later undos wrote."""
+    undos = "SELECT id FROM changes WHERE kind = 'undo' AND id > ?"
+    found = store.rows(f"SELECT DISTINCT path FROM edits WHERE change IN ({undos})", change.id)
+    return {os.fsdecode(path) for (path,) in found}
+
+
 def around(store: Store, changes: list[Change], folder: str | None) -> list[Change]:
     """Those of the project that `folder` is in. Outside any project, all of them."""
     if folder is None:

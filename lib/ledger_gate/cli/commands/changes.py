@@ -64,7 +64,8 @@ def changes(
 def _row(report: "ChangeReport") -> tuple[object, ...]:
     names = report.files or [f"git {name}" for name in report.git]
     more = f" and {len(names) - _SHOWN_FILES} more" if names[_SHOWN_FILES:] else ""
-    changed = ", ".join(names[:_SHOWN_FILES]) + more + " (undone)" * report.undone
+    undone = " (partly undone)" if report.undone_in_part else " (undone)" * report.undone
+    changed = ", ".join(names[:_SHOWN_FILES]) + more + undone
     return report.id, local_time(report.at), _call(report, width=50), changed
 
 

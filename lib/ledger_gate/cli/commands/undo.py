@@ -83,7 +83,7 @@ def _ending(report: "PlanReport") -> str:
     lines = [printable(f"Could not undo {path}: {why}") for path, why in report.failed.items()]
     if not (report.id and report.has_steps):
         return "\n".join([*lines, "Nothing was changed."])
-    done = "Partly undone" if report.failed or report.unsaved else "Undone"
+    done = "Partly undone" if report.failed or report.unsaved or report.kept else "Undone"
     return "\n".join([*lines, f"{done}. To reverse this, run `ledger-gate undo {report.id}`."])
 
 

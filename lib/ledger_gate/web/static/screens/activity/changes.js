@@ -22,7 +22,7 @@ function listed(names) {
 }
 
 function stateOf(change) {
-  if (change.undone) return badge("Undone");
+  if (change.undone) return badge(change.undone_in_part ? "Partly undone" : "Undone");
   if (change.lost) return badge("Lost work", "bad");
   if (change.doubt && change.kind !== "shared") return badge("May be yours", "info");
   return change.kind in KINDS ? badge(KINDS[change.kind], "info") : "";
