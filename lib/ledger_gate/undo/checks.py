@@ -93,7 +93,7 @@ def before_tool(event: Event, context: Context) -> Verdict | None:
         is_authored=not summary.rewrites_tree,
         runs_undo=targets.runs_undo(event, context),
     )
-    calls.begin(open_store(), call)
+    calls.begin(open_store(), call, may_be_repeat=context.call.via == "entrypoint")
     faults.clear(_FAULT)
     if not call.is_partial:
         return None

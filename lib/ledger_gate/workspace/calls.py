@@ -22,11 +22,14 @@ _CHORE_SECONDS = 0.1
 _SEEN_WITHIN_SECONDS = 60
 
 
-def begin(store: Store, call: Call, seconds: float = HOOK_SECONDS) -> None:
-    """Hold the restore point."""
+def begin(
+    store: Store, call: Call, seconds: float = HOOK_SECONDS, may_be_repeat: bool = False
+) -> None:
+    """Hold the restore point. `may_be_repeat`: a daemon may have begun this call, and then died."""
     with _scanning(store, seconds) as scan:
-        sql = "DELETE FROM calls WHERE session_id = ? AND json_extract(call, '$.hook_id') = ?"
-        store.rows(sql, call.session_id, call.hook_id)
+        if may_be_repeat:
+            sql = "DELETE FROM calls WHERE session_id = ? AND json_extract(call, '$.hook_id') = ?"
+            store.rows(sql, call.session_id, call.hook_id)
         _look_at(scan, call.roots, call.paths)
         call.is_partial = scan.is_partial or scan.has_unread
         if call.writes_unnamed:
