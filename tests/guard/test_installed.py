@@ -101,12 +101,19 @@ def test_a_repository_adds_rules_from_any_folder_and_cannot_loosen(governed, pro
 
 def test_under_a_team_the_user_can_only_add(governed):
     home = governed.home
-    write_files(home.state, {"team/policy.json": {"disabledRules": ["git.stash-drop"]}})
+    theirs = NO_MAKE | {"id": "theirs", "when": "runs('cmake')"}
+    team = {"blockedActions": [theirs], "disabledRules": ["git.stash-drop"]}
+    write_files(home.state, {"team/policy.json": team})
     set_policy(home, blockedActions=[NO_MAKE], disabledRules=["git.force-push"])
     commands = ("git stash drop", "git push -f", "make")
     assert [governed.bash(command).decision for command in commands] == ["pass", "ask", "deny"]
     assert "in the team's policy" in home.cli("check", "git push -f").stdout
     assert "set by your team" in home.cli("policy", "off", "git", check=False).stderr
+    lifted = {"id": "mine", "rule": "theirs", "when": "cmd == 'make'"}
+    set_policy(home, disabledRules=["theirs", "thiers"], exceptions=[lifted])
+    warnings = home.cli("policy", "validate").stdout
+    assert warnings.count("'theirs' is set by your team") == 2
+    assert "'thiers' names no known rule" in warnings
 
 
 def test_only_what_a_person_typed_is_screened(governed):

@@ -111,6 +111,9 @@ def _idle_entries(policy: Policy, path: Path) -> Iterator[str]:
     else:
         known = known_ids([Layer("", policy), *repository_layers(repo_root(Path.cwd()))])
         cause = "names no known rule"
+    team = POLICY.of_team() if path.absolute() == POLICY.path else None
+    teams_ids = known_ids([Layer("team", team.value)]) if team else set()
+    causes = dict.fromkeys(teams_ids, "is set by your team, and only its admins can loosen it")
     for number, rule in enumerate(policy.blocked_actions):
         for flaw in _flaws_of_tool(Rule(rule)):
             yield f"blockedActions[{number}].tool: {flaw}"
@@ -118,7 +121,8 @@ def _idle_entries(policy: Policy, path: Path) -> Iterator[str]:
             yield f"blockedActions[{number}].when: {flaw}"
     for number, name in enumerate(policy.disabled_rules):
         if name not in known:
-            yield f"disabledRules[{number}]: {name!r} {cause}"
+            yield f"disabledRules[{number}]: {name!r} {causes.get(name, cause)}"
     for number, exception in enumerate(policy.exceptions):
         if exception.rule not in known:
-            yield f"exceptions[{number}].rule: {exception.rule!r} {cause}"
+            why = causes.get(exception.rule, cause)
+            yield f"exceptions[{number}].rule: {exception.rule!r} {why}"
