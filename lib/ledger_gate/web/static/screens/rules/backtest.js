@@ -5,6 +5,8 @@ import { line, notice, soft, verdictBadge } from "../../ui/parts.js";
 import { shortTable } from "../../ui/table.js";
 
 const SHOWN = 20;
+const NOT_ONLY_POLICY =
+  "Calls are judged on today's files, outside their session, so a verdict can differ though no rule changed.";
 
 const COLUMNS = [
   {
@@ -30,7 +32,8 @@ const COLUMNS = [
 export const backtestOf = async (policy) =>
   backtestView(await post(`${GOVERNANCE}/policy/backtest`, policy));
 
-export function backtestView({ calls, changed, changes, truncated, untested_rules: untested }) {
+export function backtestView(found) {
+  const { calls, changed, changes, baseline, truncated, untested_rules: untested } = found;
   const among = `${truncated ? "the newest " : ""}${plural(calls, "recorded call")}`;
   const outcome = changed
     ? `${count(changed)} of ${among} would get another verdict.`
@@ -39,6 +42,7 @@ export function backtestView({ calls, changed, changes, truncated, untested_rule
     ".stack.tight",
     h("h3", "Backtest"),
     h("p.soft", calls ? outcome : "No calls are recorded yet, so there is nothing to try this on."),
+    changed > 0 && baseline === "recorded verdicts" && h("p.soft", NOT_ONLY_POLICY),
     changes.length > 0 && h(".card", shortTable("Changed verdicts", COLUMNS, changes, {}, SHOWN)),
     untested.length > 0 &&
       notice(
