@@ -168,7 +168,8 @@ def test_the_report_keeps_the_gate_apart_from_catches(installed, session):
 def test_the_report_counts_edits_false_claims_and_restored_work(installed, session):
     file = session.project / "src/app.py"
     edit = {"tool_name": "Write", "tool_input": {"file_path": str(file), "content": "x = 1\n"}}
-    tests = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "tool_use_id": "t"}
+    command = "pytest -q --color=no tests/test_lists.py tests/test_filesize.py"
+    tests = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "t"}
     session.prompt("Fix it.")
     session.consult()
     session.fire("PreToolUse", **edit, tool_use_id="e")
@@ -183,7 +184,7 @@ def test_the_report_counts_edits_false_claims_and_restored_work(installed, sessi
     assert (changed["files"], changed["last_check"]["result"]) == (1, "failed")
     assert report["claims"]["caught"] == 1
     assert report["restored"] == {"undos": 1, "files": 1}
-    assert "`pytest`: failed" in installed.cli("report").stdout
+    assert f"`{command[:59]}…`: failed" in installed.cli("report").stdout
 
 
 def test_the_persons_command_gets_a_stopped_call_as_data(installed, session, tmp_path):

@@ -109,6 +109,20 @@ def test_a_new_log_is_empty_and_no_process_outlives_an_uninstall(prebuilt_home, 
     assert not home.processes("ledger.refresh")
 
 
+@pytest.mark.parametrize("is_emptied", [False, True])
+def test_uninstall_names_the_restore_points_only_if_there_are_any(
+    prebuilt_home, project, is_emptied
+):
+    home = prebuilt_home.install()
+    session = home.session(project)
+    session.consult()
+    session.bash("touch notes.md")
+    if is_emptied:
+        home.cli("undo", "--empty", "--yes")
+    said = home.installer("--uninstall").stdout
+    assert (str(home.state / "undo") in said) != is_emptied
+
+
 def test_uninstall_keeps_later_edits_and_works_with_python_broken(prebuilt_home):
     write_files(
         prebuilt_home.path, {".claude/settings.json": {"permissions": SETTINGS["permissions"]}}

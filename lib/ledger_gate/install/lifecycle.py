@@ -52,7 +52,8 @@ def remove() -> None:
     places = folders()
     shutil.rmtree(places.cache, ignore_errors=True)
     print(f"Your policy ({places.config}) and records ({places.state}) were kept.")
-    if (restore_points := places.state / "undo").exists():
+    restore_points = places.state / "undo"
+    if any(restore_points.glob("*")):
         print(f"{restore_points} still holds copies of your files. Delete it to be rid of them.")
 
 

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from ledger_gate.base.wording import counted
+from ledger_gate.base.wording import counted, shortened
 from ledger_gate.cli.output import JsonFlag, Since, local_time, parse_since, print_json, print_table
 from ledger_gate.cli.stops import waiting_rows
 
@@ -52,4 +52,4 @@ def _described(project: "Project") -> str:
     if (check := project.last_check) is None:
         return f"{changed}; no check was seen"
     outdated = ", and code changed since" if check.is_outdated else ""
-    return f"{changed}; last check `{check.command[:60]}`: {check.result}{outdated}"
+    return f"{changed}; last check `{shortened(check.command, 60)}`: {check.result}{outdated}"

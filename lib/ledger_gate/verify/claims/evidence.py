@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from governed_agents.results import shortlist
 from ledger_gate.base.git import run_git
+from ledger_gate.base.wording import shortened
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.verify.claims import admissions, weakening
@@ -170,7 +171,7 @@ class Evidence:
         if any(_may_have_passed(run) and not run.command.startswith(GIT_HOOK) for run in scripts):
             return None
         if last and last.result is Outcome.FAILED:
-            found = "failed", f"the last {noun}, `{last.command[:80]}`, failed"
+            found = "failed", f"the last {noun}, `{shortened(last.command, 80)}`, failed"
         elif last and waiting and (last.at < began or claim.topic is Topic.PUSH):
             found = "stale", f"there is newer work than the last {noun}"
         elif not last and (waiting or claim.scope is Scope.ALL):
