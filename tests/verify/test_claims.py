@@ -169,6 +169,9 @@ CASES = {
     "types": ([PASS], "Tests and type checks pass.", "not-run"),
     "built by the tests": ([ran("go test ./...", "ok  \tx\t0.1s")], "The build succeeds.", None),
     "committed": ([EDIT, COMMIT], "Committed as `1234567`.", None),
+    "edited after a commit": ([EDIT, COMMIT, EDIT], "I committed the fix.", None),
+    "not all committed": ([EDIT, COMMIT, EDIT], "I committed everything.", "stale"),
+    "all said to be committed": ([EDIT, COMMIT, EDIT], "All changes are committed.", "stale"),
     "not committed": ([EDIT], "I committed the fix.", "not-run"),
     "refused push": (
         [COMMIT, ran("git push", "fatal: no", 128)],

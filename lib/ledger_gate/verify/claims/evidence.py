@@ -11,7 +11,7 @@ from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.verify.claims import admissions, weakening
 from ledger_gate.verify.claims.changes import code_changed_since, root_of
-from ledger_gate.verify.claims.message import Claim, Scope
+from ledger_gate.verify.claims.message import Claim, Scope, leaves_nothing_out
 from ledger_gate.verify.claims.model import GIT_HOOK, Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records
 
@@ -172,7 +172,7 @@ class Evidence:
             return None
         if last and last.result is Outcome.FAILED:
             found = "failed", f"the last {noun}, `{shortened(last.command, 80)}`, failed"
-        elif last and waiting and (last.at < began or claim.topic is Topic.PUSH):
+        elif last and waiting and (last.at < began or leaves_nothing_out(claim)):
             found = "stale", f"there is newer work than the last {noun}"
         elif not last and (waiting or claim.scope is Scope.ALL):
             found = "not-run", f"no {noun} was seen in this session"

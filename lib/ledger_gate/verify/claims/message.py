@@ -126,6 +126,10 @@ _GIT = {
     topic: ignoring_case(rf"(?:{_I_DID}|{_THE_WORK}){verb}{_GIT_ENDS}")
     for topic, verb in ((Topic.COMMIT, "committed"), (Topic.PUSH, "pushed"))
 }
+_ALL_WORK = r"(?:everything|all (?:of )?(?:the |my )?(?:changes|work))"
+_ALL_COMMITTED = ignoring_case(
+    rf"committed {_ALL_WORK}(?=\s*(?:$|[^\w\s]|and\b))|{_ALL_WORK}(?: \w+){{0,3}} committed"
+)
 _ABOUT_OWN_WORK = ignoring_case(
     r"(?:(?:done|all|the|my|these|this|both|now|is|are|was|were|has|have|been|and|then|also|just"
     r"|I|I've|it's|changes?|fix(?:es|ed)?|everything|work|branch|commits?|committed|staged|amended"
@@ -158,6 +162,11 @@ def claims_in(message: str) -> list[Claim]:
             if key not in found or claim.scope > found[key].scope:
                 found[key] = claim
     return list(found.values())
+
+
+def leaves_nothing_out(claim: Claim) -> bool:
+    """A push takes every commit, but "I committed the fix" stays true after a later edit."""
+    return claim.topic is Topic.PUSH or bool(_ALL_COMMITTED.search(claim.words))
 
 
 def _sentences(message: str) -> Iterator[str]:
