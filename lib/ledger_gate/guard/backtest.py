@@ -9,7 +9,7 @@ from ledger_gate.core.events import Event, Kind
 from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import explain, layers_for
 from ledger_gate.guard.fingerprint import Fingerprint
-from ledger_gate.guard.layers import Layer, standing_layers, with_user_policy
+from ledger_gate.guard.layers import Layer, joint_revision, standing_layers, with_user_policy
 from ledger_gate.guard.policy import Policy, compiled
 from ledger_gate.guard.rules.conditions import field_of, leaves
 from ledger_gate.guard.rules.facts import FIELDS
@@ -17,7 +17,7 @@ from ledger_gate.guard.rules.grammar import Comparison
 from ledger_gate.store.database import Database, Row
 
 _RECORDED = """
-    SELECT tool, subject, cwd, guard, detail FROM decisions
+    SELECT tool, subject, cwd, guard, detail, policy_hash FROM decisions
     WHERE event IN (:tool, :skill) AND tool <> '' AND at >= :since
     ORDER BY id DESC LIMIT :limit
 """
@@ -54,9 +54,12 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
     is_in_force = all(old.policy == new.policy for old, new in zip(current, proposed, strict=True))
     kinds = {"tool": Kind.BEFORE_TOOL.value, "skill": Kind.BEFORE_SKILL_SHELL.value}
     recorded = database.rows(_RECORDED, kinds | {"since": since, "limit": limit})
-    rows = _distinct(recorded, by_verdict=is_in_force)
+    calls = len(recorded)
+    if is_in_force:  # what this very policy judged could differ only because files have changed
+        revision = joint_revision(current)
+        recorded = [row for row in recorded if row["policy_hash"] != revision]
     changes = []
-    for row in rows:
+    for row in _distinct(recorded, by_verdict=is_in_force):
         around = Surroundings(row["cwd"])
         before = _recorded(row) if is_in_force else _judged(row, current, around)
         after = _judged(row, proposed, around)
@@ -64,7 +67,6 @@ def backtest(candidate: Policy, database: Database, since: float = 0, *, limit: 
             changes.append(
                 Change(row["tool"], row["subject"], row["cwd"], row["calls"], *before, *after)
             )
-    calls = sum(row["calls"] for row in rows)
     return Backtest(
         calls=calls,
         changed=sum(change.calls for change in changes),

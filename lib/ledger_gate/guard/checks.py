@@ -8,7 +8,7 @@ from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.effects.analysis import analysis_of
 from ledger_gate.effects.surroundings import Surroundings
 from ledger_gate.guard.explain import Explanation, has_undo, judge, layers_for
-from ledger_gate.guard.layers import Layer
+from ledger_gate.guard.layers import Layer, joint_revision
 from ledger_gate.guard.prompts import screen_prompt
 from ledger_gate.guard.rules.facts import Restorable
 from ledger_gate.store import stops
@@ -84,7 +84,7 @@ def on_prompt(event: Event, context: Context) -> Verdict | None:
 
 
 def _detail(layers: list[Layer]) -> dict[str, object]:
-    return {"policy_hash": "+".join([layer.revision for layer in layers if layer.revision])}
+    return {"policy_hash": joint_revision(layers)}
 
 
 CHECKS: Checks = {

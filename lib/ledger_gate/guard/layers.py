@@ -53,6 +53,10 @@ def layers_in(folder: str) -> list[Layer]:
     return [*standing_layers(), *repository_layers(repo_root(folder))]
 
 
+def joint_revision(layers: Sequence[Layer]) -> str:
+    return "+".join([layer.revision for layer in layers if layer.revision])
+
+
 def repo_root(folder: str | Path) -> str:
     """Where the policy of the repository around `folder` would be; empty outside a project."""
     project = find_project(folder)

@@ -6,7 +6,7 @@ import { shortTable } from "../../ui/table.js";
 
 const SHOWN = 20;
 const NOT_ONLY_POLICY =
-  "Calls are judged on today's files, outside their session, so a verdict can differ though no rule changed.";
+  "Calls are judged on today's files, outside their session, so a verdict can differ though its rule did not change.";
 
 const COLUMNS = [
   {
