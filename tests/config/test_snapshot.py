@@ -109,7 +109,7 @@ def test_an_edit_that_many_processes_meet_at_once_is_recorded_once(installed):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(installed.cli, ["status"] * 6))
     changes = [row for row in installed.decisions() if row["subject"] == "config.json"]
-    assert len(changes) == 2  # the starter, and the edit
+    assert len(changes) == 1
 
 
 def test_the_starter_file_matches_its_schema(installed):

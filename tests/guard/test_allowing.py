@@ -1,5 +1,6 @@
 """An exception that is made from a call lifts that call and no other. No command is ever run."""
 
+import gzip
 import hashlib
 import json
 import random
@@ -7,7 +8,6 @@ import random
 import pytest
 
 from ledger_gate.clients.calls import tool_event
-from ledger_gate.config.snapshot import revision_of
 from ledger_gate.guard.allowing import allow_tried
 from ledger_gate.guard.explain import explain, forbids_reading
 from ledger_gate.guard.layers import Layer
@@ -154,9 +154,10 @@ def test_only_the_teams_policy_can_lift_a_rule_of_the_team(session):
     assert (mine["owner"], theirs["owner"]) == ("user", "team")
     save(home, theirs["exceptions"])
     assert session.bash(command).decision == "ask"
-    write_files(home.state, {"team/policy.json": {"exceptions": theirs["exceptions"]}})
-    sent = revision_of((home.state / "team/policy.json").read_bytes())  # as a sync records it
-    write_files(home.state, {"team/policy.revision": sent})
+    assert "unless its rule is built in or the team's" in home.cli("status").stdout
+    sent = json.dumps({"exceptions": theirs["exceptions"]}).encode()
+    as_synced = {"team/sealed/policy.json.gz": gzip.compress(sent), "team/policy.json": sent}
+    write_files(home.state, as_synced)
     assert session.bash(command).decision == "pass"
     (home.state / "hash.key").write_bytes(b"the key of another laptop")
     assert home.json("check", command, cwd=session.project)["decision"] == "ask"

@@ -110,9 +110,10 @@ def test_under_a_team_the_user_can_only_add(governed):
     assert "in the team's policy" in home.cli("check", "git push -f").stdout
     assert "set by your team" in home.cli("policy", "off", "git", check=False).stderr
     lifted = {"id": "mine", "rule": "theirs", "when": "cmd == 'make'"}
-    set_policy(home, disabledRules=["theirs", "thiers"], exceptions=[lifted])
+    set_policy(home, disabledRules=["theirs", "thiers", "git"], exceptions=[lifted])
     warnings = home.cli("policy", "validate").stdout
     assert warnings.count("'theirs' is set by your team") == 2
+    assert "'git' is set by your team" in warnings
     assert "'thiers' names no known rule" in warnings
 
 
@@ -150,6 +151,14 @@ def test_backtest_shows_what_would_change(governed, tmp_path):
     assert "5 of 6 calls would change" in governed.home.cli("policy", "backtest", in_force).stdout
     assert governed.bash("make").decision == "deny"  # which leaves its earlier verdicts as they are
     assert "5 of 7 calls would change" in governed.home.cli("policy", "backtest", in_force).stdout
+
+
+def test_backtest_of_an_unchanged_policy_ignores_changed_files(governed):
+    assert governed.bash("git reset --hard").decision == "pass"
+    write_files(governed.project, {"README.md": "A person's new work.\n"})
+    assert governed.bash("git reset --hard").decision == "ask"
+    result = governed.home.json("policy", "backtest", governed.home.config / "policy.json")
+    assert (result["calls"], result["changes"]) == (2, [])
 
 
 def test_the_real_client_obeys(client, installed, project):

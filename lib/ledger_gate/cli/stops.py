@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ledger_gate.base.wording import counted
 from ledger_gate.cli.output import local_time, printable
+from ledger_gate.config.shared import team_folder
 
 if TYPE_CHECKING:
     from ledger_gate.activity.waiting import Stop
@@ -14,8 +15,10 @@ def waiting_rows(shown: "Sequence[Stop]", total: int) -> Iterator[tuple[str, str
     if not total:
         yield "Waiting", "nothing"
         return
-    calls = counted(total, "stopped call")
-    yield "Waiting", f"{calls}; `ledger-gate allow ID` lets one through, `dismiss ID` drops it"
+    advice = "`ledger-gate allow ID` lets one through"
+    if team_folder().exists():
+        advice += " unless its rule is built in or the team's"
+    yield "Waiting", f"{counted(total, 'stopped call')}; {advice}, `dismiss ID` drops it"
     for stop in shown:
         where = f"{local_time(stop.at)[5:16]}  {stop.client} in {stop.cwd.rpartition('/')[2]}"
         yield f"  {stop.id}", f"{where}  {printable(stop.call, 70)}  [{stop.rule}]"

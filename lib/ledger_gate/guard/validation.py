@@ -113,6 +113,7 @@ def _idle_entries(policy: Policy, path: Path) -> Iterator[str]:
         cause = "names no known rule"
     team = POLICY.of_team() if path.absolute() == POLICY.path else None
     teams_ids = known_ids([Layer("team", team.value)]) if team else set()
+    known -= teams_ids - {rule.id for rule in policy.blocked_actions}
     causes = dict.fromkeys(teams_ids, "is set by your team, and only its admins can loosen it")
     for number, rule in enumerate(policy.blocked_actions):
         for flaw in _flaws_of_tool(Rule(rule)):
