@@ -2,6 +2,8 @@ import os
 import random
 import shutil
 import sqlite3
+import sys
+import time
 
 import pytest
 
@@ -65,7 +67,55 @@ def test_answers_follow_any_run_of_changes(ask, project):
         else:
             lines[path] = chance.randint(1, 9)
             write_files(project, {path: "\n" * (lines[path] - 1) + "def moving_part(): pass\n"})
-        assert {cited.path: cited.start_line for cited in ask("moving_part").citations} == lines
+        for _ in range(chance.choice([1, 3])):  # the third finds the tree watched
+            time.sleep(0.01)
+            assert {one.path: one.start_line for one in ask("moving_part").citations} == lines
+
+
+def edit_through_a_new_hard_link(home, project):
+    os.link(project / "src/app.py", project.parent / "twin.py")
+    (project.parent / "twin.py").write_text(FRESH)
+
+
+def replace_the_folder_above(home, project):
+    project.parent.rename(project.parent.with_name("old"))
+    write_files(project, {"src/app.py": FRESH})
+
+
+def save_by_renaming(home, project):
+    write_files(project.parent, {"draft": FRESH})
+    (project.parent / "draft").replace(project / "src/app.py")
+
+
+FRESH = "def fresh_name(): pass\n"
+QUIET_CHANGES = {
+    "in place": lambda home, project: write_files(project, {"src/app.py": FRESH}),
+    "a new folder": lambda home, project: write_files(project, {"src/a/b/new.py": FRESH}),
+    "an ignore file": lambda home, project: write_files(project, {"src/.gitignore": "*.bak\n"}),
+    "git's own ignores": lambda home, project: (home.config.parent / "git/ignore").unlink(),
+    "a hard link": edit_through_a_new_hard_link,
+    "the folder above": replace_the_folder_above,
+    "a rename": save_by_renaming,
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs inotify")
+@pytest.mark.parametrize("change", QUIET_CHANGES)
+def test_a_watched_tree_is_not_scanned_until_it_changes(change, found, home, project, monkeypatch):
+    root = shutil.copytree(project, project.parent / "above/tree")
+    write_files(root, {"src/.gitignore": "hidden.py\n", "src/hidden.py": FRESH, "skip.py": FRESH})
+    write_files(home.config.parent, {"git/ignore": "skip.py\n"})
+    looks, signature = [], scan._SIGNATURE
+    monkeypatch.setattr(scan, "_SIGNATURE", lambda one: looks.append(one) or signature(one))
+
+    def is_answered_without_a_scan():
+        looks.clear()
+        assert found("fresh_name", root) == []
+        return not looks
+
+    wait_until(is_answered_without_a_scan)
+    QUIET_CHANGES[change](home, root)
+    assert len(found("fresh_name", root)) == 1
 
 
 @pytest.mark.parametrize("place", ["../beside", ".claude/worktrees/inside"])

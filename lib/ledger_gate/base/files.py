@@ -3,7 +3,7 @@
 import json
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,11 @@ def signature(path: str | Path) -> Signature | None:
     except (OSError, ValueError):
         return None
     return found.st_ctime_ns, found.st_mtime_ns, found.st_size, found.st_ino
+
+
+def still_hold(signatures: Iterable[tuple[str, object]]) -> bool:
+    """Whether each path has the signature that is given with it."""
+    return all(signature(path) == seen for path, seen in signatures)
 
 
 def parse_json_object(

@@ -46,6 +46,8 @@ class Index:
         self._row_stamps: dict[str, int] = {}
         self._catalog = Catalog({})
         self._builder: subprocess.Popen[bytes] | None = None
+        self._views = 0
+        self._matched: tuple[object, object] = (None, None)  # stamps and rows that were equal
 
     @property
     def was_discarded(self) -> bool:
@@ -59,6 +61,7 @@ class Index:
         return database.snapshot(self._connection)
 
     def close(self) -> None:
+        self._scanner.close()
         self._connection.close()
 
     def changes(self) -> Changes:
@@ -75,6 +78,9 @@ class Index:
 
     def view(self, may_read: Callable[[str], bool], deadline: float) -> View:
         """Catches up with the files until the deadline, and leaves out those not reached."""
+        self._views += 1
+        if self._views == 2:  # so this is a server, and not a command
+            self._scanner.start_watching()
         changes = self.changes()
         if not self._update_inline(changes) and self._wait_for_builder(deadline):
             changes = self.changes()  # what changed while the builder ran
@@ -93,7 +99,8 @@ class Index:
     def _compare(self) -> Changes:
         self._load()
         stamps, stored = self._stamps, self._row_stamps
-        if stamps == stored:
+        if self._matched == (stamps, stored) or stamps == stored:  # a tuple tries identity first
+            self._matched = stamps, stored
             return Changes({}, [])
         changed = {path: stamp for path, stamp in stamps.items() if stored.get(path) != stamp}
         return Changes(changed, list(stored.keys() - stamps.keys()))

@@ -1,6 +1,7 @@
 """Lists the files under a root, with a stamp that changes when a file does.
 
-Every query scans, so a folder is listed again only when it or its ignore rules have changed.
+Every query scans, so a folder is listed again only when it or its ignore rules have changed, and
+a watched tree is not looked at until something in it has.
 """
 
 import os
@@ -8,14 +9,17 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ledger_gate.base.errors import UserError
-from ledger_gate.base.files import Signature, signature
+from ledger_gate.base.files import Signature, signature, still_hold
 from ledger_gate.ledger.file_kinds import is_worth_reading
 from ledger_gate.ledger.ignores import Ignores, outer_rules
 from ledger_gate.ledger.roots import UNPRINTABLE, Root
 from ledger_gate.ledger.sources import MAX_FILE_BYTES, read
+
+if TYPE_CHECKING:
+    from ledger_gate.ledger.watch import Watch
 
 _NEVER_ENTERED = frozenset(
     {".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__", ".venv", ".tox", ".mypy_cache"}
@@ -51,10 +55,26 @@ class Scanner:
         self._listings: dict[str, _Listing] = {}
         self._files: list[str] = []
         self._sightings: list[_Sighting] = []  # all that `_files` rests on
+        self._watch: Watch | None = None
+        self._stamps: dict[str, int] = {}
+
+    def start_watching(self) -> None:
+        """For a process that stays. Where a watch could miss a change, scans go on as before."""
+        from ledger_gate.ledger.watch import Watch
+
+        with suppress(OSError):
+            self._watch = Watch(self._root.path)
+
+    def close(self) -> None:
+        if self._watch:
+            self._watch.close()
+            self._watch = None
 
     def scan(self) -> dict[str, int]:
         """Each file's stamp, by its path from the root."""
-        if self._sightings and _still_hold(self._sightings):
+        if self._watch and self._watch.is_quiet():
+            return self._stamps
+        if self._sightings and still_hold(self._sightings):
             facts = self._facts()
         else:
             self._sightings = []
@@ -62,7 +82,10 @@ class Scanner:
             facts = self._facts()
             self._check_size(size for _, _, size, _ in facts.values())
             self._sightings = sightings
-        return dict(zip(facts, map(hash, facts.values()), strict=True))
+        self._stamps = dict(zip(facts, map(hash, facts.values()), strict=True))
+        if self._watch:
+            self._follow(self._watch, facts)
+        return self._stamps
 
     def skipped(self) -> tuple[list[str], list[str]]:
         """The links and the ignored folders that the last scan passed by."""
@@ -80,6 +103,17 @@ class Scanner:
                 return False
             listing = self._listings[reached] = self._listing(reached, listing.rules)
         return True
+
+    def _follow(self, watch: "Watch", facts: dict[str, Signature]) -> None:
+        """No watch hears of a missing file, or of a renamed folder above the tree."""
+        top = f"{self._root.path}/"
+        outer = {top, *(file for file, _ in self._outer.files)}
+        unwatched = {path: seen for path, seen in self._sightings if path in outer or seen is None}
+        watched = {path: seen for path, seen in self._sightings if path not in unwatched}
+        try:
+            watch.follow(watched | {top + path: seen for path, seen in facts.items()}, unwatched)
+        except OSError:
+            self.close()
 
     def _facts(self) -> dict[str, Signature]:
         try:
@@ -117,7 +151,7 @@ class Scanner:
 
     def _listing(self, folder: str, inherited: Ignores) -> _Listing:
         old = self._listings.get(folder)
-        if old and old.inherited == inherited and _still_hold(old.sightings):
+        if old and old.inherited == inherited and still_hold(old.sightings):
             return old
         place = f"{self._root.path}/{folder}"
         sightings = [_sight(place)]
@@ -152,10 +186,6 @@ class Scanner:
 def _sight(path: str) -> _Sighting:
     found = signature(path)
     return path, () if found and time.time_ns() - found[0] < _SETTLED_NS else found
-
-
-def _still_hold(sightings: list[_Sighting]) -> bool:
-    return all(signature(path) == seen for path, seen in sightings)
 
 
 def _names_in(folder: str) -> tuple[list[str], list[str], list[str]]:

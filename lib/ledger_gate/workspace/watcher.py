@@ -1,25 +1,15 @@
-"""Linux's inotify, which spares the daemon a look at every file.
+"""What the kernel says has changed, which spares the daemon a look at every file.
 
-The kernel queues an event before the write returns, so reading the queue misses nothing that has
-happened. Wherever that does not hold, the answer is to look at everything.
+Wherever it could miss something that has happened, the answer is to look at everything.
 """
 
-import ctypes
 import errno
 import os
-import struct
-import sys
-from pathlib import Path
+from contextlib import suppress
 
+from ledger_gate.base import inotify
 from ledger_gate.base.projects import is_within
 
-# MODIFY, ATTRIB, CLOSE_WRITE, MOVED_FROM, MOVED_TO, CREATE, DELETE, DELETE_SELF and MOVE_SELF.
-_EVENTS = 0xFCE
-_OVERFLOW, _UNMOUNT, _IGNORED = 0x4000, 0x2000, 0x8000
-_ONLY_FOLDER, _NO_LINK = 0x1000000, 0x2000000
-_HEADER = struct.Struct("iIII")
-# Others, such as NFS and a virtual machine's shared folders, change without the kernel's knowing.
-_LOCAL = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tmpfs", "overlay"}
 _MOST_TOUCHED = 20_000
 # Databases are often written through memory, which makes no event until they are closed.
 _MAPPED = (".db", ".sqlite", ".sqlite3", ".mdb", ".duckdb", "-shm", "-wal")
@@ -29,12 +19,8 @@ class Watcher:
     """Its caller holds the store's lock."""
 
     def __init__(self) -> None:
-        self._libc = ctypes.CDLL(None, use_errno=True)
-        # Editors need watches too.
-        self._most = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) // 4
-        self._queue = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
-        if self._queue < 0:
-            raise OSError(ctypes.get_errno(), "inotify")
+        self._inotify = inotify.Inotify()
+        self._most = self._inotify.users_limit // 4  # editors need watches too
         self._folders: dict[int, str] = {}
         self._touched: set[str] = set()
         self.silent: set[str] = set()  # files that can change without an event
@@ -48,12 +34,11 @@ class Watcher:
         if len(self._folders) >= self._most or not self._sees_writes_to(found.st_dev, folder):
             self.misses += 1
             return
-        flags = _EVENTS | _ONLY_FOLDER | _NO_LINK
-        number = self._libc.inotify_add_watch(self._queue, os.fsencode(folder), flags)
-        if number >= 0:
-            self._folders[number] = folder
-        elif ctypes.get_errno() not in (errno.EACCES, errno.ENOENT):  # its parent reports those
-            self.misses += 1
+        try:
+            self._folders[self._inotify.add(folder, inotify.ONLY_FOLDER | inotify.NO_LINK)] = folder
+        except OSError as error:
+            if error.errno not in (errno.EACCES, errno.ENOENT):  # its parent reports those
+                self.misses += 1
 
     def note_file(self, path: str, found: os.stat_result) -> None:
         if path.endswith(_MAPPED) or (found.st_nlink > 1 and "/objects/" not in path):
@@ -84,29 +69,17 @@ class Watcher:
         return None
 
     def _read_queue(self) -> None:
-        while True:
-            try:
-                data = os.read(self._queue, 1 << 16)
-            except BlockingIOError:
-                return
-            offset = 0
-            while offset < len(data):
-                number, mask, _, length = _HEADER.unpack_from(data, offset)
-                offset += _HEADER.size + length
-                name = os.fsdecode(data[offset - length : offset].rstrip(b"\0"))
-                if mask & (_OVERFLOW | _UNMOUNT) or len(self._touched) > _MOST_TOUCHED:
-                    self.forget()
-                if folder := self._folders.get(number):
-                    self._touched.add(f"{folder}/{name}" if name else folder)
-                if mask & _IGNORED:
-                    self._folders.pop(number, None)
+        for number, mask, name in self._inotify.events():
+            if mask & (inotify.OVERFLOW | inotify.UNMOUNT) or len(self._touched) > _MOST_TOUCHED:
+                self.forget()
+            if folder := self._folders.get(number):
+                self._touched.add(f"{folder}/{name}" if name else folder)
+            if mask & inotify.IGNORED:
+                self._folders.pop(number, None)
 
     def _sees_writes_to(self, device: int, folder: str) -> bool:
         if device not in self._is_local:
-            lines = os.fsdecode(Path("/proc/self/mounts").read_bytes()).split("\n")
-            kinds = {w[1].replace("\\040", " "): w[2] for w in map(str.split, lines) if len(w) > 2}
-            mount = max((each for each in kinds if is_within(folder, each)), key=len, default="")
-            self._is_local[device] = kinds.get(mount) in _LOCAL
+            self._is_local[device] = inotify.sees_writes(folder)
         return self._is_local[device]
 
 
@@ -116,8 +89,6 @@ current: Watcher | None = None
 def start() -> None:
     """For a process that stays."""
     global current
-    if current is None and sys.platform == "linux":
-        try:
+    if current is None:
+        with suppress(OSError):
             current = Watcher()
-        except OSError:
-            return
