@@ -36,7 +36,7 @@ MAX_LIMIT = 100
 MAX_QUERY_CHARACTERS = 100_000
 _VOLUNTEERED_BYTES = 1700  # under 600 tokens
 _WAIT_SECONDS = 3.0
-_OPEN_INDEXES = 4
+_OTHER_WORKTREES = 3
 _ATTEMPTS = 5
 _GO_RECEIVER = re.compile(r"(?<![^ .])\(\*(\w+)\)(?=\.\w+$)")  # as in `(*Server).Run`
 _IDENTIFIER = re.compile(r"[a-z](?:[A-Z]|_\w)")
@@ -185,7 +185,14 @@ def _index_of(root: Root) -> Index:
     if index and (index.was_discarded or (index.root, index.max_files) != (root, max_files)):
         index.close()
         index = None
+    if not index:
+        _make_room_for(root)
     _indexes[root.path] = index = index or Index(root, max_files)
-    if len(_indexes) > _OPEN_INDEXES:
-        _indexes.pop(next(iter(_indexes))).close()
     return index
+
+
+def _make_room_for(root: Root) -> None:
+    """Keeps the last index that was used, and the worktrees in which subagents may take turns."""
+    worktrees = [path for path, index in _indexes.items() if index.file == root.index_file]
+    for path in _indexes.keys() - {*list(_indexes)[-1:], *worktrees[-_OTHER_WORKTREES:]}:
+        _indexes.pop(path).close()
