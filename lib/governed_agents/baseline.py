@@ -18,7 +18,7 @@ MAX_FILES = 50_000
 MAX_FILE_BYTES = 2 << 20
 MAX_TOTAL_BYTES = 256 << 20
 CACHES = {"__pycache__", ".pytest_cache", ".ruff_cache", ".mypy_cache", ".git", ".hg", ".svn"}
-INSTALLED = {"node_modules", ".venv", "venv", ".tox", ".nox"}
+_NOT_SOURCE = CACHES | {"node_modules", ".venv", "venv", ".tox", ".nox"}
 PROSE = (".md", ".rst")
 # Files that git stores through a filter, such as git-crypt. The filter is not run, so their commit
 # does not tell what they held. LFS is the exception: its pointers can be worked out.
@@ -212,7 +212,7 @@ def _is_repository(folder: Path) -> bool:
 def is_source(name: str) -> bool:
     *folders, base = name.split("/")
     is_secret = base == ".env" or base.startswith(".env.")
-    return bool(base) and not is_secret and (CACHES | INSTALLED).isdisjoint(folders)
+    return bool(base) and not is_secret and _NOT_SOURCE.isdisjoint(folders)
 
 
 def _walk(root: Path) -> list[str]:
@@ -221,7 +221,7 @@ def _walk(root: Path) -> list[str]:
         if not {"pyvenv.cfg", "CACHEDIR.TAG"}.isdisjoint(files) and folder != str(root):
             children.clear()
             continue
-        children[:] = [child for child in children if child not in CACHES | INSTALLED]
+        children[:] = [child for child in children if child not in _NOT_SOURCE]
         prefix = os.path.relpath(folder, root)
         names += filter(is_source, (os.path.normpath(f"{prefix}/{file}") for file in files))
         if len(names) > MAX_FILES:
