@@ -64,6 +64,11 @@ def test_the_right_place_comes_first(ask, query, first):
     assert str(ask(query).citations[0]) == first
 
 
+@pytest.mark.parametrize("query", ["Mailer<T, U>::send", "Mailer.send<TBody>", "Mailer.send/2"])
+def test_a_member_is_found_as_manuals_write_it(ask, query):
+    assert ask(query).text == ask("Mailer.send").text
+
+
 def test_a_symbol_gives_its_definition_then_its_users(ask):
     answer = ask("schedule_retry")
     assert [cited.path for cited in answer.citations] == [

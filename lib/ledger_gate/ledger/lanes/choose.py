@@ -16,6 +16,9 @@ _SYMBOL = re.compile(
     r"(?:(?:class|def|fn|func|function|struct|interface|trait|enum) +)?"
     r"`?([$@]?(?:\w+(?:::|->|[.#\\]))*[$]?\w[\w-]*[?!]?)(?:\(\))?`?"
 )
+_QUALIFIER = re.compile(r"[.#]|::")
+# As manuals write a member: with its type parameters, or with Elixir's count of arguments.
+_AFTER_MEMBER = re.compile(r"<(?:T[A-Z]\w*|[A-Z])(?:, ?\w+)*>|/\d$")
 _FILE_NAME = re.compile(r"[^\s./]*[./]\S*|\w+file")
 _ONE_FRAME = re.compile(r'File "[^\n]*(?:\n[^\n]*)?|(?:at )?(?:\S+ )?\S+')
 _ISSUE_WORDS = 24  # half as many make an issue if they are on several lines
@@ -60,7 +63,8 @@ def _in_lane(view: View, query: str, limit: int) -> tuple[str, Found]:
         found = named_file.search(view, query, limit)
         if found.hits or left_out.omissions_for(view, query, ""):
             return "file", found
-    if match := _SYMBOL.fullmatch(query):
+    name = _AFTER_MEMBER.sub("", query) if _QUALIFIER.search(query) else query
+    if match := _SYMBOL.fullmatch(name):
         return _one_name(view, match[1].lstrip("$@"), limit)
     return _free_text(view, query, limit)
 
