@@ -394,7 +394,8 @@ def test_leaving_sends_the_rest_and_then_nothing(laptop, team, project):
     assert len(team.calls()) == 1
     assert len(team.get("/api/admin/team/fleet")["laptops"]) == 1
     team.replica.kill()
-    assert "not told" in laptop.cli("leave").stdout
+    said = laptop.cli("leave").stdout
+    assert "not told" in said and "Tell an admin" in said
     assert laptop.json("status")["team"] is None
 
     team.start_replica(team.replica.port)

@@ -13,5 +13,6 @@ def leave() -> None:
     print("Left the team. Nothing more is sent, and your own policy alone is in force.")
     if trouble:
         print(printable(f"The server was not told: {trouble}"))
+        print("Tell an admin, as Fleet cannot show that this laptop has left.")
     for sentence in standing.set_aside():
         print(printable(sentence))
