@@ -40,6 +40,7 @@ def test_replicas_share_policy_with_its_author_diff_and_rollback(team):
     assert "no-terraform" in hook(other, "terraform plan")
     tried = team.admin.post(f"{GOVERNANCE}/test-action", json={"tool": "Bash", "text": "terraform"})
     assert [match["layer"] for match in tried.json()["matches"]] == ["team"]
+    assert "this server's files" in tried.json()["caveat"]
     assert not team.home.config.exists()
 
 

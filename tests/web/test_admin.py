@@ -53,6 +53,8 @@ def test_the_testers_and_the_export_agree_with_the_commands(installed, project, 
     checked = installed.json("check", command, cwd=project, check=False)
     assert tried["decision"] != "pass"
     assert tried.items() <= checked.items()
+    elsewhere = admin.post(f"{GOVERNANCE}/test-action", json=call | {"cwd": "/no/such/folder"})
+    assert "no such folder" in elsewhere.json()["caveat"]
     refused = admin.post(f"{GOVERNANCE}/test-action", json=call | {"cwd": "\0"})
     assert refused.json()["field"] == "cwd"
     exported = admin.get(f"{GOVERNANCE}/managed-settings/export").json()

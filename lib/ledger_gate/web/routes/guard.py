@@ -1,9 +1,10 @@
 """Rules: editing them, trying them on a call or on the past, and exporting them."""
 
+import os
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ledger_gate.base.files import Json
 from ledger_gate.config.snapshot import InvalidDocument
@@ -43,6 +44,10 @@ class TriedCall(Body, frozen=True):
     text: str = ""
     cwd: str = ""
     policy: Json | None = None  # a draft, tried in place of the saved one
+
+
+class Tried(Judgement, omit_defaults=True):
+    caveat: str = ""  # why a real call may get another verdict
 
 
 class TriedPrompt(Body, frozen=True):
@@ -87,18 +92,22 @@ def rules(_asked: Asked) -> catalog.Catalog:
 
 
 @router.route("POST", "/test-action")
-def try_action(asked: Asked, body: TriedCall) -> Judgement:
+def try_action(asked: Asked, body: TriedCall) -> Tried:
     """Judge a call as the hook would with the guard on. Nothing is run or recorded."""
     if not body.tool.strip():
         raise HttpError(400, "is empty; name a tool, such as Bash", "tool")
     if "\0" in body.cwd:
         raise HttpError(400, "is no path", "cwd")
     draft = None if body.policy is None else POLICY.checked(body.policy)
-    judged = try_call(typed_call(body.tool, body.text, body.input, body.cwd), draft)
+    call = typed_call(body.tool, body.text, body.input, body.cwd)
+    judged = Tried(**asdict(try_call(call, draft)))
     if asked.backend.kind == "team":  # whose own policy is the team's
         judged.matches = [
             replace(each, layer="team") if each.layer == "user" else each for each in judged.matches
         ]
+        judged.caveat = "Judged on this server's files. A laptop's may give another verdict."
+    elif not os.path.isdir(call.cwd):
+        judged.caveat = "There is no such folder, so no rule saw any work to lose in it."
     return judged
 
 

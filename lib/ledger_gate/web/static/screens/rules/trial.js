@@ -4,7 +4,7 @@ import { GOVERNANCE, post } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
 import { refusal } from "../../ui/form.js";
 import { visible } from "../../ui/format.js";
-import { badge, marked, prose, soft, verdictBadge } from "../../ui/parts.js";
+import { badge, marked, notice, prose, soft, verdictBadge } from "../../ui/parts.js";
 
 const tryCall = async (call, signal) =>
   judgement(call.text, await post(`${GOVERNANCE}/test-action`, call, signal));
@@ -45,7 +45,7 @@ export function tryDraft(policy, { sample }) {
   return tryCall({ ...sample, policy });
 }
 
-function judgement(text, { decision, matches }) {
+function judgement(text, { decision, matches, caveat }) {
   const [first] = matches;
   const entry = (match) =>
     h(
@@ -74,5 +74,6 @@ function judgement(text, { decision, matches }) {
       ? h(".row", badge("Pass", "good"), soft("No rule stops this call."))
       : marked("The offending part", text, ...span),
     matches.length > 0 && h("ul.list", matches.map(entry)),
+    caveat && notice("plain", caveat),
   ];
 }
