@@ -151,6 +151,25 @@ def test_an_admin_finds_the_silent_laptop_and_starts_an_experiment(console, flee
         expect(console.main.get_by_role("row")).to_have_count(rows + 1)
 
 
+def test_a_choice_that_fails_to_load_shows_nothing_of_the_one_before(console):
+    for screen, before, choose in (
+        ("teams", "team-zed", lambda: console.press("30 days")),
+        (
+            "experiment",
+            "No experiment",
+            lambda: console.page.get_by_label("Team").select_option("team-ana"),
+        ),
+    ):
+        console.open(screen)
+        console.page.route("**/api/admin/**", lambda route: route.abort())
+        choose()
+        expect(console.main).to_contain_text("could not be loaded")
+        expect(console.main).not_to_contain_text(before)
+        console.page.unroute_all()
+        console.press("Try again")
+        expect(console.main).to_contain_text(before)
+
+
 def test_an_old_copy_of_a_to_do_cannot_replace_or_delete_a_newer_one(team):
     first, second = {"task": "One", "done": True}, {"task": "Two"}
     path = f"/api/admin/todos/{team.admin.post('/api/admin/todos', json=first).json()['id']}"

@@ -4,7 +4,7 @@ import { latestOnly } from "../core/timers.js";
 import ofOneLaptop, { reportView } from "../screens/experiment.js";
 import { fill, h } from "../ui/dom.js";
 import { formDialog } from "../ui/form.js";
-import { button, card, empty, heading, notice, teamSelect } from "../ui/parts.js";
+import { button, card, empty, failureIn, heading, notice, teamSelect } from "../ui/parts.js";
 
 const ROUTE = "/api/admin/experiment";
 const START = {
@@ -71,7 +71,7 @@ async function render(root, { parameters, signal }) {
 
   function change(chosen) {
     remember({ team: (team = chosen) });
-    return load();
+    return load().catch(failureIn(content, () => change(chosen)));
   }
 
   const [names] = await Promise.all([get(`${ACTIVITY}/names`, {}, signal), load()]);

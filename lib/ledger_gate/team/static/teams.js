@@ -4,7 +4,7 @@ import { PERIOD_CHOICES, periodIn, sinceOf } from "../core/period.js";
 import { latestOnly } from "../core/timers.js";
 import { fill, h } from "../ui/dom.js";
 import { count, percent } from "../ui/format.js";
-import { badge, card, empty, heading, line, segments, soft } from "../ui/parts.js";
+import { badge, card, empty, failureIn, heading, line, segments, soft } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 import { NO_TEAM, shownBy } from "./fleet.js";
 
@@ -28,7 +28,7 @@ async function render(root, { parameters, signal }) {
 
   function change(period) {
     remember({ period });
-    return load(period);
+    return load(period).catch(failureIn(content, () => change(period)));
   }
 
   await load(first);

@@ -4,12 +4,12 @@ import { here, remember } from "./core/address.js";
 import { get, hasSession, signIn } from "./core/api.js";
 import { brand, showShell } from "./core/shell.js";
 import { applyTheme } from "./core/theme.js";
-import { latestOnly } from "./core/timers.js";
+import { every, latestOnly } from "./core/timers.js";
 import screens from "./screens/index.js";
 import { hasUnsavedForm } from "./ui/dialog.js";
 import { fill, h } from "./ui/dom.js";
 import { form, submitButton } from "./ui/form.js";
-import { notice, prose } from "./ui/parts.js";
+import { notLoaded, notice, prose } from "./ui/parts.js";
 
 const nextSignal = latestOnly(new AbortController().signal);
 
@@ -31,8 +31,15 @@ async function start() {
     );
     await showShell(session, [...byPath.values()], signal);
   } catch (error) {
-    showDoor(error.message);
+    // A sign-in that is refused is dropped, so one that is left has met an outage.
+    if (hasSession()) showOutage(error);
+    else showDoor(error.message);
   }
+}
+
+function showOutage(error) {
+  every(5000, nextSignal(), start);
+  fill(document.body, h("main.door", brand(), h(".card", notLoaded(error, start))));
 }
 
 function showDoor(problem) {

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { badge, button, card, empty, heading } from "../ui/parts.js";
+import { badge, button, card, heading, notLoaded } from "../ui/parts.js";
 import { toasts } from "../ui/toast.js";
 import { here, link } from "./address.js";
 import { signOut } from "./api.js";
@@ -55,13 +55,7 @@ export function showShell(session, screens, signal) {
     try {
       await screen.render(root, context);
     } catch (error) {
-      const failure = empty(
-        "alert",
-        "This screen could not be loaded",
-        error.message,
-        button("Try again", show),
-      );
-      fill(root, heading(screen.title, ""), card({}, failure));
+      fill(root, heading(screen.title, ""), card({}, notLoaded(error, show)));
     }
     if (context.signal.aborted) return;
     fill(main, root);

@@ -1,6 +1,6 @@
 import { remember } from "../core/address.js";
 import { GOVERNANCE, get, post } from "../core/api.js";
-import { latestOnly } from "../core/timers.js";
+import { debounced, latestOnly } from "../core/timers.js";
 import { fill, h } from "../ui/dom.js";
 import { form, submitButton } from "../ui/form.js";
 import { count, modelChain } from "../ui/format.js";
@@ -50,12 +50,21 @@ export default {
   render,
 };
 
-async function render(root, { parameters: { task, repo, pointers }, session, signal }) {
+async function render(root, { parameters, session, signal }) {
+  const { task, repo, pointers, draft } = parameters;
   const initial = session.isTeam ? {} : await get(`${GOVERNANCE}/compose`, {}, signal);
   if (pointers && !session.isTeam) initial.pointers = pointers === "true";
   const advice = h(".stack");
   const result = h(".stack", { "aria-live": "polite" });
   const nextSignal = latestOnly(signal);
+  let isDraft = Boolean(draft); // never composed unasked, as a classifier may be sent the task
+
+  /** In the address, what is typed outlives a reload, Back and the end of the sign-in. */
+  function keep() {
+    if (signal.aborted) return;
+    const given = made.value();
+    remember({ ...given, pointers: given.pointers?.toString(), draft: isDraft });
+  }
 
   /** A prompt is shown, and can be copied, only while the form says what it was made from. */
   function clear() {
@@ -68,7 +77,8 @@ async function render(root, { parameters: { task, repo, pointers }, session, sig
 
   async function compose(given) {
     const composed = await post(`${GOVERNANCE}/compose`, given, clear());
-    remember({ task: given.task, repo: given.repo, pointers: given.pointers?.toString() });
+    isDraft = false;
+    keep();
     fill(advice, !composed.blocked && adviceCard(composed));
     fill(
       result,
@@ -81,9 +91,13 @@ async function render(root, { parameters: { task, repo, pointers }, session, sig
   const fields = [TASK, ...(session.isTeam ? [] : ON_A_LAPTOP)];
   const made = form(fields, { ...initial, task, repo }, compose);
   made.element.addEventListener("input", ({ target }) => {
+    isDraft = true;
     clear();
     if (target.type === "checkbox" && made.value().task) made.run(compose);
   });
+  // Browsers limit how often an address may be replaced.
+  made.element.addEventListener("input", debounced(400, keep));
+  made.element.addEventListener("change", keep);
   made.element.append(submitButton("Compose"));
   root.append(
     heading(
@@ -93,7 +107,7 @@ async function render(root, { parameters: { task, repo, pointers }, session, sig
     h(".columns.aside.mirrored", h(".stack", card({}, h(".padded", made.element)), advice), result),
   );
   clear();
-  if (task) made.run(compose);
+  if (task && !isDraft) made.run(compose);
 }
 
 const adviceCard = (composed) =>

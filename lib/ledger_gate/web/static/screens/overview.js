@@ -11,6 +11,7 @@ import {
   card,
   empty,
   facts,
+  failureIn,
   heading,
   line,
   segments,
@@ -44,7 +45,7 @@ async function render(root, { parameters, session, signal }) {
   const content = h(".stack");
   const nextSignal = latestOnly(signal);
   const health = healthSlot(session, view, signal);
-  let shown;
+  let shown; // what is drawn for this view, which stays if a refresh fails
 
   async function load() {
     const starts = PERIODS[view.period].starts();
@@ -54,7 +55,7 @@ async function render(root, { parameters, session, signal }) {
       get(`${ACTIVITY}/summary`, { starts, team: view.team }, current),
       get(`${ACTIVITY}/bypasses`, { since, limit: 4, team: view.team }, current),
       !session.isTeam && get(`${ACTIVITY}/report`, { since }, current),
-    ]);
+    ]).catch((error) => (shown ? Promise.reject(error) : failureIn(content, load)(error)));
     const loaded = JSON.stringify([view, data]);
     if (loaded === shown) return;
     shown = loaded;
@@ -63,6 +64,7 @@ async function render(root, { parameters, session, signal }) {
 
   function change(changes) {
     remember(Object.assign(view, changes));
+    shown = undefined;
     return Promise.all([load(), session.isTeam && health.load()]);
   }
 

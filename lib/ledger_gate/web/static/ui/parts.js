@@ -1,6 +1,6 @@
 // The pieces that every screen is made of. A tone is good, warn, bad, info or plain.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { capital, visible } from "./format.js";
 import { icon } from "./icons.js";
 import { toast } from "./toast.js";
@@ -46,6 +46,15 @@ export const notice = (tone, ...content) =>
 
 export const empty = (picture, title, advice, action) =>
   h(".empty", icon(picture), h("strong", title), h("p", prose(advice)), action);
+
+export const notLoaded = (error, retry) =>
+  empty("alert", "This could not be loaded", error.message, button("Try again", retry));
+
+/** For `catch`: empties `element`, whose content would pass for that of the choice that failed. */
+export const failureIn = (element, retry) => (error) => {
+  if (error.name !== "AbortError") fill(element, notLoaded(error, retry));
+  throw error;
+};
 
 export const block = (label, ...content) =>
   h("pre.block", { tabindex: 0, role: "group", "aria-label": label }, content);
@@ -116,7 +125,7 @@ export async function attempt(action) {
   try {
     await action();
   } catch (error) {
-    if (error.name !== "AbortError") toast(error.message, { tone: "bad" });
+    if (error.name !== "AbortError") toast(prose(error.message), { tone: "bad" });
   }
 }
 

@@ -5,7 +5,17 @@ import { ACTIVITY, get, request } from "../../core/api.js";
 import { debounced, every, latestOnly } from "../../core/timers.js";
 import { fill, h } from "../../ui/dom.js";
 import { plural } from "../../ui/format.js";
-import { attempt, button, card, dot, download, empty, segments, select } from "../../ui/parts.js";
+import {
+  attempt,
+  button,
+  card,
+  dot,
+  download,
+  empty,
+  failureIn,
+  segments,
+  select,
+} from "../../ui/parts.js";
 import { table, tableRow } from "../../ui/table.js";
 import { toast } from "../../ui/toast.js";
 import { decisionColumns, howToStart, oldestFirst, showDecision } from "./decision.js";
@@ -97,8 +107,8 @@ class Feed {
 
   async restart() {
     this.signal = this.nextSignal();
-    this.newest = null;
-    const page = await this.#ask({});
+    [this.#rows, this.older, this.newest] = [[], null, null];
+    const page = await this.#ask({}).catch(failureIn(this.list, () => this.restart()));
     [this.#rows, this.older, this.newest] = [page.decisions, page.older, page.newest];
     this.#draw();
     if (this.#rows.length < PAGE) attempt(() => this.#takeOlder(PAGE));

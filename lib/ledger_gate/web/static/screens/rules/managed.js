@@ -13,13 +13,15 @@ const AUDIENCES = [
 
 export async function showExport(session) {
   const shown = block("Managed settings");
-  const load = async (anyUser) =>
-    fill(
-      shown,
-      JSON.stringify(await get(`${GOVERNANCE}/managed-settings/export`, { anyUser }), null, 2),
-      "\n",
-    );
-  const [gaps] = await Promise.all([get(`${GOVERNANCE}/managed-settings/gaps`), load(false)]);
+  // Both at once, so that what is downloaded is always for the audience that is chosen.
+  const [gaps, forThisInstall, forAnyUser] = await Promise.all([
+    get(`${GOVERNANCE}/managed-settings/gaps`),
+    get(`${GOVERNANCE}/managed-settings/export`),
+    get(`${GOVERNANCE}/managed-settings/export`, { anyUser: true }),
+  ]);
+  const choose = (anyUser) =>
+    fill(shown, JSON.stringify(anyUser ? forAnyUser : forThisInstall, null, 2), "\n");
+  choose(false);
   const save = () =>
     download("managed-settings.json", new Blob([shown.textContent], { type: "application/json" }));
   const content = () => [
@@ -29,7 +31,7 @@ export async function showExport(session) {
         "A backstop that the client enforces even when ledger-gate cannot run. Deliver it as `managed-settings.json` by device management: whoever has root can delete it. The client ignores the file if it also gets policy from the claude.ai console or an MDM profile: put these settings there instead.",
       ),
     ),
-    !session.isTeam && h("div", segments("Audience", AUDIENCES, false, load)),
+    !session.isTeam && h("div", segments("Audience", AUDIENCES, false, choose)),
     shown,
     h(
       "details",
