@@ -29,3 +29,18 @@ def test_records_are_listed_by_when_they_were_made(team, ana, browser):
         expect_order(2, 4, 6)
         arrive(1, 7, 3)
         expect_order(1, 2, 3, 4, 6, 7)
+
+
+def test_a_session_that_changed_hands_is_shown_as_each_developers_own(team, ana, browser):
+    push(ana, [record(rule="of-ana")]).raise_for_status()
+    with team.replica.client(team.token("carl")) as carl:
+        push(carl, [record(rule="bypass")], laptop="laptop-two").raise_for_status()
+    with console_at(browser, team.replica.url) as console:
+        console.fill(Or_use_an_admin_token=team.admin_token)
+        console.press("Sign in")
+        for screen in ("activity/sessions", "activity/bypasses"):
+            console.open(screen)
+            console.row("carl").click()
+            expect(console.main).to_contain_text("1 event")
+            expect(console.main).to_contain_text("carl ·")
+            expect(console.main).not_to_contain_text("of-ana")

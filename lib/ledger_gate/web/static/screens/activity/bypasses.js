@@ -1,9 +1,9 @@
-import { link } from "../../core/address.js";
 import { ACTIVITY, get } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
 import { baseName, count, shortId, when } from "../../ui/format.js";
 import { card, empty, line } from "../../ui/parts.js";
 import { PagedTable } from "../../ui/table.js";
+import { sessionLink } from "./decision.js";
 import { chipBar } from "./filters.js";
 
 const tools = (group) =>
@@ -11,8 +11,7 @@ const tools = (group) =>
     .map(([tool, calls]) => `${tool} ×${calls}`)
     .join(", ");
 
-export const openBypass = (group) =>
-  (location.hash = link("activity/session", { id: group.session_id }));
+export const openBypass = (group) => (location.hash = sessionLink(group));
 
 export function bypassColumns(session, examples) {
   const shown = (group) =>

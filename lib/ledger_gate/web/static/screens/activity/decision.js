@@ -39,6 +39,9 @@ export const howToStart = (session) =>
     ? "Calls appear here once a developer has run `ledger-gate join` and works with a coding agent."
     : "Start a coding agent in a project, and its calls appear here.";
 
+export const sessionLink = ({ session_id: id, developer }) =>
+  link("activity/session", { id, developer });
+
 // Ids give the order of arrival, and a laptop's records can arrive late.
 export const oldestFirst = (one, other) => one.at - other.at || one.id - other.id;
 
@@ -110,12 +113,7 @@ export async function showDecision(row, session) {
       ["Time", moment(row.at)],
       [
         "Session",
-        row.session_id &&
-          h(
-            "a",
-            { href: link("activity/session", { id: row.session_id }) },
-            visible(row.session_id),
-          ),
+        row.session_id && h("a", { href: sessionLink(row) }, visible(row.session_id)),
       ],
       ["Subagent", visible(row.agent_id)],
       ["Developer", filter("developer", [row.developer, row.team].filter(Boolean).join(" · "))],

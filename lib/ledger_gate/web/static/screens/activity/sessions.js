@@ -1,10 +1,9 @@
-import { link } from "../../core/address.js";
 import { ACTIVITY, get } from "../../core/api.js";
 import { h } from "../../ui/dom.js";
 import { ago, baseName, count, duration, shortId } from "../../ui/format.js";
 import { card, empty, line, soft } from "../../ui/parts.js";
 import { PagedTable } from "../../ui/table.js";
-import { howToStart } from "./decision.js";
+import { howToStart, sessionLink } from "./decision.js";
 import { chipBar } from "./filters.js";
 
 const toned = (calls, tone) => (calls ? h("span.toned", { class: tone }, count(calls)) : soft("0"));
@@ -43,7 +42,7 @@ export async function renderSessions(root, { parameters, since, session, signal 
   const whose = { developer: parameters.developer, team: parameters.team };
   const load = (limit) => get(`${ACTIVITY}/sessions`, { ...whose, since, limit }, signal);
   const list = new PagedTable("Sessions", columns(session), load, {
-    onOpen: (row) => (location.hash = link("activity/session", { id: row.session_id })),
+    onOpen: (row) => (location.hash = sessionLink(row)),
     nothing: empty("activity", `No sessions ${since ? "in this period" : "yet"}`, howToStart(session)),
   });
   const note = since > 0 && h("footer", "The sessions active in this period, each counted whole.");

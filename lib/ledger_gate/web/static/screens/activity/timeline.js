@@ -29,8 +29,11 @@ const FILLS = [
 
 const agentName = (id) => (id ? `Subagent ${visible(shortId(id))}` : "Main agent");
 
-export async function renderTimeline(root, { parameters: { id = "" }, session, signal }) {
-  const { rows, isCut } = await wholeSession(id, signal);
+export async function renderTimeline(root, { parameters, session, signal }) {
+  const { id = "" } = parameters;
+  // Laptops choose the ids, and one can change hands within a session.
+  const whose = { session_id: id, developer: session.isTeam && parameters.developer };
+  const { rows, isCut } = await wholeSession(whose, signal);
   const title = `Session ${visible(shortId(id))}`;
   const back = h("a.button", { href: link("activity/sessions") }, "All sessions");
   if (!rows.length) {
@@ -76,7 +79,7 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
   const extent = isCut
     ? `The newest ${count(rows.length)}, oldest first`
     : `${plural(rows.length, "event")}, oldest first`;
-  const older = isCut && h("a.button", { href: link("activity", { session_id: id }) }, "See all");
+  const older = isCut && h("a.button", { href: link("activity", whose) }, "See all");
   const changes = session.isTeam ? "" : await changesCard(id, signal);
   draw(rows);
   root.append(
@@ -94,13 +97,13 @@ export async function renderTimeline(root, { parameters: { id = "" }, session, s
   );
 }
 
-async function wholeSession(id, signal) {
+async function wholeSession(whose, signal) {
   const rows = [];
-  let before = id ? 0 : null;
+  let before = whose.session_id ? 0 : null;
   while (before !== null && rows.length < MOST) {
     const page = await get(
       `${ACTIVITY}/decisions`,
-      { session_id: id, before, limit: MOST - rows.length },
+      { ...whose, before, limit: MOST - rows.length },
       signal,
     );
     rows.push(...page.decisions);
