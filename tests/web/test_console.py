@@ -64,7 +64,7 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     expect(console.dialog.locator("mark")).to_have_text("make deploy")
     console.press("Backtest")
     expect(console.dialog).to_contain_text("1 of 1 recorded call would get another verdict")
-    expect(console.dialog).not_to_contain_text("though no rule changed")
+    expect(console.dialog).not_to_contain_text("though its rule did not change")
     console.press("Save")
     console.sees_toast("Rule added")
     assert "Only CI deploys." in session.bash("make deploy").reason
@@ -92,7 +92,7 @@ def test_a_rule_added_here_changes_the_next_verdict_and_can_be_undone(console, s
     console.sees_toast("publishing turned off")
     assert session.bash("npm publish").decision == "pass"
     console.press("Backtest")  # of the policy in force, so against the recorded verdicts
-    expect(console.dialog).to_contain_text("though no rule changed")
+    expect(console.dialog).to_contain_text("though its rule did not change")
     console.page.keyboard.press("Escape")
     console.press("Managed settings")
     with console.page.expect_download() as saved:
