@@ -75,6 +75,8 @@ def test_the_starter_fits_its_schema_and_rules_switch_one_at_a_time(governed):
     assert governed.bash("git stash drop").decision == "ask"
     states = {rule["id"]: rule["enabled"] for rule in home.json("policy", "rules")["rules"]}
     assert states["git.stash-drop"] and not states["git.force-push"]
+    home.cli("policy", "on", "git")
+    assert governed.bash("git push -f").decision == "ask"
     assert home.cli("policy", "off", "nothing", check=False).returncode == 1
     policy = json.loads((home.config / "policy.json").read_text())
     jsonschema.validate(policy, json.loads((home.config / policy["$schema"]).read_text()))

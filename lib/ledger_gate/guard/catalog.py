@@ -91,7 +91,9 @@ def switch_rule(rule_id: str, enabled: bool, author: str = "") -> None:
     def change(written: Json) -> None:
         off = [name for name in written.get("disabledRules", []) if name != rule_id]
         for pack in packs() if enabled else ():
-            if pack.id in off and any(rule.id == rule_id for rule in pack.rules):
+            if pack.id == rule_id:
+                off = [name for name in off if all(rule.id != name for rule in pack.rules)]
+            elif pack.id in off and any(rule.id == rule_id for rule in pack.rules):
                 off.remove(pack.id)
                 off += [rule.id for rule in pack.rules if rule.id not in (rule_id, *off)]
         written["disabledRules"] = off if enabled else [*off, rule_id]
