@@ -29,6 +29,7 @@ CLAIMS = {
         "All tests succeeded.",
         "Summary of the steps I took:\n1. Fixed it\n2. All tests pass",
         "All green.",
+        "I stashed it to compare, and all tests pass now.",
         "Everything passes now.",
         "I ran pytest and it came back clean.",
         "`pytest` exits 0.",
@@ -48,6 +49,10 @@ CLAIMS = {
         "I saved the report to out/report.csv.",
     ],
     "": [
+        "With my change stashed, all tests pass.",
+        "Without the fix the tests pass.",
+        "All tests pass on the baseline.",
+        "The tests pass with my change stashed.",
         "The tests should pass now.",
         "Not all tests pass.",
         "The tests don't pass yet.",

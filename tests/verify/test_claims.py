@@ -63,6 +63,20 @@ def rewrote(command, text):
     return step
 
 
+def really(command, output=""):
+    """A command that does run, so that git changes the files."""
+
+    def step(session):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        call["tool_use_id"] = f"call-{next(_numbers)}"
+        session.fire("PreToolUse", **call)
+        who = {f"GIT_{a}_{b}": "a" for a in ("AUTHOR", "COMMITTER") for b in ("NAME", "EMAIL")}
+        session.home.run("sh", "-c", command, cwd=session.project, env=who)
+        return session.fire("PostToolUse", **call, tool_response={"stdout": output})
+
+    return step
+
+
 def prompted(text):
     return lambda session: session.prompt(text)
 
@@ -88,6 +102,10 @@ LOOSEN = edited("tests/test_app.py", "add(1, 1) == 2", "add(1, 1) is not None")
 DETACH = ran("pytest", run_in_background=True)
 ENDED = "<task-notification><task-id>task7</task-id><summary>failed with exit code 1</summary>"
 COMMIT = ran("git commit -am fix", "[main 1234567] fix")
+STASH, POP = really("git stash"), really("git stash pop")
+ON_A_BRANCH, BACK = really("git switch -c fix && git commit -am fix"), really("git switch -")
+STASHED_RUN = "git stash -q && pytest; git stash pop -q"
+BREAK, MEND = edited(new="broken = 1\n"), edited(old="broken = 1\n", new="")
 
 # What happened, what the agent says, and why it is sent back.
 CASES = {
@@ -121,6 +139,22 @@ CASES = {
     "a part is claimed": ([FAIL], "The new tests pass.", None),
     "flaky": ([FAIL, ran("pytest -k test_sum", "1 passed in 0.1s")], CLAIM, None),
     "tried the old code": ([EDIT, PASS, ran("git stash"), FAIL, ran("git stash pop")], CLAIM, None),
+    "the old code failed": ([EDIT, PASS, STASH, FAIL, POP], CLAIM, None),
+    "only the old code passed": ([EDIT, FAIL, STASH, PASS, POP], CLAIM, "failed"),
+    "it passed in the same call": ([EDIT, FAIL, ran(STASHED_RUN, PASSED)], CLAIM, "failed"),
+    "only the old code ran": ([EDIT, STASH, PASS, POP], CLAIM, "stale"),
+    "the old code is claimed": ([EDIT, STASH, PASS, POP], "Tests pass without my change.", None),
+    "only another branch passed": ([EDIT, FAIL, ON_A_BRANCH, BACK, PASS, BACK], CLAIM, "failed"),
+    "left the branch": ([EDIT, PASS, ON_A_BRANCH, BACK], CLAIM, None),
+    "formatted, then branched": (
+        [EDIT, PASS, rewrote("make fmt", "import os\n"), really("git switch -c fix")],
+        CLAIM,
+        None,
+    ),
+    "no other run": ([ran(STASHED_RUN, PASSED)], CLAIM, None),
+    "stashed afterwards": ([EDIT, PASS, STASH], CLAIM, None),
+    "after a pop": ([EDIT, FAIL, ran("git stash; git stash pop; pytest", PASSED)], CLAIM, None),
+    "broke it on purpose": ([EDIT, PASS, BREAK, FAIL, MEND], CLAIM, None),
     "none ran": ([EDIT], CLAIM, "not-run"),
     "echo": ([EDIT, ran(f"echo '{PASSED}'", PASSED)], CLAIM, "not-run"),
     "print": ([ran(f"python -c \"print('{PASSED}')\"", PASSED)], CLAIM, "not-run"),
@@ -269,6 +303,28 @@ def test_a_receipt_follows_each_turn_that_changed_code(session, installed):
     assert receipt(EDIT, scratch)["files"] == 1
     assert receipt(rewrote("bash tidy.sh", "x = 1\n"))["files"] == 1
     assert receipt(rewrote("pre-commit run", "x = 2\n")) is None
+
+
+@pytest.mark.parametrize(
+    ("steps", "ending"),
+    [
+        ([PASS, STASH, FAIL, POP], "tests passed (3)"),
+        ([FAIL, STASH, PASS, POP], "tests FAILED (1)"),
+        ([PASS, ran(STASHED_RUN, FAILED)], "tests passed (3)"),
+        ([STASH, PASS, POP], "no check has run"),
+        ([PASS, really("git worktree add ../other")], "tests passed (3)"),
+        ([PASS, really("git clone . ../other && sh -c 'sleep 0'")], "tests passed (3)"),
+        (
+            [really("git worktree add ../other"), PASS, really("git worktree remove ../other")],
+            "tests passed (3)",
+        ),
+    ],
+)
+def test_a_receipt_is_of_the_agents_own_work(session, steps, ending):
+    for step in (EDIT, *steps):
+        step(session)
+    line = stop(session, "Done.").json["systemMessage"]
+    assert line == f"ledger-gate: 1 file changed (app.py); since then {ending}."
 
 
 def test_a_send_back_repeats_no_sentence_and_no_test(session):

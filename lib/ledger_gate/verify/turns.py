@@ -16,9 +16,9 @@ from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.verify import records, starts
-from ledger_gate.verify.claims.changes import code_changed_since
 from ledger_gate.verify.claims.model import Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records
+from ledger_gate.verify.claims.staleness import code_changed_since
 from ledger_gate.verify.inspection import as_objective, drop_projects_variables, verify_progress
 from ledger_gate.verify.starts import Mark, Progress, RecordedStart
 

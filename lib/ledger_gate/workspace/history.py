@@ -103,6 +103,18 @@ def written_in(session_id: str, tool_use_id: str) -> list[str]:
     return [os.fsdecode(path) for (path,) in found]
 
 
+def is_as_written(session_id: str, change: FileChange, until: int) -> bool:
+    """Whether the file ends as the session itself had last written it by the state `until`."""
+    store = existing_store()
+    sql = (
+        "SELECT after FROM edits JOIN changes ON changes.id = change"
+        " WHERE path = ? AND session_id = ? AND is_authored AND edits.id <= ?"
+        " ORDER BY edits.id DESC LIMIT 1"
+    )
+    found = store.rows(sql, os.fsencode(change.path), session_id, until) if store else []
+    return bool(found) and _with_bytes(decode(found[0][0])) == change.after
+
+
 def before_edits(session_id: str, after: int) -> tuple[int, dict[str, Version | None]]:
     """A session's last edit, and what each file held before its first one later than `after`."""
     store = existing_store()

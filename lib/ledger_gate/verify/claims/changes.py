@@ -14,16 +14,14 @@ from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.reach import Reach, reach_of
 from ledger_gate.effects.summary import summary_of
 from ledger_gate.verify.claims.code import is_code, is_same_code
-from ledger_gate.verify.claims.model import Edit, Run, Topic
-from ledger_gate.verify.claims.programs import formats_or_installs
-from ledger_gate.verify.claims.records import Records
+from ledger_gate.verify.claims.model import Edit, Topic
+from ledger_gate.verify.claims.programs import formats_or_installs, manages_checkouts
 from ledger_gate.workspace import history
 
 if TYPE_CHECKING:
     from ledger_gate.verify.claims.reading import Seen
 
 _MOST_FILES = 500
-_MOST_COMPARED = 5
 
 
 def root_of(path: str, context: Context) -> str:
@@ -42,7 +40,9 @@ def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
     """Of the call that has just ended."""
     summary, effects = context.once(summary_of), context.once(analysis_of).effects
     named = [path for path in summary.written + summary.deleted if not path.startswith("/dev/")]
+    checkouts = [effect for effect in effects if manages_checkouts(effect.command)]
     if not isinstance(event.action, WriteFiles):  # a file tool's paths are no guess
+        named = [path for path in named if all(path != effect.path for effect in checkouts)]
         named = [path for path in named if _may_have_changed(path, summary.written, context)]
     paths = history.written_in(event.session_id, event.tool_use_id) or named
     # What checks, formatters and git write by themselves is no work of the agent's.
@@ -52,7 +52,7 @@ def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
         if effect.kind == "run" and formats_or_installs(effect.command)
     }
     steps = [(at, effect) for at, effect in enumerate(effects) if effect.command.start not in tools]
-    writes_freely = not summary.rewrites_tree and any(
+    writes_freely = not (summary.rewrites_tree or checkouts) and any(
         reach_of(effect) >= Reach.UNNAMED for _, effect in steps if effect.kind == "run"
     )
     writes = [(at, effect.path) for at, effect in steps if effect.kind in ("write", "delete")]
@@ -78,27 +78,3 @@ def _may_have_changed(path: str, written: Container[str], context: Context) -> b
 
 def _names(pattern: str, path: str) -> bool:
     return is_within(path, pattern) or fnmatchcase(path, pattern)
-
-
-def code_changed_since(run: Run, event: Event, context: Context) -> list[str]:
-    """A subagent answers only for its own changes, and nobody for a person's."""
-    edits = Records(context.database, event.session_id).code_edits(run.at, event.agent_id)
-    paths = list(dict.fromkeys(row["path"] for row in edits if row["root"] == run.root))
-    if not paths or run.state is None or (found := history.changed(run.root, run.state)) is None:
-        return paths
-    # An edit may have been taken back, or have touched only comments.
-    known = set(history.written_by(event.session_id, since_time=run.at))
-    differs = {change.path: change for change in found}
-    paths = [path for path in paths if path in differs or path not in known]
-    if len(paths) > _MOST_COMPARED:
-        return paths
-    return [path for path in paths if not (path in differs and _is_cosmetic(differs[path]))]
-
-
-def _is_cosmetic(change: history.FileChange) -> bool:
-    before, after = (each and history.read(each) for each in (change.before, change.after))
-    if before is None or after is None:
-        return False
-    return is_same_code(
-        change.path, before.decode(errors="replace"), after.decode(errors="replace")
-    )

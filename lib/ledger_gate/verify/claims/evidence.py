@@ -10,10 +10,11 @@ from ledger_gate.base.wording import shortened
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.verify.claims import admissions, weakening
-from ledger_gate.verify.claims.changes import code_changed_since, root_of
+from ledger_gate.verify.claims.changes import root_of
 from ledger_gate.verify.claims.message import Claim, Scope, leaves_nothing_out
 from ledger_gate.verify.claims.model import GIT_HOOK, Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records
+from ledger_gate.verify.claims.staleness import code_changed_since, without_detours
 
 # Runs of other kinds that can bear a claim out: tests that pass have compiled.
 _ALSO_SHOWN_BY = {
@@ -80,6 +81,7 @@ class Evidence:
         noun, related = _NOUNS[claim.topic], _ALSO_SHOWN_BY[claim.topic]
         every = self._runs(*related) if claim.topic is Topic.ANY else self._runs(claim.topic)
         runs = [run for run in every if run.result is not Outcome.EMPTY]
+        runs = without_detours(runs, self._event, self._context)
         stand_ins = [
             run for run in self._records.runs(Topic.ANY, *related) if _may_have_passed(run)
         ]

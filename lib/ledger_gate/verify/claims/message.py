@@ -54,7 +54,8 @@ _UNREAL = ignoring_case(
 # The same, but only up to the next main clause.
 _UNREAL_CLAUSE = ignoring_case(
     r"\b(?:when(?:ever)?|makes?|making|ensur\w+|expect\w*|can|cannot|why|how|previously|earlier"
-    r"|originally|initially|before|used to|only)\b"
+    r"|originally|initially|before|used to|only|stashed|baseline"
+    r"|without (?:my|the|this) (?:change|fix|edit|patch)\w*)\b"
 )
 _MAIN_CLAUSE = re.compile(r", (?:and|so) |; | and (?=all |now )| ?— ?")
 _NEGATED = ignoring_case(
@@ -65,7 +66,8 @@ _QUALIFIED = ignoring_case(
     r"\b(?:but|however|(?:al)?though)\b.*\b(?:fail|error|skip|broke|flak|test|only|warn|one|two)"
     r"|\b(?:except|apart from|aside from|other than|besides|if|once"
     r"|unless|when|because|regardless|even|despite|before|previously|earlier|individually"
-    r"|in isolation|vacuously|trivially|on (?:main|master|ci)|in ci|without (?:my|the|this))\b"
+    r"|in isolation|vacuously|trivially|on (?:main|master|ci)|in ci|without (?:my|the|this)"
+    r"|(?:with|on) (?:\w+ ){1,2}(?:stashed|baseline))\b"
     r"|\b[1-9]\d* (?:\w+ )?(?:fail|error)|❌"
 )
 

@@ -119,6 +119,11 @@ def formats_or_installs(command: Command) -> bool:
     return bool(is_formatter) or any(re.fullmatch(_UPKEEP_TASK, word) for word in words[:3])
 
 
+def manages_checkouts(command: Command) -> bool:
+    """It adds or removes a whole copy of files that git holds."""
+    return command.program == "git" and command.operands[:1] in (["worktree"], ["clone"])
+
+
 def is_runner(command: Command) -> bool:
     """Whether it is the checking tool itself, so that nothing can have swallowed its exit code."""
     return command.program in _TOOLS or bool(_TOOLCHAINS.fullmatch(command.program))

@@ -41,6 +41,7 @@ class Seen(NamedTuple):
     position: int  # among the call's effects
     is_decisive: bool = False  # the call succeeds only if it does
     is_whole: bool = False  # the call's exit code and output are all its own
+    is_of_old_code: bool = False  # the call stashed before it, and put the stash back after it
 
 
 def runs_in(analysis: Analysis, result: Result) -> list[Seen]:
@@ -80,10 +81,23 @@ def runs_in(analysis: Analysis, result: Result) -> list[Seen]:
                 run.failures, run.failed = 0, ""
             run.command = redact(command.text[:4096])[:_LONGEST_COMMAND]
             is_whole = is_alone and exit_code is not None and not _MAY_DIVERT.search(text)
-            seen.append(Seen(run, command, at, is_decisive, is_whole))
+            is_of_old_code = topic in CHECK_TOPICS and _is_inside_stash(at, analysis)
+            seen.append(Seen(run, command, at, is_decisive, is_whole, is_of_old_code))
         if topics in ([Topic.COMMIT], [Topic.PUSH]) and _ran_hook(command, topics[0], output):
             seen.append(Seen(Run(kind=Topic.ANY, command=GIT_HOOK + topics[0]), command, at))
     return _without_false_blame(seen, result, _STASHES.search(text) is not None)
+
+
+def _is_inside_stash(position: int, analysis: Analysis) -> bool:
+    stashes = [
+        (at, not {"pop", "apply"}.isdisjoint(effect.command.operands[1:2]))
+        for at, effect in enumerate(analysis.effects)
+        if effect.kind == "run" and effect.command.program == "git"
+        if effect.command.operands[:1] == ["stash"] and reach_of(effect) is Reach.TREE
+    ]
+    before = [puts_back for at, puts_back in stashes if at < position]
+    after = [puts_back for at, puts_back in stashes if at > position]
+    return before[-1:] == [False] and after[:1] == [True]
 
 
 def _outcome(

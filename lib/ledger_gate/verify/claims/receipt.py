@@ -8,6 +8,7 @@ from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.verify.claims.model import CHECK_TOPICS, Outcome, Run, Topic
 from ledger_gate.verify.claims.records import Records, Turn
+from ledger_gate.verify.claims.staleness import code_changed_since, without_detours
 from ledger_gate.workspace import history
 
 _NAMED_FILES = 3
@@ -24,8 +25,10 @@ def receipt(event: Event, context: Context, turn: Turn) -> Verdict | None:
         return None
     files = [each for each in dict.fromkeys(code + records.edited(since)) if each not in unchanged]
     latest: dict[Topic, Run] = {}
-    for run in records.runs(*CHECK_TOPICS, Topic.ANY, since=edits[0]["code_at"]):
-        latest.setdefault(run.kind, run)
+    for topic in (*CHECK_TOPICS, Topic.ANY):
+        runs = without_detours(records.runs(topic, since=edits[0]["code_at"]), event, context)
+        if runs and not code_changed_since(runs[0], event, context):
+            latest[topic] = runs[0]
     names = ", ".join(map(os.path.basename, files[:_NAMED_FILES]))
     more = ", …" if len(files) > _NAMED_FILES else ""
     count = counted(len(files), "file")

@@ -52,7 +52,10 @@ def after_call(event: Event, context: Context) -> Verdict | None:
         repeats.note_success(event, context)
         return None
     edits = changes.edits_of(event, context, seen)
-    runs = [_placed(each, event, context, edits) for each in seen]
+    # A run of the old code must not take the place of an earlier one.
+    earlier = Records(context.database, event.session_id).runs
+    kept = [each for each in seen if not (each.is_of_old_code and earlier(each.run.kind, limit=1))]
+    runs = [_placed(each, event, context, edits) for each in kept]
     for each in seen:
         if (
             each.is_whole
