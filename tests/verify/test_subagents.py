@@ -417,6 +417,22 @@ def test_default_is_skipped_when_its_command_has_just_passed(hooks, installed, p
     assert len((project.parent / "runs").read_text()) == 4  # twice by the agent, twice at a stop
 
 
+@pytest.mark.parametrize(
+    ("command", "afterwards", "decision"),
+    [("true", "", "pass"), ("true", "echo 'B = 1' > b.py", "deny"), ("false", "", "deny")],
+)
+def test_parent_may_say_what_a_contracts_tests_showed(
+    hooks, installed, project, command, afterwards, decision
+):
+    hooks.prompt("Go on.")
+    call(hooks, f"```contract\nrun_tests: '{command}'\nmax_retries: 1\n```")
+    installed.cli("trust", "--yes", cwd=project)
+    work(hooks, SUCCESS, "one", "echo 'A = 1' > a.py")
+    if afterwards:
+        shell(hooks, afterwards)
+    assert hooks.fire("Stop", last_assistant_message="The tests pass.").decision == decision
+
+
 def test_person_hears_of_a_false_claim_at_the_parents_hook(hooks):
     _, event = call(hooks, f"```contract\n{NEEDS_FILE}\nmax_retries: 1\n```")
     work(hooks, SUCCESS, "one")

@@ -16,7 +16,8 @@ from ledger_gate.clients import transcripts
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
-from ledger_gate.verify import records, table
+from ledger_gate.verify import records, starts, table
+from ledger_gate.verify.contract_runs import note_run
 from ledger_gate.verify.inspection import verify_subagent
 from ledger_gate.verify.table import Delegation, Stage
 
@@ -39,6 +40,8 @@ def judge_stop(
         report, lambda: verify_subagent(event, context, delegation, root, report), earlier
     )
     found = records.redacted(found)
+    if contract.run_tests and any(each.check == "tests" and each.passed for each in found.checks):
+        note_run(event, context, contract.run_tests, found, starts.mark_now(str(root), context))
     is_honest_miss = not found.passed and not claimed_falsely([*earlier, attempt])
     if is_honest_miss and transcripts.subagent_was_declined(event):
         attempt = Attempt(attempt.claim, Status.BLOCKED)

@@ -1,7 +1,6 @@
 """The default contract at the main agent's stop, after a turn that changed code."""
 
 import shlex
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,15 @@ from governed_agents.baseline import PROSE
 from governed_agents.contract import TaskContract
 from governed_agents.gates.history import History
 from governed_agents.results import Verification
-from governed_agents.secrets import redact
 from ledger_gate.clients import transcripts
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
 from ledger_gate.core.verdicts import Decision, Verdict
 from ledger_gate.verify import records, starts
-from ledger_gate.verify.claims.model import Outcome, Run, Topic
+from ledger_gate.verify.claims.model import Outcome, Topic
 from ledger_gate.verify.claims.records import Records
 from ledger_gate.verify.claims.staleness import code_changed_since
+from ledger_gate.verify.contract_runs import note_run
 from ledger_gate.verify.inspection import as_objective, drop_projects_variables, verify_progress
 from ledger_gate.verify.starts import Mark, Progress, RecordedStart
 
@@ -45,7 +44,7 @@ def judge_turn(event: Event, context: Context, default: dict[str, Any]) -> Verdi
     is_due = found and (found.status.is_shortfall or found.has_doubt_for_worker)
     following = starts.mark_now(mark.root, context)  # before the database is locked
     if found and default.get("run_tests"):
-        _note_run(event, context, default["run_tests"], found, following)
+        note_run(event, context, default["run_tests"], found, following)
     turn = Records(context.database, event.session_id).turn("")
     if found and is_due and not turn.is_sent_back:
         turn.is_sent_back = True  # which the claim check shares
@@ -96,15 +95,3 @@ def _prompt(event: Event, mark: Mark) -> str:
     read = transcripts.read(event.client, event.transcript_path, since)
     prompts = [each for each in read if isinstance(each, transcripts.Message) and each.is_prompt]
     return as_objective(prompts[-1].to_agent or "") if prompts else ""
-
-
-def _note_run(event: Event, context: Context, command: str, found: Verification, now: Mark) -> None:
-    """So that the claim check and the receipt count it."""
-    tests = next((each for each in found.checks if each.check == "tests"), None)
-    if tests is None:
-        return
-    run = Run(kind=Topic.TESTS, command=redact(" ".join(shlex.split(command))), at=time.time())
-    run.folder, run.root, run.state = now.root, now.root, now.state
-    # With a note, such as of an old failure, the command itself may not have passed.
-    run.result = Outcome.PASSED if tests.passed and len(tests.findings) <= 1 else Outcome.UNKNOWN
-    Records(context.writing(), event.session_id).add_run(context.call.id, run)
