@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import tempfile
 import time
 from unittest import mock
 
@@ -63,6 +64,13 @@ def test_the_agent_is_not_told_to_undo_what_the_person_approved(agent):
 def test_a_cache_is_no_lost_work_even_if_the_call_names_it(agent):
     agent.by_hand("mkdir -p node_modules/.vite/a; echo 1 >node_modules/.vite/a/results.json")
     assert not agent.run("rm -rf node_modules/.vite").context
+
+
+def test_an_old_file_in_a_temp_folder_is_no_lost_work(agent):
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        for command in ("echo new >", "rm"):
+            agent.by_hand(f"echo old >{folder}/out.txt")
+            assert not agent.run(f"{command} {folder}/out.txt").context
 
 
 def test_an_index_that_stages_the_same_is_not_named(agent):

@@ -3,6 +3,8 @@
 import os
 
 from ledger_gate.base.git import run_git
+from ledger_gate.base.projects import is_within
+from ledger_gate.base.scratch import is_scratch
 from ledger_gate.core.verdicts import Verdict
 from ledger_gate.effects.places import known_places
 from ledger_gate.workspace import contents, git_files, history, layout, ownership, scope
@@ -64,6 +66,7 @@ def _lost_files(store: Store, change: Change, edits: list[Edit]) -> list[Edit]:
     revisions = (*_REVISIONS, *git_files.earlier_heads(store, edits))
     others = ownership.of_others(store, change.session_id, at_risk, change.id, revisions)
     lost = [edit for edit in edits if edit.path in others and (is_few or not is_kept(edit))]
+    lost = [e for e in lost if is_within(e.path, change.root) or not is_scratch(e.path)]
     in_head = git_files.texts_in_head([edit.path for edit in lost if edit.after])
     return [e for e in lost if not _keeps_uncommitted_lines(store, e, in_head.get(e.path))]
 

@@ -4,12 +4,12 @@ import contextlib
 import os
 import re
 from fnmatch import fnmatchcase
-from functools import cache
 from typing import Literal
 
 from msgspec.structs import replace
 
 from ledger_gate.base.projects import Project, is_within
+from ledger_gate.base.scratch import temp_folders
 from ledger_gate.effects.model import Effect
 from ledger_gate.effects.places import has_wildcard
 from ledger_gate.effects.shell import marks
@@ -24,12 +24,6 @@ _VITAL = re.compile(
     r"|/usr/(?:s?bin|lib\w*|local|share|include)|/var/lib|/c/(?:windows|users|program files)"
 )
 _EVERYTHING = frozenset({"*", "**", ".*", "?*", "*.*", ".[!.]*", ".[^.]*", ".??*", "..?*", ""})
-
-
-@cache
-def _temp_folders() -> frozenset[str]:
-    usual = ("/tmp", "/var/tmp", "/private/tmp", "/dev/shm", "/var/folders")
-    return frozenset({*usual, *map(os.path.realpath, usual)})
 
 
 def loss_of(stakes: Stakes, action: Effect) -> Loss:
@@ -121,7 +115,7 @@ class _Removal:
 
     def _is_wide(self, folder: str) -> bool:
         is_home = self.around.is_home(folder)
-        return is_home or folder in _temp_folders() or bool(_VITAL.fullmatch(folder))
+        return is_home or folder in temp_folders() or bool(_VITAL.fullmatch(folder))
 
     def _takes(self, root: str) -> bool:
         """Whether all of a folder would go."""
@@ -129,13 +123,13 @@ class _Removal:
             return False
         below = root[len(self.base) :].strip("/").split("/")
         if self.is_whole or not self.action.recursive or below == [""]:
-            return self.is_whole and self.base not in _temp_folders()
+            return self.is_whole and self.base not in temp_folders()
         is_deep = len(self.pattern) <= len(below) and "**" not in self.pattern
         return is_deep and all(map(fnmatchcase, below, self.pattern))
 
     def _is_temporary(self) -> bool:
         around, base = self.around, self.base
-        temp = next((folder for folder in _temp_folders() if is_within(base, folder)), None)
+        temp = next((folder for folder in temp_folders() if is_within(base, folder)), None)
         if temp is None or (base == temp and (self.is_whole or not self.pattern)):
             return False
         # A home or a project may itself be in a temp folder, and its neighbours are no scratch.
