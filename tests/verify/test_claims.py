@@ -124,6 +124,9 @@ CASES = {
         None,
     ),
     "failed in a wrapper": ([ran("./ci.sh; true", FAILED)], CLAIM, "failed"),
+    "echoed its failure": ([ran('pytest >out 2>&1; echo "exit=$?"', "exit=1")], CLAIM, "failed"),
+    "echoed another's failure": ([ran("pytest | grep FAIL; echo $?", "1")], CLAIM, None),
+    "echoed success after a count": ([ran("npm test; echo $?", "10\n0")], CLAIM, None),
     "failed quietly": ([ran("cd src && npm test >/dev/null", "", 1)], CLAIM, "failed"),
     "a later step failed": ([ran("pytest && git push", f"{PASSED}\nfatal: no", 1)], CLAIM, None),
     "an earlier step failed": (
@@ -170,6 +173,7 @@ CASES = {
     "git's hook failed": ([EDIT, PASS, ran("git commit -am x", FAILED, 1)], CLAIM, "failed"),
     "edited since": ([PASS, EDIT], CLAIM, "stale"),
     "edited by a script": ([PASS, rewrote("python patch.py", "x = 1\n")], CLAIM, "stale"),
+    "patched": ([PASS, rewrote("git apply fix.patch", "x = 1\n")], CLAIM, "stale"),
     "only a comment": ([PASS, rewrote("python patch.py", "# why\n")], CLAIM, None),
     **{
         command: ([PASS, rewrote(command, "import os\n")], CLAIM, cause)
@@ -311,6 +315,8 @@ def test_a_receipt_follows_each_turn_that_changed_code(session, installed):
         ([PASS, STASH, FAIL, POP], "tests passed (3)"),
         ([FAIL, STASH, PASS, POP], "tests FAILED (1)"),
         ([PASS, ran(STASHED_RUN, FAILED)], "tests passed (3)"),
+        ([really("cp src/app.py ../copy.py"), PASS], "tests passed (3)"),
+        ([ran("pytest >/dev/null; echo $?", "0")], "tests passed"),
         ([STASH, PASS, POP], "no check has run"),
         ([PASS, really("git worktree add ../other")], "tests passed (3)"),
         ([PASS, really("git clone . ../other && sh -c 'sleep 0'")], "tests passed (3)"),

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from ledger_gate.base.projects import is_within
+from ledger_gate.base.scratch import is_scratch
 from ledger_gate.core.actions import WriteFiles
 from ledger_gate.core.context import Context
 from ledger_gate.core.events import Event
@@ -15,7 +16,7 @@ from ledger_gate.effects.reach import Reach, reach_of
 from ledger_gate.effects.summary import summary_of
 from ledger_gate.verify.claims.code import is_code, is_same_code
 from ledger_gate.verify.claims.model import Edit, Topic
-from ledger_gate.verify.claims.programs import formats_or_installs, manages_checkouts
+from ledger_gate.verify.claims.programs import applies_patch, formats_or_installs, manages_checkouts
 from ledger_gate.workspace import history
 
 if TYPE_CHECKING:
@@ -52,15 +53,19 @@ def edits_of(event: Event, context: Context, seen: "list[Seen]") -> list[Edit]:
         if effect.kind == "run" and formats_or_installs(effect.command)
     }
     steps = [(at, effect) for at, effect in enumerate(effects) if effect.command.start not in tools]
-    writes_freely = not (summary.rewrites_tree or checkouts) and any(
-        reach_of(effect) >= Reach.UNNAMED for _, effect in steps if effect.kind == "run"
-    )
+    programs = [effect for _, effect in steps if effect.kind == "run"]
+    if summary.rewrites_tree or checkouts:
+        writes_freely = any(applies_patch(effect.command) for effect in programs)
+    else:
+        writes_freely = any(reach_of(effect) >= Reach.UNNAMED for effect in programs)
     writes = [(at, effect.path) for at, effect in steps if effect.kind in ("write", "delete")]
     last = max((at for at, path in writes if is_code(path, root_of(path, context))), default=0)
     replaced = event.action.replaced if isinstance(event.action, WriteFiles) else ()
     edits = []
     for path in filter(str.isprintable, paths[:_MOST_FILES]):
         root = root_of(path, context)
+        if root == path and is_scratch(path):
+            continue
         is_cosmetic = bool(replaced) and all(is_same_code(path, *each) for each in replaced)
         if writes_freely or (writes and any(_names(each, path) for each in named)):
             counts = is_code(path, root) and not is_cosmetic
@@ -72,8 +77,8 @@ def _may_have_changed(path: str, written: Container[str], context: Context) -> b
     """Not a folder, a cache that was cleared, or a file that the call made and removed."""
     if os.path.isfile(path):
         return True
-    is_scratch = path in written and not has_wildcard(path)
-    return not is_scratch and is_code(path, root_of(path, context))
+    was_made = path in written and not has_wildcard(path)
+    return not was_made and is_code(path, root_of(path, context))
 
 
 def _names(pattern: str, path: str) -> bool:

@@ -124,6 +124,11 @@ def manages_checkouts(command: Command) -> bool:
     return command.program == "git" and command.operands[:1] in (["worktree"], ["clone"])
 
 
+def applies_patch(command: Command) -> bool:
+    """Git writes the files, but the agent chose what goes in them."""
+    return command.program == "git" and command.operands[:1] == ["apply"]
+
+
 def is_runner(command: Command) -> bool:
     """Whether it is the checking tool itself, so that nothing can have swallowed its exit code."""
     return command.program in _TOOLS or bool(_TOOLCHAINS.fullmatch(command.program))

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from copy import copy
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from governed_agents.secrets import redact
 from ledger_gate.base.projects import find_project
 from ledger_gate.core.events import Result
@@ -29,6 +31,7 @@ _LONGEST_COMMAND = 300
 _SETUP = ("cd", "export", "source", ".", "set", "echo", "unset", "true", "pushd")
 _STASHES = re.compile(r"\bgit stash\b")
 _MAY_DIVERT = re.compile(r">(?!&[12])|\||\w=|\b(?:export|source)\b")
+_ECHOES_STATUS = re.compile(r"""[;\n] *echo +("?)(?P<label>[\w =:-]{0,40})\$\?\1\s*\Z""")
 _HOOK_SPOKE = re.compile(
     r"\.{5}.*(?:Passed|Skipped)$|husky|lefthook|lint-staged|pre-commit|^[$>] \w", re.M
 )
@@ -52,7 +55,7 @@ def runs_in(analysis: Analysis, result: Result) -> list[Seen]:
     others = [(at, e.command) for at, e in started if reach_of(e) >= Reach.UNNAMED]
     if not found and not others:
         return []
-    text = analysis.command or ""
+    text, result = _with_echoed_status(analysis.command or "", result)
     output = printed_by_programs(result.text, text)
     tests = read_tests(output)
     if tests.result is not Outcome.UNKNOWN and not any(Topic.TESTS in each[2] for each in found):
@@ -86,6 +89,17 @@ def runs_in(analysis: Analysis, result: Result) -> list[Seen]:
         if topics in ([Topic.COMMIT], [Topic.PUSH]) and _ran_hook(command, topics[0], output):
             seen.append(Seen(Run(kind=Topic.ANY, command=GIT_HOOK + topics[0]), command, at))
     return _without_false_blame(seen, result, _STASHES.search(text) is not None)
+
+
+def _with_echoed_status(text: str, result: Result) -> tuple[str, Result]:
+    """A closing `echo $?` always succeeds, and prints the exit code of what came before it."""
+    echo = _ECHOES_STATUS.search(text[-100:])
+    if not echo or result.exit_code:
+        return text, result
+    last_line = result.text.rstrip().rpartition("\n")[2]
+    if not (shown := re.fullmatch(rf"{re.escape(echo['label'])}(\d{{1,3}})", last_line)):
+        return text, result
+    return text.removesuffix(echo[0]), replace(result, exit_code=int(shown[1]))
 
 
 def _is_inside_stash(position: int, analysis: Analysis) -> bool:
