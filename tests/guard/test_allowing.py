@@ -155,9 +155,9 @@ def test_only_the_teams_policy_can_lift_a_rule_of_the_team(session):
     save(home, theirs["exceptions"])
     assert session.bash(command).decision == "ask"
     assert "unless its rule is built in or the team's" in home.cli("status").stdout
-    sent = json.dumps({"exceptions": theirs["exceptions"]}).encode()
-    as_synced = {"team/sealed/policy.json.gz": gzip.compress(sent), "team/policy.json": sent}
-    write_files(home.state, as_synced)
+    sent = json.dumps({"exceptions": theirs["exceptions"]})
+    write_files(home.state, {"team/policy.json": sent, "team/sealed/policy.json.gz": ""})
+    (home.state / "team/sealed/policy.json.gz").write_bytes(gzip.compress(sent.encode()))
     assert session.bash(command).decision == "pass"
     (home.state / "hash.key").write_bytes(b"the key of another laptop")
     assert home.json("check", command, cwd=session.project)["decision"] == "ask"

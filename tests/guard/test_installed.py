@@ -155,11 +155,13 @@ def test_backtest_shows_what_would_change(governed, tmp_path):
     assert "5 of 7 calls would change" in governed.home.cli("policy", "backtest", in_force).stdout
 
 
-def test_backtest_of_an_unchanged_policy_ignores_changed_files(governed):
-    assert governed.bash("git reset --hard").decision == "pass"
-    write_files(governed.project, {"README.md": "A person's new work.\n"})
-    assert governed.bash("git reset --hard").decision == "ask"
-    result = governed.home.json("policy", "backtest", governed.home.config / "policy.json")
+def test_backtest_of_an_unchanged_policy_ignores_changed_files(installed, project):
+    installed.cli("enable")
+    session = installed.session(project, LEDGER_GATE_MODE="off")
+    assert session.bash("git reset --hard").decision == "pass"
+    write_files(project, {"README.md": "A person's new work.\n"})
+    assert session.bash("git reset --hard").decision == "ask"
+    result = installed.json("policy", "backtest", installed.config / "policy.json")
     assert (result["calls"], result["changes"]) == (2, [])
 
 
