@@ -204,6 +204,7 @@ CASES = {
     "skipped as asked": ([prompted("Skip the sum test."), FAIL, SKIP, PASS], CLAIM, None),
     "forbidden to": ([prompted("Do not skip tests."), FAIL, SKIP, PASS], CLAIM, "weakened"),
     "lint": ([PASS, ran("ruff check | tail", "Found 2 errors.")], "Lint is clean.", "failed"),
+    "vet": ([ran("go vet | tail", "./a.go:6:2: unreachable code")], "Lint is clean.", "failed"),
     "types": ([PASS], "Tests and type checks pass.", "not-run"),
     "built by the tests": ([ran("go test ./...", "ok  \tx\t0.1s")], "The build succeeds.", None),
     "committed": ([EDIT, COMMIT], "Committed as `1234567`.", None),

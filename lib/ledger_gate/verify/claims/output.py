@@ -12,7 +12,8 @@ _COMPILER_ERROR = r"^\S+:\d+:\d+: (?:fatal )?error|^error(?:\[E\d+\])?: |\berror
 _FAILS = {
     Topic.TESTS: r"^(?:FAIL\b| *--- FAIL|FAILED\b|panic: )|No module named '?pytest",
     Topic.LINT: r"^(?:Found [1-9]\d* errors?(?! \(\d+ fixed, 0 )|[1-9]\d* issues?:)"
-    r"|problems? \([1-9]\d* errors?|, [1-9]\d* offenses? detected$|^error: could not compile",
+    r"|problems? \([1-9]\d* errors?|, [1-9]\d* offenses? detected$|^error: could not compile"
+    r"|^(?:vet: )?\S+\.go:\d+:\d+: ",
     Topic.TYPES: rf"^Found [1-9]\d* errors? in|^[1-9]\d* errors?, \d+ warn|{_COMPILER_ERROR}",
     Topic.BUILD: rf"BUILD FAIL|Build FAILED|Failed to compile|^# \S+\n\S+\.go:\d+"
     rf"|{_COMPILER_ERROR}",
