@@ -56,7 +56,9 @@ def _parser(program: str) -> argparse.ArgumentParser:
     )
     action = parser.add_mutually_exclusive_group()
     action.add_argument("--apply", action="store_true", help="install, upgrade or repair")
-    action.add_argument("--rollback", action="store_true", help="undo the last --apply")
+    action.add_argument(
+        "--rollback", action="store_true", help="undo the last upgrade, added client or option"
+    )
     action.add_argument("--uninstall", action="store_true", help="remove it; your data stays")
     parser.add_argument("--enable", action="store_true", help="with --apply: turn every switch on")
     parser.add_argument(
