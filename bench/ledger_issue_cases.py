@@ -18,6 +18,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from bench import ledger_issue_commits
 from bench import ledger_issue_data as data
 from ledger_gate.ledger.documents import document_of
 from ledger_gate.ledger.file_kinds import is_notebook, is_worth_reading, role_of
@@ -64,7 +65,8 @@ class Tree:
 def read_cases(issues, mirrors, cache, common):
     cache.mkdir(exist_ok=True)
     parsing = digest(code_of(PARSING_CODE))
-    signalling = digest([parsing, code_of(SIGNAL_CODE), Path(__file__).read_text(), issues, common])
+    own_code = [Path(file).read_text() for file in (__file__, ledger_issue_commits.__file__)]
+    signalling = digest([parsing, code_of(SIGNAL_CODE), own_code, issues, common])
     for folder, own in data.by_repository(issues, mirrors).items():
         name = own[0]["repo"].replace("/", "+")
         others = [issue["issue"] for issue in issues if issue["repo"] != own[0]["repo"]]
@@ -73,7 +75,8 @@ def read_cases(issues, mirrors, cache, common):
         if not cases_file.exists():
             if not parsed_file.exists():
                 store(parsed_file, parse_commits(folder, own))
-            store(cases_file, list(cases_of(*load(parsed_file), others, common)))
+            commits = ledger_issue_commits.commits_after(folder, own)
+            store(cases_file, list(cases_of(*load(parsed_file), commits, others, common)))
         yield from load(cases_file)
 
 
@@ -127,7 +130,7 @@ def parsed(git, blob, path):
     return len(saved) <= MAX_FILE_BYTES and document_of(path, saved)
 
 
-def cases_of(documents, trees, others, common):
+def cases_of(documents, trees, commits, others, common):
     for issue, numbers in trees:
         tree, text, chance = Tree(documents, numbers), issue["issue"], random.Random(issue["id"])
         forms = {
@@ -142,6 +145,9 @@ def cases_of(documents, trees, others, common):
         for form, asked in forms.items():
             if candidates := candidates_for(tree, read_issue(asked), common):
                 yield labelled(issue, form, tree, candidates)
+        for commit in commits[issue["id"]]:
+            if candidates := candidates_for(tree, read_issue(commit["issue"]), common):
+                yield labelled(commit, "commit", tree, candidates)
 
 
 def sentence_of(text, chance):
@@ -161,8 +167,7 @@ def labelled(issue, form, tree, candidates):
         places,
         spans=np.array([span[:2] for span in places.spans], "i4"),
         signals={name: values.astype("f2") for name, values in places.signals.items()},
-        codes=None,
-        numbers=None,
+        bodies=None,
     )
     right_files = np.isin(paths, list(changed))
     return Case(

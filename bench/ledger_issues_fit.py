@@ -4,6 +4,7 @@ It prints what each fifth of the repositories scores with weights that were fitt
 """
 
 import argparse
+import re
 from collections import Counter, defaultdict
 from importlib.resources import files
 from itertools import compress, pairwise
@@ -14,14 +15,18 @@ import numpy as np
 
 from bench import ledger_issue_data as data
 from bench.ledger_issue_cases import read_cases
+from bench.ledger_issue_network import fit_network
 from ledger_gate.ledger.answer import CONFIDENT
 from ledger_gate.ledger.issues import ranker
 from ledger_gate.ledger.issues.reading import read_issue
 from ledger_gate.ledger.lanes.hit import SURE_FILES
 
 FOLDS = 5
-FILE_DECAY = 0.007
-PLACE_DECAY = 0.003
+FILE_DECAY = 0.003
+PLACE_DECAY = 0.002
+# What a commit counts for beside an issue. Its author knew the file, and often names it.
+COMMIT_FOR_FILES = 0.08
+COMMIT_FOR_PLACES = 0.16
 CONFIDENCE_DECAY = 0.0005
 COMMON_IN_REPOSITORIES = 12
 # Ways to ask, with their weights when ranking is fitted. The others teach only when to doubt:
@@ -43,6 +48,7 @@ def main(arguments):
     cases = list(read_cases(issues, options.mirrors, options.cache, common))
     model = fit(cases, common)
     text = msgspec.json.format(msgspec.json.encode(model, order="sorted"), indent=1)
+    text = re.sub(rb"\[[^]]*\]", lambda numbers: b"".join(numbers[0].split()), text)
     Path(str(files("ledger_gate.ledger.issues") / "model.json")).write_bytes(text + b"\n")
 
 
@@ -64,7 +70,9 @@ def fit(cases, common):
     ranked = []
     for seen, unseen in folds_of(cases, lambda case: case):
         model = fit_ranking(seen)
-        ranked += [(case, ranker.rank(model, case.candidates)) for case in unseen]
+        ranked += [
+            (case, ranker.rank(model, case.candidates)) for case in unseen if case.form != "commit"
+        ]
     print(data.HEADING)
     for form in RANKED:
         own = [(case, ranking) for case, ranking in ranked if case.form == form]
@@ -93,9 +101,17 @@ def score(case, ranking):
 
 
 def fit_ranking(cases):
-    cases = [case for case in cases if case.form in RANKED and case.right_places.any()]
-    sizes = Counter(case.issue["repo"] for case in cases)
-    weights = np.array([RANKED[case.form] * sizes[case.issue["repo"]] ** -0.3 for case in cases])
+    cases = [case for case in cases if case.form in (*RANKED, "commit") and case.right_places.any()]
+    sizes = Counter(case.issue["repo"] for case in cases if case.form in RANKED)
+
+    def weights(of_commit):
+        return [
+            RANKED[case.form] * sizes[case.issue["repo"]] ** -0.3
+            if case.form in RANKED
+            else of_commit
+            for case in cases
+        ]
+
     by_file = [(case.candidates.signals, case.right_files) for case in cases]
     by_place = []
     for case in cases:
@@ -103,33 +119,12 @@ def fit_ranking(cases):
         signals = {name: values[inside] for name, values in case.candidates.places.signals.items()}
         by_place.append((signals, case.right_places[inside]))
     return ranker.Model(
-        fit_softmax(by_file, weights, FILE_DECAY),
-        fit_softmax(by_place, weights, PLACE_DECAY),
+        fit_network(by_file, weights(COMMIT_FOR_FILES), FILE_DECAY),
+        fit_network(by_place, weights(COMMIT_FOR_PLACES), PLACE_DECAY),
         {},
         {},
         {},
     )
-
-
-def fit_softmax(groups, weights, decay):
-    """Newton's method on the chance that each group's softmax picks one of its right rows."""
-    names = list(groups[0][0])
-    rows = np.concatenate([np.stack([signals[name] for name in names], 1) for signals, _ in groups])
-    rows, right = rows.astype(float), np.concatenate([right for _, right in groups])
-    group = np.repeat(np.arange(len(groups)), [len(right) for _, right in groups])
-    starts = np.flatnonzero(np.diff(group, prepend=-1))
-    weights = weights / weights.sum()
-    fitted = np.zeros(len(names))
-    for step in range(12):
-        odds = np.exp(rows @ fitted)
-        chances = odds / np.bincount(group, odds)[group]
-        wanted = right * odds / np.bincount(group, right * odds)[group]
-        means = np.add.reduceat(rows * chances[:, None], starts)
-        curve = (rows.T * (chances * weights[group])) @ rows - (means.T * weights) @ means
-        slope = ((chances - wanted) * weights[group]) @ rows + 2 * decay * fitted
-        change = np.linalg.solve(curve + 2 * decay * np.eye(len(names)), slope)
-        fitted -= change * min(1, 0.25 * (step + 1))  # a full first step overshoots
-    return dict(zip(names, fitted.round(3).tolist(), strict=True))
 
 
 def is_right(case, ranking):

@@ -105,6 +105,7 @@ def test_one_definition_comes_whole_and_alone(ask, shop, query):
         ("\tat com.shop.Cart.total(Cart.java:7)", "com/shop/Cart.java", "total"),
         ("    at async Cart.total (/app/src/cart.ts:7:3)", "app/src/cart.ts", "total"),
         ("\tfrom lib/cart.rb:7:in `total'", "lib/cart.rb", "total"),
+        ("lib/cart.rb:7:in 'Shop::Cart#empty?'", "lib/cart.rb", "empty?"),
         ("\t/go/src/cart.go:7 +0x1d", "go/src/cart.go", ""),
         ("shop/cart.(*Cart).Total.func1({0xc0?})\n\t/src/cart.go:7 +0x1d", "src/cart.go", "Total"),
         ("  3: shop::Cart::total::{{closure}}\n     at ./src/cart.rs:7:5", "src/cart.rs", "total"),
@@ -119,6 +120,13 @@ def test_one_definition_comes_whole_and_alone(ask, shop, query):
 def test_frames_of_the_main_languages_are_read(frame, parts, function):
     lined = [location for location in locations_in(frame) if location.line]
     assert lined == [Location(tuple(parts.split("/")), 7, function)]
+
+
+def test_what_a_named_function_calls_comes_before_its_other_neighbours(ask, shop):
+    helpers = "".join(f"def {name}(x):\n    return x\n\n\n" for name in ("aa", "bb", "cc", "dd"))
+    write_files(shop, {"shop/tax.py": f"{helpers}def levy_duty(x):\n    return cc(x)\n"})
+    answer = ask("`levy_duty` is wrong\nI expected it to give another number than it does for me.")
+    assert [cited.symbol for cited in answer.citations[:2]] == ["levy_duty", "cc"]
 
 
 def test_only_a_confident_answer_is_volunteered_and_it_is_short(home, shop):

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from ledger_gate.ledger.documents import build
+from ledger_gate.ledger.syntax.comments import comment_runs
 from ledger_gate.ledger.syntax.outline import outline
 
 SAMPLES = {
@@ -177,6 +178,40 @@ def test_a_file_that_stalls_its_parser_is_outlined_by_pattern():
 )
 def test_flow_types_and_bracketing_macros_hide_no_definition(name, data):
     assert [(item.name, item.start) for item in outline(name, data)] == [("total", 4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "method"),
+    [
+        ("a.rs", b"impl Cart {\n    cfg_unix! {\n        pub(crate) fn sum() {}\n    }\n}", "sum"),
+        ("a.cc", b"struct Cart {\n  int operator()(int at) { return at; }\n};\n", "operator()"),
+        ("a.rb", b"class Cart\n  def [](at)\n  end\nend\n", "[]"),
+        ("a.js", b"class Cart {\n  #sum() {}\n}\n", "#sum"),
+    ],
+)
+def test_operators_private_methods_and_items_in_macros_are_found(name, data, method):
+    found = [(item.qualified_name, item.kind) for item in outline(name, data)]
+    assert found[1:] == [(f"Cart.{method}", "method")]
+
+
+def test_a_macro_with_a_syntax_of_its_own_is_left_closed():
+    data = b"use a;\nflags! {\n    pub struct Mode: u8 { const A = 1; }\n}\nfn after() {}\n"
+    assert [item.name for item in outline("a.rs", data)] == ["after"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "runs"),
+    [
+        ("a.c", b"#if A\n/* one\n two */\nx; // code\n  // three\n", [1, 2, 1, 1]),
+        ("a.py", b'# one\nx = """\n# no\n"""\ndef f():\n  """two\n\n  """\n  y\n', [0, 1, 4, 3]),
+        ("a.rb", b"x\r\n# one\r\n# two\r\n", [1, 2]),
+        ("a.c", b"/* never closed\n" * 100_000, [0, 100_001]),
+        ("a.md", b"# Heading\n// text\n", []),
+    ],
+    ids=["block", "docstring after a string", "CRLF", "unclosed", "prose"],
+)
+def test_lines_of_comment_are_told_from_code(name, data, runs):
+    assert comment_runs(name, data) == runs
 
 
 @pytest.mark.parametrize("name", SAMPLES)

@@ -11,6 +11,7 @@ from governed_agents.secrets import redact_file
 from ledger_gate.ledger import sources, terms
 from ledger_gate.ledger.database import CODES_ENCODING, Document
 from ledger_gate.ledger.file_kinds import is_notebook
+from ledger_gate.ledger.syntax.comments import comment_runs
 from ledger_gate.ledger.syntax.definition import (
     CALLABLE_KINDS,
     TYPE_KINDS,
@@ -48,7 +49,8 @@ def document_of(path: str, saved: bytes, *, is_plain: bool = False) -> Document 
     lines = data.removesuffix(b"\n").split(b"\n")
     definitions = [] if is_plain else outline(f"{path}.py" if is_notebook(path) else path, data)
     starts, owners = _passages(lines, definitions)
-    packed = msgspec.msgpack.encode(Outline(definitions, starts, len(lines)))
+    comments = [] if is_plain else comment_runs(path, data)
+    packed = msgspec.msgpack.encode(Outline(definitions, starts, len(lines), comments))
     if len(packed) > _MAX_OUTLINE_BYTES:
         return document_of(path, saved, is_plain=True)
     bounds = pairwise([*starts, len(lines) + 1])

@@ -14,7 +14,7 @@ from ledger_gate.base.errors import Refusal
 from ledger_gate.base.paths import folders
 from ledger_gate.base.projects import Project, find_project, is_within
 
-_LAYOUT = 9  # raise it when an index stores something else
+_LAYOUT = 10  # raise it when an index stores something else
 FORMAT = _LAYOUT + REVISION
 """Part of every file name here. An index is a cache, so a new format builds new files."""
 

@@ -9,6 +9,7 @@ import numpy as np
 from ledger_gate.ledger.file_kinds import suffix_of
 from ledger_gate.ledger.issues.counting import Numbers, Vocabulary, relative
 from ledger_gate.ledger.issues.file_signals import Signals, survey
+from ledger_gate.ledger.issues.link_signals import link_signals
 from ledger_gate.ledger.issues.place_signals import Places, read_places
 from ledger_gate.ledger.issues.reading import Issue
 from ledger_gate.ledger.syntax.grammars import BY_SUFFIX
@@ -31,7 +32,7 @@ _PROMISE = {
     "is_aside": -0.4,
 }
 # These tell the places of one file apart, and say nothing more about the file.
-_ONLY_WITHIN_FILES = ("distinct_", "lines", "length", "is_")
+_ONLY_WITHIN_FILES = ("distinct_", "fit_", "lines", "length", "is_", "comment_", "said_")
 
 
 @dataclass(frozen=True)
@@ -55,16 +56,18 @@ def candidates_for(view: View, issue: Issue, commonness: Mapping[str, float]) ->
     if not (rows := list(islice(readable, _FILES))):
         return None
     documents = [files.documents[row] for row in rows]
-    places = read_places(view, issue, vocabulary, files, documents)
-    firsts = np.flatnonzero(np.diff(places.files, prepend=-1))
-    signals = {name: values[rows] for name, values in files.signals.items()}
-    branches = _branches_in_code(places, [view.paths[document] for document in documents])
+    paths = [view.paths[document] for document in documents]
+    places, signals = read_places(view, issue, vocabulary, files, documents)
+    signals |= {name: values[rows] for name, values in files.signals.items()}
+    branches = _branches_in_code(places, paths)
     is_logic = np.minimum(branches / _BRANCHES_IN_LOGIC, 1)
     for name, values in places.signals.items():
         if not name.startswith(_ONLY_WITHIN_FILES):
             counted = values * is_logic if name.startswith("body_") else values
-            signals[f"best_{name}"] = np.maximum.reduceat(counted, firsts)
-    signals |= _logic_signals(places, branches)
+            signals[f"best_{name}"] = places.bodies.best_by_file(counted)
+    of_places, of_files = link_signals(places, paths, promise[rows])
+    places.signals.update(of_places)
+    signals |= of_files | _logic_signals(places, branches)
     weights = vocabulary.weights[:, 0]
     known = float(weights[files.rarity > 0].sum() / max(1e-9, weights.sum()))
     overall = {
@@ -76,7 +79,7 @@ def candidates_for(view: View, issue: Issue, commonness: Mapping[str, float]) ->
 
 
 def _branches_in_code(places: Places, paths: list[str]) -> Numbers:
-    """An `if` outside a function is mostly in a comment, if a grammar has found the functions."""
+    """An `if` outside a function is seldom logic, if a grammar has found the functions."""
     has_grammar = np.array([suffix_of(path) in BY_SUFFIX for path in paths])
     is_code = np.where(has_grammar[places.files], places.signals["is_callable"], 1)
     branches: Numbers = np.expm1(places.signals["branches"] * 2) * is_code
@@ -86,7 +89,7 @@ def _branches_in_code(places: Places, paths: list[str]) -> Numbers:
 def _logic_signals(places: Places, by_place: Numbers) -> Signals:
     """A file that only declares or documents what an issue names is seldom the one to change."""
     branches = np.bincount(places.files, by_place)
-    sizes = np.bincount(places.files, np.diff(places.bounds)).clip(1)
+    sizes = np.bincount(places.files, np.diff(places.bodies.bounds)).clip(1)
     return {
         "logic": np.log1p(branches) / 2,
         "has_logic": np.minimum(branches, 4) / 2,

@@ -19,6 +19,7 @@ MIXES = ("all", *PARTS)
 """Ways to weigh the terms: by the whole issue, or by one of its parts."""
 MAIN_MIXES = 3
 """Names and definitions are matched only by so many of the first mixes."""
+CODE_POINTS = 0x110000
 
 _PART_WEIGHTS = {
     "title": 3,
@@ -30,7 +31,7 @@ _PART_WEIGHTS = {
     "frames": 0.2,
 }
 _MAX_TERMS = 500
-_CODE_POINTS = 0x110000
+_EARLY_TERMS = 30
 
 
 class Vocabulary:
@@ -53,8 +54,12 @@ class Vocabulary:
         rows = [[mix.get(term, 0) for mix in mixes] for term in kept]
         self.weights: Numbers = np.log1p(np.array([[0.0] * len(MIXES), *rows]))
         self.weights *= np.array([0, *map(telling.__getitem__, kept)])[:, None]
-        self._by_code = np.zeros(_CODE_POINTS, np.uint16)
+        self._by_code = np.zeros(CODE_POINTS, np.uint16)
         self._by_code[[ord(terms.code(term)) for term in kept]] = range(1, self.size)
+        # A reporter says first what matters most.
+        told = self.of_terms(issue.terms["title"] + issue.terms["prose"])
+        self.earliness: Numbers = np.zeros(self.size)
+        np.maximum.at(self.earliness, told, 1 / (1 + np.arange(len(told)) / _EARLY_TERMS))
 
     def of_codes(self, codes: NDArray[np.uint32]) -> NDArray[np.uint16]:
         return self._by_code.take(codes)
@@ -72,8 +77,8 @@ class Counts:
     @classmethod
     def of(cls, rows: Integers, numbers: Integers, sizes: Numbers) -> "Counts":
         """From the row and the number of each term in turn."""
-        known = np.flatnonzero(numbers)
-        keys, times = np.unique(rows[known] * (_MAX_TERMS + 1) + numbers[known], return_counts=True)
+        keys = (rows * (_MAX_TERMS + 1) + numbers)[numbers > 0]
+        keys, times = np.unique(keys, return_counts=True)
         return cls(*np.divmod(keys, _MAX_TERMS + 1), times, sizes)
 
     def rarity(self, size: int) -> Numbers:
@@ -127,3 +132,9 @@ def relative(scores: Numbers) -> Numbers:
     """Each column as shares of its best value."""
     shares: Numbers = scores / np.maximum(scores.max(axis=0, initial=0), 1e-9)
     return shares
+
+
+def distinct(keys: Integers) -> Integers:
+    """In order. `np.unique` hashes the keys, which is several times slower."""
+    ordered = np.sort(keys)
+    return ordered[np.diff(ordered, prepend=-1) > 0]

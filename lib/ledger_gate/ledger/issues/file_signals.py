@@ -23,6 +23,8 @@ from ledger_gate.ledger.view import View
 
 Signals = dict[str, Numbers]
 
+_FEW_FILES = 4
+
 
 @dataclass(frozen=True)
 class Survey:
@@ -30,6 +32,8 @@ class Survey:
     signals: Signals
     rarity: Numbers
     """Of each term of the vocabulary, among these files."""
+    clumping: Numbers
+    """A term that is a file's subject is repeated there. A passing word is not."""
     located: list[tuple[Location, list[int]]]
 
 
@@ -40,8 +44,10 @@ def survey(view: View, issue: Issue, vocabulary: Vocabulary) -> Survey:
     rarity = counts.rarity(vocabulary.size)
     weights = vocabulary.weights * rarity[:, None]
     located = resolve(issue.locations, dict(zip(documents, paths, strict=True)))
-    holders = np.bincount(counts.numbers, counts.times, vocabulary.size)[counts.numbers]
-    held = counts.times / holders
+    having = np.bincount(counts.numbers, minlength=vocabulary.size)
+    times = np.bincount(counts.numbers, counts.times, vocabulary.size)
+    held = counts.times / times[counts.numbers]
+    rare = weights[:, :1] * (having <= _FEW_FILES)[:, None]
     owned = [
         np.bincount(counts.rows, row[counts.numbers] * held, len(paths)) for row in weights.T[:2]
     ]
@@ -51,6 +57,9 @@ def survey(view: View, issue: Issue, vocabulary: Vocabulary) -> Survey:
     text = counts.bm25(weights)
     signals = {
         **by_mix("text", text),
+        "text_rank_all": _by_rank(text[:, 0]),
+        "text_rank_title": _by_rank(text[:, 1]),
+        "text_rare": relative(counts.bm25(rare, 3))[:, 0],
         "text_amount": np.log1p(text[:, 0]) / 2,
         "text_covers": text[:, 0] / max(1, weights[:, 0].sum()),
         **by_mix("text_dense", counts.bm25(weights[:, :2], 10, 0.9)),
@@ -63,10 +72,10 @@ def survey(view: View, issue: Issue, vocabulary: Vocabulary) -> Survey:
         "is_aside": 2 * np.array([item not in view.source for item in documents], float),
         "is_entry": np.array(["/__init__." in path or "/index." in path for path in paths], float),
         "is_interface": 2 * np.array([path.endswith((".pyi", ".d.ts")) for path in paths], float),
-        **_path_signals(paths, issue, vocabulary),
+        **_path_signals(paths, issue, vocabulary, rarity),
         **_location_signals(documents, located),
     }
-    return Survey(documents, signals, rarity, located)
+    return Survey(documents, signals, rarity, np.log1p(times / having.clip(1)), located)
 
 
 def by_mix(name: str, scores: Numbers) -> Signals:
@@ -79,14 +88,23 @@ def is_ranked(path: str) -> bool:
     return format_of(path) == "code" and role_of(path) != "test"
 
 
-def _path_signals(paths: list[str], issue: Issue, vocabulary: Vocabulary) -> Signals:
+def _by_rank(scores: Numbers) -> Numbers:
+    better = len(scores) - np.sort(scores).searchsorted(scores, "right")
+    return (scores > 0) / np.sqrt(1 + better)
+
+
+def _path_signals(
+    paths: list[str], issue: Issue, vocabulary: Vocabulary, rarity: Numbers
+) -> Signals:
     known = list(map(path_terms, paths))
     whole = count_lists([[*item.name, *item.folders] for item in known], vocabulary)
     main = vocabulary.weights[:, :MAIN_MIXES]
+    folders = count_lists([list(item.folders) for item in known], vocabulary)
     chained = [any((name, item.whole) in issue.chains for name in item.folders) for item in known]
     return {
         **by_mix("path", whole.bm25(main * whole.rarity(vocabulary.size)[:, None], 1, 0.5)),
         **_unsaid_name_signals([item.parts for item in known], vocabulary),
+        "folder_words": relative(folders.bm25(main[:, :1] * rarity[:, None], 1, 0.3))[:, 0],
         "module_named": np.array(chained, float),
     }
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 _PATH = r"(?<![\w./\\@+-])(?P<path>[\w./\\@+-]{1,300}\.[A-Za-z]\w{0,5})\b"
 _LINE = r"""(?:["']?,? (?:on |at )?line |:(?:line )?|\#L|\((?=\d+[,)]))(?P<line>\d{1,7})"""
 _LOCATION = re.compile(rf"{_PATH}(?:{_LINE})?")
-_FUNCTION_AFTER = re.compile(r"""(?::\d+)?[,:]? ?in [`']?(?:[\w:]+[.#])?(\w+)""")
+_FUNCTION_AFTER = re.compile(r"""(?::\d+)?[,:]? ?in [`']?(?:[\w:]+[.#])?(\w+(?:[!?=](?='))?)""")
 _FUNCTION_BEFORE = re.compile(r"(?:\bat|\bin|^\s*\d+:?) (?:async |new )?([\w$.:<>/]+) ?\(?\S*$")
 # Go and Rust name a frame's function on the line above, and PHP as the call on the line below.
 _FUNCTION_ABOVE = {

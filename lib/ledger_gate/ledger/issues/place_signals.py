@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ledger_gate.ledger import terms
+from ledger_gate.ledger.issues.bodies import FIRST_TERM_CODE, Bodies, Matches, read_bodies
+from ledger_gate.ledger.issues.body_signals import body_signals
 from ledger_gate.ledger.issues.counting import (
     MAIN_MIXES,
     Counts,
     Integers,
     Numbers,
     Vocabulary,
-    body_codes,
     count_lists,
     relative,
 )
@@ -22,13 +22,16 @@ from ledger_gate.ledger.issues.file_signals import Signals, Survey, by_mix
 from ledger_gate.ledger.issues.places import places_of
 from ledger_gate.ledger.issues.reading import Issue
 from ledger_gate.ledger.lanes.hit import Span
-from ledger_gate.ledger.syntax.definition import CALLABLE_KINDS, TYPE_KINDS
+from ledger_gate.ledger.syntax.definition import (
+    CALLABLE_KINDS,
+    SECONDARY_KINDS,
+    TYPE_KINDS,
+    Outline,
+)
 from ledger_gate.ledger.view import View
 
 _CONSTRUCTORS = frozenset({"__init__", "constructor", "initialize", "new", "__construct"})
-_FIRST_TERM_CODE = 0x10000  # those below it end a line
-_BRANCH_WORDS = "if else elif elsif unless return while match switch case break continue"
-_BRANCHES = np.array([ord(terms.code(term)) for term in terms.of_text(_BRANCH_WORDS)], np.uint32)
+_CACHED_NAMES = 6000  # more than one query reads; each takes most of a kilobyte
 
 
 @dataclass(frozen=True)
@@ -39,59 +42,71 @@ class Places:
     signals: Signals
     pointed_lines: dict[int, int]
     """The line that the issue points at, for the places that have one."""
-    codes: NDArray[np.uint32]
-    numbers: NDArray[np.uint16]
-    """Of each code, in the vocabulary."""
+    bodies: Bodies
     worth: Numbers
     """Of each term of the vocabulary."""
-    bounds: Integers
-    """Where the codes of each place start, and the last ones end."""
 
     def line_scores(self, row: int) -> Numbers:
-        own = slice(self.bounds[row], self.bounds[row + 1])
-        lines = np.cumsum(self.codes[own] < _FIRST_TERM_CODE)
-        return np.bincount(lines, self.worth[self.numbers[own]], 1).astype(float)
+        own = slice(*self.bodies.bounds[row : row + 2])
+        lines = np.cumsum(self.bodies.codes[own] < FIRST_TERM_CODE)
+        return np.bincount(lines, self.worth[self.bodies.numbers[own]], 1).astype(float)
 
 
 def read_places(
     view: View, issue: Issue, vocabulary: Vocabulary, survey: Survey, documents: list[int]
-) -> Places:
+) -> tuple[Places, Signals]:
+    """With the signals that reading them gives to their files."""
     outlines = list(map(view.outline, documents))
     by_file = list(map(places_of, outlines))
     spans = [span for found in by_file for span in found]
-    files = np.repeat(np.arange(len(documents)), list(map(len, by_file)))
-    codes, sizes = _codes(view, documents, by_file)
-    ends = np.cumsum(sizes)
-    every_number = vocabulary.of_codes(codes)
-    at = np.flatnonzero(every_number)  # most terms are not the issue's, and would only take memory
-    rows, numbers = ends.searchsorted(at, "right"), every_number[at].astype(np.intp)
-    counts = Counts.of(rows, numbers, sizes.astype(float))
+    bodies = read_bodies(view, documents, outlines, by_file, vocabulary)
+    files, sizes = bodies.files, np.diff(bodies.bounds)
+    matches = bodies.matches()
+    counts = Counts.of(matches.places, matches.numbers, sizes.astype(float))
     main = vocabulary.weights[:, :MAIN_MIXES]
     weights = main * survey.rarity[:, None]
     local = main * counts.rarity(vocabulary.size)[:, None]
     names = [span.definition.name if span.definition else "" for span in spans]
     owners = [_owner(span) for span in spans]
     pointed_lines, location_signals = _located(spans, files, documents, survey)
-    signals = {
+    signals, of_files = body_signals(bodies, matches, counts, vocabulary, survey)
+    signals |= {
         **by_mix("body", counts.bm25((weights + local) / 2, 1.2, 0.6)),
         "body_wide": relative(counts.bm25(local[:, :1], 2, 0.1))[:, 0],
         **_distinct_signals(counts, files, main[:, :2] * np.sqrt(survey.rarity)[:, None]),
         **_name_signals(names, owners, issue, vocabulary, (weights + local) / 2),
-        **_phrase_signals(at, rows, numbers, issue, vocabulary, survey.rarity, len(spans)),
+        **_phrase_signals(matches, issue, vocabulary, survey.rarity, len(spans)),
         **location_signals,
         **_shape_signals(spans, names, sizes),
+        "used": _use_signal(names, bodies),
     }
-    branching = ends.searchsorted(np.flatnonzero(np.isin(codes, _BRANCHES)), "right")
-    signals["branches"] = np.log1p(np.bincount(branching, None, len(spans))) / 2
-    name_codes = np.array(list(map(_code_of, names)), np.uint32)
+    of_files["defined_words"] = _defined_words(outlines, vocabulary, weights)
+    of_files["places"] = np.log(np.bincount(files)) / 3
+    return Places(spans, files, signals, pointed_lines, bodies, local[:, 0]), of_files
+
+
+def _use_signal(names: list[str], bodies: Bodies) -> Numbers:
+    name_codes = np.array(list(map(code_of, names)), np.uint32)
     namesakes = Counter(names)
     distinct = np.array([bool(name) / namesakes[name] for name in names])
     distinct *= np.array([min(1, len(_terms_of(name)) / 3) for name in names])
-    ordered = np.sort(codes)
+    ordered = np.sort(bodies.codes)
     uses = ordered.searchsorted(name_codes, "right") - ordered.searchsorted(name_codes)
-    signals["used"] = distinct * np.log1p(uses) / 3
-    bounds = np.append(0, ends)
-    return Places(spans, files, signals, pointed_lines, codes, every_number, local[:, 0], bounds)
+    signal: Numbers = distinct * np.log1p(uses) / 3
+    return signal
+
+
+def _defined_words(outlines: list[Outline], vocabulary: Vocabulary, weights: Numbers) -> Numbers:
+    by_file = [
+        [
+            term
+            for item in outline.definitions
+            if item.kind not in SECONDARY_KINDS
+            for term in _terms_of(item.name)
+        ]
+        for outline in outlines
+    ]
+    return relative(count_lists(by_file, vocabulary).bm25(weights[:, :1], 1.5, 0.6))[:, 0]
 
 
 def _distinct_signals(bodies: Counts, files: Integers, weights: Numbers) -> Signals:
@@ -105,19 +120,6 @@ def _distinct_signals(bodies: Counts, files: Integers, weights: Numbers) -> Sign
     return by_mix("distinct", scores / best[files])
 
 
-def _codes(
-    view: View, documents: list[int], by_file: list[list[Span]]
-) -> tuple[NDArray[np.uint32], Integers]:
-    """The codes of all the files in a row, and how many of them each place has."""
-    codes, sizes = [], []
-    for document, spans in zip(documents, by_file, strict=True):
-        codes.append(own := body_codes(view, document))
-        line_starts = np.concatenate([[0], np.flatnonzero(own < _FIRST_TERM_CODE) + 1])
-        starts = line_starts.take([span.start - 1 for span in spans], mode="clip")
-        sizes.append(np.diff(starts, append=len(own)))
-    return np.concatenate(codes), np.concatenate(sizes)
-
-
 def _owner(span: Span) -> str:
     item = span.definition
     if item is None:
@@ -125,14 +127,14 @@ def _owner(span: Span) -> str:
     return item.name if item.kind in TYPE_KINDS else item.parent.rpartition(".")[2]
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=_CACHED_NAMES)
 def _terms_of(name: str) -> list[str]:
     """The whole name first."""
     return terms.of_text(name) or [""]
 
 
-@lru_cache(maxsize=20_000)
-def _code_of(name: str) -> int:
+@lru_cache(maxsize=_CACHED_NAMES)
+def code_of(name: str) -> int:
     return ord(terms.code(_terms_of(name)[0]))
 
 
@@ -148,7 +150,9 @@ def _name_signals(
     is_spelled = np.array([name in spelled for name in names], float)
     pairs = zip(owner_terms, name_terms, strict=True)
     parts = own.bm25(weights[:, :2], 1, 0.5)
+    said = np.bincount(own.rows, own.times, len(names)) - (whole > 0) * (own.sizes > 1)
     return {
+        "said_share": said / (own.sizes - 1).clip(1),
         **by_mix("defines", weights[whole] * (uniqueness * (1 + is_spelled))[:, None]),
         "own_words": relative(parts)[:, 0],
         "own_words_in_title": relative(parts)[:, 1],
@@ -160,15 +164,10 @@ def _name_signals(
 
 
 def _phrase_signals(
-    positions: Integers,
-    rows: Integers,
-    numbers: Integers,
-    issue: Issue,
-    vocabulary: Vocabulary,
-    rarity: Numbers,
-    count: int,
+    matches: Matches, issue: Issue, vocabulary: Vocabulary, rarity: Numbers, count: int
 ) -> Signals:
     """Runs of terms that the issue has in the same order: a message, or code that it quotes."""
+    positions, rows, numbers = matches
     at = np.flatnonzero(np.diff(positions) == 1)
     pairs = numbers[at] * vocabulary.size + numbers[at + 1]
     signals = {}
@@ -176,8 +175,8 @@ def _phrase_signals(
         said = vocabulary.of_terms(issue.terms[part])
         is_said = np.zeros(vocabulary.size**2, bool)
         is_said[said[:-1] * vocabulary.size + said[1:]] = True
-        matches = is_said[pairs]
-        found, keys = at[matches], pairs[matches]
+        is_quoted = is_said[pairs]
+        found, keys = at[is_quoted], pairs[is_quoted]
         worth = rarity[numbers[found]] + rarity[numbers[found + 1]]
         starts = np.flatnonzero(np.diff(positions[found], prepend=-2) > 1)
         longest = np.zeros(count)

@@ -1,4 +1,4 @@
-"""Orders files and their places by weighted sums of signals, and says how sure that order is.
+"""Orders files and their places by their signals, and says how sure that order is.
 
 The weights are data, written by `python -m bench ledger_issues_fit`.
 """
@@ -18,9 +18,17 @@ from ledger_gate.ledger.lanes.hit import SURE_FILES
 _CITED_FILES = 5  # each of these gets a place before any file gets a second one
 
 
+class Network(msgspec.Struct):
+    """Weighted sums of signals. The first counts as it is, and each other one only above zero."""
+
+    weights: dict[str, list[float]]
+    biases: list[float]
+    outputs: list[float]
+
+
 class Model(msgspec.Struct):
-    file: dict[str, float]
-    place: dict[str, float]
+    file: Network
+    place: Network
     relevance: dict[str, float]
     """For the chance that a text is about this project's code at all."""
     accuracy: dict[str, float]
@@ -82,7 +90,12 @@ def _chance(weights: dict[str, float], known: dict[str, float]) -> float:
     return float(1 / (1 + np.exp(-score)))
 
 
-def _odds(weights: dict[str, float], signals: Signals) -> Numbers:
-    scores = np.sum([weight * signals[name] for name, weight in weights.items()], axis=0)
+def _odds(network: Network, signals: Signals) -> Numbers:
+    rows = np.array([signals[name] for name in network.weights], float)
+    # Unlike a product of matrices, this starts no threads and takes no buffers for them.
+    sums = np.einsum("sr,su->ur", rows, np.array([*network.weights.values()]))
+    sums += np.array(network.biases)[:, None]
+    sums[1:] = sums[1:].clip(0)
+    scores = np.einsum("ur,u->r", sums, np.array(network.outputs))
     odds: Numbers = np.exp(scores - scores.max())
     return odds

@@ -40,6 +40,8 @@ class Outline(msgspec.Struct, array_like=True, frozen=True, gc=False):
     definitions: list[Definition]
     passage_starts: list[int]
     line_count: int
+    comment_runs: list[int]
+    """Numbers of lines of code and of comment, in turn."""
 
     def passage(self, number: int) -> tuple[int, int]:
         following = self.passage_starts[number + 1 : number + 2] or [self.line_count + 1]

@@ -15,6 +15,10 @@ _INTERPRETER = re.compile(
 _BRACKETING_MACRO = re.compile(
     rb"^(?=[A-Z0-9_]*(?:BEGIN|END))[A-Z0-9]*_[A-Z0-9_]+\r?$", re.MULTILINE
 )
+# To a parser, the items in a macro such as `cfg_unix! { fn a() {} }` are only tokens.
+_MACRO_OF_ITEMS = re.compile(
+    rb"\n {0,8}(?!quote)\w{1,60}! ?\{(?=\s{1,80}(?://|#!?\[|(?:pub|fn|impl|struct|use|mod)\b))"
+)
 _PRAGMA_BYTES = 1000
 _BY_FORMAT = {
     "code": patterns.in_code,
@@ -36,6 +40,12 @@ def outline(path: str, data: bytes) -> list[Definition]:
         grammar = BY_SUFFIX["tsx"]  # Flow's types are written much as TypeScript's
     elif grammar in (BY_SUFFIX["c"], BY_SUFFIX["h"]):
         data = _BRACKETING_MACRO.sub(b"", data)
+    elif (
+        grammar is BY_SUFFIX["rs"] and (opened := _MACRO_OF_ITEMS.sub(b"\nextern {", data)) != data
+    ):
+        found, is_understood = parse(grammar, opened)
+        if is_understood:
+            return _in_order(found)
     found, is_understood = parse(grammar, data)
     if not is_understood:
         # Macros and half-typed edits make a parser miss or misread what follows them.
@@ -47,6 +57,10 @@ def outline(path: str, data: bytes) -> list[Definition]:
             if item.line not in types
             and (item.kind in TYPE_KINDS or (item.line, item.name) not in named)
         ]
+    return _in_order(found)
+
+
+def _in_order(found: list[Definition]) -> list[Definition]:
     return sorted(found, key=lambda item: (item.start, -item.end))
 
 

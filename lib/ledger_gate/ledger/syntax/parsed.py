@@ -17,7 +17,10 @@ _CHUNK_BYTES = 16_384
 _MAX_DEPTH = 60
 _NAME_FIELDS = ("name", "declarator", "left", "key", "property")
 _INNER_NAME_FIELDS = ("name", "declarator", "property", "type")
-_NAME = re.compile(r"[$~]?[^\W\d][\w$.:-]{0,200}[?!=]?")
+_NAME = re.compile(
+    r"[$~#]?[^\W\d][\w$.:-]{0,200}[?!=]?"
+    r"|operator ?[^\w\s]{1,3}|\[\]=?|<=>|===?|=~|<<"  # operators of C++, and Ruby's usual ones
+)
 _FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function"})
 _C_TYPES = frozenset({"struct_specifier", "class_specifier", "union_specifier", "enum_specifier"})
 _C_DECLARATIONS = frozenset({"declaration", "field_declaration"})
