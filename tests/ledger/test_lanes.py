@@ -69,6 +69,20 @@ def test_a_member_is_found_as_manuals_write_it(ask, query):
     assert ask(query).text == ask("Mailer.send").text
 
 
+@pytest.mark.parametrize("query", ["Till.#sum", "Till#sum", "callers of #sum", "callers of sum"])
+def test_a_private_method_is_found_with_its_caller(ask, project, query):
+    write_files(project, {"till.js": "class Till {\n#sum() {}\ntotal() { this.#sum(); }\n}\n"})
+    text = ask(query).text
+    assert "Till.#sum" in text
+    assert "3: total() { this.#sum(); }" in text
+    assert "possibl" not in text.lower()
+
+
+def test_an_operator_is_found_by_its_name(ask, project):
+    write_files(project, {"vec.cc": "struct Vec {\n  int operator()(int at) { return at; }\n};\n"})
+    assert "2:   int operator()(int at)" in ask("Vec::operator()").text
+
+
 def test_a_symbol_gives_its_definition_then_its_users(ask):
     answer = ask("schedule_retry")
     assert [cited.path for cited in answer.citations] == [

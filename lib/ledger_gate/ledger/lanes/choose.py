@@ -14,7 +14,7 @@ _QUOTED = re.compile(r"""(["'])(.+)\1""", re.DOTALL)
 _BETWEEN_STRINGS = re.compile(r"""["'] \w+ ["']""")  # as in `"open" and "close"`
 _SYMBOL = re.compile(
     r"(?:(?:class|def|fn|func|function|struct|interface|trait|enum) +)?"
-    r"`?([$@]?(?:\w+(?:::|->|[.#\\]))*[$]?\w[\w-]*[?!]?)(?:\(\))?`?"
+    r"`?([$@]?(?:\w+(?:::|->|\.#|[.#\\]))*[$]?\w[\w-]*[?!]?)(?:\(\))?`?"
 )
 _QUALIFIER = re.compile(r"[.#]|::")
 # As manuals write a member: with its type parameters, or with Elixir's count of arguments.

@@ -1,7 +1,6 @@
 """A symbol: where it is defined, then who uses it."""
 
 import math
-import re
 from itertools import islice
 
 from ledger_gate.ledger import terms
@@ -24,6 +23,7 @@ from ledger_gate.ledger.syntax.definition import (
     TYPE_KINDS,
     Definition,
     longest,
+    name_parts,
 )
 from ledger_gate.ledger.view import View, quoted
 
@@ -33,14 +33,13 @@ _DEFINITION_LINES = 6
 _MEMBERS = 12
 _FILES_READ = 16
 _ENOUGH_USES = 2
-_SEPARATOR = re.compile(r"::|->|[.#\\]")
 _ROLE_SCORES = {"source": 0, "vendored": -3, "example": -4, "test": -5, "config": -4}
 _OTHER_ROLE_SCORE = -7
 
 
 def search(view: View, symbol: str, limit: int) -> Found:
     """Finds nothing if no file defines the name, or if it is rather a topic."""
-    *owners, name = _SEPARATOR.split(symbol)
+    *owners, name = name_parts(symbol)
     wholes = [terms.whole(word) for word in terms.words(name)]
     if not wholes or not all(wholes):
         return Found([])
@@ -62,7 +61,7 @@ def search(view: View, symbol: str, limit: int) -> Found:
     using = (one for one in mentions if one not in cited and view.may_read(view.paths[one]))
     read = [home, *islice(using, _FILES_READ - 1)]
     hits += _uses(view, best, namesakes, read, limit - len(hits))
-    notes = [] if best.name == name else [f"It is spelled {best.name} here."]
+    notes = [] if best.name.removeprefix("#") == name else [f"It is spelled {best.name} here."]
     missed = "" if home in view.source and not notes else name
     places = _plain(f"{view.paths[home]} {best.parent}".replace("-", ""))
     if owners and best.kind == "method" and _plain(owners[-1]) not in places:
@@ -125,7 +124,7 @@ def _is_member(item: Definition, owners: list[str]) -> bool:
 
 
 def _plain(name: str) -> str:
-    return name.replace("_", "").lower().rstrip("?!")
+    return name.replace("_", "").lower().strip("#?!()")
 
 
 def _score(path: str, item: Definition, name: str, owners: list[str]) -> float:

@@ -22,11 +22,12 @@ from ledger_gate.ledger.references.listing import Listing
 from ledger_gate.ledger.references.questions import Question
 from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.store import FactStore
-from ledger_gate.ledger.references.targets import SEPARATOR, Outlined, find_targets, outlined
+from ledger_gate.ledger.references.targets import Outlined, find_targets, outlined
 from ledger_gate.ledger.references.uncommitted import as_indexed, committed_texts
 from ledger_gate.ledger.references.uses import Site, find_uses, one_per_line, uses_by_name
 from ledger_gate.ledger.references.values import Entity
 from ledger_gate.ledger.roots import open_root
+from ledger_gate.ledger.syntax.definition import name_parts
 from ledger_gate.ledger.view import View
 
 _LINES_SHOWN = 40
@@ -167,7 +168,7 @@ class _Answering(NamedTuple):
         kind, subject = question
         if kind == "implementations" or not (defined or kind in ("uses", "callers")):
             return None
-        name = defined[0][1].name if defined else SEPARATOR.split(subject)[-1]
+        name = defined[0][1].name if defined else name_parts(subject)[-1]
         places = {(path, item.line) for path, item in defined}
         sites = [
             site

@@ -8,9 +8,8 @@ from ledger_gate.ledger.references.facts import CALLABLES, TYPES
 from ledger_gate.ledger.references.resolver import Resolver
 from ledger_gate.ledger.references.scopes import HOLDS_MEMBERS
 from ledger_gate.ledger.references.values import Entity
-from ledger_gate.ledger.syntax.definition import SECONDARY_KINDS, Definition
+from ledger_gate.ledger.syntax.definition import SECONDARY_KINDS, Definition, name_parts
 
-SEPARATOR = re.compile(r"::|->|[.#\\]")
 _PLACE = re.compile(r"(.+\.\w+)(?::(\d+)(?:[-:]\d+)?|::?([\w.:]+))")
 _NOT_DEFINITIONS = frozenset(
     {"import", "parameter", "receiver", "narrowed", "type parameter", "impl", "object"}
@@ -41,12 +40,12 @@ def outlined(codebase: Codebase, subject: str) -> list[Outlined]:
             ]
             return [(path, one) for one in around[-1:]]
         return [one for one in outlined(codebase, place[3]) if one[0] == path]
-    *owners, name = SEPARATOR.split(subject)
+    *owners, name = name_parts(subject)
     found = [
         (path, one)
         for path in codebase.holding(name, "symbols")
         for one in codebase.outline(path)
-        if one.name == name and format_of(path) == "code"
+        if one.name.removeprefix("#") == name and format_of(path) == "code"
     ]
     found = [one for one in found if one[1].kind not in SECONDARY_KINDS] or found
     owned = [one for one in found if [one[1].parent.rpartition(".")[2]] == owners[-1:]]
@@ -107,7 +106,7 @@ def _at_line(file: File, line: int) -> list[Entity]:
 
 
 def _named(resolver: Resolver, subject: str) -> list[Entity]:
-    *owners, name = SEPARATOR.split(subject)
+    *owners, name = name_parts(subject)
     chosen = _defined_as(resolver.codebase, name, owners, "symbols")
     # An outline leaves some members out.
     chosen = chosen or _defined_as(resolver.codebase, name, owners, "body")
@@ -132,7 +131,8 @@ def _defined_as(codebase: Codebase, name: str, owners: list[str], column: str) -
         Entity(file, index)
         for file in filter(None, files)
         for index, symbol in enumerate(file.facts.symbols)
-        if symbol.name == name and _is_defined(file, index) and _is_in(Entity(file, index), owners)
+        if symbol.name.removeprefix("#") == name and _is_defined(file, index)
+        if _is_in(Entity(file, index), owners)
     ]
 
 

@@ -1,5 +1,6 @@
 """What the ledger knows about one named thing in a file."""
 
+import re
 from heapq import nlargest
 
 import msgspec
@@ -51,3 +52,8 @@ class Outline(msgspec.Struct, array_like=True, frozen=True, gc=False):
         """The innermost definition around a line."""
         around = [item for item in self.definitions if item.start <= line <= item.end]
         return around[-1] if around else None
+
+
+def name_parts(qualified: str) -> list[str]:
+    """The owners and the name, as any language joins them. A private member loses its `#`."""
+    return re.split(r"::|->|\.#|[.#\\]", qualified.removeprefix("#"))
